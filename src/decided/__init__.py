@@ -1,0 +1,87 @@
+"""The decision ledger for people who build software with coding agents.
+
+These names are the public API. The functions are safe across threads and processes, never print and never
+exit. Each takes the repository's root first; `None` finds it as the command line does.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from decided.core.version import __version__
+
+if TYPE_CHECKING:
+    from decided.core.errors import DecisionError, ErrorCode
+    from decided.core.findings import Finding, Report
+    from decided.core.model import Flow, Status
+    from decided.core.replies import (
+        CloseReply,
+        Decision,
+        DecisionList,
+        DeclaredDecision,
+        MissionList,
+        NewMission,
+        OpenReply,
+        ShownDecision,
+    )
+    from decided.gate.verify import verify
+    from decided.ledger.ask import cancel_decision, defer_decision, open_decision, resolve_decision
+    from decided.ledger.declare import record_decision, supersede_decision
+    from decided.ledger.missions import new_mission
+    from decided.ledger.root import find_root
+    from decided.recall.queries import list_decisions, list_missions, show_decision
+
+__all__ = [
+    "CloseReply",
+    "Decision",
+    "DecisionError",
+    "DecisionList",
+    "DeclaredDecision",
+    "ErrorCode",
+    "Finding",
+    "Flow",
+    "MissionList",
+    "NewMission",
+    "OpenReply",
+    "Report",
+    "ShownDecision",
+    "Status",
+    "__version__",
+    "cancel_decision",
+    "defer_decision",
+    "find_root",
+    "list_decisions",
+    "list_missions",
+    "new_mission",
+    "open_decision",
+    "record_decision",
+    "resolve_decision",
+    "show_decision",
+    "supersede_decision",
+    "verify",
+]
+
+# Start-up is most of the cost of a call, so a name's module is loaded when the name is first used.
+_HOMES = {
+    "core.errors": "DecisionError ErrorCode",
+    "core.findings": "Finding Report",
+    "core.model": "Flow Status",
+    "core.replies": "CloseReply Decision DecisionList DeclaredDecision MissionList NewMission OpenReply "
+    "ShownDecision",
+    "gate.verify": "verify",
+    "ledger.ask": "cancel_decision defer_decision open_decision resolve_decision",
+    "ledger.declare": "record_decision supersede_decision",
+    "ledger.missions": "new_mission",
+    "ledger.root": "find_root",
+    "recall.queries": "list_decisions list_missions show_decision",
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        for module, names in _HOMES.items():
+            if name in names.split():
+                return getattr(import_module(f"decided.{module}"), name)
+        raise AttributeError(f"module 'decided' has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return list(__all__)

@@ -1,0 +1,193 @@
+"""`open`, `resolve`, `defer` and `cancel`."""
+
+from typing import Annotated
+
+from decided.cli import options as shared
+from decided.cli.options import Stdin, flag, paths, text_option
+from decided.cli.output import done, note, reply
+from decided.core.inputs import options_from_json
+from decided.core.model import DEFAULT_ACTOR
+from decided.core.replies import CloseReply, OpenReply
+from decided.ledger.ask import cancel_decision, defer_decision, open_decision, resolve_decision
+
+
+def open_(
+    *,
+    mission: shared.Mission = None,
+    flow: Annotated[str, text_option("--flow", "The interview: charter, specify or plan.", "FLOW")],
+    step_id: Annotated[
+        str | None, text_option("--step-id", "The interview's step, if it has steps.", "KEY")
+    ] = None,
+    slot_key: Annotated[
+        str | None, text_option("--slot-key", "Otherwise, a stable name for the topic.", "KEY")
+    ] = None,
+    input_key: Annotated[str, text_option("--input-key", "The name of the value that is asked for.", "KEY")],
+    question: Annotated[str, text_option("--question", "The question; - reads it from standard input.")],
+    option: Annotated[list[str] | None, text_option("--option", "A possible answer. Repeatable.")] = None,
+    options: Annotated[
+        str | None, text_option("--options", "Possible answers, as a JSON array.", "JSON")
+    ] = None,
+    defer: Annotated[
+        str | None, text_option("--defer", "Also defer it, for this reason, and print its marker.")
+    ] = None,
+    file: shared.Files = None,
+    tag: shared.Tags = None,
+    by: shared.By = None,
+    actor: shared.Actor = DEFAULT_ACTOR,
+    dry_run: shared.DryRun = False,
+    root: shared.Root = None,
+    as_json: shared.Json = False,
+) -> None:
+    """Give a question its id, before asking it.
+
+    The flow, the step id or slot key, and the input key identify the question: opening it again gives the
+    same id, or its answer if it has one.
+
+    \b
+    decided open --flow plan --slot-key plan.storage --input-key db --question 'Which database?'
+    """
+    stdin = Stdin()
+    listed = [] if options is None else options_from_json(stdin("options", options))
+    opened = open_decision(
+        root,
+        mission,
+        origin_flow=flow,
+        step_id=step_id,
+        slot_key=slot_key,
+        input_key=input_key,
+        question=stdin("question", question),
+        options=listed + [stdin("options", text) for text in option or ()],
+        defer=stdin("defer", defer),
+        files=paths(root, file),
+        tags=tag,
+        by=by,
+        actor=actor,
+        dry_run=dry_run,
+        notify=note,
+    )
+    reply(opened, as_json, lambda opened: _opened(opened, dry_run))
+
+
+def resolve(
+    decision_id: shared.Id,
+    *,
+    mission: shared.Mission = None,
+    final_answer: shared.Answer,
+    other_answer: Annotated[bool, flag("--other-answer", "The answer is none of the options.")] = False,
+    rationale: Annotated[
+        str | None, text_option("--rationale", "Why; - reads it from standard input.")
+    ] = None,
+    resolved_by: shared.ResolvedBy = None,
+    file: shared.Files = None,
+    tag: shared.Tags = None,
+    by: shared.By = None,
+    actor: shared.Actor = DEFAULT_ACTOR,
+    dry_run: shared.DryRun = False,
+    root: shared.Root = None,
+    as_json: shared.Json = False,
+) -> None:
+    """Answer an open or deferred question.
+
+    \b
+    decided resolve ID --final-answer PostgreSQL --rationale 'We already run it'
+    """
+    stdin = Stdin()
+    closed = resolve_decision(
+        root,
+        mission,
+        decision_id,
+        final_answer=stdin("final_answer", final_answer),
+        other_answer=other_answer,
+        rationale=stdin("rationale", rationale),
+        resolved_by=resolved_by,
+        files=paths(root, file),
+        tags=tag,
+        by=by,
+        actor=actor,
+        dry_run=dry_run,
+    )
+    reply(closed, as_json, lambda closed: _closed(closed, dry_run))
+
+
+def defer(
+    decision_id: shared.Id,
+    *,
+    mission: shared.Mission = None,
+    rationale: shared.Reason,
+    due: Annotated[str | None, text_option("--due", "When an answer is due, as YYYY-MM-DD.", "DATE")] = None,
+    resolved_by: shared.ResolvedBy = None,
+    file: shared.Files = None,
+    tag: shared.Tags = None,
+    by: shared.By = None,
+    actor: shared.Actor = DEFAULT_ACTOR,
+    dry_run: shared.DryRun = False,
+    root: shared.Root = None,
+    as_json: shared.Json = False,
+) -> None:
+    """Put a question off, and print the marker that stands for it.
+
+    \b
+    decided defer ID --rationale 'Needs load figures' --due 2027-01-31
+    """
+    closed = defer_decision(
+        root,
+        mission,
+        decision_id,
+        rationale=Stdin()("rationale", rationale),
+        due=due,
+        resolved_by=resolved_by,
+        files=paths(root, file),
+        tags=tag,
+        by=by,
+        actor=actor,
+        dry_run=dry_run,
+    )
+    reply(closed, as_json, lambda closed: _closed(closed, dry_run))
+
+
+def cancel(
+    decision_id: shared.Id,
+    *,
+    mission: shared.Mission = None,
+    rationale: shared.Reason,
+    resolved_by: shared.ResolvedBy = None,
+    file: shared.Files = None,
+    tag: shared.Tags = None,
+    by: shared.By = None,
+    actor: shared.Actor = DEFAULT_ACTOR,
+    dry_run: shared.DryRun = False,
+    root: shared.Root = None,
+    as_json: shared.Json = False,
+) -> None:
+    """Close an open question that needs no answer.
+
+    \b
+    decided cancel ID --rationale 'Out of scope'
+    """
+    closed = cancel_decision(
+        root,
+        mission,
+        decision_id,
+        rationale=Stdin()("rationale", rationale),
+        resolved_by=resolved_by,
+        files=paths(root, file),
+        tags=tag,
+        by=by,
+        actor=actor,
+        dry_run=dry_run,
+    )
+    reply(closed, as_json, lambda closed: _closed(closed, dry_run))
+
+
+def _opened(opened: OpenReply, dry_run: bool) -> str:
+    what = "Deferred" if opened.marker else "Opened"
+    slug = opened.recovery.idempotency_key.mission_slug
+    return f"{done(what, opened.idempotent, dry_run)} {opened.decision_id} in {slug}{_paste(opened.marker)}"
+
+
+def _closed(closed: CloseReply, dry_run: bool) -> str:
+    return f"{done(closed.status, closed.idempotent, dry_run)} {closed.decision_id}{_paste(closed.marker)}"
+
+
+def _paste(marker: str | None) -> str:
+    return f"\nPaste this into spec.md or plan.md:\n{marker}" if marker else ""

@@ -1,0 +1,48 @@
+"""`verify`."""
+
+from typing import Annotated
+
+import typer
+
+from decided.cli import options as shared
+from decided.cli.options import flag, text_option
+from decided.cli.output import print_json, say
+from decided.gate import formats
+from decided.gate.formats import Format
+from decided.gate.verify import verify as verify_ledger
+
+_AS_TEXT = {Format.TEXT: formats.text, Format.GITHUB: formats.github, Format.SARIF: formats.sarif}
+
+
+def verify(
+    *,
+    mission: shared.Mission = None,
+    changed: Annotated[
+        str | None, text_option("--changed", "Only missions touched since the merge base with REF.", "REF")
+    ] = None,
+    strict: Annotated[
+        bool, flag("--strict", "Make warnings errors, and validate the files' formats.")
+    ] = False,
+    allow_empty: Annotated[bool, flag("--allow-empty", "Pass when there is no mission at all.")] = False,
+    format_: Annotated[
+        Format | None, typer.Option("--format", case_sensitive=False, help="How to print the report.")
+    ] = None,
+    fail_on_stale: Annotated[
+        bool, typer.Option("--fail-on-stale/--no-fail-on-stale", help="Exit 1 on drift.")
+    ] = True,
+    root: shared.Root = None,
+    as_json: shared.Json = False,
+) -> None:
+    """Check that the specs, the plans and the ledger agree. Exits 1 if not.
+
+    \b
+    decided verify
+    decided verify --changed origin/main --format github
+    """
+    report = verify_ledger(root, mission, strict=strict, changed=changed, allow_empty=allow_empty)
+    if as_text := _AS_TEXT.get(format_ or (Format.JSON if as_json else Format.TEXT)):
+        say(as_text(report))
+    else:
+        print_json(report)
+    if report.findings and fail_on_stale:
+        raise typer.Exit(1)

@@ -1,0 +1,107 @@
+"""Command groups that load a command's module only when it runs, and list their commands by topic."""
+
+from collections.abc import Iterator, MutableMapping, Sequence
+from importlib import import_module
+from typing import Any, NamedTuple
+
+import typer
+from typer.core import TyperCommand, TyperGroup
+
+from decided.cli.failures import handled
+
+
+class Verb(NamedTuple):
+    name: str
+    topic: str
+    source: str
+    """`module:name` in this package, of a function or of another group."""
+
+
+def group(
+    name: str,
+    summary: str,
+    verbs: Sequence[Verb],
+    *,
+    example: str | None = None,
+    json_by_default: bool = False,
+    completion: bool = False,
+) -> typer.Typer:
+    class Group(TyperGroup):
+        def __init__(self, **settings: Any) -> None:
+            super().__init__(**settings)
+            self.commands = _Commands(verbs, dict(self.commands), json_by_default)
+
+        def format_commands(self, ctx: Any, formatter: Any) -> None:
+            topics = {verb.name: verb.topic for verb in verbs}
+            _format_commands(self.commands, topics, formatter)
+
+    made = typer.Typer(
+        name=name,
+        cls=Group,
+        help=f"{summary}\n\n\b\n{example}" if example else summary,
+        no_args_is_help=True,
+        add_completion=completion,
+        # Plain help is quick, reads the same to an agent, and never wraps an example.
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+    )
+    made.callback()(lambda: None)
+    return made
+
+
+class _Command(TyperCommand):
+    def invoke(self, ctx: Any) -> Any:
+        if "root" in ctx.params:
+            ctx.params["root"] = ctx.params["root"] or ctx.meta.get("decided.root")
+        wants_json = ctx.params.get("as_json") or ctx.params.get("format_") == "json"
+        with handled(as_json=bool(wants_json)):
+            return super().invoke(ctx)
+
+
+class _Commands(MutableMapping[str, Any]):
+    def __init__(self, verbs: Sequence[Verb], added: dict[str, Any], json_by_default: bool) -> None:
+        self._commands: dict[str, Any] = {verb.name: verb for verb in verbs} | added
+        self._json_by_default = json_by_default
+
+    def __getitem__(self, name: str) -> Any:
+        if isinstance(verb := self._commands[name], Verb):
+            self._commands[name] = self._load(verb)
+        return self._commands[name]
+
+    def __setitem__(self, name: str, command: Any) -> None:
+        self._commands[name] = command
+
+    def __delitem__(self, name: str) -> None:
+        del self._commands[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._commands)
+
+    def __len__(self) -> int:
+        return len(self._commands)
+
+    def _load(self, verb: Verb) -> Any:
+        module, _, attribute = verb.source.partition(":")
+        target = getattr(import_module(f"decided.cli.{module}"), attribute)
+        if isinstance(target, typer.Typer):
+            return typer.main.get_command(target)
+        single = typer.Typer(add_completion=False, rich_markup_mode=None)
+        settings = {"default_map": {"as_json": self._json_by_default}}
+        single.command(verb.name, cls=_Command, context_settings=settings)(target)
+        return typer.main.get_command(single)
+
+
+def _format_commands(commands: MutableMapping[str, Any], topics: dict[str, str], formatter: Any) -> None:
+    """A command's help is a summary, perhaps more, and then its examples after a line that holds `\\b`."""
+    by_topic: dict[str, list[str]] = {}
+    for name in commands:
+        by_topic.setdefault(topics.get(name, "Commands"), []).append(name)
+    width = max(map(len, commands)) + 2
+    for topic, names in by_topic.items():
+        with formatter.section(topic):
+            for name in names:
+                text = commands[name].help or ""
+                example = text.partition("\b\n")[2].partition("\n")[0]
+                formatter.write(f"  {name:{width}}{text.partition(chr(10))[0]}\n")
+                formatter.write(f"  {'':{width}}  {example}\n" if example else "")

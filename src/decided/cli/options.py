@@ -1,0 +1,69 @@
+"""Options that several commands share, and values that come from standard input."""
+
+import codecs
+import sys
+from typing import Annotated, Any, overload
+
+import typer
+
+from decided.core import inputs, limits
+from decided.core.errors import invalid
+from decided.ledger.root import as_typed, find_root
+
+
+def text_option(name: str, help: str, metavar: str = "TEXT") -> Any:
+    return typer.Option(name, metavar=metavar, help=help, show_default=False)
+
+
+def flag(name: str, help: str) -> Any:
+    return typer.Option(name, help=help, show_default=False)
+
+
+Id = Annotated[
+    str, typer.Argument(metavar="ID", help="The decision's id, or 6 or more characters of either end.")
+]
+Root = Annotated[
+    str | None, text_option("--root", "The repository's root, if not the one around here.", "DIR")
+]
+Json = Annotated[bool, flag("--json/--no-json", "Print one line of JSON, or text.")]
+DryRun = Annotated[bool, flag("--dry-run", "Check everything and write nothing.")]
+Mission = Annotated[str | None, text_option("--mission", "The mission's name, number or id.", "MISSION")]
+Actor = Annotated[str, typer.Option("--actor", metavar="WHO", help="Who makes this call.")]
+ResolvedBy = Annotated[str | None, text_option("--resolved-by", "Who decided, if not the actor.", "WHO")]
+Files = Annotated[
+    list[str] | None, text_option("--file", "A file, folder or glob that it concerns. Repeatable.", "PATH")
+]
+Tags = Annotated[list[str] | None, text_option("--tag", "A tag. Repeatable.", "TAG")]
+By = Annotated[str | None, text_option("--by", "Who decides: human or agent.", "KIND")]
+Reason = Annotated[str, text_option("--rationale", "Why; - reads it from standard input.")]
+Answer = Annotated[str, text_option("--final-answer", "The answer; - reads it from standard input.")]
+
+
+def paths(root: str | None, typed: list[str] | None) -> list[str]:
+    return [as_typed(find_root(root), path) for path in typed or ()]
+
+
+class Stdin:
+    """Gives standard input for the one text value of a call that is `-`."""
+
+    def __init__(self) -> None:
+        self._taken_by: str | None = None
+
+    @overload
+    def __call__(self, field: str, value: str) -> str: ...
+    @overload
+    def __call__(self, field: str, value: None) -> None: ...
+    def __call__(self, field: str, value: str | None) -> str | None:
+        if value != "-":
+            return value
+        if self._taken_by:
+            raise invalid(field, f"Standard input is already {self._taken_by}. Give {field} as an argument.")
+        self._taken_by = field
+        most = limits.TEXT_BYTES + len(codecs.BOM_UTF8 + b"\r\n")
+        data = sys.stdin.buffer.read(most + 1) if sys.stdin else b""
+        if len(data) > most:
+            raise inputs.too_long(field)
+        # The last line end belongs to `echo` or the here-document, and a BOM to PowerShell.
+        data = data.removeprefix(codecs.BOM_UTF8)
+        data = data[:-2] if data.endswith(b"\r\n") else data.removesuffix(b"\n")
+        return data.decode(errors="surrogateescape")

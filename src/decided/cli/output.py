@@ -1,0 +1,47 @@
+"""Printing: one line of JSON for programs, and text that no terminal will obey for people."""
+
+import json
+import sys
+from collections.abc import Callable, Iterable, Sequence
+from typing import TextIO, TypeVar
+
+import msgspec
+
+from decided.core.text import one_line, printable
+
+_Reply = TypeVar("_Reply")
+
+
+def reply(value: _Reply, as_json: bool, as_text: Callable[[_Reply], str]) -> None:
+    if as_json:
+        print_json(value)
+    else:
+        say(as_text(value))
+
+
+def print_json(value: object, stream: TextIO | None = None) -> None:
+    print(json.dumps(msgspec.to_builtins(value), sort_keys=True), file=stream, flush=True)
+
+
+def say(text: str) -> None:
+    print(printable(text), flush=True)
+
+
+def note(text: str) -> None:
+    """A message that is not the command's result."""
+    print(printable(text), file=sys.stderr)
+
+
+def table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    """A table on a terminal. In a pipe, whole cells between tabs, one row a line."""
+    if sys.stdout.isatty():
+        from decided.cli.terminal import print_table
+
+        print_table(headers, rows)
+    else:
+        say("\n".join("\t".join(map(one_line, row)) for row in rows))
+
+
+def done(what: str, idempotent: bool, dry_run: bool) -> str:
+    """`Opened`, `Already opened` or `Would have opened`."""
+    return f"{'already ' if idempotent else 'would have ' if dry_run else ''}{what}".capitalize()

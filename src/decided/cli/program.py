@@ -1,0 +1,68 @@
+"""The tree of commands."""
+
+import io
+import sys
+from typing import Annotated
+
+import typer
+
+from decided.cli.groups import Verb, group
+from decided.core.version import __version__
+
+_LEDGER_VERBS = (
+    Verb("open", "Ask", "ask:open_"),
+    Verb("resolve", "Ask", "ask:resolve"),
+    Verb("defer", "Ask", "ask:defer"),
+    Verb("cancel", "Ask", "ask:cancel"),
+    Verb("verify", "Gate", "gate:verify"),
+    Verb("record", "Declare", "declare:record"),
+    Verb("supersede", "Declare", "declare:supersede"),
+    Verb("list", "Recall", "recall:list_"),
+    Verb("show", "Recall", "recall:show"),
+)
+_OTHER_VERBS = (
+    Verb("mission", "Set up", "mission:mission_app"),
+    Verb("agent", "For agents and scripts", "program:agent_app"),
+)
+
+decision_app = group(
+    "decision", "The ledger's verbs, printing JSON unless --no-json.", _LEDGER_VERBS, json_by_default=True
+)
+agent_app = group(
+    "agent",
+    "The same verbs, printing JSON.",
+    [Verb("decision", "Commands", "program:decision_app")],
+    example="decided agent decision list --status open",
+)
+app = group(
+    "decided",
+    "Give each question a durable id, keep its answer in git, and block merges that leave it open.",
+    _LEDGER_VERBS + _OTHER_VERBS,
+    completion=True,
+)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"decided {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    context: typer.Context,
+    root: Annotated[str | None, typer.Option(metavar="DIR", help="The repository's root.")] = None,
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version and exit."),
+    ] = False,
+) -> None:
+    context.meta["decided.root"] = root
+
+
+def run() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    # On Windows, Typer would otherwise expand `*` and `%NAME%` inside people's answers.
+    app(prog_name="decided", windows_expand_args=False)

@@ -1,0 +1,1 @@
+"""Decisions, their states and their rules. Pure: no files, no clock, no git."""

@@ -1,0 +1,50 @@
+"""The one error type that callers handle."""
+
+from enum import StrEnum
+from typing import Any
+
+
+class ErrorCode(StrEnum):
+    """What went wrong. The value is the `code` of the JSON error."""
+
+    DECISION_MISSING_STEP_OR_SLOT = "DECISION_MISSING_STEP_OR_SLOT"
+    DECISION_ALREADY_CLOSED = "DECISION_ALREADY_CLOSED"
+    DECISION_TERMINAL_CONFLICT = "DECISION_TERMINAL_CONFLICT"
+    DECISION_NOT_FOUND = "DECISION_NOT_FOUND"
+    DECISION_LOCK_TIMEOUT = "DECISION_LOCK_TIMEOUT"
+    DECISION_INVALID_INPUT = "DECISION_INVALID_INPUT"
+    MISSION_NOT_FOUND = "MISSION_NOT_FOUND"
+    MISSION_AMBIGUOUS_SELECTOR = "MISSION_AMBIGUOUS_SELECTOR"
+    LEDGER_UNREADABLE = "LEDGER_UNREADABLE"
+    LEDGER_WRITE_FAILED = "LEDGER_WRITE_FAILED"
+    INTERNAL_ERROR = "INTERNAL_ERROR"
+
+
+class DecisionError(Exception):
+    """An expected failure. `details` holds plain JSON values.
+
+    The message gives the cause and the way out. Where its wording is fixed by Spec Kitty's replies, the
+    way out is in `details["hint"]`.
+    """
+
+    def __init__(self, code: ErrorCode, message: str, details: dict[str, Any] | None = None) -> None:
+        # Passing every argument on lets the error be pickled, and so cross a process pool.
+        super().__init__(code, message, details)
+        self.code = code
+        self.message = message
+        self.details = details or {}
+
+    def __str__(self) -> str:
+        return self.message
+
+
+def invalid(field: str, message: str, **details: Any) -> DecisionError:
+    return DecisionError(ErrorCode.DECISION_INVALID_INPUT, message, {"field": field, **details})
+
+
+def not_found(decision_id: str) -> DecisionError:
+    return DecisionError(
+        ErrorCode.DECISION_NOT_FOUND,
+        f"Decision '{decision_id}' not found in index",
+        {"decision_id": decision_id, "hint": "`decided list` shows the ids that exist."},
+    )

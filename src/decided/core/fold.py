@@ -1,0 +1,113 @@
+"""The one fold: a decision's entries and events become its state.
+
+Neither the index nor the log is the truth alone. Every reader and writer goes through `fold`, so they
+cannot disagree.
+"""
+
+from collections.abc import Callable, Sequence
+from datetime import datetime
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from decided.core.model import DEFAULT_ACTOR, RESERVED_SLOTS, Entry, Opening, Outcome, Status
+
+
+class PageFacts(Struct, frozen=True):
+    """What a decision's page shows, including what its events leave out."""
+
+    step_id: str | None = None
+    slot_key: str | None = None
+    status: str | None = None
+    resolved_at: datetime | None = None
+    resolved_by: str | None = None
+
+
+class Record(Struct, frozen=True):
+    """A decision's state, and how much of it each file already holds."""
+
+    entry: Entry
+    outcomes: tuple[Outcome, ...] = ()
+    """Every closing, oldest first, with deferrals and rival answers."""
+    indexed: bool = False
+    """The mission's own index holds `entry`, and no other entry for the id."""
+    opening_logged: bool = False
+    unlogged: tuple[Outcome, ...] = ()
+
+    def closed(self, outcome: Outcome) -> "Record":
+        return replace(
+            self,
+            entry=self.entry.closed(outcome),
+            outcomes=(*self.outcomes, outcome),
+            indexed=False,
+            unlogged=(*self.unlogged, outcome),
+        )
+
+    @property
+    def final_outcomes(self) -> list[Outcome]:
+        return [outcome for outcome in self.outcomes if outcome.status.final]
+
+
+def fold(
+    entries: Sequence[Entry],
+    mirrored: Sequence[Entry] = (),
+    opening: Opening | None = None,
+    closings: Sequence[Outcome] = (),
+    page: Callable[[], PageFacts] = PageFacts,
+) -> Record:
+    """The furthest state wins, then the earliest. `page` is asked only when the index is behind the log."""
+    held = [*entries, *mirrored] or ([_entry_from(opening, page())] if opening else [])
+    entry = min(held, key=_entry_precedence)
+    unlogged = [o for e in held if (o := e.outcome) and not any(_is_row_of(row, o) for row in closings)]
+    outcomes = sorted({_precedence(o): o for o in (*unlogged, *closings)}.values(), key=_order)
+    if outcomes:
+        first = min(outcomes, key=_precedence)
+        if first.verdict != (entry.status, entry.final_answer):
+            entry = entry.closed(replace(first, resolved_by=_named_resolver(first, page())))
+    return Record(
+        entry,
+        tuple(outcomes),
+        indexed=list(entries) == [entry],
+        opening_logged=opening is not None,
+        unlogged=tuple(outcome for outcome in outcomes if outcome in unlogged),
+    )
+
+
+def _order(outcome: Outcome) -> tuple[datetime, Status, str]:
+    return outcome.at, outcome.status, outcome.final_answer or ""
+
+
+def _precedence(outcome: Outcome) -> tuple[int, datetime, Status, str]:
+    return -outcome.status.progress, *_order(outcome)
+
+
+def _entry_precedence(entry: Entry) -> tuple[int, datetime, Status, str]:
+    outcome = entry.outcome
+    return _precedence(outcome) if outcome else (0, entry.created_at, entry.status, "")
+
+
+def _is_row_of(row: Outcome, outcome: Outcome) -> bool:
+    return row.verdict == outcome.verdict and (row.at == outcome.at or row.repeats(outcome))
+
+
+def _entry_from(opening: Opening, page: PageFacts) -> Entry:
+    only_slot = opening.step_id.startswith(RESERVED_SLOTS) or (page.slot_key and not page.step_id)
+    return Entry(
+        opening.decision_id,
+        opening.origin_flow,
+        opening.input_key,
+        opening.question,
+        Status.OPEN,
+        opening.at,
+        step_id=None if only_slot else opening.step_id,
+        slot_key=opening.step_id if only_slot else page.slot_key,
+        options=opening.options,
+        opened_by=opening.actor_id,
+    )
+
+
+def _named_resolver(closing: Outcome, page: PageFacts) -> str | None:
+    """An event names the actor when nobody was named as the resolver; an entry then names nobody."""
+    if page.resolved_at == closing.at and page.resolved_by is None:
+        return None
+    return closing.resolved_by if page.resolved_by or closing.resolved_by != DEFAULT_ACTOR else None

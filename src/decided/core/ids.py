@@ -1,0 +1,43 @@
+"""Decision ids as people and agents write them."""
+
+import re
+from collections.abc import Iterable
+
+from decided.core import limits
+from decided.core.errors import invalid
+from decided.core.text import one_line
+
+ULID_CHARS = 26
+_FILE_SAFE = re.compile(r"[0-9A-Za-z_-]{1,128}")
+
+
+def bare(written: str) -> str:
+    """The id without `DM-` or `.md` around it, in upper case."""
+    return written.strip().upper().removeprefix("DM-").removesuffix(".MD")
+
+
+def is_ulid(decision_id: str) -> bool:
+    return re.fullmatch(r"[0-7][0-9A-HJKMNP-TV-Z]{25}", decision_id) is not None
+
+
+def is_file_safe(decision_id: str) -> bool:
+    """Ids become file names, so a stored one must not be able to name another folder."""
+    return (decision_id.isascii() and decision_id.isalnum() and len(decision_id) == ULID_CHARS) or bool(
+        _FILE_SAFE.fullmatch(decision_id)
+    )
+
+
+def fragment(written: object) -> str:
+    """A whole id, or enough of one end of it to look for."""
+    part = bare(written) if isinstance(written, str) else ""
+    if len(part) < limits.SHORTEST_ID_CHARS or not is_file_safe(part):
+        raise invalid(
+            "decision_id",
+            f"'{one_line(str(written), 60)}' is not a decision id. Give the id, or at least "
+            f"{limits.SHORTEST_ID_CHARS} characters of its start or end; `decided list` shows them.",
+        )
+    return part
+
+
+def matching(part: str, ids: Iterable[str]) -> list[str]:
+    return [whole for whole in ids if (upper := whole.upper()).startswith(part) or upper.endswith(part)]

@@ -1,0 +1,112 @@
+"""Checks on what callers give. Each returns the value to store, or raises `DECISION_INVALID_INPUT`."""
+
+import re
+from collections.abc import Iterable
+from enum import StrEnum
+from typing import TypeVar
+
+import msgspec
+
+from decided.core import limits
+from decided.core.errors import DecisionError, ErrorCode, invalid
+from decided.core.model import RESERVED_SLOTS, Flow
+from decided.core.text import one_line, slugify
+
+_Choice = TypeVar("_Choice", bound=StrEnum)
+_Item = TypeVar("_Item")
+_OPTIONS_FORM = """options must be a JSON array of strings, such as --options '["Stripe", "Adyen"]'."""
+
+
+def text(field: str, value: object) -> str:
+    """Free text, stored exactly as given."""
+    if not isinstance(value, str):
+        raise invalid(field, f"{field} must be text, not {type(value).__name__}.")
+    try:
+        size = len(value) if len(value) > limits.TEXT_BYTES else len(value.encode())
+    except UnicodeEncodeError:
+        raise invalid(field, f"{field} is not valid UTF-8. Convert it to UTF-8 and try again.") from None
+    if size > limits.TEXT_BYTES:
+        raise too_long(field)
+    if not value.strip():
+        raise invalid(field, f"{field} is blank. Give it some text.")
+    return value
+
+
+def too_long(field: str) -> DecisionError:
+    limit = f"{limits.TEXT_BYTES // 1024} KiB"
+    return invalid(field, f"{field} is over the limit of {limit}. Shorten it, or name a file with --file.")
+
+
+def optional_text(field: str, value: str | None) -> str | None:
+    """Templates pass an empty string for a value that they do not have."""
+    return None if value is None or (isinstance(value, str) and not value.strip()) else text(field, value)
+
+
+def key(field: str, value: object) -> str:
+    """A short value on one line: a key, a tag, a path or a person's name."""
+    if isinstance(value, str) and len(value) > limits.KEY_CHARS:
+        raise invalid(field, f"{field} is over the limit of {limits.KEY_CHARS} characters. Shorten it.")
+    checked = text(field, value)
+    if not checked.isprintable() and re.search("[\x00-\x1f\x7f-\x9f]", checked):
+        raise invalid(field, f"{field} must be one line with no control characters.")
+    return checked
+
+
+def optional_key(field: str, value: str | None) -> str | None:
+    return None if value is None else key(field, value)
+
+
+def items(field: str, values: Iterable[_Item] | None) -> tuple[_Item, ...]:
+    if values is None:
+        return ()
+    if isinstance(values, str | bytes | dict) or not isinstance(values, Iterable):
+        raise invalid(field, f"{field} must be a list of strings, such as ['a', 'b'].")
+    listed = tuple(values)
+    if len(listed) > limits.LIST_ITEMS:
+        raise invalid(field, f"{field} has {len(listed)} items, and the limit is {limits.LIST_ITEMS}.")
+    return listed
+
+
+def options(values: Iterable[str] | None) -> tuple[str, ...]:
+    return tuple(text("options", value) for value in items("options", values))
+
+
+def options_from_json(document: str) -> list[str]:
+    try:
+        return msgspec.json.decode(document.encode(), type=list[str])
+    except UnicodeEncodeError:
+        raise invalid("options", "options is not valid UTF-8. Convert it to UTF-8 and try again.") from None
+    except msgspec.DecodeError:
+        raise invalid("options", _OPTIONS_FORM) from None
+
+
+def choice(field: str, value: object, kind: type[_Choice], advice: str = "") -> _Choice:
+    try:
+        return kind(str(value).strip().lower().replace("cancelled", "canceled"))
+    except ValueError:
+        message = f"{field} must be one of {', '.join(kind)}, not '{one_line(str(value), 40)}'.{advice}"
+        raise invalid(field, message, allowed=[member.value for member in kind]) from None
+
+
+def flow(value: object) -> Flow:
+    return choice("flow", value, Flow, " For a choice made outside an interview, use `decided record`.")
+
+
+def step_and_slot(step_id: str | None, slot_key: str | None) -> tuple[str | None, str | None]:
+    if not step_id and not slot_key:
+        raise DecisionError(
+            ErrorCode.DECISION_MISSING_STEP_OR_SLOT, "Either step_id or slot_key must be provided"
+        )
+    for field, value in (("step_id", step_id), ("slot_key", slot_key)):
+        if value is not None and key(field, value).startswith(RESERVED_SLOTS):
+            prefix = value.partition(".")[0]
+            raise invalid(field, f"Keys that start with '{prefix}.' are reserved. Choose another {field}.")
+    return step_id, slot_key
+
+
+def key_for(statement: str) -> str:
+    """A readable key that depends on the whole statement. Stored keys rely on this staying as it is."""
+    from hashlib import sha256
+
+    words = slugify(statement)[:40].rstrip("-")
+    return f"{words}-{sha256(statement.encode()).hexdigest()[:10]}".lstrip("-")

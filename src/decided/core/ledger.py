@@ -1,0 +1,273 @@
+"""One mission's decisions and the links between them."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import TypeVar
+
+from decided.core.fold import PageFacts, Record, fold
+from decided.core.model import NO_DETAILS, SUPERSEDES, Details, Entry, Key, Opening, Outcome, Status
+from decided.core.replies import Decision, Rival
+from decided.core.times import as_utc, stamp
+
+DUPLICATE_OF = "Duplicate of "
+"""A cancellation with this reason and a twin's id withdraws a spare id, and says nothing on the question."""
+
+_Row = TypeVar("_Row", Entry, Outcome)
+
+
+class Sidecars:
+    """The files that each decision has to itself, asked for only when needed. By default there are none."""
+
+    def details(self, decision_id: str) -> Details:
+        return NO_DETAILS
+
+    def page_facts(self, decision_id: str) -> PageFacts:
+        return PageFacts()
+
+    def page_path(self, decision_id: str) -> str:
+        return f"DM-{decision_id}.md"
+
+
+class Ledger:
+    """The union of a mission's index and log. Decisions are folded on demand: a write needs only a few."""
+
+    def __init__(
+        self,
+        mission_id: str | None,
+        mission_slug: str,
+        sidecars: Sidecars,
+        entries: Sequence[Entry] = (),
+        mirrored: Sequence[Entry] = (),
+        openings: Sequence[Opening] = (),
+        closings: Sequence[Outcome] = (),
+    ) -> None:
+        self.mission_id = mission_id
+        self.mission_slug = mission_slug
+        self._sidecars = sidecars
+        self._entries = _by_id(entries)
+        self._mirrored = _by_id(mirrored)
+        self._openings = {opening.decision_id: opening for opening in reversed(openings)}
+        self._closings = _by_id(closings)
+        self._records: dict[str, Record] = {}
+        self._details: dict[str, Details] = {}
+        self._rivals: dict[str, list[Outcome]] = {}
+        # Keys and links never change, so any entry of a decision can speak for them.
+        self._heads = {entry.decision_id: entry for entry in (*mirrored, *entries)}
+        for decision_id in sorted(self._openings.keys() - self._heads.keys()):
+            self._heads[decision_id] = self[decision_id].entry
+
+    def __contains__(self, decision_id: object) -> bool:
+        return decision_id in self._heads
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._heads)
+
+    def __getitem__(self, decision_id: str) -> Record:
+        if decision_id not in self._records:
+            self._records[decision_id] = fold(
+                self._entries.get(decision_id, ()),
+                self._mirrored.get(decision_id, ()),
+                self._openings.get(decision_id),
+                self._closings.get(decision_id, ()),
+                lambda: self._sidecars.page_facts(decision_id),
+            )
+        return self._records[decision_id]
+
+    def records(self) -> list[Record]:
+        return [self[decision_id] for decision_id in self]
+
+    def details(self, decision_id: str) -> Details:
+        if decision_id not in self._details:
+            known = decision_id in self
+            self._details[decision_id] = self._sidecars.details(decision_id) if known else NO_DETAILS
+        return self._details[decision_id]
+
+    def put(self, record: Record, details: Details) -> None:
+        """Take in a change, so that what is asked next sees it."""
+        decision_id = record.entry.decision_id
+        self._records[decision_id] = record
+        self._heads[decision_id] = record.entry
+        self._details[decision_id] = details
+        self._rivals.clear()
+        for derived in ("_by_key", "_replacers", "_replaced"):
+            self.__dict__.pop(derived, None)
+
+    def find(self, key: Key) -> Record | None:
+        """The decision that speaks for a key: after a merge, the furthest, then the oldest."""
+        records = [self[decision_id] for decision_id in self._by_key.get(key, ())]
+        return min(records, key=self._precedence, default=None)
+
+    def twins(self, decision_id: str) -> list[str]:
+        """The current decisions with this one's key, furthest first. There are several only after a merge."""
+        ids = self._by_key[self._heads[decision_id].key]
+        records = [self[i] for i in ids if self.superseded_by(i) is None and not self._withdrawn(self[i])]
+        return [record.entry.decision_id for record in sorted(records, key=self._precedence)]
+
+    def withdraws(self, outcome: Outcome) -> bool:
+        """Whether this is the cancellation of a spare id, in favour of a twin."""
+        twins = set(self._by_key[self._heads[outcome.decision_id].key]) - {outcome.decision_id}
+        return outcome.status is Status.CANCELED and outcome.rationale in {DUPLICATE_OF + t for t in twins}
+
+    def replacers(self, decision_id: str) -> list[str]:
+        """The decisions that supersede this one or list it in `settles`, oldest first."""
+        return self._replacers.get(decision_id, [])
+
+    def superseded_by(self, decision_id: str) -> str | None:
+        return next(iter(self.replacers(decision_id)), None)
+
+    def current(self, decision_id: str) -> str:
+        """The end of the chain that starts here."""
+        seen = {decision_id}
+        while (successor := self.superseded_by(decision_id)) and successor not in seen:
+            seen.add(decision_id := successor)
+        return decision_id
+
+    def family(self, decision_id: str) -> list[str]:
+        """Every decision on the same question: those reached through shared keys and supersessions."""
+        found = {decision_id: None}
+        queue = [decision_id]
+        while queue:
+            member = queue.pop()
+            twins = self._by_key[self._heads[member].key]
+            for other in (*twins, *self.replacers(member), *self._replaced.get(member, ())):
+                if other not in found:
+                    found[other] = None
+                    queue.append(other)
+        return sorted(found, key=lambda member: _age(self._heads[member]))
+
+    def chain(self, decision_id: str) -> list[str]:
+        """The family, each decision after those that it replaces. Links give the order, not dates."""
+        from graphlib import CycleError, TopologicalSorter
+
+        family = self.family(decision_id)
+        try:
+            return list(TopologicalSorter({m: self._replaced.get(m, ()) for m in family}).static_order())
+        except CycleError:
+            return family
+
+    def standing(self, decision_id: str) -> list[Outcome]:
+        """The answers and cancellations of this question that nothing has replaced."""
+        outcomes = (outcome for member in self.family(decision_id) for outcome in self[member].final_outcomes)
+        return [outcome for outcome in outcomes if self._stands(outcome) and not self.withdraws(outcome)]
+
+    def rivals(self, decision_id: str) -> list[Outcome]:
+        """The standing outcomes of this question if they disagree, else nothing."""
+        if decision_id not in self._rivals:
+            standing = sorted(self.standing(decision_id), key=lambda o: (o.at, o.decision_id))
+            rivals = standing if _disagree(standing) else []
+            self._rivals.update(dict.fromkeys(self.family(decision_id), rivals))
+        return self._rivals[decision_id]
+
+    def disputed(self, decision_id: str) -> bool:
+        return any(rival.decision_id == decision_id for rival in self.rivals(decision_id))
+
+    def decision(self, decision_id: str) -> Decision:
+        entry, details = self[decision_id].entry, self.details(decision_id)
+        disputed = self.disputed(decision_id)
+        return Decision(
+            decision_id=decision_id,
+            mission_id=self.mission_id or entry.mission_id,
+            mission_slug=self.mission_slug,
+            origin_flow=entry.origin_flow,
+            step_id=entry.step_id,
+            slot_key=entry.slot_key,
+            input_key=entry.input_key,
+            question=entry.question,
+            options=list(entry.options),
+            status=entry.status,
+            final_answer=entry.final_answer,
+            other_answer=entry.other_answer,
+            rationale=entry.rationale,
+            created_at=stamp(entry.created_at),
+            opened_by=entry.opened_by,
+            resolved_at=stamp(entry.resolved_at) if entry.resolved_at else None,
+            resolved_by=entry.resolved_by,
+            summary_json=entry.summary_json,
+            origin=entry.origin,
+            decided_by=details.decided_by,
+            files=list(details.files),
+            tags=list(details.tags),
+            due=details.due.isoformat() if details.due else None,
+            evidence=list(details.evidence),
+            supersedes=entry.supersedes,
+            superseded_by=self.superseded_by(decision_id),
+            disputed=disputed,
+            rivals=[as_rival(rival) for rival in self.rivals(decision_id)] if disputed else [],
+            path=self._sidecars.page_path(decision_id),
+        )
+
+    def _precedence(self, record: Record) -> tuple[object, ...]:
+        return self._withdrawn(record), -record.entry.status.progress, *_age(record.entry)
+
+    def _stands(self, outcome: Outcome) -> bool:
+        return not any(self._saw(replacer, outcome) for replacer in self.replacers(outcome.decision_id))
+
+    def _saw(self, replacer: str, outcome: Outcome) -> bool:
+        """Whether a supersession replaced this outcome, rather than another of the same decision."""
+        if not _disagree(self[outcome.decision_id].final_outcomes):
+            return True
+        named = [
+            s.resolved_at for s in self.details(replacer).settles if s.decision_id == outcome.decision_id
+        ]
+        if named:
+            seen = {as_utc(at) for at in named if at}
+            outcomes = self[outcome.decision_id].final_outcomes
+            return any(other.at in seen and other.verdict == outcome.verdict for other in outcomes)
+        # A supersession's first option is the answer that it replaced; it has none after a cancellation.
+        return next(iter(self._heads[replacer].options), None) == outcome.final_answer
+
+    def _withdrawn(self, record: Record) -> bool:
+        entry = record.entry
+        return entry.status is Status.CANCELED and all(map(self.withdraws, record.final_outcomes))
+
+    @cached_property
+    def _by_key(self) -> dict[Key, list[str]]:
+        by_key: dict[Key, list[str]] = {}
+        for decision_id, entry in self._heads.items():
+            by_key.setdefault(entry.key, []).append(decision_id)
+        return by_key
+
+    @cached_property
+    def _replaced(self) -> dict[str, list[str]]:
+        """For each supersession, oldest first, the decisions that it replaces."""
+        links = [e for e in self._heads.values() if e.slot_key and e.slot_key.startswith(SUPERSEDES)]
+        replaced = {}
+        for entry in sorted(links, key=_age):
+            settled = [item.decision_id for item in self.details(entry.decision_id).settles]
+            targets = dict.fromkeys([entry.supersedes or "", *settled])
+            replaced[entry.decision_id] = [t for t in targets if t in self and t != entry.decision_id]
+        return replaced
+
+    @cached_property
+    def _replacers(self) -> dict[str, list[str]]:
+        replacers: dict[str, list[str]] = {}
+        for replacer, targets in self._replaced.items():
+            for target in targets:
+                replacers.setdefault(target, []).append(replacer)
+        return replacers
+
+
+def as_rival(outcome: Outcome) -> Rival:
+    return Rival(
+        outcome.decision_id,
+        outcome.status,
+        outcome.final_answer,
+        outcome.rationale,
+        stamp(outcome.at),
+        outcome.resolved_by,
+    )
+
+
+def _age(entry: Entry) -> tuple[object, ...]:
+    return entry.created_at, entry.decision_id
+
+
+def _disagree(outcomes: Sequence[Outcome]) -> bool:
+    return len({outcome.verdict for outcome in outcomes}) > 1
+
+
+def _by_id(rows: Iterable[_Row]) -> dict[str, list[_Row]]:
+    grouped: dict[str, list[_Row]] = {}
+    for row in rows:
+        grouped.setdefault(row.decision_id, []).append(row)
+    return grouped

@@ -1,0 +1,207 @@
+"""What the ledger stores: entries, outcomes and details."""
+
+from datetime import UTC, date, datetime
+from enum import StrEnum
+from typing import Any, Self
+
+from msgspec import Struct, field
+from msgspec.structs import replace
+
+from decided.core.times import as_utc
+
+RECORDED = "record."
+CAPTURED = "capture."
+SUPERSEDES = "supersedes."
+RESERVED_SLOTS = (RECORDED, CAPTURED, SUPERSEDES)
+
+DEFAULT_ACTOR = "cli"
+DRY_RUN_ID = "DRY_RUN"
+
+Key = tuple[str, str | None, str]
+"""What makes two questions in a mission the same: flow, step id or slot key, input key."""
+
+
+class Flow(StrEnum):
+    CHARTER = "charter"
+    SPECIFY = "specify"
+    PLAN = "plan"
+
+
+class Status(StrEnum):
+    OPEN = "open"
+    DEFERRED = "deferred"
+    RESOLVED = "resolved"
+    CANCELED = "canceled"
+
+    @property
+    def final(self) -> bool:
+        return self in (Status.RESOLVED, Status.CANCELED)
+
+    @property
+    def progress(self) -> int:
+        """Where two sources disagree, the further state wins."""
+        return 2 if self.final else int(self is Status.DEFERRED)
+
+
+class Origin(StrEnum):
+    ASKED = "asked"
+    RECORDED = "recorded"
+    CAPTURED = "captured"
+
+
+class Decider(StrEnum):
+    HUMAN = "human"
+    AGENT = "agent"
+
+
+class Outcome(Struct, gc=False):
+    """One closing of a decision. The stored names are those of the closing event's payload."""
+
+    decision_id: str = field(name="decision_point_id")
+    status: Status = field(name="terminal_outcome")
+    at: datetime = field(name="state_entered_at")
+    final_answer: str | None = None
+    other_answer: bool = False
+    rationale: str | None = None
+    resolved_by: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.at.tzinfo is not UTC:
+            self.at = as_utc(self.at)
+
+    @property
+    def verdict(self) -> tuple[Status, str | None]:
+        """Outcomes with one verdict agree, whatever their reasons."""
+        return self.status, self.final_answer
+
+    def repeats(self, other: "Outcome") -> bool:
+        return (
+            self.verdict == other.verdict
+            and self.other_answer == other.other_answer
+            and (self.rationale or None) == (other.rationale or None)
+        )
+
+
+class Entry(Struct, gc=False):
+    """One decision as `index.json` holds it."""
+
+    decision_id: str
+    origin_flow: str
+    input_key: str
+    question: str
+    status: Status
+    created_at: datetime
+    step_id: str | None = None
+    slot_key: str | None = None
+    options: tuple[str, ...] = ()
+    final_answer: str | None = None
+    other_answer: bool = False
+    rationale: str | None = None
+    resolved_at: datetime | None = None
+    resolved_by: str | None = None
+    opened_by: str | None = None
+    mission_id: str | None = None
+    mission_slug: str | None = None
+    summary_json: Any = None
+
+    def __post_init__(self) -> None:
+        if self.created_at.tzinfo is not UTC:
+            self.created_at = as_utc(self.created_at)
+        if self.resolved_at is not None and self.resolved_at.tzinfo is not UTC:
+            self.resolved_at = as_utc(self.resolved_at)
+
+    @property
+    def key(self) -> Key:
+        return self.origin_flow, self.step_id or self.slot_key, self.input_key
+
+    @property
+    def origin(self) -> Origin:
+        slot = self.slot_key or ""
+        if slot.startswith(CAPTURED):
+            return Origin.CAPTURED
+        return Origin.RECORDED if slot.startswith(RESERVED_SLOTS) else Origin.ASKED
+
+    @property
+    def supersedes(self) -> str | None:
+        slot = self.slot_key or ""
+        return slot.removeprefix(SUPERSEDES) if slot.startswith(SUPERSEDES) else None
+
+    @property
+    def outcome(self) -> Outcome | None:
+        if self.status is Status.OPEN:
+            return None
+        return Outcome(
+            self.decision_id,
+            self.status,
+            self.resolved_at or self.created_at,
+            self.final_answer,
+            self.other_answer,
+            self.rationale,
+            self.resolved_by,
+        )
+
+    def closed(self, outcome: Outcome) -> Self:
+        return replace(
+            self,
+            status=outcome.status,
+            resolved_at=outcome.at,
+            final_answer=outcome.final_answer,
+            other_answer=outcome.other_answer,
+            rationale=outcome.rationale,
+            resolved_by=outcome.resolved_by,
+        )
+
+
+class Opening(Struct, gc=False):
+    """The payload of an opening event. Its `step_id` holds the slot key when there is no step id."""
+
+    decision_id: str = field(name="decision_point_id")
+    origin_flow: str
+    input_key: str
+    step_id: str
+    question: str
+    at: datetime = field(name="state_entered_at")
+    options: tuple[str, ...] = ()
+    actor_id: str | None = None
+
+
+class Settled(Struct, frozen=True):
+    """An outcome that a supersession saw and replaced."""
+
+    decision_id: str
+    resolved_at: datetime | None = None
+
+
+class Evidence(Struct, frozen=True):
+    """The place in a conversation where a decision was made."""
+
+    harness: str | None = None
+    conversation_id: str | None = None
+    call_id: str | None = None
+    at: str | None = None
+    quote: str | None = None
+
+
+class Details(Struct, frozen=True):
+    """What Spec Kitty's formats have no room for."""
+
+    decided_by: Decider | None = None
+    files: tuple[str, ...] = ()
+    tags: tuple[str, ...] = ()
+    due: date | None = None
+    settles: tuple[Settled, ...] = ()
+    evidence: tuple[Evidence, ...] = ()
+
+    def plus(self, more: "Details") -> "Details":
+        """Lists grow; a single value given again replaces the old one."""
+        return Details(
+            decided_by=more.decided_by or self.decided_by,
+            files=tuple(dict.fromkeys(self.files + more.files)),
+            tags=tuple(dict.fromkeys(self.tags + more.tags)),
+            due=more.due or self.due,
+            settles=tuple(dict.fromkeys(self.settles + more.settles)),
+            evidence=tuple(dict.fromkeys(self.evidence + more.evidence)),
+        )
+
+
+NO_DETAILS = Details()

@@ -1,0 +1,155 @@
+"""What the API returns. The attributes are the keys of the JSON replies."""
+
+from typing import Any, Literal
+
+from msgspec import Struct
+
+from decided.core.model import Decider, Evidence, Origin, Status
+
+
+class Rival(Struct, frozen=True):
+    """One of the outcomes that stand and differ after a merge."""
+
+    decision_id: str
+    status: Status
+    final_answer: str | None
+    rationale: str | None
+    resolved_at: str
+    resolved_by: str | None
+
+
+class Decision(Struct, frozen=True):
+    """A decision: its index entry, its details and its place among the others."""
+
+    decision_id: str
+    mission_id: str | None
+    mission_slug: str
+    origin_flow: str
+    step_id: str | None
+    slot_key: str | None
+    input_key: str
+    question: str
+    options: list[str]
+    status: Status
+    final_answer: str | None
+    other_answer: bool
+    rationale: str | None
+    created_at: str
+    opened_by: str | None
+    resolved_at: str | None
+    resolved_by: str | None
+    summary_json: Any
+    origin: Origin
+    decided_by: Decider | None
+    files: list[str]
+    tags: list[str]
+    due: str | None
+    evidence: list[Evidence]
+    supersedes: str | None
+    superseded_by: str | None
+    disputed: bool
+    rivals: list[Rival]
+    path: str
+
+
+class DeclaredDecision(Decision, frozen=True):
+    """The reply of `record` and `supersede`."""
+
+    idempotent: bool
+
+
+class Change(Struct, frozen=True):
+    """One step in a decision's history."""
+
+    at: str
+    status: Status
+    by: str | None
+    final_answer: str | None
+    rationale: str | None
+
+
+class ShownDecision(Decision, frozen=True):
+    """The reply of `show`. `chain` is every decision on the same question, oldest link first."""
+
+    history: list[Change]
+    chain: list[Decision]
+
+
+class DecisionList(Struct, frozen=True):
+    """The reply of `list`. `total` counts the matches before the limit."""
+
+    contract: Literal["decision_list_v1"]
+    mission_id: str | None
+    mission_slug: str | None
+    count: int
+    total: int
+    decisions: list[Decision]
+
+
+class IdempotencyKey(Struct, frozen=True):
+    """The values that find a question again."""
+
+    mission_id: str
+    mission_slug: str
+    origin_flow: str
+    step_id: str | None
+    slot_key: str | None
+    input_key: str
+
+
+class Recovery(Struct, frozen=True):
+    """How to get the id back after losing a reply: open the same key again."""
+
+    idempotency_key: IdempotencyKey
+    rerun_safe: bool
+
+
+class OpenReply(Struct, frozen=True, omit_defaults=True):
+    """The reply of `open`. `marker` is there only when the question was deferred in the same call."""
+
+    contract: Literal["decision_open_v2"]
+    decision_id: str
+    idempotent: bool
+    mission_id: str
+    artifact_path: str
+    event_lamport: int | None
+    recovery: Recovery
+    marker: str | None = None
+
+
+class CloseReply(Struct, frozen=True, omit_defaults=True):
+    """The reply of `resolve`, `defer` and `cancel`. Only `defer` gives a `marker`."""
+
+    decision_id: str
+    status: Status
+    terminal_outcome: Status
+    idempotent: bool
+    event_lamport: int | None
+    marker: str | None = None
+
+
+class MissionInfo(Struct, frozen=True):
+    """A mission. `path` is relative to the root."""
+
+    mission_slug: str
+    mission_id: str | None
+    path: str
+
+
+class NewMission(MissionInfo, frozen=True):
+    """The reply of `mission new`."""
+
+    idempotent: bool
+
+
+class MissionSummary(MissionInfo, frozen=True):
+    """A mission and how many decisions it has in each state."""
+
+    counts: dict[Status, int]
+
+
+class MissionList(Struct, frozen=True):
+    """The reply of `mission list`."""
+
+    count: int
+    missions: list[MissionSummary]

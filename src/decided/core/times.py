@@ -1,0 +1,60 @@
+"""Moments, as the ledger writes them and as people type them."""
+
+import re
+from datetime import UTC, date, datetime, time, timedelta
+
+from decided.core.errors import invalid
+
+_UNITS = {"h": "hours", "d": "days", "w": "weeks"}
+
+
+def as_utc(moment: datetime) -> datetime:
+    """A stored time with no zone is in UTC."""
+    if moment.tzinfo is None:
+        return moment.replace(tzinfo=UTC)
+    try:
+        return moment.astimezone(UTC)
+    except OverflowError as error:
+        raise ValueError("time out of range") from error
+
+
+def offset_stamp(moment: datetime) -> str:
+    """The `+00:00` form, used in pages and event envelopes."""
+    return moment.isoformat(timespec="microseconds")
+
+
+def stamp(moment: datetime) -> str:
+    """The `Z` form, used everywhere else."""
+    return offset_stamp(moment).removesuffix("+00:00") + "Z"
+
+
+def parse_day(field: str, value: str | date) -> date:
+    if isinstance(value, date):
+        return value.date() if isinstance(value, datetime) else value
+    day = _day(str(value).strip())
+    if day is None:
+        raise invalid(field, f"{field} must be a real date with the year first, such as 2027-01-31.")
+    return day
+
+
+def parse_bound(field: str, value: str | date, now: datetime, *, end: bool) -> datetime:
+    """One end of a period, inclusive. A day, or a time with no zone, is local; `7d` counts back from now."""
+    text = value.isoformat() if isinstance(value, date) else str(value).strip()
+    try:
+        if ago := re.fullmatch(r"(\d{1,6})([hdw])", text.lower()):
+            return now - timedelta(**{_UNITS[ago[2]]: int(ago[1])})
+        if day := _day(text):
+            return datetime.combine(day, time.max if end else time.min).astimezone(UTC)
+        return datetime.fromisoformat(text.upper()).astimezone(UTC)
+    except (ValueError, OverflowError, OSError):
+        raise invalid(
+            field, f"{field} must be a date (2027-01-31), a time (2027-01-31T09:00Z) or an age (12h, 7d, 2w)."
+        ) from None
+
+
+def _day(text: str) -> date | None:
+    parts = re.fullmatch(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)", text)
+    try:
+        return date(*map(int, parts.groups())) if parts else date.fromisoformat(text)
+    except ValueError:
+        return None

@@ -1,0 +1,161 @@
+"""What each verb does to a ledger, or why it may not."""
+
+from typing import Any
+
+from msgspec import Struct, to_builtins
+from msgspec.structs import replace
+
+from decided.core.errors import DecisionError, ErrorCode
+from decided.core.fold import Record
+from decided.core.ledger import Ledger, as_rival
+from decided.core.model import NO_DETAILS, RECORDED, SUPERSEDES, Details, Entry, Outcome, Settled, Status
+
+
+class Step(Struct, frozen=True):
+    """The state that a call leaves a decision in. A repeat is saved too: that finishes a call cut short."""
+
+    record: Record
+    repeat: bool = False
+    details: Details = NO_DETAILS
+
+
+def ask(ledger: Ledger, asked: Entry, deferral: Outcome | None = None) -> Step:
+    """Open a question, or find it again by its key. With a deferral, also defer it."""
+    found = ledger.find(asked.key)
+    if found is None:
+        return Step(Record(asked).closed(deferral) if deferral else Record(asked))
+    if deferral:
+        deferral = replace(deferral, decision_id=found.entry.decision_id)
+    if found.entry.status is not Status.OPEN:
+        if deferral and _repeats(found, deferral):
+            return Step(found, repeat=True)
+        raise _already_closed(ledger, found.entry)
+    if not found.indexed:
+        # An event cannot tell a step id from a slot key, and the call can.
+        found = replace(found, entry=replace(found.entry, step_id=asked.step_id, slot_key=asked.slot_key))
+    return Step(found.closed(deferral)) if deferral else Step(found, repeat=True)
+
+
+def close(ledger: Ledger, outcome: Outcome) -> Step:
+    """Resolve, defer or cancel. Only a deferred decision can be closed again, to answer or withdraw it."""
+    found = ledger[outcome.decision_id]
+    entry = found.entry
+    if outcome.rationale is None and _is_proposal(entry, outcome.final_answer):
+        outcome = replace(outcome, rationale=entry.rationale)
+    ends_a_deferral = outcome.status is Status.RESOLVED or ledger.withdraws(outcome)
+    if entry.status is Status.OPEN or (entry.status is Status.DEFERRED and ends_a_deferral):
+        return Step(found.closed(outcome))
+    if _repeats(found, outcome):
+        return Step(found, repeat=True)
+    raise _conflict(
+        ledger,
+        entry,
+        outcome.status,
+        f"Decision '{entry.decision_id}' is already in terminal state '{entry.status}'; "
+        f"cannot transition to '{outcome.status}'",
+        hint=_way_on(ledger, entry),
+    )
+
+
+def record(ledger: Ledger, stated: Entry, outcome: Outcome, *, leave_open: bool, own_key: bool) -> Step:
+    """Write down a choice. The statement is the entry's first option and the outcome's answer."""
+    found = ledger.find(stated.key)
+    if found is None:
+        proposal = Record(replace(stated, rationale=outcome.rationale))
+        return Step(proposal if leave_open else proposal.closed(outcome))
+    entry = found.entry
+    outcome = replace(outcome, decision_id=entry.decision_id)
+    if not own_key and entry.question != stated.question:
+        message = f"Decision '{entry.decision_id}' has this statement for another question. Add --key KEY."
+        raise _conflict(ledger, entry, outcome.status, message)
+    if ledger.superseded_by(entry.decision_id) is None:
+        if not entry.status.final and entry.options[:1] == stated.options[:1]:
+            if not leave_open:
+                return Step(found.closed(outcome))
+            if entry.status is Status.DEFERRED or entry.rationale in (None, outcome.rationale):
+                return Step(found, repeat=True)
+        elif _repeats(found, outcome) or (leave_open and entry.final_answer == outcome.final_answer):
+            return Step(found, repeat=True)
+    message = f"The key '{entry.input_key}' already holds another choice. {_way_on(ledger, entry)}"
+    raise _conflict(ledger, entry, outcome.status, message)
+
+
+def supersede(ledger: Ledger, old_id: str, outcome: Outcome, actor: str) -> Step:
+    """Add a decision, named by `outcome`, that replaces an old one and every rival of it."""
+    old = ledger[old_id].entry
+    if not old.status.final:
+        message = f"Decision '{old_id}' is {old.status}, so it has nothing to replace. {_way_on(ledger, old)}"
+        raise _conflict(ledger, old, outcome.status, message)
+    old_details = ledger.details(old_id)
+    inherited = Details(files=old_details.files, tags=old_details.tags)
+    for successor in (ledger[replacer] for replacer in ledger.replacers(old_id)):
+        if successor.entry.supersedes == old_id and _repeats(successor, outcome):
+            return Step(successor, repeat=True, details=inherited)
+    if ledger.superseded_by(old_id) and not ledger.disputed(old_id):
+        message = f"Decision '{old_id}' is already superseded. {_way_on(ledger, old)}"
+        raise _conflict(ledger, old, outcome.status, message)
+    answers = (old.final_answer, outcome.final_answer) if old.final_answer else ()
+    entry = Entry(
+        outcome.decision_id,
+        old.origin_flow,
+        old.input_key,
+        old.question,
+        Status.OPEN,
+        outcome.at,
+        slot_key=SUPERSEDES + old_id,
+        options=tuple(dict.fromkeys(filter(None, answers))),
+        opened_by=actor,
+    )
+    seen = ledger.standing(old_id)
+    if len(seen) > 1:
+        inherited = replace(inherited, settles=tuple(Settled(o.decision_id, o.at) for o in seen))
+    return Step(Record(entry).closed(outcome), details=inherited)
+
+
+def _is_proposal(entry: Entry, answer: str | None) -> bool:
+    """Resolving `record --open` with its own statement keeps the reason that was given for it."""
+    recorded = (entry.slot_key or "").startswith(RECORDED)
+    return recorded and entry.status is not Status.DEFERRED and entry.options[:1] == (answer,)
+
+
+def _repeats(found: Record, outcome: Outcome) -> bool:
+    known = (*found.outcomes, found.entry.outcome)
+    return outcome.status.progress == found.entry.status.progress and any(
+        other and outcome.repeats(other) for other in known
+    )
+
+
+def _way_on(ledger: Ledger, entry: Entry) -> str:
+    if not entry.status.final:
+        return f"To answer it: decided resolve {entry.decision_id} --final-answer TEXT"
+    current = ledger.current(entry.decision_id)
+    return f"To change the current decision: decided supersede {current} --final-answer TEXT --rationale WHY"
+
+
+def _already_closed(ledger: Ledger, entry: Entry) -> DecisionError:
+    details: dict[str, Any] = {
+        "decision_id": entry.decision_id,
+        "status": entry.status.value,
+        "final_answer": entry.final_answer,
+        "rationale": entry.rationale,
+        "current": None,
+        "hint": f"Do not ask again. {_way_on(ledger, entry)}",
+    }
+    if ledger.superseded_by(entry.decision_id):
+        details["current"] = to_builtins(ledger.decision(ledger.current(entry.decision_id)))
+    if rivals := ledger.rivals(entry.decision_id):
+        details["rivals"] = to_builtins([as_rival(rival) for rival in rivals])
+    message = f"Decision '{entry.decision_id}' is already in terminal state '{entry.status}'"
+    return DecisionError(ErrorCode.DECISION_ALREADY_CLOSED, message, details)
+
+
+def _conflict(ledger: Ledger, entry: Entry, wanted: Status, message: str, **more: str) -> DecisionError:
+    details: dict[str, Any] = {
+        "decision_id": entry.decision_id,
+        "existing_status": entry.status.value,
+        "requested_status": wanted.value,
+        **more,
+    }
+    if ledger.superseded_by(entry.decision_id):
+        details["current"] = to_builtins(ledger.decision(ledger.current(entry.decision_id)))
+    return DecisionError(ErrorCode.DECISION_TERMINAL_CONFLICT, message, details)

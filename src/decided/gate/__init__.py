@@ -1,0 +1,1 @@
+"""The gate: the marker scanner, the checks and the report formats."""

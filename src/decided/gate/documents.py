@@ -1,0 +1,201 @@
+"""Checking a mission's documents against its ledger."""
+
+import shlex
+from collections.abc import Callable, Iterator
+from difflib import SequenceMatcher
+from functools import cached_property
+from typing import Any
+
+from decided.core import ids, inputs
+from decided.core.findings import Finding, FixAction, Kind
+from decided.core.ledger import DUPLICATE_OF, Ledger
+from decided.core.marker import anchor_for, inert, marker_for
+from decided.core.model import Entry, Flow, Status
+from decided.core.text import one_line, slugify
+from decided.gate.scanner import Citation, Marker, Scan
+from decided.ledger.mission import Mission
+
+_NOT_YET = "Not answered yet"
+_ALIKE = 0.7
+_COMPARISONS = 20_000
+"""How many pairs of ids or questions one mission may compare for suggestions, which keeps time linear."""
+
+
+class DocumentCheck:
+    """`scans` are by the document's name in the mission. `home_of` gives the mission that has an id."""
+
+    def __init__(
+        self, mission: Mission, ledger: Ledger, scans: dict[str, Scan], home_of: Callable[[str], str | None]
+    ) -> None:
+        self._mission = mission
+        self._ledger = ledger
+        self._scans = scans
+        self._home_of = home_of
+        self._ids = {decision_id.upper(): decision_id for decision_id in ledger}
+        self._comparisons_left = _COMPARISONS
+
+    def of_markers(self) -> Iterator[Finding]:
+        for name, scan in self._scans.items():
+            for marker in scan.markers:
+                if finding := self._of_marker(name, marker):
+                    yield finding
+            for citation in scan.citations:
+                if not self._entry(citation.anchor) and not self._home_of(ids.bare(citation.anchor)):
+                    yield self._dangling(name, citation)
+
+    def of_deferrals(self, fallback_document: str | None) -> Iterator[Finding]:
+        """`fallback_document` is where a marker goes when the usual documents are not scanned."""
+        marked = {ids.bare(marker.anchor or "") for scan in self._scans.values() for marker in scan.markers}
+        for entry in (record.entry for record in self._ledger.records()):
+            needs_marker = entry.status is Status.DEFERRED and entry.origin_flow != Flow.CHARTER
+            if needs_marker and entry.decision_id.upper() not in marked:
+                usual = fallback_document or ("plan.md" if entry.origin_flow == Flow.PLAN else "spec.md")
+                name = usual if usual in self._scans else next(iter(self._scans), usual)
+                yield Finding(
+                    kind=Kind.DEFERRED_WITHOUT_MARKER,
+                    decision_id_or_ref=entry.decision_id,
+                    detail=f"No inline marker found in {name if fallback_document else 'spec.md or plan.md'}",
+                    mission_slug=self._mission.slug,
+                    path=f"{self._mission.path}/{name}",
+                    fix=marker_for(entry.question, entry.decision_id),
+                    fix_action=FixAction.APPEND,
+                )
+
+    def _of_marker(self, name: str, marker: Marker) -> Finding | None:
+        if marker.anchor is None:
+            return self._unanchored(name, marker)
+        entry = self._entry(marker.anchor)
+        if entry is None:
+            return self._without_decision(name, marker, marker.anchor)
+        if entry.status is Status.DEFERRED:
+            return None
+        decision_id = entry.decision_id
+        if entry.status is Status.OPEN:
+            command = f"decided defer {decision_id} --rationale '{_NOT_YET}'"
+            detail = "The marker's decision is still open. Defer it, or answer it and remove the marker"
+            return self._at(name, marker, Kind.STALE_MARKER, decision_id, detail, **_run(command))
+        current = self._ledger[self._ledger.current(decision_id)].entry
+        if entry.status is Status.RESOLVED:
+            detail = f"The question has been answered: {one_line(current.final_answer or '', 200)}"
+            fix = _replace(marker.text, _outcome_text(current, marker))
+            return self._at(name, marker, Kind.RESOLVED_MARKER, decision_id, detail, **fix)
+        twin = self._entry((entry.rationale or "").removeprefix(DUPLICATE_OF))
+        if twin:
+            fix = _replace(marker.anchor_text, anchor_for(twin.decision_id))
+        else:
+            fix = _replace(marker.text, _outcome_text(current, marker))
+        detail = f"The marker's decision was canceled: {one_line(entry.rationale or '', 200)}"
+        return self._at(name, marker, Kind.STALE_MARKER, decision_id, detail, **fix)
+
+    def _unanchored(self, name: str, marker: Marker) -> Finding:
+        asked = self._asking(marker.question)
+        fix = (
+            _replace(marker.text, f"{marker.text} {anchor_for(asked)}")
+            if asked
+            else self._defer(name, marker)
+        )
+        question = one_line(marker.question, 120)
+        return self._at(
+            name,
+            marker,
+            Kind.UNANCHORED_MARKER,
+            question,
+            f"No anchor ties this question to a decision: {question}",
+            **fix,
+        )
+
+    def _without_decision(self, name: str, marker: Marker, anchor: str) -> Finding:
+        bare = ids.bare(anchor)
+        detail = f"This mission has no decision '{one_line(anchor, 60)}'"
+        nearest, likeness = self._nearest(bare, self._ids)
+        if ids.is_ulid(bare) and (home := self._home_of(bare)):
+            detail, likeness = f"{detail}; it belongs to {home}", 0
+        elif nearest:
+            detail += f"; the nearest is {nearest}"
+        meant = nearest if likeness >= _ALIKE else self._asking(marker.question)
+        fix = _replace(marker.anchor_text, anchor_for(meant)) if meant else self._defer(name, marker)
+        return self._at(name, marker, Kind.MARKER_WITHOUT_DECISION, anchor, detail, **fix)
+
+    def _dangling(self, name: str, citation: Citation) -> Finding:
+        nearest, likeness = self._nearest(ids.bare(citation.anchor), self._ids)
+        fix = {"fix": f"Delete {citation.text}", "fix_action": FixAction.DELETE, "fix_target": citation.text}
+        if nearest and likeness >= _ALIKE:
+            fix = _replace(citation.text, anchor_for(nearest))
+        detail = f"No mission has a decision '{one_line(citation.anchor, 60)}'"
+        return self._at(name, citation, Kind.DANGLING_ANCHOR, citation.anchor, detail, **fix)
+
+    def _defer(self, name: str, marker: Marker) -> dict[str, Any]:
+        flow = Flow.PLAN if name.lower().endswith("plan.md") else Flow.SPECIFY
+        question = one_line(marker.question)
+        key, slug = inputs.key_for(question), self._mission.slug
+        words = ["decided", "open", "--mission", slug, "--flow", flow, "--slot-key", f"{flow}.{key}"]
+        words += ["--input-key", key, "--question", question, "--defer", _NOT_YET]
+        first = "" if self._ledger.mission_id else f"decided mission new {shlex.quote(slug)} && "
+        return _run(f"{first}{shlex.join(words)}  # then replace the marker with the one that this prints")
+
+    def _at(
+        self, name: str, place: Marker | Citation, kind: Kind, ref: str, detail: str, **fix: Any
+    ) -> Finding:
+        return Finding(
+            kind=kind,
+            decision_id_or_ref=ref,
+            detail=detail,
+            mission_slug=self._mission.slug,
+            path=f"{self._mission.path}/{name}",
+            location=f"{name}:L{place.line}",
+            line=place.line,
+            source_line=place.source_line,
+            **fix,
+        )
+
+    def _entry(self, written_id: str) -> Entry | None:
+        decision_id = self._ids.get(ids.bare(written_id))
+        return self._ledger[decision_id].entry if decision_id else None
+
+    def _asking(self, question: str) -> str | None:
+        """The decision that asks this question: any in the same words, or a deferred one in nearly those."""
+        words = slugify(question)[:200]
+        if words in self._by_question:
+            return self._by_question[words]
+        nearest, likeness = self._nearest(words, self._deferred_by_question)
+        return nearest if likeness >= 0.85 else None
+
+    def _nearest(self, wanted: str, known: dict[str, str]) -> tuple[str | None, float]:
+        self._comparisons_left -= len(known)
+        if self._comparisons_left < 0 or not known:
+            return None, 0
+        matcher = SequenceMatcher(b=wanted)
+
+        def likeness(text: str) -> float:
+            matcher.set_seq1(text)
+            return 1 if len(wanted) >= 10 and wanted in text else matcher.ratio()
+
+        best, text = max((likeness(text), text) for text in known)
+        return known[text], best
+
+    @cached_property
+    def _by_question(self) -> dict[str, str]:
+        entries = sorted(
+            (record.entry for record in self._ledger.records()), key=lambda e: e.status is Status.DEFERRED
+        )
+        return {slugify(entry.question)[:200]: entry.decision_id for entry in entries}
+
+    @cached_property
+    def _deferred_by_question(self) -> dict[str, str]:
+        known = self._by_question.items()
+        return {words: found for words, found in known if self._ledger[found].entry.status is Status.DEFERRED}
+
+
+def _outcome_text(entry: Entry, marker: Marker) -> str:
+    """What can stand in the place of a closed question's marker: the outcome, and a citation."""
+    outcome = inert(entry.final_answer or f"Not needed: {entry.rationale}")
+    has_anchor = marker.anchor_text is not None and marker.anchor_text in marker.text
+    return f"{outcome} {anchor_for(entry.decision_id)}" if has_anchor else outcome
+
+
+def _replace(target: str | None, text: str) -> dict[str, Any]:
+    return {"fix": text, "fix_action": FixAction.REPLACE, "fix_target": target}
+
+
+def _run(command: str) -> dict[str, Any]:
+    return {"fix": command, "fix_action": FixAction.RUN}

@@ -1,0 +1,52 @@
+"""Validating a mission's files against the JSON Schemas in `contracts/`."""
+
+import codecs
+import json
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from jsonschema import Draft202012Validator
+from jsonschema.exceptions import best_match
+
+from decided.core.errors import DecisionError
+from decided.core.text import one_line
+from decided.ledger import files, log
+from decided.ledger.store import Store
+
+_EVENT_SCHEMAS = {log.OPENED: "event-opened", log.RESOLVED: "event-resolved"}
+
+
+def breaches(store: Store) -> Iterator[DecisionError]:
+    for schema, path, line, value in _documents(store):
+        if error := best_match(_validator(schema).iter_errors(value)):
+            cause = f"it breaks {schema}.schema.json at {error.json_path}: {one_line(error.message, 200)}"
+            yield files.unreadable(store.mission.root, path, cause, "Correct that value by hand.", line)
+
+
+def _documents(store: Store) -> Iterator[tuple[str, Path, int | None, Any]]:
+    if store.index.data is not None:
+        yield "index", store.index.path, None, _load(store.index.data)
+    for path in map(store.mission.details_file, store.ledger):
+        if (data := store.read(path)) is not None:
+            yield "details", path, None, _load(data)
+    for copy in store.logs:
+        for number, line in enumerate(log.lines(copy.data or b""), 1):
+            row = _load(line) if b"DecisionPoint" in line and log.is_row(line) else None
+            if isinstance(row, dict) and isinstance(payload := row.get("payload"), dict):
+                schema = _EVENT_SCHEMAS.get(str(row.get("event_type")))
+                if schema and payload.get("origin_surface") == log.SURFACE:
+                    yield schema, copy.path, number, row
+
+
+def _load(data: bytes) -> Any:
+    return json.loads(data.removeprefix(codecs.BOM_UTF8))
+
+
+@cache
+def _validator(name: str) -> Draft202012Validator:
+    package = Path(__file__).parents[1]
+    # A wheel carries the schemas in the package; a checkout has them at its top.
+    folder = package / "contracts" if (package / "contracts").is_dir() else package.parents[1] / "contracts"
+    return Draft202012Validator(_load((folder / f"{name}.schema.json").read_bytes()))

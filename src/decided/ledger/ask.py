@@ -1,0 +1,173 @@
+"""The verbs of an interview: open a question, then resolve, defer or cancel it."""
+
+from collections.abc import Iterable
+from datetime import date
+
+from decided.core import ids, inputs, transitions
+from decided.core.marker import marker_for
+from decided.core.model import DEFAULT_ACTOR, DRY_RUN_ID, Details, Entry, Outcome, Status
+from decided.core.replies import CloseReply, IdempotencyKey, OpenReply, Recovery
+from decided.ledger.given import given_details
+from decided.ledger.lookup import mission_of, whole_id
+from decided.ledger.mission import Mission
+from decided.ledger.missions import Notify, mission_to_write_in
+from decided.ledger.project import Project
+from decided.ledger.root import StrPath
+from decided.ledger.store import drafting
+
+
+def open_decision(
+    root: StrPath | None,
+    mission: str | None = None,
+    *,
+    origin_flow: str,
+    input_key: str,
+    question: str,
+    step_id: str | None = None,
+    slot_key: str | None = None,
+    options: Iterable[str] | None = (),
+    defer: str | None = None,
+    actor: str = DEFAULT_ACTOR,
+    files: Iterable[StrPath] | None = (),
+    tags: Iterable[str] | None = (),
+    by: str | None = None,
+    dry_run: bool = False,
+    notify: Notify | None = None,
+) -> OpenReply:
+    """Give a question its id, before it is asked. The same key always gives the same id.
+
+    `defer` is a reason to defer the question in the same step. Raises `DECISION_ALREADY_CLOSED`, with the
+    answer in its details, when the question need not be asked again.
+    """
+    flow = inputs.flow(origin_flow)
+    step_id, slot_key = inputs.step_and_slot(step_id, slot_key)
+    asking = flow, inputs.key("input_key", input_key), inputs.text("question", question), Status.OPEN
+    choices, actor = inputs.options(options), inputs.key("actor", actor)
+    reason = None if defer is None else inputs.text("defer", defer)
+    project = Project(root)
+    details = given_details(project, files, tags, by)
+    target = mission_to_write_in(project, mission, project.sole_handle, dry_run=dry_run, notify=notify)
+    with drafting(target, dry_run=dry_run) as draft:
+        asked = Entry(draft.new_id(), *asking, draft.now, step_id, slot_key, choices, opened_by=actor)
+        deferral = (
+            Outcome(asked.decision_id, Status.DEFERRED, draft.now, rationale=reason) if reason else None
+        )
+        step = transitions.ask(draft.ledger, asked, deferral)
+        lamport = draft.save(step, details, actor)
+    return _open_reply(target, step, lamport)
+
+
+def resolve_decision(
+    root: StrPath | None,
+    mission: str | None,
+    decision_id: str,
+    *,
+    final_answer: str,
+    other_answer: bool = False,
+    rationale: str | None = None,
+    resolved_by: str | None = None,
+    actor: str = DEFAULT_ACTOR,
+    files: Iterable[StrPath] | None = (),
+    tags: Iterable[str] | None = (),
+    by: str | None = None,
+    dry_run: bool = False,
+) -> CloseReply:
+    """Answer an open or deferred question. With no mission, the id finds it."""
+    project = Project(root)
+    return _close(
+        project,
+        mission,
+        decision_id,
+        Status.RESOLVED,
+        inputs.optional_text("rationale", rationale),
+        given_details(project, files, tags, by),
+        (resolved_by, actor),
+        dry_run=dry_run,
+        final_answer=inputs.text("final_answer", final_answer),
+        other_answer=bool(other_answer),
+    )
+
+
+def defer_decision(
+    root: StrPath | None,
+    mission: str | None,
+    decision_id: str,
+    *,
+    rationale: str,
+    due: str | date | None = None,
+    resolved_by: str | None = None,
+    actor: str = DEFAULT_ACTOR,
+    files: Iterable[StrPath] | None = (),
+    tags: Iterable[str] | None = (),
+    by: str | None = None,
+    dry_run: bool = False,
+) -> CloseReply:
+    """Put an open question off. The reply's `marker` is the text to paste into the spec or the plan."""
+    project = Project(root)
+    reason, details = inputs.text("rationale", rationale), given_details(project, files, tags, by, due)
+    who = resolved_by, actor
+    return _close(project, mission, decision_id, Status.DEFERRED, reason, details, who, dry_run=dry_run)
+
+
+def cancel_decision(
+    root: StrPath | None,
+    mission: str | None,
+    decision_id: str,
+    *,
+    rationale: str,
+    resolved_by: str | None = None,
+    actor: str = DEFAULT_ACTOR,
+    files: Iterable[StrPath] | None = (),
+    tags: Iterable[str] | None = (),
+    by: str | None = None,
+    dry_run: bool = False,
+) -> CloseReply:
+    """Close an open question that needs no answer."""
+    project = Project(root)
+    reason, details = inputs.text("rationale", rationale), given_details(project, files, tags, by)
+    who = resolved_by, actor
+    return _close(project, mission, decision_id, Status.CANCELED, reason, details, who, dry_run=dry_run)
+
+
+def _close(
+    project: Project,
+    handle: str | None,
+    written_id: str,
+    status: Status,
+    rationale: str | None,
+    details: Details,
+    who: tuple[str | None, str],
+    *,
+    dry_run: bool,
+    final_answer: str | None = None,
+    other_answer: bool = False,
+) -> CloseReply:
+    part = ids.fragment(written_id)
+    resolved_by, actor = inputs.optional_key("resolved_by", who[0]), inputs.key("actor", who[1])
+    with drafting(mission_of(project, handle, part), dry_run=dry_run) as draft:
+        decision_id = whole_id(draft.ledger, part)
+        outcome = Outcome(decision_id, status, draft.now, final_answer, other_answer, rationale, resolved_by)
+        step = transitions.close(draft.ledger, outcome)
+        lamport = draft.save(step, details, actor)
+    return CloseReply(decision_id, status, status, step.repeat, lamport, _marker(step.record.entry))
+
+
+def _open_reply(mission: Mission, step: transitions.Step, lamport: int | None) -> OpenReply:
+    entry, mission_id = step.record.entry, mission.require_id()
+    stored = entry.decision_id != DRY_RUN_ID
+    flow, _, input_key = entry.key
+    key = IdempotencyKey(mission_id, mission.slug, flow, entry.step_id, entry.slot_key, input_key)
+    return OpenReply(
+        contract="decision_open_v2",
+        decision_id=entry.decision_id,
+        idempotent=step.repeat,
+        mission_id=mission_id,
+        artifact_path=str(mission.page(entry.decision_id)) if stored else "",
+        event_lamport=lamport,
+        recovery=Recovery(key, rerun_safe=stored),
+        marker=_marker(entry),
+    )
+
+
+def _marker(entry: Entry) -> str | None:
+    return marker_for(entry.question, entry.decision_id) if entry.status is Status.DEFERRED else None

@@ -1,0 +1,91 @@
+"""The verbs for choices that nobody was asked about: record one, or supersede an earlier one."""
+
+from collections.abc import Iterable
+
+from msgspec.structs import asdict
+
+from decided.core import ids, inputs, transitions
+from decided.core.model import DEFAULT_ACTOR, RECORDED, Details, Entry, Flow, Outcome, Status
+from decided.core.replies import DeclaredDecision
+from decided.ledger.given import given_details
+from decided.ledger.lookup import mission_of, whole_id
+from decided.ledger.mission import GENERAL
+from decided.ledger.missions import Notify, mission_to_write_in
+from decided.ledger.project import Project
+from decided.ledger.root import StrPath
+from decided.ledger.store import Draft, drafting
+
+
+def record_decision(
+    root: StrPath | None,
+    mission: str | None,
+    statement: str,
+    *,
+    rationale: str,
+    question: str | None = None,
+    rejected: Iterable[str] | None = (),
+    key: str | None = None,
+    leave_open: bool = False,
+    origin_flow: str = Flow.PLAN,
+    resolved_by: str | None = None,
+    actor: str = DEFAULT_ACTOR,
+    files: Iterable[StrPath] | None = (),
+    tags: Iterable[str] | None = (),
+    by: str | None = None,
+    dry_run: bool = False,
+    notify: Notify | None = None,
+) -> DeclaredDecision:
+    """Write down a choice, already resolved unless `leave_open`. Repeating the call changes nothing."""
+    statement, reason = inputs.text("statement", statement), inputs.text("rationale", rationale)
+    alternatives = [inputs.text("rejected", text) for text in inputs.items("rejected", rejected)]
+    options = inputs.options(dict.fromkeys([statement, *alternatives]).keys())
+    input_key = inputs.optional_key("key", key) or inputs.key_for(statement)
+    asking = inputs.flow(origin_flow), input_key, inputs.optional_text("question", question) or statement
+    resolved_by, actor = inputs.optional_key("resolved_by", resolved_by), inputs.key("actor", actor)
+    project = Project(root)
+    details = given_details(project, files, tags, by)
+    target = mission_to_write_in(project, mission, lambda: GENERAL, dry_run=dry_run, notify=notify)
+    with drafting(target, dry_run=dry_run) as draft:
+        slot_key = RECORDED + input_key
+        entry = Entry(
+            draft.new_id(), *asking, Status.OPEN, draft.now, None, slot_key, options, opened_by=actor
+        )
+        outcome = Outcome(
+            entry.decision_id, Status.RESOLVED, draft.now, statement, False, reason, resolved_by
+        )
+        step = transitions.record(
+            draft.ledger, entry, outcome, leave_open=leave_open, own_key=key is not None
+        )
+        return _declare(draft, step, details, actor)
+
+
+def supersede_decision(
+    root: StrPath | None,
+    mission: str | None,
+    decision_id: str,
+    *,
+    final_answer: str,
+    rationale: str,
+    resolved_by: str | None = None,
+    actor: str = DEFAULT_ACTOR,
+    files: Iterable[StrPath] | None = (),
+    tags: Iterable[str] | None = (),
+    by: str | None = None,
+    dry_run: bool = False,
+) -> DeclaredDecision:
+    """Change a resolved or canceled decision by adding one that replaces it. This also settles a dispute."""
+    part = ids.fragment(decision_id)
+    answer, reason = inputs.text("final_answer", final_answer), inputs.text("rationale", rationale)
+    resolved_by, actor = inputs.optional_key("resolved_by", resolved_by), inputs.key("actor", actor)
+    project = Project(root)
+    details = given_details(project, files, tags, by)
+    with drafting(mission_of(project, mission, part), dry_run=dry_run) as draft:
+        outcome = Outcome(draft.new_id(), Status.RESOLVED, draft.now, answer, False, reason, resolved_by)
+        step = transitions.supersede(draft.ledger, whole_id(draft.ledger, part), outcome, actor)
+        return _declare(draft, step, details, actor)
+
+
+def _declare(draft: Draft, step: transitions.Step, details: Details, actor: str) -> DeclaredDecision:
+    draft.save(step, details, actor)
+    decision = draft.ledger.decision(step.record.entry.decision_id)
+    return DeclaredDecision(**asdict(decision), idempotent=step.repeat)

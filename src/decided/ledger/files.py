@@ -1,0 +1,116 @@
+"""Reading a repository's files. A clone is untrusted: no link in it may lead us out of it."""
+
+import codecs
+import os
+import re
+import stat
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from decided.core import limits
+from decided.core.errors import DecisionError, ErrorCode
+
+RUN_REPAIR = "Run `decided repair`, which keeps a copy of whatever it replaces."
+UNFINISHED_MERGE = "it holds the conflict markers of an unfinished merge"
+
+
+def unreadable(root: Path, path: Path, cause: str, way_out: str, line: int | None = None) -> DecisionError:
+    shown = relative(root, path)
+    where = f"{shown}, line {line}" if line else shown
+    details = {"path": shown, "line": line, "cause": cause, "way_out": way_out}
+    return DecisionError(ErrorCode.LEDGER_UNREADABLE, f"Cannot read {where}: {cause}. {way_out}", details)
+
+
+def relative(root: Path, path: Path) -> str:
+    return (path.relative_to(root) if path.is_relative_to(root) else path).as_posix()
+
+
+def check_inside(root: Path, path: Path) -> None:
+    """Refuse a path that links lead out of the work tree, or into git's own folder."""
+    real = Path(os.path.realpath(path))
+    if not real.is_relative_to(root) or ".git" in (part.lower() for part in real.relative_to(root).parts):
+        raise unreadable(
+            root, path, "it is a link that leaves the work tree", "Replace the link with a copy."
+        )
+
+
+def read(
+    root: Path, path: Path, limit: int = limits.LEDGER_FILE_BYTES, *, links: bool = False
+) -> bytes | None:
+    """The file's bytes, or None if there is no such file. A file that we may write is never a link."""
+    try:
+        status = os.lstat(path)
+        if links and stat.S_ISLNK(status.st_mode):
+            check_inside(root, path)
+            status = os.stat(path)
+        if not stat.S_ISREG(status.st_mode):
+            raise unreadable(root, path, "it is not a plain file", "Replace it with one, or remove it.")
+        if status.st_size > limit:
+            raise unreadable(root, path, f"it is over the limit of {limit >> 20} MiB", "Make it smaller.")
+        with open(path, "rb", buffering=0) as file:
+            return file.readall()
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except OSError as error:
+        raise unreadable(root, path, os_cause(error), "Check its permissions.") from None
+
+
+def names_in(root: Path, folder: Path) -> list[str]:
+    try:
+        return os.listdir(folder)
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+    except OSError as error:
+        raise unreadable(root, folder, os_cause(error), "Check its permissions.") from None
+
+
+def os_cause(error: OSError) -> str:
+    return (error.strerror or str(error)).lower()
+
+
+def conflict_line(data: bytes) -> int | None:
+    """The line of git's first conflict marker, if there is a whole conflict."""
+    if b"<<<<<<<" not in data or not re.search(rb"(?m)^>{7,}(?: |\r?$)", data):
+        return None
+    marker = re.search(rb"(?m)^(?:\xef\xbb\xbf)?<{7,}(?: |\r?$)", data)
+    return data.count(b"\n", 0, marker.start()) + 1 if marker else None
+
+
+def parse_json(root: Path, path: Path, data: bytes, kind: Any, way_out: str) -> Any:
+    """Decode a JSON file as `kind`, or say what is wrong with it and where."""
+    data = data.removeprefix(codecs.BOM_UTF8)
+    try:
+        return msgspec.json.decode(data, type=kind)
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        cause, line = _diagnose(data, error)
+        raise unreadable(root, path, cause, way_out, line) from None
+
+
+def check_version(root: Path, path: Path, version: object) -> None:
+    if isinstance(version, int) and version > 1:
+        raise unreadable(root, path, f"it has the newer format version {version}", "Upgrade decided.")
+
+
+def dump_json(value: object) -> bytes:
+    """The form that Spec Kitty gives its files: indent 2, sorted keys, ASCII, a final newline."""
+    import json
+
+    return json.dumps(value, indent=2, sort_keys=True).encode() + b"\n"
+
+
+def _diagnose(data: bytes, error: Exception) -> tuple[str, int | None]:
+    if line := conflict_line(data):
+        return UNFINISHED_MERGE, line
+    if not data.strip():
+        return "it is empty", None
+    try:
+        data.decode()
+    except UnicodeDecodeError as bad:
+        return "it is not UTF-8", data.count(b"\n", 0, bad.start) + 1
+    if isinstance(error, msgspec.ValidationError):
+        return f"it does not have the expected form ({error})", None
+    offset = re.search(r"\(byte (\d+)\)", str(error))
+    end = int(offset[1]) if offset else len(data.rstrip())
+    return "it is not valid JSON", data.count(b"\n", 0, end) + 1

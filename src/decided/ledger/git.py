@@ -1,0 +1,72 @@
+"""Everything that is asked of git.
+
+A write needs only the git folder and the branch's name. Those are read from files, which saves starting
+a process and works where git is not installed.
+"""
+
+import os
+from pathlib import Path
+
+
+class GitError(Exception):
+    """Git is missing, or refused."""
+
+
+def run(folder: Path, *arguments: str) -> str:
+    import subprocess
+
+    try:
+        done = subprocess.run(["git", *arguments], cwd=folder, capture_output=True, stdin=subprocess.DEVNULL)
+    except OSError as error:
+        raise GitError(f"git could not be run ({error.strerror})") from None
+    if done.returncode:
+        said = done.stderr.decode(errors="replace").strip().partition("\n")[0]
+        raise GitError(said or f"git {arguments[0]} found nothing")
+    return os.fsdecode(done.stdout)
+
+
+def changed_since(folder: Path, ref: str) -> list[str]:
+    """The paths under `folder`, committed or not, that differ from the merge base of HEAD and `ref`."""
+    base = run(folder, "merge-base", "--end-of-options", ref, "HEAD").strip()
+    # Without --no-renames, a file that moved would count only where it arrived.
+    tracked = run(
+        folder, "--no-optional-locks", "diff", "--name-only", "--no-renames", "--relative", "-z", base, "--"
+    )
+    untracked = run(folder, "ls-files", "--others", "--exclude-standard", "-z")
+    return (tracked + untracked).split("\0")[:-1]
+
+
+def git_dir(start: Path) -> Path | None:
+    """The git folder of the work tree that holds `start`."""
+    for folder in (start, *start.parents):
+        dot_git = folder / ".git"
+        if os.path.isdir(dot_git):
+            return dot_git
+        if (pointer := _first_line(dot_git)).startswith("gitdir:"):
+            return folder / pointer.removeprefix("gitdir:").strip()
+    return None
+
+
+def common_dir(start: Path) -> Path | None:
+    """The git folder that all of a clone's worktrees share."""
+    own = git_dir(start)
+    return own / _first_line(own / "commondir") if own else None
+
+
+def branch(start: Path) -> str | None:
+    own = git_dir(start)
+    head = _first_line(own / "HEAD") if own else ""
+    if head == "ref: refs/heads/.invalid":  # The reftable format keeps HEAD elsewhere.
+        try:
+            return run(start, "branch", "--show-current").strip() or None
+        except GitError:
+            return None
+    return head.removeprefix("ref: refs/heads/") if head.startswith("ref: refs/heads/") else None
+
+
+def _first_line(path: Path) -> str:
+    try:
+        with open(path, "rb") as file:
+            return os.fsdecode(file.readline(4096)).strip()
+    except OSError:
+        return ""

@@ -1,0 +1,92 @@
+"""The locks that a write holds: ours on the mission, then Spec Kitty's on its log.
+
+The system releases both when a process dies. Each use opens its own descriptor, so threads exclude each
+other as processes do.
+"""
+
+import os
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+from decided.core import limits
+from decided.core.errors import DecisionError, ErrorCode
+from decided.ledger import git
+from decided.ledger.atomic import write_failed
+
+if sys.platform == "win32":
+    import msvcrt
+
+    def _open_own(folder: Path) -> int:
+        # Windows cannot lock a folder, and a file in it would show in `git status`.
+        import hashlib
+        import tempfile
+
+        name = hashlib.sha256(os.fsencode(os.path.normcase(os.path.realpath(folder)))).hexdigest()[:32]
+        return os.open(Path(tempfile.gettempdir(), f"decided-{name}.lock"), os.O_RDWR | os.O_CREAT)
+
+    def _try_lock(descriptor: int) -> bool:
+        try:
+            msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+        except PermissionError:
+            return False
+        return True
+
+else:
+    import fcntl
+
+    def _open_own(folder: Path) -> int:
+        # Locking the folder itself needs no writable `.git` or home, and leaves no file behind.
+        return os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+
+    def _try_lock(descriptor: int) -> bool:
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return False
+        return True
+
+
+@contextmanager
+def locked(root: Path, folder: Path) -> Iterator[None]:
+    deadline = time.monotonic() + limits.LOCK_WAIT_SECONDS
+    with ExitStack() as held:
+        try:
+            own = _open_own(folder)
+            held.callback(os.close, own)
+            _wait(own, folder, deadline)
+        except OSError as error:
+            raise write_failed(root, folder, error) from None
+        if common := git.common_dir(root):
+            # Where `.git` is read-only and this file is missing, Spec Kitty cannot be holding it either.
+            with suppress(OSError):
+                _lock_file(held, common / "spec-kitty-locks" / f"{folder.name}.status.lock", deadline)
+        yield
+
+
+def _lock_file(held: ExitStack, path: Path, deadline: float) -> None:
+    while True:
+        path.parent.mkdir(exist_ok=True)
+        descriptor = os.open(path, os.O_RDONLY | os.O_CREAT, 0o666)
+        held.callback(os.close, descriptor)
+        _wait(descriptor, path, deadline)
+        # The last holder may have removed the file, and a lock on a removed file excludes nobody.
+        with suppress(FileNotFoundError):
+            if os.path.samestat(os.fstat(descriptor), os.stat(path)):
+                return
+
+
+def _wait(descriptor: int, path: Path, deadline: float) -> None:
+    pause = 0.001
+    while not _try_lock(descriptor):
+        if time.monotonic() > deadline:
+            raise DecisionError(
+                ErrorCode.DECISION_LOCK_TIMEOUT,
+                f"Another program has held the lock on {path} for {limits.LOCK_WAIT_SECONDS:g} s. "
+                "Nothing was written; run the command again once that program is done.",
+                {"path": str(path)},
+            )
+        time.sleep(pause)
+        pause = min(pause * 1.5, 0.01)

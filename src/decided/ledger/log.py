@@ -1,0 +1,140 @@
+"""`status.events.jsonl`, which other programs write too."""
+
+import codecs
+import json
+from datetime import datetime
+from pathlib import Path
+from typing import Any, Literal
+
+import msgspec
+from msgspec import Struct
+
+from decided.core import ids
+from decided.core.model import Entry, Opening, Outcome, Status
+from decided.core.times import offset_stamp, stamp
+from decided.ledger import files
+from decided.ledger.mission import Mission
+
+SURFACE = "planning_interview"
+OPENED, RESOLVED = "DecisionPointOpened", "DecisionPointResolved"
+
+
+class _Opening(Opening, kw_only=True, gc=False):
+    origin_surface: Literal["planning_interview"]
+
+
+class _Closing(Outcome, kw_only=True, gc=False):
+    origin_surface: Literal["planning_interview"]
+
+
+class _OpenedRow(Struct, tag_field="event_type", tag=OPENED, gc=False):
+    payload: _Opening
+
+
+class _ResolvedRow(Struct, tag_field="event_type", tag=RESOLVED, gc=False):
+    payload: _Closing
+
+
+class Log:
+    """The decision events in a log. Rows of any other shape are passed over."""
+
+    def __init__(self, root: Path, path: Path, data: bytes | None) -> None:
+        self.path = path
+        self.data = data
+        self.openings: list[Opening] = []
+        self.closings: list[Outcome] = []
+        self.line_count = 0
+        """The lines that are not blank."""
+        self.torn: list[int] = []
+        """The numbers of the lines that are not JSON."""
+        if not data:
+            return
+        if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+            raise files.unreadable(root, path, "it is not UTF-8", files.RUN_REPAIR)
+        self._parse(lines(data))
+        if self.torn and (line := files.conflict_line(data)):
+            raise files.unreadable(root, path, files.UNFINISHED_MERGE, files.RUN_REPAIR, line)
+
+    def _parse(self, rows: list[bytes]) -> None:
+        decode = msgspec.json.Decoder(_OpenedRow | _ResolvedRow).decode
+        self.line_count = len(rows)
+        for number, line in enumerate(rows, 1):
+            try:
+                payload = decode(line).payload
+            except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+                if not line.strip():
+                    self.line_count -= 1
+                elif not is_row(line):
+                    self.torn.append(number)
+                continue
+            if isinstance(payload, _Closing):
+                if payload.status is not Status.OPEN:
+                    self.closings.append(payload)
+            elif ids.is_file_safe(payload.decision_id):
+                self.openings.append(payload)
+
+
+def lines(data: bytes) -> list[bytes]:
+    data = data.removeprefix(codecs.BOM_UTF8)
+    return data.splitlines() if b"\r" in data else data.split(b"\n")
+
+
+def is_row(line: bytes) -> bool:
+    try:
+        if line.isascii():
+            msgspec.json.decode(line, type=msgspec.Raw)
+            return True
+    except (msgspec.DecodeError, RecursionError):
+        pass
+    try:  # Python programs also write NaN and lone surrogates, which the strict decoder refuses.
+        json.loads(line.decode())
+    except (ValueError, RecursionError):
+        return False
+    return True
+
+
+def opening_row(mission: Mission, entry: Entry, actor: str, *, by_agent: bool) -> tuple[str, dict[str, Any]]:
+    return OPENED, {
+        **_common(mission, entry.decision_id, entry.created_at),
+        "actor_id": entry.opened_by or actor,
+        "actor_type": "llm" if by_agent else "human",
+        "input_key": entry.input_key,
+        "options": entry.options,
+        "origin_flow": entry.origin_flow,
+        "phase": entry.origin_flow.upper(),
+        "question": entry.question,
+        "step_id": entry.step_id or entry.slot_key or entry.input_key,
+    }
+
+
+def closing_row(mission: Mission, outcome: Outcome, actor: str) -> tuple[str, dict[str, Any]]:
+    return RESOLVED, {
+        **_common(mission, outcome.decision_id, outcome.at),
+        "actual_participants": [],
+        "closed_locally_while_widened": False,
+        "closure_message": None,
+        "final_answer": outcome.final_answer,
+        "other_answer": outcome.other_answer,
+        "rationale": outcome.rationale,
+        "resolved_by": outcome.resolved_by or actor,
+        "summary": None,
+        "terminal_outcome": outcome.status,
+    }
+
+
+def dump(event_type: str, payload: dict[str, Any], event_id: str, now: datetime) -> bytes:
+    payload = payload | {"recorded_at": stamp(now)}
+    row = {"at": offset_stamp(now), "event_id": event_id, "event_type": event_type, "payload": payload}
+    return json.dumps(row, sort_keys=True).encode() + b"\n"
+
+
+def _common(mission: Mission, decision_id: str, at: datetime) -> dict[str, Any]:
+    return {
+        "decision_point_id": decision_id,
+        "mission_id": mission.require_id(),
+        "mission_slug": mission.slug,
+        "mission_type": mission.mission_type,
+        "origin_surface": SURFACE,
+        "run_id": decision_id,
+        "state_entered_at": stamp(at),
+    }

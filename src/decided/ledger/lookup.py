@@ -1,0 +1,51 @@
+"""Finding a decision from its id."""
+
+import os
+
+from decided.core import ids
+from decided.core.errors import DecisionError, invalid, not_found
+from decided.core.ledger import Ledger
+from decided.ledger.mission import GENERAL, Mission
+from decided.ledger.project import Project, ambiguous
+from decided.ledger.store import Store
+
+
+def mission_of(project: Project, handle: str | None, part: str) -> Mission:
+    """The mission that the handle names, else the one that holds the decision."""
+    if handle == GENERAL and project.find(handle) is None:
+        raise not_found(part)
+    if handle is not None:
+        return project.mission(handle)
+    missions = project.missions()
+    if len(part) == ids.ULID_CHARS:
+        paged = [mission for mission in missions if os.path.exists(mission.page(part))]
+        if len(paged) == 1:
+            return paged[0]
+    holders: dict[Mission, list[str]] = {}
+    damage = None
+    for mission in missions:
+        try:
+            if found := ids.matching(part, Store(mission).ledger):
+                holders[mission] = found
+        except DecisionError as error:
+            damage = damage or error
+    if not holders:
+        raise damage or not_found(part)
+    whole = _only(part, sorted({found for matches in holders.values() for found in matches}))
+    if len(holders) > 1:
+        raise ambiguous(holders, f"Decision '{whole}' is in several missions.")
+    return next(iter(holders))
+
+
+def whole_id(ledger: Ledger, part: str) -> str:
+    return part if part in ledger else _only(part, ids.matching(part, ledger))
+
+
+def _only(part: str, matches: list[str]) -> str:
+    if not matches:
+        raise not_found(part)
+    if len(matches) > 1:
+        listed = ", ".join(matches[:5])
+        message = f"'{part}' fits {len(matches)} decisions ({listed}). Give more of the id, or its end."
+        raise invalid("decision_id", message, candidates=matches[:50])
+    return matches[0]

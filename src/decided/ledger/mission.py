@@ -1,0 +1,94 @@
+"""One mission's folder and its `meta.json`."""
+
+import os
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated, Any
+
+from msgspec import Meta, Struct
+
+from decided.core import limits
+from decided.core.errors import DecisionError, ErrorCode
+from decided.ledger import files
+
+GENERAL = "general"
+GENERAL_ID = "0000000000000000000GENERA1"
+DEFAULT_TYPE = "software-dev"
+META, LOG, DECISIONS, INDEX = "meta.json", "status.events.jsonl", "decisions", "index.json"
+MEND_META = "Correct it by hand, or restore it with `git checkout`."
+
+
+class MissionMeta(Struct, frozen=True):
+    mission_id: Annotated[str, Meta(max_length=limits.KEY_CHARS)] | None = None
+    mission_type: str | None = None
+    topology: Any = None
+    coordination_branch: Any = None
+
+
+class Mission:
+    def __init__(self, root: Path, folder: Path) -> None:
+        self.root = root
+        self.folder = folder
+        self.slug = folder.name
+        self.decisions = folder / DECISIONS
+
+    @cached_property
+    def path(self) -> str:
+        return files.relative(self.root, self.folder)
+
+    @cached_property
+    def meta(self) -> MissionMeta:
+        self.check_links()
+        data = files.read(self.root, self.folder / META, limits.DOCUMENT_BYTES)
+        if data is None:
+            return MissionMeta()
+        meta: MissionMeta = files.parse_json(self.root, self.folder / META, data, MissionMeta, MEND_META)
+        return meta
+
+    @property
+    def mission_id(self) -> str | None:
+        return self.meta.mission_id if (self.meta.mission_id or "").strip() else None
+
+    @property
+    def mission_type(self) -> str:
+        return self.meta.mission_type or DEFAULT_TYPE
+
+    def require_id(self) -> str:
+        if self.mission_id is None:
+            import shlex
+
+            command = f"decided mission new {shlex.quote(self.slug)}"
+            raise DecisionError(
+                ErrorCode.MISSION_NOT_FOUND,
+                f"Mission '{self.slug}' has no mission_id, so it can only be read. Give it one: {command}",
+                {"mission": self.slug, "near": [], "command": command},
+            )
+        return self.mission_id
+
+    def mirror(self) -> Path | None:
+        """The mission's second copy in Spec Kitty's coordination worktree, if there is one now."""
+        meta = self.meta
+        declared = (
+            meta.topology in ("coord", "lanes_with_coord") if meta.topology else meta.coordination_branch
+        )
+        if not declared:
+            return None
+        short_id = (self.mission_id or "")[:8]
+        name = self.slug if self.slug.endswith(f"-{short_id}") or not short_id else f"{self.slug}-{short_id}"
+        folder = self.root / ".worktrees" / f"{name}-coord" / "kitty-specs" / name
+        if not os.path.isdir(folder):
+            return None
+        files.check_inside(self.root, folder)
+        files.check_inside(self.root, folder / DECISIONS)
+        return folder
+
+    def check_links(self) -> None:
+        for folder in (self.folder, self.decisions):
+            if os.path.islink(folder):
+                files.check_inside(self.root, folder)
+
+    def page(self, decision_id: str) -> Path:
+        return self.decisions / f"DM-{decision_id}.md"
+
+    def details_file(self, decision_id: str) -> Path:
+        return self.decisions / f"DM-{decision_id}.json"

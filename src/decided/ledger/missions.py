@@ -1,0 +1,109 @@
+"""Making missions, when asked to and on first use."""
+
+import json
+import os
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from decided.core import inputs, limits
+from decided.core.errors import DecisionError, invalid
+from decided.core.replies import NewMission
+from decided.core.text import slugify
+from decided.ledger import atomic, files
+from decided.ledger.lock import locked
+from decided.ledger.mission import (
+    DEFAULT_TYPE,
+    GENERAL,
+    GENERAL_ID,
+    INDEX,
+    MEND_META,
+    META,
+    Mission,
+    MissionMeta,
+)
+from decided.ledger.project import Project
+from decided.ledger.root import StrPath
+from decided.ledger.store import mint_id
+
+Notify = Callable[[str], object]
+"""Takes a message for the user that is neither the reply nor an error."""
+
+_WINDOWS_DEVICE = r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\..*)?"
+
+
+def new_mission(root: StrPath | None, name: str, *, notify: Notify | None = None) -> NewMission:
+    """Make a mission, or give an existing folder the id that it lacks. Safe to repeat."""
+    project = Project(root)
+    folder_name = _folder_name(name)
+    mission = project.find(name) or project.find(folder_name)
+    mission = mission or Mission(project.root, project.new_folder(folder_name))
+    made = mission.mission_id is None and _give_id(mission, notify)
+    return NewMission(mission.slug, Mission(mission.root, mission.folder).mission_id, mission.path, not made)
+
+
+def mission_to_write_in(
+    project: Project, handle: str | None, fallback: Callable[[], str], *, dry_run: bool, notify: Notify | None
+) -> Mission:
+    """The mission that is named, implied or else the fallback. `general` is made on first use."""
+    if handle is None:
+        handle = project.implied_handle() or fallback()
+    if handle != GENERAL:
+        return project.mission(handle)
+    mission = project.named(GENERAL) or Mission(project.root, project.new_folder(GENERAL))
+    if mission.mission_id is None and dry_run:
+        mission.meta = MissionMeta(GENERAL_ID)
+    elif mission.mission_id is None:
+        _give_id(mission, notify)
+        mission = Mission(mission.root, mission.folder)
+    return mission
+
+
+def _folder_name(name: str) -> str:
+    name = inputs.key("name", name).strip()
+    if "/" in name or "\\" in name or name.startswith("."):
+        raise invalid("name", "A mission's name is not a path. Give a plain name, such as 'checkout'.")
+    folder = name if re.fullmatch(r"\w[\w.-]*(?<!\.)", name) and name.lower() != GENERAL else slugify(name)
+    if not folder or re.fullmatch(_WINDOWS_DEVICE, folder):
+        raise invalid("name", f"'{name}' cannot be a folder's name everywhere. Try one such as 'checkout'.")
+    if len(folder.encode()) > limits.MISSION_NAME_BYTES:
+        raise invalid("name", f"name is over the limit of {limits.MISSION_NAME_BYTES} bytes. Shorten it.")
+    return folder
+
+
+def _give_id(mission: Mission, notify: Notify | None) -> bool:
+    """Add what `meta.json` lacks. Returns False if another call got there first."""
+    root, path = mission.root, mission.folder / META
+    try:
+        atomic.make_folder(mission.folder)
+    except OSError as error:
+        raise atomic.write_failed(root, mission.folder, error) from None
+    with locked(root, mission.folder):
+        if Mission(root, mission.folder).mission_id:
+            return False
+        data = files.read(root, path)
+        meta: dict[str, Any] = {}
+        if data is not None:
+            meta = files.parse_json(root, path, data, dict[str, Any], MEND_META)
+        meta["mission_id"] = _indexed_id(mission) or (GENERAL_ID if mission.slug == GENERAL else mint_id())
+        meta.setdefault("mission_slug", mission.slug)
+        if data is None:
+            meta["mission_type"] = DEFAULT_TYPE
+        text = json.dumps(meta, indent=2, ensure_ascii=False) + "\n"
+        atomic.commit(root, mission.folder, [[(path, text.encode())]])
+    if notify and mission.slug == GENERAL and os.path.isdir(root / ".kittify"):
+        notify(
+            f"Made the mission '{GENERAL}'. Spec Kitty counts it as one more, and will now ask for --mission."
+        )
+    return True
+
+
+def _indexed_id(mission: Mission) -> str | None:
+    """A mission that lost its `meta.json` keeps the id that its decisions carry."""
+    path = mission.decisions / INDEX
+    with suppress(DecisionError):
+        data = files.read(mission.root, path) or b"{}"
+        index: MissionMeta = files.parse_json(mission.root, path, data, MissionMeta, "")
+        return (index.mission_id or "").strip() or None
+    return None

@@ -1,0 +1,72 @@
+"""Finding the repository's root, and naming files from it."""
+
+import os
+import posixpath
+from pathlib import Path
+
+from decided.core import inputs
+from decided.core.errors import invalid
+from decided.core.text import one_line
+
+StrPath = str | os.PathLike[str]
+
+
+def find_root(root: StrPath | None = None) -> Path:
+    """The given root, else the one that the environment names, else the one around the working directory."""
+    if root := root or os.environ.get("DECIDED_ROOT") or os.environ.get("SPECIFY_REPO_ROOT"):
+        if not os.path.isdir(root):
+            raise invalid("root", f"The root '{one_line(os.fspath(root))}' is not a folder. Check --root.")
+        return Path(os.path.realpath(root))
+    here = working_directory()
+    if here is None:
+        raise invalid("root", "The working directory no longer exists. Change to another, or give --root.")
+    upward = (here, *here.parents)
+    for folder in upward:
+        if os.path.exists(folder / ".git") or _is_kitty_project(folder):
+            return _main_checkout(folder)
+    return next((folder for folder in upward if os.path.isdir(folder / "kitty-specs")), here)
+
+
+def working_directory() -> Path | None:
+    try:
+        return Path(os.path.realpath(os.getcwd()))
+    except OSError:
+        return None
+
+
+def root_relative(root: Path, path: StrPath) -> str:
+    """A path or glob as it is stored: relative to the root, with forward slashes. It need not exist."""
+    given = inputs.key("files", os.fspath(path) if isinstance(path, os.PathLike) else path)
+    if os.path.isabs(given) and (real := Path(os.path.realpath(given))).is_relative_to(root):
+        given = real.relative_to(root).as_posix()
+    stored = posixpath.normpath(given.replace("\\", "/"))
+    if os.path.isabs(given) or stored.partition("/")[0] in ("", ".."):
+        raise invalid("files", f"'{one_line(given)}' is outside the repository. Name a path inside it.")
+    return stored
+
+
+def as_typed(root: Path, path: str) -> str:
+    """A path typed in a subfolder starts there, as in git, unless only the root has its first part."""
+    here = working_directory()
+    if here is None or not here.is_relative_to(root) or os.path.isabs(path) or not path.strip():
+        return path
+    first = path.replace("\\", "/").partition("/")[0]
+    if not os.path.lexists(here / first) and os.path.lexists(root / first):
+        return path
+    parts = here.relative_to(root).parts
+    return posixpath.join(*(parts[2:] if parts[:1] == (".worktrees",) else parts), path)
+
+
+def _is_kitty_project(folder: Path) -> bool:
+    # Spec Kitty also keeps a `.kittify` of its own in the home folder, which is no project.
+    if not os.path.isdir(folder / ".kittify"):
+        return False
+    return os.path.isdir(folder / "kitty-specs") or str(folder) != os.path.realpath(os.path.expanduser("~"))
+
+
+def _main_checkout(checkout: Path) -> Path:
+    """Spec Kitty's own worktrees share the ledger of the checkout that holds them."""
+    for folder in checkout.parents:
+        if folder.name == ".worktrees" and os.path.isfile(folder.parent / ".kittify" / "config.yaml"):
+            return folder.parent
+    return checkout

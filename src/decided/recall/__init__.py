@@ -1,0 +1,1 @@
+"""Bringing decisions back: listing and showing them."""

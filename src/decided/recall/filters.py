@@ -1,0 +1,73 @@
+"""The filters that narrow a list of decisions."""
+
+from collections.abc import Iterable
+from datetime import UTC, date, datetime
+from enum import StrEnum
+from typing import Self, TypeVar
+
+from msgspec import Struct
+
+from decided.core import inputs
+from decided.core.errors import invalid
+from decided.core.ledger import Ledger
+from decided.core.model import Entry, Flow, Status
+from decided.core.times import parse_bound
+
+OneOrMany = str | Iterable[str] | None
+_Choice = TypeVar("_Choice", bound=StrEnum)
+
+
+class Filters(Struct, frozen=True):
+    """Any of the statuses and flows, all of the tags, and a period in which the decision was opened."""
+
+    statuses: frozenset[Status]
+    flows: frozenset[Flow]
+    tags: frozenset[str]
+    since: datetime | None
+    until: datetime | None
+    current: bool
+    limit: int | None
+
+    @classmethod
+    def parse(
+        cls,
+        status: OneOrMany,
+        flow: OneOrMany,
+        tags: OneOrMany,
+        since: str | date | None,
+        until: str | date | None,
+        current: bool,
+        limit: int | None,
+    ) -> Self:
+        if limit is not None and limit < 0:
+            raise invalid("limit", "limit must be 0 or more.")
+        now = datetime.now(UTC)
+        return cls(
+            _choices("status", status, Status),
+            _choices("flow", flow, Flow),
+            frozenset(inputs.key("tags", tag).strip().casefold() for tag in _listed(tags)),
+            None if since is None else parse_bound("since", since, now, end=False),
+            None if until is None else parse_bound("until", until, now, end=True),
+            current,
+            limit,
+        )
+
+    def passes(self, ledger: Ledger, entry: Entry) -> bool:
+        return (
+            (not self.statuses or entry.status in self.statuses)
+            and (not self.flows or entry.origin_flow in self.flows)
+            and (self.since is None or entry.created_at >= self.since)
+            and (self.until is None or entry.created_at <= self.until)
+            and not (self.current and ledger.superseded_by(entry.decision_id))
+            and (not self.tags or self.tags <= {t.casefold() for t in ledger.details(entry.decision_id).tags})
+        )
+
+
+def _listed(values: OneOrMany) -> list[str]:
+    return [values] if isinstance(values, str) else list(values or ())
+
+
+def _choices(field: str, values: OneOrMany, kind: type[_Choice]) -> frozenset[_Choice]:
+    return frozenset(
+        inputs.choice(field, word, kind) for value in _listed(values) for word in value.split(",")
+    )

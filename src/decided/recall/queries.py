@@ -1,0 +1,74 @@
+"""Reading decisions straight from the ledger's files."""
+
+from collections import Counter
+from datetime import date
+
+from msgspec.structs import asdict
+
+from decided.core import ids
+from decided.core.fold import Record
+from decided.core.model import Status
+from decided.core.replies import Change, DecisionList, MissionList, MissionSummary, ShownDecision
+from decided.core.times import stamp
+from decided.ledger.lookup import mission_of, whole_id
+from decided.ledger.project import Project
+from decided.ledger.root import StrPath
+from decided.ledger.store import Store
+from decided.recall.filters import Filters, OneOrMany
+
+
+def list_decisions(
+    root: StrPath | None,
+    mission: str | None = None,
+    *,
+    status: OneOrMany = None,
+    flow: OneOrMany = None,
+    tags: OneOrMany = None,
+    since: str | date | None = None,
+    until: str | date | None = None,
+    current: bool = False,
+    limit: int | None = None,
+) -> DecisionList:
+    """The decisions of one mission or of all, newest first."""
+    filters = Filters.parse(status, flow, tags, since, until, current, limit)
+    missions = Project(root).missions(mission)
+    matches = [
+        (record.entry, ledger)
+        for ledger in (Store(each).ledger for each in missions)
+        for record in ledger.records()
+        if filters.passes(ledger, record.entry)
+    ]
+    matches.sort(key=lambda match: (match[0].created_at, match[0].decision_id), reverse=True)
+    decisions = [ledger.decision(entry.decision_id) for entry, ledger in matches[: filters.limit]]
+    mission_id, slug = (None, None) if mission is None else (missions[0].mission_id, missions[0].slug)
+    return DecisionList("decision_list_v1", mission_id, slug, len(decisions), len(matches), decisions)
+
+
+def show_decision(root: StrPath | None, mission: str | None, decision_id: str) -> ShownDecision:
+    """One decision with its history and its chain of supersessions. With no mission, the id finds it."""
+    part = ids.fragment(decision_id)
+    ledger = Store(mission_of(Project(root), mission, part)).ledger
+    decision_id = whole_id(ledger, part)
+    return ShownDecision(
+        **asdict(ledger.decision(decision_id)),
+        history=_history(ledger[decision_id]),
+        chain=[ledger.decision(link) for link in ledger.chain(decision_id)],
+    )
+
+
+def list_missions(root: StrPath | None) -> MissionList:
+    """Every mission, by name, with its decisions counted by state."""
+    missions = []
+    for mission in Project(root).missions():
+        counts = Counter(record.entry.status for record in Store(mission).ledger.records())
+        by_status = {status: counts[status] for status in Status}
+        missions.append(MissionSummary(mission.slug, mission.mission_id, mission.path, by_status))
+    return MissionList(len(missions), missions)
+
+
+def _history(record: Record) -> list[Change]:
+    opened = Change(stamp(record.entry.created_at), Status.OPEN, record.entry.opened_by, None, None)
+    closings = (
+        Change(stamp(o.at), o.status, o.resolved_by, o.final_answer, o.rationale) for o in record.outcomes
+    )
+    return [opened, *closings]

@@ -8,7 +8,6 @@ from decided.core.errors import invalid
 from decided.core.text import one_line
 
 ULID_CHARS = 26
-_FILE_SAFE = re.compile(r"[0-9A-Za-z_-]{1,128}")
 
 
 def bare(written: str) -> str:
@@ -22,15 +21,13 @@ def is_ulid(decision_id: str) -> bool:
 
 def is_file_safe(decision_id: str) -> bool:
     """Ids become file names, so a stored one must not be able to name another folder."""
-    return (decision_id.isascii() and decision_id.isalnum() and len(decision_id) == ULID_CHARS) or bool(
-        _FILE_SAFE.fullmatch(decision_id)
-    )
+    return re.fullmatch(r"[0-9A-Za-z_-]+", decision_id) is not None
 
 
 def fragment(written: object) -> str:
     """A whole id, or enough of one end of it to look for."""
     part = bare(written) if isinstance(written, str) else ""
-    if len(part) < limits.SHORTEST_ID_CHARS or not is_file_safe(part):
+    if not limits.SHORTEST_ID_CHARS <= len(part) <= limits.KEY_CHARS or not is_file_safe(part):
         raise invalid(
             "decision_id",
             f"'{one_line(str(written), 60)}' is not a decision id. Give the id, or at least "

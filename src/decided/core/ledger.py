@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import TypeVar
 
 from decided.core.fold import PageFacts, Record, fold
+from decided.core.ids import is_file_safe
 from decided.core.model import NO_DETAILS, SUPERSEDES, Details, Entry, Key, Opening, Outcome, Status
 from decided.core.replies import Decision, Rival
 from decided.core.times import as_utc, stamp
@@ -44,16 +45,14 @@ class Ledger:
         self.mission_id = mission_id
         self.mission_slug = mission_slug
         self._sidecars = sidecars
-        self._entries = _by_id(entries)
-        self._mirrored = _by_id(mirrored)
+        self._rows = entries, mirrored, closings
         self._openings = {opening.decision_id: opening for opening in reversed(openings)}
-        self._closings = _by_id(closings)
         self._records: dict[str, Record] = {}
         self._details: dict[str, Details] = {}
         self._rivals: dict[str, list[Outcome]] = {}
         # Keys and links never change, so any entry of a decision can speak for them.
         self._heads = {entry.decision_id: entry for entry in (*mirrored, *entries)}
-        for decision_id in sorted(self._openings.keys() - self._heads.keys()):
+        for decision_id in filter(is_file_safe, sorted(self._openings.keys() - self._heads.keys())):
             self._heads[decision_id] = self[decision_id].entry
 
     def __contains__(self, decision_id: object) -> bool:
@@ -64,11 +63,12 @@ class Ledger:
 
     def __getitem__(self, decision_id: str) -> Record:
         if decision_id not in self._records:
+            entries, mirrored, closings = self._rows_by_id
             self._records[decision_id] = fold(
-                self._entries.get(decision_id, ()),
-                self._mirrored.get(decision_id, ()),
+                entries.get(decision_id, ()),
+                mirrored.get(decision_id, ()),
                 self._openings.get(decision_id),
-                self._closings.get(decision_id, ()),
+                closings.get(decision_id, ()),
                 lambda: self._sidecars.page_facts(decision_id),
             )
         return self._records[decision_id]
@@ -94,7 +94,7 @@ class Ledger:
 
     def find(self, key: Key) -> Record | None:
         """The decision that speaks for a key: after a merge, the furthest, then the oldest."""
-        records = [self[decision_id] for decision_id in self._by_key.get(key, ())]
+        records = [self[i] for i, head in self._heads.items() if head.input_key == key[2] and head.key == key]
         return min(records, key=self._precedence, default=None)
 
     def twins(self, decision_id: str) -> list[str]:
@@ -219,6 +219,11 @@ class Ledger:
     def _withdrawn(self, record: Record) -> bool:
         entry = record.entry
         return entry.status is Status.CANCELED and all(map(self.withdraws, record.final_outcomes))
+
+    @cached_property
+    def _rows_by_id(self) -> tuple[dict[str, list[Entry]], dict[str, list[Entry]], dict[str, list[Outcome]]]:
+        entries, mirrored, closings = self._rows
+        return _by_id(entries), _by_id(mirrored), _by_id(closings)
 
     @cached_property
     def _by_key(self) -> dict[Key, list[str]]:

@@ -22,12 +22,16 @@ Key = tuple[str, str | None, str]
 
 
 class Flow(StrEnum):
+    """The interview that a question belongs to."""
+
     CHARTER = "charter"
     SPECIFY = "specify"
     PLAN = "plan"
 
 
 class Status(StrEnum):
+    """A decision's state."""
+
     OPEN = "open"
     DEFERRED = "deferred"
     RESOLVED = "resolved"

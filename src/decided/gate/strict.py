@@ -32,7 +32,7 @@ def _documents(store: Store) -> Iterator[tuple[str, Path, int | None, Any]]:
         if (data := store.read(path)) is not None:
             yield "details", path, None, _load(data)
     for copy in store.logs:
-        for number, line in enumerate(log.lines(copy.data or b""), 1):
+        for number, line in enumerate(log.lines(store.read(copy.path) or b""), 1):
             row = _load(line) if b"DecisionPoint" in line and log.is_row(line) else None
             if isinstance(row, dict) and isinstance(payload := row.get("payload"), dict):
                 schema = _EVENT_SCHEMAS.get(str(row.get("event_type")))

@@ -16,6 +16,7 @@ from decided.core.errors import DecisionError, ErrorCode
 from decided.ledger import files
 
 STAGING = ".decided-staging"
+_IGNORE = ".gitignore"
 _BINARY = getattr(os, "O_BINARY", 0)
 
 Content = tuple[Path, bytes]
@@ -101,13 +102,16 @@ class _Transaction:
         if self._staging.is_symlink() or self._staging.is_file():
             self._staging.unlink()
         elif self._staging.exists():
-            shutil.rmtree(self._staging)
+            for name in sorted(os.listdir(self._staging), key=_IGNORE.__eq__):  # Hidden from git to the end.
+                path = self._staging / name
+                shutil.rmtree(path) if path.is_dir() and not path.is_symlink() else path.unlink()
+            self._staging.rmdir()
 
     def _stage(self, contents: Sequence[Content]) -> None:
         """Everything that needs space, and so may fail, before any file is replaced."""
         self._undo.append(self.clear_staging)
         self._staging.mkdir()
-        (self._staging / ".gitignore").write_bytes(b"*\n")
+        (self._staging / _IGNORE).write_bytes(b"*\n")
         for self.at, data in contents:
             descriptor = os.open(self._staging / self.at.name, os.O_WRONLY | os.O_CREAT | _BINARY, 0o666)
             try:

@@ -4,8 +4,10 @@ import codecs
 import os
 import re
 import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import msgspec
 
@@ -39,20 +41,31 @@ def check_inside(root: Path, path: Path) -> None:
 def read(
     root: Path, path: Path, limit: int = limits.LEDGER_FILE_BYTES, *, links: bool = False
 ) -> bytes | None:
-    """The file's bytes, or None if there is no such file. A file that we may write is never a link."""
+    """The file's bytes, or None if there is no such file."""
+    with opened(root, path, limit, links=links) as file:
+        return file.read() if file else None
+
+
+@contextmanager
+def opened(
+    root: Path, path: Path, limit: int = limits.LEDGER_FILE_BYTES, *, links: bool = False
+) -> Iterator[BinaryIO | None]:
+    """The open file, or None if there is no such file. A file that we may write is never a link."""
     try:
-        status = os.lstat(path)
-        if links and stat.S_ISLNK(status.st_mode):
-            check_inside(root, path)
-            status = os.stat(path)
+        try:
+            status = os.lstat(path)
+            if links and stat.S_ISLNK(status.st_mode):
+                check_inside(root, path)
+                status = os.stat(path)
+        except (FileNotFoundError, NotADirectoryError):
+            yield None
+            return
         if not stat.S_ISREG(status.st_mode):
             raise unreadable(root, path, "it is not a plain file", "Replace it with one, or remove it.")
         if status.st_size > limit:
             raise unreadable(root, path, f"it is over the limit of {limit >> 20} MiB", "Make it smaller.")
-        with open(path, "rb", buffering=0) as file:
-            return file.readall()
-    except (FileNotFoundError, NotADirectoryError):
-        return None
+        with open(path, "rb", buffering=1 << 16) as file:
+            yield file
     except OSError as error:
         raise unreadable(root, path, os_cause(error), "Check its permissions.") from None
 
@@ -82,6 +95,8 @@ def parse_json(root: Path, path: Path, data: bytes, kind: Any, way_out: str) -> 
     """Decode a JSON file as `kind`, or say what is wrong with it and where."""
     data = data.removeprefix(codecs.BOM_UTF8)
     try:
+        if not data.isascii():
+            data.decode()  # The decoder would skip bad bytes under a key that it does not know.
         return msgspec.json.decode(data, type=kind)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         cause, line = _diagnose(data, error)

@@ -1,8 +1,9 @@
 """`decisions/index.json`."""
 
 import codecs
+import json
 from collections.abc import Collection
-from datetime import datetime
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, Literal
 
@@ -16,6 +17,8 @@ from decided.core.times import stamp
 from decided.ledger import files
 
 _USUAL_START = b'{\n  "entries": [\n    {\n      "'
+_BETWEEN = b",\n    "
+_ORDER = attrgetter("created_at", "decision_id")
 
 
 class _File(Struct):
@@ -38,27 +41,41 @@ class Index:
     def with_entries(self, mission_id: str | None, changed: Collection[Entry]) -> bytes:
         """The file with these entries put in. Other entries and unknown keys stay as they are."""
         data = (self.data or b'{"entries": []}').removeprefix(codecs.BOM_UTF8)
-        top = msgspec.json.decode(data, type=dict[str, Raw])
-        raws = msgspec.json.decode(top.pop("entries"), type=list[Raw])
         # Encoding 10,000 entries takes longer than the rest of a call, so those in the usual form are copied.
         usual = data.startswith(_USUAL_START) and data.isascii() and b"\r" not in data
         by_id = {entry.decision_id: entry for entry in changed}
+        if usual and (grown := self._appended(data, mission_id, by_id)):
+            return grown
+        top = msgspec.json.decode(data, type=dict[str, Raw])
         stored: dict[str, dict[str, Any]] = {}
-        rows: list[tuple[datetime, str, Raw | bytes]] = []
-        for entry, raw in zip(self.entries, raws, strict=True):
+        rows: list[tuple[Entry, Raw | bytes]] = []
+        for entry, raw in zip(
+            self.entries, msgspec.json.decode(top.pop("entries"), type=list[Raw]), strict=True
+        ):
             if entry.decision_id in by_id:
-                stored.setdefault(entry.decision_id, {}).update(msgspec.json.decode(raw))
+                stored.setdefault(entry.decision_id, {}).update(json.loads(bytes(raw)))
             else:
-                rows.append(
-                    (entry.created_at, entry.decision_id, raw if usual else dump(msgspec.json.decode(raw)))
-                )
-        for entry in by_id.values():
-            rows.append(
-                (entry.created_at, entry.decision_id, dump(as_json(entry, stored.get(entry.decision_id))))
-            )
-        rows.sort(key=lambda row: row[:2])
-        others = {key: msgspec.json.decode(value) for key, value in top.items()}
-        return assemble({"mission_id": mission_id, "version": 1, **others}, [row[2] for row in rows])
+                rows.append((entry, raw if usual else dump(json.loads(bytes(raw)))))
+        rows += [(entry, dump(as_json(entry, stored.get(entry.decision_id)))) for entry in changed]
+        rows.sort(key=lambda row: _ORDER(row[0]))
+        others = {key: json.loads(bytes(value)) for key, value in top.items()}
+        return assemble({"mission_id": mission_id, "version": 1, **others}, [text for _, text in rows])
+
+    def _appended(self, data: bytes, mission_id: str | None, by_id: dict[str, Entry]) -> bytes | None:
+        """The file with new entries at its end, if that is their place. The old ones need no splitting."""
+        added = sorted(by_id.values(), key=_ORDER)
+        end = assemble({"mission_id": mission_id, "version": 1}, [b"|"]).partition(b"|")[2]
+        order = list(map(_ORDER, [*self.entries, *added]))
+        if (
+            not data.endswith(end)
+            or order != sorted(order)
+            or any(e.decision_id in by_id for e in self.entries)
+        ):
+            return None
+        if data.rfind(self.entries[-1].decision_id.encode()) < data.rfind(b"\n    {\n"):
+            return None  # The list that ends there is not the entries.
+        tail = b"".join(_BETWEEN + dump(as_json(entry)) for entry in added) + end
+        return b"".join([memoryview(data)[: -len(end)], tail])
 
 
 def as_json(entry: Entry, stored: dict[str, Any] | None = None) -> dict[str, Any]:
@@ -83,7 +100,7 @@ def assemble(others: dict[str, Any], entries: list[Raw | bytes]) -> bytes:
     parts = entries.copy()
     parts[0] = before + b'\n  "entries": [\n    ' + bytes(parts[0])
     parts[-1] = bytes(parts[-1]) + b"\n  ]" + after
-    return b",\n    ".join(parts)
+    return _BETWEEN.join(parts)
 
 
 def _parse(root: Path, path: Path, data: bytes) -> list[Entry]:
@@ -95,10 +112,7 @@ def _parse(root: Path, path: Path, data: bytes) -> list[Entry]:
             root, path, files.parse_json(root, path, data, _Version, files.RUN_REPAIR).version
         )
         raise
-    if not data.isascii():  # Decoding skips unknown keys unchecked, and a write has to copy them.
-        files.parse_json(root, path, data, Any, files.RUN_REPAIR)
-    for entry in entries:
-        if not ids.is_file_safe(entry.decision_id):
-            cause = f"{entry.decision_id[:60]!r} is not a decision id"
-            raise files.unreadable(root, path, cause, "Correct it by hand.")
+    if entries and not ids.is_file_safe("".join([entry.decision_id or "?" for entry in entries])):
+        bad = next(entry.decision_id for entry in entries if not ids.is_file_safe(entry.decision_id))
+        raise files.unreadable(root, path, f"{bad[:60]!r} is not a decision id", "Correct it by hand.")
     return entries

@@ -2,14 +2,15 @@
 
 import codecs
 import json
+from collections.abc import Iterable
 from datetime import datetime
+from functools import cache
 from pathlib import Path
 from typing import Any, Literal
 
 import msgspec
 from msgspec import Struct
 
-from decided.core import ids
 from decided.core.model import Entry, Opening, Outcome, Status
 from decided.core.times import offset_stamp, stamp
 from decided.ledger import files
@@ -36,47 +37,54 @@ class _ResolvedRow(Struct, tag_field="event_type", tag=RESOLVED, gc=False):
 
 
 class Log:
-    """The decision events in a log. Rows of any other shape are passed over."""
+    """The decision events among a log's lines. Rows of any other shape are passed over."""
 
-    def __init__(self, root: Path, path: Path, data: bytes | None) -> None:
+    def __init__(self, path: Path, lines: Iterable[bytes]) -> None:
         self.path = path
-        self.data = data
         self.openings: list[Opening] = []
         self.closings: list[Outcome] = []
-        self.line_count = 0
-        """The lines that are not blank."""
         self.torn: list[int] = []
         """The numbers of the lines that are not JSON."""
-        if not data:
-            return
-        if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-            raise files.unreadable(root, path, "it is not UTF-8", files.RUN_REPAIR)
-        self._parse(lines(data))
-        if self.torn and (line := files.conflict_line(data)):
-            raise files.unreadable(root, path, files.UNFINISHED_MERGE, files.RUN_REPAIR, line)
-
-    def _parse(self, rows: list[bytes]) -> None:
-        decode = msgspec.json.Decoder(_OpenedRow | _ResolvedRow).decode
-        self.line_count = len(rows)
-        for number, line in enumerate(rows, 1):
+        decode = _decoder().decode
+        number = blank = 0
+        for number, line in enumerate(lines, 1):
             try:
                 payload = decode(line).payload
             except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
                 if not line.strip():
-                    self.line_count -= 1
+                    blank += 1
                 elif not is_row(line):
                     self.torn.append(number)
                 continue
-            if isinstance(payload, _Closing):
-                if payload.status is not Status.OPEN:
-                    self.closings.append(payload)
-            elif ids.is_file_safe(payload.decision_id):
+            if isinstance(payload, _Opening):
                 self.openings.append(payload)
+            elif payload.status is not Status.OPEN:
+                self.closings.append(payload)
+        self.line_count = number - blank
+
+
+def read(root: Path, path: Path) -> Log:
+    # Streaming the lines takes half the time of reading and splitting a large log, and none of the memory.
+    with files.opened(root, path) as file:
+        log = Log(path, file or ())
+    if not log.torn:
+        return log
+    data = files.read(root, path) or b""
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        raise files.unreadable(root, path, "it is not UTF-8", files.RUN_REPAIR)
+    if line := files.conflict_line(data):
+        raise files.unreadable(root, path, files.UNFINISHED_MERGE, files.RUN_REPAIR, line)
+    return Log(path, lines(data))
 
 
 def lines(data: bytes) -> list[bytes]:
-    data = data.removeprefix(codecs.BOM_UTF8)
-    return data.splitlines() if b"\r" in data else data.split(b"\n")
+    """The lines without a BOM, whatever ends them."""
+    return [line.removeprefix(codecs.BOM_UTF8) for line in data.splitlines()]
+
+
+@cache
+def _decoder() -> "msgspec.json.Decoder[_OpenedRow | _ResolvedRow]":
+    return msgspec.json.Decoder(_OpenedRow | _ResolvedRow)
 
 
 def is_row(line: bytes) -> bool:

@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from decided.core import inputs
-from decided.core.errors import DecisionError, ErrorCode, invalid
+from decided.core.errors import DecisionError, ErrorCode
 from decided.core.text import one_line, slugify
 from decided.ledger import files, git, settings
 from decided.ledger.mission import DECISIONS, GENERAL, LOG, META, Mission
@@ -115,7 +115,9 @@ class Project:
 
         if "/" in handle or "\\" in handle or not slugify(handle):
             name = one_line(re.split(r"[/\\]", handle.rstrip("/\\"))[-1].strip(".")) or "NAME"
-            return invalid("mission", f"A mission is named, never given as a path. Try --mission {name}.")
+            message = f"A mission is named, never given as a path. Try --mission {name}."
+            details = {"mission": handle, "near": [], "command": "decided mission list"}
+            return DecisionError(ErrorCode.MISSION_NOT_FOUND, message, details)
         missions = self.missions()
         # A damaged meta.json may hold the id that was asked for.
         if re.fullmatch(r"0[0-9A-Z]{7}([0-9A-Z]{18})?", handle.upper()):

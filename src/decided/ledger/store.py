@@ -16,7 +16,6 @@ from decided.core.transitions import Step
 from decided.ledger import atomic, details, files, log, page
 from decided.ledger.index import Index
 from decided.ledger.lock import locked
-from decided.ledger.log import Log
 from decided.ledger.mission import DECISIONS, INDEX, LOG, Mission
 
 
@@ -34,7 +33,7 @@ class Store(Sidecars):
         root, mirror = mission.root, mission.mirror()
         copies = [mission.folder, mirror] if mirror else [mission.folder]
         # A commit writes the index before the log, so this order never sees an event without its entry.
-        self.logs = [Log(root, copy / LOG, self.read(copy / LOG)) for copy in copies]
+        self.logs = [log.read(root, copy / LOG) for copy in copies]
         self.index, *mirrored = (
             Index(root, p, self.read(p)) for p in (c / DECISIONS / INDEX for c in copies)
         )

@@ -1,0 +1,72 @@
+"""Writes a seeded ledger: corpus.py ROOT MISSIONS DECISIONS_EACH [--documents]."""
+
+import random
+import sys
+from datetime import timedelta
+from pathlib import Path
+
+from decided import new_mission
+from decided.core.fold import Record
+from decided.core.marker import marker_for
+from decided.core.model import NO_DETAILS, Entry, Outcome, Status
+from decided.ledger.mission import LOG, Mission
+from decided.ledger.store import Draft
+
+WORDS = (  # noqa: SIM905
+    "order payment refund cart queue cache index token session export retry limit schema tenant region "
+    "invoice webhook audit search upload report locale worker backup"
+).split()
+
+
+def words(rng: random.Random, count: int) -> str:
+    return " ".join(rng.choices(WORDS, k=count))
+
+
+def write_mission(root: Path, name: str, decisions: int, rng: random.Random) -> list[Entry]:
+    """Every decision has its entry, page and events. Eight in ten are resolved, and the rest deferred."""
+    draft = Draft(Mission(root, root / new_mission(root, name).path), dry_run=False)
+    entries = []
+    for number in range(decisions):
+        at = draft.now - timedelta(minutes=decisions - number)
+        options = tuple(words(rng, 3) for _ in range(3))
+        asked = draft.new_id(), "plan", f"key_{number}", f"{words(rng, 14)}?", Status.OPEN, at
+        entry = Entry(*asked, slot_key=f"plan.topic.{number}", options=options, opened_by="cli")
+        status = Status.DEFERRED if number % 5 == 0 else Status.RESOLVED
+        answer = None if status is Status.DEFERRED else options[0]
+        record = Record(entry).closed(
+            Outcome(entry.decision_id, status, at, answer, rationale=words(rng, 12))
+        )
+        draft.add_events(record, "cli")
+        draft.put(record, NO_DETAILS)
+        entries.append(record.entry)
+    draft.commit()
+    return entries
+
+
+def write_documents(folder: Path, entries: list[Entry], rng: random.Random) -> None:
+    """The mean sizes in Spec Kitty's own repository: spec 26 KB, plan 20 KB, and 30 KB of other log rows."""
+    markers = [marker_for(e.question, e.decision_id) for e in entries if e.status is Status.DEFERRED]
+    for name, count, ending in (
+        ("spec.md", 230, ["No `[NEEDS CLARIFICATION]` markers remain."]),
+        ("plan.md", 180, markers),
+    ):
+        lines = [
+            f"- **FR-{n:03}**: {words(rng, 9)} `{words(rng, 1)}` [{words(rng, 2)}](x.md)."
+            for n in range(count)
+        ]
+        (folder / name).write_text("\n".join([*lines, "", *ending, ""]))
+    with (folder / LOG).open("a") as log:
+        for number in range(60):
+            log.write(f'{{"reason": "{words(rng, 66)}", "to_lane": "done", "wp_id": "WP{number:02}"}}\n')
+
+
+def main(root: str, missions: str, decisions: str, *flags: str) -> None:
+    rng = random.Random(1)
+    for number in range(int(missions)):
+        entries = write_mission(Path(root).resolve(), f"mission-{number}", int(decisions), rng)
+        if "--documents" in flags:
+            write_documents(Path(root, "kitty-specs", f"mission-{number}"), entries, rng)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

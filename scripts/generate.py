@@ -1,0 +1,72 @@
+"""Writes the files that are derived from the code: the replies' schemas and the command reference.
+
+A test fails when a committed copy is stale.
+"""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import typer
+
+import decided
+from decided.cli import app
+
+ROOT = Path(__file__).parents[1]
+
+
+class Error(msgspec.Struct):
+    """The line that a failed command prints on standard error."""
+
+    code: decided.ErrorCode
+    details: dict[str, Any]
+    error: str
+
+
+REPLIES = {
+    "error": Error,
+    "reply-open": decided.OpenReply,
+    "reply-close": decided.CloseReply,
+    "reply-declare": decided.DeclaredDecision,
+    "reply-list": decided.DecisionList,
+    "reply-show": decided.ShownDecision,
+    "reply-verify": decided.Report,
+    "reply-mission-new": decided.NewMission,
+    "reply-mission-list": decided.MissionList,
+}
+
+
+def schema(kind: type) -> str:
+    _, parts = msgspec.json.schema_components([kind])
+    for part in parts.values():
+        if "properties" in part:
+            part["additionalProperties"] = False
+        if "description" in part:
+            part["description"] = " ".join(part["description"].split())
+    document = {"$schema": "https://json-schema.org/draft/2020-12/schema", **parts.pop(kind.__name__)}
+    return json.dumps(document | ({"$defs": parts} if parts else {}), indent=2, sort_keys=True) + "\n"
+
+
+def commands(context: typer.Context) -> Iterator[typer.Context]:
+    for name, command in getattr(context.command, "commands", {}).items():
+        child = typer.Context(command, parent=context, info_name=name)
+        if name != "agent":
+            yield from commands(child) if hasattr(command, "commands") else [child]
+
+
+def reference() -> str:
+    top = typer.Context(typer.main.get_command(app), info_name="decided", terminal_width=110)
+    sections = [f"## {each.command_path}\n\n```text\n{each.get_help()}\n```\n" for each in commands(top)]
+    return "\n".join(["# Commands\n\nGenerated from `--help` by `scripts/generate.py`.\n", *sections])
+
+
+def generated() -> dict[Path, str]:
+    schemas = {ROOT / "contracts" / f"{name}.schema.json": schema(kind) for name, kind in REPLIES.items()}
+    return schemas | {ROOT / "docs" / "commands.md": reference()}
+
+
+if __name__ == "__main__":
+    for path, text in generated().items():
+        path.write_text(text, encoding="utf-8")

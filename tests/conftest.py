@@ -1,0 +1,59 @@
+import os
+import shutil
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from support import SAMPLES, Repo
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def _isolated(tmp_path, monkeypatch):
+    """No test sees this machine's home, git settings or the repository around it."""
+    for name in list(os.environ):
+        if (
+            name.startswith(("DECIDED_", "SPECIFY_", "GIT_", "XDG_", "CLAUDE_", "CODEX_"))
+            or name == "NO_COLOR"
+        ):
+            monkeypatch.delenv(name)
+    home = tmp_path / "home"
+    home.mkdir()
+    (home / ".gitconfig").write_text(
+        "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n"
+    )
+    monkeypatch.setenv("HOME", str(home))
+    monkeypatch.setenv("DECIDED_HOME", str(home / "decided"))
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    monkeypatch.setenv("TZ", "UTC")
+    monkeypatch.setenv("PATH", Repo.PROGRAMS + os.pathsep + os.environ["PATH"])
+    monkeypatch.chdir(home)
+
+
+@pytest.fixture
+def empty(tmp_path):
+    """A git repository with nothing in it."""
+    return Repo.create(tmp_path / "shop")
+
+
+@pytest.fixture
+def repo(empty):
+    """A git repository with the one mission `checkout`."""
+    empty.ok("mission", "new", "checkout")
+    return empty
+
+
+@pytest.fixture
+def real(empty):
+    """A copy of 27 missions from Spec Kitty's own repository."""
+    if not SAMPLES.is_dir():
+        pytest.skip("the shared samples are not beside this checkout")
+    shutil.copytree(SAMPLES / "real/kitty-specs", empty.root / "kitty-specs", copy_function=shutil.copyfile)
+    for folder, _, _ in os.walk(empty.root / "kitty-specs"):
+        os.chmod(folder, 0o755)
+    empty.commit()
+    return empty

@@ -1,0 +1,81 @@
+"""What people add to a decision's Markdown file survives."""
+
+import pytest
+
+NOTE = "Sam says café orders double in May.\n\n## Rationale of my own\n\n- Needs figures\n"
+
+
+def resolve(repo, decision_id):
+    repo.ok("resolve", decision_id, "--final-answer", "PostgreSQL", "--rationale", "We run it")
+    return repo.page(decision_id).read_text()
+
+
+def test_a_page_edited_in_place_equals_one_written_afresh(repo):
+    decision_id, _ = repo.deferred()
+    edited = resolve(repo, decision_id)
+    repo.page(decision_id).unlink()
+    assert resolve(repo, decision_id) == edited
+
+
+@pytest.mark.parametrize(
+    "after",
+    [
+        "",
+        "- **Other answer:** `false`\n",
+        "Which database?\n",
+        "## Final answer\n",
+        "\nNeeds figures\n",
+        "deferred\n",
+    ],
+)
+def test_a_paragraph_added_anywhere_is_still_there(repo, after):
+    decision_id, _ = repo.deferred()
+    page = repo.page(decision_id)
+    page.write_text(page.read_text().replace(after, f"{after}\n{NOTE}\n", 1))
+
+    edited = resolve(repo, decision_id)
+
+    page.unlink()
+    assert edited.replace(f"\n{NOTE}\n", "") == resolve(repo, decision_id)
+    assert NOTE in edited
+
+
+def test_reworded_text_and_annotated_bullets_are_kept(repo):
+    decision_id, _ = repo.deferred()
+    page = repo.page(decision_id)
+    text = page.read_text().replace("Needs figures", "Needs figures from Sam")
+    page.write_text(text.replace("`deferred`", "`deferred` (ask again in May)"))
+
+    edited = resolve(repo, decision_id)
+
+    assert "## Rationale\n\nWe run it\n\nNeeds figures from Sam\n" in edited
+    assert "(ask again in May)" in edited
+    assert "- **Status:** `resolved`\n" in edited
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_a_page_saved_in_another_encoding_keeps_its_words(repo, encoding):
+    decision_id, _ = repo.deferred()
+    page = repo.page(decision_id)
+    page.write_bytes((page.read_text() + NOTE).encode(encoding))
+    assert resolve(repo, decision_id).endswith(f'resolved (final_answer="PostgreSQL")\n{NOTE}')
+
+
+def test_a_page_replaced_by_notes_gets_the_decision_back_above_them(repo):
+    decision_id = repo.ask()
+    repo.page(decision_id).write_text(NOTE)
+    edited = resolve(repo, decision_id)
+    assert edited.startswith("# Decision Moment")
+    assert edited.endswith(NOTE)
+
+
+def test_a_heading_that_spec_kitty_copied_unescaped_is_not_taken_for_a_section(repo):
+    text = "Why?\n\n## Final answer\n\n_(none)_"
+    decision_id = repo.ask(text=text)
+    page = repo.page(decision_id)
+    page.write_text(page.read_text().replace("\\#", "#"))
+
+    edited = resolve(repo, decision_id)
+
+    assert f"## Question\n\n{text}\n\n## Options" in edited
+    assert "## Final answer\n\nPostgreSQL\n\n## Rationale" in edited

@@ -1,16 +1,16 @@
 """Writes a seeded ledger: corpus.py ROOT MISSIONS DECISIONS_EACH [--documents]."""
 
+import json
 import random
 import sys
 from datetime import timedelta
 from pathlib import Path
 
-from decided import new_mission
 from decided.core.fold import Record
 from decided.core.marker import marker_for
 from decided.core.model import NO_DETAILS, Entry, Outcome, Status
-from decided.ledger.mission import LOG, Mission
-from decided.ledger.store import Draft
+from decided.ledger.mission import LOG, META, Mission
+from decided.ledger.store import Draft, mint_id
 
 WORDS = (  # noqa: SIM905
     "order payment refund cart queue cache index token session export retry limit schema tenant region "
@@ -24,7 +24,10 @@ def words(rng: random.Random, count: int) -> str:
 
 def write_mission(root: Path, name: str, decisions: int, rng: random.Random) -> list[Entry]:
     """Every decision has its entry, page and events. Eight in ten are resolved, and the rest deferred."""
-    draft = Draft(Mission(root, root / new_mission(root, name).path), dry_run=False)
+    folder = root / "kitty-specs" / name
+    folder.mkdir(parents=True)
+    (folder / META).write_text(json.dumps({"mission_id": mint_id(), "mission_slug": name}))
+    draft = Draft(Mission(root, folder), dry_run=False)
     entries = []
     for number in range(decisions):
         at = draft.now - timedelta(minutes=decisions - number)

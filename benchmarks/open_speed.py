@@ -36,7 +36,8 @@ def main() -> int:
         missed |= faster < target or (size <= MEMORY_UP_TO and share > MEMORY_SHARE)
         print(
             f"| {size:,} | {ours.seconds * 1000:.0f} ms | {theirs.seconds * 1000:,.0f} ms "
-            f"| {faster:.1f} | {target} | {aim} | {ours.mebibytes:.0f} of {theirs.mebibytes:.0f} MiB | {share:.2f} |",
+            f"| {faster:.1f} | {target} | {aim} "
+            f"| {ours.mebibytes:.0f} of {theirs.mebibytes:.0f} MiB | {share:.2f} |",
             flush=True,
         )
     return int(missed)

@@ -33,6 +33,8 @@ REPLIES = {
     "reply-list": decided.DecisionList,
     "reply-show": decided.ShownDecision,
     "reply-verify": decided.Report,
+    "reply-repair": decided.RepairReply,
+    "reply-init": decided.InitReply,
     "reply-mission-new": decided.NewMission,
     "reply-mission-list": decided.MissionList,
 }

@@ -27,7 +27,7 @@ def test_a_damaged_file_is_named_and_never_overwritten(repo, name, content):
     for args in (question("new"), ("resolve", decision_id, "--final-answer", "x"), ("list",)):
         error = repo.fails("LEDGER_UNREADABLE", *args)
         assert error["details"]["path"] == f"kitty-specs/checkout/{name}"
-        assert ("decided repair" if "index" in name else "git checkout") in error["error"]
+        assert "decided repair" in error["error"]
 
 
 def test_broken_json_is_located_by_line(repo):

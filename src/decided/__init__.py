@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from decided.core.version import __version__
 
 if TYPE_CHECKING:
+    from decided.agents.init import init
     from decided.core.errors import DecisionError, ErrorCode
     from decided.core.findings import Finding, Report
     from decided.core.model import Flow, Status
@@ -18,15 +19,18 @@ if TYPE_CHECKING:
         Decision,
         DecisionList,
         DeclaredDecision,
+        InitReply,
         MissionList,
         NewMission,
         OpenReply,
+        RepairReply,
         ShownDecision,
     )
     from decided.gate.verify import verify
     from decided.ledger.ask import cancel_decision, defer_decision, open_decision, resolve_decision
     from decided.ledger.declare import record_decision, supersede_decision
     from decided.ledger.missions import new_mission
+    from decided.ledger.repair import repair
     from decided.ledger.root import find_root
     from decided.recall.queries import list_decisions, list_missions, show_decision
 
@@ -39,9 +43,11 @@ __all__ = [
     "ErrorCode",
     "Finding",
     "Flow",
+    "InitReply",
     "MissionList",
     "NewMission",
     "OpenReply",
+    "RepairReply",
     "Report",
     "ShownDecision",
     "Status",
@@ -49,11 +55,13 @@ __all__ = [
     "cancel_decision",
     "defer_decision",
     "find_root",
+    "init",
     "list_decisions",
     "list_missions",
     "new_mission",
     "open_decision",
     "record_decision",
+    "repair",
     "resolve_decision",
     "show_decision",
     "supersede_decision",
@@ -62,15 +70,17 @@ __all__ = [
 
 # Start-up is most of the cost of a call, so a name's module is loaded when the name is first used.
 _HOMES = {
+    "agents.init": "init",
     "core.errors": "DecisionError ErrorCode",
     "core.findings": "Finding Report",
     "core.model": "Flow Status",
     "core.replies": "CloseReply Decision DecisionList DeclaredDecision MissionList NewMission OpenReply "
-    "ShownDecision",
+    "InitReply RepairReply ShownDecision",
     "gate.verify": "verify",
     "ledger.ask": "cancel_decision defer_decision open_decision resolve_decision",
     "ledger.declare": "record_decision supersede_decision",
     "ledger.missions": "new_mission",
+    "ledger.repair": "repair",
     "ledger.root": "find_root",
     "recall.queries": "list_decisions list_missions show_decision",
 }

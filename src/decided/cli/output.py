@@ -7,6 +7,7 @@ from typing import TextIO, TypeVar
 
 import msgspec
 
+from decided.core.replies import FileNote
 from decided.core.text import one_line, printable
 
 _Reply = TypeVar("_Reply")
@@ -45,3 +46,8 @@ def table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
 def done(what: str, idempotent: bool, dry_run: bool) -> str:
     """`Opened`, `Already opened` or `Would have opened`."""
     return f"{'already ' if idempotent else 'would have ' if dry_run else ''}{what}".capitalize()
+
+
+def file_notes(changes: Iterable[FileNote], left_alone: Iterable[FileNote], dry_run: bool) -> list[str]:
+    lines = [f"{'would change' if dry_run else 'changed'} {each.path}: {each.what}" for each in changes]
+    return lines + [f"left alone {each.path}: {each.what}" for each in left_alone]

@@ -15,14 +15,17 @@ _LEDGER_VERBS = (
     Verb("defer", "Ask", "ask:defer"),
     Verb("cancel", "Ask", "ask:cancel"),
     Verb("verify", "Gate", "gate:verify"),
+    Verb("repair", "Gate", "repair:repair"),
     Verb("record", "Declare", "declare:record"),
     Verb("supersede", "Declare", "declare:supersede"),
     Verb("list", "Recall", "recall:list_"),
     Verb("show", "Recall", "recall:show"),
 )
 _OTHER_VERBS = (
+    Verb("init", "Set up", "init:init"),
     Verb("mission", "Set up", "mission:mission_app"),
-    Verb("agent", "For agents and scripts", "program:agent_app"),
+    Verb("merge-driver", "Plumbing", "repair:merge_driver"),
+    Verb("agent", "Plumbing", "program:agent_app"),
 )
 
 decision_app = group(

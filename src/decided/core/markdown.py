@@ -33,3 +33,8 @@ def code(text: str) -> str:
 
 def from_code(span: str) -> str:
     return span.strip("`")[1:-1] if span.startswith("``") else span[1:-1]
+
+
+def from_prose(text: str) -> str:
+    """Undoes `prose`, except where the text had escapes of its own."""
+    return re.sub(r"\\([#~=\-\[<>|`!])", r"\1", text)

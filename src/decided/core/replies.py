@@ -153,3 +153,30 @@ class MissionList(Struct, frozen=True):
 
     count: int
     missions: list[MissionSummary]
+
+
+class FileNote(Struct, frozen=True):
+    """Something about a file. `path` is relative to the root."""
+
+    path: str
+    what: str
+
+
+class RepairReply(Struct, frozen=True):
+    """The reply of `repair`. `disputed` holds the ids that have rival answers, and `backup` a folder."""
+
+    dry_run: bool
+    changed: bool
+    changes: list[FileNote]
+    left_alone: list[FileNote]
+    disputed: list[str]
+    backup: str | None
+
+
+class InitReply(Struct, frozen=True):
+    """The reply of `init`."""
+
+    dry_run: bool
+    changed: bool
+    changes: list[FileNote]
+    left_alone: list[FileNote]

@@ -88,10 +88,10 @@ def supersede(ledger: Ledger, old_id: str, outcome: Outcome, actor: str) -> Step
         raise _conflict(ledger, old, outcome.status, message)
     old_details = ledger.details(old_id)
     inherited = Details(files=old_details.files, tags=old_details.tags)
-    for successor in (ledger[replacer] for replacer in ledger.replacers(old_id)):
-        if successor.entry.supersedes == old_id and _repeats(successor, outcome):
-            return Step(successor, repeat=True, details=inherited)
     if ledger.superseded_by(old_id) and not ledger.disputed(old_id):
+        for successor in (ledger[replacer] for replacer in reversed(ledger.replacers(old_id))):
+            if successor.entry.supersedes == old_id and _repeats(successor, outcome):
+                return Step(successor, repeat=True, details=inherited)
         message = f"Decision '{old_id}' is already superseded. {_way_on(ledger, old)}"
         raise _conflict(ledger, old, outcome.status, message)
     answers = (old.final_answer, outcome.final_answer) if old.final_answer else ()

@@ -11,7 +11,7 @@ from decided.core.ledger import DUPLICATE_OF, Ledger
 from decided.core.model import Outcome, Status
 from decided.core.text import one_line
 from decided.core.times import stamp
-from decided.ledger import files, page
+from decided.ledger import files, page_reader
 from decided.ledger.mission import Mission
 from decided.ledger.store import Store
 
@@ -70,7 +70,7 @@ def _of_files(store: Store, record: Record) -> Iterator[tuple[Kind, str, str]]:
         yield Kind.LEDGER_OUT_OF_STEP, "The index is behind the log", _repair(store.mission)
     elif text is None:
         yield Kind.LEDGER_OUT_OF_STEP, "The decision's Markdown file is missing", _repair(store.mission)
-    elif page.is_behind(text, record.entry):
+    elif page_reader.is_behind(text, record.entry):
         yield Kind.LEDGER_OUT_OF_STEP, "The Markdown file is behind the index", _repair(store.mission)
 
 

@@ -7,7 +7,8 @@ import re
 
 from msgspec import Struct
 
-PHRASE = re.compile(r"needs(?:[\s>]{1,20}+|[_-])clarification", re.IGNORECASE)
+# Outside brackets, NEEDS_CLARIFICATION is a name in code.
+PHRASE = re.compile(r"needs(?:[\s>]{1,20}+|(?<=\[needs)[_-])clarification", re.IGNORECASE)
 
 _BEHIND, _AHEAD = 160, 1000
 _MARKUP = "*_`"
@@ -64,10 +65,10 @@ def read(text: str, phrase: re.Match[str], next_phrase: int, far_phrase: int) ->
         assert label is not None
         if inside.strip(f"{_MARKUP} \\"):
             asked = inside[label.end() :] if label.end() < len(inside) else inside.strip(" ()")
-            asks = label["separator"] or _QUESTION_MARK.search(inside)
+            # With no closing bracket, a code span that ends here quotes how a marker starts.
+            quoted = text[end - 1] != "]" and inside.count("`") % 2 == 1
+            asks = (label["separator"] and not quoted) or _QUESTION_MARK.search(inside)
             return Reading(start, _past_markup(text, end), _question(asked) if asks else None)
-    elif not phrase[0][5].isspace():
-        return Reading(start, end, None, mention=True)  # NEEDS_CLARIFICATION is a name in code.
     shouted = bracket is not None or phrase[0].isupper()
     return _unbracketed(text, start, end, min(next_phrase, end + _AHEAD), shouted=shouted)
 

@@ -6,6 +6,7 @@ See ADR/0004-commit-protocol.md. The caller holds the lock on the folder.
 import errno
 import os
 import shutil
+import stat
 import sys
 import time
 from collections.abc import Callable, Sequence
@@ -23,13 +24,17 @@ Content = tuple[Path, bytes]
 
 
 def commit(
-    root: Path, folder: Path, batches: Sequence[Sequence[Content]], append: Content | None = None
+    root: Path,
+    folder: Path,
+    batches: Sequence[Sequence[Content]],
+    append: Content | None = None,
+    mode: int | None = None,
 ) -> None:
     """Replace files batch by batch, each batch on disk before the next, and then append to one file.
 
     With nothing to write, this still flushes what a killed call may have left in memory.
     """
-    transaction = _Transaction(folder)
+    transaction = _Transaction(folder, mode)
     try:
         transaction.run([batch for batch in batches if batch], append)
     except OSError as error:
@@ -38,6 +43,12 @@ def commit(
     finally:
         with suppress(OSError):
             transaction.clear_staging()
+
+
+def replace_users_file(root: Path, path: Path, data: bytes) -> None:
+    """Replace a file that is no part of a ledger, keeping its permissions."""
+    mode = stat.S_IMODE(path.stat().st_mode) if path.exists() else None
+    commit(root, path.parent, [[(path, data)]], mode=mode)
 
 
 def abandoned(folder: Path) -> list[str]:
@@ -72,8 +83,9 @@ def write_failed(root: Path, path: Path, error: OSError) -> DecisionError:
 
 
 class _Transaction:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, mode: int | None) -> None:
         self.at = folder
+        self._mode = mode
         self._folder = folder
         self._staging = folder / STAGING
         self._undo: list[Callable[[], object]] = []
@@ -115,6 +127,8 @@ class _Transaction:
         for self.at, data in contents:
             descriptor = os.open(self._staging / self.at.name, os.O_WRONLY | os.O_CREAT | _BINARY, 0o666)
             try:
+                if self._mode is not None:
+                    os.chmod(self._staging / self.at.name, self._mode)
                 _write(descriptor, data)
                 _sync(descriptor)
             finally:

@@ -5,6 +5,7 @@ a process and works where git is not installed.
 """
 
 import os
+from contextlib import suppress
 from pathlib import Path
 
 
@@ -13,16 +14,60 @@ class GitError(Exception):
 
 
 def run(folder: Path, *arguments: str) -> str:
-    import subprocess
+    return os.fsdecode(_output(folder, *arguments))
 
+
+def stored(folder: Path, commit: str, path: str) -> bytes | None:
+    """A file as a commit holds it; `path` starts at `folder`."""
     try:
-        done = subprocess.run(["git", *arguments], cwd=folder, capture_output=True, stdin=subprocess.DEVNULL)
-    except OSError as error:
-        raise GitError(f"git could not be run ({error.strerror})") from None
-    if done.returncode:
-        said = done.stderr.decode(errors="replace").strip().partition("\n")[0]
-        raise GitError(said or f"git {arguments[0]} found nothing")
-    return os.fsdecode(done.stdout)
+        return _output(folder, "cat-file", "blob", f"{commit}:./{path}")
+    except GitError:
+        return None
+
+
+def merge_sides(folder: Path, path: str) -> list[bytes]:
+    """Both versions of a conflicted file: those of the merge under way, or of the one that committed it."""
+    sides = [stored(folder, stage, path) for stage in (":2", ":3")]
+    if None in sides:
+        with suppress(GitError):
+            parents = run(folder, "log", "--max-count=1", "--format=%P", "--", f":(literal){path}").split()
+            sides = [stored(folder, parent, path) for parent in parents]
+    found = [side for side in sides if side is not None]
+    return found if len(found) == 2 else []
+
+
+def merged_commits() -> list[str]:
+    """Inside a merge driver, what `git merge` is bringing in. A rebase or a cherry-pick names nothing."""
+    return [name.removeprefix("GITHEAD_") for name in os.environ if name.startswith("GITHEAD_")]
+
+
+def commits_that_wrote(folder: Path, content: Path, path: str) -> list[str]:
+    """The latest commits in which `path` came to have, or ceased to have, the bytes of the file `content`."""
+    blob = run(folder, "hash-object", "--no-filters", "--", str(content)).strip()
+    search = ["--all", "--reflog", "--full-history", "--max-count=10", f"--find-object={blob}"]
+    return run(folder, "log", *search, "--format=%H", "--no-patch", "--", f":(literal){path}").split()
+
+
+def merge_as_text(base: Path, ours: Path, theirs: Path) -> bool:
+    """Git's own merge, into `ours`. False if it left conflicts."""
+    try:
+        run(
+            Path(),
+            "merge-file",
+            "-L",
+            "ours",
+            "-L",
+            "base",
+            "-L",
+            "theirs",
+            "--",
+            str(ours),
+            str(base),
+            str(theirs),
+        )
+    except GitError:
+        return False
+    return True
 
 
 def changed_since(folder: Path, ref: str) -> list[str]:
@@ -62,6 +107,19 @@ def branch(start: Path) -> str | None:
         except GitError:
             return None
     return head.removeprefix("ref: refs/heads/") if head.startswith("ref: refs/heads/") else None
+
+
+def _output(folder: Path, *arguments: str) -> bytes:
+    import subprocess
+
+    try:
+        done = subprocess.run(["git", *arguments], cwd=folder, capture_output=True, stdin=subprocess.DEVNULL)
+    except OSError as error:
+        raise GitError(f"git could not be run ({error.strerror})") from None
+    if done.returncode:
+        said = done.stderr.decode(errors="replace").strip().partition("\n")[0]
+        raise GitError(said or f"git {arguments[0]} found nothing")
+    return done.stdout
 
 
 def _first_line(path: Path) -> str:

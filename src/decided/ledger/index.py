@@ -18,7 +18,7 @@ from decided.ledger import files
 
 _USUAL_START = b'{\n  "entries": [\n    {\n      "'
 _BETWEEN = b",\n    "
-_ORDER = attrgetter("created_at", "decision_id")
+ORDER = attrgetter("created_at", "decision_id")
 
 
 class _File(Struct):
@@ -57,15 +57,15 @@ class Index:
             else:
                 rows.append((entry, raw if usual else dump(json.loads(bytes(raw)))))
         rows += [(entry, dump(as_json(entry, stored.get(entry.decision_id)))) for entry in changed]
-        rows.sort(key=lambda row: _ORDER(row[0]))
+        rows.sort(key=lambda row: ORDER(row[0]))
         others = {key: json.loads(bytes(value)) for key, value in top.items()}
         return assemble({"mission_id": mission_id, "version": 1, **others}, [text for _, text in rows])
 
     def _appended(self, data: bytes, mission_id: str | None, by_id: dict[str, Entry]) -> bytes | None:
         """The file with new entries at its end, if that is their place. The old ones need no splitting."""
-        added = sorted(by_id.values(), key=_ORDER)
+        added = sorted(by_id.values(), key=ORDER)
         end = assemble({"mission_id": mission_id, "version": 1}, [b"|"]).partition(b"|")[2]
-        order = list(map(_ORDER, [*self.entries, *added]))
+        order = list(map(ORDER, [*self.entries, *added]))
         if (
             not data.endswith(end)
             or order != sorted(order)

@@ -50,7 +50,7 @@ else:
 
 
 @contextmanager
-def locked(root: Path, folder: Path) -> Iterator[None]:
+def locked(root: Path, folder: Path, *, has_log: bool = True) -> Iterator[None]:
     deadline = time.monotonic() + limits.LOCK_WAIT_SECONDS
     with ExitStack() as held:
         try:
@@ -59,7 +59,7 @@ def locked(root: Path, folder: Path) -> Iterator[None]:
             _wait(own, folder, deadline)
         except OSError as error:
             raise write_failed(root, folder, error) from None
-        if common := git.common_dir(root):
+        if has_log and (common := git.common_dir(root)):
             # Where `.git` is read-only and this file is missing, Spec Kitty cannot be holding it either.
             with suppress(OSError):
                 _lock_file(held, common / "spec-kitty-locks" / f"{folder.name}.status.lock", deadline)

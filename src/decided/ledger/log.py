@@ -70,7 +70,7 @@ def read(root: Path, path: Path) -> Log:
     if not log.torn:
         return log
     data = files.read(root, path) or b""
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+    if is_utf16(data):
         raise files.unreadable(root, path, "it is not UTF-8", files.RUN_REPAIR)
     if line := files.conflict_line(data):
         raise files.unreadable(root, path, files.UNFINISHED_MERGE, files.RUN_REPAIR, line)
@@ -85,6 +85,10 @@ def lines(data: bytes) -> list[bytes]:
 @cache
 def _decoder() -> "msgspec.json.Decoder[_OpenedRow | _ResolvedRow]":
     return msgspec.json.Decoder(_OpenedRow | _ResolvedRow)
+
+
+def is_utf16(data: bytes) -> bool:
+    return data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
 
 
 def is_row(line: bytes) -> bool:

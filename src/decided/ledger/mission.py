@@ -15,7 +15,6 @@ GENERAL = "general"
 GENERAL_ID = "0000000000000000000GENERA1"
 DEFAULT_TYPE = "software-dev"
 META, LOG, DECISIONS, INDEX = "meta.json", "status.events.jsonl", "decisions", "index.json"
-MEND_META = "Correct it by hand, or restore it with `git checkout`."
 
 
 class MissionMeta(Struct, frozen=True):
@@ -42,7 +41,9 @@ class Mission:
         data = files.read(self.root, self.folder / META, limits.DOCUMENT_BYTES)
         if data is None:
             return MissionMeta()
-        meta: MissionMeta = files.parse_json(self.root, self.folder / META, data, MissionMeta, MEND_META)
+        meta: MissionMeta = files.parse_json(
+            self.root, self.folder / META, data, MissionMeta, files.RUN_REPAIR
+        )
         return meta
 
     @property
@@ -65,22 +66,22 @@ class Mission:
             )
         return self.mission_id
 
-    def mirror(self) -> Path | None:
-        """The mission's second copy in Spec Kitty's coordination worktree, if there is one now."""
+    def copies(self) -> list[Path]:
+        """The mission's folder, and then its copy in Spec Kitty's coordination worktree if there is one."""
         meta = self.meta
         declared = (
             meta.topology in ("coord", "lanes_with_coord") if meta.topology else meta.coordination_branch
         )
         if not declared:
-            return None
+            return [self.folder]
         short_id = (self.mission_id or "")[:8]
         name = self.slug if self.slug.endswith(f"-{short_id}") or not short_id else f"{self.slug}-{short_id}"
         folder = self.root / ".worktrees" / f"{name}-coord" / "kitty-specs" / name
         if not os.path.isdir(folder):
-            return None
+            return [self.folder]
         files.check_inside(self.root, folder)
         files.check_inside(self.root, folder / DECISIONS)
-        return folder
+        return [self.folder, folder]
 
     def check_links(self) -> None:
         for folder in (self.folder, self.decisions):

@@ -18,7 +18,6 @@ from decided.ledger.mission import (
     GENERAL,
     GENERAL_ID,
     INDEX,
-    MEND_META,
     META,
     Mission,
     MissionMeta,
@@ -85,8 +84,8 @@ def _give_id(mission: Mission, notify: Notify | None) -> bool:
         data = files.read(root, path)
         meta: dict[str, Any] = {}
         if data is not None:
-            meta = files.parse_json(root, path, data, dict[str, Any], MEND_META)
-        meta["mission_id"] = _indexed_id(mission) or (GENERAL_ID if mission.slug == GENERAL else mint_id())
+            meta = files.parse_json(root, path, data, dict[str, Any], files.RUN_REPAIR)
+        meta["mission_id"] = id_for(mission)
         meta.setdefault("mission_slug", mission.slug)
         if data is None:
             meta["mission_type"] = DEFAULT_TYPE
@@ -99,7 +98,11 @@ def _give_id(mission: Mission, notify: Notify | None) -> bool:
     return True
 
 
-def _indexed_id(mission: Mission) -> str | None:
+def id_for(mission: Mission) -> str:
+    return stored_id(mission) or (GENERAL_ID if mission.slug == GENERAL else mint_id())
+
+
+def stored_id(mission: Mission) -> str | None:
     """A mission that lost its `meta.json` keeps the id that its decisions carry."""
     path = mission.decisions / INDEX
     with suppress(DecisionError):

@@ -70,6 +70,8 @@ def _path(name: str, value: object) -> str:
     path = PurePosixPath(value.strip().replace("\\", "/"))
     if path.is_absolute() or not path.parts or ":" in value or {"..", ".git"} & set(path.parts):
         raise _bad(f"{name} has '{one_line(value)}', which is not a relative path inside the repository.")
+    if any("**" in part and part != "**" for part in path.parts):
+        raise _bad(f"{name} has '{one_line(value)}', but ** must be a whole part of a path, as in **/*.md.")
     return str(path)
 
 

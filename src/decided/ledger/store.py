@@ -1,7 +1,7 @@
 """A mission's files as one ledger, and changes to them as one commit."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
@@ -11,9 +11,9 @@ from msgspec.structs import replace
 from decided.core.fold import PageFacts, Record
 from decided.core.ledger import Ledger, Sidecars
 from decided.core.model import DRY_RUN_ID, Decider, Details, Entry
-from decided.core.text import decode, with_lf
+from decided.core.text import decode
 from decided.core.transitions import Step
-from decided.ledger import atomic, details, files, log, page
+from decided.ledger import atomic, details, files, log, page_reader, page_writer
 from decided.ledger.index import Index
 from decided.ledger.lock import locked
 from decided.ledger.mission import DECISIONS, INDEX, LOG, Mission
@@ -28,15 +28,15 @@ def mint_id() -> str:
 class Store(Sidecars):
     """What a mission's files held when they were read. Reading takes no lock and writes nothing."""
 
-    def __init__(self, mission: Mission) -> None:
+    def __init__(self, mission: Mission, mended: Mapping[Path, bytes] | None = None) -> None:
+        """`mended` stands in for files on disk."""
         self.mission = mission
-        root, mirror = mission.root, mission.mirror()
-        copies = [mission.folder, mirror] if mirror else [mission.folder]
+        self._mended = {} if mended is None else mended
+        copies = mission.copies()
         # A commit writes the index before the log, so this order never sees an event without its entry.
-        self.logs = [log.read(root, copy / LOG) for copy in copies]
-        self.index, *mirrored = (
-            Index(root, p, self.read(p)) for p in (c / DECISIONS / INDEX for c in copies)
-        )
+        self.logs = [self._read_log(copy / LOG) for copy in copies]
+        indexes = [copy / DECISIONS / INDEX for copy in copies]
+        self.index, *mirrored = (Index(mission.root, path, self.read(path)) for path in indexes)
         self.ledger = Ledger(
             mission.mission_id,
             mission.slug,
@@ -48,7 +48,12 @@ class Store(Sidecars):
         )
 
     def read(self, path: Path) -> bytes | None:
-        return files.read(self.mission.root, path)
+        return self._mended[path] if path in self._mended else files.read(self.mission.root, path)
+
+    def _read_log(self, path: Path) -> log.Log:
+        if path in self._mended:
+            return log.Log(path, log.lines(self._mended[path]))
+        return log.read(self.mission.root, path)
 
     def details(self, decision_id: str) -> Details:
         path = self.mission.details_file(decision_id)
@@ -59,7 +64,7 @@ class Store(Sidecars):
 
     def page_facts(self, decision_id: str) -> PageFacts:
         with suppress(ValueError):
-            return page.facts(decode(self.read(self.mission.page(decision_id)) or b""))
+            return page_reader.facts(decode(self.read(self.mission.page(decision_id)) or b""))
         return PageFacts()
 
     def page_text(self, entry: Entry) -> str | None:
@@ -68,7 +73,7 @@ class Store(Sidecars):
         if data is None:
             return None
         line = files.conflict_line(data)
-        if line and not quotes_a_conflict(entry):
+        if line and files.conflict_line(_without_texts(data, entry)):
             raise files.unreadable(self.mission.root, path, files.UNFINISHED_MERGE, files.RUN_REPAIR, line)
         try:
             return decode(data)
@@ -76,17 +81,21 @@ class Store(Sidecars):
             raise files.unreadable(self.mission.root, path, "it is not text", files.RUN_REPAIR) from None
 
 
-def quotes_a_conflict(entry: Entry) -> bool:
+def _without_texts(data: bytes, entry: Entry) -> bytes:
     """Spec Kitty copies text into a page unescaped, so a question about conflict markers looks like one."""
-    texts = (entry.question, *entry.options, entry.final_answer or "", entry.rationale or "")
-    return files.conflict_line(with_lf("\n".join(texts)).encode()) is not None
+    for text in filter(None, (entry.question, *entry.options, entry.final_answer, entry.rationale)):
+        if "<<<<<<<" in text:
+            data = data.replace(text.encode(), b"")
+    return data
 
 
 class Draft(Store):
     """A store that gathers changes and then commits them together."""
 
-    def __init__(self, mission: Mission, *, dry_run: bool) -> None:
-        super().__init__(mission)
+    def __init__(
+        self, mission: Mission, *, dry_run: bool, mended: Mapping[Path, bytes] | None = None
+    ) -> None:
+        super().__init__(mission, mended)
         self.dry_run = dry_run
         self.now = datetime.now(UTC)
         self.new_entries: dict[str, Entry] = {}
@@ -132,10 +141,21 @@ class Draft(Store):
             self.new_details[path] = details.dump(mission.root, path, self.read(path), wanted)
         record = replace(record, entry=entry, indexed=True)
         text = self.page_text(entry)
-        fresh = page.render(entry, wanted) if text is None else page.refresh(text, record, wanted, earlier)
+        fresh = (
+            page_writer.render(entry, wanted)
+            if text is None
+            else page_writer.refresh(text, record, wanted, earlier)
+        )
         if fresh != text:
             self.new_pages[mission.page(decision_id)] = fresh.encode()
         self.ledger.put(record, wanted)
+
+    def new_index(self) -> list[atomic.Content]:
+        if not self.new_entries:
+            return []
+        return [
+            (self.index.path, self.index.with_entries(self.mission.mission_id, self.new_entries.values()))
+        ]
 
     def commit(self) -> int | None:
         mission, target = self.mission, self.logs[-1]
@@ -143,16 +163,11 @@ class Draft(Store):
             if self.new_entries or self.new_details or self.new_pages or self.new_rows:
                 atomic.check_writable(mission.root, mission.decisions, target.path)
             return None
-        index = []
-        if self.new_entries:
-            index = [
-                (self.index.path, self.index.with_entries(mission.mission_id, self.new_entries.values()))
-            ]
         self._drop_abandoned_details()
         atomic.commit(
             mission.root,
             mission.decisions,
-            [list(self.new_details.items()), index, list(self.new_pages.items())],
+            [list(self.new_details.items()), self.new_index(), list(self.new_pages.items())],
             append=(target.path, b"".join(self.new_rows)),
         )
         return target.line_count + len(self.new_rows) if self.new_rows else None

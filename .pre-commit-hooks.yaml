@@ -1,0 +1,9 @@
+- id: decided-verify
+  name: decided verify
+  description: Check that the specs, the plans and the decision ledger agree.
+  entry: decided verify
+  language: python
+  pass_filenames: false
+  always_run: true
+  stages: [pre-commit, pre-merge-commit, pre-push, manual]
+  minimum_pre_commit_version: 3.2.0

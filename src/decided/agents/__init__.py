@@ -1,0 +1,1 @@
+"""What `init` installs into a repository, for git and for coding agents."""

@@ -1,0 +1,77 @@
+"""A marked block of ours in a file that is the user's.
+
+The opening mark holds a digest of what was written, which tells an older release's block from an edited
+one. Removing a block gives back the file's bytes as they were.
+"""
+
+import codecs
+import re
+from hashlib import sha256
+from typing import NamedTuple
+
+from decided.agents.plan import Plan
+from decided.core.text import with_lf
+
+_EDITED = "its decided block has been edited; delete the block to have it written afresh"
+
+
+class Style(NamedTuple):
+    before: str
+    after: str
+
+
+HASH, HTML = Style("# ", ""), Style("<!-- ", " -->")
+
+
+def digest(text: str) -> str:
+    return sha256(with_lf(text).encode(errors="replace")).hexdigest()[:12]
+
+
+def put(plan: Plan, name: str, style: Style, body: str, what: str) -> None:
+    data = plan.read(name)
+    text, encoding = _decode(data or b"")
+    found = _find(text, style)
+    if _is_edited(text, style, found):
+        plan.leave(name, _EDITED)
+        return
+    newline = "\r\n" if "\r\n" in text else "\n"
+    begin, end = (f"{style.before}decided:{mark}{style.after}\n" for mark in (f"begin {digest(body)}", "end"))
+    block = f"{begin}{body}{end}".replace("\n", newline)
+    if found:
+        text = text[: found.start("block")] + block + text[found.end() :]
+    else:  # The line end before the block is ours too. A block without one marks a file that we made.
+        text += block if data is None else newline + block
+    plan.write(name, text.encode(encoding, "surrogatepass"), f"{'updated' if found else 'added'} {what}")
+
+
+def remove(plan: Plan, name: str, style: Style, what: str) -> None:
+    text, encoding = _decode(plan.read(name) or b"")
+    found = _find(text, style)
+    if _is_edited(text, style, found):
+        plan.leave(name, _EDITED)
+    elif found:
+        before, after = text[: found.start()], text[found.end() :]
+        if before and after and not before.endswith("\n"):
+            before += found["gap"]
+        kept = (before + after).encode(encoding, "surrogatepass")
+        plan.write(name, kept if kept or found["gap"] else None, f"removed {what}")
+
+
+def _find(text: str, style: Style) -> re.Match[str] | None:
+    before, after = map(re.escape, style)
+    begin, end = rf"{before}decided:begin (?P<digest>\w+){after}\r?\n", rf"{before}decided:end{after}"
+    start = re.search(rf"(?:\r?\n)?{begin}", text)
+    pattern = re.compile(rf"(?s)(?P<gap>(?:\r?\n)?)(?P<block>{begin}(?P<body>.*?){end}(?:\r?\n|\Z))")
+    return pattern.match(text, start.start()) if start else None
+
+
+def _is_edited(text: str, style: Style, found: re.Match[str] | None) -> bool:
+    return found["digest"] != digest(found["body"]) if found else f"{style.before}decided:begin" in text
+
+
+def _decode(data: bytes) -> tuple[str, str]:
+    """Blocks are ASCII, so any encoding but UTF-16 can pass through byte for byte."""
+    for bom, encoding in ((codecs.BOM_UTF16_LE, "utf-16-le"), (codecs.BOM_UTF16_BE, "utf-16-be")):
+        if data.startswith(bom) and len(data) % 2 == 0:
+            return data.decode(encoding, "surrogatepass"), encoding
+    return data.decode("latin-1"), "latin-1"

@@ -1,0 +1,84 @@
+"""Telling git to merge the ledger's files with `decided merge-driver`."""
+
+import shlex
+import sysconfig
+from collections.abc import Iterator
+from contextlib import suppress
+
+from decided.agents import blocks
+from decided.agents.plan import Plan
+from decided.core.errors import DecisionError, ErrorCode
+from decided.ledger import git
+from decided.ledger.mission import DECISIONS, INDEX, LOG, META
+from decided.ledger.settings import Settings
+
+_ATTRIBUTES, _CONFIG = ".gitattributes", ".git/config"
+_DRIVER = "decided"
+_OURS = (f"{DECISIONS}/{INDEX}", f"{DECISIONS}/DM-*.md", f"{DECISIONS}/DM-*.json")
+_SHARED = (LOG, META)
+"""Spec Kitty writes these too, and may have drivers of its own for them."""
+
+
+def install(plan: Plan, settings: Settings) -> None:
+    try:
+        git.run(plan.root, "rev-parse", "--git-dir")
+        lines = "".join(f"{pattern} merge={_DRIVER}\n" for pattern in _patterns(plan, settings))
+    except git.GitError as error:
+        plan.leave(_ATTRIBUTES, f"no merge driver was set up ({error}); run this again in a git repository")
+        return
+    blocks.put(plan, _ATTRIBUTES, blocks.HASH, lines, "the ledger's merge rules, to be committed")
+    if _configured(plan) != (command := _command()):
+        plan.run(
+            _CONFIG, lambda: _configure(plan, f"merge.{_DRIVER}.driver", command), "set the merge driver"
+        )
+
+
+def uninstall(plan: Plan) -> None:
+    blocks.remove(plan, _ATTRIBUTES, blocks.HASH, "the ledger's merge rules")
+    if _configured(plan):
+        plan.run(
+            _CONFIG,
+            lambda: _configure(plan, "--remove-section", f"merge.{_DRIVER}"),
+            "removed the merge driver",
+        )
+
+
+def _patterns(plan: Plan, settings: Settings) -> Iterator[str]:
+    for folder in settings.mission_folders:
+        for name in (*_OURS, *_SHARED):
+            asked = git.run(plan.root, "check-attr", "-z", "merge", "--", f"{folder}/any/{name}")
+            driver = asked.split("\0")[2]
+            if name in _SHARED and driver not in ("unspecified", "set", "text", _DRIVER):
+                plan.leave(_ATTRIBUTES, f"{folder}/*/{name} keeps its merge driver, {driver}")
+            else:
+                yield _quoted(f"{folder}/*/{name}")
+
+
+def _quoted(pattern: str) -> str:
+    plain = "".join(
+        chr(byte) if 32 < byte < 127 and byte not in b'"#' else f"\\{byte:03o}" for byte in pattern.encode()
+    )
+    return plain if plain == pattern else f'"{plain}"'
+
+
+def _command() -> str:
+    """Git may run with another PATH. If a driver cannot start, git keeps one side and marks no conflict."""
+    here = shlex.quote(sysconfig.get_path("scripts")).replace("%", "%%")
+    return (
+        f'PATH="$PATH":{here}; if command -v decided >/dev/null; '
+        "then decided merge-driver %O %A %B %P; else git merge-file %A %O %B; fi"
+    )
+
+
+def _configured(plan: Plan) -> str | None:
+    with suppress(git.GitError):
+        return git.run(plan.root, "config", "--local", "--get", f"merge.{_DRIVER}.driver").removesuffix("\n")
+    return None
+
+
+def _configure(plan: Plan, *arguments: str) -> None:
+    try:
+        git.run(plan.root, "config", "--local", *arguments)
+    except git.GitError as error:
+        message = f"Cannot write git's settings: {error}. Run `decided init` again where .git is writable."
+        raise DecisionError(ErrorCode.LEDGER_WRITE_FAILED, message, {"path": _CONFIG}) from None

@@ -1,0 +1,52 @@
+"""Git's conflict markers: reading the versions back out of them, and writing them."""
+
+import codecs
+import json
+import re
+from typing import Any
+
+from decided.ledger import files
+
+_MARKER = re.compile(rb"(<{7,}|\|{7,}|>{7,})(?: .*)?|(={7,})")
+_DEEPEST = 3
+
+
+def versions(data: bytes, depth: int = 0) -> list[bytes]:
+    """Each side of the conflicts, with the text around them. A conflict that was committed can be nested."""
+    if depth >= _DEEPEST or not files.conflict_line(data):
+        return [data]
+    ours: list[bytes] = []
+    theirs: list[bytes] = []
+    targets = {b"<": [ours], b"|": [], b"=": [theirs], b">": [ours, theirs]}
+    part, nesting = b">", 0
+    for line in data.removeprefix(codecs.BOM_UTF8).splitlines():
+        sign = line[:1] if _MARKER.fullmatch(line) else None
+        nesting += sign == b"<"
+        if sign and nesting == 1 and (sign == b">" or b">|=".find(sign) > b">|=".find(part) or part == b">"):
+            part = sign
+        else:
+            for target in targets[part]:
+                target.append(line + b"\n")
+        nesting -= sign == b">" and nesting > 0
+    return [version for side in (ours, theirs) for version in versions(b"".join(side), depth + 1)]
+
+
+def marked(ours: bytes, theirs: bytes) -> bytes:
+    """The whole of both files as one conflict, which `repair` can take apart exactly."""
+    return b"<<<<<<< ours\n%b\n=======\n%b\n>>>>>>> theirs\n" % (ours.rstrip(), theirs.rstrip())
+
+
+def json_object(data: bytes) -> dict[str, Any] | None:
+    """The JSON object in one side of a conflict, where git may have left a comma too many or too few."""
+    lines = [line.strip().removesuffix(b",") for line in data.splitlines() if line.strip()]
+    recomposed = b"".join(
+        line if line.endswith((b"[", b"{")) or following.startswith((b"]", b"}")) else line + b","
+        for line, following in zip(lines, [*lines[1:], b"}"], strict=False)
+    )
+    for attempt in (data, recomposed):
+        try:
+            value = json.loads(attempt)
+        except (ValueError, RecursionError):
+            continue
+        return value if isinstance(value, dict) else None
+    return None

@@ -1,0 +1,137 @@
+"""Writing `decisions/DM-<id>.md`, the page for people.
+
+People add to a page, so it is edited in place: only the text that a ledger program wrote is replaced.
+"""
+
+from collections.abc import Callable, Iterable
+
+from decided.core.fold import Record
+from decided.core.markdown import code, item, prose
+from decided.core.model import Details, Entry, Outcome, Status
+from decided.core.text import with_lf
+from decided.core.times import offset_stamp
+from decided.ledger import page_reader
+from decided.ledger.page_reader import ANSWER, CHANGES, HEADINGS, LABELS, NONE, OPTIONS, QUESTION, RATIONALE
+
+
+def render(entry: Entry, details: Details) -> str:
+    bullets = _lines(_entry_bullets(entry) | _detail_bullets(details))
+    sections = [f"\n{heading}\n\n{body}\n" for heading, body in _bodies(entry).items()]
+    return "".join([f"# Decision Moment {code(entry.decision_id)}\n\n", *bullets, *sections])
+
+
+def refresh(text: str, record: Record, details: Details, earlier: Iterable[Entry] = ()) -> str:
+    """The page brought up to date. `earlier` adds states of the entry that no event tells of."""
+    entry, shown = record.entry, page_reader.facts(text)
+    if not page_reader.bullets(text):
+        return render(entry, details) + (f"\n## Notes\n\n{text.strip()}\n" if text.strip() else "")
+    # The sections of a page that has the right state may have been reworded, and are left as they are.
+    if shown.status != entry.status or shown.resolved_at not in (entry.resolved_at, None):
+        text = with_outcome(text, record, earlier)
+    return _with_bullets(text, _entry_bullets(entry) | _detail_bullets(details))
+
+
+def with_details(text: str, details: Details) -> str:
+    return _with_bullets(text, page_reader.bullets(text) | _detail_bullets(details))
+
+
+def _with_bullets(text: str, bullets: dict[str, str]) -> str:
+    lines = page_reader.header(text)
+    first = next(number for number, line in enumerate(lines) if page_reader.bullet(line))
+    theirs = [line for line in lines[first:] if not page_reader.bullet(line)]
+    return "".join([*lines[:first], *_lines(bullets), *theirs]) + text[sum(map(len, lines)) :]
+
+
+def _lines(bullets: dict[str, str]) -> list[str]:
+    return [f"- **{label}:** {bullets[label]}\n" for label in LABELS if bullets.get(label)]
+
+
+def _entry_bullets(entry: Entry) -> dict[str, str]:
+    values = {
+        "Mission": entry.mission_slug,
+        "Origin flow": entry.origin_flow,
+        "Step id": entry.step_id,
+        "Slot key": entry.slot_key,
+        "Input key": entry.input_key,
+        "Status": entry.status,
+        "Created": offset_stamp(entry.created_at),
+        "Resolved": offset_stamp(entry.resolved_at) if entry.resolved_at else None,
+        "Resolved by": entry.resolved_by,
+        "Opened by": entry.opened_by,
+        "Other answer": str(entry.other_answer).lower(),
+        "Supersedes": entry.supersedes,
+    }
+    return {label: _spans([value]) for label, value in values.items()}
+
+
+def _detail_bullets(details: Details) -> dict[str, str]:
+    return {
+        "Decided by": _spans([details.decided_by]),
+        "Files": _spans(details.files),
+        "Tags": _spans(details.tags),
+        "Due": _spans([details.due]),
+        "Settles": _spans(dict.fromkeys(settled.decision_id for settled in details.settles)),
+    }
+
+
+def _spans(values: Iterable[object]) -> str:
+    return ", ".join(code(str(value)) for value in values if value)
+
+
+def _bodies(
+    entry: Entry, as_prose: Callable[[str], str] = prose, as_item: Callable[[str], str] = item
+) -> dict[str, str]:
+    changes = [f"- `{offset_stamp(entry.created_at)}` — opened"]
+    if outcome := entry.outcome:
+        changes.append(as_item(_change(outcome)))
+    return {
+        QUESTION: as_prose(entry.question),
+        OPTIONS: "\n".join(map(as_item, entry.options)) or NONE,
+        ANSWER: as_prose(entry.final_answer or "") or NONE,
+        RATIONALE: as_prose(entry.rationale or "") or NONE,
+        CHANGES: "\n".join(changes),
+    }
+
+
+def _change(outcome: Outcome) -> str:
+    answer = f' (final_answer="{outcome.final_answer}")' if outcome.status is Status.RESOLVED else ""
+    return f"`{offset_stamp(outcome.at)}` — {outcome.status}{answer}"
+
+
+def with_outcome(text: str, record: Record, earlier: Iterable[Entry] = ()) -> str:
+    """The page with the record's answer, rationale and change log in the place of any earlier ones."""
+    entry = record.entry
+    earlier = [*earlier, *(entry.closed(outcome) for outcome in record.outcomes)]
+    new = _bodies(entry)
+    # Spec Kitty writes the same sections without escaping them.
+    written = [_bodies(state, with_lf, lambda line: f"- {with_lf(line)}") for state in (entry, *earlier)]
+    written += [_bodies(state) for state in earlier]
+    text = text if text.endswith("\n") else f"{text}\n"
+    at = 0
+    for number, heading in enumerate(HEADINGS):
+        known = {new[heading], NONE, new[CHANGES].partition("\n")[0], *(old[heading] for old in written)}
+        start = text.find(f"\n{heading}\n", at)
+        if start < 0:
+            text += f"\n{heading}\n\n{new[heading]}\n" if heading in (ANSWER, RATIONALE, CHANGES) else ""
+            continue
+        start += len(heading) + 1
+        found = _find_body(text, start, known, HEADINGS[number + 1 :])
+        if heading in (QUESTION, OPTIONS):
+            at = found[1] if found else start
+        else:
+            before, after = (
+                (text[: found[0]], text[found[1] :]) if found else (text[:start] + "\n\n", text[start:])
+            )
+            text, at = before + new[heading] + after, len(before) + len(new[heading])
+    return text
+
+
+def _find_body(text: str, start: int, known: set[str], later: Iterable[str]) -> tuple[int, int] | None:
+    """Where the generated text of the section at `start` lies. That text may itself hold a heading."""
+    ends = [end for heading in later if (end := text.find(f"\n{heading}\n", start)) >= 0]
+    end = min(ends, default=len(text))
+    places = [(at + 1, -len(body)) for body in known if 0 <= (at := text.find(f"\n{body}\n", start)) <= end]
+    if not places:
+        return None
+    at, negative_length = min(places)
+    return at, at - negative_length

@@ -1,0 +1,84 @@
+"""`repair`: finish a merge that git could not, and rebuild what is missing or damaged from what remains."""
+
+import tempfile
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
+
+from decided.core.errors import DecisionError
+from decided.core.replies import FileNote, RepairReply
+from decided.ledger import atomic, files
+from decided.ledger.homes import state_folder
+from decided.ledger.lock import locked
+from decided.ledger.mending import Mending
+from decided.ledger.mission import Mission
+from decided.ledger.project import Project
+from decided.ledger.root import StrPath
+
+
+def repair(root: StrPath | None, mission: str | None = None, *, dry_run: bool = False) -> RepairReply:
+    """Mend one mission, or all of them. On a healthy ledger no byte changes.
+
+    A copy of each file that is replaced is kept outside the work tree. Rival answers are kept, not settled.
+    If a mission cannot be mended, the others still are, and then its error is raised.
+    """
+    project = Project(root)
+    backup = _Backup(project.root)
+    done: list[Mending] = []
+    failure = None
+    for each in project.missions(mission):
+        try:
+            done.append(_repair(each, backup, dry_run=dry_run))
+        except DecisionError as error:
+            failure = failure or error
+    changes = [note for mending in done for note in _notes(project.root, mending.changes)]
+    if failure:
+        failure.details |= {"repaired": [note.path for note in changes], "backup": backup.path}
+        raise failure
+    return RepairReply(
+        dry_run=dry_run,
+        changed=bool(changes),
+        changes=changes,
+        left_alone=[note for mending in done for note in _notes(project.root, mending.left_alone)],
+        disputed=[found for mending in done for found in mending.disputed],
+        backup=backup.path,
+    )
+
+
+def _repair(mission: Mission, backup: "_Backup", *, dry_run: bool) -> Mending:
+    # Looking first, with no lock, leaves a healthy or read-only checkout untouched.
+    mending = Mending(mission)
+    if mending.changes and not dry_run:
+        with locked(mission.root, mission.folder):
+            mending = Mending(Mission(mission.root, mission.folder))
+            for path in mending.changes:
+                backup.keep(path)
+            mending.commit()
+    return mending
+
+
+def _notes(root: Path, notes: dict[Path, list[str]]) -> list[FileNote]:
+    return [FileNote(files.relative(root, path), "; ".join(said)) for path, said in notes.items()]
+
+
+class _Backup:
+    def __init__(self, root: Path) -> None:
+        self._root = root
+        self.path: str | None = None
+
+    def keep(self, path: Path) -> None:
+        if (data := files.read(self._root, path)) is not None:
+            self.path = self.path or self._make_folder()
+            copy = Path(self.path, files.relative(self._root, path))
+            atomic.commit(self._root, copy.parent, [[(copy, data)]])
+
+    def _make_folder(self) -> str:
+        prefix = f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{self._root.name}-"
+        backups = state_folder() / "backups"
+        with suppress(OSError):
+            atomic.make_folder(backups)
+            return tempfile.mkdtemp(prefix=prefix, dir=backups)
+        try:  # An agent's sandbox may have a read-only home.
+            return tempfile.mkdtemp(prefix=f"decided-{prefix}")
+        except OSError as error:
+            raise atomic.write_failed(self._root, backups, error) from None

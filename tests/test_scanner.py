@@ -1,0 +1,239 @@
+"""What is a live marker, and what only talks about one. The cases are model-labelled."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from decided.core.marker import marker_for
+from decided.gate.scanner import scan
+from support import SAMPLES, needs_samples
+
+ID = "01KZ4C7M3N8Q2R5T6V9W0X1Y2Z"
+
+
+def found(case):
+    """In a case, NC stands for the phrase and @ for an anchor."""
+    text = case.replace("NC", "NEEDS CLARIFICATION").replace("@", f"<!-- decision_id: {ID} -->")
+    return [(marker.line, marker.anchor) for marker in scan(text).markers]
+
+
+@pytest.mark.parametrize(
+    "case",
+    [
+        "Keep logs for [NC: how long] days.",
+        "[Needs Clarification \u2014 who pays?]",
+        "[NC\u2013who pays]",
+        "[**NC**: who pays?]",
+        "[**NC:** who pays]",
+        "[ NC : who pays? ]",
+        r"\[NC: who pays?\]",
+        "[NC (FR-3): who pays]",
+        "[NC #2: who pays]",
+        "[NC who pays?]",
+        "[NEEDS_CLARIFICATION: who pays?]",
+        "[NEEDS\u00a0CLARIFICATION: who pays?]",
+        "> Pay [NEEDS\n> CLARIFICATION: who\n> pays?]",
+        "\u3010NC\uff1a\u8ab0\u304c\u6255\u3046\u3011",
+        "[NC: see [the RFC](https://example.com), which one?]",
+        "[NC: is the range [0, 1) right?]",
+        "[NC: never closed",
+        "[NC: TBD]",
+        "[NC: is <T> nullable?]",
+        "[NC: should NC: block a merge?]",
+        "No retries are made [NC: how many timeouts]",
+        "NC: who pays",
+        "**NC:** who pays",
+        "- [ ] **NC**: who pays",
+        "- [NC] Who pays for returns?",
+        "- [NC] - who pays",
+        "3) NC \u2014 who pays",
+        "- **FR-7**: NC: who pays",
+        "> \u26a0\ufe0f Needs clarification: who pays",
+        "NC: no limit was given",
+        "NC: any limit on size?",
+        "NC: items per page?",
+        "### NC: who pays?",
+        "The shop pays (NC: for returns too?).",
+        "- **Storage**: [NC]",
+        "**Storage:** NC.",
+        'storage: "NC"',
+        "**Scale/Scope**: NC  \n**Testing**: pytest",
+        "**Storage**: NC (PostgreSQL or SQLite)",
+        "**Storage**: NC - PostgreSQL or SQLite",
+        "**Any constraints**: NC",
+        "| Storage | NC |",
+        "| 3 | NC: who pays | open |",
+        "Write `<!--` to comment. [NC: who pays?] See a --> b.",
+        "A stray <!-- here.\n\n\n[NC: who pays?] and --> there".replace("\n\n\n", "\n\n"),
+        "<!-- note --> [NC: who pays?] <!-- another -->",
+        "~~Old text~~ [NC: who pays?] ~~more~~",
+        "About ~~ 5 [NC: who pays?] or ~~ 6",
+        "Use `~~` [NC: who pays?] and `~~`",
+        "[NC: who pays?]\nText <!-- decided: ignore -->",
+        "[NC: who pays?]\n\n@",
+        "[NC: who pays?]\nDecided elsewhere. @",
+    ],
+)
+def test_a_question_of_its_own_is_live(case):
+    assert [anchor for _, anchor in found(case)] == [None]
+
+
+@pytest.mark.parametrize(
+    "case",
+    [
+        "[NC: who pays?]. @",
+        "`[NC: who pays?] @`",
+        "| [NC: who pays?] | Deferred @ |",
+        "[NC: is (0, 1] right?] @",
+        "[NC: is [0, 1) right?] @",
+        "[NC: who\npays?]\n   @",
+        "> [NC: who pays?]\n> @",
+        "[NC: \u2026] @",
+        "Payer is NC @",
+        "- NC: who pays for\n  returns? @",
+        "**Storage**: NC @",
+        "[NC: who pays?] like all [NC] markers @",
+        f"[NC: who pays?] <!-- Decision_ID: `dm-{ID.lower()}.md` -->",
+        f"[NC: who pays?] <!-- decision_id: {ID} (deferred) -->",
+        "<!-- never closed\n\n[NC: who pays?] @",
+        "```\n<!--\n```\n[NC: who pays?] @ -->",
+    ],
+)
+def test_an_anchor_finds_its_marker(case):
+    assert [anchor for _, anchor in found(case)] == [ID]
+
+
+@pytest.mark.parametrize(
+    "case",
+    [
+        "- [x] No [NC] markers remain",
+        "- [NC] markers: none",
+        "[NC] markers are gone, aren't they?",
+        "Are there any [NC] markers left?",
+        "NC: none",
+        "**NC**: 0",
+        "NC: All items were resolved in research.md",
+        "Remaining NC: none",
+        "**NC:**\n",
+        "## NC: Resolved",
+        "## Resolved NC items",
+        "- `[NC]`: marks what is not known",
+        "Marker syntax: `[NC]`",
+        "For each NC \u2192 a research task",
+        'Mark unknowns as "NC".',
+        "**Output**: research.md with all NC resolved",
+        "| Area | NC |\n|---|---|",
+        "| NC | what is not known |",
+        "status: NEEDS_CLARIFICATION",
+        "This part\nneeds clarification: it is vague.",
+        "[NC:]",
+        "[NC: <question>]",
+        "[NC: {{question}}]",
+        "[NC: your question here]",
+        "[NC: [specific question]]",
+        "`grep '\\[NC:' spec.md`",
+        "Search for `[NC:` in the spec.",
+        "**Language**: [e.g., Python 3.11 or NC]",
+        "~~Use [NC: who\npays?] here~~",
+        "<del>[NC: who pays?]</del>",
+        "~~[NC: who pays?]~~ @",
+        "<!-- [NC: who pays?] @",
+        "<!--\n[NC: who pays?] @\n\n[NC: and when?] @\n-->",
+        "[NC: who pays?] @ <!-- decided: ignore -->",
+        "[NC: who pays?]\n<!-- Decided: Ignore -->",
+        "No [NC] markers remain. We use PostgreSQL. @",
+        "[NC] <!-- decision_id: <id> -->",
+    ],
+)
+def test_talk_about_markers_is_not_live(case):
+    assert found(case) == []
+
+
+def test_a_marker_is_reported_where_it_starts():
+    assert found("a\n\nb [NC: who\npays?] @ and [NC: when?]\nNC: why?") == [(3, ID), (4, None), (5, None)]
+
+
+def test_an_anchor_without_a_marker_is_a_citation_unless_it_is_a_placeholder():
+    text = f"Done. <!-- decision_id: {ID} -->\nWrite `<!-- decision_id: <id> -->`."
+    assert [(cited.line, cited.anchor) for cited in scan(text).citations] == [(1, ID)]
+
+
+PIECES = [
+    "[",
+    "]",
+    "<!--",
+    "-->",
+    "`",
+    "~~",
+    "|",
+    "\n",
+    "\\",
+    "NEEDS CLARIFICATION",
+    ": ",
+    "?",
+    "a",
+    "...",
+    "@",
+    "*",
+]
+FRAGMENTS = st.lists(st.sampled_from(PIECES), min_size=1, max_size=14).map("".join)
+
+
+@settings(max_examples=500)
+@given(FRAGMENTS)
+def test_our_own_marker_is_one_anchored_marker_whatever_the_question(question):
+    marker = marker_for(question, ID)
+    assert marker.count("]") == 1
+    assert [(each.line, each.anchor) for each in scan(f"Text {marker}\n").markers] == [(1, ID)]
+
+
+@settings(max_examples=1000)
+@given(FRAGMENTS)
+def test_what_a_fix_would_replace_is_in_the_document(text):
+    text = text.replace("@", f"<!-- decision_id: {ID} -->")
+    assert all(marker.text and marker.text in text for marker in scan(text).markers)
+
+
+@pytest.mark.parametrize(
+    "piece",
+    [
+        "[",
+        "]",
+        "<!--",
+        "-->",
+        "`",
+        "`` `",
+        "~~a",
+        " ",
+        "\n",
+        "> ",
+        "*",
+        "|",
+        "needs ",
+        "[NC: ",
+        "NC: ",
+        "[NC] ",
+        "@",
+    ],
+)
+def test_a_megabyte_of_one_thing_is_scanned(piece):
+    """Quadratic time would take hours, so the generous limit measures nothing else."""
+    code = (
+        "import sys; from decided.gate.scanner import scan; piece = sys.argv[1];"
+        "flood = piece * (2**20 // len(piece));"
+        "text = '[NEEDS CLARIFICATION: a ' + flood + '\\n\\n[NEEDS CLARIFICATION: b?]';"
+        "print(scan(text).markers[-1].question)"
+    )
+    piece = piece.replace("NC", "NEEDS CLARIFICATION").replace("@", "<!-- decision_id: X -->")
+    assert subprocess.check_output([sys.executable, "-c", code, piece], timeout=120) == b"b?\n"
+
+
+@needs_samples
+def test_the_shared_cases():
+    for case in json.loads((SAMPLES / "markers.json").read_text()):
+        live = [{"line": marker.line, "anchor": marker.anchor} for marker in scan(case["text"]).markers]
+        assert live == case["live"], case["name"]

@@ -35,6 +35,7 @@ REPLIES = {
     "reply-verify": decided.Report,
     "reply-repair": decided.RepairReply,
     "reply-init": decided.InitReply,
+    "reply-charter-interview": decided.CharterReply,
     "reply-mission-new": decided.NewMission,
     "reply-mission-list": decided.MissionList,
 }

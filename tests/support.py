@@ -5,6 +5,7 @@ import os
 import re
 import subprocess
 import sys
+import textwrap
 from contextlib import chdir
 from functools import cache
 from pathlib import Path
@@ -55,6 +56,14 @@ def question(key="db", flow="plan", text="Which database?"):
     return "open", "--flow", flow, "--slot-key", f"{flow}.{key}", "--input-key", key, "--question", text
 
 
+def peer_environment():
+    return os.environ | {"SPEC_KITTY_NO_UPGRADE_CHECK": "1"}
+
+
+def shell_blocks(markdown):
+    return [textwrap.dedent(block) for block in re.findall(r"(?ms)^ *```sh\n(.*?)^ *```", markdown)]
+
+
 class Repo:
     PROGRAMS = str(Path(sys.executable).parent)
 
@@ -87,9 +96,8 @@ class Repo:
         )
 
     def peer(self, *args):
-        environment = os.environ | {"SPEC_KITTY_NO_UPGRADE_CHECK": "1"}
         command = [PEER, "agent", "decision", *args, "--mission", self.mission.name]
-        done = subprocess.run(command, cwd=self.root, env=environment, capture_output=True, text=True)
+        done = subprocess.run(command, cwd=self.root, env=peer_environment(), capture_output=True, text=True)
         return done.returncode, json.loads(done.stdout or done.stderr)
 
     def ok(self, *args, exit_code=0, **options):

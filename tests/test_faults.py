@@ -108,6 +108,19 @@ def test_a_write_that_fails_at_any_step_changes_no_file(repo, prepare):
         trial.assert_in_step()
 
 
+def test_a_charter_interview_killed_at_any_step_is_finished_by_the_next_run(repo):
+    repo.ok("charter", "interview", "--mission", "checkout", "--defaults")
+    given = repo.write("given.yaml", "risk_boundaries: Ask first")
+    args = "charter", "interview", "--answers", str(given)
+    for trial, _, _ in faults(repo, args, "kill"):
+        assert trial.run(*args).exit_code == 0
+        assert [entry["final_answer"] for entry in trial.entries()[7:]] == ["Ask first"]
+        assert [path.name for path in (trial.root / ".kittify/charter/interview").iterdir()] == [
+            "answers.yaml"
+        ]
+        trial.assert_in_step()
+
+
 def test_random_kills_lose_nothing(repo):
     rng, started = random.Random(1), time.monotonic()
     repo.spawn(*question("warm"))

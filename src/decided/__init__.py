@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from decided.core.findings import Finding, Report
     from decided.core.model import Flow, Status
     from decided.core.replies import (
+        CharterReply,
         CloseReply,
         Decision,
         DecisionList,
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
         ShownDecision,
     )
     from decided.gate.verify import verify
+    from decided.interview.charter import Prompt, charter_interview
     from decided.ledger.ask import cancel_decision, defer_decision, open_decision, resolve_decision
     from decided.ledger.declare import record_decision, supersede_decision
     from decided.ledger.missions import new_mission
@@ -35,6 +37,7 @@ if TYPE_CHECKING:
     from decided.recall.queries import list_decisions, list_missions, show_decision
 
 __all__ = [
+    "CharterReply",
     "CloseReply",
     "Decision",
     "DecisionError",
@@ -47,12 +50,14 @@ __all__ = [
     "MissionList",
     "NewMission",
     "OpenReply",
+    "Prompt",
     "RepairReply",
     "Report",
     "ShownDecision",
     "Status",
     "__version__",
     "cancel_decision",
+    "charter_interview",
     "defer_decision",
     "find_root",
     "init",
@@ -75,8 +80,9 @@ _HOMES = {
     "core.findings": "Finding Report",
     "core.model": "Flow Status",
     "core.replies": "CloseReply Decision DecisionList DeclaredDecision MissionList NewMission OpenReply "
-    "InitReply RepairReply ShownDecision",
+    "CharterReply InitReply RepairReply ShownDecision",
     "gate.verify": "verify",
+    "interview.charter": "Prompt charter_interview",
     "ledger.ask": "cancel_decision defer_decision open_decision resolve_decision",
     "ledger.declare": "record_decision supersede_decision",
     "ledger.missions": "new_mission",

@@ -1,22 +1,45 @@
-"""`init`: set a clone up, or undo that."""
+"""`init`: set a clone up for git and for coding agents, or undo that."""
 
-from decided.agents import merge_setup
+from decided.agents import merge_setup, skills
 from decided.agents.plan import Plan
+from decided.agents.skills import Agent
+from decided.core import inputs
 from decided.core.replies import InitReply
 from decided.ledger.lock import locked
 from decided.ledger.project import Project
 from decided.ledger.root import StrPath
 
 
-def init(root: StrPath | None, *, uninstall: bool = False, dry_run: bool = False) -> InitReply:
-    """Set up the merge driver. Safe to repeat; what the user has edited is left alone."""
+def init(
+    root: StrPath | None, *, agent: str | None = None, uninstall: bool = False, dry_run: bool = False
+) -> InitReply:
+    """Set up the merge driver, and the skills for `agent`: `claude`, `codex` or `all`.
+
+    Safe to repeat: it upgrades what it wrote before, and leaves alone what the user has edited. `uninstall`
+    removes that agent's files, or with no agent every agent's; the merge driver goes with the last of them.
+    """
+    named = _agents(agent)
     project = Project(root)
     plan = Plan(project.root)
     with locked(project.root, project.root, has_log=False):
+        present = skills.installed(plan)
         if uninstall:
-            merge_setup.uninstall(plan)
+            staying = [each for each in present if named and each not in named]
+            for each in named or Agent:
+                skills.uninstall(plan, each, staying)
+            if not staying:
+                merge_setup.uninstall(plan)
         else:
             merge_setup.install(plan, project.settings)
+            for each in named or present:
+                skills.install(plan, each)
         if not dry_run:
             plan.carry_out()
     return InitReply(dry_run, bool(plan.changes), plan.changes, plan.left_alone)
+
+
+def _agents(written: str | None) -> list[Agent]:
+    if written is None:
+        return []
+    everyone = written.strip().lower() == "all"
+    return list(Agent) if everyone else [inputs.choice("agent", written, Agent, " For both, give all.")]

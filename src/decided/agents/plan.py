@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from decided.core import limits
+from decided.core.errors import DecisionError
 from decided.core.replies import FileNote
 from decided.ledger import atomic, files
 
@@ -19,17 +20,23 @@ class Plan:
         self._steps: list[Callable[[], object]] = []
 
     def read(self, name: str) -> bytes | None:
-        path = self._real(name)
+        path = self.real(name)
         return (
             self._contents[path]
             if path in self._contents
             else files.read(self.root, path, limits.DOCUMENT_BYTES)
         )
 
+    def peek(self, name: str) -> bytes | None:
+        """A file that we would refuse to write, such as one behind a link to the home folder, is not ours."""
+        with suppress(DecisionError):
+            return self.read(name)
+        return None
+
     def write(self, name: str, data: bytes | None, what: str) -> None:
         """`None` removes the file."""
         if data != self.read(name):
-            self._contents[self._real(name)] = data
+            self._contents[self.real(name)] = data
             self.changes.append(FileNote(name, what))
 
     def run(self, name: str, step: Callable[[], object], what: str) -> None:
@@ -48,7 +55,7 @@ class Plan:
         for step in self._steps:
             step()
 
-    def _real(self, name: str) -> Path:
+    def real(self, name: str) -> Path:
         """`CLAUDE.md` is often a link to `AGENTS.md`, and must stay one."""
         files.check_inside(self.root, self.root / name)
         return Path(os.path.realpath(self.root / name))

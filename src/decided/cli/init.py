@@ -4,24 +4,30 @@ from typing import Annotated
 
 from decided.agents.init import init as set_up
 from decided.cli import options as shared
-from decided.cli.options import flag
+from decided.cli.options import flag, text_option
 from decided.cli.output import file_notes, reply
 from decided.core.replies import InitReply
 
 
 def init(
     *,
+    agent: Annotated[
+        str | None, text_option("--agent", "Also install the skills for claude, codex or all.", "NAME")
+    ] = None,
     uninstall: Annotated[bool, flag("--uninstall", "Remove what init added. The ledger stays.")] = False,
     dry_run: shared.DryRun = False,
     root: shared.Root = None,
     as_json: shared.Json = False,
 ) -> None:
-    """Set this clone up, so that git merges the ledger by itself. Safe to repeat.
+    """Set up git's merge driver, and the skills for coding agents.
+
+    Safe to repeat: it upgrades what it wrote before, and leaves alone what you have edited.
 
     \b
-    decided init
+    decided init --agent all
+    decided init --uninstall
     """
-    reply(set_up(root, uninstall=uninstall, dry_run=dry_run), as_json, _done)
+    reply(set_up(root, agent=agent, uninstall=uninstall, dry_run=dry_run), as_json, _done)
 
 
 def _done(done: InitReply) -> str:

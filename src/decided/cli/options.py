@@ -59,11 +59,18 @@ class Stdin:
         if self._taken_by:
             raise invalid(field, f"Standard input is already {self._taken_by}. Give {field} as an argument.")
         self._taken_by = field
-        most = limits.TEXT_BYTES + len(codecs.BOM_UTF8 + b"\r\n")
-        data = sys.stdin.buffer.read(most + 1) if sys.stdin else b""
-        if len(data) > most:
-            raise inputs.too_long(field)
-        # The last line end belongs to `echo` or the here-document, and a BOM to PowerShell.
-        data = data.removeprefix(codecs.BOM_UTF8)
-        data = data[:-2] if data.endswith(b"\r\n") else data.removesuffix(b"\n")
-        return data.decode(errors="surrogateescape")
+        return read_stdin(field) or ""
+
+
+def read_stdin(field: str, *, one_line: bool = False) -> str | None:
+    """All of standard input, or its next line. None at its end."""
+    most = limits.TEXT_BYTES + len(codecs.BOM_UTF8 + b"\r\n")
+    data = (sys.stdin.buffer.readline if one_line else sys.stdin.buffer.read)(most + 1) if sys.stdin else b""
+    if not data:
+        return None
+    if len(data) > most:
+        raise inputs.too_long(field)
+    # The last line end belongs to `echo` or the here-document, and a BOM to PowerShell.
+    data = data.removeprefix(codecs.BOM_UTF8)
+    data = data[:-2] if data.endswith(b"\r\n") else data.removesuffix(b"\n")
+    return data.decode(errors="surrogateescape")

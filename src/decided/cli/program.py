@@ -24,6 +24,7 @@ _LEDGER_VERBS = (
 _OTHER_VERBS = (
     Verb("init", "Set up", "init:init"),
     Verb("mission", "Set up", "mission:mission_app"),
+    Verb("charter", "Set up", "charter:charter_app"),
     Verb("merge-driver", "Plumbing", "repair:merge_driver"),
     Verb("agent", "Plumbing", "program:agent_app"),
 )

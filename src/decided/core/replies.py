@@ -180,3 +180,21 @@ class InitReply(Struct, frozen=True):
     changed: bool
     changes: list[FileNote]
     left_alone: list[FileNote]
+
+
+class CharterAnswer(Struct, frozen=True):
+    """A question of the charter, and the decision now in force for it."""
+
+    input_key: str
+    decision_id: str
+    status: Status
+    final_answer: str | None
+
+
+class CharterReply(Struct, frozen=True):
+    """The reply of `charter interview`. `path` is the answers file, relative to the root."""
+
+    mission_slug: str
+    profile: str
+    path: str
+    questions: list[CharterAnswer]

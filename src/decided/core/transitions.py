@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from decided.core.errors import DecisionError, ErrorCode
 from decided.core.fold import Record
 from decided.core.ledger import Ledger, as_rival
+from decided.core.marker import marker_for
 from decided.core.model import NO_DETAILS, RECORDED, SUPERSEDES, Details, Entry, Outcome, Settled, Status
 
 
@@ -143,6 +144,8 @@ def _already_closed(ledger: Ledger, entry: Entry) -> DecisionError:
     }
     if ledger.superseded_by(entry.decision_id):
         details["current"] = to_builtins(ledger.decision(ledger.current(entry.decision_id)))
+    if entry.status is Status.DEFERRED:
+        details["marker"] = marker_for(entry.question, entry.decision_id)
     if rivals := ledger.rivals(entry.decision_id):
         details["rivals"] = to_builtins([as_rival(rival) for rival in rivals])
     message = f"Decision '{entry.decision_id}' is already in terminal state '{entry.status}'"

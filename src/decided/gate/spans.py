@@ -9,6 +9,8 @@ from bisect import bisect_right
 
 Span = tuple[int, int]
 
+# Most lines open nothing, and are skipped.
+_OPENER = re.compile(r"<!--|~~|```|<del>|<s>|<strike>")
 _TOKEN = re.compile(
     r"(?P<fence>^[ \t>]*+(?:`{3,}+[^`\n]*+$|~{3,}+))"
     r"|(?P<open><!--)|(?P<close>-->)|(?P<ticks>`++)"
@@ -30,14 +32,24 @@ class Spans:
         self._openers: list[int] = []
         self._ends_with = ""
         """What, besides `-->`, ends the outermost open comment and so shows that it was none."""
-        for token in _TOKEN.finditer(text):
-            self._take(token.lastgroup or "", token)
+        while opener := _OPENER.search(text, self._line_start):
+            self._line_start = max(self._line_start, text.rfind("\n", self._line_start, opener.start()) + 1)
+            if not self._read_until_nothing_is_open():
+                break
 
     def in_comment(self, at: int) -> bool:
         return _covers(self.comments, at)
 
     def in_struck(self, at: int) -> bool:
         return _covers(self.struck, at)
+
+    def _read_until_nothing_is_open(self) -> bool:
+        """False at the document's end."""
+        for token in _TOKEN.finditer(self._text, self._line_start):
+            self._take(token.lastgroup or "", token)
+            if token[0] == "\n" and not self._openers and self._strike is None:
+                return True
+        return False
 
     def _take(self, kind: str, token: re.Match[str]) -> None:
         if kind == "open":

@@ -40,6 +40,9 @@ def commit(
     except OSError as error:
         transaction.roll_back()
         raise write_failed(root, transaction.at, error) from None
+    except KeyboardInterrupt:
+        transaction.roll_back()
+        raise
     finally:
         with suppress(OSError):
             transaction.clear_staging()
@@ -51,12 +54,12 @@ def replace_users_file(root: Path, path: Path, data: bytes) -> None:
     commit(root, path.parent, [[(path, data)]], mode=mode)
 
 
-def abandoned(folder: Path) -> list[str]:
-    """The names of the files that a killed commit staged and never published."""
+def abandoned(folder: Path) -> list[str] | None:
+    """What a killed commit staged and never published. None if the last commit was not killed."""
     try:
         return [] if os.path.islink(folder / STAGING) else os.listdir(folder / STAGING)
     except OSError:
-        return []
+        return None
 
 
 def make_folder(folder: Path) -> None:
@@ -141,13 +144,14 @@ class _Transaction:
 
     def _publish(self, targets: Sequence[Path]) -> None:
         for self.at in targets:
-            _rename(self._staging / self.at.name, self.at)
             self._undo.append(self._restorer(self.at))
+            _rename(self._staging / self.at.name, self.at)
         for folder in {target.parent for target in targets}:
             _sync_folder(folder)
 
     def _restorer(self, target: Path) -> Callable[[], object]:
-        return lambda: _rename(self._kept(target), target) if self._kept(target).exists() else target.unlink()
+        kept = self._kept(target)
+        return lambda: _rename(kept, target) if kept.exists() else target.unlink(missing_ok=True)
 
     def _kept(self, target: Path) -> Path:
         return self._staging / f"{target.name}.old"

@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from decided.core import inputs, limits
@@ -91,7 +92,7 @@ def _give_id(mission: Mission, notify: Notify | None) -> bool:
             meta["mission_type"] = DEFAULT_TYPE
         text = json.dumps(meta, indent=2, ensure_ascii=False) + "\n"
         atomic.commit(root, mission.folder, [[(path, text.encode())]])
-    if notify and mission.slug == GENERAL and os.path.isdir(root / ".kittify"):
+    if notify and mission.slug == GENERAL and _uses_spec_kitty(root):
         notify(
             f"Made the mission '{GENERAL}'. Spec Kitty counts it as one more, and will now ask for --mission."
         )
@@ -110,3 +111,8 @@ def stored_id(mission: Mission) -> str | None:
         index: MissionMeta = files.parse_json(mission.root, path, data, MissionMeta, "")
         return (index.mission_id or "").strip() or None
     return None
+
+
+def _uses_spec_kitty(root: Path) -> bool:
+    """Our own charter interview makes a `.kittify` too."""
+    return os.path.isdir(root / ".kittify") and files.names_in(root, root / ".kittify") != ["charter"]

@@ -7,6 +7,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from decided.core import limits
 from decided.core.errors import DecisionError, invalid
 from decided.core.findings import Kind, Severity
 from decided.core.text import decode, one_line
@@ -23,7 +24,7 @@ class Settings(Struct, frozen=True):
 
 
 def load(root: Path) -> Settings:
-    data = files.read(root, root / FILE_NAME, 1 << 20, links=True)
+    data = files.read(root, root / FILE_NAME, limits.SETTINGS_BYTES, links=True)
     if data is None:
         return Settings()
     import tomllib

@@ -174,7 +174,7 @@ class Draft(Store):
 
     def _drop_abandoned_details(self) -> None:
         """A call killed just before its decision came to exist has left that decision's details."""
-        names = atomic.abandoned(self.mission.decisions)
+        names = atomic.abandoned(self.mission.decisions) or []
         for name in names if INDEX in names else ():
             decision_id = name.removeprefix("DM-").removesuffix(".md")
             if name == f"DM-{decision_id}.md" and decision_id not in self.ledger:

@@ -1,0 +1,105 @@
+"""The charter interview."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping
+
+from msgspec import Struct
+
+from decided.core import inputs
+from decided.core.errors import DecisionError, ErrorCode
+from decided.core.model import DEFAULT_ACTOR, Status
+from decided.core.replies import CharterAnswer, CharterReply, Decision
+from decided.interview import given_answers
+from decided.interview.answers_file import PATH
+from decided.interview.questions import BY_KEY, QUESTIONS, Profile, Question, checked_keys
+from decided.interview.state import Charter
+from decided.ledger.missions import Notify
+from decided.ledger.project import Project
+from decided.ledger.root import StrPath
+
+_COMMANDS = {"defer": Status.DEFERRED, "cancel": Status.CANCELED}
+
+
+class Prompt(Struct, frozen=True):
+    """A question to put to the user. It is already open in the ledger, as `decision_id`."""
+
+    key: str
+    question: str
+    default: str
+    decision_id: str
+    number: int
+    total: int
+
+
+def charter_interview(
+    root: StrPath | None,
+    mission: str | None = None,
+    *,
+    profile: str = Profile.MINIMAL,
+    ask: Callable[[Prompt], str | None] = lambda prompt: None,
+    answers: Mapping[str, str] | StrPath | None = None,
+    defaults: bool = False,
+    revise: Iterable[str] | None = (),
+    actor: str = DEFAULT_ACTOR,
+    notify: Notify | None = None,
+) -> CharterReply:
+    """Ask what the charter still lacks, or with `revise` just those keys, keeping each answer as it comes.
+
+    An answer comes from `answers` (a map, or a YAML file of one), else is the default if `defaults`, else
+    comes from `ask`. An empty one takes the default; `!defer` and `!cancel` may be followed by a reason.
+    If `ask` returns None, its question stays open and `INTERVIEW_INCOMPLETE` is raised.
+    """
+    chosen, say = inputs.choice("profile", profile, Profile), notify or (lambda message: None)
+    revised, given = checked_keys("revise", inputs.items("revise", revise)), _given(answers)
+    charter = Charter(Project(root), mission, chosen, inputs.key("actor", actor), say)
+    charter.reconcile()
+    usual = [question.key for question in QUESTIONS[chosen]]
+    agenda = [question for key, question in BY_KEY.items() if key in (revised or usual) or key in given]
+    for number, question in enumerate(agenda, 1):
+        decision = charter.open(question)
+        if decision.status.final and question.key not in revised:
+            if given.get(question.key) not in (None, "", decision.final_answer):
+                say(
+                    f"{question.key} is already {decision.status}. To change it, add --revise {question.key}."
+                )
+            continue
+        default = decision.final_answer or question.default
+        prompt = Prompt(question.key, question.text, default, decision.decision_id, number, len(agenda))
+        line = given[question.key] if question.key in given else "" if defaults else ask(prompt)
+        if line is None:
+            raise _incomplete(prompt)
+        _take(charter, question, decision, line.strip() or default, say)
+    held = (charter.current(question) for question in BY_KEY.values())
+    summary = [CharterAnswer(d.input_key, d.decision_id, d.status, d.final_answer) for d in held if d]
+    return CharterReply(charter.mission.slug, chosen.value, PATH, summary)
+
+
+def _given(answers: Mapping[str, str] | StrPath | None) -> dict[str, str]:
+    written = (
+        {} if answers is None else answers if isinstance(answers, Mapping) else given_answers.read(answers)
+    )
+    keys = checked_keys("answers", written)
+    return {
+        key: inputs.optional_text(key, text) or "" for key, text in zip(keys, written.values(), strict=True)
+    }
+
+
+def _take(charter: Charter, question: Question, decision: Decision, line: str, say: Notify) -> None:
+    command = re.fullmatch(r"(?is)!(defer|cancel)(?:[\s:]+(.*))?", line)
+    if command is None:
+        charter.answer(question, inputs.text(question.key, line))
+        return
+    status = _COMMANDS[command[1].lower()]
+    if decision.status is Status.OPEN:
+        charter.put_aside(decision, status, command[2] or f"{status.capitalize()} in the charter interview")
+    elif decision.status is not status:
+        say(f"{question.key} stays {decision.status}: only a new answer can change it now.")
+
+
+def _incomplete(prompt: Prompt) -> DecisionError:
+    return DecisionError(
+        ErrorCode.INTERVIEW_INCOMPLETE,
+        f"The input ended at {prompt.key}, question {prompt.number} of {prompt.total}. "
+        "The answers so far are kept. Run the interview again to go on, or add --defaults.",
+        {"input_key": prompt.key, "decision_id": prompt.decision_id},
+    )

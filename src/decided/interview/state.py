@@ -1,0 +1,130 @@
+"""A charter's answers in both their places: `answers.yaml` first, and then the ledger as its audit trail."""
+
+from contextlib import suppress
+
+from decided.core.errors import DecisionError
+from decided.core.model import Flow, Status
+from decided.core.replies import Decision
+from decided.interview.answers_file import PATH, AnswersFile, editing
+from decided.interview.questions import BY_KEY, Profile, Question
+from decided.ledger import atomic
+from decided.ledger.ask import cancel_decision, defer_decision, open_decision, resolve_decision
+from decided.ledger.declare import supersede_decision
+from decided.ledger.mission import GENERAL, Mission
+from decided.ledger.missions import Notify, mission_to_write_in
+from decided.ledger.project import Project, ambiguous
+from decided.ledger.store import Store, drafting
+
+_EDITED, _REVISED = "Edited by hand in answers.yaml", "Revised in the charter interview"
+
+
+class Charter:
+    def __init__(
+        self, project: Project, handle: str | None, profile: Profile, actor: str, notify: Notify
+    ) -> None:
+        self._root, self._profile, self._actor, self._notify = project.root, profile, actor, notify
+        AnswersFile(project.root)  # A damaged file stops the interview before anything is written.
+        handle = _holder(project) if handle is None else handle
+        self.mission = mission_to_write_in(project, handle, lambda: GENERAL, dry_run=False, notify=notify)
+        self._where = self._root, self.mission.slug
+
+    def current(self, question: Question) -> Decision | None:
+        ledger = Store(self.mission).ledger
+        found = ledger.find((Flow.CHARTER, question.step_id, question.key))
+        return ledger.decision(ledger.current(found.entry.decision_id)) if found else None
+
+    def open(self, question: Question) -> Decision:
+        if (current := self.current(question)) and current.status is not Status.OPEN:
+            return current
+        open_decision(
+            *self._where,
+            origin_flow=Flow.CHARTER,
+            question=question.text,
+            actor=self._actor,
+            step_id=question.step_id,
+            input_key=question.key,
+        )
+        opened = self.current(question)
+        assert opened is not None
+        return opened
+
+    def answer(self, question: Question, answer: str) -> None:
+        with editing(self._root) as file:
+            file.set(self._profile, question.key, answer)
+        self._record(question, answer, _REVISED)
+
+    def put_aside(self, decision: Decision, status: Status, reason: str) -> None:
+        verb = defer_decision if status is Status.DEFERRED else cancel_decision
+        verb(*self._where, decision.decision_id, rationale=reason, actor=self._actor)
+
+    def reconcile(self) -> None:
+        """Bring the file and the ledger into step. What the file says wins."""
+        self._finish_interrupted()
+        with editing(self._root) as file:
+            file.set(self._profile)
+        for question in BY_KEY.values():
+            saved, current = file.answers.get(question.key), self.current(question)
+            answer = (current.final_answer or "").strip() if current else ""
+            if current and self._disputed(current):
+                self._notify(f"{question.key} has rival answers. Settle it with --revise {question.key}.")
+            elif current and answer and (saved is None or self._overtook(current, saved, file.text)):
+                note = f"From decision {current.decision_id}" if current.supersedes else None
+                with editing(self._root) as fresh:
+                    fresh.set(self._profile, question.key, answer, note)
+                self._notify(f"Copied {question.key} from the ledger into {PATH}.")
+            elif saved is not None and saved != answer:
+                self._record(question, saved, _EDITED)
+                self._notify(f"Recorded {question.key} from {PATH} in the ledger.")
+
+    def _finish_interrupted(self) -> None:
+        """A closed question is not asked again, so no repeat would finish a call that was killed."""
+        with drafting(self.mission, dry_run=False) as draft:
+            if atomic.abandoned(self.mission.decisions) is not None:
+                for record in draft.ledger.records():
+                    if record.entry.origin_flow == Flow.CHARTER:
+                        draft.add_events(record, self._actor)
+                        draft.put(record, draft.ledger.details(record.entry.decision_id))
+                draft.commit()
+
+    def _record(self, question: Question, answer: str, reason: str) -> None:
+        decision = self.open(question)
+        if not decision.status.final:
+            resolve_decision(*self._where, decision.decision_id, final_answer=answer, actor=self._actor)
+        elif decision.final_answer != answer or self._disputed(decision):
+            supersede_decision(
+                *self._where, decision.decision_id, final_answer=answer, rationale=reason, actor=self._actor
+            )
+
+    def _disputed(self, decision: Decision) -> bool:
+        return bool(Store(self.mission).ledger.rivals(decision.decision_id))
+
+    def _overtook(self, current: Decision, saved: str, file_text: str) -> bool:
+        """Whether the file only lags behind `decided supersede`, and holds no edit.
+
+        It lags if it has an answer that was replaced outside the interview since it last agreed with the
+        ledger. A comment in the file names each decision that was copied into it.
+        """
+        ledger = Store(self.mission).ledger
+        entry = ledger[current.decision_id].entry
+        for _ in ledger:  # A bound, since a damaged ledger may link in a circle.
+            known_to_file = entry.rationale in (_EDITED, _REVISED) or entry.decision_id in file_text
+            if known_to_file or entry.supersedes not in ledger or saved == current.final_answer:
+                return False
+            entry = ledger[entry.supersedes or ""].entry
+            if (entry.final_answer or "").strip() == saved:
+                return True
+        return False
+
+
+def _holder(project: Project) -> str:
+    """The mission that already holds charter decisions, else `general`."""
+    holders = [mission for mission in project.missions() if _has_charter(mission)]
+    if len(holders) > 1:
+        raise ambiguous(holders, "Several missions hold charter decisions.")
+    return holders[0].slug if holders else GENERAL
+
+
+def _has_charter(mission: Mission) -> bool:
+    with suppress(DecisionError):
+        return any(record.entry.origin_flow == Flow.CHARTER for record in Store(mission).ledger.records())
+    return False

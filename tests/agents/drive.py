@@ -1,0 +1,115 @@
+"""Takes a real agent program through both skills: drive.py claude|codex PROGRAM.
+
+Run it in the repository, with an empty environment, in a network namespace of its own. The script learns
+its commands from the skill's text as the agent delivers it.
+"""
+
+import json
+import os
+import re
+import shlex
+import socket
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+
+from scripted_model import Call, last_output, serving, strings
+
+ANSWER = 'Adyen, it\'s "cheap" at $(1) & `fees`'
+
+
+class Claude:
+    def command(self, program, url):
+        allowed = ["--allowedTools", "Skill", "Write", "Bash(decided:*)", "--permission-mode", "default"]
+        environment = {"ANTHROPIC_BASE_URL": url, "ANTHROPIC_API_KEY": "scripted"}
+        return [program, "-p", *allowed], environment | {"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1"}
+
+    def load_skill(self, name, context):
+        assert f"{name}: Interview the user" in context
+        return Call("Skill", {"skill": name})
+
+    def shell(self, command):
+        return Call("Bash", {"command": command})
+
+    def write(self, path, text):
+        return Call("Write", {"file_path": str(Path(path).absolute()), "content": text})
+
+
+class Codex:
+    def command(self, program, url):
+        home = Path.home() / ".codex"
+        home.mkdir(exist_ok=True)
+        provider = (
+            f'[model_providers.scripted]\nname = "scripted"\nbase_url = "{url}/v1"\nwire_api = "responses"\n'
+        )
+        (home / "config.toml").write_text(f'model = "scripted"\nmodel_provider = "scripted"\n{provider}')
+        return [program, "exec", "--sandbox", "workspace-write", "-"], {}
+
+    def load_skill(self, name, context):
+        assert f"{name}/SKILL.md" in context
+        return self.shell(f"cat .agents/skills/{name}/SKILL.md")
+
+    def shell(self, command):
+        return Call("exec_command", {"cmd": command, "login": False})
+
+    def write(self, path, text):
+        return self.shell(f"printf %s {shlex.quote(text)} > {path}")
+
+
+def interview(agent, request, flow, document):
+    context = "\n".join(strings(request))
+    assert "This repository keeps its decisions with `decided`" in context
+    request = yield agent.load_skill(f"decided-{flow}", context)
+    skill = next(text for text in reversed(strings(request)) if f"--flow {flow}" in text)
+    blocks = [textwrap.dedent(block) for block in re.findall(r"(?ms)^ *```sh\n(.*?)^ *```", skill)]
+
+    def run(verb, *replacements):
+        nonlocal request
+        [command] = [
+            block for block in blocks if f" {verb} " in block.partition("<<")[0].split("decided", 1)[1]
+        ]
+        for old, new in replacements:
+            command = command.replace(old, new)
+        request = yield agent.shell(command)
+        printed = re.search(r'(?m)^\{".*', last_output(request))
+        assert printed, last_output(request)
+        return json.loads(printed[0])
+
+    folder = (yield from run("mission new"))["path"]
+    answered = yield from run("open")
+    yield from run("resolve", (" ID ", f" {answered['decision_id']} "), ("Stripe", ANSWER))
+    assert (yield from run("open"))["details"]["final_answer"] == ANSWER
+    for topic, verb in (("fees", "defer"), ("tips", "cancel")):
+        asked = yield from run("open", ("provider", topic))
+        closed = yield from run(verb, (" ID ", f" {asked['decision_id']} "))
+        if verb == "defer":
+            assert (yield from run("verify"))["status"] == "drift"
+            yield agent.write(f"{folder}/{document}", f"# Checkout\n\nFees: {closed['marker']}\n")
+    assert (yield from run("verify"))["status"] == "clean"
+    return request
+
+
+def script(agent):
+    request = yield
+    request = yield from interview(agent, request, "specify", "spec.md")
+    yield from interview(agent, request, "plan", "plan.md")
+    yield "Both are written."
+
+
+def main(name, program):
+    assert [
+        interface for _, interface in socket.if_nameindex() if interface.startswith(("eth", "en", "wl"))
+    ] == []
+    subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
+    agent = {"claude": Claude, "codex": Codex}[name]()
+    with serving(script(agent)) as url:
+        command, environment = agent.command(program, url)
+        prompt = "Specify and then plan the checkout feature."
+        subprocess.run(
+            command, input=prompt, text=True, env=os.environ | environment, timeout=240, check=True
+        )
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

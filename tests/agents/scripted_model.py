@@ -86,7 +86,7 @@ def _openai_events(move):
 
 @contextmanager
 def serving(script):
-    """Gives the server's URL. If the script fails, the model ends the conversation and the failure is raised."""
+    """Gives the server's URL. A failure of the script ends the conversation, and is raised afterwards."""
     next(script)
     failures = []
 

@@ -2,6 +2,7 @@
 
 import os
 import pty
+import re
 import signal
 import subprocess
 
@@ -278,6 +279,9 @@ def test_a_supersession_made_outside_is_not_undone_and_an_edit_back_still_wins(r
         ("answers:\n  review_policy: a\n  Review_Policy: b\n", 3),
         ("answers:\n  review_policy:\n    - a\n", 3),
         ("answers: none\n", 1),
+        ("answers:\n  reveiw_policy: Two peers\n", 2),
+        ("answers:\nreview_policy: Two peers\n", 2),
+        ("answers:\n  project_intent: Be the #1 shop\n", 2),
         ("a: 1\nb: \x07\n", 2),
         ("answers:\n<<<<<<< HEAD\n  review_policy: a\n=======\n  review_policy: b\n>>>>>>> x\n", 2),
     ],
@@ -322,3 +326,88 @@ def test_spec_kitty_accepts_our_answers(repo):
     assert generate() != 0
     interview(repo, "--defaults")
     assert generate() == 0
+
+
+CRAFTED = """\
+# Owned by the platform team
+---
+reviewed: 2025-02-30
+profile: Comprehensive
+base: &base
+  quality_gates: CI green
+answers:
+  <<: *base
+  project_intent: >
+    Two peers
+    must agree
+  review_policy: |  # agreed with Dana
+    One peer
+  testing_requirements:
+    pytest  # for now
+  owner:
+  performance_targets: ''
+# tools
+available_tools:
+  - git
+...
+# the end
+"""
+
+
+def test_an_edit_changes_only_the_values_that_it_is_about(repo):
+    repo.write(ANSWERS, CRAFTED)
+
+    interview(repo, "--revise", "review_policy", "--revise", "risk_boundaries", lines=["Two", "None"])
+
+    text = (repo.root / ANSWERS).read_text()
+    expected = CRAFTED.replace("|  # agreed with Dana\n    One peer", '"Two"  # agreed with Dana')
+    expected = expected.replace("performance_targets: ''", 'risk_boundaries: "None"')
+    assert re.sub(r"(?s)schema_version.*agent_role:\n", "", text) == expected
+    answers = {key: each["final_answer"] for key, each in in_force(repo).items()}
+    assert (answers["project_intent"], answers["quality_gates"]) == ("Two peers must agree", "CI green")
+
+
+@pytest.mark.parametrize(
+    "start", ['{"answers": {"review_policy": "x"}}', "{}", "answers: {review_policy: 1}", "---\n"]
+)
+def test_flow_style_is_carried_on_too(repo, start):
+    repo.write(ANSWERS, start)
+    interview(repo, "--defaults")
+    assert [type(answer) for answer in saved(repo)["answers"].values()] == [str] * 7
+
+
+@pytest.mark.parametrize("edited_at", [1, 5])
+def test_an_answer_written_into_the_file_while_the_interview_waits_is_not_overwritten(repo, edited_at):
+    def ask(prompt):
+        if prompt.number == edited_at:
+            path = repo.root / ANSWERS
+            path.write_text(re.sub("answers:.*", "answers:\n  review_policy: By hand", path.read_text()))
+        return ""
+
+    decided.charter_interview(repo.root, ask=ask)
+    assert (
+        saved(repo)["answers"]["review_policy"]
+        == in_force(repo)["review_policy"]["final_answer"]
+        == "By hand"
+    )
+
+
+def test_a_command_that_spec_kitty_stored_is_no_answer(repo):
+    repo.write(ANSWERS, "answers:\n  project_intent: '!cancel'\n  review_policy: !defer later\n")
+    interview(repo, exit_code=1)
+    assert not saved(repo)["answers"]
+    assert [in_force(repo)[key]["status"] for key in ("project_intent", "review_policy")] == [
+        "canceled",
+        "deferred",
+    ]
+
+
+def test_a_slip_in_a_command_does_not_become_the_answer(repo):
+    result = interview(repo, lines=["!defer, later", "!cancel.", "! Deferred", "!defr x"], exit_code=1)
+    assert "Did you mean !defer" in result.stderr
+    assert [entry["status"] for entry in repo.entries()] == ["deferred", "canceled", "deferred", "open"]
+
+
+def test_no_second_charter_is_begun_while_the_first_may_be_unreadable(repo):
+    repo.write("kitty-specs/checkout/decisions/index.json", "{")
+    repo.fails("LEDGER_UNREADABLE", "charter", "interview", "--defaults")

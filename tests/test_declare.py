@@ -24,6 +24,11 @@ def test_record_makes_a_resolved_decision_in_general_and_can_be_repeated(empty):
     Repo(empty.root, "general").assert_in_step()
 
 
+def test_a_repeat_says_when_it_does_not_store_a_new_alternative(empty):
+    empty.ok(*UTC, "--rejected", "Local time")
+    assert "other alternatives" in empty.run(*UTC, "--rejected", "Both").stderr
+
+
 def test_the_key_of_a_statement_never_changes(empty):
     assert empty.ok("record", "Use UTC", "--rationale", "Zones")["input_key"] == "use-utc-3f257fef8e"
 

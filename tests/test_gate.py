@@ -122,6 +122,24 @@ def test_the_command_for_an_unanchored_marker_prints_its_replacement(repo):
     assert repo.kinds() == []
 
 
+def test_a_fix_never_ties_a_marker_to_another_question(repo):
+    _, marker = repo.deferred(text="Max size for images?")
+    asked = ["Max size for videos?", "C or C++?", "C or C#?"]
+    lines = [f"[NEEDS CLARIFICATION: {text}]" for text in asked] + [
+        f"{what} [NEEDS CLARIFICATION: how long?]" for what in "AB"
+    ]
+    repo.write(PLAN, "\n".join([marker, *lines]))
+    for finding in repo.report()["findings"]:
+        apply(repo, finding)
+    assert [entry["question"] for entry in repo.entries()[1:]] == [*asked, "how long?", "how long?"]
+
+
+def test_settings_that_match_no_document_do_not_pass_the_gate(repo):
+    repo.write(PLAN, UNANCHORED)
+    repo.write("decided.toml", 'documents = ["paln.md"]')
+    assert "matches no file" in repo.fails("DECISION_INVALID_INPUT", "verify")["error"]
+
+
 def test_an_answered_marker_shows_the_answer_in_force(repo):
     repo.ok(
         "supersede", marked(repo, repo.answered("MySQL")), "--final-answer", "SQLite", "--rationale", "Small"

@@ -101,6 +101,13 @@ def test_text_added_around_the_block_survives_an_uninstall(repo):
     assert agents.read_text() == "Before\nAfter\n"
 
 
+def test_text_put_above_the_block_of_a_file_that_we_made_keeps_its_line_end(repo):
+    repo.ok("init", "--agent", "claude", "--agent", "codex")
+    agents = repo.write("AGENTS.md", "Mine\n" + (repo.root / "AGENTS.md").read_text())
+    repo.ok("init", "--uninstall")
+    assert agents.read_text() == "Mine\n"
+
+
 def test_an_older_releases_files_are_upgraded_even_after_git_changed_their_line_ends(repo, monkeypatch):
     with monkeypatch.context() as older:
         older.setattr("decided.interview.templates._read", lambda name: "Older text\n")

@@ -253,6 +253,51 @@ def test_a_cherry_pick_brings_only_its_own_decisions(repo):
     repo.assert_in_step()
 
 
+def test_a_cherry_picked_supersession_does_not_hide_an_answer_that_it_never_saw(repo):
+    repo.ok("init")
+    asked = repo.ask()
+    repo.commit()
+    branch(repo, "first", resolver(repo, asked, "Oracle"))
+    branch(repo, "second", superseder(repo, asked, "MySQL"), start="first")
+    branch(repo, "other", resolver(repo, asked, "SQLite"))
+    join(repo, "cherry-pick", "other", "second")
+    assert rivals(repo) == {"MySQL", "SQLite"}
+
+
+def test_a_page_that_git_takes_for_a_rename_of_another_is_not_mixed_with_it(repo):
+    repo.ok("init")
+    repo.ask(key="a")
+    repo.commit()
+    picked = branch(repo, "first", lambda: repo.ask(key="b"))
+    branch(repo, "second", resolver(repo, picked, "Yes"), start="first")
+    page = repo.page(branch(repo, "other", lambda: repo.ask(key="c")))
+    before = page.read_text()
+    repo.git("cherry-pick", "second")
+    assert page.read_text() == before
+
+
+def test_peoples_edits_to_a_page_merge_as_edits_and_repeated_lines_survive(repo, both_ways):
+    asked = repo.ask()
+    page, code = repo.page(asked), "\n```\n{}\n\nreturn 1\n```\n"
+    review = "## Review\n\n- **Status:** `approved`\n\n## Question"
+    page.write_text(
+        page.read_text().replace("## Question", review)
+        + "\n- [ ] legal\n- [ ] ops\n\nWrong.\n\nDana:\n\nOK.\n"
+    )
+
+    def edit():
+        text = page.read_text().replace("[ ] legal", "[x] legal").replace("\nWrong.\n", "")
+        page.write_text(text + "\nBob:\n\nOK.\n" + code.format("a"))
+
+    both_ways(
+        edit, lambda: (resolver(repo, asked, "Yes")(), page.write_text(page.read_text() + code.format("b")))
+    )
+
+    text = page.read_text()
+    assert all(part in text for part in (review, "Bob:\n\nOK.\n", code.format("a"), code.format("b")))
+    assert (text.count("legal"), "[x] legal" in text, "Wrong" in text) == (1, True, False)
+
+
 def test_a_merge_keeps_rows_that_one_side_dropped(repo):
     repo.ok("init")
     repo.answered(key="base")

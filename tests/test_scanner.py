@@ -46,6 +46,29 @@ def found(case):
         "[NC: should NC: block a merge?]",
         "No retries are made [NC: how many timeouts]",
         "NC: who pays",
+        "**Tags**: NC",
+        "**Query syntax**: NC",
+        "**Map markers**: NC",
+        "**Storage**: \u26a0\ufe0f NC",
+        "- [ ] \u26a0\ufe0f **Storage**: NC<br>",
+        "`timeout`: NC",
+        '"storage": "NC",',
+        "- NC: nothing says how long logs are kept",
+        "NC: None of the providers support refunds",
+        "**Testing**: NC (none configured yet; Jest or Vitest)",
+        "[NC FR-003: which database]",
+        "1. **NC (FR-3)**: which database to use",
+        "- `[NC]`: which database to use",
+        "- **FR-012** [NC]: retention is not specified",
+        "[NC: should `<!-- x -->` comments be kept?]",
+        "- CSV library (NC: papaparse or csv-parser)",
+        "**Uses**: React 19, NC: an animation library",
+        "**Storage**: [NC] It could be stateless",
+        "- **FR-007**: It MUST keep data [NC] how long?",
+        "- [NC] Retention is not specified",
+        "**Storage**: NC, likely PostgreSQL",
+        "**NC:**\n- Who pays?",
+        "[NC: resolved tickets stay visible for how long?]",
         "**NC:** who pays",
         "- [ ] **NC**: who pays",
         "- [NC] Who pays for returns?",
@@ -115,6 +138,19 @@ def test_an_anchor_finds_its_marker(case):
         "[NC] markers are gone, aren't they?",
         "Are there any [NC] markers left?",
         "NC: none",
+        "**NC**: \u306a\u3057\uff08\u89e3\u6c7a\u6e08\u307f\uff09",
+        "[NC: none blocking \u2014 it is deterministic]",
+        "**NC**: No unknowns remain.",
+        "**NC**: Resolved in research.md",
+        "**NC**: zero remaining",
+        "[NC: N/A]",
+        "[NC - RESOLVED]",
+        "- [ ] [NC] resolved?",
+        "### NC: all resolved?",
+        'It starts with "[NC:" and ends with a bracket.',
+        "All unknowns that were marked\nNC: see research.md.",
+        "1. <!-- old\n\n[NC: which db?]\n-->",
+        "[NC: ~~which db?~~] PostgreSQL",
         "**NC**: 0",
         "NC: All items were resolved in research.md",
         "Remaining NC: none",
@@ -237,3 +273,10 @@ def test_the_shared_cases():
     for case in json.loads((SAMPLES / "markers.json").read_text()):
         live = [{"line": marker.line, "anchor": marker.anchor} for marker in scan(case["text"]).markers]
         assert live == case["live"], case["name"]
+
+
+def test_a_marker_without_brackets_ends_with_its_question_and_keeps_its_fields_name():
+    [first, second] = scan(
+        "- NEEDS CLARIFICATION: which? Keep this.\n- Tests: NEEDS CLARIFICATION (Jest)"
+    ).markers
+    assert (first.text, second.question) == ("NEEDS CLARIFICATION: which?", "Tests: (Jest)")

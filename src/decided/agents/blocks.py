@@ -12,6 +12,8 @@ from typing import NamedTuple
 from decided.agents.plan import Plan
 from decided.core.text import with_lf
 
+_JOINED = " joined"
+"""In the opening mark: the user's text had no final line end."""
 _EDITED = "its decided block has been edited; delete the block to have it written afresh"
 
 
@@ -35,7 +37,9 @@ def put(plan: Plan, name: str, style: Style, body: str, what: str) -> None:
         plan.leave(name, _EDITED)
         return
     newline = "\r\n" if "\r\n" in text else "\n"
-    begin, end = (f"{style.before}decided:{mark}{style.after}\n" for mark in (f"begin {digest(body)}", "end"))
+    joined = found["joined"] if found else "" if text.endswith("\n") or not text else _JOINED
+    marks = f"begin {digest(body)}{joined}", "end"
+    begin, end = (f"{style.before}decided:{mark}{style.after}\n" for mark in marks)
     block = f"{begin}{body}{end}".replace("\n", newline)
     if found:
         text = text[: found.start("block")] + block + text[found.end() :]
@@ -51,7 +55,7 @@ def remove(plan: Plan, name: str, style: Style, what: str) -> None:
         plan.leave(name, _EDITED)
     elif found:
         before, after = text[: found.start()], text[found.end() :]
-        if before and after and not before.endswith("\n"):
+        if before and not before.endswith("\n") and (after or not found["joined"]):
             before += found["gap"]
         kept = (before + after).encode(encoding, "surrogatepass")
         plan.write(name, kept if kept or found["gap"] else None, f"removed {what}")
@@ -59,7 +63,8 @@ def remove(plan: Plan, name: str, style: Style, what: str) -> None:
 
 def _find(text: str, style: Style) -> re.Match[str] | None:
     before, after = map(re.escape, style)
-    begin, end = rf"{before}decided:begin (?P<digest>\w+){after}\r?\n", rf"{before}decided:end{after}"
+    begin = rf"{before}decided:begin (?P<digest>\w+)(?P<joined>{_JOINED}|){after}\r?\n"
+    end = rf"{before}decided:end{after}"
     start = re.search(rf"(?:\r?\n)?{begin}", text)
     pattern = re.compile(rf"(?s)(?P<gap>(?:\r?\n)?)(?P<block>{begin}(?P<body>.*?){end}(?:\r?\n|\Z))")
     return pattern.match(text, start.start()) if start else None

@@ -1,5 +1,7 @@
 """`init`: set a clone up for git and for coding agents, or undo that."""
 
+from collections.abc import Iterable
+
 from decided.agents import merge_setup, skills
 from decided.agents.plan import Plan
 from decided.agents.skills import Agent
@@ -11,7 +13,11 @@ from decided.ledger.root import StrPath
 
 
 def init(
-    root: StrPath | None, *, agent: str | None = None, uninstall: bool = False, dry_run: bool = False
+    root: StrPath | None,
+    *,
+    agent: str | Iterable[str] | None = None,
+    uninstall: bool = False,
+    dry_run: bool = False,
 ) -> InitReply:
     """Set up the merge driver, and the skills for `agent`: `claude`, `codex` or `all`.
 
@@ -38,8 +44,7 @@ def init(
     return InitReply(dry_run, bool(plan.changes), plan.changes, plan.left_alone)
 
 
-def _agents(written: str | None) -> list[Agent]:
-    if written is None:
-        return []
-    everyone = written.strip().lower() == "all"
-    return list(Agent) if everyone else [inputs.choice("agent", written, Agent, " For both, give all.")]
+def _agents(written: str | Iterable[str] | None) -> list[Agent]:
+    names = [str(name).strip().lower() for name in inputs.one_or_many("agent", written)]
+    named = {inputs.choice("agent", name, Agent, " For both, give all.") for name in names if name != "all"}
+    return [agent for agent in Agent if agent in named or "all" in names]

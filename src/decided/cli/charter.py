@@ -14,6 +14,7 @@ from decided.core.model import DEFAULT_ACTOR
 from decided.core.replies import CharterReply
 from decided.core.text import one_line
 from decided.interview.charter import Prompt, charter_interview
+from decided.interview.given_answers import read_stream
 
 charter_app = group(
     "charter",
@@ -53,7 +54,7 @@ def interview(
             mission,
             profile=profile,
             ask=_Asker(),
-            answers=answers,
+            answers=read_stream(sys.stdin.buffer, "standard input") if answers == "-" else answers,
             defaults=defaults,
             revise=revise,
             actor=actor,

@@ -12,7 +12,7 @@ from decided.core.replies import InitReply
 def init(
     *,
     agent: Annotated[
-        str | None, text_option("--agent", "Also install the skills for claude, codex or all.", "NAME")
+        list[str] | None, text_option("--agent", "Also install the skills for claude, codex or all.", "NAME")
     ] = None,
     uninstall: Annotated[bool, flag("--uninstall", "Remove what init added. The ledger stays.")] = False,
     dry_run: shared.DryRun = False,

@@ -53,7 +53,7 @@ def key(field: str, value: object) -> str:
 
 
 def optional_key(field: str, value: str | None) -> str | None:
-    return None if value is None else key(field, value)
+    return None if optional_text(field, value) is None else key(field, value)
 
 
 def items(field: str, values: Iterable[_Item] | None) -> tuple[_Item, ...]:
@@ -65,6 +65,12 @@ def items(field: str, values: Iterable[_Item] | None) -> tuple[_Item, ...]:
     if len(listed) > limits.LIST_ITEMS:
         raise invalid(field, f"{field} has {len(listed)} items, and the limit is {limits.LIST_ITEMS}.")
     return listed
+
+
+def one_or_many(field: str, values: str | Iterable[str] | None) -> tuple[str, ...]:
+    return tuple(
+        key(field, value) for value in ([values] if isinstance(values, str) else items(field, values))
+    )
 
 
 def options(values: Iterable[str] | None) -> tuple[str, ...]:

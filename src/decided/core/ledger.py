@@ -204,17 +204,20 @@ class Ledger:
 
     def _saw(self, replacer: str, outcome: Outcome) -> bool:
         """Whether a supersession replaced this outcome, rather than another of the same decision."""
-        if not _disagree(self[outcome.decision_id].final_outcomes):
-            return True
+        outcomes, entry = self[outcome.decision_id].final_outcomes, self[replacer].entry
         named = [
             s.resolved_at for s in self.details(replacer).settles if s.decision_id == outcome.decision_id
         ]
         if named:
             seen = {as_utc(at) for at in named if at}
-            outcomes = self[outcome.decision_id].final_outcomes
-            return any(other.at in seen and other.verdict == outcome.verdict for other in outcomes)
-        # A supersession's first option is the answer that it replaced; it has none after a cancellation.
-        return next(iter(self._heads[replacer].options), None) == outcome.final_answer
+            return not _disagree(outcomes) or any(
+                o.at in seen and o.verdict == outcome.verdict for o in outcomes
+            )
+        # `supersede` gives as options the answer that it replaced, if there was one, and then its own.
+        same_question = entry.input_key == self._heads[outcome.decision_id].input_key
+        if same_question and len(entry.options) <= 2 and entry.options[-1:] == (entry.final_answer,):
+            return entry.options[0] == outcome.final_answer
+        return not _disagree(outcomes) or (not entry.options and outcome.status is Status.CANCELED)
 
     def _withdrawn(self, record: Record) -> bool:
         entry = record.entry

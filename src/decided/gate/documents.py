@@ -11,14 +11,14 @@ from decided.core.findings import Finding, FixAction, Kind
 from decided.core.ledger import DUPLICATE_OF, Ledger
 from decided.core.marker import anchor_for, inert, marker_for
 from decided.core.model import Entry, Flow, Status
-from decided.core.text import one_line, slugify
+from decided.core.text import one_line
 from decided.gate.scanner import Citation, Marker, Scan
 from decided.ledger.mission import Mission
 
 _NOT_YET = "Not answered yet"
 _ALIKE = 0.7
 _COMPARISONS = 20_000
-"""How many pairs of ids or questions one mission may compare for suggestions, which keeps time linear."""
+"""How many pairs of ids one mission may compare for suggestions, which keeps time linear."""
 
 
 class DocumentCheck:
@@ -45,10 +45,8 @@ class DocumentCheck:
 
     def of_deferrals(self, fallback_document: str | None) -> Iterator[Finding]:
         """`fallback_document` is where a marker goes when the usual documents are not scanned."""
-        marked = {ids.bare(marker.anchor or "") for scan in self._scans.values() for marker in scan.markers}
-        for entry in (record.entry for record in self._ledger.records()):
-            needs_marker = entry.status is Status.DEFERRED and entry.origin_flow != Flow.CHARTER
-            if needs_marker and entry.decision_id.upper() not in marked:
+        for entry in self._unmarked:
+            if entry.origin_flow != Flow.CHARTER:
                 usual = fallback_document or ("plan.md" if entry.origin_flow == Flow.PLAN else "spec.md")
                 name = usual if usual in self._scans else next(iter(self._scans), usual)
                 yield Finding(
@@ -88,7 +86,7 @@ class DocumentCheck:
         return self._at(name, marker, Kind.STALE_MARKER, decision_id, detail, **fix)
 
     def _unanchored(self, name: str, marker: Marker) -> Finding:
-        asked = self._asking(marker.question)
+        asked = self._asking(marker)
         fix = (
             _replace(marker.text, f"{marker.text} {anchor_for(asked)}")
             if asked
@@ -107,17 +105,17 @@ class DocumentCheck:
     def _without_decision(self, name: str, marker: Marker, anchor: str) -> Finding:
         bare = ids.bare(anchor)
         detail = f"This mission has no decision '{one_line(anchor, 60)}'"
-        nearest, likeness = self._nearest(bare, self._ids)
+        nearest, likeness = self._nearest(bare)
         if ids.is_ulid(bare) and (home := self._home_of(bare)):
             detail, likeness = f"{detail}; it belongs to {home}", 0
         elif nearest:
             detail += f"; the nearest is {nearest}"
-        meant = nearest if likeness >= _ALIKE else self._asking(marker.question)
+        meant = nearest if likeness >= _ALIKE else self._asking(marker)
         fix = _replace(marker.anchor_text, anchor_for(meant)) if meant else self._defer(name, marker)
         return self._at(name, marker, Kind.MARKER_WITHOUT_DECISION, anchor, detail, **fix)
 
     def _dangling(self, name: str, citation: Citation) -> Finding:
-        nearest, likeness = self._nearest(ids.bare(citation.anchor), self._ids)
+        nearest, likeness = self._nearest(ids.bare(citation.anchor))
         fix = {"fix": f"Delete {citation.text}", "fix_action": FixAction.DELETE, "fix_target": citation.text}
         if nearest and likeness >= _ALIKE:
             fix = _replace(citation.text, anchor_for(nearest))
@@ -126,8 +124,7 @@ class DocumentCheck:
 
     def _defer(self, name: str, marker: Marker) -> dict[str, Any]:
         flow = Flow.PLAN if name.lower().endswith("plan.md") else Flow.SPECIFY
-        question = one_line(marker.question)
-        key, slug = inputs.key_for(question), self._mission.slug
+        question, key, slug = one_line(marker.question), _key_for(marker), self._mission.slug
         words = ["decided", "open", "--mission", slug, "--flow", flow, "--slot-key", f"{flow}.{key}"]
         words += ["--input-key", key, "--question", question, "--defer", _NOT_YET]
         first = "" if self._ledger.mission_id else f"decided mission new {shlex.quote(slug)} && "
@@ -152,15 +149,16 @@ class DocumentCheck:
         decision_id = self._ids.get(ids.bare(written_id))
         return self._ledger[decision_id].entry if decision_id else None
 
-    def _asking(self, question: str) -> str | None:
-        """The decision that asks this question: any in the same words, or a deferred one in nearly those."""
-        words = slugify(question)[:200]
-        if words in self._by_question:
-            return self._by_question[words]
-        nearest, likeness = self._nearest(words, self._deferred_by_question)
-        return nearest if likeness >= 0.85 else None
+    def _asking(self, marker: Marker) -> str | None:
+        """The decision that this marker's own fix made, or an unmarked deferral in just the same words.
 
-    def _nearest(self, wanted: str, known: dict[str, str]) -> tuple[str | None, float]:
+        Nothing looser will do: "for images?" and "for videos?" are alike, and are two questions.
+        """
+        unmarked = self._unmarked_by_question.pop(_plain(marker.question), None)
+        return self._by_input_key.get(_key_for(marker), unmarked)
+
+    def _nearest(self, wanted: str) -> tuple[str | None, float]:
+        known = self._ids
         self._comparisons_left -= len(known)
         if self._comparisons_left < 0 or not known:
             return None, 0
@@ -174,16 +172,27 @@ class DocumentCheck:
         return known[text], best
 
     @cached_property
-    def _by_question(self) -> dict[str, str]:
-        entries = sorted(
-            (record.entry for record in self._ledger.records()), key=lambda e: e.status is Status.DEFERRED
-        )
-        return {slugify(entry.question)[:200]: entry.decision_id for entry in entries}
+    def _by_input_key(self) -> dict[str, str]:
+        return {record.entry.input_key: record.entry.decision_id for record in self._ledger.records()}
 
     @cached_property
-    def _deferred_by_question(self) -> dict[str, str]:
-        known = self._by_question.items()
-        return {words: found for words, found in known if self._ledger[found].entry.status is Status.DEFERRED}
+    def _unmarked(self) -> list[Entry]:
+        marked = {ids.bare(marker.anchor or "") for scan in self._scans.values() for marker in scan.markers}
+        entries = (record.entry for record in self._ledger.records())
+        return [e for e in entries if e.status is Status.DEFERRED and e.decision_id.upper() not in marked]
+
+    @cached_property
+    def _unmarked_by_question(self) -> dict[str, str]:
+        return {_plain(entry.question): entry.decision_id for entry in self._unmarked}
+
+
+def _key_for(marker: Marker) -> str:
+    """The line counts too, since a short question such as "how long?" can stand in several places."""
+    return inputs.key_for(one_line(f"{marker.question} {marker.source_line}"))
+
+
+def _plain(question: str) -> str:
+    return inert(question).casefold().rstrip("?. ")
 
 
 def _outcome_text(entry: Entry, marker: Marker) -> str:

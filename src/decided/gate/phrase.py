@@ -7,41 +7,29 @@ import re
 
 from msgspec import Struct
 
+from decided.gate import wording
+
 # Outside brackets, NEEDS_CLARIFICATION is a name in code.
 PHRASE = re.compile(r"needs(?:[\s>]{1,20}+|(?<=\[needs)[_-])clarification", re.IGNORECASE)
 
 _BEHIND, _AHEAD = 160, 1000
 _MARKUP = "*_`"
-_SEPARATOR = r"(?:[:\uff1a]|[\u2013\u2014]|-++(?=\s)|(?<=\s)-++)"
+_SEPARATOR = r"(?P<separator>[:\uff1a\u2013\u2014]|-++(?=\s)|(?<=\s)-++)"
+_TAG = r"(?:[A-Z]{1,4}-?|#)?\d++"
 
 _BRACKET = re.compile(r"[*_`]{0,3}+\\?[\[\uff3b\u3010][*_` ]{0,4}+$")
-_BRACKET_TOKEN = re.compile(r"[\[\]\uff3b\uff3d\u3010\u3011]|\n[ \t>]*+(?=\n)")
-_LABELLED = re.compile(rf"[*_` ]*+(?:\([^()\n]{{1,40}}\)|#?\d++)?[*_` ]*+\s*+(?P<separator>{_SEPARATOR}|-)?")
-_AFTER = re.compile(rf"(?P<markup>[*_`]*+)[ \t\u00a0]*+(?P<separator>{_SEPARATOR})?[*_]*+[ \t\u00a0]*+")
-_REST_OF_ITEM = re.compile(
-    r"[^\n]*+(?:(?<![?.>|])\n(?![ \t]*+(?:$|[-*+>#|<`\[]|\d++[.)]))[^\n]*+){0,3}", re.MULTILINE
+_BRACKET_TOKEN = re.compile(r"[\[\]\uff3b\uff3d\u3010\u3011]|\n[ \t>]*+(?=\n)|<!--\s*+decision")
+_LABELLED = re.compile(
+    rf"[*_` ]*+(?:\([^()\n]{{1,40}}\)|{_TAG})?[*_`\s]*+(?P<separator>[:\uff1a\u2013\u2014]|-++)?"
 )
-_LINE_START = re.compile(r"(?:[\W_]|\d++[.)]|\[[xX]\]|[A-Za-z]{1,4}-?\d++[*_]*+[:.)])*+")
-_FIELD = re.compile(
-    r"[\s>]*+(?:[-*+] |\d++[.)] )?[*_]*+(?P<label>\w[^:\uff1a\n]{0,60})[:\uff1a][\s*_`\"'(]*+"
-)
-_CELL = re.compile(r"\s*+\|(?P<label>[^|]++)\|(?:[^|]*+\|)*+[\s*_`]*+")
+_AFTER = re.compile(rf"(?: \({_TAG}\))?[*_`]*+[ \t\u00a0]*+{_SEPARATOR}?[*_]*+[ \t\u00a0]*+")
+_REST_OF_ITEM = re.compile(r"(?m)[^\n]*+(?:(?<![?.>|])\n(?![ \t]*+(?:$|[-*+>#|<`\[]|\d++[.)]))[^\n]*+){0,3}")
+_LISTED_QUESTION = re.compile(r"\s*+(?:[-*+]|\d++[.)]) ([^\n?]*+\?)")
+_LINE_START = re.compile(r"(?:[\W_]|\d++[.)]|(?<=\[)[xX]\]|[A-Za-z]{1,4}-?\d++)*+")
+_FIELD = re.compile(r"(?:[\W_]|\d++[.)] |(?<=\[)[xX]\])*+(?P<label>\w[^:\uff1a\n]{0,60})[:\uff1a][\W_]*+")
+_CELL = re.compile(r"\s*+\|(?P<label>[^|]++)\|(?:[^|]*+\|)*+[\W_]*+")
 _TABLE_RULE = re.compile(r"[^\n]*+\n[ \t]*+\|[ :]*+-")
-_ABOUT_MARKERS = re.compile(
-    r"(?i)\b(?:markers?|syntax|tags?|placeholders?|sentinels?|grep|search(?:ed)? for|such as|e\.g|example)\b"
-)
-_MENTION_BEFORE = re.compile(r"(?i)\b(?:no|all|any|every|each|zero|remaining|without)\b[\w ]{0,14}[\s*_`]*+$")
-_MENTION_AFTER = re.compile(r"(?i)[\s*_`]*+(?:markers?|items?|tags?|slots?|entries|remain\w*+)\b")
-_PLACEHOLDER = re.compile(
-    r"(?i)[\W_]*+|<[^<>]*+>\W*+|\{++[^{}]*+\}++\W*+"
-    r"|\W*+(?:(?:your|the|a|some|specific|short|open|insert) )*+"
-    r"(?:question|text|description|reason|topic|x{1,3})(?: text| goes)?(?: here)?\W*+"
-)
-_NOTHING_OPEN = re.compile(
-    r"(?i)\W*+(?:(?:none|n/a|nothing|zero|0|no|(?:all )?(?:resolved|answered|cleared))\b\W*+$"
-    r"|(?:none|nothing|0|n/a|all (?:\w+ ){0,3}(?:resolved|answered)"
-    r"|no (?:\w+ )?(?:markers|items|questions))\b)"
-)
+_NO_WORDS = re.compile(r"(?:[\W_]|(?<=<)br\b)*+")
 _QUESTION_MARK = re.compile("[?\uff1f]")
 
 
@@ -57,83 +45,110 @@ class Reading(Struct, frozen=True):
 def read(text: str, phrase: re.Match[str], next_phrase: int, far_phrase: int) -> Reading:
     """`next_phrase` bounds an open-ended marker, and `far_phrase` the search for a closing bracket."""
     start, end = phrase.span()
-    bracket = _BRACKET.search(text, max(0, start - 9), start)
-    if bracket:
+    if bracket := _BRACKET.search(text, max(0, start - 9), start):
         start = bracket.start()
-        inside, end = _bracketed(text, end, next_phrase, far_phrase)
-        label = _LABELLED.match(inside)
-        assert label is not None
+        inside, end, closed = _bracketed(text, end, next_phrase, far_phrase)
         if inside.strip(f"{_MARKUP} \\"):
-            asked = inside[label.end() :] if label.end() < len(inside) else inside.strip(" ()")
-            # With no closing bracket, a code span that ends here quotes how a marker starts.
-            quoted = text[end - 1] != "]" and inside.count("`") % 2 == 1
-            asks = (label["separator"] and not quoted) or _QUESTION_MARK.search(inside)
-            return Reading(start, _past_markup(text, end), _question(asked) if asks else None)
-    shouted = bracket is not None or phrase[0].isupper()
-    return _unbracketed(text, start, end, min(next_phrase, end + _AHEAD), shouted=shouted)
+            return Reading(start, _past_markup(text, end), _question_inside(inside, closed=closed))
+    bare = _Bare(text, start, end, min(next_phrase, end + _AHEAD), bracketed=bracket is not None)
+    return bare.read()
 
 
-def _bracketed(text: str, at: int, next_phrase: int, far_phrase: int) -> tuple[str, int]:
+def _bracketed(text: str, at: int, next_phrase: int, far_phrase: int) -> tuple[str, int, bool]:
     """What stands between the phrase and its closing bracket. With none, the marker ends with its line."""
     depth = 1
     for token in _BRACKET_TOKEN.finditer(text, at, far_phrase):
-        if token[0][0] == "\n":
+        if token[0][0] in "\n<":
             break
         depth += 1 if token[0] in "[\uff3b\u3010" else -1
-        if depth == 0 and text.find("<!--", at, token.start()) < 0:
-            return text[at : token.start()].removesuffix("\\"), token.end()
         if depth == 0:
-            break
+            return text[at : token.start()].removesuffix("\\"), token.end(), True
     stops = (text.find(stop, at, next_phrase) for stop in ("\n", "<!--"))
     inside = text[at : min((stop for stop in stops if stop >= 0), default=next_phrase)].rstrip()
-    return inside.removesuffix("]"), at + len(inside)
+    return inside.removesuffix("]"), at + len(inside), False
 
 
-def _unbracketed(text: str, start: int, end: int, limit: int, *, shouted: bool) -> Reading:
-    """The phrase alone, in brackets or not: its question, if it has one, stands around it."""
-    window = max(0, start - _BEHIND)
-    newline = text.rfind("\n", window, start)
-    before = text[max(window, newline + 1) : start]
-    whole_line = newline >= 0 or window == 0
-    after = _AFTER.match(text, end, limit)
-    assert after is not None
-    item = _REST_OF_ITEM.match(text, after.end(), limit)
-    assert item is not None
-    rest = item[0].partition("<!--")[0]
-    rest = (rest.partition("|")[0] if before.lstrip().startswith("|") else rest).rstrip()
-    start -= len(before) - len(before.rstrip(_MARKUP))
-
-    if _MENTION_AFTER.match(text, end, limit) or _MENTION_BEFORE.search(before[-30:]):
-        return Reading(start, _past_markup(text, end), None, mention=True)
-    field = (
-        (_FIELD.fullmatch(before) or (_CELL.fullmatch(before) if shouted else None)) if whole_line else None
-    )
-    label = (
-        field["label"].strip(f"{_MARKUP} ") if field and not _ABOUT_MARKERS.search(field["label"]) else None
-    )
-    if label and not rest.partition("\n")[0].strip(f"{_MARKUP}.,\"') "):
-        header_row = _TABLE_RULE.match(text, end, end + _AHEAD) and "|" in before
-        return Reading(start, _past_markup(text, end), None if header_row else label)
-
-    leads = whole_line and _LINE_START.fullmatch(before) is not None
-    if _QUESTION_MARK.search(rest):
-        asks = bool(after["separator"]) if not shouted else bool(after["separator"] or leads or label)
-        asks = asks and (shouted or leads or label is not None)
-    else:
-        quoted = "`" in after["markup"] or before.lstrip().startswith("#")
-        explained = after["separator"] or (label and rest.startswith("("))
-        capital = shouted or text[start:end].lstrip(_MARKUP).startswith("N")
-        asks = bool(
-            (leads or label) and explained and capital and not quoted and not _NOTHING_OPEN.match(rest)
-        )
-    if asks and (question := _question(rest)):
-        return Reading(start, after.end() + len(rest), question)
-    return Reading(start, _past_markup(text, end), None)
+def _question_inside(inside: str, *, closed: bool) -> str | None:
+    label = _LABELLED.match(inside)
+    assert label is not None
+    asked = inside[label.end() :] or inside.strip(" ()")
+    # With no closing bracket, a quotation that ends here only shows how a marker starts.
+    quoted = not closed and (asked.startswith(tuple("\"'")) or inside.count("`") % 2 == 1)
+    asks = (label["separator"] and not quoted) or _QUESTION_MARK.search(inside)
+    return wording.question_in(asked[:_AHEAD]) if asks else None
 
 
-def _question(written: str) -> str | None:
-    question = " ".join(re.sub(r"\n[ \t]*+>++", " ", written[:_AHEAD]).split()).strip("* ")
-    return None if _PLACEHOLDER.fullmatch(question) else question
+class _Bare:
+    """The phrase alone, in brackets or not. Its question, if it has one, stands around it."""
+
+    def __init__(self, text: str, start: int, end: int, limit: int, *, bracketed: bool) -> None:
+        self._text, self._end, self._limit, self._bracketed = text, end, limit, bracketed
+        self._phrase = text[start:end]
+        self._shouted = bracketed or self._phrase.isupper()
+        self._behind = text[max(0, start - _BEHIND) : start]
+        self._before = self._behind.rpartition("\n")[2]
+        self._sees_line_start = start <= _BEHIND or "\n" in self._behind
+        self._start = start - (len(self._before) - len(self._before.rstrip(_MARKUP)))
+        after = _AFTER.match(text, end, limit)
+        assert after is not None
+        self._separated, self._rest_start = bool(after["separator"]), after.end()
+        item = _REST_OF_ITEM.match(text, after.end(), limit)
+        assert item is not None
+        rest = item[0].partition("<!--")[0]
+        self._rest = (rest.partition("|")[0] if self._before.lstrip().startswith("|") else rest).rstrip()
+
+    def read(self) -> Reading:
+        end = _past_markup(self._text, self._end)
+        if wording.is_mention(self._behind[-40:], self._text[self._end : self._end + 40]):
+            return Reading(self._start, end, None, mention=True)
+        label = self._label()
+        if label and _NO_WORDS.fullmatch(self._rest.partition("\n")[0]):
+            header_row = "|" in self._before and _TABLE_RULE.match(self._text, end, end + _AHEAD)
+            return Reading(self._start, end, None if header_row else label)
+        if not self._rest and self._separated and self._leads() and not self._in_heading():
+            listed = _LISTED_QUESTION.match(self._text, self._rest_start, self._limit)
+            return Reading(self._start, self._rest_start, listed[1] if listed else None)
+        mark = _QUESTION_MARK.search(self._rest)
+        asked = self._rest[: mark.end()] if mark else self._rest
+        if self._asks(label, has_mark=mark is not None) and (question := wording.question_in(asked)):
+            return Reading(
+                self._start, self._rest_start + len(asked), f"{label}: {question}" if label else question
+            )
+        return Reading(self._start, end, None)
+
+    def _asks(self, label: str | None, *, has_mark: bool) -> bool:
+        """Whether the words after the phrase are its question."""
+        leads, separated, shouted = self._leads(), self._separated, self._shouted
+        if has_mark:
+            follows_brackets = self._bracketed and wording.starts_a_question(self._rest)
+            return bool(
+                (separated and (shouted or leads)) or (shouted and leads) or label or follows_brackets
+            )
+        if self._in_heading() or wording.describes_markers(self._rest):
+            return False
+        if label:
+            return shouted or separated
+        if leads and separated:
+            return shouted or self._phrase.startswith("N")
+        if leads:
+            return self._bracketed and "`" not in self._phrase and self._rest[:1].isupper()
+        starts_a_clause = self._before.rstrip(f"{_MARKUP} ").endswith(tuple("(,;.-\u2013\u2014"))
+        return shouted and separated and starts_a_clause
+
+    def _label(self) -> str | None:
+        """The name of the field or table row whose value starts with the phrase."""
+        field = _FIELD.fullmatch(self._before) or (_CELL.fullmatch(self._before) if self._shouted else None)
+        if field is None or not self._sees_line_start:
+            return None
+        label = field["label"].strip(f"{_MARKUP} \"'")
+        quoted = self._bracketed or self._before.endswith(tuple("`\"'"))
+        return None if quoted and wording.names_markers(label) else label
+
+    def _leads(self) -> bool:
+        return self._sees_line_start and _LINE_START.fullmatch(self._before) is not None
+
+    def _in_heading(self) -> bool:
+        return self._before.lstrip().startswith("#")
 
 
 def _past_markup(text: str, at: int) -> int:

@@ -77,7 +77,9 @@ class Spans:
 
     def _open_comment(self, at: int) -> None:
         if not self._openers:
-            starts_line = at - self._line_start < 16 and not self._text[self._line_start : at].strip(" \t>-*")
+            starts_line = at - self._line_start < 16 and not self._text[self._line_start : at].strip(
+                " \t>-*+.)0123456789"
+            )
             in_prose = "" if starts_line else "paragraph"
             self._ends_with = "code" if self._ticks else "fence" if self._fenced else in_prose
         del self._openers[2:]  # Nobody nests deeper, and a flood of openers must not fill the memory.

@@ -46,6 +46,8 @@ def verify(
     by_severity: dict[Severity, list[Finding]] = {severity: [] for severity in Severity}
     for finding in (finding for each in missions for finding in check.of_mission(each)):
         by_severity[_severity(project.settings, finding.kind, strict=strict)].append(finding)
+    if mission is None and changed is None and not check.document_count:
+        _refuse_unscanned(project, missions)
     errors = by_severity[Severity.ERROR]
     return Report(
         status="drift" if errors else "clean",
@@ -61,6 +63,7 @@ class _Check:
     def __init__(self, project: Project, *, strict: bool) -> None:
         self.deferred_count = 0
         self.marker_count = 0
+        self.document_count = 0
         self._documents = project.settings.documents
         self._strict = strict
         self._today: date = datetime.now().astimezone().date()
@@ -68,6 +71,7 @@ class _Check:
 
     def of_mission(self, mission: Mission) -> Iterator[Finding]:
         scans, damage = self._scan(mission)
+        self.document_count += len(scans) + len(damage)
         self.marker_count += sum(m.anchor is not None for found in scans.values() for m in found.markers)
         try:
             store = Store(mission)
@@ -162,6 +166,15 @@ def _touched(project: Project, missions: list[Mission], ref: str) -> list[Missio
         ) from None
     folders = {path[:end] for path in paths for end, sign in enumerate(path) if sign == "/"}
     return [mission for mission in missions if mission.path in folders]
+
+
+def _refuse_unscanned(project: Project, missions: list[Mission]) -> None:
+    """A misspelt name in the settings must not switch the gate off."""
+    for path in (each.folder / name for each in missions for name in Settings().documents):
+        if os.path.isfile(path):
+            shown = files.relative(project.root, path)
+            message = f"decided.toml: `documents` matches no file, not even {shown}. Check its spelling."
+            raise invalid("decided.toml", message, path="decided.toml")
 
 
 def _no_missions(project: Project) -> DecisionError:

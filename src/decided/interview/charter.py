@@ -1,23 +1,21 @@
 """The charter interview."""
 
-import re
 from collections.abc import Callable, Iterable, Mapping
+from os import PathLike
 
 from msgspec import Struct
 
 from decided.core import inputs
-from decided.core.errors import DecisionError, ErrorCode
-from decided.core.model import DEFAULT_ACTOR, Status
-from decided.core.replies import CharterAnswer, CharterReply, Decision
+from decided.core.errors import DecisionError, ErrorCode, invalid
+from decided.core.model import DEFAULT_ACTOR
+from decided.core.replies import CharterAnswer, CharterReply
 from decided.interview import given_answers
 from decided.interview.answers_file import PATH
-from decided.interview.questions import BY_KEY, QUESTIONS, Profile, Question, checked_keys
+from decided.interview.questions import BY_KEY, QUESTIONS, Profile, checked_keys, command_in
 from decided.interview.state import Charter
 from decided.ledger.missions import Notify
 from decided.ledger.project import Project
 from decided.ledger.root import StrPath
-
-_COMMANDS = {"defer": Status.DEFERRED, "cancel": Status.CANCELED}
 
 
 class Prompt(Struct, frozen=True):
@@ -56,6 +54,7 @@ def charter_interview(
     usual = [question.key for question in QUESTIONS[chosen]]
     agenda = [question for key, question in BY_KEY.items() if key in (revised or usual) or key in given]
     for number, question in enumerate(agenda, 1):
+        charter.sync(question)  # A person may edit the file at any time.
         decision = charter.open(question)
         if decision.status.final and question.key not in revised:
             if given.get(question.key) not in (None, "", decision.final_answer):
@@ -68,32 +67,25 @@ def charter_interview(
         line = given[question.key] if question.key in given else "" if defaults else ask(prompt)
         if line is None:
             raise _incomplete(prompt)
-        _take(charter, question, decision, line.strip() or default, say)
+        typed = (inputs.optional_text(question.key, line) or "").strip()
+        if charter.saved(question) not in (None, decision.final_answer):
+            charter.sync(question)  # It was answered in the file meanwhile, which beats the default.
+            default = charter.saved(question) or default
+        if command := command_in(typed):
+            charter.put_aside(question, command)
+        else:
+            charter.answer(question, typed or default)
     held = (charter.current(question) for question in BY_KEY.values())
     summary = [CharterAnswer(d.input_key, d.decision_id, d.status, d.final_answer) for d in held if d]
     return CharterReply(charter.mission.slug, chosen.value, PATH, summary)
 
 
 def _given(answers: Mapping[str, str] | StrPath | None) -> dict[str, str]:
-    written = (
-        {} if answers is None else answers if isinstance(answers, Mapping) else given_answers.read(answers)
-    )
-    keys = checked_keys("answers", written)
-    return {
-        key: inputs.optional_text(key, text) or "" for key, text in zip(keys, written.values(), strict=True)
-    }
-
-
-def _take(charter: Charter, question: Question, decision: Decision, line: str, say: Notify) -> None:
-    command = re.fullmatch(r"(?is)!(defer|cancel)(?:[\s:]+(.*))?", line)
-    if command is None:
-        charter.answer(question, inputs.text(question.key, line))
-        return
-    status = _COMMANDS[command[1].lower()]
-    if decision.status is Status.OPEN:
-        charter.put_aside(decision, status, command[2] or f"{status.capitalize()} in the charter interview")
-    elif decision.status is not status:
-        say(f"{question.key} stays {decision.status}: only a new answer can change it now.")
+    written = given_answers.read(answers) if isinstance(answers, str | PathLike) else answers or {}
+    if not isinstance(written, Mapping):
+        raise invalid("answers", "answers must be a map of key to text, or the path of a YAML file.")
+    pairs = zip(checked_keys("answers", written), written.values(), strict=True)
+    return {key: inputs.optional_text(key, text) or "" for key, text in pairs}
 
 
 def _incomplete(prompt: Prompt) -> DecisionError:

@@ -1,11 +1,13 @@
-"""What the charter interview asks."""
+"""What the charter interview asks, and what may be typed in reply."""
 
+import re
 from collections.abc import Iterable
 from difflib import get_close_matches
 from enum import StrEnum
 from typing import NamedTuple
 
 from decided.core.errors import invalid
+from decided.core.model import Status
 from decided.core.text import one_line
 
 
@@ -83,6 +85,10 @@ _FURTHER = (
         "A reviewer agrees to it, and it is recorded as a decision with its reason and its end date.",
     ),
 )
+_COMMANDS = {
+    **dict.fromkeys(("defer", "deferred"), Status.DEFERRED),
+    **dict.fromkeys(("cancel", "canceled", "cancelled"), Status.CANCELED),
+}
 QUESTIONS = {Profile.MINIMAL: _MINIMAL, Profile.COMPREHENSIVE: _MINIMAL + _FURTHER}
 BY_KEY = {question.key: question for question in QUESTIONS[Profile.COMPREHENSIVE]}
 
@@ -102,3 +108,21 @@ def checked_keys(field: str, written: Iterable[str]) -> list[str]:
             raise invalid(field, message, known=list(BY_KEY))
         keys.append(key)
     return keys
+
+
+class Command(NamedTuple):
+    status: Status
+    reason: str
+
+
+def command_in(line: str) -> Command | None:
+    """`!defer` or `!cancel`, with its reason. A slip of the finger is refused, lest it become the answer."""
+    typed = re.fullmatch(r"(?s)! ?([A-Za-z]+)[\s:,.;-]*(.*)", line)
+    if typed is None:
+        return None
+    word = typed[1].lower()
+    if status := _COMMANDS.get(word):
+        return Command(status, typed[2] or f"{status.capitalize()} in the charter interview")
+    if near := get_close_matches(word, ("defer", "cancel"), cutoff=0.75):
+        raise invalid("answer", f"'!{typed[1]}' is no command. Did you mean !{near[0]}?")
+    return None

@@ -1,16 +1,14 @@
 """A charter's answers in both their places: `answers.yaml` first, and then the ledger as its audit trail."""
 
-from contextlib import suppress
-
 from decided.core.errors import DecisionError
 from decided.core.model import Flow, Status
 from decided.core.replies import Decision
 from decided.interview.answers_file import PATH, AnswersFile, editing
-from decided.interview.questions import BY_KEY, Profile, Question
+from decided.interview.questions import BY_KEY, Command, Profile, Question
 from decided.ledger import atomic
 from decided.ledger.ask import cancel_decision, defer_decision, open_decision, resolve_decision
 from decided.ledger.declare import supersede_decision
-from decided.ledger.mission import GENERAL, Mission
+from decided.ledger.mission import GENERAL
 from decided.ledger.missions import Notify, mission_to_write_in
 from decided.ledger.project import Project, ambiguous
 from decided.ledger.store import Store, drafting
@@ -33,6 +31,9 @@ class Charter:
         found = ledger.find((Flow.CHARTER, question.step_id, question.key))
         return ledger.decision(ledger.current(found.entry.decision_id)) if found else None
 
+    def saved(self, question: Question) -> str | None:
+        return AnswersFile(self._root).answers.get(question.key)
+
     def open(self, question: Question) -> Decision:
         if (current := self.current(question)) and current.status is not Status.OPEN:
             return current
@@ -53,28 +54,43 @@ class Charter:
             file.set(self._profile, question.key, answer)
         self._record(question, answer, _REVISED)
 
-    def put_aside(self, decision: Decision, status: Status, reason: str) -> None:
-        verb = defer_decision if status is Status.DEFERRED else cancel_decision
-        verb(*self._where, decision.decision_id, rationale=reason, actor=self._actor)
+    def put_aside(self, question: Question, command: Command) -> None:
+        decision = self.open(question)
+        if decision.status is Status.OPEN:
+            verb = defer_decision if command.status is Status.DEFERRED else cancel_decision
+            verb(*self._where, decision.decision_id, rationale=command.reason, actor=self._actor)
+        elif decision.status is not command.status:
+            self._notify(f"{question.key} stays {decision.status}: only a new answer can change it now.")
 
     def reconcile(self) -> None:
-        """Bring the file and the ledger into step. What the file says wins."""
+        """Bring the file and the ledger into step."""
         self._finish_interrupted()
+        for key, command in AnswersFile(self._root).commands.items():
+            self.put_aside(BY_KEY[key], command)
         with editing(self._root) as file:
             file.set(self._profile)
         for question in BY_KEY.values():
-            saved, current = file.answers.get(question.key), self.current(question)
-            answer = (current.final_answer or "").strip() if current else ""
-            if current and self._disputed(current):
+            if (current := self.current(question)) and self._disputed(current):
                 self._notify(f"{question.key} has rival answers. Settle it with --revise {question.key}.")
-            elif current and answer and (saved is None or self._overtook(current, saved, file.text)):
-                note = f"From decision {current.decision_id}" if current.supersedes else None
-                with editing(self._root) as fresh:
-                    fresh.set(self._profile, question.key, answer, note)
-                self._notify(f"Copied {question.key} from the ledger into {PATH}.")
-            elif saved is not None and saved != answer:
-                self._record(question, saved, _EDITED)
-                self._notify(f"Recorded {question.key} from {PATH} in the ledger.")
+            self.sync(question)
+
+    def sync(self, question: Question) -> None:
+        """Make one answer the same in both places. What the file says wins."""
+        file, current = AnswersFile(self._root), self.current(question)
+        saved, answer = (
+            file.answers.get(question.key),
+            (current.final_answer or "").strip() if current else "",
+        )
+        if (saved or "") == answer or (current and self._disputed(current)):
+            return
+        if current and answer and (saved is None or self._overtook(current, saved, file.text)):
+            note = f"From decision {current.decision_id}" if current.supersedes else None
+            with editing(self._root) as fresh:
+                fresh.set(self._profile, question.key, answer, note)
+            self._notify(f"Copied {question.key} from the ledger into {PATH}.")
+        else:
+            self._record(question, saved or answer, _EDITED)
+            self._notify(f"Recorded {question.key} from {PATH} in the ledger.")
 
     def _finish_interrupted(self) -> None:
         """A closed question is not asked again, so no repeat would finish a call that was killed."""
@@ -118,13 +134,15 @@ class Charter:
 
 def _holder(project: Project) -> str:
     """The mission that already holds charter decisions, else `general`."""
-    holders = [mission for mission in project.missions() if _has_charter(mission)]
+    holders, damage = [], None
+    for mission in project.missions():
+        try:
+            if any(record.entry.origin_flow == Flow.CHARTER for record in Store(mission).ledger.records()):
+                holders.append(mission)
+        except DecisionError as error:
+            damage = damage or error
     if len(holders) > 1:
         raise ambiguous(holders, "Several missions hold charter decisions.")
+    if damage and not holders:  # The charter may be in the mission that cannot be read.
+        raise damage
     return holders[0].slug if holders else GENERAL
-
-
-def _has_charter(mission: Mission) -> bool:
-    with suppress(DecisionError):
-        return any(record.entry.origin_flow == Flow.CHARTER for record in Store(mission).ledger.records())
-    return False

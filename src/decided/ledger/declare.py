@@ -53,9 +53,9 @@ def record_decision(
         outcome = Outcome(
             entry.decision_id, Status.RESOLVED, draft.now, statement, False, reason, resolved_by
         )
-        step = transitions.record(
-            draft.ledger, entry, outcome, leave_open=leave_open, own_key=key is not None
-        )
+        step = transitions.record(draft.ledger, entry, outcome, leave_open=leave_open, own_key=bool(key))
+        if notify and not set(options) <= set(step.record.entry.options):
+            notify("This choice is already recorded with other alternatives, and those are kept as they are.")
         return _declare(draft, step, details, actor)
 
 

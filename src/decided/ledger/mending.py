@@ -99,7 +99,7 @@ class Mending:
             rebuilt, whole = salvage_index.rebuild(mission, path, data, logs)
             if data is not None or Index(mission.root, path, rebuilt).entries:
                 self._mend(path, rebuilt, data, "rebuilt from what remains")
-            self._lost_entries |= data is not None and not whole
+                self._lost_entries |= not whole
 
     def _mend_details(self, path: Path) -> None:
         root = self._mission.root
@@ -116,7 +116,11 @@ class Mending:
             if decision_id in self._draft.ledger:
                 continue
             path = self._mission.page(decision_id)
-            text = salvage.page_file(self._draft.read(path) or b"") if self._lost_entries else ""
+            text = (
+                salvage.page_file(self._mission, path, self._draft.read(path) or b"")
+                if self._lost_entries
+                else ""
+            )
             if entry := page_reader.entry(decision_id, text):
                 self._draft.ledger.put(Record(entry), NO_DETAILS)
                 self._note(self._draft.index.path, f"took {decision_id} from its page, so check its wording")
@@ -128,7 +132,7 @@ class Mending:
         path = self._mission.page(entry.decision_id)
         if _damaged(lambda: draft.page_text(entry)):
             data = draft.read(path) or b""
-            joined = salvage.page_file(data)
+            joined = salvage.page_file(self._mission, path, data)
             joined = page_writer.with_outcome(joined, record) if page_reader.bullets(joined) else joined
             self._mend(path, joined.encode(), data, "rebuilt")
         text = draft.page_text(entry)

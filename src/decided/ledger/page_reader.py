@@ -25,9 +25,14 @@ LABELS = (
 
 
 def header(text: str) -> list[str]:
-    """The lines before the question."""
-    end = text.find(f"\n{QUESTION}\n")
+    """The lines up to the heading that follows the bullets. That may be one of a person's own."""
+    end = text.find("\n#", max(0, text.find("- **")))
     return re.findall(r".*\n|.+", text if end < 0 else text[: end + 1])
+
+
+def title_id(text: str) -> str | None:
+    title = re.search(r"(?m)^# Decision Moment `(.*)`", text)
+    return title[1] if title else None
 
 
 def bullet(line: str) -> tuple[str, str] | None:

@@ -28,14 +28,14 @@ def refresh(text: str, record: Record, details: Details, earlier: Iterable[Entry
     # The sections of a page that has the right state may have been reworded, and are left as they are.
     if shown.status != entry.status or shown.resolved_at not in (entry.resolved_at, None):
         text = with_outcome(text, record, earlier)
-    return _with_bullets(text, _entry_bullets(entry) | _detail_bullets(details))
+    return with_bullets(text, _entry_bullets(entry) | _detail_bullets(details))
 
 
 def with_details(text: str, details: Details) -> str:
-    return _with_bullets(text, page_reader.bullets(text) | _detail_bullets(details))
+    return with_bullets(text, page_reader.bullets(text) | _detail_bullets(details))
 
 
-def _with_bullets(text: str, bullets: dict[str, str]) -> str:
+def with_bullets(text: str, bullets: dict[str, str]) -> str:
     lines = page_reader.header(text)
     first = next(number for number, line in enumerate(lines) if page_reader.bullet(line))
     theirs = [line for line in lines[first:] if not page_reader.bullet(line)]

@@ -41,7 +41,7 @@ class Project:
         for matches in (_has_folder, _has_id, _has_number, _has_name):
             if found := [mission for mission in missions if matches(mission, wanted)]:
                 return _only(found, f"Several missions match '{handle}'.")
-        return None
+        return None if "/" in wanted or "\\" in wanted else self.named(slugify(wanted))
 
     def named(self, name: str) -> Mission | None:
         return next(self._missions(name.__eq__), None)

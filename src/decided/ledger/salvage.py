@@ -34,14 +34,21 @@ def details_file(mission: Mission, path: Path, data: bytes) -> bytes:
     return files.dump_json(joined(sides) | {"version": 1})
 
 
-def page_file(data: bytes) -> str:
+def page_file(mission: Mission, path: Path, data: bytes) -> str:
     """Both sides of a conflicted page. Empty if the file is not text at all."""
     try:
         texts = [decode(version) for version in conflicts.versions(data)]
+        name = files.relative(mission.root, path)
+        base, *exact = (decode(git.stored(mission.root, f":{stage}", name) or b"") for stage in (1, 2, 3))
     except ValueError:
         return ""
+    # Git's own copies are exact, but lack whatever was typed into the conflicted file.
+    if all(map(page_reader.bullets, exact)) and {*"\n".join(texts).split("\n")} <= {
+        *"\n".join(exact).split("\n")
+    }:
+        return pages.merge(base, *exact)
     if all(map(page_reader.bullets, texts)):
-        return reduce(lambda ours, theirs: pages.merge("", ours, theirs), texts)
+        return reduce(lambda ours, theirs: pages.merge(None, ours, theirs), texts)
     return "\n".join(texts)
 
 

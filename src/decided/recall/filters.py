@@ -39,13 +39,13 @@ class Filters(Struct, frozen=True):
         current: bool,
         limit: int | None,
     ) -> Self:
-        if limit is not None and limit < 0:
-            raise invalid("limit", "limit must be 0 or more.")
+        if limit is not None and not (isinstance(limit, int) and limit >= 0):
+            raise invalid("limit", "limit must be a whole number, 0 or more.")
         now = datetime.now(UTC)
         return cls(
             _choices("status", status, Status),
             _choices("flow", flow, Flow),
-            frozenset(inputs.key("tags", tag).strip().casefold() for tag in _listed(tags)),
+            frozenset(tag.strip().casefold() for tag in inputs.one_or_many("tags", tags)),
             None if since is None else parse_bound("since", since, now, end=False),
             None if until is None else parse_bound("until", until, now, end=True),
             current,
@@ -63,11 +63,9 @@ class Filters(Struct, frozen=True):
         )
 
 
-def _listed(values: OneOrMany) -> list[str]:
-    return [values] if isinstance(values, str) else list(values or ())
-
-
 def _choices(field: str, values: OneOrMany, kind: type[_Choice]) -> frozenset[_Choice]:
     return frozenset(
-        inputs.choice(field, word, kind) for value in _listed(values) for word in value.split(",")
+        inputs.choice(field, word, kind)
+        for value in inputs.one_or_many(field, values)
+        for word in value.split(",")
     )

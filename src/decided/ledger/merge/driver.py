@@ -43,7 +43,11 @@ def _merge(path: PurePosixPath, base: bytes, ours: bytes, theirs: bytes, theirs_
         texts = [decode(side) for side in (base, ours, theirs)]
         if not all(map(page_reader.bullets, texts[1:])):
             raise ValueError("not a decision's page")
-        return pages.merge(*texts).encode()
+        # Git may take two decisions' pages for one that was renamed, since they look so alike.
+        own = [
+            text for text in texts[1:] if page_reader.title_id(text) in (None, path.stem.removeprefix("DM-"))
+        ]
+        return (own[0] if len(own) == 1 else pages.merge(*texts)).encode()
     old, mine, other = (conflicts.json_object(side) for side in (base, ours, theirs))
     if mine is None or other is None or any(side.get("version", 1) != 1 for side in (mine, other)):
         raise ValueError("damaged, or of a newer format")

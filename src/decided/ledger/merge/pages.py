@@ -1,36 +1,38 @@
-"""Merging a decision's Markdown page: the further side's page, with what the other side added to it."""
+"""Merging a decision's Markdown page: the further side's state, with both sides' edits and additions."""
 
-from collections import Counter
 from datetime import UTC, datetime
+from functools import partial
+from typing import Any
 
 import msgspec
 
 from decided.core.model import Details
 from decided.ledger import page_reader, page_writer
+from decided.ledger.merge import prose
 from decided.ledger.merge.values import merge_objects
+from decided.ledger.page_reader import ANSWER, HEADINGS, NONE, RATIONALE
 
 
-def merge(base: str, ours: str, theirs: str) -> str:
+def merge(base: str | None, ours: str, theirs: str) -> str:
     """Both sides must be pages, with their bullets."""
     winner, loser = sorted((ours, theirs), key=_precedence)
-    old, kept, other = (page_reader.sections(text) for text in (base, winner, loser))
-    state = _state(loser)
-    for heading, body in other.items():
-        if added := _added(body, kept.get(heading, ""), old.get(heading, "")):
-            if heading in (page_reader.ANSWER, page_reader.RATIONALE) and state not in (
-                _state(winner),
-                _state(base),
-            ):
-                added = f"_On a merged branch, where it was {state[0]}:_\n\n{added}"
-            before = kept.get(heading, "").rstrip("\n")
-            gap = "\n" if heading == page_reader.CHANGES and added.startswith("- `") else "\n\n"
-            kept[heading] = f"{before}{gap}{added}\n"
-    merged = "\n".join(f"{heading}\n{body}" if heading else body for heading, body in kept.items())
-    shown = (msgspec.to_builtins(page_reader.details(text)) for text in (base, ours, theirs))
-    lists_joined = merge_objects(
-        *({k: list(v) if isinstance(v, tuple) else v for k, v in d.items() if v} for d in shown)
+    base = base if base and page_reader.bullets(base) else None
+    bullets = page_reader.bullets(winner)
+    old, kept, other = (
+        page_reader.sections(text and page_writer.with_bullets(text, bullets))
+        for text in (base or "", winner, loser)
     )
-    return page_writer.with_details(merged, msgspec.convert(lists_joined, Details))
+    closed_otherwise = _state(loser) not in (_state(winner), _state(base or ""))
+    merged = []
+    for heading in (heading for heading in ("", *HEADINGS) if heading in kept or heading in other):
+        has_outcome = heading in (ANSWER, RATIONALE)
+        adapt = partial(_set_apart, _state(loser)[0] if has_outcome and closed_otherwise else None)
+        # The loser's answer must not pass for an edit of the winner's, so it is merged with no base.
+        common = None if has_outcome and closed_otherwise else old.get(heading)
+        body = prose.merge(common, kept.get(heading, ""), other.get(heading, ""), adapt)
+        merged.append(f"{heading}\n{body}" if heading else body)
+    details = merge_objects(*(_details(text) for text in (base or "", ours, theirs)))
+    return page_writer.with_details("\n".join(merged), msgspec.convert(details, Details))
 
 
 def _state(text: str) -> tuple[str | None, datetime | None]:
@@ -39,25 +41,15 @@ def _state(text: str) -> tuple[str | None, datetime | None]:
 
 
 def _precedence(text: str) -> tuple[int, datetime, str]:
-    return (
-        -page_reader.progress(text),
-        page_reader.facts(text).resolved_at or datetime.max.replace(tzinfo=UTC),
-        text,
-    )
+    return -page_reader.progress(text), _state(text)[1] or datetime.max.replace(tzinfo=UTC), text
 
 
-def _added(body: str, kept: str, old: str) -> str:
-    """The paragraphs of a section that hold a line which neither the winner nor the base has."""
-    known = Counter(kept.split("\n")) | Counter(old.split("\n"))
-    whole_before = set(kept.strip("\n").split("\n\n")) | set(old.strip("\n").split("\n\n"))
-    added = []
-    for paragraph in body.strip("\n").split("\n\n"):
-        lines = [
-            line
-            for line in paragraph.split("\n")
-            if line != page_reader.NONE and not page_reader.bullet(line)
-        ]
-        lines = [line for line in lines if not (known[line] and line.startswith("- `"))]
-        if paragraph not in whole_before and not Counter(filter(None, lines)) <= known:
-            added.append("\n".join(lines).strip("\n"))
-    return "\n\n".join(added)
+def _set_apart(status: str | None, text: str) -> str:
+    """A generated rationale cannot be told from a note, so the losing side's text stays, with its source."""
+    text = text.replace(f"\n{NONE}\n", "")
+    return f"\n_On a merged branch, where it was {status}:_\n{text}" if status and text.strip() else text
+
+
+def _details(text: str) -> dict[str, Any]:
+    shown = msgspec.json.decode(msgspec.json.encode(page_reader.details(text)))
+    return {key: value for key, value in shown.items() if value}

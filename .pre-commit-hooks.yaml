@@ -7,3 +7,10 @@
   always_run: true
   stages: [pre-commit, pre-merge-commit, pre-push, manual]
   minimum_pre_commit_version: 3.2.0
+- id: decided-check-commit
+  name: decided check-commit
+  description: Check that a commit message names only current decisions.
+  entry: decided check-commit
+  language: python
+  stages: [commit-msg]
+  minimum_pre_commit_version: 3.2.0

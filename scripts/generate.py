@@ -36,6 +36,13 @@ REPLIES = {
     "reply-repair": decided.RepairReply,
     "reply-init": decided.InitReply,
     "reply-charter-interview": decided.CharterReply,
+    "reply-matches": decided.Matches,
+    "reply-recall": decided.Briefing,
+    "reply-review": decided.Review,
+    "reply-stats": decided.Stats,
+    "reply-check-commit": decided.CommitCheck,
+    "reply-import": decided.ImportReply,
+    "reply-export": decided.ExportReply,
     "reply-mission-new": decided.NewMission,
     "reply-mission-list": decided.MissionList,
 }

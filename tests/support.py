@@ -34,6 +34,7 @@ REPLY_SCHEMAS = {
     "open": "reply-open",
     **dict.fromkeys(("resolve", "defer", "cancel"), "reply-close"),
     **dict.fromkeys(("record", "supersede"), "reply-declare"),
+    **dict.fromkeys(("search", "why", "precedent"), "reply-matches"),
 }
 EVENTS = {
     "DecisionPointOpened": ("event-opened", DecisionPointOpenedInterviewPayload),

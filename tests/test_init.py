@@ -63,9 +63,9 @@ def files_of(repo):
 @pytest.mark.parametrize(
     ("agent", "expected"),
     [
-        ("claude", {"CLAUDE.md", ".claude"}),
-        ("codex", {"AGENTS.md", ".agents"}),
-        ("all", {"CLAUDE.md", ".claude", "AGENTS.md", ".agents"}),
+        ("claude", {".mcp.json", "CLAUDE.md", ".claude"}),
+        ("codex", {"AGENTS.md", ".agents", ".codex"}),
+        ("all", {".mcp.json", "CLAUDE.md", ".claude", "AGENTS.md", ".agents", ".codex"}),
     ],
 )
 def test_an_agent_gets_its_skills_and_its_instructions_once(empty, agent, expected):

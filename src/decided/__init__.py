@@ -15,18 +15,21 @@ if TYPE_CHECKING:
     from decided.core.findings import Finding, Report
     from decided.core.model import Flow, Status
     from decided.core.replies import (
+        Briefing,
         CharterReply,
         CloseReply,
         Decision,
         DecisionList,
         DeclaredDecision,
         InitReply,
+        Matches,
         MissionList,
         NewMission,
         OpenReply,
         RepairReply,
         ShownDecision,
     )
+    from decided.core.reports import CommitCheck, ExportReply, ImportReply, Review, Stats
     from decided.gate.verify import verify
     from decided.interview.charter import Prompt, charter_interview
     from decided.ledger.ask import cancel_decision, defer_decision, open_decision, resolve_decision
@@ -34,43 +37,67 @@ if TYPE_CHECKING:
     from decided.ledger.missions import new_mission
     from decided.ledger.repair import repair
     from decided.ledger.root import find_root
+    from decided.recall.briefing import recall_briefing
+    from decided.recall.commits import check_commit
+    from decided.recall.exchange.export import export
+    from decided.recall.exchange.importing import import_decisions
+    from decided.recall.precedent import precedent, with_precedents
     from decided.recall.queries import list_decisions, list_missions, show_decision
+    from decided.recall.review import review, stats
+    from decided.recall.search import search, why
 
 __all__ = [
+    "Briefing",
     "CharterReply",
     "CloseReply",
+    "CommitCheck",
     "Decision",
     "DecisionError",
     "DecisionList",
     "DeclaredDecision",
     "ErrorCode",
+    "ExportReply",
     "Finding",
     "Flow",
+    "ImportReply",
     "InitReply",
+    "Matches",
     "MissionList",
     "NewMission",
     "OpenReply",
     "Prompt",
     "RepairReply",
     "Report",
+    "Review",
     "ShownDecision",
+    "Stats",
     "Status",
     "__version__",
     "cancel_decision",
     "charter_interview",
+    "check_commit",
     "defer_decision",
+    "export",
     "find_root",
+    "import_decisions",
     "init",
     "list_decisions",
     "list_missions",
     "new_mission",
     "open_decision",
+    "precedent",
+    "recall_briefing",
     "record_decision",
     "repair",
     "resolve_decision",
+    "review",
+    "search",
     "show_decision",
+    "stats",
     "supersede_decision",
     "verify",
+    "why",
+    "with_precedents",
 ]
 
 # Start-up is most of the cost of a call, so a name's module is loaded when the name is first used.
@@ -79,8 +106,9 @@ _HOMES = {
     "core.errors": "DecisionError ErrorCode",
     "core.findings": "Finding Report",
     "core.model": "Flow Status",
-    "core.replies": "CloseReply Decision DecisionList DeclaredDecision MissionList NewMission OpenReply "
-    "CharterReply InitReply RepairReply ShownDecision",
+    "core.replies": "Briefing CharterReply CloseReply Decision DecisionList DeclaredDecision "
+    "InitReply Matches MissionList NewMission OpenReply RepairReply ShownDecision",
+    "core.reports": "CommitCheck ExportReply ImportReply Review Stats",
     "gate.verify": "verify",
     "interview.charter": "Prompt charter_interview",
     "ledger.ask": "cancel_decision defer_decision open_decision resolve_decision",
@@ -88,7 +116,14 @@ _HOMES = {
     "ledger.missions": "new_mission",
     "ledger.repair": "repair",
     "ledger.root": "find_root",
+    "recall.briefing": "recall_briefing",
+    "recall.commits": "check_commit",
+    "recall.exchange.export": "export",
+    "recall.exchange.importing": "import_decisions",
+    "recall.precedent": "precedent with_precedents",
     "recall.queries": "list_decisions list_missions show_decision",
+    "recall.review": "review stats",
+    "recall.search": "search why",
 }
 
 if not TYPE_CHECKING:

@@ -1,1 +1,1 @@
-"""What `init` installs into a repository, for git and for coding agents."""
+"""What is installed into git, Claude Code and Codex: the merge driver, skills, hooks and the MCP server."""

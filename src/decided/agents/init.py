@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from decided.agents import merge_setup, skills
+from decided.agents import merge_setup, skills, wiring
 from decided.agents.plan import Plan
 from decided.agents.skills import Agent
 from decided.core import inputs
@@ -19,7 +19,7 @@ def init(
     uninstall: bool = False,
     dry_run: bool = False,
 ) -> InitReply:
-    """Set up the merge driver, and the skills for `agent`: `claude`, `codex` or `all`.
+    """Set up the merge driver, and the skills, hooks and MCP server for `agent`: `claude`, `codex` or `all`.
 
     Safe to repeat: it upgrades what it wrote before, and leaves alone what the user has edited. `uninstall`
     removes that agent's files, or with no agent every agent's; the merge driver goes with the last of them.
@@ -33,12 +33,14 @@ def init(
             staying = [each for each in present if named and each not in named]
             for each in named or Agent:
                 skills.uninstall(plan, each, staying)
+                wiring.uninstall(plan, each)
             if not staying:
                 merge_setup.uninstall(plan)
         else:
             merge_setup.install(plan, project.settings)
             for each in named or present:
                 skills.install(plan, each)
+                wiring.install(plan, each)
         if not dry_run:
             plan.carry_out()
     return InitReply(dry_run, bool(plan.changes), plan.changes, plan.left_alone)

@@ -40,8 +40,11 @@ class Plan:
             self.changes.append(FileNote(name, what))
 
     def run(self, name: str, step: Callable[[], object], what: str) -> None:
-        self._steps.append(step)
+        self.afterwards(step)
         self.changes.append(FileNote(name, what))
+
+    def afterwards(self, step: Callable[[], object]) -> None:
+        self._steps.append(step)
 
     def leave(self, name: str, why: str) -> None:
         self.left_alone.append(FileNote(name, why))

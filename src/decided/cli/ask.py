@@ -8,6 +8,7 @@ from decided.cli.output import done, note, reply
 from decided.core.inputs import options_from_json
 from decided.core.model import DEFAULT_ACTOR
 from decided.core.replies import CloseReply, OpenReply
+from decided.core.text import one_line
 from decided.ledger.ask import cancel_decision, defer_decision, open_decision, resolve_decision
 
 
@@ -30,6 +31,9 @@ def open_(
     defer: Annotated[
         str | None, text_option("--defer", "Also defer it, for this reason, and print its marker.")
     ] = None,
+    precedents: Annotated[
+        bool, flag("--precedents", "Also give decisions that may answer it already.")
+    ] = False,
     file: shared.Files = None,
     tag: shared.Tags = None,
     by: shared.By = None,
@@ -47,6 +51,7 @@ def open_(
     decided open --flow plan --slot-key plan.storage --input-key db --question 'Which database?'
     """
     stdin = Stdin()
+    question = stdin("question", question)
     listed = [] if options is None else options_from_json(stdin("options", options))
     opened = open_decision(
         root,
@@ -55,7 +60,7 @@ def open_(
         step_id=step_id,
         slot_key=slot_key,
         input_key=input_key,
-        question=stdin("question", question),
+        question=question,
         options=listed + [stdin("options", text) for text in option or ()],
         defer=stdin("defer", defer),
         files=paths(root, file),
@@ -65,6 +70,10 @@ def open_(
         dry_run=dry_run,
         notify=note,
     )
+    if precedents:
+        from decided.recall.precedent import with_precedents
+
+        opened = with_precedents(root, opened, question, notify=note)
     reply(opened, as_json, lambda opened: _opened(opened, dry_run))
 
 
@@ -182,7 +191,13 @@ def cancel(
 def _opened(opened: OpenReply, dry_run: bool) -> str:
     what = "Deferred" if opened.marker else "Opened"
     slug = opened.recovery.idempotency_key.mission_slug
-    return f"{done(what, opened.idempotent, dry_run)} {opened.decision_id} in {slug}{_paste(opened.marker)}"
+    lines = [
+        f"{done(what, opened.idempotent, dry_run)} {opened.decision_id} in {slug}{_paste(opened.marker)}"
+    ]
+    for each in opened.precedents or ():
+        question, answer = (one_line(text or "", 100) for text in (each.question, each.final_answer))
+        lines.append(f"Precedent {each.decision_id}: {question} -> {answer}")
+    return "\n".join(lines)
 
 
 def _closed(closed: CloseReply, dry_run: bool) -> str:

@@ -27,9 +27,7 @@ def record(
         str | None, text_option("--key", "Its identity, if not the whole statement.", "KEY")
     ] = None,
     leave_open: Annotated[bool, flag("--open", "Leave it open, as a proposal to resolve.")] = False,
-    flow: Annotated[
-        str, typer.Option("--flow", metavar="FLOW", help="charter, specify or plan.")
-    ] = Flow.PLAN.value,
+    flow: shared.Flow = Flow.PLAN.value,
     resolved_by: shared.ResolvedBy = None,
     file: shared.Files = None,
     tag: shared.Tags = None,

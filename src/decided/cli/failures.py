@@ -27,7 +27,7 @@ def handled(*, as_json: bool) -> Iterator[None]:
 
 def _report(error: DecisionError, as_json: bool) -> None:
     if as_json:
-        print_json({"code": error.code, "details": error.details, "error": error.message}, sys.stderr)
+        print_json(error.as_json(), sys.stderr)
         return
     lines = [f"error: {error.message} [{error.code}]"]
     in_force = error.details.get("current") or error.details

@@ -15,6 +15,8 @@ class Verb(NamedTuple):
     topic: str
     source: str
     """`module:name` in this package, of a function or of another group."""
+    lenient: bool = False
+    """Whether it passes over arguments that it does not know."""
 
 
 def group(
@@ -87,7 +89,8 @@ class _Commands(MutableMapping[str, Any]):
         if isinstance(target, typer.Typer):
             return typer.main.get_command(target)
         single = typer.Typer(add_completion=False, rich_markup_mode=None)
-        settings = {"default_map": {"as_json": self._json_by_default}}
+        settings: dict[str, Any] = {"default_map": {"as_json": self._json_by_default}}
+        settings |= {"ignore_unknown_options": verb.lenient, "allow_extra_args": verb.lenient}
         single.command(verb.name, cls=_Command, context_settings=settings)(target)
         return typer.main.get_command(single)
 

@@ -12,14 +12,14 @@ from decided.core.replies import InitReply
 def init(
     *,
     agent: Annotated[
-        list[str] | None, text_option("--agent", "Also install the skills for claude, codex or all.", "NAME")
+        list[str] | None, text_option("--agent", "Also set up claude, codex or all.", "NAME")
     ] = None,
     uninstall: Annotated[bool, flag("--uninstall", "Remove what init added. The ledger stays.")] = False,
     dry_run: shared.DryRun = False,
     root: shared.Root = None,
     as_json: shared.Json = False,
 ) -> None:
-    """Set up git's merge driver, and the skills for coding agents.
+    """Set up git's merge driver, and the skills, hooks and MCP server for coding agents.
 
     Safe to repeat: it upgrades what it wrote before, and leaves alone what you have edited.
 

@@ -37,6 +37,19 @@ Tags = Annotated[list[str] | None, text_option("--tag", "A tag. Repeatable.", "T
 By = Annotated[str | None, text_option("--by", "Who decides: human or agent.", "KIND")]
 Reason = Annotated[str, text_option("--rationale", "Why; - reads it from standard input.")]
 Answer = Annotated[str, text_option("--final-answer", "The answer; - reads it from standard input.")]
+Flow = Annotated[str, typer.Option("--flow", metavar="FLOW", help="charter, specify or plan.")]
+
+Statuses = Annotated[
+    list[str] | None, text_option("--status", "open, deferred, resolved or canceled. Repeatable.", "STATUS")
+]
+Flows = Annotated[list[str] | None, text_option("--flow", "charter, specify or plan. Repeatable.", "FLOW")]
+WantedTags = Annotated[list[str] | None, text_option("--tag", "A tag that it must have. Repeatable.", "TAG")]
+Since = Annotated[
+    str | None, text_option("--since", "Opened on or after this date, time or age (7d).", "WHEN")
+]
+Until = Annotated[str | None, text_option("--until", "Opened on or before this date, time or age.", "WHEN")]
+Current = Annotated[bool, flag("--current", "Leave out superseded decisions.")]
+ExitCode = Annotated[bool, flag("--exit-code", "Exit 1 if anything matched.")]
 
 
 def paths(root: str | None, typed: list[str] | None) -> list[str]:

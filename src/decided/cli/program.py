@@ -20,11 +20,23 @@ _LEDGER_VERBS = (
     Verb("supersede", "Declare", "declare:supersede"),
     Verb("list", "Recall", "recall:list_"),
     Verb("show", "Recall", "recall:show"),
+    Verb("search", "Recall", "find:search"),
+    Verb("why", "Recall", "find:why"),
+    Verb("precedent", "Recall", "find:precedent"),
+    Verb("recall", "Recall", "find:recall"),
 )
 _OTHER_VERBS = (
     Verb("init", "Set up", "init:init"),
     Verb("mission", "Set up", "mission:mission_app"),
     Verb("charter", "Set up", "charter:charter_app"),
+    Verb("review", "Reflect", "reflect:review"),
+    Verb("stats", "Reflect", "reflect:stats"),
+    Verb("check-commit", "Reflect", "reflect:check_commit"),
+    Verb("import", "Exchange", "exchange:import_"),
+    Verb("export", "Exchange", "exchange:export"),
+    Verb("mcp", "Plumbing", "plumbing:mcp"),
+    # A usage error exits 2, and that would block the agent's prompt or tool.
+    Verb("hook", "Plumbing", "plumbing:hook", lenient=True),
     Verb("merge-driver", "Plumbing", "repair:merge_driver"),
     Verb("agent", "Plumbing", "program:agent_app"),
 )

@@ -35,6 +35,9 @@ class DecisionError(Exception):
         self.message = message
         self.details = details or {}
 
+    def as_json(self) -> dict[str, Any]:
+        return {"code": self.code.value, "details": self.details, "error": self.message}
+
     def __str__(self) -> str:
         return self.message
 

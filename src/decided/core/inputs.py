@@ -86,6 +86,12 @@ def options_from_json(document: str) -> list[str]:
         raise invalid("options", _OPTIONS_FORM) from None
 
 
+def limit(value: int | None) -> int | None:
+    if value is not None and not (isinstance(value, int) and value >= 0):
+        raise invalid("limit", "limit must be a whole number, 0 or more.")
+    return value
+
+
 def choice(field: str, value: object, kind: type[_Choice], advice: str = "") -> _Choice:
     try:
         return kind(str(value).strip().lower().replace("cancelled", "canceled"))

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from decided.core.fold import PageFacts, Record, fold
 from decided.core.ids import is_file_safe
-from decided.core.model import NO_DETAILS, SUPERSEDES, Details, Entry, Key, Opening, Outcome, Status
+from decided.core.model import IMPORTED, NO_DETAILS, SUPERSEDES, Details, Entry, Key, Opening, Outcome, Status
 from decided.core.replies import Decision, Rival
 from decided.core.times import as_utc, stamp
 
@@ -111,6 +111,10 @@ class Ledger:
     def replacers(self, decision_id: str) -> list[str]:
         """The decisions that supersede this one or list it in `settles`, oldest first."""
         return self._replacers.get(decision_id, [])
+
+    def replaced(self, decision_id: str) -> list[str]:
+        """The decision that this one supersedes, and then the others that it settles."""
+        return self._replaced.get(decision_id, [])
 
     def superseded_by(self, decision_id: str) -> str | None:
         return next(iter(self.replacers(decision_id)), None)
@@ -237,8 +241,13 @@ class Ledger:
 
     @cached_property
     def _replaced(self) -> dict[str, list[str]]:
-        """For each supersession, oldest first, the decisions that it replaces."""
-        links = [e for e in self._heads.values() if e.slot_key and e.slot_key.startswith(SUPERSEDES)]
+        """For each supersession, oldest first, the decisions that it replaces.
+
+        An imported proposal that was accepted later has its links in `settles` alone.
+        """
+        links = [
+            e for e in self._heads.values() if e.slot_key and e.slot_key.startswith((SUPERSEDES, IMPORTED))
+        ]
         replaced = {}
         for entry in sorted(links, key=_age):
             settled = [item.decision_id for item in self.details(entry.decision_id).settles]

@@ -12,9 +12,9 @@ _INERT = str.maketrans(
 )
 
 
-def inert(text: str) -> str:
+def inert(text: str, width: int | None = _LONGEST_QUESTION) -> str:
     """The text on one line, unable to open or close anything in the Markdown around it."""
-    line = one_line(text, _LONGEST_QUESTION).translate(_INERT).replace("-->", "--&gt;")
+    line = one_line(text, width).translate(_INERT).replace("-->", "--&gt;")
     return re.sub(r"(?i)(needs)[ >]+(clarification)", r"\1-\2", line)
 
 

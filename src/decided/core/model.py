@@ -12,6 +12,7 @@ from decided.core.times import as_utc
 RECORDED = "record."
 CAPTURED = "capture."
 SUPERSEDES = "supersedes."
+IMPORTED = f"{RECORDED}import."
 RESERVED_SLOTS = (RECORDED, CAPTURED, SUPERSEDES)
 
 DEFAULT_ACTOR = "cli"

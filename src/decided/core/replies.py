@@ -86,6 +86,21 @@ class DecisionList(Struct, frozen=True):
     decisions: list[Decision]
 
 
+class Matches(Struct, frozen=True):
+    """The reply of `search`, `why` and `precedent`, best first. `total` is the count before the limit."""
+
+    count: int
+    total: int
+    decisions: list[Decision]
+
+
+class Briefing(Struct, frozen=True):
+    """The reply of `recall`, and the mission that it favours."""
+
+    briefing: str
+    mission_slug: str | None
+
+
 class IdempotencyKey(Struct, frozen=True):
     """The values that find a question again."""
 
@@ -105,7 +120,7 @@ class Recovery(Struct, frozen=True):
 
 
 class OpenReply(Struct, frozen=True, omit_defaults=True):
-    """The reply of `open`. `marker` is there only when the question was deferred in the same call."""
+    """The reply of `open`. `marker` and `precedents` are there only when the call asked for them."""
 
     contract: Literal["decision_open_v2"]
     decision_id: str
@@ -115,6 +130,7 @@ class OpenReply(Struct, frozen=True, omit_defaults=True):
     event_lamport: int | None
     recovery: Recovery
     marker: str | None = None
+    precedents: list[Decision] | None = None
 
 
 class CloseReply(Struct, frozen=True, omit_defaults=True):

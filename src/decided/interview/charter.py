@@ -13,8 +13,7 @@ from decided.interview import given_answers
 from decided.interview.answers_file import PATH
 from decided.interview.questions import BY_KEY, QUESTIONS, Profile, checked_keys, command_in
 from decided.interview.state import Charter
-from decided.ledger.missions import Notify
-from decided.ledger.project import Project
+from decided.ledger.project import Notify, Project
 from decided.ledger.root import StrPath
 
 

@@ -9,8 +9,8 @@ from decided.ledger import atomic
 from decided.ledger.ask import cancel_decision, defer_decision, open_decision, resolve_decision
 from decided.ledger.declare import supersede_decision
 from decided.ledger.mission import GENERAL
-from decided.ledger.missions import Notify, mission_to_write_in
-from decided.ledger.project import Project, ambiguous
+from decided.ledger.missions import mission_to_write_in
+from decided.ledger.project import Notify, Project, ambiguous
 from decided.ledger.store import Store, drafting
 
 _EDITED, _REVISED = "Edited by hand in answers.yaml", "Revised in the charter interview"

@@ -10,8 +10,8 @@ from decided.core.replies import CloseReply, IdempotencyKey, OpenReply, Recovery
 from decided.ledger.given import given_details
 from decided.ledger.lookup import mission_of, whole_id
 from decided.ledger.mission import Mission
-from decided.ledger.missions import Notify, mission_to_write_in
-from decided.ledger.project import Project
+from decided.ledger.missions import mission_to_write_in
+from decided.ledger.project import Notify, Project
 from decided.ledger.root import StrPath
 from decided.ledger.store import drafting
 

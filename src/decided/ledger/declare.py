@@ -10,8 +10,8 @@ from decided.core.replies import DeclaredDecision
 from decided.ledger.given import given_details
 from decided.ledger.lookup import mission_of, whole_id
 from decided.ledger.mission import GENERAL
-from decided.ledger.missions import Notify, mission_to_write_in
-from decided.ledger.project import Project
+from decided.ledger.missions import mission_to_write_in
+from decided.ledger.project import Notify, Project
 from decided.ledger.root import StrPath
 from decided.ledger.store import Draft, drafting
 

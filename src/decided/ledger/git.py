@@ -5,6 +5,7 @@ a process and works where git is not installed.
 """
 
 import os
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -79,6 +80,43 @@ def changed_since(folder: Path, ref: str) -> list[str]:
     )
     untracked = run(folder, "ls-files", "--others", "--exclude-standard", "-z")
     return (tracked + untracked).split("\0")[:-1]
+
+
+def uncommitted(folder: Path, leaving_out: Iterable[str]) -> list[str]:
+    """The paths under `folder` that are changed or new. A new folder is named once, not file by file."""
+    excluded = [f":(exclude,literal){name}" for name in leaving_out]
+    listed = run(
+        folder, "--no-optional-locks", "status", "--porcelain", "--no-renames", "-z", "--", ".", *excluded
+    )
+    # This format always starts a path at the work tree's top.
+    prefix = "" if os.path.exists(folder / ".git") else run(folder, "rev-parse", "--show-prefix").rstrip("\n")
+    paths = (line[3:].removeprefix(prefix).rstrip("/") for line in listed.split("\0")[:-1])
+    return [path for path in paths if path and path.isprintable()]
+
+
+def messages(folder: Path, commits: str) -> list[tuple[str, str]]:
+    """Each commit of a range, oldest first, with its message."""
+    form = ["--reverse", "-z", "--format=%H%n%B", "--no-show-signature", "--encoding=UTF-8"]
+    listed = _output(folder, "log", *form, "--end-of-options", commits, "--").decode(errors="replace")
+    return [
+        (commit, message) for commit, _, message in (each.partition("\n") for each in listed.split("\0")[:-1])
+    ]
+
+
+def first_committed(path: Path) -> str | None:
+    """When a file was first committed, under this name or an earlier one."""
+    with suppress(GitError):
+        times = run(
+            path.parent,
+            "log",
+            "--follow",
+            "--no-show-signature",
+            "--format=%aI",
+            "--",
+            f":(literal){path.name}",
+        )
+        return times.split()[-1] if times.strip() else None
+    return None
 
 
 def git_dir(start: Path) -> Path | None:

@@ -3,10 +3,17 @@
 import os
 from pathlib import Path
 
+import platformdirs
+
 
 def state_folder() -> Path:
-    if home := os.environ.get("DECIDED_HOME"):
-        return Path(home).absolute() / "state"
-    import platformdirs
+    return _overridden("state") or platformdirs.user_state_path("decided", appauthor=False)
 
-    return platformdirs.user_state_path("decided", appauthor=False)
+
+def cache_folder() -> Path:
+    return _overridden("cache") or platformdirs.user_cache_path("decided", appauthor=False)
+
+
+def _overridden(name: str) -> Path | None:
+    home = os.environ.get("DECIDED_HOME")
+    return Path(home, name).absolute() if home else None

@@ -68,20 +68,25 @@ class Mission:
 
     def copies(self) -> list[Path]:
         """The mission's folder, and then its copy in Spec Kitty's coordination worktree if there is one."""
-        meta = self.meta
-        declared = (
-            meta.topology in ("coord", "lanes_with_coord") if meta.topology else meta.coordination_branch
-        )
-        if not declared:
+        mirror = self.mirror_folder()
+        if mirror is None or not os.path.isdir(mirror):
             return [self.folder]
+        files.check_inside(self.root, mirror)
+        files.check_inside(self.root, mirror / DECISIONS)
+        return [self.folder, mirror]
+
+    def mirror_folder(self) -> Path | None:
+        """Where the second copy would be, if `meta.json` declares one."""
+        meta = self.meta
+        if not (
+            meta.topology in ("coord", "lanes_with_coord") if meta.topology else meta.coordination_branch
+        ):
+            return None
         short_id = (self.mission_id or "")[:8]
         name = self.slug if self.slug.endswith(f"-{short_id}") or not short_id else f"{self.slug}-{short_id}"
-        folder = self.root / ".worktrees" / f"{name}-coord" / "kitty-specs" / name
-        if not os.path.isdir(folder):
-            return [self.folder]
-        files.check_inside(self.root, folder)
-        files.check_inside(self.root, folder / DECISIONS)
-        return [self.folder, folder]
+        return (
+            self.root / ".worktrees" / f"{name}-coord" / "kitty-specs" / name if name.isprintable() else None
+        )
 
     def check_links(self) -> None:
         for folder in (self.folder, self.decisions):

@@ -23,12 +23,9 @@ from decided.ledger.mission import (
     Mission,
     MissionMeta,
 )
-from decided.ledger.project import Project
+from decided.ledger.project import Notify, Project
 from decided.ledger.root import StrPath
 from decided.ledger.store import mint_id
-
-Notify = Callable[[str], object]
-"""Takes a message for the user that is neither the reply nor an error."""
 
 _WINDOWS_DEVICE = r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\..*)?"
 

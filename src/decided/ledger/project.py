@@ -13,6 +13,9 @@ from decided.ledger import files, git, settings
 from decided.ledger.mission import DECISIONS, GENERAL, LOG, META, Mission
 from decided.ledger.root import StrPath, find_root, working_directory
 
+Notify = Callable[[str], object]
+"""Takes a message for the user that is neither the reply nor an error."""
+
 _NUMBER_PREFIX = r"^\d+-"
 _ID_SUFFIX = r"-0[0-9A-HJKMNP-TV-Z]{7}$"
 
@@ -74,6 +77,11 @@ class Project:
             {"mission": None, "near": [], "candidates": [], "command": command},
         )
 
+    def candidate_paths(self) -> list[str]:
+        """Whatever in the mission folders may be a mission, found without looking into any of them."""
+        listings = zip(self.settings.mission_folders, self._listings, strict=True)
+        return [f"{parent}/{name}" for parent, (_, names) in listings for name in names if _is_plain(name)]
+
     def new_folder(self, name: str) -> Path:
         return self.root / self.settings.mission_folders[0] / name
 
@@ -90,7 +98,7 @@ class Project:
         for parent, names in self._listings:
             for name in filter(wanted, names):
                 folder = parent / name
-                if name.startswith(".") or not os.path.isdir(folder):
+                if not _is_plain(name) or not os.path.isdir(folder):
                     continue
                 if any(os.path.lexists(folder / sign) for sign in signs) or self._has_document(folder):
                     yield Mission(self.root, folder)
@@ -102,7 +110,9 @@ class Project:
         """Branches look like `checkout`, `feature/checkout`, `001-checkout` or `kitty/mission-X-lane-a`."""
         last = branch.rpartition("/")[2]
         spelled = {last.lower(), re.sub(r"^mission-|-(lane-\w+|WP\d+|coord)$", "", last).lower()}
-        missions = self.missions()
+        missions = list(
+            self._missions(lambda slug: any(slug.lower() in name or name in slug.lower() for name in spelled))
+        )
         for matches in (_has_folder, _has_suffixed_folder, _has_name):
             found = [mission for mission in missions if any(matches(mission, name) for name in spelled)]
             if found:
@@ -140,6 +150,10 @@ def ambiguous(missions: Iterable[Mission], why: str) -> DecisionError:
     listed = ", ".join(slugs[:8]) + (f" and {len(slugs) - 8} more" if len(slugs) > 8 else "")
     message = f"{why} Give --mission with one of: {listed}"
     return DecisionError(ErrorCode.MISSION_AMBIGUOUS_SELECTOR, message, {"candidates": slugs})
+
+
+def _is_plain(name: str) -> bool:
+    return name.isprintable() and not name.startswith(".")
 
 
 def _only(missions: list[Mission], why: str) -> Mission:

@@ -2,6 +2,9 @@
 
 import os
 import posixpath
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 
 from decided.core import inputs
@@ -9,6 +12,7 @@ from decided.core.errors import invalid
 from decided.core.text import one_line
 
 StrPath = str | os.PathLike[str]
+_working_in: ContextVar[str | None] = ContextVar("working_in", default=None)
 
 
 def find_root(root: StrPath | None = None) -> Path:
@@ -29,9 +33,19 @@ def find_root(root: StrPath | None = None) -> Path:
 
 def working_directory() -> Path | None:
     try:
-        return Path(os.path.realpath(os.getcwd()))
+        return Path(os.path.realpath(_working_in.get() or os.getcwd()))
     except OSError:
         return None
+
+
+@contextmanager
+def working_in(folder: str | None) -> Iterator[None]:
+    """Act as if called in another folder, as a hook's event says. Other threads are not affected."""
+    token = _working_in.set(folder)
+    try:
+        yield
+    finally:
+        _working_in.reset(token)
 
 
 def root_relative(root: Path, path: StrPath) -> str:

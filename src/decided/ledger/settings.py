@@ -43,6 +43,8 @@ def load(root: Path) -> Settings:
             values[name] = _severities(value)
         elif name == "rules_file":
             values[name] = _path(name, value)
+            if not values[name].lower().endswith(".md"):
+                raise _bad("rules_file must be a Markdown file, ending in .md.")
         else:
             values[name] = _paths(name, value)
     return Settings(**values)

@@ -1,1 +1,1 @@
-"""Bringing decisions back: listing and showing them."""
+"""Bringing decisions back: queries, the search cache, review, import and export."""

@@ -8,7 +8,6 @@ from typing import Self, TypeVar
 from msgspec import Struct
 
 from decided.core import inputs
-from decided.core.errors import invalid
 from decided.core.ledger import Ledger
 from decided.core.model import Entry, Flow, Status
 from decided.core.times import parse_bound
@@ -39,8 +38,6 @@ class Filters(Struct, frozen=True):
         current: bool,
         limit: int | None,
     ) -> Self:
-        if limit is not None and not (isinstance(limit, int) and limit >= 0):
-            raise invalid("limit", "limit must be a whole number, 0 or more.")
         now = datetime.now(UTC)
         return cls(
             _choices("status", status, Status),
@@ -49,7 +46,7 @@ class Filters(Struct, frozen=True):
             None if since is None else parse_bound("since", since, now, end=False),
             None if until is None else parse_bound("until", until, now, end=True),
             current,
-            limit,
+            inputs.limit(limit),
         )
 
     def passes(self, ledger: Ledger, entry: Entry) -> bool:

@@ -1,0 +1,67 @@
+"""`import` and `export`."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from decided.cli import options as shared
+from decided.cli.options import text_option
+from decided.cli.output import note, reply
+from decided.core.model import DEFAULT_ACTOR, Flow
+from decided.core.reports import ImportReply
+from decided.core.text import counted
+from decided.recall.exchange.export import export as export_ledger
+from decided.recall.exchange.importing import import_decisions
+
+
+def import_(
+    path: Annotated[
+        str, typer.Argument(metavar="PATH", help="A decisions.txt, a folder of ADRs, or a Spec Kit spec.")
+    ],
+    *,
+    mission: shared.Mission = None,
+    flow: shared.Flow = Flow.PLAN.value,
+    actor: shared.Actor = DEFAULT_ACTOR,
+    dry_run: shared.DryRun = False,
+    root: shared.Root = None,
+    as_json: shared.Json = False,
+) -> None:
+    """Bring in decisions that another tool kept. Safe to repeat: only what is new is taken.
+
+    \b
+    decided import docs/adr --dry-run
+    """
+    done = import_decisions(root, path, mission, origin_flow=flow, actor=actor, dry_run=dry_run, notify=note)
+    reply(done, as_json, _imported)
+
+
+def export(
+    *,
+    format_: Annotated[str, text_option("--format", "madr, markdown, json or csv.", "FORMAT")],
+    out: Annotated[
+        str | None, text_option("--out", "The file to write, or for madr the folder.", "PATH")
+    ] = None,
+    mission: shared.Mission = None,
+    root: shared.Root = None,
+    as_json: shared.Json = False,
+) -> None:
+    """Write the decisions in a form that other tools read.
+
+    \b
+    decided export --format csv --out decisions.csv
+    decided export --format madr --out docs/decisions
+    """
+    done = export_ledger(root, format_, mission, out=out)
+    if done.text is not None and (not as_json or format_ == "json"):
+        sys.stdout.buffer.write(done.text.encode())
+        sys.stdout.buffer.flush()
+    else:
+        reply(done, as_json, lambda done: f"Exported {counted(done.count, 'decision')} to {out}")
+
+
+def _imported(done: ImportReply) -> str:
+    lines = [f"{problem.path}:{problem.line}: {problem.detail}" for problem in done.problems]
+    taken = f"{'Would import' if done.dry_run else 'Imported'} {counted(done.imported, 'decision')}"
+    rest = f"{done.updated} updated, {done.unchanged} already there, {counted(len(lines), 'problem')}"
+    return "\n".join([*lines, f"{taken} into {done.mission_slug}: {rest}"])

@@ -1,0 +1,116 @@
+"""`search`, `why`, `precedent` and `recall`."""
+
+from typing import Annotated
+
+import typer
+
+from decided.cli import options as shared
+from decided.cli.listing import print_found
+from decided.cli.options import Stdin, paths, text_option
+from decided.cli.output import note, reply
+from decided.recall import briefing
+from decided.recall import precedent as precedents
+from decided.recall import search as searching
+
+Limit = Annotated[int, typer.Option("--limit", metavar="N", help="Show at most this many.")]
+
+
+def search(
+    words: Annotated[
+        list[str], typer.Argument(metavar="WORDS", help="Each must start a word of the decision.")
+    ],
+    *,
+    mission: shared.Mission = None,
+    status: shared.Statuses = None,
+    flow: shared.Flows = None,
+    tag: shared.WantedTags = None,
+    since: shared.Since = None,
+    until: shared.Until = None,
+    current: shared.Current = False,
+    limit: Limit = searching.DEFAULT_LIMIT,
+    exit_code: shared.ExitCode = False,
+    root: shared.Root = None,
+    as_json: shared.Json = False,
+) -> None:
+    """Find the decisions that hold all of some words, best first.
+
+    It looks in questions, answers, rationales, options and tags, whatever their case and accents.
+
+    \b
+    decided search payment retr --current
+    """
+    found = searching.search(
+        root,
+        " ".join(words),
+        mission,
+        status=status,
+        flow=flow,
+        tags=tag,
+        since=since,
+        until=until,
+        current=current,
+        limit=limit,
+        notify=note,
+    )
+    print_found(
+        found,
+        as_json,
+        "No decision holds all of these words. `decided precedent` needs only some.",
+        exit_code,
+    )
+
+
+def why(
+    path: Annotated[str, typer.Argument(metavar="PATH", help="A file or a folder. It need not exist.")],
+    *,
+    mission: shared.Mission = None,
+    limit: Limit = searching.DEFAULT_LIMIT,
+    root: shared.Root = None,
+    as_json: shared.Json = False,
+) -> None:
+    """Show the current decisions about a file or a folder.
+
+    \b
+    decided why src/payments/retry.py
+    """
+    found = searching.why(root, paths(root, [path])[0], mission, limit=limit, notify=note)
+    print_found(found, as_json, "No current decision names this path. Any write takes --file PATH.")
+
+
+def precedent(
+    question: Annotated[
+        list[str], typer.Argument(metavar="QUESTION", help="The question; - reads it from standard input.")
+    ],
+    *,
+    mission: shared.Mission = None,
+    limit: Limit = precedents.DEFAULT_LIMIT,
+    root: shared.Root = None,
+    as_json: shared.Json = False,
+) -> None:
+    """Find current decisions that already answer a question, best first.
+
+    \b
+    decided precedent 'Where do we keep the orders?'
+    """
+    found = precedents.precedent(
+        root, Stdin()("question", " ".join(question)), mission, limit=limit, notify=note
+    )
+    print_found(found, as_json, "No current decision seems to answer this.")
+
+
+def recall(
+    *,
+    mission: shared.Mission = None,
+    file: Annotated[
+        list[str] | None, text_option("--file", "A file that you are about to change. Repeatable.", "PATH")
+    ] = None,
+    root: shared.Root = None,
+    as_json: shared.Json = False,
+) -> None:
+    """Print the briefing for a new conversation, in at most 8,000 bytes.
+
+    \b
+    decided recall --mission checkout
+    """
+    told = briefing.recall_briefing(root, mission, files=paths(root, file), notify=note)
+    reply(told, as_json, lambda told: told.briefing or "Nothing is decided or waiting here yet.")

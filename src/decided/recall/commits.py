@@ -1,0 +1,120 @@
+"""`check-commit`: a commit message may name only decisions that are in force."""
+
+import os
+import re
+import sqlite3
+from collections.abc import Iterator
+
+from decided.core import ids, inputs, limits
+from decided.core.errors import invalid
+from decided.core.replies import Decision
+from decided.core.reports import CommitCheck, CommitProblem
+from decided.core.text import decode, one_line
+from decided.ledger import git
+from decided.ledger.files import os_cause
+from decided.ledger.project import Notify, Project
+from decided.ledger.root import StrPath
+from decided.recall import cache
+from decided.recall.words import phrase, words
+
+_TRAILER = r"(?im)^decision[ \t]*:[ \t]*(.*)"
+_AREA = r"(?i)\(area[ \t]*:((?:[^()]|\([^()]*\)){0,500}+)\)"
+_MADE_BY_GIT = ("Merge ", "fixup! ", "squash! ", "amend! ")
+
+
+def check_commit(
+    root: StrPath | None,
+    file: StrPath | None = None,
+    *,
+    commits: str | None = None,
+    require: bool = False,
+    notify: Notify | None = None,
+) -> CommitCheck:
+    """Check the message in `file`, or those of the git range `commits`. Problems are reported, not raised."""
+    if (file is None) == (commits is None):
+        raise invalid("file", "Give either a file that holds a commit message, or --range A..B.")
+    project = Project(root)
+    messages = {None: _from_file(file)} if file is not None else _from_git(project, commits or "")
+
+    def ask(db: sqlite3.Connection) -> CommitCheck:
+        named, problems = [], []
+        for commit, message in messages.items():
+            references = list(_references(db, message))
+            for reference, found in references:
+                if detail := _fault(reference, found):
+                    problems.append(CommitProblem(commit, reference, detail))
+                else:
+                    named.append(next(d.decision_id for d in found if not d.superseded_by))
+            if require and not references and not message.startswith(_MADE_BY_GIT):
+                detail = "The message names no decision. End it with a line `Decision: ID`."
+                problems.append(CommitProblem(commit, None, detail))
+        return CommitCheck(not problems, len(messages), list(dict.fromkeys(named)), problems)
+
+    return cache.query(project, ask, notify)
+
+
+def _from_file(file: StrPath) -> str:
+    """The message as git will store it: without comments, or the diff below the scissors line."""
+    name = one_line(os.fspath(file))
+    try:
+        with open(file, "rb") as stream:
+            text = decode(stream.read(limits.DOCUMENT_BYTES))
+    except OSError as error:
+        raise invalid("file", f"Cannot read {name}: {os_cause(error)}.") from None
+    except ValueError:
+        raise invalid("file", f"Cannot read {name}: it is not text.") from None
+    return re.sub(r"(?m)^#.*\n?", "", re.split(r"(?m)^\S -{20,} >8 -{20,}$", text)[0]).strip()
+
+
+def _from_git(project: Project, commits: str) -> dict[str | None, str]:
+    try:
+        return dict(git.messages(project.root, inputs.key("range", commits)))
+    except git.GitError as error:
+        raise invalid(
+            "range", f"Cannot list the commits '{commits}': {error}. Give a range such as main..HEAD."
+        ) from None
+
+
+def _references(db: sqlite3.Connection, message: str) -> Iterator[tuple[str, list[Decision]]]:
+    """In the last paragraph a `Decision:` line is a trailer. Elsewhere it is prose, unless it has an id."""
+    body, _, last = message.strip().rpartition("\n\n")
+    for part, certain in ((body, False), (last, bool(body))):
+        for value in re.findall(_TRAILER, part):
+            first, *others = [ids.bare(word.strip("`.")) for word in re.findall(r"[^\s,;]+", value)] or [""]
+            if certain or ids.is_ulid(first):
+                yield from (
+                    (written, _with_id(db, written)) for written in (first, *filter(ids.is_ulid, others))
+                )
+    for area in re.findall(_AREA, message):
+        yield f"(AREA: {one_line(area)})", _with_words(db, area)
+
+
+def _with_id(db: sqlite3.Connection, part: str) -> list[Decision]:
+    if len(part) < limits.SHORTEST_ID_CHARS or not ids.is_file_safe(part):
+        return []
+    return cache.select(db, "id = ?", part) or cache.select(
+        db, "id GLOB ? OR id GLOB ?", f"{part}*", f"*{part}", limit=2
+    )
+
+
+def _with_words(db: sqlite3.Connection, area: str) -> list[Decision]:
+    if not (wanted := " ".join(map(phrase, words(area)))):
+        return []
+    rows = db.execute(
+        "SELECT n FROM words(?) CROSS JOIN decisions ON n = words.rowid ORDER BY current DESC, rank LIMIT 1",
+        [f"{{question answer}}: ({wanted})"],
+    )
+    return cache.fetch(db, [n for (n,) in rows])
+
+
+def _fault(reference: str, found: list[Decision]) -> str | None:
+    shown = one_line(reference, 100)
+    if not found:
+        return (
+            f"'{shown}' names no decision. Find it with `decided search`, or make it with `decided record`."
+        )
+    if len({decision.decision_id for decision in found}) > 1:
+        return f"'{shown}' fits several decisions. Give the whole id."
+    if all(decision.superseded_by for decision in found):
+        return f"'{shown}' is superseded by {found[0].superseded_by}. Name the decision in force."
+    return None

@@ -1,0 +1,1 @@
+"""Import and export: other tools' records of decisions, and ours for other tools."""

@@ -1,0 +1,89 @@
+"""Reading agent-decision-log's `decisions.txt`."""
+
+import re
+from collections.abc import Iterator
+
+from decided.core.model import Status
+from decided.core.reports import ImportProblem
+from decided.core.text import one_line
+from decided.recall.exchange.items import Item, parse_time
+
+# The log's own instructions show an indented entry with no digits in its time.
+_HEAD = re.compile(r"(?im)^(?:\[|[ \t]++\[(?=\d))([^\]\n]{0,60})\]\s*+DECISION[ \t]*+:(.*)")
+_FIELD = re.compile(r"(?i)\s*+(REASON|FILES|SUPERSEDES|STATUS)\s*+:(.*)")
+_STATUSES = {"LOCKED": Status.RESOLVED, "REVISED": Status.RESOLVED, "OPEN": Status.OPEN}
+
+
+def recognises(text: str) -> bool:
+    return _HEAD.search(text) is not None
+
+
+def read(path: str, text: str) -> Iterator[Item | ImportProblem]:
+    for line, written_time, fields in _entries(text):
+        if written_time is None:
+            yield ImportProblem(
+                path, line, "This is not in an entry, which starts `[YYYY-MM-DD HH:MM] DECISION:`."
+            )
+            continue
+        at, word = parse_time(written_time), re.match(r"\W*(\w*)", fields.get("STATUS", "LOCKED"))
+        status = _STATUSES.get(word[1].upper() if word else "")
+        if at is None or status is None:
+            what = (
+                f"time '{written_time}' is not YYYY-MM-DD HH:MM"
+                if at is None
+                else f"status '{one_line(fields['STATUS'], 40)}' is not LOCKED, OPEN or REVISED"
+            )
+            yield ImportProblem(path, line, f"Not imported: its {what}.")
+            continue
+        yield Item(
+            key=_key(written_time),
+            path=path,
+            line=line,
+            question=fields["DECISION"],
+            answer=fields["DECISION"],
+            status=status,
+            at=at,
+            rationale=fields.get("REASON"),
+            options=[fields["DECISION"]],
+            files=[
+                name for name in _listed(fields.get("FILES", "")) if name.lower() not in ("-", "none", "n/a")
+            ],
+            supersedes=list(map(_key, _listed(fields.get("SUPERSEDES", "")))),
+        )
+
+
+def _entries(text: str) -> Iterator[tuple[int, str | None, dict[str, str]]]:
+    """Each entry's line, time and fields, and with no time each line that only looks like part of one."""
+    entries: list[tuple[int, str | None, dict[str, list[str]]]] = []
+    fields: dict[str, list[str]] | None = None
+    value: list[str] | None = None
+    for number, line in enumerate(text.split("\n"), 1):
+        field = _FIELD.fullmatch(line)
+        if head := _HEAD.match(line):
+            fields = {"DECISION": (value := [head[2]])}
+            entries.append((number, head[1], fields))
+        elif field and fields is not None and field[1].upper() not in fields:
+            fields[field[1].upper()] = value = [field[2]]
+        elif not line.strip():
+            value = None
+        elif line[0].isspace() and value is not None and not field:
+            value.append(line)
+        else:
+            fields = value = None
+            if re.match(r"(?i)\[\d{4}|[^#\s][^:]{0,30}(?::\d\d\]?)? ?DECISION:", line):
+                entries.append((number, None, {}))
+    for number, written_time, parts in entries:
+        yield (
+            number,
+            written_time,
+            {name: " ".join(filter(None, map(str.strip, lines))) for name, lines in parts.items()},
+        )
+
+
+def _key(written_time: str) -> str:
+    at = parse_time(written_time)
+    return f"log-{at:%Y%m%d-%H%M%S}" if at else one_line(written_time, 60)
+
+
+def _listed(value: str) -> list[str]:
+    return [part.strip() for part in re.split("[,;]", value) if part.strip()]

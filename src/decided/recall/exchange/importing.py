@@ -1,0 +1,230 @@
+"""`import`: other tools' decisions into the ledger, in one commit."""
+
+from graphlib import CycleError, TopologicalSorter
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from decided.core import inputs, limits
+from decided.core.errors import DecisionError
+from decided.core.fold import Record
+from decided.core.model import (
+    DEFAULT_ACTOR,
+    IMPORTED,
+    NO_DETAILS,
+    RECORDED,
+    SUPERSEDES,
+    Details,
+    Entry,
+    Flow,
+    Outcome,
+    Settled,
+    Status,
+)
+from decided.core.reports import ImportProblem, ImportReply
+from decided.ledger.mission import GENERAL
+from decided.ledger.missions import mission_to_write_in
+from decided.ledger.project import Notify, Project
+from decided.ledger.root import StrPath, root_relative
+from decided.ledger.store import Draft, Store, drafting, mint_id
+from decided.recall.exchange import sources
+from decided.recall.exchange.items import Item
+
+_KEY_PREFIX = IMPORTED.removeprefix(RECORDED)
+
+
+def import_decisions(
+    root: StrPath | None,
+    path: StrPath,
+    mission: str | None = None,
+    *,
+    origin_flow: str = Flow.PLAN,
+    actor: str = DEFAULT_ACTOR,
+    dry_run: bool = False,
+    notify: Notify | None = None,
+) -> ImportReply:
+    """Import what is new in a file or a folder. What cannot be read is reported, and the rest is taken."""
+    flow, actor, project = inputs.flow(origin_flow), inputs.key("actor", actor), Project(root)
+    items, problems = sources.read(Path(path))
+    foreign = _not_from_here(project, items)
+    target = mission_to_write_in(project, mission, lambda: GENERAL, dry_run=dry_run, notify=notify)
+    with drafting(target, dry_run=dry_run) as draft:
+        run = _Import(draft, flow, actor, problems)
+        for item in _oldest_link_first(foreign, problems):
+            try:
+                run.take(_checked(project, item, problems))
+            except DecisionError as error:
+                if "field" not in error.details:
+                    raise
+                problems.append(item.problem(f"Not imported: {error.message.partition('. ')[0]}."))
+        run.finish()
+    problems.sort(key=lambda problem: (problem.path, problem.line))
+    return ImportReply(
+        dry_run=dry_run,
+        mission_slug=target.slug,
+        imported=len(run.imported),
+        updated=len(run.updated),
+        unchanged=run.unchanged + len(items) - len(foreign),
+        decision_ids=[] if dry_run else run.imported + run.updated,
+        problems=problems,
+    )
+
+
+def _not_from_here(project: Project, items: list[Item]) -> list[Item]:
+    """An export of this very repository holds nothing new, whichever mission its decisions are in."""
+    exported = any(item.decision_id for item in items)
+    here = (
+        {decision_id for each in project.missions() for decision_id in Store(each).ledger}
+        if exported
+        else set()
+    )
+    return [item for item in items if item.decision_id not in here]
+
+
+class _Import:
+    def __init__(self, draft: Draft, flow: Flow, actor: str, problems: list[ImportProblem]) -> None:
+        self.imported: list[str] = []
+        self.updated: list[str] = []
+        self.unchanged = 0
+        self._draft, self._ledger, self._flow, self._actor, self._problems = (
+            draft,
+            draft.ledger,
+            flow,
+            actor,
+            problems,
+        )
+        self._records: dict[str, tuple[Record, Details]] = {}
+        # A later `supersede` inherits the input key, and is not the imported decision.
+        entries = (
+            record.entry
+            for record in self._ledger.records()
+            if record.entry.input_key.startswith(_KEY_PREFIX)
+        )
+        self._ids = {
+            e.input_key.removeprefix(_KEY_PREFIX): e.decision_id for e in entries if not self._inherited(e)
+        }
+
+    def take(self, item: Item) -> None:
+        known = self._ids.get(item.key)
+        before = self._get(known) if known else None
+        # A proposal supersedes nothing until it is accepted.
+        older = self._older(item) if item.status is Status.RESOLVED else []
+        record = self._brought_up(before[0], item) if before else self._new(item, older)
+        entry = record.entry
+        ended = [self._end(old, item) for old in older if entry.status is Status.RESOLVED]
+        settles = tuple(
+            Settled(e.decision_id, e.resolved_at) for e in ended if e.decision_id != entry.supersedes
+        )
+        details = Details(files=tuple(item.files), tags=tuple(item.tags), settles=settles)
+        after = record, (before[1] if before else NO_DETAILS).plus(details)
+        if after == before:
+            self.unchanged += 1
+        else:
+            (self.updated if before else self.imported).append(entry.decision_id)
+        self._ids[item.key], self._records[entry.decision_id] = entry.decision_id, after
+
+    def _brought_up(self, record: Record, item: Item) -> Record:
+        """A question that the source has closed is closed here. What is closed here is never rewritten."""
+        entry, outcome = record.entry, _outcome(record.entry.decision_id, item)
+        if item.status is Status.OPEN or outcome.verdict == (entry.status, entry.final_answer):
+            return record
+        if entry.status is Status.OPEN or (entry.status, item.status) == (Status.DEFERRED, Status.RESOLVED):
+            return record.closed(outcome)
+        if not self._ledger.superseded_by(entry.decision_id):
+            advice = f"If it was decided anew, use `decided supersede {entry.decision_id}`."
+            self._problems.append(item.problem(f"It differs from what was imported, which stays. {advice}"))
+        return record
+
+    def finish(self) -> None:
+        """Unchanged decisions are saved too, which finishes an import that was killed."""
+        for record, details in self._records.values():
+            self._draft.add_events(record, self._actor)
+            self._draft.put(record, details)
+        self._draft.commit()
+
+    def _get(self, decision_id: str) -> tuple[Record, Details]:
+        return self._records.get(decision_id) or (
+            self._ledger[decision_id],
+            self._ledger.details(decision_id),
+        )
+
+    def _inherited(self, entry: Entry) -> bool:
+        older = entry.supersedes or ""
+        return older in self._ledger and self._ledger[older].entry.input_key == entry.input_key
+
+    def _older(self, item: Item) -> list[str]:
+        for key in dict.fromkeys(item.supersedes):
+            if key not in self._ids:
+                missing = key.partition("-")[2] or key
+                self._problems.append(
+                    item.problem(f"It supersedes {missing}, which was not found. Imported without that link.")
+                )
+        return list(
+            dict.fromkeys(self._ids[key] for key in item.supersedes if key in self._ids and key != item.key)
+        )
+
+    def _new(self, item: Item, older: list[str]) -> Record:
+        assert item.at is not None
+        input_key = _KEY_PREFIX + item.key
+        flow = self._get(older[0])[0].entry.origin_flow if older else self._flow
+        slot_key = SUPERSEDES + older[0] if older else RECORDED + input_key
+        # An open record's first option is its proposal, as in `record --open`.
+        proposal = (
+            [item.answer] if item.answer and item.status is Status.OPEN and not item.decision_id else []
+        )
+        options = tuple(dict.fromkeys([*proposal, *item.options]))
+        entry = Entry(
+            mint_id(), flow, input_key, item.question, Status.OPEN, item.at, None, slot_key, options
+        )
+        record = Record(replace(entry, rationale=item.rationale, opened_by=self._actor))
+        return record if item.status is Status.OPEN else record.closed(_outcome(entry.decision_id, item))
+
+    def _end(self, decision_id: str, successor: Item) -> Entry:
+        """A question that another decision supersedes no longer waits, so it is canceled first."""
+        record, details = self._get(decision_id)
+        if not record.entry.status.final:
+            assert successor.at is not None
+            reason = f"Superseded before it was settled. {record.entry.rationale or ''}".strip()
+            at = max(successor.at, record.entry.resolved_at or record.entry.created_at)
+            record = record.closed(Outcome(decision_id, Status.CANCELED, at, rationale=reason))
+            self._records[decision_id] = record, details
+        return record.entry
+
+
+def _outcome(decision_id: str, item: Item) -> Outcome:
+    at, resolved = item.closed_at or item.at, item.status is Status.RESOLVED
+    assert at is not None
+    reason = item.rationale if resolved else item.rationale or f"{item.status.capitalize()} in its source"
+    return Outcome(decision_id, item.status, at, item.answer if resolved else None, False, reason, item.who)
+
+
+def _checked(project: Project, item: Item, problems: list[ImportProblem]) -> Item:
+    inputs.key("its name", item.key)
+    inputs.text("its question", item.question)
+    (inputs.text if item.status is Status.RESOLVED else inputs.optional_text)("its answer", item.answer)
+    inputs.optional_text("its rationale", item.rationale)
+    inputs.optional_key("its decider", item.who)
+    paths = []
+    for path in item.files:
+        try:
+            paths.append(root_relative(project.root, path))
+        except DecisionError as error:
+            problems.append(item.problem(f"Imported without one of its files. {error.message}"))
+    options = inputs.options([option for option in item.options if option.strip()][: limits.LIST_ITEMS])
+    return replace(item, files=paths, options=list(options), tags=list(inputs.one_or_many("tags", item.tags)))
+
+
+def _oldest_link_first(items: list[Item], problems: list[ImportProblem]) -> list[Item]:
+    by_key: dict[str, Item] = {}
+    for item in items:
+        if (first := by_key.get(item.key)) and (first.question, first.answer) != (item.question, item.answer):
+            item.key += f"-{inputs.key_for(item.question)[-10:]}"  # Two entries of one minute.
+        by_key.setdefault(item.key, item)
+    while True:
+        try:
+            order = TopologicalSorter({key: item.supersedes for key, item in by_key.items()}).static_order()
+            return [by_key[key] for key in order if key in by_key]
+        except CycleError as error:
+            older, newer = error.args[1][:2]
+            by_key[newer].supersedes = [key for key in by_key[newer].supersedes if key != older]
+            problems.append(by_key[newer].problem("Its links form a circle. Imported without one of them."))

@@ -1,0 +1,42 @@
+"""Whether a decision's files concern a path. All paths start at the root."""
+
+from fnmatch import fnmatchcase
+from itertools import accumulate, takewhile
+
+
+def base(pattern: str) -> str:
+    """The parts before the first wildcard."""
+    return "/".join(takewhile(lambda part: set(part).isdisjoint("*?["), _parts(pattern)))
+
+
+def with_ancestors(path: str) -> list[str]:
+    return ["", *accumulate(_parts(path), lambda folder, name: f"{folder}/{name}")]
+
+
+def concerns(pattern: str, path: str) -> bool:
+    """Whether the pattern is the path, lies under it, or covers it as a folder or a glob.
+
+    `*` stays within one folder and `**` spans any number. A glob with no slash applies at any depth.
+    """
+    wanted, parts = _parts(path), _parts(pattern)
+    if parts[: len(wanted)] == wanted:
+        return True
+    if len(parts) == 1 and base(pattern) == "":
+        parts = ["**", *parts]
+    reached = {0}
+    for part in parts:
+        if part == "**":
+            reached = set(range(min(reached), len(wanted) + 1))
+        else:  # A real name may hold brackets, as `[id].tsx` does.
+            reached = {at + 1 for at in reached if at < len(wanted) and _fits(wanted[at], part)}
+        if not reached:
+            return False
+    return True
+
+
+def _fits(name: str, part: str) -> bool:
+    return name == part or fnmatchcase(name, part)
+
+
+def _parts(path: str) -> list[str]:
+    return [part for part in path.split("/") if part not in ("", ".")]

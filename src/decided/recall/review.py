@@ -1,0 +1,116 @@
+"""`review` and `stats`: what the ledger's history can teach."""
+
+import statistics
+from collections import Counter
+from collections.abc import Iterable
+from datetime import UTC, datetime
+from urllib.parse import quote
+
+from msgspec.structs import replace
+
+from decided.core.marker import inert
+from decided.core.model import Flow, Origin, Status
+from decided.core.replies import Decision
+from decided.core.reports import DraftRule, Review, Spread, Stats, Topic
+from decided.ledger.project import Project
+from decided.ledger.root import StrPath
+from decided.recall import rules
+from decided.recall.cache import is_reversal
+from decided.recall.queries import list_decisions
+
+_REVERSALS_FOR_A_RULE = 2
+
+
+def review(root: StrPath | None, mission: str | None = None, *, apply: bool = False) -> Review:
+    """A draft rule for each topic that was reversed twice or more. `apply` adds them to the rules file."""
+    project = Project(root)
+    topics = _topics(list_decisions(project.root, mission).decisions)
+    drafts = [
+        _draft(topic, reversals) for topic, reversals in topics if len(reversals) >= _REVERSALS_FOR_A_RULE
+    ]
+    added = rules.add(project, drafts) if apply else []
+    text = rules.read(project)
+    drafts = [replace(draft, in_file=rules.mark(draft.topic) in text) for draft in drafts]
+    return Review(len(drafts), drafts, added, project.settings.rules_file)
+
+
+def stats(root: StrPath | None, mission: str | None = None) -> Stats:
+    """Counts, waiting times and the most reversed topics."""
+    decisions, now = list_decisions(root, mission).decisions, datetime.now(UTC)
+    closed = [(d, datetime.fromisoformat(d.resolved_at)) for d in decisions if d.resolved_at]
+    # A recorded decision is answered in the moment that it is made.
+    answered = [(d, at) for d, at in closed if d.status is Status.RESOLVED and d.origin is Origin.ASKED]
+    return Stats(
+        count=len(decisions),
+        superseded=sum(d.superseded_by is not None for d in decisions),
+        by_status=_counts((d.status for d in decisions), Status),
+        by_flow=_counts((d.origin_flow for d in decisions), Flow),
+        by_mission=_counts((d.mission_slug for d in decisions), ()),
+        time_to_answer=_spread(
+            (at - datetime.fromisoformat(d.created_at)).total_seconds() for d, at in answered
+        ),
+        deferral_age=_spread((now - at).total_seconds() for d, at in closed if d.status is Status.DEFERRED),
+        most_reversed=[topic for topic, _ in _topics(decisions)[:5]],
+    )
+
+
+def _topics(decisions: list[Decision]) -> list[tuple[Topic, list[Decision]]]:
+    """Chains of supersessions, and files whose reversals span several chains. Most reversed first."""
+    by_id = {decision.decision_id: decision for decision in decisions}
+    chains: dict[str, list[Decision]] = {}
+    depths: dict[str, int] = {}
+    for decision in reversed(decisions):
+        if is_reversal(decision, by_id.get(decision.supersedes or "")):
+            ancestors = _ancestors(decision, by_id)
+            depths[decision.decision_id] = len(ancestors)
+            chains.setdefault(ancestors[-1], []).append(decision)
+    topics = []
+    by_file: dict[str, dict[str, list[Decision]]] = {}
+    for first, reversals in chains.items():
+        reversals.sort(key=lambda reversal: depths[reversal.decision_id])
+        topics.append((Topic(first, "chain", by_id[first].question, len(reversals)), reversals))
+        for reversal in reversals:
+            for path in reversal.files:
+                by_file.setdefault(path, {}).setdefault(first, []).append(reversal)
+    for path, by_chain in by_file.items():
+        if len(by_chain) > 1:
+            reversals = [reversal for chain in by_chain.values() for reversal in chain]
+            topics.append((Topic(f"file:{quote(path)}", "file", path, len(reversals)), reversals))
+    return sorted(topics, key=lambda topic: -len(topic[1]))
+
+
+def _ancestors(decision: Decision, by_id: dict[str, Decision]) -> list[str]:
+    found: dict[str, None] = {}
+    while decision.supersedes in by_id and decision.supersedes not in found:
+        decision = by_id[decision.supersedes or ""]
+        found[decision.decision_id] = None
+    return list(found)
+
+
+def _draft(topic: Topic, reversals: list[Decision]) -> DraftRule:
+    subject = f'"{inert(topic.subject)}"' if topic.kind == "chain" else f"anything in {inert(topic.subject)}"
+    rule = f"Before deciding {subject} again, weigh why it was reversed {len(reversals)} times."
+    lines = [f"- [ ] {rule} {rules.mark(topic.topic)}"]
+    for reversal in reversals:
+        answer, reason = (
+            inert(reversal.final_answer or ""),
+            inert(reversal.rationale or "no reason given", None),
+        )
+        lines.append(f'  - {reversal.created_at[:10]}, to "{answer}": "{reason}" ({reversal.decision_id})')
+    return DraftRule(
+        topic.topic,
+        topic.kind,
+        topic.subject,
+        topic.reversals,
+        "\n".join(lines),
+        [r.decision_id for r in reversals],
+    )
+
+
+def _counts(values: Iterable[str], always: Iterable[str]) -> dict[str, int]:
+    return dict.fromkeys(map(str, always), 0) | dict(Counter(map(str, values)).most_common())
+
+
+def _spread(seconds: Iterable[float]) -> Spread:
+    values = [max(0.0, value) for value in seconds]
+    return Spread(len(values), statistics.median(values) if values else None, max(values, default=None))

@@ -1,0 +1,120 @@
+"""`search` and `why`."""
+
+import sqlite3
+from collections.abc import Iterable
+from datetime import date
+
+from decided.core import inputs, limits
+from decided.core.errors import invalid
+from decided.core.replies import Matches
+from decided.core.times import stamp
+from decided.ledger.project import Notify, Project
+from decided.ledger.root import StrPath, root_relative
+from decided.recall import cache, paths
+from decided.recall.filters import Filters, OneOrMany
+from decided.recall.words import phrase
+from decided.recall.words import words as words_of
+
+DEFAULT_LIMIT = 50
+_RANK = "bm25(words, 4, 3, 1, 1, 3) * (CASE WHEN current THEN 1 ELSE 0.5 END)"
+
+
+def search(
+    root: StrPath | None,
+    words: str,
+    mission: str | None = None,
+    *,
+    status: OneOrMany = None,
+    flow: OneOrMany = None,
+    tags: OneOrMany = None,
+    since: str | date | None = None,
+    until: str | date | None = None,
+    current: bool = False,
+    limit: int | None = DEFAULT_LIMIT,
+    notify: Notify | None = None,
+) -> Matches:
+    """The decisions that hold every word, each as the start of one of theirs, best first."""
+    filters, expression = Filters.parse(status, flow, tags, since, until, current, limit), _every_word(words)
+    project = Project(root)
+    condition, values = _where(filters, mission_path(project, mission))
+    source = f"FROM words CROSS JOIN decisions ON n = words.rowid WHERE words MATCH ? AND {condition}"
+
+    def ask(db: sqlite3.Connection) -> Matches:
+        most = -1 if limit is None else min(limit, 2**31)
+        rows = db.execute(
+            f"SELECT n {source} ORDER BY {_RANK}, created_at DESC LIMIT ?", [expression, *values, most]
+        )
+        found = cache.fetch(db, [n for (n,) in rows])
+        total = len(found)
+        if total == most:
+            total = db.execute(f"SELECT count(*) {source}", [expression, *values]).fetchone()[0]
+        return Matches(len(found), total, found)
+
+    return cache.query(project, ask, notify) if expression else Matches(0, 0, [])
+
+
+def why(
+    root: StrPath | None,
+    path: StrPath,
+    mission: str | None = None,
+    *,
+    limit: int | None = DEFAULT_LIMIT,
+    notify: Notify | None = None,
+) -> Matches:
+    """The current decisions whose files are this path, lie under it or cover it. The closest come first."""
+    project, most = Project(root), inputs.limit(limit)
+    wanted, within = root_relative(project.root, path), mission_path(project, mission)
+
+    def ask(db: sqlite3.Connection) -> Matches:
+        numbers = concerning(db, [wanted], within)
+        return Matches(len(numbers[:most]), len(numbers), cache.fetch(db, numbers[:most]))
+
+    return cache.query(project, ask, notify)
+
+
+def concerning(db: sqlite3.Connection, wanted: Iterable[str], mission: str | None = None) -> list[int]:
+    ranks: dict[int, tuple[int, str]] = {}
+    for path in wanted:
+        *folders, own = paths.with_ancestors(path)
+        below = (f"{own}/", f"{own}0") if own else ("", "\U0010ffff")  # "0" is the character after "/".
+        rows = db.execute(
+            "SELECT n, pattern, base, created_at FROM files CROSS JOIN decisions USING (n) "
+            f"WHERE (base IN ({'?, ' * len(folders)}?) OR base >= ? AND base < ?) "
+            "AND current AND mission = coalesce(?, mission)",
+            [*folders, own, *below, mission],
+        )
+        for n, pattern, base, created_at in rows:
+            if pattern == base or paths.concerns(pattern, path):
+                rank = len(own) + 1 if base == own else min(len(base), len(own)), created_at
+                ranks[n] = max(rank, ranks.get(n, rank))
+    return sorted(ranks, key=ranks.__getitem__, reverse=True)
+
+
+def _every_word(text: str) -> str:
+    wanted = dict.fromkeys(words_of(inputs.text("words", text)))
+    if len(wanted) > limits.LIST_ITEMS:
+        raise invalid("words", f"A search takes at most {limits.LIST_ITEMS} words. Try `decided precedent`.")
+    return " ".join(f"{phrase(word)}*" for word in wanted)
+
+
+def mission_path(project: Project, handle: str | None) -> str | None:
+    return None if handle is None else project.mission(handle).path
+
+
+def _where(filters: Filters, mission: str | None) -> tuple[str, list[str]]:
+    conditions = ["current" if filters.current else "1"]
+    values: list[str] = []
+    for column, allowed in (
+        ("status", filters.statuses),
+        ("flow", filters.flows),
+        ("mission", [mission] if mission else []),
+    ):
+        if allowed:
+            conditions.append(f"{column} IN ({', '.join('?' * len(allowed))})")
+            values += map(str, allowed)
+    for comparison, bound in ((">=", filters.since), ("<=", filters.until)):
+        if bound:
+            conditions.append(f"created_at {comparison} ?")
+            values.append(stamp(bound))
+    conditions += ["EXISTS (SELECT 1 FROM tags AS t WHERE t.n = decisions.n AND tag = ?)"] * len(filters.tags)
+    return " AND ".join(conditions), [*values, *filters.tags]

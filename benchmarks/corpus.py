@@ -4,26 +4,30 @@ import json
 import random
 import sys
 from datetime import timedelta
+from itertools import accumulate, product
 from pathlib import Path
 
 from decided.core.fold import Record
 from decided.core.marker import marker_for
-from decided.core.model import NO_DETAILS, Entry, Outcome, Status
-from decided.ledger.mission import LOG, META, Mission
+from decided.core.model import Details, Entry, Outcome, Status
+from decided.ledger.mission import DECISIONS, LOG, META, Mission
 from decided.ledger.store import Draft, mint_id
 
-WORDS = (  # noqa: SIM905
+COMMON = (  # noqa: SIM905
     "order payment refund cart queue cache index token session export retry limit schema tenant region "
     "invoice webhook audit search upload report locale worker backup"
 ).split()
+WORDS = COMMON + ["".join(parts) for parts in product("bdfgklmnprstvz", "aeiou", "lmnrst", "aeiou", "dkn")]
+# As in real text, the nth most common word occurs about 1/n as often as the first.
+WEIGHTS = list(accumulate(1 / rank for rank in range(1, len(WORDS) + 1)))
 
 
 def words(rng: random.Random, count: int) -> str:
-    return " ".join(rng.choices(WORDS, k=count))
+    return " ".join(rng.choices(WORDS, cum_weights=WEIGHTS, k=count))
 
 
 def write_mission(root: Path, name: str, decisions: int, rng: random.Random) -> list[Entry]:
-    """Every decision has its entry, page and events. Eight in ten are resolved, and the rest deferred."""
+    """Every decision has its entry, page and events. One in five is deferred, and one in four names a file."""
     folder = root / "kitty-specs" / name
     folder.mkdir(parents=True)
     (folder / META).write_text(json.dumps({"mission_id": mint_id(), "mission_slug": name}))
@@ -40,9 +44,18 @@ def write_mission(root: Path, name: str, decisions: int, rng: random.Random) -> 
             Outcome(entry.decision_id, status, at, answer, rationale=words(rng, 12))
         )
         draft.add_events(record, "cli")
-        draft.put(record, NO_DETAILS)
+        files = (f"src/{rng.choice(COMMON)}/{words(rng, 1)}.py",) if number % 4 == 1 else ()
+        draft.put(record, Details(files=files))
         entries.append(record.entry)
-    draft.commit()
+    (folder / DECISIONS).mkdir()
+    contents = {
+        **draft.new_details,
+        **dict(draft.new_index()),
+        **draft.new_pages,
+        folder / LOG: b"".join(draft.new_rows),
+    }
+    for path, data in contents.items():
+        path.write_bytes(data)
     return entries
 
 

@@ -20,6 +20,7 @@ DECIDED = str(Path(sys.executable).with_name("decided"))
 class Cost(NamedTuple):
     seconds: float
     mebibytes: float
+    printed: int
 
 
 def peer() -> str:
@@ -45,20 +46,26 @@ def run(command: Sequence[str], folder: Path, exit_code: int = 0) -> Cost:
         "SPEC_KITTY_NO_UPGRADE_CHECK": "1",
     }
     started = time.perf_counter()
-    child = subprocess.Popen(command, cwd=folder, env=environment, stdout=subprocess.DEVNULL)
+    with (home / "output").open("wb") as output:
+        child = subprocess.Popen(command, cwd=folder, env=environment, stdout=output)
     _, status, usage = os.wait4(child.pid, 0)
     seconds = time.perf_counter() - started
     child.returncode = os.waitstatus_to_exitcode(status)
     if child.returncode != exit_code:
         sys.exit(f"{' '.join(command)} exited {child.returncode}")
-    return Cost(seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
+    mebibytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    return Cost(seconds, mebibytes, (home / "output").stat().st_size)
 
 
 def in_turns(rounds: int, *calls: Callable[[int], Cost]) -> list[Cost]:
     """Each call's median time and highest memory, after one round to warm up."""
     results = [[call(number) for call in calls] for number in range(rounds + 1)][1:]
     return [
-        Cost(statistics.median(cost.seconds for cost in costs), max(cost.mebibytes for cost in costs))
+        Cost(
+            statistics.median(cost.seconds for cost in costs),
+            max(cost.mebibytes for cost in costs),
+            costs[-1].printed,
+        )
         for costs in zip(*results, strict=True)
     ]
 

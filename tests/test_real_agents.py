@@ -13,20 +13,32 @@ from support import PROJECT, Repo
 PROGRAMS = os.environ.get("DECIDED_AGENT_PROGRAMS")
 
 
-@pytest.mark.skipif(not PROGRAMS, reason="set DECIDED_AGENT_PROGRAMS to run the real claude and codex")
-@pytest.mark.parametrize("agent", ["claude", "codex"])
-def test_the_agent_finds_the_skills_and_ends_with_documents_that_pass_the_gate(empty, agent):
-    empty.ok("init", "--agent", agent)
-    empty.commit()
+pytestmark = [
+    pytest.mark.skipif(not PROGRAMS, reason="set DECIDED_AGENT_PROGRAMS to run the real claude and codex"),
+    pytest.mark.parametrize("agent", ["claude", "codex"]),
+]
+
+
+def drive(repo, agent, script):
+    repo.ok("init", "--agent", agent)
+    repo.commit()
     tools = {str(Path(shutil.which(tool)).parent): None for tool in ("node", "ip", "git")}
     environment = [f"PATH={os.pathsep.join([Repo.PROGRAMS, *tools, '/bin'])}", "SHELL=/bin/bash"]
     environment += [f"{name}={os.environ[name]}" for name in ("HOME", "DECIDED_HOME")]
     isolated = ["env", "-i", *environment, "unshare", "-n", *(["--map-root-user"] if os.geteuid() else [])]
-    drive = [sys.executable, PROJECT / "tests/agents/drive.py", agent, Path(PROGRAMS, agent)]
-
-    done = subprocess.run([*isolated, *drive], cwd=empty.root, capture_output=True, text=True)
-
+    command = [sys.executable, PROJECT / "tests/agents/drive.py", agent, Path(PROGRAMS, agent), script]
+    done = subprocess.run([*isolated, *command], cwd=repo.root, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr[-4000:]
+
+
+def test_the_agent_is_briefed_is_told_before_an_edit_and_reaches_the_server(empty, agent):
+    empty.ok("record", "Store amounts in cents", "--rationale", "Floats round", "--file", "money.py")
+    drive(empty, agent, "recall")
+    assert (empty.root / "money.py").exists()
+
+
+def test_the_agent_finds_the_skills_and_ends_with_documents_that_pass_the_gate(empty, agent):
+    drive(empty, agent, "skills")
     report = empty.ok("verify", "--strict")
     assert (report["deferred_count"], report["marker_count"]) == (2, 2)
     assert [entry["status"] for entry in empty.entries()] == ["resolved", "deferred", "canceled"] * 2

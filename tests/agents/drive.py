@@ -1,4 +1,4 @@
-"""Takes a real agent program through both skills: drive.py claude|codex PROGRAM.
+"""Takes a real agent program through a script: drive.py claude|codex PROGRAM skills|recall.
 
 Run it in the repository, with an empty environment, in a network namespace of its own. The script learns
 its commands from the skill's text as the agent delivers it.
@@ -7,7 +7,6 @@ its commands from the skill's text as the agent delivers it.
 import json
 import os
 import re
-import shlex
 import socket
 import subprocess
 import sys
@@ -21,7 +20,15 @@ ANSWER = 'Adyen, it\'s "cheap" at $(1) & `fees`'
 
 class Claude:
     def command(self, program, url):
-        allowed = ["--allowedTools", "Skill", "Write", "Bash(decided:*)", "--permission-mode", "default"]
+        allowed = [
+            "--allowedTools",
+            "Skill",
+            "Write",
+            "Bash(decided:*)",
+            "mcp__decided",
+            "--permission-mode",
+            "default",
+        ]
         environment = {"ANTHROPIC_BASE_URL": url, "ANTHROPIC_API_KEY": "scripted"}
         return [program, "-p", *allowed], environment | {"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1"}
 
@@ -35,6 +42,9 @@ class Claude:
     def write(self, path, text):
         return Call("Write", {"file_path": str(Path(path).absolute()), "content": text})
 
+    def mcp(self, tool, arguments):
+        return Call(f"mcp__decided__{tool}", arguments)
+
 
 class Codex:
     def command(self, program, url):
@@ -43,8 +53,18 @@ class Codex:
         provider = (
             f'[model_providers.scripted]\nname = "scripted"\nbase_url = "{url}/v1"\nwire_api = "responses"\n'
         )
-        (home / "config.toml").write_text(f'model = "scripted"\nmodel_provider = "scripted"\n{provider}')
-        return [program, "exec", "--sandbox", "workspace-write", "-"], {}
+        # Codex offers its patch tool only under the name of a model that it knows.
+        (home / "config.toml").write_text(f'model = "gpt-5.5"\nmodel_provider = "scripted"\n{provider}')
+        # These flags stand for the user's approval of the hooks and the server that `init` has just written.
+        return [
+            program,
+            "exec",
+            "--sandbox",
+            "workspace-write",
+            "--trust",
+            "--dangerously-bypass-hook-trust",
+            "-",
+        ], {}
 
     def load_skill(self, name, context):
         assert f"{name}/SKILL.md" in context
@@ -54,7 +74,11 @@ class Codex:
         return Call("exec_command", {"cmd": command, "login": False})
 
     def write(self, path, text):
-        return self.shell(f"printf %s {shlex.quote(text)} > {path}")
+        added = "".join(f"+{line}\n" for line in text.splitlines())
+        return Call("apply_patch", f"*** Begin Patch\n*** Add File: {path}\n{added}*** End Patch\n")
+
+    def mcp(self, tool, arguments):
+        return Call(tool, arguments, namespace="mcp__decided")
 
 
 def interview(agent, request, flow, document):
@@ -90,20 +114,31 @@ def interview(agent, request, flow, document):
     return request
 
 
-def script(agent):
+def recall(agent):
+    """The ledger holds "Store amounts in cents", about the file money.py."""
+    request = yield
+    assert "# Decisions in this repository" in "\n".join(strings(request))
+    request = yield agent.write("money.py", "CENTS = 100\n")
+    assert 'Decisions about "money.py"' in "\n".join(strings(request)), last_output(request)
+    request = yield agent.mcp("why", {"path": "money.py"})
+    assert "Store amounts in cents" in last_output(request), last_output(request)
+    yield "Done."
+
+
+def skills(agent):
     request = yield
     request = yield from interview(agent, request, "specify", "spec.md")
     yield from interview(agent, request, "plan", "plan.md")
     yield "Both are written."
 
 
-def main(name, program):
+def main(name, program, script):
     assert [
         interface for _, interface in socket.if_nameindex() if interface.startswith(("eth", "en", "wl"))
     ] == []
     subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
     agent = {"claude": Claude, "codex": Codex}[name]()
-    with serving(script(agent)) as url:
+    with serving({"skills": skills, "recall": recall}[script](agent)) as url:
         command, environment = agent.command(program, url)
         prompt = "Specify and then plan the checkout feature."
         subprocess.run(

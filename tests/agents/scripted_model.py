@@ -15,7 +15,9 @@ _numbers = count()
 
 class Call(NamedTuple):
     tool: str
-    arguments: dict
+    arguments: dict | str
+    """Text is for a tool that takes free text."""
+    namespace: str | None = None
 
 
 def strings(value):
@@ -73,7 +75,11 @@ def _openai_events(move):
     number = next(_numbers)
     if isinstance(move, Call):
         item = {"type": "function_call", "call_id": f"call_{number}", "name": move.tool}
-        item["arguments"] = json.dumps(move.arguments)
+        item |= {"namespace": move.namespace} if move.namespace else {}
+        if isinstance(move.arguments, str):
+            item |= {"type": "custom_tool_call", "input": move.arguments}
+        else:
+            item["arguments"] = json.dumps(move.arguments)
     else:
         item = {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": move}]}
     response = {"id": f"resp_{number}"}

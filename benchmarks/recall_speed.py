@@ -29,7 +29,8 @@ def committed(folder: Path, decisions: int) -> Path:
     build(folder, decisions // DECISIONS_EACH, DECISIONS_EACH)
     source = folder / "src/cache/order.py"
     source.parent.mkdir(parents=True)
-    source.touch()
+    for path in (source, folder / "README.md", folder / "pyproject.toml"):
+        path.touch()
     git = [
         "git",
         "-C",

@@ -5,7 +5,7 @@ a process and works where git is not installed.
 """
 
 import os
-from collections.abc import Iterable
+from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
@@ -82,12 +82,14 @@ def changed_since(folder: Path, ref: str) -> list[str]:
     return (tracked + untracked).split("\0")[:-1]
 
 
-def uncommitted(folder: Path, leaving_out: Iterable[str]) -> list[str]:
+def uncommitted(folder: Path, leaving_out: Collection[str]) -> list[str]:
     """The paths under `folder` that are changed or new. A new folder is named once, not file by file."""
-    excluded = [f":(exclude,literal){name}" for name in leaving_out]
-    listed = run(
-        folder, "--no-optional-locks", "status", "--porcelain", "--no-renames", "-z", "--", ".", *excluded
-    )
+    # Git still visits each file that a pathspec excludes, so naming the rest is several times quicker.
+    names = [name for name in os.listdir(folder) if name != ".git" and name not in leaving_out]
+    if not names:
+        return []
+    status = ["--no-optional-locks", "--literal-pathspecs", "status", "--porcelain", "--no-renames", "-z"]
+    listed = run(folder, *status, "--", *(names if len(names) < 200 else ["."]))
     # This format always starts a path at the work tree's top.
     prefix = "" if os.path.exists(folder / ".git") else run(folder, "rev-parse", "--show-prefix").rstrip("\n")
     paths = (line[3:].removeprefix(prefix).rstrip("/") for line in listed.split("\0")[:-1])

@@ -64,7 +64,7 @@ def _implied(project: Project) -> Mission | None:
 
 
 def _changed(project: Project) -> list[str]:
-    with suppress(git.GitError):
+    with suppress(git.GitError, OSError):
         return git.uncommitted(project.root, leaving_out=project.settings.mission_folders)
     return []
 

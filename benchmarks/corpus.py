@@ -27,7 +27,7 @@ def words(rng: random.Random, count: int) -> str:
 
 
 def write_mission(root: Path, name: str, decisions: int, rng: random.Random) -> list[Entry]:
-    """Every decision has its entry, page and events. One in five is deferred, and one in four names a file."""
+    """Every decision has its entry, page and events. A fifth are deferred, and a quarter name a file."""
     folder = root / "kitty-specs" / name
     folder.mkdir(parents=True)
     (folder / META).write_text(json.dumps({"mission_id": mint_id(), "mission_slug": name}))

@@ -1,4 +1,4 @@
-"""Warm queries beside a small `open`, and `recall` beside agent-decision-log. Exits 1 if a target is missed."""
+"""Warm queries beside a small `open`, and `recall` beside agent-decision-log. Exits 1 on a missed target."""
 
 import subprocess
 import sys
@@ -66,9 +66,8 @@ def peers_start_up(scratch: Path) -> Path:
     with script.with_name("decisions.txt").open("w") as log:
         for n, at in enumerate(times):
             state = "OPEN" if n % 5 == 0 else "LOCKED"
-            log.write(
-                f"[{at}] DECISION: choice {n}\n  REASON: reason {n}\n  FILES: src/{n % 50}.py\n  STATUS: {state}\n\n"
-            )
+            log.write(f"[{at}] DECISION: choice {n}\n  REASON: reason {n}\n  FILES: src/{n % 50}.py\n")
+            log.write(f"  STATUS: {state}\n\n")
     return script
 
 

@@ -130,7 +130,7 @@ def test_a_path_with_no_decisions_is_refused(repo, path):
     "form",
     [
         "---\nstatus: {}\ndate: 2024-03-05\n---\n# Title\n",
-        "# Title\n\n* Status: {}\n* Date: 5 March 2024\n",
+        "#\u00a0Title\n\n*\u00a0Status:\u00a0{}\n* Date: 5 March 2024\n",
         "# Title\n\n**Status:** {}  \n**Date**: 2024/3/5\n",
         "# ADR-007: Title\n\n| Status | {} |\n|---|---|\n| Date | March 5th, 2024 |\n",
         "# Title\n\n| Date | Status | Author |\n|---|---|---|\n| 2024-03-05 | {} | Sam |\n",

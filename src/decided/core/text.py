@@ -21,6 +21,11 @@ def decode(data: bytes) -> str:
     return with_lf(text)
 
 
+def with_plain_spaces(text: str) -> str:
+    """Text pasted from a page has no-break spaces, which look like spaces and match no pattern."""
+    return text.replace("\u00a0", " ").replace("\u202f", " ")
+
+
 def with_lf(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 

@@ -9,7 +9,7 @@ from decided.core import ids, inputs, limits
 from decided.core.errors import invalid
 from decided.core.replies import Decision
 from decided.core.reports import CommitCheck, CommitProblem
-from decided.core.text import decode, one_line
+from decided.core.text import decode, one_line, with_plain_spaces
 from decided.ledger import git
 from decided.ledger.files import os_cause
 from decided.ledger.project import Notify, Project
@@ -77,7 +77,7 @@ def _from_git(project: Project, commits: str) -> dict[str | None, str]:
 
 def _references(db: sqlite3.Connection, message: str) -> Iterator[tuple[str, list[Decision]]]:
     """In the last paragraph a `Decision:` line is a trailer. Elsewhere it is prose, unless it has an id."""
-    body, _, last = message.strip().rpartition("\n\n")
+    body, _, last = with_plain_spaces(message).strip().rpartition("\n\n")
     for part, certain in ((body, False), (last, bool(body))):
         for value in re.findall(_TRAILER, part):
             first, *others = [ids.bare(word.strip("`.")) for word in re.findall(r"[^\s,;]+", value)] or [""]

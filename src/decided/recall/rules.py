@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from decided.core import limits
 from decided.core.errors import DecisionError
 from decided.core.reports import DraftRule
-from decided.core.text import decode
+from decided.core.text import decode, with_plain_spaces
 from decided.ledger import atomic, files
 from decided.ledger.lock import locked
 from decided.ledger.project import Notify, Project
@@ -37,7 +37,7 @@ def read(project: Project) -> str:
 def confirmed(project: Project, notify: Notify | None) -> list[str]:
     """Ticked items, and the items with no box that people wrote themselves."""
     try:
-        text = re.sub(r"(?s)<!--.*?(?:-->|\Z)", "", read(project))
+        text = re.sub(r"(?s)<!--.*?(?:-->|\Z)", "", with_plain_spaces(read(project)))
     except DecisionError as error:
         if notify:
             notify(error.message)

@@ -9,7 +9,7 @@ from pathlib import Path
 from decided.core import limits
 from decided.core.errors import DecisionError, invalid
 from decided.core.reports import ImportProblem
-from decided.core.text import decode, one_line
+from decided.core.text import decode, one_line, with_plain_spaces
 from decided.ledger import files, git
 from decided.ledger.mission import DECISIONS, INDEX
 from decided.recall.exchange import adr, clarifications, decision_log
@@ -51,6 +51,7 @@ def _read(source: Path) -> Iterator[Item | ImportProblem]:
             cause = error.details["cause"] if isinstance(error, DecisionError) else "it is not text"
             yield ImportProblem(name, 1, f"Not imported: {cause}.")
             continue
+        text = with_plain_spaces(text)
         markdown = path.suffix.lower() in (".md", ".markdown")
         if decision_log.recognises(text) and (not markdown or path == source):
             yield from decision_log.read(name, text)

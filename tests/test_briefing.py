@@ -149,6 +149,8 @@ def test_stats_count_and_measure(repo):
             1,
         ),
         ("Merge branch 'a'", 0, 0),
+        ("Merge the two parsers", 0, 1),
+        ("Fix\n\nDecision: {short}, ZZZZZZZZ", 1, 1),
     ],
 )
 def test_a_commit_message_may_name_only_current_decisions(repo, message, plain, required):

@@ -185,6 +185,10 @@ def test_madr_gives_options_answer_and_reason_and_no_status_or_date_means_accept
             {"status": "Accepted\n\nSupercedes [1. It replaces 3](0001-r1.md)\n\nAmends [3. R3](0003-r3.md)"},
         ),
         ({}, {"top": "**Supersedes:** ADR-1"}),
+        ({}, {"status": "Accepted\n\nSupersedes:\n\n- [1. R1](0001-r1.md)"}),
+        ({}, {"top": "* Supersedes:\n  * [1. R1](0001-r1.md)"}),
+        ({}, {"end": "\nThis ADR supersedes [ADR-0001](0001-r1.md).\n"}),
+        ({"status": "Superseded on 2024-01-01 by [2. R2](0002-r2.md)"}, {}),
         ({}, {"end": "\n## Links\n\n- Supersedes [R1](../adr/0001-r1.md)\n- Relates to [R3](0003-r3.md)\n"}),
         ({"status": "Superseded by ADR-2"}, {"status": "Accepted, supersedes ADR-1"}),
     ],
@@ -216,6 +220,7 @@ def test_a_proposal_supersedes_nothing_until_it_is_accepted(repo):
     adr(repo, 2, status="Accepted\n\nSupersedes ADR-1")
 
     assert repo.ok("import", "doc/adr")["updated"] == 1
+    assert repo.ok("stats")["most_reversed"][0]["subject"] == "R1"
     assert (chains(repo), repo.kinds("--strict")) == ({"R1": "R2"}, [])
 
 
@@ -318,3 +323,80 @@ def test_json_is_exact_and_markdown_is_only_text(varied):
     html = MarkdownIt().render(varied.run("export", "--format", "markdown").stdout)
     assert (html.count("<h2>"), html.count("<h3>"), "<b>" in html) == (1, 6, False)
     varied.fails("DECISION_INVALID_INPUT", "export", "--format", "madr")
+
+
+@pytest.mark.parametrize(
+    ("text", "status"),
+    [
+        ("# T\n\n**Date:** 2023-03-04 | **Status:** Rejected | **Author:** Bo", "canceled"),
+        ("# T\n\n📌 **Status:** Rejected", "canceled"),
+        ("# T\n\n## Current status\n\n~~Accepted~~ Deprecated", "canceled"),
+        ("# T\n\n## Status\n\nAccepted\n\nDeprecated 2024-01-01", "canceled"),
+        ('+++\nstatus = "rejected"\n+++\n# T', "canceled"),
+        ("# T\n\n## Status\n\n- [ ] Proposed\n- [x] Accepted\n- [ ] Rejected", "resolved"),
+        ("# T\n\n## Status\n\n却下", "open"),
+        ("---\ndecided: 2021-03-04\n---\n# Architecture Decision Record\n\n## Title\n\nT", "resolved"),
+    ],
+)
+def test_the_ways_in_which_teams_write_a_status(repo, text, status):
+    repo.write("adr/0001-t/README.md", f"{text}\n\n## Decision and Rationale\n\nDo it.\n")
+    repo.ok("import", "adr")
+    assert by_question(repo)["T"]["status"] == status
+
+
+@pytest.mark.parametrize(
+    "status",
+    ["Accepted. It does not supersede ADR-1.", "Partially supersedes ADR-1", "Supersedes None (see ADR-1)"],
+)
+def test_a_link_that_is_denied_or_partial_retires_nothing(repo, status):
+    adr(repo, 1), adr(repo, 2, status=status)
+    repo.ok("import", "doc/adr")
+    assert chains(repo) == {}
+
+
+def test_records_of_one_name_in_different_folders_stay_apart_however_the_tree_grows(repo):
+    def write(path, title, status):
+        repo.write(f"svc/{path}.md", f"# {title}\n\nStatus: {status}\n\n## Decision\n\n{title} it is.\n")
+
+    write("b/0001-db", "B", "Proposed")
+    repo.ok("import", "svc/b")
+    write("a/0001-db", "A", "Accepted")
+    write("b/0002-q", "[API] Q [v2]", "Accepted, supersedes [A](../a/0001-db.md)")
+
+    assert [repo.ok("import", path)["imported"] for path in ("svc", repo.root / "svc", "svc/a")] == [2, 0, 0]
+    assert (by_question(repo)["B"]["status"], chains(repo)) == ("open", {"A": "[API] Q [v2]"})
+
+
+def test_a_link_reaches_an_earlier_import_which_a_repeat_joins_from_any_branch(repo):
+    repo.ok("import", adr(repo, 1))
+    repo.ok("mission", "new", "search")
+    repo.ok("import", adr(repo, 2, status="Accepted, supersedes ADR-0001"))
+    repo.git("switch", "--create", "search")
+    assert (repo.ok("import", "doc/adr")["unchanged"], chains(repo)) == (2, {"R1": "R2"})
+
+
+def test_a_record_that_is_split_in_two_starts_no_dispute(repo):
+    adr(repo, 1), adr(repo, 2, status="Supersedes ADR-1"), adr(repo, 3, status="Supersedes ADR-1")
+    assert (len(repo.ok("import", "doc/adr")["problems"]), repo.kinds()) == (1, [])
+
+
+def test_a_reason_may_wrap_in_any_way(repo):
+    entry = "[2026-04-01 11:00] DECISION: B\n  REASON: one\ntwo\n\n  three\n"
+    entry += "  FILES: b.py\n  STATUS: OPEN\n\nProse."
+    repo.ok("import", repo.write("decisions.txt", entry))
+    assert [by_question(repo)["B"][key] for key in ("rationale", "files", "status")] == [
+        "one two three",
+        ["b.py"],
+        "open",
+    ]
+
+
+def test_the_latest_session_wins_wherever_it_stands(repo):
+    older = "### Session 2025-01-02\n\n**Q: Plan A: basic or B: pro?**\nA: Basic\n"
+    newer = "### Session 2025-03-02\n\n- Q: Plan A: basic or B: pro? → A: Pro\n"
+    for sessions in (older, newer + older):
+        repo.ok("import", repo.write("specs/001-a/spec.md", f"## Clarifications\n\n{sessions}"))
+    assert [(d["final_answer"], d["superseded_by"] is None) for d in repo.ok("list")["decisions"]] == [
+        ("Pro", True),
+        ("Basic", False),
+    ]

@@ -193,7 +193,7 @@ class Ledger:
             tags=list(details.tags),
             due=details.due.isoformat() if details.due else None,
             evidence=list(details.evidence),
-            supersedes=entry.supersedes,
+            supersedes=entry.supersedes or next(iter(self.replaced(decision_id)), None),
             superseded_by=self.superseded_by(decision_id),
             disputed=disputed,
             rivals=[as_rival(rival) for rival in self.rivals(decision_id)] if disputed else [],

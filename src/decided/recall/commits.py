@@ -19,7 +19,9 @@ from decided.recall.words import phrase, words
 
 _TRAILER = r"(?im)^decision[ \t]*:[ \t]*(.*)"
 _AREA = r"(?i)\(area[ \t]*:((?:[^()]|\([^()]*\)){0,500}+)\)"
-_MADE_BY_GIT = ("Merge ", "fixup! ", "squash! ", "amend! ")
+_MADE_BY_GIT = (
+    r"Merge (?:branch|pull request|remote-tracking|tag|commit|[0-9a-f]{7})|(?:fixup|squash|amend)! "
+)
 
 
 def check_commit(
@@ -45,7 +47,7 @@ def check_commit(
                     problems.append(CommitProblem(commit, reference, detail))
                 else:
                     named.append(next(d.decision_id for d in found if not d.superseded_by))
-            if require and not references and not message.startswith(_MADE_BY_GIT):
+            if require and not references and not re.match(_MADE_BY_GIT, message):
                 detail = "The message names no decision. End it with a line `Decision: ID`."
                 problems.append(CommitProblem(commit, None, detail))
         return CommitCheck(not problems, len(messages), list(dict.fromkeys(named)), problems)
@@ -80,11 +82,11 @@ def _references(db: sqlite3.Connection, message: str) -> Iterator[tuple[str, lis
     body, _, last = with_plain_spaces(message).strip().rpartition("\n\n")
     for part, certain in ((body, False), (last, bool(body))):
         for value in re.findall(_TRAILER, part):
-            first, *others = [ids.bare(word.strip("`.")) for word in re.findall(r"[^\s,;]+", value)] or [""]
-            if certain or ids.is_ulid(first):
-                yield from (
-                    (written, _with_id(db, written)) for written in (first, *filter(ids.is_ulid, others))
-                )
+            listed = re.sub(r"\(.*", "", value).split(",")
+            written = [ids.bare((each.split() or [""])[0].strip("`.;")) for each in listed]
+            if certain or ids.is_ulid(written[0]):
+                whole = (bare for word in value.split() if ids.is_ulid(bare := ids.bare(word.strip("`.,;"))))
+                yield from ((each, _with_id(db, each)) for each in dict.fromkeys([*written, *whole]))
     for area in re.findall(_AREA, message):
         yield f"(AREA: {one_line(area)})", _with_words(db, area)
 
@@ -100,11 +102,14 @@ def _with_id(db: sqlite3.Connection, part: str) -> list[Decision]:
 def _with_words(db: sqlite3.Connection, area: str) -> list[Decision]:
     if not (wanted := " ".join(map(phrase, words(area)))):
         return []
-    rows = db.execute(
-        "SELECT n FROM words(?) CROSS JOIN decisions ON n = words.rowid ORDER BY current DESC, rank LIMIT 1",
-        [f"{{question answer}}: ({wanted})"],
+    best = (
+        "SELECT n FROM words(?) CROSS JOIN decisions ON n = words.rowid ORDER BY current DESC, rank LIMIT 1"
     )
-    return cache.fetch(db, [n for (n,) in rows])
+    # Answers come first, since a supersession inherits a question that may be the old statement.
+    rows = (
+        db.execute(best, [f"{columns}: ({wanted})"]).fetchone() for columns in ("answer", "{question answer}")
+    )
+    return cache.fetch(db, next(filter(None, rows), ()))
 
 
 def _fault(reference: str, found: list[Decision]) -> str | None:

@@ -2,16 +2,17 @@
 
 import re
 from collections.abc import Iterator
+from datetime import UTC, datetime
 
 from decided.core import inputs
 from decided.core.model import Status
 from decided.core.reports import ImportProblem
 from decided.recall.exchange.items import Item, parse_time
-from decided.recall.exchange.outline import Outline, list_items
+from decided.recall.exchange.outline import Outline, Section
 
-_PAIR = re.compile(
-    r"(?is)[*_]*+Q\d*+[*_]*+ ?:[*_]*+(.+?)(?:→|->|=>|\u2014|\s|-)[*_]*+A\d*+[*_]*+ ?:[*_]*+(.+)"
-)
+_START = re.compile(r"(?m)^(?:[-*+]|\d++[.)]) ++|^(?=[*_]*+Q\d*+[*_]*+ ?:)")
+_Q, _A = (rf"[*_]*+{letter}\d*+[*_]*+ ?:[*_]*+" for letter in "QA")
+_BETWEEN = (rf"(?:→|->|=>)\s*+{_A}", rf"\n[ \t]*+(?:[-*+] )?{_A}", rf"(?<=[?\u2014-])[*_ ]++{_A}")
 
 
 def recognises(text: str) -> bool:
@@ -20,28 +21,59 @@ def recognises(text: str) -> bool:
 
 def read(path: str, text: str, feature: str) -> Iterator[Item | ImportProblem]:
     """`feature` is the spec's folder, since two features may ask one question."""
-    asked: dict[str, Item] = {}
-    for section in Outline(text).under("clarifications"):
+    items = []
+    for section in _sessions(Outline(text)):
         day = re.search(r"\d{4}.*", section.title)
-        for offset, written in list_items(section.body):
-            line, pair = section.line + 1 + offset, _PAIR.fullmatch(" ".join(written.split())[:70_000])
-            if pair is None:
+        for line, written in _entries(section):
+            parts = next(
+                (found for form in _BETWEEN if len(found := re.split(form, written, maxsplit=1)) == 2), None
+            )
+            if parts is None or not (asked := re.match(_Q, parts[0])):
                 yield ImportProblem(
                     path, line, "Not imported: it is not of the form `- Q: question → A: answer`."
                 )
                 continue
-            question = pair[1].strip().removesuffix("→").removesuffix("->").strip(" -\u2014")
-            key = inputs.key_for(f"{feature} {question}")
-            earlier = asked.get(key)  # Asking again in a later session changes the answer.
-            asked[key] = Item(
-                key=inputs.key_for(f"again {earlier.key}") if earlier else key,
-                path=path,
-                line=line,
-                question=question,
-                answer=pair[2].strip(),
-                status=Status.RESOLVED,
-                at=parse_time(day[0]) if day else None,
-                tags=[feature],
-                supersedes=[earlier.key] if earlier else [],
+            question, answer = (
+                " ".join(part.split()) for part in (parts[0][asked.end() :].strip("*_ -\u2014"), parts[1])
             )
-            yield asked[key]
+            waits = re.match(r"(?i)\W*(?:needs clarification|tbd\W*$|$)", answer)
+            items.append(
+                Item(
+                    name=inputs.key_for(f"{feature} {question}"),
+                    variant=day[0] if day else "undated",
+                    path=path,
+                    line=line,
+                    question=question,
+                    answer=None if waits else answer,
+                    status=Status.OPEN if waits else Status.RESOLVED,
+                    at=parse_time(day[0]) if day else None,
+                    tags=[feature],
+                )
+            )
+    latest: dict[str, Item] = {}
+    for item in sorted(items, key=lambda each: each.at or datetime.max.replace(tzinfo=UTC)):
+        if earlier := latest.get(item.name):  # Asking again in a later session changes the answer.
+            item.variant = f"{earlier.variant} again" if (earlier.at == item.at) else item.variant
+            item.supersedes = [earlier.key]
+        latest[item.name] = item
+        yield item
+
+
+def _sessions(outline: Outline) -> Iterator[Section]:
+    level = None
+    for section in outline.sections:
+        if section.name == "clarifications":
+            level = section.level
+        elif level is not None and section.level <= level:
+            level = None
+        if level is not None:
+            yield section
+
+
+def _entries(section: Section) -> Iterator[tuple[int, str]]:
+    """Each list item, or paragraph that starts with `Q:`, with its line."""
+    starts = list(_START.finditer(section.body))
+    line, at = section.line + 1, 0
+    for start, end in zip(starts, [each.start() for each in starts[1:]] + [len(section.body)], strict=False):
+        line, at = line + section.body.count("\n", at, start.start()), start.start()
+        yield line, re.split(r"\n\n(?=[^\sA*_])", section.body[start.end() : end])[0].strip()

@@ -10,7 +10,8 @@ from decided.recall.exchange.items import Item, parse_time
 
 # The log's own instructions show an indented entry with no digits in its time.
 _HEAD = re.compile(r"(?im)^(?:\[|[ \t]++\[(?=\d))([^\]\n]{0,60})\]\s*+DECISION[ \t]*+:(.*)")
-_FIELD = re.compile(r"(?i)\s*+(REASON|FILES|SUPERSEDES|STATUS)\s*+:(.*)")
+_FIELD = re.compile(r"(?i)\s*+(REASON|FILE|SUPER[SC]EDE|STATUS)S?\s*+:(.*)")
+_FIELD_NAMES = {"RE": "REASON", "FI": "FILES", "SU": "SUPERSEDES", "ST": "STATUS"}
 _STATUSES = {"LOCKED": Status.RESOLVED, "REVISED": Status.RESOLVED, "OPEN": Status.OPEN}
 
 
@@ -35,8 +36,10 @@ def read(path: str, text: str) -> Iterator[Item | ImportProblem]:
             )
             yield ImportProblem(path, line, f"Not imported: its {what}.")
             continue
+        if word and word[1].upper() == "REVISED" and not fields.get("SUPERSEDES"):
+            yield ImportProblem(path, line, "It is REVISED but has no SUPERSEDES. Imported without a link.")
         yield Item(
-            key=_key(written_time),
+            name=_name(written_time),
             path=path,
             line=line,
             question=fields["DECISION"],
@@ -48,7 +51,7 @@ def read(path: str, text: str) -> Iterator[Item | ImportProblem]:
             files=[
                 name for name in _listed(fields.get("FILES", "")) if name.lower() not in ("-", "none", "n/a")
             ],
-            supersedes=list(map(_key, _listed(fields.get("SUPERSEDES", "")))),
+            supersedes=list(map(_name, _listed(fields.get("SUPERSEDES", "")))),
         )
 
 
@@ -62,16 +65,16 @@ def _entries(text: str) -> Iterator[tuple[int, str | None, dict[str, str]]]:
         if head := _HEAD.match(line):
             fields = {"DECISION": (value := [head[2]])}
             entries.append((number, head[1], fields))
-        elif field and fields is not None and field[1].upper() not in fields:
-            fields[field[1].upper()] = value = [field[2]]
-        elif not line.strip():
-            value = None
-        elif line[0].isspace() and value is not None and not field:
-            value.append(line)
-        else:
+        elif field and fields is not None and (name := _FIELD_NAMES[field[1][:2].upper()]) not in fields:
+            fields[name] = [field[2]]
+            value = None if name == "STATUS" else fields[name]
+        elif re.match(r"(?i)\[\d{4}|[^#\s][^:]{0,30}(?::\d\d\]?)? ?DECISION:", line):
             fields = value = None
-            if re.match(r"(?i)\[\d{4}|[^#\s][^:]{0,30}(?::\d\d\]?)? ?DECISION:", line):
-                entries.append((number, None, {}))
+            entries.append((number, None, {}))
+        elif re.match(r"#|={3}|-{3}|\s*\[.*\] DECISION:", line):
+            fields = value = None
+        elif value is not None:  # A value may wrap in any way until the status, which ends an entry.
+            value.append(line)
     for number, written_time, parts in entries:
         yield (
             number,
@@ -80,7 +83,7 @@ def _entries(text: str) -> Iterator[tuple[int, str | None, dict[str, str]]]:
         )
 
 
-def _key(written_time: str) -> str:
+def _name(written_time: str) -> str:
     at = parse_time(written_time)
     return f"log-{at:%Y%m%d-%H%M%S}" if at else one_line(written_time, 60)
 

@@ -1,5 +1,6 @@
 """`import`: other tools' decisions into the ledger, in one commit."""
 
+from contextlib import suppress
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
@@ -22,13 +23,14 @@ from decided.core.model import (
     Status,
 )
 from decided.core.reports import ImportProblem, ImportReply
+from decided.core.text import one_line
 from decided.ledger.mission import GENERAL
 from decided.ledger.missions import mission_to_write_in
 from decided.ledger.project import Notify, Project
 from decided.ledger.root import StrPath, root_relative
 from decided.ledger.store import Draft, Store, drafting, mint_id
 from decided.recall.exchange import sources
-from decided.recall.exchange.items import Item
+from decided.recall.exchange.items import Item, number_in
 
 _KEY_PREFIX = IMPORTED.removeprefix(RECORDED)
 
@@ -47,10 +49,12 @@ def import_decisions(
     flow, actor, project = inputs.flow(origin_flow), inputs.key("actor", actor), Project(root)
     items, problems = sources.read(Path(path))
     foreign = _not_from_here(project, items)
+    mission = _earlier_home(project, foreign) if mission is None else mission
     target = mission_to_write_in(project, mission, lambda: GENERAL, dry_run=dry_run, notify=notify)
     with drafting(target, dry_run=dry_run) as draft:
-        run = _Import(draft, flow, actor, problems)
-        for item in _oldest_link_first(foreign, problems):
+        ordered = _oldest_link_first(foreign, problems)
+        run = _Import(draft, flow, actor, ordered, problems)
+        for item in ordered:
             try:
                 run.take(_checked(project, item, problems))
             except DecisionError as error:
@@ -81,8 +85,20 @@ def _not_from_here(project: Project, items: list[Item]) -> list[Item]:
     return [item for item in items if item.decision_id not in here]
 
 
+def _earlier_home(project: Project, items: list[Item]) -> str | None:
+    """A repeat goes where the first import went, whichever mission the branch names by now."""
+    keys = {_KEY_PREFIX + item.key for item in items}
+    for mission in project.missions():
+        with suppress(DecisionError):
+            if any(record.entry.input_key in keys for record in Store(mission).ledger.records()):
+                return mission.slug
+    return None
+
+
 class _Import:
-    def __init__(self, draft: Draft, flow: Flow, actor: str, problems: list[ImportProblem]) -> None:
+    def __init__(
+        self, draft: Draft, flow: Flow, actor: str, items: list[Item], problems: list[ImportProblem]
+    ) -> None:
         self.imported: list[str] = []
         self.updated: list[str] = []
         self.unchanged = 0
@@ -104,6 +120,17 @@ class _Import:
             e.input_key.removeprefix(_KEY_PREFIX): e.decision_id for e in entries if not self._inherited(e)
         }
 
+        keys = {item.key for item in items}
+        self._to_be_replaced = {
+            key for item in items if item.status is Status.RESOLVED for key in item.supersedes
+        }
+        self._elsewhere: dict[str | int, list[str]] = {}
+        """The ids of earlier imports that are not in this source, by name and by an ADR's number."""
+        for key, decision_id in self._ids.items():
+            for name in _names(key.rpartition(".")[0]) if key not in keys else ():
+                self._elsewhere.setdefault(name, []).append(decision_id)
+        self._replaced: dict[str, Item] = {}
+
     def take(self, item: Item) -> None:
         known = self._ids.get(item.key)
         before = self._get(known) if known else None
@@ -111,6 +138,14 @@ class _Import:
         older = self._older(item) if item.status is Status.RESOLVED else []
         record = self._brought_up(before[0], item) if before else self._new(item, older)
         entry = record.entry
+        for namesake in (
+            ()
+            if before or not item.name.startswith(("adr-", "log-"))
+            else self._elsewhere.get(item.name, [])[:1]
+        ):
+            self._problems.append(
+                item.problem(f"Imported as new, though {namesake} had this name with other words.")
+            )
         ended = [self._end(old, item) for old in older if entry.status is Status.RESOLVED]
         settles = tuple(
             Settled(e.decision_id, e.resolved_at) for e in ended if e.decision_id != entry.supersedes
@@ -126,12 +161,16 @@ class _Import:
     def _brought_up(self, record: Record, item: Item) -> Record:
         """A question that the source has closed is closed here. What is closed here is never rewritten."""
         entry, outcome = record.entry, _outcome(record.entry.decision_id, item)
-        if item.status is Status.OPEN or outcome.verdict == (entry.status, entry.final_answer):
+        if item.status is Status.OPEN:
+            if entry.status.final or item.answer is None or item.answer in entry.options:
+                return record
+        elif outcome.verdict == (entry.status, entry.final_answer):
             return record
-        if entry.status is Status.OPEN or (entry.status, item.status) == (Status.DEFERRED, Status.RESOLVED):
+        elif entry.status is Status.OPEN or (entry.status, item.status) == (Status.DEFERRED, Status.RESOLVED):
             return record.closed(outcome)
-        if not self._ledger.superseded_by(entry.decision_id):
-            advice = f"If it was decided anew, use `decided supersede {entry.decision_id}`."
+        if not self._ledger.superseded_by(entry.decision_id) and item.key not in self._to_be_replaced:
+            verb = "supersede" if entry.status.final else "resolve"
+            advice = f"If it was decided anew, use `decided {verb} {entry.decision_id}`."
             self._problems.append(item.problem(f"It differs from what was imported, which stays. {advice}"))
         return record
 
@@ -153,15 +192,23 @@ class _Import:
         return older in self._ledger and self._ledger[older].entry.input_key == entry.input_key
 
     def _older(self, item: Item) -> list[str]:
+        found = []
         for key in dict.fromkeys(item.supersedes):
-            if key not in self._ids:
-                missing = key.partition("-")[2] or key
-                self._problems.append(
-                    item.problem(f"It supersedes {missing}, which was not found. Imported without that link.")
-                )
-        return list(
-            dict.fromkeys(self._ids[key] for key in item.supersedes if key in self._ids and key != item.key)
-        )
+            known = (
+                [self._ids[key]]
+                if key in self._ids
+                else next(filter(None, map(self._elsewhere.get, _names(key))), [])
+            )
+            if len(known) != 1:
+                lack = f"It supersedes {key.partition('-')[2] or key}, which was not found."
+            elif (first := self._replaced.setdefault(known[0], item)) is not item and not item.decision_id:
+                # Two successors of one decision would be rivals, though here both stand.
+                lack = f"What it supersedes is superseded by '{one_line(first.question, 60)}' too."
+            else:
+                found.append(known[0])
+                continue
+            self._problems.append(item.problem(f"{lack} Imported without that link."))
+        return list(dict.fromkeys(found))
 
     def _new(self, item: Item, older: list[str]) -> Record:
         assert item.at is not None
@@ -191,6 +238,11 @@ class _Import:
         return record.entry
 
 
+def _names(name: str) -> list[str | int]:
+    number = number_in(name.removeprefix("adr-")) if name.startswith("adr-") else None
+    return [name] if number is None else [name, number]
+
+
 def _outcome(decision_id: str, item: Item) -> Outcome:
     at, resolved = item.closed_at or item.at, item.status is Status.RESOLVED
     assert at is not None
@@ -217,9 +269,14 @@ def _checked(project: Project, item: Item, problems: list[ImportProblem]) -> Ite
 def _oldest_link_first(items: list[Item], problems: list[ImportProblem]) -> list[Item]:
     by_key: dict[str, Item] = {}
     for item in items:
-        if (first := by_key.get(item.key)) and (first.question, first.answer) != (item.question, item.answer):
-            item.key += f"-{inputs.key_for(item.question)[-10:]}"  # Two entries of one minute.
+        if (
+            first := by_key.get(item.key)
+        ) and first.answer != item.answer:  # Each service has its "Database".
+            item.variant = f"{item.question} {item.answer}"
         by_key.setdefault(item.key, item)
+    by_name = {item.name: key for key, item in reversed(by_key.items())}
+    for item in by_key.values():
+        item.supersedes = [by_name.get(older, older) for older in item.supersedes]
     while True:
         try:
             order = TopologicalSorter({key: item.supersedes for key, item in by_key.items()}).static_order()

@@ -3,6 +3,7 @@
 import re
 from contextlib import suppress
 from datetime import datetime
+from hashlib import sha256
 
 from msgspec import Struct
 
@@ -14,8 +15,10 @@ _NAMED_MONTHS = ("%d %B %Y", "%d %b %Y", "%B %d %Y", "%b %d %Y")
 
 
 class Item(Struct, kw_only=True):
-    key: str
-    """What identifies it in its source, from one import to the next."""
+    name: str
+    """What its source calls it: a file's name, or an entry's time. Other sources may use the same."""
+    variant: str | None = None
+    """What tells it from others of its name, if not its question."""
     path: str
     line: int
     question: str
@@ -29,12 +32,25 @@ class Item(Struct, kw_only=True):
     tags: list[str] = []
     who: str | None = None
     supersedes: list[str] = []
-    """Keys. The first is its place in a chain, and the others are settled by it."""
+    """Keys or names. The first is its place in a chain, and the others are settled by it."""
     decision_id: str | None = None
     """Its id in the ledger that exported it."""
 
+    @property
+    def key(self) -> str:
+        """What identifies it from one import to the next. Stored keys rely on this staying as it is."""
+        return (
+            f"{self.name}.{sha256((self.variant or self.question).encode(errors='replace')).hexdigest()[:6]}"
+        )
+
     def problem(self, detail: str) -> ImportProblem:
         return ImportProblem(self.path, self.line, detail)
+
+
+def number_in(stem: str) -> int | None:
+    """The number that a record's file name starts with."""
+    found = re.match(r"(?i)(?:adr[-_]?)?(\d{1,12})", stem)
+    return int(found[1]) if found else None
 
 
 def parse_time(written: str) -> datetime | None:

@@ -10,7 +10,9 @@ from ruamel.yaml.scalarstring import DoubleQuotedScalarString
 from decided.core.markdown import item, prose
 from decided.core.model import Status
 from decided.core.replies import Decision
+from decided.core.reports import ImportProblem
 from decided.core.text import one_line
+from decided.recall.exchange.items import Item, parse_time
 
 _WORDS = {
     Status.OPEN: "proposed",
@@ -67,6 +69,32 @@ def render(decision: Decision, replaces: list[str], names: dict[str, str]) -> st
     }
     body = "".join(f"\n## {heading}\n\n{text}\n" for heading, text in sections.items() if text)
     return f"---\n{_yaml(front)}---\n\n# {prose(one_line(d.question, 120))}\n{body}"
+
+
+def read(path: str, front_matter: object) -> Item | ImportProblem:
+    try:
+        exact = msgspec.convert(front_matter, Exact)
+    except msgspec.ValidationError as error:
+        return ImportProblem(
+            path, 1, f"Not imported: its front matter is damaged ({error}). Export it again."
+        )
+    return Item(
+        name=f"export-{exact.id}",
+        path=path,
+        line=1,
+        question=exact.question,
+        answer=exact.answer,
+        status=exact.status,
+        at=parse_time(exact.opened),
+        closed_at=parse_time(exact.closed or ""),
+        rationale=exact.rationale,
+        options=exact.options,
+        files=exact.files,
+        tags=exact.tags,
+        who=exact.by,
+        supersedes=[f"export-{older}" for older in exact.supersedes],
+        decision_id=exact.id,
+    )
 
 
 def _outcome(decision: Decision) -> str:

@@ -29,7 +29,9 @@ class Outline:
     def __init__(self, text: str) -> None:
         self.front_matter: dict[str, Any] = {}
         """Every scalar in it is a string."""
-        if front := re.match(r"(?s)\s*+---[ \t]*+\n(.*?)\n(?:---|\.\.\.)[ \t]*+(?:\n|\Z)", text):
+        if front := re.match(
+            r"(?s)\s*+(?:---|\+{3})[ \t]*+\n(.*?)\n(?:---|\.{3}|\+{3})[ \t]*+(?:\n|\Z)", text
+        ):
             self.front_matter = _front_matter(front[1])
             text = "\n" * front[0].count("\n") + text[front.end() :]
         lines, tokens = text.split("\n"), _BLOCKS.parse(text)
@@ -78,6 +80,8 @@ def _front_matter(text: str) -> dict[str, Any]:
     try:
         loaded = YAML(typ="base").load(text)
     except (YAMLError, RecursionError):
-        # `status: superseded by [ADR-5](0005.md): reason` is common, and is not YAML.
-        loaded = dict(re.findall(r"(?m)^([\w-]+):[ \t]*(.*)", text))
-    return {str(key).lower(): value for key, value in loaded.items()} if isinstance(loaded, dict) else {}
+        loaded = None
+    if not isinstance(loaded, dict):
+        # Hugo's is TOML, and `status: superseded by [ADR-5](0005.md): reason` is common but is not YAML.
+        loaded = {key: value.strip("\"' ") for key, value in re.findall(r"(?m)^([\w-]+) ?[:=](.*)", text)}
+    return {str(key).lower(): value for key, value in loaded.items()}

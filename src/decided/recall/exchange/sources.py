@@ -13,7 +13,7 @@ from decided.core.text import decode, one_line, with_plain_spaces
 from decided.ledger import files, git
 from decided.ledger.mission import DECISIONS, INDEX
 from decided.recall.exchange import adr, clarifications, decision_log
-from decided.recall.exchange.items import Item, parse_time
+from decided.recall.exchange.items import Item, number_in, parse_time
 
 _KINDS = (
     "agent-decision-log's decisions.txt, an ADR or a folder of them, or a spec with a Clarifications section"
@@ -57,8 +57,10 @@ def _read(source: Path) -> Iterator[Item | ImportProblem]:
             yield from decision_log.read(name, text)
         elif (path == source or path.name.lower() == "spec.md") and clarifications.recognises(text):
             yield from clarifications.read(name, text, path.absolute().parent.name)
-        elif markdown and not adr.is_no_record(name, text) and not (path.parent / "spec.md").exists():
+        elif markdown and not (path.parent / "spec.md").exists():
             records[name] = text
+        elif not markdown and number_in(path.stem):
+            yield ImportProblem(name, 1, "Not imported: only records in Markdown can be read.")
     yield from adr.read(records)
 
 
@@ -68,7 +70,11 @@ def _files(source: Path) -> Iterator[Path]:
     for folder, folders, names in os.walk(source):
         folders[:] = sorted(name for name in folders if not name.startswith(".") and name != "node_modules")
         if not (Path(folder).name == DECISIONS and INDEX in names):  # That is a ledger.
-            wanted = (name for name in names if name.lower().endswith((".md", ".markdown", "decisions.txt")))
+            wanted = (
+                name
+                for name in names
+                if name.lower().endswith((".md", ".markdown", ".adoc", ".rst", "decisions.txt"))
+            )
             yield from (Path(folder, name) for name in sorted(wanted) if name.isprintable())
 
 

@@ -138,6 +138,18 @@ def common_dir(start: Path) -> Path | None:
     return own / _first_line(own / "commondir") if own else None
 
 
+def checkouts_of(folder: Path) -> list[Path]:
+    """The folder, and the same place in each other work tree that its clone knows of."""
+    top = next((each for each in (folder, *folder.parents) if os.path.lexists(each / ".git")), None)
+    common = common_dir(folder)
+    if top is None or common is None:
+        return [folder]
+    pointers = {path: _first_line(path) for path in common.glob("worktrees/*/gitdir")}
+    dot_gits = [common, *(path.parent / target for path, target in pointers.items() if target)]
+    tops = (real.parent for each in dot_gits if (real := Path(os.path.realpath(each))).name == ".git")
+    return list(dict.fromkeys([folder, *(each / folder.relative_to(top) for each in tops)]))
+
+
 def branch(start: Path) -> str | None:
     own = git_dir(start)
     head = _first_line(own / "HEAD") if own else ""

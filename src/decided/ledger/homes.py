@@ -14,6 +14,10 @@ def cache_folder() -> Path:
     return _overridden("cache") or platformdirs.user_cache_path("decided", appauthor=False)
 
 
+def config_folder() -> Path:
+    return _overridden("config") or platformdirs.user_config_path("decided", appauthor=False)
+
+
 def _overridden(name: str) -> Path | None:
     home = os.environ.get("DECIDED_HOME")
     return Path(home, name).absolute() if home else None

@@ -50,8 +50,8 @@ else:
 
 
 @contextmanager
-def locked(root: Path, folder: Path, *, has_log: bool = True) -> Iterator[None]:
-    deadline = time.monotonic() + limits.LOCK_WAIT_SECONDS
+def locked(root: Path, folder: Path, *, has_log: bool = True, wait: float | None = None) -> Iterator[None]:
+    deadline = time.monotonic() + (limits.LOCK_WAIT_SECONDS if wait is None else wait)
     with ExitStack() as held:
         try:
             own = _open_own(folder)

@@ -1,0 +1,141 @@
+"""People's answers to an agent's structured questions. No model is needed, and only new bytes are read."""
+
+import zlib
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import UTC, datetime
+from hashlib import sha256
+from typing import IO
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from decided.capture.redaction import mask
+from decided.capture.replies import Item
+from decided.capture.transcripts import files
+from decided.capture.transcripts.files import Transcript
+from decided.capture.transcripts.rows import Answer, Harness, Questions, Row, as_map, as_text, parse
+from decided.core import limits
+from decided.core.model import Decider
+from decided.core.times import as_utc, stamp
+
+_MOST_WAITING = 50
+
+
+class Position(Struct, frozen=True):
+    """How far a transcript has been read. `waiting` holds where each call that has no result yet starts."""
+
+    cwd: str
+    conversation_id: str
+    is_subagent: bool
+    size: int = 0
+    changed_at: float = 0
+    offset: int = 0
+    checksum: int = 0
+    waiting: dict[str, int] = {}
+
+
+class Pairing:
+    """Pairs each result with the call that asked."""
+
+    def __init__(self, harness: Harness) -> None:
+        self.harness = harness
+        self.questions: dict[str, Questions] = {}
+        self.offsets: dict[str, int] = {}
+        self.signs = harness.signs
+
+    def take(self, row: Row, offset: int = 0) -> list[Answer]:
+        found = []
+        for call_id, answers in list(self.harness.answers(row, self.questions)):
+            self._drop(call_id)
+            found += answers
+        for call_id, questions in self.harness.calls(row):
+            if call_id and call_id.isascii():
+                self.questions[call_id], self.offsets[call_id] = questions, offset
+        for call_id in list(self.questions)[:-_MOST_WAITING]:
+            self._drop(call_id)
+        self.signs = (*self.harness.signs, *map(str.encode, self.questions))
+        return found
+
+    def _drop(self, call_id: str) -> None:
+        self.questions.pop(call_id, None)
+        self.offsets.pop(call_id, None)
+
+
+def read(transcript: Transcript, position: Position, project: str) -> tuple[list[Item], Position, int]:
+    """The new answers, the new position, and how many bytes were read."""
+    pairing = Pairing(transcript.harness)
+    items: list[Item] = []
+    with files.opened(transcript) as file:
+        start = offset = 0 if transcript.compressed else _resume(file, position, pairing)
+        for length, line in files.lines(file):
+            for sign in pairing.signs:
+                if sign in line:
+                    row = as_map(parse(line))
+                    items += _items(pairing.take(row, offset), row, transcript, position, project)
+                    break
+            if line.endswith(b"\n"):  # A half-written last line is read again next time.
+                offset += length
+        checksum = 0 if transcript.compressed else _checksum(file, offset)
+    seen = {"size": transcript.size, "changed_at": transcript.changed_at}
+    return (
+        items,
+        replace(position, offset=offset, checksum=checksum, waiting=pairing.offsets, **seen),
+        offset - start,
+    )
+
+
+def time_of(row: Row, transcript: Transcript) -> str:
+    with suppress(ValueError):
+        return stamp(as_utc(datetime.fromisoformat(as_text(row.get("timestamp")))))
+    return stamp(datetime.fromtimestamp(transcript.changed_at, UTC))
+
+
+def item_id(*parts: object) -> str:
+    return sha256(ascii(parts).encode()).hexdigest()[:12]
+
+
+def clean(text: str, cwd: str) -> str:
+    """Masked, and short enough for the ledger. Masking comes first, so that no cut hides a secret's form."""
+    data = mask(text[: 4 * limits.TEXT_BYTES], cwd).encode()
+    return (
+        data.decode()
+        if len(data) <= limits.TEXT_BYTES
+        else data[: limits.TEXT_BYTES - 3].decode(errors="ignore") + "…"
+    )
+
+
+def _resume(file: IO[bytes], position: Position, pairing: Pairing) -> int:
+    """Go to where the last run stopped, or to the start if the file has been rewritten since."""
+    offset = position.offset if _checksum(file, position.offset) == position.checksum else 0
+    for at in sorted(set(position.waiting.values())) if offset else ():
+        file.seek(at)
+        pairing.take(as_map(parse(file.readline(limits.TRANSCRIPT_ROW_BYTES))), at)
+    return file.seek(offset)
+
+
+def _checksum(file: IO[bytes], offset: int) -> int:
+    file.seek(start := max(0, offset - 4096))
+    return zlib.crc32(file.read(offset - start))
+
+
+def _items(
+    answers: list[Answer], row: Row, transcript: Transcript, position: Position, project: str
+) -> Iterator[Item]:
+    for answer in answers:
+        question = clean(answer.question, position.cwd)
+        yield Item(
+            # A fork copies its parent's calls, ids and all. Some model servers number calls from zero.
+            id=item_id(answer.call_id, answer.number, question),
+            ts=time_of(row, transcript),
+            source=Decider.HUMAN,
+            project=project,
+            harness=transcript.harness.name,
+            conversation_id=position.conversation_id,
+            header=answer.header and clean(answer.header, position.cwd),
+            question=question,
+            answer=clean(answer.answer, position.cwd),
+            options=[clean(option, position.cwd) for option in answer.options[: limits.LIST_ITEMS]],
+            rationale=answer.note and clean(answer.note, position.cwd),
+            call_id=clean(answer.call_id, position.cwd),
+        )

@@ -1,0 +1,179 @@
+"""The inbox: what was captured waits here until a person promotes or dismisses it."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
+
+from msgspec.structs import asdict, replace
+
+from decided.capture import projects, store
+from decided.capture.replies import Inbox, Item, Promoted
+from decided.core import ids, inputs, transitions
+from decided.core.errors import DecisionError, ErrorCode, invalid
+from decided.core.fold import Record
+from decided.core.ledger import Ledger
+from decided.core.model import CAPTURED, DEFAULT_ACTOR, Details, Entry, Evidence, Flow, Outcome, Status
+from decided.core.replies import DeclaredDecision
+from decided.core.text import one_line
+from decided.ledger.given import given_details
+from decided.ledger.mission import GENERAL, Mission
+from decided.ledger.missions import mission_to_write_in
+from decided.ledger.project import Notify, Project
+from decided.ledger.root import StrPath, find_root, root_relative
+from decided.ledger.store import Draft, Store, drafting
+
+
+def inbox(*, project: str | None = None, everything: bool = False) -> Inbox:
+    """What waits, newest first. `everything` adds what is promoted, dismissed or obsolete."""
+    with store.opened() as db:
+        items = store.items(db, "project = coalesce(?, project)", project and projects.find(db, project).name)
+        roots = {each.name: each.path for each in projects.registered(db)}
+    items = [item for item in reversed(items) if everything or (item.state == "new" and not item.obsolete)]
+    asked: dict[str, _Asked] = {}
+    for name in {item.project for item in items} & roots.keys():
+        with suppress(DecisionError):
+            asked[name] = _Asked(Project(roots[name]))
+    for number, item in enumerate(items):
+        if item.decision_id is None and item.project in asked and (found := asked[item.project].find(item)):
+            items[number] = replace(item, decision_id=found[1].decision_id)
+    return Inbox(len(items), items)
+
+
+def dismiss(item_ids: Iterable[str]) -> Inbox:
+    """Take items out of the inbox for good. They stay in the journal, and can still be promoted."""
+    with store.opened() as db, store.transaction(db):
+        items = [
+            item if item.state == "promoted" else replace(item, state="dismissed")
+            for item in _named(db, item_ids)
+        ]
+        for item in items:
+            store.update_item(db, item)
+    return Inbox(len(items), items)
+
+
+def promote(
+    root: StrPath | None,
+    mission: str | None,
+    item_ids: Iterable[str],
+    *,
+    link: bool = True,
+    files: Iterable[StrPath] | None = (),
+    tags: Iterable[str] | None = (),
+    actor: str = DEFAULT_ACTOR,
+    dry_run: bool = False,
+    notify: Notify | None = None,
+) -> Promoted:
+    """Put items into their project's ledger, with their evidence. Promoting twice is harmless.
+
+    An item whose question the ledger has is linked to that decision, and answers it if it still waits.
+    With no `root`, an item goes to the checkout around here if that is its project's, else to its project's.
+    """
+    actor, decisions = inputs.key("actor", actor), []
+    with store.opened() as db:
+        for item in _named(db, item_ids):
+            project = Project(root or _checkout(db, item))
+            details = _details(project, item).plus(given_details(project, files, tags, None))
+            known = _Asked(project).find(item, by_question=link)
+            target = (
+                known[0]
+                if known
+                else mission_to_write_in(project, mission, lambda: GENERAL, dry_run=dry_run, notify=notify)
+            )
+            with drafting(target, dry_run=dry_run) as draft:
+                step = _step(draft, item, known[1].decision_id if known else None, actor)
+                entry = step.record.entry
+                # Who gave another answer than the item's is not the item's to say.
+                agrees = entry.final_answer == item.answer
+                draft.save(step, details if agrees else replace(details, decided_by=None), actor)
+            if notify and not agrees:
+                linked = f"{item.id} is linked to {entry.decision_id}, which has another outcome."
+                notify(f"{linked} Supersede that, or promote with --new.")
+            if not dry_run:
+                store.update_item(db, replace(item, state="promoted", decision_id=entry.decision_id))
+            decisions.append(
+                DeclaredDecision(**asdict(draft.ledger.decision(entry.decision_id)), idempotent=step.repeat)
+            )
+    return Promoted(len(decisions), decisions)
+
+
+class _Asked:
+    """A repository's decisions by their questions' words, and by the items that they came from."""
+
+    def __init__(self, project: Project) -> None:
+        self._by_question: dict[str, list[tuple[Mission, Entry]]] = {}
+        self._by_slot: dict[str | None, tuple[Mission, Entry]] = {}
+        for mission in project.missions():
+            ledger: Ledger = Store(mission).ledger
+            for entry in (record.entry for record in ledger.records()):
+                self._by_slot[entry.slot_key] = mission, entry
+                self._by_question.setdefault(_plain(entry.question), []).append((mission, entry))
+
+    def find(self, item: Item, *, by_question: bool = True) -> tuple[Mission, Entry] | None:
+        """Its own decision, else one with its question: with its answer if there is one, else the newest."""
+        alike = self._by_question.get(_plain(item.question), []) if by_question else []
+        best = max(
+            alike, key=lambda found: (found[1].final_answer == item.answer, found[1].created_at), default=None
+        )
+        return self._by_slot.get(CAPTURED + item.id, best)
+
+
+def _step(draft: Draft, item: Item, linked_id: str | None, actor: str) -> transitions.Step:
+    at, slot_key = datetime.fromisoformat(item.ts).astimezone(UTC), CAPTURED + item.id
+    record = draft.ledger[linked_id] if linked_id else draft.ledger.find((Flow.PLAN, slot_key, item.id))
+    if record and record.entry.status.final:
+        return transitions.Step(record, repeat=True)
+    if record is None:
+        asked = draft.new_id(), Flow.PLAN, item.id, item.question, Status.OPEN, at
+        record = Record(Entry(*asked, slot_key=slot_key, options=tuple(item.options), opened_by=actor))
+    own_words = bool(item.options) and not all(part in item.options for part in item.answer.split(", "))
+    other = own_words and item.answer not in item.options
+    return transitions.Step(
+        record.closed(
+            Outcome(record.entry.decision_id, Status.RESOLVED, at, item.answer, other, item.rationale)
+        )
+    )
+
+
+def _details(project: Project, item: Item) -> Details:
+    paths = []
+    for path in item.files:
+        with suppress(DecisionError):
+            paths.append(root_relative(project.root, path))
+    quotes = [citation.quote for citation in item.citations] or [item.answer]
+    evidence = tuple(
+        Evidence(item.harness, item.conversation_id, item.call_id, item.ts, quote) for quote in quotes
+    )
+    category = (item.header,) if item.citations and item.header else ()
+    return Details(decided_by=item.source, files=tuple(paths), tags=category, evidence=evidence)
+
+
+def _checkout(db: store.Db, item: Item) -> Path:
+    known, here = projects.registered(db), find_root()
+    owner = projects.owners(known)(str(here))
+    if owner and owner.name == item.project:
+        return here
+    if home := next((project.path for project in known if project.name == item.project), None):
+        return Path(home)
+    raise invalid(
+        "root", f"The project '{item.project}' is no longer registered. Name its folder with --root."
+    )
+
+
+def _named(db: store.Db, item_ids: Iterable[str]) -> list[Item]:
+    found = {}
+    for written in inputs.one_or_many("ids", item_ids):
+        part = written.strip().lower()
+        matches = (
+            store.items(db, "id GLOB ?", f"{part}*") if ids.is_file_safe(part) and len(part) >= 6 else []
+        )
+        if len(matches) != 1:
+            what = "several items" if matches else "no item"
+            message = f"'{one_line(written, 60)}' names {what}. `decided inbox` shows the ids."
+            raise DecisionError(ErrorCode.DECISION_NOT_FOUND, message, {"decision_id": written})
+        found[matches[0].id] = matches[0]
+    return list(found.values())
+
+
+def _plain(question: str) -> str:
+    return " ".join(question.casefold().split()).rstrip("?. ")

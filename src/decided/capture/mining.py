@@ -1,0 +1,150 @@
+"""Having the model find the decisions in a project's conversations."""
+
+import time
+from collections.abc import Callable
+from hashlib import sha256
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from decided.capture import findings, schedule, store, turns
+from decided.capture.conversations import Conversation
+from decided.capture.model.backends import Request
+from decided.capture.model.calls import Model, ModelError, estimated_tokens
+from decided.capture.replies import CaptureReply, Item, Outgoing, Skip
+from decided.capture.schedule import Progress
+from decided.core import limits
+from decided.core.model import Decider
+from decided.ledger.files import os_cause
+from decided.ledger.project import Notify
+
+
+class Miner:
+    """With a `clock`, it keeps to the schedule. Without one, the user has asked, and it does not wait."""
+
+    def __init__(
+        self, db: store.Db, reply: CaptureReply, clock: Callable[[], float] | None, notify: Notify
+    ) -> None:
+        self._db, self._reply, self._clock, self._notify = db, reply, clock, notify
+        self._model = Model(db)
+
+    def take(self, conversation: Conversation, *, has_ended: bool) -> None:
+        progress, transcript = _load(self._db, conversation), conversation.transcript
+        before = msgspec.json.encode(progress)
+        if has_ended:
+            progress.ended_at = transcript.changed_at
+        version = f"{transcript.size} {transcript.changed_at} {self._model.fingerprint}"
+        if progress.version != version:
+            progress.version, progress.settled, progress.failures, progress.skip = version, False, 0, None
+        if not progress.settled and self._clock:
+            progress.waiting_since = progress.waiting_since or self._clock()
+        if not progress.settled and (
+            not self._clock or schedule.is_due(progress, transcript.changed_at, self._clock())
+        ):
+            self._pass(conversation, progress)
+        if progress.skip:
+            self._reply.skipped.append(Skip(conversation.project.name, conversation.id, progress.skip))
+        if not self._reply.dry_run and msgspec.json.encode(progress) != before:
+            _save(self._db, conversation, progress)
+        self._reply.model_calls = self._model.calls
+
+    def _pass(self, conversation: Conversation, progress: Progress) -> None:
+        if self._model.missing and not self._reply.dry_run:
+            progress.skip = self._model.missing
+            return
+        try:
+            said = turns.read(conversation.transcript, conversation.position.cwd)
+        except OSError as error:
+            progress.skip = f"it cannot be read: {os_cause(error)}"
+            return
+        digest = sha256(turns.render(said or []).encode()).hexdigest()
+        known = [item for item in self._found_in(conversation) if item.conversation_id == conversation.id]
+        request = findings.request(said or [], known)
+        progress.skip = (
+            f"over {limits.MINED_BYTES >> 20} MiB" if said is None else self._model.too_long(request)
+        )
+        if progress.skip or not said or digest == progress.digest:
+            progress.settled, progress.waiting_since = True, None
+        elif self._reply.dry_run:
+            text = f"{request.instructions}\n\n{request.text}"
+            size = len(text.encode()), estimated_tokens(request)
+            self._reply.would_send.append(Outgoing(conversation.project.name, conversation.id, *size, text))
+        elif (answer := self._attempt(conversation, progress, request)) is not None:
+            progress.settled, progress.digest, progress.failures, progress.waiting_since = (
+                True,
+                digest,
+                0,
+                None,
+            )
+            with store.transaction(self._db):
+                self._keep(
+                    conversation,
+                    list(findings.believed(answer, said, _blank(conversation), conversation.position.cwd)),
+                )
+                _save(self._db, conversation, progress)
+
+    def _attempt(self, conversation: Conversation, progress: Progress, request: Request) -> Any:
+        now = self._clock or time.time
+        progress.attempts = [*schedule.recent(progress.attempts, now()), now()]
+        _save(self._db, conversation, progress)
+        self._notify(f"Asking the model about {conversation.id} of {conversation.project.name}.")
+        try:
+            return self._model.ask(request, conversation.project.name, conversation.id)
+        except ModelError as error:
+            progress.failures, progress.failed_at = progress.failures + 1, now()
+            progress.settled = progress.failures >= schedule.MOST_FAILURES
+            outlook = (
+                "three failures in a row, so not tried until it changes"
+                if progress.settled
+                else "the call failed"
+            )
+            progress.skip = f"{outlook} ({error})"
+            return None
+
+    def _keep(self, conversation: Conversation, items: list[Item]) -> None:
+        """Known decisions keep their ids and states. Those that this pass lacks become obsolete."""
+        stored = self._found_in(conversation)
+        own = [item for item in stored if item.conversation_id == conversation.id]
+        others = [item for item in stored if item.conversation_id != conversation.id]
+        for item in items:
+            if old := findings.earlier(item, own):
+                own.remove(old)
+                store.update_item(
+                    self._db, replace(item, id=old.id, state=old.state, decision_id=old.decision_id)
+                )
+            # A fork starts with its parent's turns, times included.
+            elif not any(other.ts == item.ts and findings.cite_alike(item, other) for other in others):
+                self._reply.found += store.add_item(self._db, findings.with_new_id(item))
+        for old in own:
+            store.update_item(self._db, replace(old, obsolete=True))
+
+    def _found_in(self, conversation: Conversation) -> list[Item]:
+        return [
+            item for item in store.items(self._db, "project = ?", conversation.project.name) if item.citations
+        ]
+
+
+def _load(db: store.Db, conversation: Conversation) -> Progress:
+    row = db.execute("SELECT progress FROM passes WHERE conversation = ?", [conversation.id]).fetchone()
+    return msgspec.json.decode(row[0], type=Progress) if row else Progress()
+
+
+def _save(db: store.Db, conversation: Conversation, progress: Progress) -> None:
+    row = conversation.id, conversation.project.name, msgspec.json.encode(progress)
+    db.execute("INSERT OR REPLACE INTO passes VALUES (?, ?, ?)", row)
+
+
+def _blank(conversation: Conversation) -> Item:
+    return Item(
+        id="",
+        ts="",
+        source=Decider.AGENT,
+        project=conversation.project.name,
+        harness=conversation.transcript.harness.name,
+        conversation_id=conversation.id,
+        header=None,
+        question="",
+        answer="",
+        options=[],
+    )

@@ -1,0 +1,184 @@
+"""One schema-constrained call: through `claude -p`, `codex exec` or an OpenAI-compatible URL."""
+
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+import urllib.error
+import urllib.parse
+import urllib.request
+from collections.abc import Callable
+from contextlib import suppress
+from http.client import HTTPException
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from decided.capture.conversations import OWN_CALL
+from decided.capture.model.settings import ModelSettings
+from decided.capture.transcripts.rows import Row, as_map, as_maps, as_text, parse
+from decided.core import limits
+
+
+class Request(NamedTuple):
+    instructions: str
+    text: str
+    schema: dict[str, Any]
+
+
+class Result(NamedTuple):
+    """A failed call may have cost something too."""
+
+    value: Any = None
+    error: str | None = None
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    cost_usd: float | None = None
+
+
+Backend = Callable[[ModelSettings, Request], Result]
+
+
+def available(settings: ModelSettings) -> dict[str, Backend]:
+    """The back ends to try, in order."""
+    if settings.backend == "url":
+        return {"url": _url}
+    programs: dict[str, Backend] = {"claude": _claude, "codex": _codex}
+    return {
+        name: call
+        for name, call in programs.items()
+        if settings.backend in (name, "auto") and shutil.which(name)
+    }
+
+
+def _claude(settings: ModelSettings, request: Request) -> Result:
+    arguments = ["-p", "--output-format", "json", "--json-schema", json.dumps(request.schema)]
+    arguments += [
+        "--system-prompt",
+        request.instructions,
+        "--tools",
+        "",
+        "--strict-mcp-config",
+        "--safe-mode",
+    ]
+    arguments += ["--no-session-persistence", *(["--model", settings.name] if settings.name else [])]
+    with tempfile.TemporaryDirectory(prefix=OWN_CALL) as folder:
+        output, trouble = _run("claude", arguments, request.text, folder)
+    printed = parse(output)
+    reply = as_maps(printed)[-1] if as_maps(printed) else as_map(printed)  # In verbose mode it prints a list.
+    usage, value = as_map(reply.get("usage")), reply.get("structured_output")
+    parts = [_count(usage, f"{kind}input_tokens") for kind in ("", "cache_creation_", "cache_read_")]
+    error = (
+        (as_text(reply.get("result")) or trouble or "it gave no reply")
+        if reply.get("is_error") or value is None
+        else None
+    )
+    cost = reply.get("total_cost_usd")
+    sent = None if parts[0] is None else sum(filter(None, parts))
+    return Result(
+        value, error, sent, _count(usage, "output_tokens"), cost if isinstance(cost, int | float) else None
+    )
+
+
+def _codex(settings: ModelSettings, request: Request) -> Result:
+    with tempfile.TemporaryDirectory(prefix=OWN_CALL) as folder:
+        schema = Path(folder, "schema.json")
+        schema.write_text(json.dumps(request.schema))
+        arguments = ["exec", "--json", "--output-schema", str(schema), "--ephemeral", "--skip-git-repo-check"]
+        arguments += ["--disable", "hooks", "--disable", "shell_tool", "-s", "read-only"]
+        arguments += ["-c", 'web_search="disabled"', "-c", "agents.enabled=false"]
+        arguments += ["--model", settings.name] if settings.name else []
+        output, trouble = _run(
+            "codex", [*arguments, "-"], f"{request.instructions}\n\n{request.text}", folder
+        )
+    events = [as_map(parse(line)) for line in output.splitlines()]
+    items = [as_map(event.get("item")) for event in events if event.get("type") == "item.completed"]
+    texts = [as_text(item.get("text")) for item in items if item.get("type") == "agent_message"]
+    last = {as_text(event.get("type")): event for event in events}
+    usage = as_map(last.get("turn.completed", {}).get("usage"))
+    failure = as_text(as_map(last.get("turn.failed", {}).get("error")).get("message")) or trouble
+    value = parse(texts[-1]) if texts else None
+    return Result(
+        value,
+        failure if value is None else None,
+        _count(usage, "input_tokens"),
+        _count(usage, "output_tokens"),
+    )
+
+
+def _run(name: str, arguments: list[str], text: str, folder: str) -> tuple[bytes, str | None]:
+    """What the program printed, and its complaint if it failed."""
+    command = [os.path.abspath(shutil.which(name) or name), *arguments]
+    pipes: dict[str, Any] = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    try:
+        child = subprocess.Popen(command, cwd=folder, start_new_session=True, **pipes)
+    except OSError as error:
+        return b"", f"it could not be started ({error.strerror})"
+    with child:
+        try:
+            output, complaint = child.communicate(text.encode(), timeout=limits.MODEL_SECONDS)
+        except subprocess.TimeoutExpired:
+            return b"", f"it took over {limits.MODEL_SECONDS} s"
+        finally:
+            with suppress(
+                OSError
+            ):  # Both programs start others, which must not outlive a call that is cut short.
+                child.kill() if sys.platform == "win32" else os.killpg(child.pid, signal.SIGKILL)
+    last_line = complaint.decode(errors="replace").strip().rpartition("\n")[2]
+    return output, f"it exited {child.returncode}: {last_line}" if child.returncode else None
+
+
+def _url(settings: ModelSettings, request: Request) -> Result:
+    body = {
+        "model": settings.name or "default",
+        "messages": [
+            {"role": "system", "content": request.instructions},
+            {"role": "user", "content": request.text},
+        ],
+        "response_format": {
+            "type": "json_schema",
+            "json_schema": {"name": "reply", "strict": True, "schema": request.schema},
+        },
+    }
+    try:
+        reply = as_map(parse(_post((settings.url or "").rstrip("/").removesuffix("/chat/completions"), body)))
+    except urllib.error.HTTPError as error:
+        with error:
+            return Result(error=f"HTTP {error.code}: {error.read(500).decode(errors='replace')}")
+    except (OSError, HTTPException, ValueError) as error:
+        return Result(error=f"the server could not be reached ({getattr(error, 'reason', error)})")
+    usage, choice = as_map(reply.get("usage")), next(iter(as_maps(reply.get("choices"))), {})
+    value, cost = parse(as_text(as_map(choice.get("message")).get("content"))), usage.get("cost")
+    tokens = _count(usage, "prompt_tokens"), _count(usage, "completion_tokens")
+    return Result(value, None, *tokens, cost if isinstance(cost, int | float) else None)
+
+
+class _NoRedirects(urllib.request.HTTPRedirectHandler):
+    """The text and the key go to the address that the user gave, and to no other."""
+
+    def redirect_request(self, *arguments: Any) -> None:
+        return None
+
+
+def _post(base: str, body: Row) -> bytes:
+    headers = {"Content-Type": "application/json"}
+    if key := os.environ.get("DECIDED_MODEL_API_KEY", "").strip():
+        headers["Authorization"] = f"Bearer {key}"
+    request = urllib.request.Request(f"{base}/chat/completions", json.dumps(body).encode(), headers)
+    local = urllib.parse.urlsplit(base).hostname in ("localhost", "127.0.0.1", "::1")
+    opener = urllib.request.build_opener(_NoRedirects, urllib.request.ProxyHandler({} if local else None))
+    deadline, data = time.monotonic() + limits.MODEL_SECONDS, b""
+    with opener.open(request, timeout=limits.MODEL_SECONDS) as response:
+        while chunk := response.read1(1 << 16):
+            data += chunk
+            if len(data) > limits.TRANSCRIPT_ROW_BYTES or time.monotonic() > deadline:
+                raise TimeoutError("its reply did not end")
+    return data
+
+
+def _count(usage: Row, key: str) -> int | None:
+    value = usage.get(key)
+    return value if isinstance(value, int) and 0 <= value < 2**53 else None

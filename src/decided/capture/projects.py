@@ -1,0 +1,104 @@
+"""The projects whose conversations are captured."""
+
+import os
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+
+from msgspec.structs import astuple, replace
+
+from decided.capture import store
+from decided.capture.replies import ProjectList, Registered
+from decided.core import inputs
+from decided.core.errors import invalid
+from decided.core.text import one_line
+from decided.ledger import git
+from decided.ledger.root import StrPath, find_root, working_directory
+
+
+def add_project(
+    path: StrPath | None = None, *, name: str | None = None, mine: bool | None = None
+) -> Registered:
+    """Register a folder, by default the root around here. A repeat changes only what it names.
+
+    `mine` consents to a model reading the project's conversations, which sends text away and costs money.
+    """
+    folder = str(find_root(path))
+    with store.opened(create=True) as db, store.transaction(db):
+        known = registered(db)
+        old = next((project for project in known if project.path == inputs.key("path", folder)), None)
+        name = inputs.optional_key("name", name) or (old.name if old else Path(folder).name or folder)
+        if clash := next((project for project in known if project.name == name and project != old), None):
+            raise invalid(
+                "name", f"The project at {clash.path} is called '{name}'. Give another with --name."
+            )
+        new = Registered(
+            name, folder, bool(old and old.mine if mine is None else mine), bool(old and old.paused)
+        )
+        db.execute("INSERT OR REPLACE INTO projects VALUES (?, ?, ?, ?)", astuple(new))
+        if old and old.name != name:
+            _rename(db, old.name, name)
+    return new
+
+
+def list_projects() -> ProjectList:
+    """The registered projects, by name."""
+    with store.opened() as db:
+        projects = registered(db)
+    return ProjectList(len(projects), projects)
+
+
+def pause_project(project: str | None = None, *, paused: bool = True) -> Registered:
+    """Stop or resume capturing a project, named by its name or its folder. Nothing captured is hidden."""
+    with store.opened() as db:
+        found = find(db, project)
+        db.execute("UPDATE projects SET paused = ? WHERE name = ?", [paused, found.name])
+    return replace(found, paused=paused)
+
+
+def remove_project(project: str | None = None, *, purge: bool = False) -> Registered:
+    """Stop capturing a project for good. What was captured stays, unless `purge`."""
+    with store.opened() as db, store.transaction(db):
+        found = find(db, project)
+        db.execute("DELETE FROM projects WHERE name = ?", [found.name])
+        for table in ("transcripts", "passes", "items") if purge else ("transcripts",):
+            db.execute(f"DELETE FROM {table} WHERE project = ?", [found.name])
+    return found
+
+
+def registered(db: store.Db) -> list[Registered]:
+    rows = db.execute("SELECT * FROM projects ORDER BY name")
+    return [Registered(name, path, bool(mine), bool(paused)) for name, path, mine, paused in rows]
+
+
+def find(db: store.Db, handle: str | None) -> Registered:
+    """By name, else by a folder in it; with neither, by the working directory."""
+    projects = registered(db)
+    folder = str(working_directory()) if handle is None else os.path.abspath(inputs.key("project", handle))
+    found = next((project for project in projects if project.name == handle), None)
+    if found := found or (owners(projects)(folder) if os.path.isdir(folder) else None):
+        return found
+    known = ", ".join(project.name for project in projects) or "none; `decided project add` adds one"
+    raise invalid("project", f"'{one_line(handle or folder)}' is no registered project. These are: {known}.")
+
+
+def owners(projects: list[Registered]) -> Callable[[str], Registered | None]:
+    """A function from a folder to the innermost project that holds it, or whose worktree does."""
+    homes = [(checkout, project) for project in projects for checkout in git.checkouts_of(Path(project.path))]
+    homes.sort(key=lambda home: (-len(home[0].parts), str(home[0]) != home[1].path))
+
+    @cache
+    def owner(folder: str) -> Registered | None:
+        if not os.path.isabs(folder) or not folder.isprintable():
+            return None
+        real = Path(os.path.realpath(folder))
+        return next((project for checkout, project in homes if real.is_relative_to(checkout)), None)
+
+    return owner
+
+
+def _rename(db: store.Db, old: str, new: str) -> None:
+    for item in store.items(db, "project = ?", old):
+        store.update_item(db, replace(item, project=new))
+    for table in ("items", "transcripts", "passes", "attempts"):
+        db.execute(f"UPDATE {table} SET project = ? WHERE project = ?", [new, old])

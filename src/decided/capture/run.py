@@ -1,0 +1,106 @@
+"""`capture`: once, or for as long as it is left running."""
+
+import time
+from collections.abc import Callable
+
+import msgspec
+
+from decided.capture import answers, conversations, projects, schedule, store
+from decided.capture.conversations import Conversation
+from decided.capture.replies import CaptureReply, Skip
+from decided.core.errors import DecisionError
+from decided.ledger.files import os_cause
+from decided.ledger.project import Notify
+
+Clock = Callable[[], float]
+
+
+def capture_conversations(
+    *,
+    project: str | None = None,
+    use_model: bool = True,
+    dry_run: bool = False,
+    clock: Clock | None = None,
+    ended: str | None = None,
+    notify: Notify | None = None,
+) -> CaptureReply:
+    """Take what is new in the registered projects' conversations into the inbox.
+
+    A model is asked only about projects that were added with `mine`: at once, or with a `clock` only when the
+    schedule says so. `ended` names a conversation that has just ended.
+    """
+    reply, say = CaptureReply(dry_run=dry_run), notify or (lambda message: None)
+    with store.opened() as db:
+        name = project and projects.find(db, project).name
+        found = [each for each in conversations.find(db, say) if name in (None, each.project.name)]
+        reply.conversations = len({each.id for each in found})
+        _take_answers(db, [each for each in found if each.has_grown], reply, say)
+        minable = {each.id: each for each in found if each.project.mine and not each.position.is_subagent}
+        if use_model and minable:
+            _mine(db, list(minable.values()), reply, clock, ended, say)
+    return reply
+
+
+def watch(
+    report: Callable[[CaptureReply], object],
+    *,
+    use_model: bool = True,
+    clock: Clock = time.time,
+    sleep: Callable[[float], object] = time.sleep,
+    notify: Notify | None = None,
+) -> None:
+    """Capture on the schedule until interrupted. Returns at once if another process is watching."""
+    with store.opened(create=True), store.alone("watch") as alone:
+        while alone:
+            try:
+                report(capture_conversations(use_model=use_model, clock=clock, notify=notify))
+            except DecisionError as error:  # A full disk or a bad setting may be mended meanwhile.
+                if notify:
+                    notify(error.message)
+            sleep(schedule.POLL)
+
+
+def _take_answers(db: store.Db, grown: list[Conversation], reply: CaptureReply, notify: Notify) -> None:
+    told_at, counted = time.monotonic(), set()
+    for number, (transcript, project, position) in enumerate(grown, 1):
+        try:
+            items, position, size = answers.read(transcript, position, project.name)
+        except OSError as error:
+            reply.skipped.append(
+                Skip(project.name, position.conversation_id, f"it cannot be read: {os_cause(error)}")
+            )
+            continue
+        reply.bytes_read += size
+        if reply.dry_run:
+            counted |= {item.id for item in items if not store.items(db, "id = ?", item.id)}
+            reply.answers = len(counted)
+        else:
+            with store.transaction(db):
+                reply.answers += sum(store.add_item(db, item) for item in items)
+                row = transcript.path, project.name, msgspec.json.encode(position)
+                db.execute("INSERT OR REPLACE INTO transcripts VALUES (?, ?, ?)", row)
+        if time.monotonic() - told_at > 1:
+            told_at = time.monotonic()
+            notify(f"Read {number:,} of {len(grown):,} transcripts.")
+
+
+def _mine(
+    db: store.Db,
+    minable: list[Conversation],
+    reply: CaptureReply,
+    clock: Clock | None,
+    ended: str | None,
+    notify: Notify,
+) -> None:
+    from decided.capture import mining
+    from decided.capture.model.calls import calling
+
+    with calling(db) as may_call:
+        if not may_call:
+            notify("Another capture is asking the model, so this one took only people's answers.")
+            return
+        miner = mining.Miner(db, reply, clock, notify)
+        for conversation in minable:
+            # Each call can take minutes, and consent that is withdrawn meanwhile holds at once.
+            if conversation.project in projects.registered(db):
+                miner.take(conversation, has_ended=conversation.id == ended)

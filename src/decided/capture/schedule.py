@@ -1,0 +1,43 @@
+"""When a conversation is given to the model by a capture that nobody asked for. Times are in seconds."""
+
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+POLL = 30
+QUIET, RUNNING = 2 * 60, 20 * 60
+BETWEEN_ATTEMPTS, AFTER_FAILURE = 5 * 60, 10 * 60
+DAY, ATTEMPTS_A_DAY = 24 * 3600, 12
+ENDED = 2 * 3600
+"""A conversation that has been quiet this long has ended, whether or not a hook said so."""
+MOST_FAILURES = 3
+
+
+class Progress(Struct):
+    """Where the model has got to with one conversation."""
+
+    version: str = ""
+    """The transcript's size and time when it was last looked at, which the next three are about."""
+    settled: bool = False
+    failures: int = 0
+    skip: str | None = None
+    digest: str = ""
+    """Of the turns in the last pass that succeeded."""
+    waiting_since: float | None = None
+    attempts: list[float] = []
+    failed_at: float | None = None
+    ended_at: float | None = None
+
+
+def is_due(progress: Progress, changed_at: float, now: float) -> bool:
+    quiet = now - changed_at
+    # A hook's word holds until the conversation is resumed. The agent may write a last row just after it.
+    ended = quiet >= ENDED or (progress.ended_at is not None and changed_at <= progress.ended_at + POLL)
+    ripe = ended or quiet >= QUIET or now - (progress.waiting_since or now) >= RUNNING
+    rested = all(now - at >= BETWEEN_ATTEMPTS for at in progress.attempts)
+    recovered = progress.failed_at is None or now - progress.failed_at >= AFTER_FAILURE
+    return ripe and rested and recovered and (ended or len(recent(progress.attempts, now)) < ATTEMPTS_A_DAY)
+
+
+def recent(attempts: Sequence[float], now: float) -> list[float]:
+    return [at for at in attempts if now - at < DAY]

@@ -1,0 +1,109 @@
+"""The private store, in the user's state folder. It holds decisions and positions, never a transcript."""
+
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+
+import msgspec
+
+from decided.capture.replies import Item
+from decided.core.errors import DecisionError, ErrorCode
+from decided.ledger import atomic, files
+from decided.ledger.homes import state_folder
+from decided.ledger.lock import locked
+
+Db = sqlite3.Connection
+_VERSION = 1
+_SCHEMA = f"""
+BEGIN IMMEDIATE;
+CREATE TABLE IF NOT EXISTS projects (name TEXT PRIMARY KEY, path TEXT UNIQUE, mine INTEGER, paused INTEGER);
+CREATE TABLE IF NOT EXISTS transcripts (path TEXT PRIMARY KEY, project TEXT, position BLOB);
+CREATE TABLE IF NOT EXISTS passes (conversation TEXT PRIMARY KEY, project TEXT, progress BLOB);
+CREATE TABLE IF NOT EXISTS items (id TEXT PRIMARY KEY, project TEXT, ts TEXT, json BLOB);
+CREATE INDEX IF NOT EXISTS items_by_time ON items (ts);
+CREATE TABLE IF NOT EXISTS attempts (
+    n INTEGER PRIMARY KEY, at TEXT, project TEXT, conversation_id TEXT, backend TEXT, state TEXT,
+    input_tokens INTEGER, output_tokens INTEGER, cost_usd REAL, error TEXT
+);
+PRAGMA user_version = {_VERSION};
+COMMIT;
+"""
+
+
+def path() -> Path:
+    return state_folder() / "capture.sqlite3"
+
+
+@contextmanager
+def opened(*, create: bool = False) -> Iterator[Db]:
+    """Until a project is added there is no file, and the store is an empty one in memory."""
+    place = path()
+    try:
+        if create:
+            place.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            place.parent.chmod(0o700)
+            if not place.exists():  # SQLite gives its other files the same permissions.
+                os.close(os.open(place, os.O_CREAT | os.O_WRONLY, 0o600))
+        with closing(
+            sqlite3.connect(place if place.exists() else ":memory:", timeout=30, isolation_level=None)
+        ) as db:
+            db.execute("PRAGMA secure_delete = ON")
+            version = db.execute("PRAGMA user_version").fetchone()[0]
+            files.check_version(Path(os.devnull), place, version)
+            if not version:
+                db.executescript(_SCHEMA)
+            yield db
+    except sqlite3.OperationalError as error:
+        message = f"Cannot use {place}: {error}. Check the disk and the permissions, then run this again."
+        raise DecisionError(ErrorCode.LEDGER_WRITE_FAILED, message, {"path": str(place)}) from None
+    except sqlite3.DatabaseError as error:
+        way_out = (
+            "Move it aside and add the projects again; transcripts that still exist are then read afresh."
+        )
+        raise files.unreadable(Path(os.devnull), place, str(error), way_out) from None
+    except PermissionError as error:
+        raise atomic.write_failed(Path(os.devnull), place, error) from None
+
+
+@contextmanager
+def transaction(db: Db) -> Iterator[None]:
+    db.execute("BEGIN IMMEDIATE")
+    with db:
+        yield
+
+
+@contextmanager
+def alone(job: str) -> Iterator[bool]:
+    """Whether this process is the only one at the job. The system ends its claim when it dies."""
+    folder = state_folder() / "locks" / job
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    folder.parent.chmod(0o700)
+    with ExitStack() as held:
+        try:
+            held.enter_context(locked(folder, folder, has_log=False, wait=0))
+        except DecisionError as error:
+            if error.code is not ErrorCode.DECISION_LOCK_TIMEOUT:
+                raise
+            yield False
+        else:
+            yield True
+
+
+def add_item(db: Db, item: Item) -> bool:
+    """False if it is there already."""
+    row = item.id, item.project, item.ts, msgspec.json.encode(item)
+    return db.execute("INSERT OR IGNORE INTO items VALUES (?, ?, ?, ?)", row).rowcount > 0
+
+
+def update_item(db: Db, item: Item) -> None:
+    db.execute(
+        "UPDATE items SET ts = ?, json = ? WHERE id = ?", [item.ts, msgspec.json.encode(item), item.id]
+    )
+
+
+def items(db: Db, condition: str = "1", *values: object) -> list[Item]:
+    """Those that meet an SQL condition of ours, oldest first."""
+    rows = db.execute(f"SELECT json FROM items WHERE {condition} ORDER BY ts, rowid", values)
+    return [msgspec.json.decode(document, type=Item) for (document,) in rows]

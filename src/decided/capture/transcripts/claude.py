@@ -1,0 +1,106 @@
+"""Claude Code's transcripts."""
+
+import re
+from collections.abc import Iterator
+
+from decided.capture.transcripts.rows import (
+    Answer,
+    Harness,
+    Origin,
+    Questions,
+    Row,
+    answered,
+    as_map,
+    as_maps,
+    as_text,
+)
+
+_ASK = "AskUserQuestion"
+_NO_ANSWER = ("[No preference]", "(notes only)")
+_WRAPPERS = ("<command-", "<local-command-", "<bash-", "<task-notification>", "[Request interrupted")
+
+
+def _origin(row: Row) -> Origin | None:
+    cwd = as_text(row.get("cwd"))
+    return Origin(cwd, as_text(row.get("sessionId")) or None, row.get("isSidechain") is True) if cwd else None
+
+
+def _calls(row: Row) -> Iterator[tuple[str, Questions]]:
+    for block in _blocks(row):
+        if block.get("type") == "tool_use" and block.get("name") == _ASK:
+            yield as_text(block.get("id")), as_maps(as_map(block.get("input")).get("questions"))
+
+
+def _answers(row: Row, waiting: dict[str, Questions]) -> Iterator[tuple[str, list[Answer]]]:
+    result = as_map(row.get("toolUseResult"))
+    for block in _blocks(row):
+        call_id = as_text(block.get("tool_use_id"))
+        if block.get("type") != "tool_result" or call_id not in waiting:
+            continue
+        questions = [] if block.get("is_error") else waiting[call_id]
+        given = as_map(result.get("answers")) if result else _in_prose(block, questions)
+        found = []
+        for number, question in enumerate(questions):
+            key = str(question.get("question"))
+            annotation, answer = as_map(as_map(result.get("annotations")).get(key)), given.get(key)
+            answer = ", ".join(map(as_text, answer)) if isinstance(answer, list) else as_text(answer)
+            # A note typed just before a time-out answers nothing.
+            if not annotation.get("unanswered") and (answer or "afkTimeoutMs" not in result):
+                note = as_text(annotation.get("notes"))
+                found += answered(call_id, number, question, "" if answer in _NO_ANSWER else answer, note)
+        if not found and len(questions) == 1:
+            found = answered(call_id, 0, questions[0], as_text(result.get("response")), "")
+        yield call_id, found
+
+
+def _in_prose(block: Row, questions: Questions) -> Row:
+    """Without `toolUseResult` there is only `"Q"="A", "Q"="A". You can…`, which escapes no quotes."""
+    content = block.get("content")
+    prose = as_text(content) or " ".join(as_text(part.get("text")) for part in as_maps(content))
+    keys = [str(question.get("question")) for question in questions]
+    starts = sorted((at, key) for key in keys if (at := prose.find(f'"{key}"="')) >= 0)
+    ends = [at for at, _ in starts[1:]] + [len(prose)] * bool(starts)
+    parts = {key: prose[at + len(key) + 4 : end] for (at, key), end in zip(starts, ends, strict=True)}
+    return {
+        key: part.partition('" user notes:')[0] if '" user notes:' in part else part.rpartition('"')[0]
+        for key, part in parts.items()
+    }
+
+
+def _said(row: Row) -> Iterator[tuple[str, str]]:
+    attachment = as_map(row.get("attachment"))
+    if any(row.get(flag) for flag in ("isMeta", "isCompactSummary", "isSidechain")):
+        return
+    if attachment.get("type") == "queued_command" and attachment.get("commandMode") == "prompt":
+        yield "person", _persons_words(as_text(attachment.get("prompt")))
+    for block in _blocks(row):
+        text, path = as_text(block.get("text")), as_text(as_map(block.get("input")).get("file_path"))
+        if block.get("type") == "text":
+            yield ("person", _persons_words(text)) if row["type"] == "user" else ("agent", text)
+        elif block.get("type") == "tool_use" and block.get("name") in ("Edit", "MultiEdit", "Write") and path:
+            yield "agent", f"(edits {path})"
+
+
+def _persons_words(text: str) -> str:
+    text = re.sub(r"(?s)<system-reminder>.*?(?:</system-reminder>|\Z)", "", text).strip()
+    if text.startswith(_WRAPPERS):
+        return text.partition("<command-args>")[2].partition("</command-args>")[0].strip()
+    return text
+
+
+def _blocks(row: Row) -> list[Row]:
+    content = as_map(row.get("message")).get("content") if row.get("type") in ("user", "assistant") else None
+    return [{"type": "text", "text": content}] if isinstance(content, str) else as_maps(content)
+
+
+CLAUDE = Harness(
+    "claude-code",
+    "CLAUDE_CONFIG_DIR",
+    ".claude*",
+    ("projects",),
+    (_ASK.encode(),),
+    _origin,
+    _calls,
+    _answers,
+    _said,
+)

@@ -1,0 +1,87 @@
+"""Finding transcripts in each of the user's accounts, and reading their lines in bounded memory."""
+
+import io
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from itertools import islice
+from pathlib import Path
+from typing import IO, NamedTuple
+
+from decided.capture.transcripts.claude import CLAUDE
+from decided.capture.transcripts.codex import CODEX
+from decided.capture.transcripts.rows import Harness, Origin, as_map, parse
+from decided.core import limits
+
+_PLAIN, _COMPRESSED = ".jsonl", ".jsonl.zst"
+_FIRST_ROWS = 500
+
+
+class Transcript(NamedTuple):
+    harness: Harness
+    path: str
+    size: int
+    changed_at: float
+
+    @property
+    def compressed(self) -> bool:
+        return self.path.endswith(_COMPRESSED)
+
+
+def find() -> Iterator[Transcript]:
+    """No link is followed, except that an account's own folder may be one."""
+    for harness in (CLAUDE, CODEX):
+        named = [Path(folder)] if (folder := os.environ.get(harness.variable)) else []
+        for account in dict.fromkeys(
+            map(os.path.realpath, [*named, *sorted(Path.home().glob(harness.home_glob))])
+        ):
+            for top in (os.path.join(account, name) for name in harness.folders):
+                yield from () if os.path.islink(top) else _under(harness, top)
+
+
+@contextmanager
+def opened(transcript: Transcript) -> Iterator[IO[bytes]]:
+    """Raises `OSError` for a file that cannot be read."""
+    flags = os.O_RDONLY | getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_BINARY", 0)
+    with open(os.open(transcript.path, flags), "rb", buffering=1 << 16) as file:
+        if not transcript.compressed:
+            yield file
+            return
+        import zstandard
+
+        try:
+            yield io.BufferedReader(zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True))
+        except zstandard.ZstdError as error:
+            raise OSError(f"it is damaged ({error})") from None
+
+
+def lines(file: IO[bytes]) -> Iterator[tuple[int, bytes]]:
+    """Each line's length, and the line. One over the limit, such as an image, is given as a bare line end."""
+    while line := file.readline(limits.TRANSCRIPT_ROW_BYTES):
+        length = len(line)
+        if length == limits.TRANSCRIPT_ROW_BYTES:
+            while not line.endswith(b"\n") and (line := file.readline(1 << 20)):
+                length += len(line)
+            line = line[-1:]
+        yield length, line
+
+
+def origin_of(transcript: Transcript) -> Origin | None:
+    """Where the conversation began. None if it does not say yet."""
+    with opened(transcript) as file:
+        rows = (as_map(parse(line)) for _, line in islice(lines(file), _FIRST_ROWS) if b'"cwd"' in line)
+        origin = next(filter(None, map(transcript.harness.origin, rows)), None)
+    fallback = os.path.basename(transcript.path).partition(_PLAIN)[0]
+    return origin and origin._replace(conversation_id=origin.conversation_id or fallback)
+
+
+def _under(harness: Harness, top: str) -> Iterator[Transcript]:
+    for folder, _, names in os.walk(top):
+        for path in (
+            os.path.join(folder, name) for name in sorted(names) if name.endswith((_PLAIN, _COMPRESSED))
+        ):
+            with suppress(OSError):
+                status = os.lstat(path)
+                if stat.S_ISREG(status.st_mode) and path.isprintable():
+                    yield Transcript(harness, path, status.st_size, status.st_mtime)

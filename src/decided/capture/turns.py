@@ -1,0 +1,48 @@
+"""A conversation as numbered turns, masked, without the harness's wrappers or the tools' output."""
+
+from typing import NamedTuple
+
+from decided.capture.answers import Pairing, time_of
+from decided.capture.redaction import mask
+from decided.capture.transcripts import files
+from decided.capture.transcripts.files import Transcript
+from decided.capture.transcripts.rows import as_map, parse
+from decided.core import limits
+
+FORM = "person, in a form"
+
+
+class Turn(NamedTuple):
+    speaker: str
+    text: str
+    ts: str
+
+
+def read(transcript: Transcript, cwd: str) -> list[Turn] | None:
+    """None if the transcript is over the limit. A turn keeps its number as the transcript grows."""
+    turns, pairing, size = [], Pairing(transcript.harness), 0
+    if transcript.size > limits.MINED_BYTES:
+        return None
+    with files.opened(transcript) as file:
+        for length, line in files.lines(file):
+            if (size := size + length) > limits.MINED_BYTES:
+                return None
+            row = as_map(parse(line))
+            said = [*transcript.harness.said(row)]
+            said += [
+                (FORM, f"{each.question}\n{each.answer}\n{each.note or ''}") for each in pairing.take(row)
+            ]
+            turns += [
+                Turn(who, mask(text.strip(), cwd), time_of(row, transcript))
+                for who, text in said
+                if text.strip()
+            ]
+    return turns
+
+
+def render(turns: list[Turn]) -> str:
+    """A turn's text is indented, so that it cannot pose as another turn."""
+    return "\n".join(
+        f"[{number}] {turn.speaker}:\n  " + "\n  ".join(turn.text.splitlines())
+        for number, turn in enumerate(turns, 1)
+    )

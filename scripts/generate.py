@@ -43,6 +43,13 @@ REPLIES = {
     "reply-check-commit": decided.CommitCheck,
     "reply-import": decided.ImportReply,
     "reply-export": decided.ExportReply,
+    "reply-project": decided.Registered,
+    "reply-project-list": decided.ProjectList,
+    "reply-capture": decided.CaptureReply,
+    "reply-inbox": decided.Inbox,
+    "reply-promote-several": decided.Promoted,
+    "reply-journal-summary": decided.Journal,
+    "reply-costs": decided.Costs,
     "reply-mission-new": decided.NewMission,
     "reply-mission-list": decided.MissionList,
 }

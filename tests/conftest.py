@@ -29,6 +29,7 @@ def _isolated(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(home))
     monkeypatch.setenv("DECIDED_HOME", str(home / "decided"))
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    monkeypatch.setenv("DECIDED_MODEL_BACKEND", "none")  # Never an agent program that is on this machine.
     monkeypatch.setenv("TZ", "UTC")
     monkeypatch.setenv("PATH", Repo.PROGRAMS + os.pathsep + os.environ["PATH"])
     monkeypatch.chdir(home)

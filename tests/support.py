@@ -34,6 +34,8 @@ REPLY_SCHEMAS = {
     "open": "reply-open",
     **dict.fromkeys(("resolve", "defer", "cancel"), "reply-close"),
     **dict.fromkeys(("record", "supersede"), "reply-declare"),
+    "promote": "reply-declare",
+    "dismiss": "reply-inbox",
     **dict.fromkeys(("search", "why", "precedent"), "reply-matches"),
 }
 EVENTS = {
@@ -107,6 +109,7 @@ class Repo:
         assert (result.exit_code, result.stderr) == (exit_code, ""), result.stdout
         reply = one_json_line(result.stdout)
         name = f"reply-{args[0]}-{args[1]}" if args[0] in ("mission", "charter") else f"reply-{args[0]}"
+        name = "reply-project-list" if args[:2] == ("project", "list") else name
         contract(REPLY_SCHEMAS.get(args[0], name)).validate(reply)
         return reply
 

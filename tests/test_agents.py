@@ -133,6 +133,7 @@ def test_the_sdks_client_takes_a_question_through_every_tool(repo):
                 "status"
             ] == "canceled"
             assert not (await call("repair"))["changed"]
+            assert (await call("query_decisions", since="7d"))["decisions"] == []
             assert used == tools.keys()
             assert "flow" in (await call("open", **asked | {"flow": "tasks"}))["error"]
 

@@ -20,7 +20,7 @@ pytestmark = [
 
 
 def drive(repo, agent, script):
-    repo.ok("init", "--agent", agent)
+    repo.ok("init", "--agent", agent, "--capture")
     repo.commit()
     tools = {str(Path(shutil.which(tool)).parent): None for tool in ("node", "ip", "git")}
     environment = [f"PATH={os.pathsep.join([Repo.PROGRAMS, *tools, '/bin'])}", "SHELL=/bin/bash"]
@@ -43,3 +43,19 @@ def test_the_agent_finds_the_skills_and_ends_with_documents_that_pass_the_gate(e
     assert (report["deferred_count"], report["marker_count"]) == (2, 2)
     assert [entry["status"] for entry in empty.entries()] == ["resolved", "deferred", "canceled"] * 2
     empty.assert_in_step()
+
+
+def test_the_program_finds_the_decision_in_its_own_real_transcript(empty, agent):
+    empty.ok("project", "add", "--mine")
+    drive(empty, agent, "mining")
+    [item] = empty.ok("inbox")["items"]
+    [attempt] = empty.ok("costs")["attempts"]
+    assert (item["citations"], attempt["backend"], attempt["state"]) == (
+        [{"turn": 2, "quote": "amounts in cents"}],
+        agent,
+        "succeeded",
+    )
+    assert (attempt["cost_usd"] is None, empty.ok("capture", "--no-llm")["conversations"]) == (
+        agent == "codex",
+        1,
+    )

@@ -44,6 +44,11 @@ def test_a_closed_question_gives_what_the_skills_say_to_go_on_with(repo):
     assert (named <= details.keys(), len(named), details["marker"]) == (True, 3, marker)
 
 
+def test_the_decisions_skills_command_runs(empty):
+    [block] = shell_blocks(templates.skills()["decisions"])
+    assert empty.sh(block).stdout == "[]\n"
+
+
 def test_the_instructions_command_runs(empty):
     [block] = shell_blocks(templates.instructions())
     assert empty.sh(block).returncode == 0

@@ -1,7 +1,7 @@
 """The decision ledger for people who build software with coding agents.
 
 These names are the public API. The functions are safe across threads and processes, never print and never
-exit. Each takes the repository's root first; `None` finds it as the command line does.
+exit. One that works on a ledger takes the root first; `None` finds it as the command line does.
 """
 
 from importlib import import_module
@@ -11,6 +11,21 @@ from decided.core.version import __version__
 
 if TYPE_CHECKING:
     from decided.agents.init import init
+    from decided.capture.inbox import dismiss, inbox, promote
+    from decided.capture.journal import journal
+    from decided.capture.model.calls import costs
+    from decided.capture.projects import add_project, list_projects, pause_project, remove_project
+    from decided.capture.replies import (
+        CaptureReply,
+        Costs,
+        Inbox,
+        Item,
+        Journal,
+        ProjectList,
+        Promoted,
+        Registered,
+    )
+    from decided.capture.run import capture_conversations
     from decided.core.errors import DecisionError, ErrorCode
     from decided.core.findings import Finding, Report
     from decided.core.model import Flow, Status
@@ -48,9 +63,11 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Briefing",
+    "CaptureReply",
     "CharterReply",
     "CloseReply",
     "CommitCheck",
+    "Costs",
     "Decision",
     "DecisionError",
     "DecisionList",
@@ -60,12 +77,18 @@ __all__ = [
     "Finding",
     "Flow",
     "ImportReply",
+    "Inbox",
     "InitReply",
+    "Item",
+    "Journal",
     "Matches",
     "MissionList",
     "NewMission",
     "OpenReply",
+    "ProjectList",
+    "Promoted",
     "Prompt",
+    "Registered",
     "RepairReply",
     "Report",
     "Review",
@@ -73,21 +96,31 @@ __all__ = [
     "Stats",
     "Status",
     "__version__",
+    "add_project",
     "cancel_decision",
+    "capture_conversations",
     "charter_interview",
     "check_commit",
+    "costs",
     "defer_decision",
+    "dismiss",
     "export",
     "find_root",
     "import_decisions",
+    "inbox",
     "init",
+    "journal",
     "list_decisions",
     "list_missions",
+    "list_projects",
     "new_mission",
     "open_decision",
+    "pause_project",
     "precedent",
+    "promote",
     "recall_briefing",
     "record_decision",
+    "remove_project",
     "repair",
     "resolve_decision",
     "review",
@@ -103,6 +136,12 @@ __all__ = [
 # Start-up is most of the cost of a call, so a name's module is loaded when the name is first used.
 _HOMES = {
     "agents.init": "init",
+    "capture.inbox": "dismiss inbox promote",
+    "capture.journal": "journal",
+    "capture.model.calls": "costs",
+    "capture.projects": "add_project list_projects pause_project remove_project",
+    "capture.replies": "CaptureReply Costs Inbox Item Journal ProjectList Promoted Registered",
+    "capture.run": "capture_conversations",
     "core.errors": "DecisionError ErrorCode",
     "core.findings": "Finding Report",
     "core.model": "Flow Status",

@@ -1,4 +1,4 @@
-"""Takes a real agent program through a script: drive.py claude|codex PROGRAM skills|recall.
+"""Takes a real agent program through a script: drive.py claude|codex PROGRAM skills|recall|mining.
 
 Run it in the repository, with an empty environment, in a network namespace of its own. The script learns
 its commands from the skill's text as the agent delivers it.
@@ -11,6 +11,7 @@ import socket
 import subprocess
 import sys
 import textwrap
+import time
 from pathlib import Path
 
 from scripted_model import Call, last_output, serving, strings
@@ -44,6 +45,9 @@ class Claude:
 
     def mcp(self, tool, arguments):
         return Call(f"mcp__decided__{tool}", arguments)
+
+    def structured(self, value):
+        return Call("StructuredOutput", value)
 
 
 class Codex:
@@ -79,6 +83,9 @@ class Codex:
 
     def mcp(self, tool, arguments):
         return Call(tool, arguments, namespace="mcp__decided")
+
+    def structured(self, value):
+        return json.dumps(value)
 
 
 def interview(agent, request, flow, document):
@@ -125,6 +132,27 @@ def recall(agent):
     yield "Done."
 
 
+def mining(agent):
+    """A turn's end starts a capture, which has this same program find the turn's decision."""
+    request = yield
+    request = yield "I will store amounts in cents, not floats."
+    while "The conversation:" not in "\n".join(strings(request)):
+        request = yield "OK"
+    [text] = [text for text in strings(request) if "The conversation:" in text]
+    assert "<" not in text.partition("The conversation:")[2], text
+    offered = {tool.get("name") for tool in request.get("tools", [])}
+    assert offered.isdisjoint({"Bash", "Read", "Edit", "exec_command", "shell"}), offered
+    decision = dict.fromkeys(("id", "rejected_alternative")) | dict.fromkeys(
+        ("title", "summary", "rationale"), "Cents"
+    )
+    decision |= {"category": "data", "decided_by": "agent", "files": []}
+    yield agent.structured(
+        {"decisions": [decision | {"citations": [{"turn": 2, "quote": "amounts in cents"}]}]}
+    )
+    while True:
+        yield "Done."
+
+
 def skills(agent):
     request = yield
     request = yield from interview(agent, request, "specify", "spec.md")
@@ -138,12 +166,24 @@ def main(name, program, script):
     ] == []
     subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
     agent = {"claude": Claude, "codex": Codex}[name]()
-    with serving({"skills": skills, "recall": recall}[script](agent)) as url:
+    with serving({"skills": skills, "recall": recall, "mining": mining}[script](agent)) as url:
         command, environment = agent.command(program, url)
+        environment |= {"DECIDED_MODEL_BACKEND": name, "PATH": f"{Path(program).parent}:{os.environ['PATH']}"}
         prompt = "Specify and then plan the checkout feature."
         subprocess.run(
             command, input=prompt, text=True, env=os.environ | environment, timeout=240, check=True
         )
+        if script == "mining":
+            capture_until_found(os.environ | environment)
+
+
+def capture_until_found(environment):
+    """A hook's own capture may be asking the model already."""
+    for _ in range(20):
+        subprocess.run(["decided", "capture"], env=environment, check=True)
+        if b"Cents" in subprocess.check_output(["decided", "inbox"]):
+            return
+        time.sleep(1)
 
 
 if __name__ == "__main__":

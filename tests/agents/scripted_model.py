@@ -100,7 +100,7 @@ def serving(script):
         def do_POST(self):
             request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
             try:
-                move = script.send(request) if request.get("tools") else "OK"
+                move = script.send(request) if request.get("tools") or "text" in request else "OK"
             except Exception as failure:
                 failures.append(failure)
                 move = "The script failed."

@@ -21,6 +21,7 @@ from decided.recall.briefing import recall_briefing
 from decided.recall.search import why
 
 EDIT_TOOLS = ("Edit", "Write", "MultiEdit", "NotebookEdit", "apply_patch")
+CAPTURE_EVENTS = ("Stop", "PreCompact", "SessionEnd")
 _ROOM_FOR_FILES = 4000
 _KEPT_SECONDS = 30 * 24 * 3600
 
@@ -37,6 +38,13 @@ class _Event(Struct):
 def respond(data: bytes, root: StrPath | None = None) -> dict[str, Any] | None:
     """The reply to a hook's JSON, or None when there is nothing to say."""
     event = msgspec.json.decode(data, type=_Event)
+    if event.hook_event_name in CAPTURE_EVENTS:
+        from decided.capture import background
+
+        background.start(
+            event.cwd or os.getcwd(), event.session_id if event.hook_event_name == "SessionEnd" else None
+        )
+        return None
     with working_in(event.cwd):
         root = find_root(root)
         if event.hook_event_name == "SessionStart":

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from decided.agents import merge_setup, skills, wiring
 from decided.agents.plan import Plan
 from decided.agents.skills import Agent
+from decided.capture.projects import add_project, list_projects
 from decided.core import inputs
 from decided.core.replies import InitReply
 from decided.ledger.lock import locked
@@ -16,10 +17,13 @@ def init(
     root: StrPath | None,
     *,
     agent: str | Iterable[str] | None = None,
+    capture: bool = False,
     uninstall: bool = False,
     dry_run: bool = False,
 ) -> InitReply:
     """Set up the merge driver, and the skills, hooks and MCP server for `agent`: `claude`, `codex` or `all`.
+
+    `capture` also registers the project, and adds the hooks that capture its conversations.
 
     Safe to repeat: it upgrades what it wrote before, and leaves alone what the user has edited. `uninstall`
     removes that agent's files, or with no agent every agent's; the merge driver goes with the last of them.
@@ -38,9 +42,11 @@ def init(
                 merge_setup.uninstall(plan)
         else:
             merge_setup.install(plan, project.settings)
-            for each in named or present:
+            for each in named or present or (Agent if capture else ()):
                 skills.install(plan, each)
-                wiring.install(plan, each)
+                wiring.install(plan, each, capture=capture)
+            if capture and str(project.root) not in [each.path for each in list_projects().projects]:
+                plan.run(".", lambda: add_project(project.root), "registered the project for capture")
         if not dry_run:
             plan.carry_out()
     return InitReply(dry_run, bool(plan.changes), plan.changes, plan.left_alone)

@@ -27,7 +27,8 @@ def add(plan: Plan, name: str, edit: Edit, what: str) -> None:
         plan.leave(name, "it is not JSON of the usual form; correct it and run this again")
     elif edited != _parsed(data):
         plan.write(name, _dumped(edited, data), what)
-        plan.afterwards(lambda: _keep(_copy_of(plan, name), data))
+        if b"decided hook" not in (data or b""):  # A second edit keeps the copy from before the first.
+            plan.afterwards(lambda: _keep(_copy_of(plan, name), data))
 
 
 def remove(plan: Plan, name: str, edit: Edit, what: str) -> None:
@@ -82,4 +83,5 @@ def _keep(path: Path, data: bytes | None) -> None:
         path.unlink(missing_ok=True)
         if data is not None:
             path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            path.touch(0o600)
             path.write_bytes(data)

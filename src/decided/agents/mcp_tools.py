@@ -6,6 +6,8 @@ from typing import Annotated, Any, Literal, NamedTuple
 
 from msgspec import Meta, Struct
 
+from decided.capture.journal import journal
+from decided.capture.replies import Journal
 from decided.core.findings import Report
 from decided.core.model import Decider, Flow, Status
 from decided.core.replies import (
@@ -137,6 +139,19 @@ class _NewMission(Struct, forbid_unknown_fields=True):
     name: str
 
 
+class _Journal(Struct, forbid_unknown_fields=True):
+    day: (
+        Annotated[str, Meta(description="A date, today or yesterday. The default period is today.")] | None
+    ) = None
+    week: Annotated[str, Meta(description="2027-W05, a date in the week, this or last.")] | None = None
+    since: _When | None = None
+    until: _When | None = None
+    project: str | None = None
+    use_model: Annotated[
+        bool, Meta(description="Also the decisions that a model finds. This can take minutes.")
+    ] = False
+
+
 class Tool(NamedTuple):
     call: Callable[..., Any]
     arguments: type[Struct]
@@ -204,6 +219,13 @@ TOOLS = {
         Briefing,
         "reads",
         "A briefing on what is decided and what waits for an answer.",
+    ),
+    "query_decisions": Tool(
+        lambda root, **period: journal(**period),
+        _Journal,
+        Journal,
+        "reads",
+        "What was decided in conversations with agents, across projects.",
     ),
     "mission_new": Tool(
         new_mission, _NewMission, NewMission, "adds", "Make a mission, which is one feature's folder."

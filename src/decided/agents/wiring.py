@@ -2,10 +2,11 @@
 
 import tomllib
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from decided.agents import blocks, json_settings
-from decided.agents.hook import EDIT_TOOLS
+from decided.agents.hook import CAPTURE_EVENTS, EDIT_TOOLS
 from decided.agents.plan import Plan
 from decided.agents.skills import Agent
 from decided.core.text import decode
@@ -16,6 +17,8 @@ _GROUPS = {
     "SessionStart": {"hooks": [_HOOK]},
     "PreToolUse": {"matcher": "|".join(EDIT_TOOLS), "hooks": [_HOOK]},
 }
+# These return at once, and Codex allows the end of a session 3 seconds at most.
+_CAPTURE_GROUPS = {event: {"hooks": [_HOOK | {"timeout": 3}]} for event in CAPTURE_EVENTS}
 _SERVER = {"command": "decided", "args": ["mcp"]}
 _SERVER_TOML = '[mcp_servers.decided]\ncommand = "decided"\nargs = ["mcp"]\n'
 _HOOK_FILES = {Agent.CLAUDE: ".claude/settings.json", Agent.CODEX: ".codex/hooks.json"}
@@ -23,8 +26,11 @@ _CLAUDE_SERVERS, _CODEX_CONFIG = ".mcp.json", ".codex/config.toml"
 _TRUST = {Agent.CLAUDE: "", Agent.CODEX: "; approve them with /hooks in Codex"}
 
 
-def install(plan: Plan, agent: Agent) -> None:
-    json_settings.add(plan, _HOOK_FILES[agent], _add_hooks, f"added the hooks{_TRUST[agent]}")
+def install(plan: Plan, agent: Agent, *, capture: bool) -> None:
+    groups = _GROUPS | _CAPTURE_GROUPS if capture else _GROUPS
+    json_settings.add(
+        plan, _HOOK_FILES[agent], partial(_add_hooks, groups), f"added the hooks{_TRUST[agent]}"
+    )
     if agent is Agent.CLAUDE:
         json_settings.add(plan, _CLAUDE_SERVERS, _add_server, "added the MCP server")
     elif b"decided:begin" in (data := plan.read(_CODEX_CONFIG) or b"") or _takes_the_table(data):
@@ -41,8 +47,8 @@ def uninstall(plan: Plan, agent: Agent) -> None:
         blocks.remove(plan, _CODEX_CONFIG, blocks.HASH, "the MCP server")
 
 
-def _add_hooks(settings: dict[str, Any]) -> None:
-    for event, group in _GROUPS.items():
+def _add_hooks(wanted: dict[str, Any], settings: dict[str, Any]) -> None:
+    for event, group in wanted.items():
         groups = settings.setdefault("hooks", {}).setdefault(event, [])
         # One that the user has adjusted, say with a path or a timeout, is theirs and does the job.
         if not any(_COMMAND in hook.get("command", "") for each in groups for hook in each.get("hooks", [])):
@@ -51,7 +57,7 @@ def _add_hooks(settings: dict[str, Any]) -> None:
 
 def _remove_hooks(settings: dict[str, Any]) -> None:
     hooks = settings.get("hooks", {})
-    for event, group in _GROUPS.items():
+    for event, group in (_GROUPS | _CAPTURE_GROUPS).items():
         if group in hooks.get(event, []):
             hooks[event].remove(group)
             _drop_if_empty(hooks, event)

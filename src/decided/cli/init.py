@@ -14,6 +14,9 @@ def init(
     agent: Annotated[
         list[str] | None, text_option("--agent", "Also set up claude, codex or all.", "NAME")
     ] = None,
+    capture: Annotated[
+        bool, flag("--capture", "Also register the project, and capture after each turn.")
+    ] = False,
     uninstall: Annotated[bool, flag("--uninstall", "Remove what init added. The ledger stays.")] = False,
     dry_run: shared.DryRun = False,
     root: shared.Root = None,
@@ -27,7 +30,7 @@ def init(
     decided init --agent all
     decided init --uninstall
     """
-    reply(set_up(root, agent=agent, uninstall=uninstall, dry_run=dry_run), as_json, _done)
+    reply(set_up(root, agent=agent, capture=capture, uninstall=uninstall, dry_run=dry_run), as_json, _done)
 
 
 def _done(done: InitReply) -> str:

@@ -39,6 +39,8 @@ Reason = Annotated[str, text_option("--rationale", "Why; - reads it from standar
 Answer = Annotated[str, text_option("--final-answer", "The answer; - reads it from standard input.")]
 Flow = Annotated[str, typer.Option("--flow", metavar="FLOW", help="charter, specify or plan.")]
 
+Project = Annotated[str | None, text_option("--project", "Only this registered project.", "NAME")]
+
 Statuses = Annotated[
     list[str] | None, text_option("--status", "open, deferred, resolved or canceled. Repeatable.", "STATUS")
 ]

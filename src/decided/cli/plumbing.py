@@ -11,7 +11,8 @@ from decided.core.errors import DecisionError
 def hook(*, root: shared.Root = None) -> None:
     """Answer an agent's hook, whose JSON is on standard input. Always exits 0.
 
-    A conversation's start gets `recall`, and the first edit of a file gets `why`.
+    A conversation's start gets `recall`, the first edit of a file gets `why`, and a turn's end
+    starts a capture.
 
     \b
     decided hook < event.json

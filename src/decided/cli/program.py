@@ -34,6 +34,13 @@ _OTHER_VERBS = (
     Verb("check-commit", "Reflect", "reflect:check_commit"),
     Verb("import", "Exchange", "exchange:import_"),
     Verb("export", "Exchange", "exchange:export"),
+    Verb("project", "Capture", "project:project_app"),
+    Verb("capture", "Capture", "capture:capture"),
+    Verb("inbox", "Capture", "inbox:inbox"),
+    Verb("promote", "Capture", "inbox:promote"),
+    Verb("dismiss", "Capture", "inbox:dismiss"),
+    Verb("journal", "Capture", "capture:journal"),
+    Verb("costs", "Capture", "capture:costs"),
     Verb("mcp", "Plumbing", "plumbing:mcp"),
     # A usage error exits 2, and that would block the agent's prompt or tool.
     Verb("hook", "Plumbing", "plumbing:hook", lenient=True),

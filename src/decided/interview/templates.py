@@ -7,7 +7,8 @@ from decided.core.model import Flow
 
 def skills() -> dict[str, str]:
     """Each skill's `SKILL.md`, by the skill's name. The two interviews share their middle and their end."""
-    return {f"decided-{flow}": _skill(flow) for flow in (Flow.SPECIFY, Flow.PLAN)}
+    interviews = {f"decided-{flow}": _skill(flow) for flow in (Flow.SPECIFY, Flow.PLAN)}
+    return interviews | {"decisions": _read("decisions")}
 
 
 def instructions() -> str:

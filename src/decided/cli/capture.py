@@ -1,0 +1,174 @@
+"""`capture`, `journal` and `costs`."""
+
+import time
+from itertools import groupby
+from typing import Annotated
+
+from decided.capture import run
+from decided.capture.journal import journal as read_journal
+from decided.capture.model.calls import costs as read_costs
+from decided.capture.replies import CaptureReply, Costs, Journal
+from decided.cli import options as shared
+from decided.cli.listing import local
+from decided.cli.options import flag, text_option
+from decided.cli.output import note, print_json, reply
+from decided.core.errors import invalid
+from decided.core.text import counted, one_line
+
+NoModel = Annotated[bool, flag("--no-llm", "Ask no model, and take only people's answers.")]
+
+
+def capture(
+    *,
+    project: shared.Project = None,
+    no_llm: NoModel = False,
+    dry_run: Annotated[bool, flag("--dry-run", "Store and send nothing; show what would be sent.")] = False,
+    watch: Annotated[bool, flag("--watch", "Keep capturing, every 30 seconds.")] = False,
+    scheduled: Annotated[
+        bool, flag("--scheduled", "Ask the model only when --watch would, as hooks do.")
+    ] = False,
+    ended: Annotated[str | None, text_option("--ended", "A conversation that has just ended.", "ID")] = None,
+    as_json: shared.Json = False,
+) -> None:
+    """Take the decisions in new conversations into the private inbox.
+
+    \b
+    decided capture
+    decided capture --watch
+    """
+    if not watch:
+        clock = time.time if scheduled else None
+        done = run.capture_conversations(
+            project=project, use_model=not no_llm, dry_run=dry_run, clock=clock, ended=ended, notify=note
+        )
+        reply(done, as_json, _captured)
+        return
+    if dry_run or project:
+        raise invalid(
+            "watch", "--watch takes every project and stores it all. Leave out --dry-run and --project."
+        )
+
+    def report(done: CaptureReply) -> None:
+        if done.answers or done.model_calls:
+            reply(done, as_json, _captured)
+
+    run.watch(report, use_model=not no_llm, notify=note)
+    note("Another `decided capture --watch` is already running, so this one is not needed.")
+
+
+def journal(
+    *,
+    day: Annotated[str | None, text_option("--day", "A date, today or yesterday.", "DAY")] = None,
+    week: Annotated[
+        str | None, text_option("--week", "2027-W05, a date in it, this or last.", "WEEK")
+    ] = None,
+    since: Annotated[str | None, text_option("--since", "From this date, time or age (7d).", "WHEN")] = None,
+    until: Annotated[str | None, text_option("--until", "Through this date, time or age.", "WHEN")] = None,
+    project: shared.Project = None,
+    no_llm: NoModel = False,
+    summary: Annotated[bool, flag("--summary", "Have the model write a short account.")] = False,
+    as_json: shared.Json = False,
+) -> None:
+    """Show what was decided in conversations, by project and day. It captures what is new first.
+
+    \b
+    decided journal --since 7d
+    """
+    told = read_journal(
+        day=day,
+        week=week,
+        since=since,
+        until=until,
+        project=project,
+        use_model=not no_llm,
+        summary=summary,
+        notify=note,
+    )
+    if as_json and not summary:
+        print_json(told.decisions)
+    else:
+        reply(told, as_json, _journal)
+
+
+def costs(
+    *,
+    project: shared.Project = None,
+    since: Annotated[str | None, text_option("--since", "From this date, time or age (7d).", "WHEN")] = None,
+    as_json: shared.Json = False,
+) -> None:
+    """Show the calls of a model, with their tokens and cost.
+
+    \b
+    decided costs --since 30d
+    """
+    reply(read_costs(project=project, since=since), as_json, _costs)
+
+
+def _captured(done: CaptureReply) -> str:
+    if not done.conversations:
+        return "No conversation belongs to a project that is being captured. See `decided project list`."
+    lines = [
+        f"=== {o.project} {o.conversation_id}: {o.bytes:,} bytes, about {o.tokens:,} tokens\n{o.text}\n"
+        for o in done.would_send
+    ]
+    lines += [f"skipped {skip.project} {skip.conversation_id}: {skip.reason}" for skip in done.skipped]
+    read = f"{counted(done.conversations, 'conversation')}, {counted(done.answers, 'new answer')} from people"
+    if done.dry_run:
+        size = sum(outgoing.bytes for outgoing in done.would_send)
+        return "\n".join(
+            [*lines, f"{read}; would send {size:,} bytes in {counted(len(done.would_send), 'call')}."]
+        )
+    model = (
+        f"{counted(done.found, 'decision')} from {counted(done.model_calls, 'model call')}"
+        if done.model_calls
+        else "no model was asked"
+    )
+    return "\n".join(
+        [*lines, f"{read}; {model}." + " See `decided inbox`." * bool(done.answers or done.found)]
+    )
+
+
+def _journal(told: Journal) -> str:
+    if told.summary or not told.decisions:
+        return (
+            told.summary
+            or "No decision was captured in this period. Try --since 7d, or see `decided project list`."
+        )
+    lines = []
+    ordered = sorted(
+        told.decisions, key=lambda each: (each.project, local(each.ts)[:10], each.source != "human")
+    )
+    for (project, day), of_day in groupby(ordered, key=lambda each: (each.project, local(each.ts)[:10])):
+        lines.append(f"\n{project}, {day}")
+        for source, entries in groupby(of_day, key=lambda each: each.source):
+            lines.append("  Decided by people" if source == "human" else "  Decided by agents")
+            lines += [
+                f"    {local(e.ts)[11:]}  {one_line(e.question)}\n           -> {one_line(e.answer)}"
+                for e in entries
+            ]
+    return "\n".join(lines).lstrip()
+
+
+def _costs(found: Costs) -> str:
+    if not found.count:
+        return "No model has been called."
+    lines = []
+    for each in found.attempts[-20:]:
+        tokens = (
+            "tokens unknown"
+            if each.input_tokens is None
+            else f"{each.input_tokens:,} in, {each.output_tokens or 0:,} out"
+        )
+        cost = "cost unknown" if each.cost_usd is None else f"${each.cost_usd:.4f}"
+        lines.append(
+            "  ".join(
+                filter(
+                    None, (local(each.at), each.backend, each.state, each.project, tokens, cost, each.error)
+                )
+            )
+        )
+    states = ", ".join(f"{count} {state}" for state, count in found.by_state.items())
+    parts = [] if found.cost_usd is None else [f"${found.cost_usd:.4f}"]
+    parts += [f"an unknown cost for {counted(found.unknown_cost, 'call')}"] * bool(found.unknown_cost)
+    totals = f"{found.input_tokens:,} tokens in, {found.output_tokens:,} out; {' and '.join(parts)}"
+    return "\n".join([*lines, f"{counted(found.count, 'call')} ({states}): {totals}"])

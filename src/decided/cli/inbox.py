@@ -1,0 +1,112 @@
+"""`inbox`, `promote` and `dismiss`."""
+
+import sys
+from functools import partial
+from typing import Annotated
+
+import typer
+
+from decided.capture import inbox as waiting
+from decided.capture.replies import Item, Promoted
+from decided.cli import options as shared
+from decided.cli.listing import local
+from decided.cli.options import flag
+from decided.cli.output import note, print_json, reply, say
+from decided.core.model import DEFAULT_ACTOR
+from decided.core.replies import DeclaredDecision
+from decided.core.text import counted, one_line
+
+Ids = Annotated[list[str], typer.Argument(metavar="ID...", help="Items' ids, as `decided inbox` shows them.")]
+
+
+def inbox(
+    *,
+    project: shared.Project = None,
+    everything: Annotated[bool, flag("--all", "Also what is promoted, dismissed or obsolete.")] = False,
+    as_json: shared.Json = False,
+) -> None:
+    """List the captured decisions that wait to be promoted or dismissed.
+
+    \b
+    decided inbox
+    """
+    found = waiting.inbox(project=project, everything=everything)
+    reply(
+        found,
+        as_json,
+        lambda found: (
+            "\n".join(map(_item, found.items)) or "Nothing waits. `decided capture` looks for more."
+        ),
+    )
+
+
+def promote(
+    ids: Ids,
+    *,
+    mission: shared.Mission = None,
+    new: Annotated[bool, flag("--new", "Make a decision even if the ledger has this question.")] = False,
+    file: Annotated[
+        list[str] | None, shared.text_option("--file", "A path from the project's root. Repeatable.", "PATH")
+    ] = None,
+    tag: shared.Tags = None,
+    yes: Annotated[bool, flag("--yes", "At a terminal, do not ask first.")] = False,
+    actor: shared.Actor = DEFAULT_ACTOR,
+    dry_run: shared.DryRun = False,
+    root: shared.Root = None,
+    as_json: shared.Json = False,
+) -> None:
+    """Put captured decisions into the ledger, and so into git, after showing them.
+
+    \b
+    decided promote ID --mission checkout
+    """
+    run = partial(waiting.promote, root, mission, ids, link=not new, files=file, tags=tag, actor=actor)
+    if as_json:
+        done = run(dry_run=dry_run, notify=note)
+        print_json(done.decisions[0] if len(ids) == 1 else done)
+        return
+    say("\n\n".join(map(_preview, run(dry_run=True, notify=note).decisions)))
+    if not dry_run and (
+        yes or not sys.stdin.isatty() or typer.confirm("\nWrite this to the ledger?", abort=True)
+    ):
+        say(_promoted(run()))
+
+
+def dismiss(ids: Ids, *, as_json: shared.Json = False) -> None:
+    """Take captured decisions out of the inbox. They stay in the journal.
+
+    \b
+    decided dismiss ID
+    """
+    reply(waiting.dismiss(ids), as_json, lambda done: f"Dismissed {counted(done.count, 'item')}.")
+
+
+def _item(item: Item) -> str:
+    notes = [item.state] * (item.state != "new") + ["obsolete"] * item.obsolete
+    notes += [f"in the ledger as {item.decision_id}"] * bool(item.decision_id)
+    head = "  ".join([item.id, local(item.ts), item.project, item.source, *notes])
+    return f"{head}\n  {one_line(item.question, 200)}\n  -> {one_line(item.answer, 200)}"
+
+
+def _preview(decision: DeclaredDecision) -> str:
+    rows = {
+        "Into": decision.mission_slug if decision.decision_id == "DRY_RUN" else decision.path,
+        "Question": decision.question,
+        "Options": "; ".join(decision.options),
+        "Answer": decision.final_answer,
+        "Rationale": decision.rationale,
+        "Files": ", ".join(decision.files),
+        "Evidence": "\n".join(
+            f"{e.harness} {e.conversation_id} {e.at}: {e.quote}" for e in decision.evidence
+        ),
+    }
+    return "\n".join(
+        f"{label:11}" + value.replace("\n", "\n" + " " * 11) for label, value in rows.items() if value
+    )
+
+
+def _promoted(done: Promoted) -> str:
+    return "\n".join(
+        f"{'Linked to' if d.idempotent else 'Promoted as'} {d.decision_id} in {d.mission_slug}"
+        for d in done.decisions
+    )

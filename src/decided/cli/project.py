@@ -1,0 +1,111 @@
+"""`project add`, `list`, `remove`, `pause` and `resume`."""
+
+from typing import Annotated
+
+import typer
+
+from decided.capture.projects import add_project, list_projects, pause_project, remove_project
+from decided.cli import options as shared
+from decided.cli.groups import Verb, group
+from decided.cli.options import flag, text_option
+from decided.cli.output import note, print_json, reply, table
+
+project_app = group(
+    "project",
+    "Choose the projects whose conversations are captured.",
+    [
+        Verb(name.rstrip("_"), "Commands", f"project:{name}")
+        for name in ("add", "list_", "remove", "pause", "resume")
+    ],
+    example="decided project add",
+)
+Which = Annotated[
+    str | None, typer.Argument(metavar="[PROJECT]", help="Its name or folder, if not the one around here.")
+]
+
+
+def add(
+    path: Annotated[
+        str | None, typer.Argument(metavar="[PATH]", help="Its folder, if not the root around here.")
+    ] = None,
+    *,
+    name: Annotated[
+        str | None, text_option("--name", "What to call it, if not by its folder.", "NAME")
+    ] = None,
+    mine: Annotated[
+        bool | None, flag("--mine/--no-mine", "Let a model read its conversations, at your cost.")
+    ] = None,
+    as_json: shared.Json = False,
+) -> None:
+    """Capture a project's conversations, those of its subfolders and worktrees too.
+
+    \b
+    decided project add
+    """
+    added = add_project(path, name=name, mine=mine)
+    model = "A model will read them too" if added.mine else "No model will read them without --mine"
+    reply(
+        added,
+        as_json,
+        lambda p: f"`decided capture` now takes the conversations of {p.name} ({p.path}). {model}.",
+    )
+
+
+def list_(*, as_json: shared.Json = False) -> None:
+    """List the registered projects.
+
+    \b
+    decided project list
+    """
+    found = list_projects()
+    if as_json:
+        print_json(found)
+    elif found.projects:
+        rows = [
+            (p.name, "paused" if p.paused else "active", "yes" if p.mine else "no", p.path)
+            for p in found.projects
+        ]
+        table(("Project", "State", "Model", "Folder"), rows)
+    else:
+        note("No project is registered. Add one: decided project add")
+
+
+def remove(
+    project: Which = None,
+    *,
+    purge: Annotated[bool, flag("--purge", "Also delete what was captured from it.")] = False,
+    as_json: shared.Json = False,
+) -> None:
+    """Stop capturing a project for good.
+
+    \b
+    decided project remove shop --purge
+    """
+    fate = "is deleted" if purge else "stays in the inbox and the journal"
+    reply(
+        remove_project(project, purge=purge),
+        as_json,
+        lambda p: f"Removed {p.name}. What was captured {fate}.",
+    )
+
+
+def pause(project: Which = None, *, as_json: shared.Json = False) -> None:
+    """Stop capturing a project until it is resumed. Nothing captured is hidden.
+
+    \b
+    decided project pause shop
+    """
+    reply(
+        pause_project(project),
+        as_json,
+        lambda p: f"Paused {p.name}. Resuming takes what was said meanwhile too.",
+    )
+
+
+def resume(project: Which = None, *, as_json: shared.Json = False) -> None:
+    """Capture a paused project again, from where it stopped.
+
+    \b
+    decided project resume shop
+    """
+    reply(pause_project(project, paused=False), as_json, lambda p: f"Resumed {p.name}.")

@@ -29,6 +29,7 @@ class Model(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)
         self.reply, self.status, self.requests = {"decisions": [found()]}, 200, []
+        self.choice = {}
         self.asked, self.go = threading.Event(), threading.Event()
         self.go.set()
 
@@ -44,7 +45,7 @@ class Handler(BaseHTTPRequestHandler):
         self.send_response(self.server.status)
         self.send_header("Location", "/elsewhere")
         self.end_headers()
-        choice = {"message": {"content": json.dumps(self.server.reply)}}
+        choice = {"message": {"content": json.dumps(self.server.reply)}} | self.server.choice
         self.wfile.write(
             json.dumps({"choices": [choice], "usage": {"prompt_tokens": 90, "completion_tokens": 9}}).encode()
         )
@@ -303,3 +304,10 @@ def test_there_is_one_watcher_even_if_two_are_started(repo):
 
     with pytest.raises(KeyboardInterrupt):
         run.watch(lambda reply: None, sleep=second_one)
+
+
+@pytest.mark.parametrize(("finish", "cause"), [("length", "cut off"), ("stop", "not JSON")])
+def test_a_reply_that_cannot_be_read_names_its_cause(talk, model, finish, cause):
+    model.choice = {"message": {"content": '{"decisions": [{"ti'}, "finish_reason": finish}
+    [skip] = capture().skipped
+    assert cause in skip.reason

@@ -153,7 +153,9 @@ def _url(settings: ModelSettings, request: Request) -> Result:
     usage, choice = as_map(reply.get("usage")), next(iter(as_maps(reply.get("choices"))), {})
     value, cost = parse(as_text(as_map(choice.get("message")).get("content"))), usage.get("cost")
     tokens = _count(usage, "prompt_tokens"), _count(usage, "completion_tokens")
-    return Result(value, None, *tokens, cost if isinstance(cost, int | float) else None)
+    cut_off = value is None and choice.get("finish_reason") == "length"
+    fault = "its reply was cut off; raise the server's context size or output limit" if cut_off else None
+    return Result(value, fault, *tokens, cost if isinstance(cost, int | float) else None)
 
 
 class _NoRedirects(urllib.request.HTTPRedirectHandler):

@@ -118,6 +118,8 @@ def costs(*, project: str | None = None, since: str | date | None = None) -> Cos
 def _fault(value: object, schema: dict[str, Any]) -> str | None:
     from jsonschema import Draft202012Validator
 
+    if value is None:
+        return "its reply is not JSON; the model must support structured output"
     error = next(Draft202012Validator(schema).iter_errors(value), None)
     return error and f"its reply breaks the schema at {error.json_path} ({error.validator})"
 

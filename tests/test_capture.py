@@ -177,6 +177,12 @@ def test_bad_rows_and_bad_files_stop_nothing(repo, monkeypatch):
         ("mail sam.b+x@shop.example.com.", "mail [email]."),
         ("/home/sam/notes, /Users/sam and C:\\Users\\sam\\x", "~/notes, ~ and ~\\x"),
         ("/work/shop/src/a.py", "src/a.py"),
+        ("projects/-home-sam-shop/x", "projects/~-shop/x"),
+        (
+            "DB_PASS=abcd x --password abc123 -u bob:abcdef",
+            "DB_PASS=[secret] x --password [secret] -u bob:[secret]",
+        ),
+        ("logo@2x.png git@example.com:o/r.git", "logo@2x.png git@example.com:o/r.git"),
         (
             plain := "The token is new; use bearer authentication, task-runner-with-long-name, GET /users/me",
             plain,
@@ -191,8 +197,9 @@ def test_the_store_is_private_masked_versioned_and_holds_no_other_words(repo):
     Claude(repo.root).row("user", "idle chatter").answered("Ask sam@example.com").ask(
         "Use token=abcd1234?", "toolu_2"
     )
-    assert answers(repo) == ["Ask [email]"]
-    assert not any(word in store.path().read_bytes() for word in (b"sam@", b"chatter", b"abcd1234"))
+    assert answers(repo) == ["Ask sam@example.com"]
+    assert not any(word in store.path().read_bytes() for word in (b"chatter", b"abcd1234"))
+    assert repo.ok("promote", captured(repo)[0]["id"])["final_answer"] == "Ask [email]"
     assert [stat.S_IMODE(path.stat().st_mode) for path in (store.path().parent, store.path())] == [
         0o700,
         0o600,
@@ -265,9 +272,9 @@ def test_a_question_that_the_ledger_has_is_linked_and_not_doubled(repo, known):
     assert (repo.listed(), decision["final_answer"], len(decision["evidence"])) == (
         [decision_id],
         known or "SQLite",
-        1,
+        0 if known == "Redis" else 1,
     )
-    assert ("another outcome" in result.stderr) == (known == "Redis")
+    assert ("another outcome" in result.stderr) == bool(captured(repo)) == (known == "Redis")
 
 
 def test_dismissing_and_removing_keep_what_was_captured_unless_it_is_purged(repo):
@@ -331,3 +338,29 @@ def test_init_capture_registers_the_project_and_its_hook_captures_in_the_backgro
         time.sleep(0.05)
     empty.ok("init", "--uninstall")
     assert theirs.read_text() == '{ "model": "x" }'
+
+
+def test_a_removed_projects_items_pass_to_no_other_and_can_still_be_purged(repo, tmp_path):
+    Claude(repo.root).answered()
+    [item] = captured(repo)
+    name = repo.ok("project", "remove")["name"]
+    other = tmp_path / "elsewhere" / name
+    other.mkdir(parents=True)
+    assert "--purge" in repo.fails("DECISION_INVALID_INPUT", "project", "add", str(other))["error"]
+    assert repo.ok("inbox", "--project", name)["items"] == [item]
+    repo.ok("project", "remove", name, "--purge")
+    repo.ok("project", "add", str(other))
+    assert captured(repo) == []
+
+
+def test_adding_a_worktree_finds_its_project(repo, tmp_path):
+    repo.git("commit", "--allow-empty", "-m", "Start")
+    repo.git("worktree", "add", str(tmp_path / "side"))
+    paused = repo.ok("project", "pause")
+    assert repo.ok("project", "add", str(tmp_path / "side")) == paused
+    assert "is paused" in repo.run("project", "add").stdout
+
+
+def test_free_text_beside_an_answer_is_its_rationale(repo):
+    Claude(repo.root).ask().result({"answers": {"Which database?": "SQLite"}, "response": "For now"})
+    assert [(item["answer"], item["rationale"]) for item in captured(repo)] == [("SQLite", "For now")]

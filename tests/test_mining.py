@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import threading
+import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
@@ -204,7 +205,7 @@ def test_each_skip_gives_its_reason_and_peoples_answers_are_still_taken(repo, ta
         file.truncate(limits.MINED_BYTES + 1)
     assert (capture().skipped[0].reason, len(items()), model.requests) == ("over 64 MiB", 1, [])
     repo.write(config_folder() / "config.toml", "[model]\nbakend = 'url'")
-    assert "Did you mean 'backend'" in repo.fails("DECISION_INVALID_INPUT", "capture")["error"]
+    assert "Did you mean 'backend'" in repo.ok("capture")["skipped"][0]["reason"]
 
 
 def test_an_attempt_that_is_cut_short_is_abandoned_and_not_failed(repo, talk, model):
@@ -311,3 +312,36 @@ def test_a_reply_that_cannot_be_read_names_its_cause(talk, model, finish, cause)
     model.choice = {"message": {"content": '{"decisions": [{"ti'}, "finish_reason": finish}
     [skip] = capture().skipped
     assert cause in skip.reason
+
+
+def test_json_in_a_code_fence_is_read(talk, model):
+    model.choice = {"message": {"content": f"```json\n{json.dumps(model.reply)}\n```"}}
+    assert capture().found == 1
+
+
+def test_a_promoted_decision_that_is_reversed_returns_to_the_inbox(repo, talk, model):
+    capture()
+    first = items()["Money"].id
+    repo.ok("promote", first)
+    model.reply = {"decisions": [found(id=first, summary="Decimals", turn=3, quote="Decimals instead")]}
+    for said in ("Decimals instead.", "Done."):
+        talk.row("assistant", said)
+        capture()
+        assert [item.answer for item in decided.inbox().items] == ["Decimals"]
+    assert [item.answer for item in decided.inbox(everything=True).items if item.id == first] == ["Cents"]
+
+
+def test_ending_a_capture_ends_the_models_program(repo, talk, tmp_path, monkeypatch):
+    program, noted = tmp_path / "bin/claude", tmp_path / "pid"
+    program.parent.mkdir()
+    program.write_text(f"#!/bin/sh\necho $$ > {noted}.new && mv {noted}.new {noted}\nexec sleep 60\n")
+    program.chmod(0o700)
+    monkeypatch.setenv("PATH", f"{program.parent}{os.pathsep}{os.environ['PATH']}")
+    monkeypatch.setenv("DECIDED_MODEL_BACKEND", "claude")
+    with subprocess.Popen(["decided", "capture"], stderr=subprocess.DEVNULL) as child:
+        while not noted.exists() and child.poll() is None:
+            time.sleep(0.1)
+        time.sleep(0.2)
+        child.terminate()
+    with pytest.raises(ProcessLookupError):
+        os.kill(int(noted.read_text()), 0)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from decided.agents import merge_setup, skills, wiring
 from decided.agents.plan import Plan
 from decided.agents.skills import Agent
-from decided.capture.projects import add_project, list_projects
+from decided.capture import projects
 from decided.core import inputs
 from decided.core.replies import InitReply
 from decided.ledger.lock import locked
@@ -45,8 +45,10 @@ def init(
             for each in named or present or (Agent if capture else ()):
                 skills.install(plan, each)
                 wiring.install(plan, each, capture=capture)
-            if capture and str(project.root) not in [each.path for each in list_projects().projects]:
-                plan.run(".", lambda: add_project(project.root), "registered the project for capture")
+            if capture and not projects.at(projects.list_projects().projects, project.root):
+                plan.run(
+                    ".", lambda: projects.add_project(project.root), "registered the project for capture"
+                )
         if not dry_run:
             plan.carry_out()
     return InitReply(dry_run, bool(plan.changes), plan.changes, plan.left_alone)

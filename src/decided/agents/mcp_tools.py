@@ -150,6 +150,7 @@ class _Journal(Struct, forbid_unknown_fields=True):
     use_model: Annotated[
         bool, Meta(description="Also the decisions that a model finds. This can take minutes.")
     ] = False
+    summary: Annotated[bool, Meta(description="With use_model, add a short account by that model.")] = False
 
 
 class Tool(NamedTuple):

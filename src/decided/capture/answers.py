@@ -10,7 +10,7 @@ from typing import IO
 from msgspec import Struct
 from msgspec.structs import replace
 
-from decided.capture.redaction import mask
+from decided.capture.redaction import mask_secrets
 from decided.capture.replies import Item
 from decided.capture.transcripts import files
 from decided.capture.transcripts.files import Transcript
@@ -95,9 +95,9 @@ def item_id(*parts: object) -> str:
     return sha256(ascii(parts).encode()).hexdigest()[:12]
 
 
-def clean(text: str, cwd: str) -> str:
-    """Masked, and short enough for the ledger. Masking comes first, so that no cut hides a secret's form."""
-    data = mask(text[: 4 * limits.TEXT_BYTES], cwd).encode()
+def clean(text: str) -> str:
+    """Without secrets, and short enough for the ledger. A cut must not hide a secret's form."""
+    data = mask_secrets(text[: 4 * limits.TEXT_BYTES]).encode()
     return (
         data.decode()
         if len(data) <= limits.TEXT_BYTES
@@ -123,7 +123,7 @@ def _items(
     answers: list[Answer], row: Row, transcript: Transcript, position: Position, project: str
 ) -> Iterator[Item]:
     for answer in answers:
-        question = clean(answer.question, position.cwd)
+        question = clean(answer.question)
         yield Item(
             # A fork copies its parent's calls, ids and all. Some model servers number calls from zero.
             id=item_id(answer.call_id, answer.number, question),
@@ -132,10 +132,10 @@ def _items(
             project=project,
             harness=transcript.harness.name,
             conversation_id=position.conversation_id,
-            header=answer.header and clean(answer.header, position.cwd),
+            header=answer.header and clean(answer.header),
             question=question,
-            answer=clean(answer.answer, position.cwd),
-            options=[clean(option, position.cwd) for option in answer.options[: limits.LIST_ITEMS]],
-            rationale=answer.note and clean(answer.note, position.cwd),
-            call_id=clean(answer.call_id, position.cwd),
+            answer=clean(answer.answer),
+            options=[clean(option) for option in answer.options[: limits.LIST_ITEMS]],
+            rationale=answer.note and clean(answer.note),
+            call_id=clean(answer.call_id),
         )

@@ -9,6 +9,7 @@ from decided.capture import turns as rendering
 from decided.capture.answers import clean, item_id
 from decided.capture.model.backends import Request
 from decided.capture.model.calls import closed
+from decided.capture.redaction import mask
 from decided.capture.replies import Citation, Item
 from decided.capture.turns import FORM, Turn
 from decided.core import limits
@@ -62,12 +63,12 @@ def believed(reply: dict[str, Any], turns: list[Turn], blank: Item, cwd: str) ->
             {c for each in found["citations"] if (c := _cited(each, turns))}, key=lambda c: (c.turn, c.quote)
         )
         title, summary, reason, rejected = (
-            clean(found[key] or "", cwd).strip()
+            clean(mask(found[key] or "", cwd)).strip()
             for key in ("title", "summary", "rationale", "rejected_alternative")
         )
         if not title or all(turns[citation.turn - 1].speaker == FORM for citation in citations):
             continue
-        paths = (clean(path, cwd).strip() for path in found["files"][: limits.LIST_ITEMS])
+        paths = (clean(mask(path, cwd)).strip() for path in found["files"][: limits.LIST_ITEMS])
         yield replace(
             blank,
             id=found["id"] or "",
@@ -95,12 +96,17 @@ def earlier(item: Item, candidates: list[Item]) -> Item | None:
     return None
 
 
+def revises(item: Item, old: Item) -> bool:
+    """Whether later turns led to another answer. The same turns in other words are no change."""
+    return item.answer != old.answer and item.citations[-1].turn > old.citations[-1].turn
+
+
 def cite_alike(one: Item, other: Item) -> bool:
     return any(a.quote in b.quote or b.quote in a.quote for a in one.citations for b in other.citations)
 
 
 def with_new_id(item: Item) -> Item:
-    return replace(item, id=item_id(item.conversation_id, item.ts, item.question))
+    return replace(item, id=item_id(item.conversation_id, item.ts, item.question, item.citations[-1].turn))
 
 
 def _cited(written: dict[str, Any], turns: list[Turn]) -> Citation | None:

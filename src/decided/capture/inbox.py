@@ -8,6 +8,8 @@ from pathlib import Path
 from msgspec.structs import asdict, replace
 
 from decided.capture import projects, store
+from decided.capture.answers import clean
+from decided.capture.redaction import mask
 from decided.capture.replies import Inbox, Item, Promoted
 from decided.core import ids, inputs, transitions
 from decided.core.errors import DecisionError, ErrorCode, invalid
@@ -27,7 +29,8 @@ from decided.ledger.store import Draft, Store, drafting
 def inbox(*, project: str | None = None, everything: bool = False) -> Inbox:
     """What waits, newest first. `everything` adds what is promoted, dismissed or obsolete."""
     with store.opened() as db:
-        items = store.items(db, "project = coalesce(?, project)", project and projects.find(db, project).name)
+        only = project and projects.find(db, project, removed_too=True).name
+        items = store.items(db, "project = coalesce(?, project)", only)
         roots = {each.name: each.path for each in projects.registered(db)}
     items = [item for item in reversed(items) if everything or (item.state == "new" and not item.obsolete)]
     asked: dict[str, _Asked] = {}
@@ -44,8 +47,7 @@ def dismiss(item_ids: Iterable[str]) -> Inbox:
     """Take items out of the inbox for good. They stay in the journal, and can still be promoted."""
     with store.opened() as db, store.transaction(db):
         items = [
-            item if item.state == "promoted" else replace(item, state="dismissed")
-            for item in _named(db, item_ids)
+            replace(item, state="dismissed") for item in _named(db, item_ids) if item.state != "promoted"
         ]
         for item in items:
             store.update_item(db, item)
@@ -73,23 +75,27 @@ def promote(
     with store.opened() as db:
         for item in _named(db, item_ids):
             project = Project(root or _checkout(db, item))
-            details = _details(project, item).plus(given_details(project, files, tags, None))
-            known = _Asked(project).find(item, by_question=link)
+            known, public = _Asked(project).find(item, by_question=link), _redacted(item, project)
+            details = _details(project, public).plus(given_details(project, files, tags, None))
             target = (
                 known[0]
                 if known
                 else mission_to_write_in(project, mission, lambda: GENERAL, dry_run=dry_run, notify=notify)
             )
             with drafting(target, dry_run=dry_run) as draft:
-                step = _step(draft, item, known[1].decision_id if known else None, actor)
+                step = _step(draft, public, known[1].decision_id if known else None, actor)
                 entry = step.record.entry
-                # Who gave another answer than the item's is not the item's to say.
-                agrees = entry.final_answer == item.answer
-                draft.save(step, details if agrees else replace(details, decided_by=None), actor)
+                agrees = entry.slot_key == CAPTURED + item.id or _plain(entry.final_answer or "") in map(
+                    _plain, (item.answer, public.answer)
+                )
+                if agrees:
+                    draft.save(step, details, actor)
             if notify and not agrees:
-                linked = f"{item.id} is linked to {entry.decision_id}, which has another outcome."
-                notify(f"{linked} Supersede that, or promote with --new.")
-            if not dry_run:
+                notify(
+                    f"{entry.decision_id} has this question and another outcome, so {item.id} stays in the "
+                    "inbox. Supersede that decision, promote with --new, or dismiss the item."
+                )
+            if agrees and not dry_run:
                 store.update_item(db, replace(item, state="promoted", decision_id=entry.decision_id))
             decisions.append(
                 DeclaredDecision(**asdict(draft.ledger.decision(entry.decision_id)), idempotent=step.repeat)
@@ -135,6 +141,21 @@ def _step(draft: Draft, item: Item, linked_id: str | None, actor: str) -> transi
     )
 
 
+def _redacted(item: Item, project: Project) -> Item:
+    """The store lacks only secrets. What enters git lacks e-mail addresses and home folders too."""
+
+    def masked(text: str) -> str:
+        return clean(mask(text, str(project.root)))
+
+    return replace(
+        item,
+        question=masked(item.question),
+        answer=masked(item.answer),
+        options=list(map(masked, item.options)),
+        rationale=item.rationale and masked(item.rationale),
+    )
+
+
 def _details(project: Project, item: Item) -> Details:
     paths = []
     for path in item.files:
@@ -149,15 +170,14 @@ def _details(project: Project, item: Item) -> Details:
 
 
 def _checkout(db: store.Db, item: Item) -> Path:
-    known, here = projects.registered(db), find_root()
+    known, here = projects.registered(db, removed_too=True), find_root()
     owner = projects.owners(known)(str(here))
     if owner and owner.name == item.project:
         return here
-    if home := next((project.path for project in known if project.name == item.project), None):
-        return Path(home)
-    raise invalid(
-        "root", f"The project '{item.project}' is no longer registered. Name its folder with --root."
-    )
+    home = next(Path(project.path) for project in known if project.name == item.project)
+    if not home.is_dir():
+        raise invalid("root", f"The folder of '{item.project}', {home}, is gone. Name another with --root.")
+    return home
 
 
 def _named(db: store.Db, item_ids: Iterable[str]) -> list[Item]:
@@ -175,5 +195,5 @@ def _named(db: store.Db, item_ids: Iterable[str]) -> list[Item]:
     return list(found.values())
 
 
-def _plain(question: str) -> str:
-    return " ".join(question.casefold().split()).rstrip("?. ")
+def _plain(text: str) -> str:
+    return " ".join(text.casefold().split()).removesuffix("(recommended)").rstrip("?. ")

@@ -43,7 +43,7 @@ def journal(
     if skipped := capture_conversations(project=project, use_model=use_model, notify=notify).skipped:
         say(f"{len(skipped)} skipped, such as for this: {skipped[0].reason}. `decided capture` lists them.")
     with store.opened() as db:
-        name = project and projects.find(db, project).name
+        name = project and projects.find(db, project, removed_too=True).name
         items = store.items(db, "ts BETWEEN ? AND ? AND project = coalesce(?, project)", start, end, name)
         kept = (item for item in items if not item.obsolete and (use_model or not item.citations))
         entries = [
@@ -67,8 +67,15 @@ def _period(
         until = min(since, date.max - timedelta(days=7)) + timedelta(days=6)
     elif since is None and until is None:
         since = until = _day("day", day or "today")
-    start = "" if since is None else stamp(parse_bound("since", since, now, end=False))
-    return start, "~" if until is None else stamp(parse_bound("until", until, now, end=True))
+    start = "" if since is None else stamp(parse_bound("since", _named(since), now, end=False))
+    end = "~" if until is None else stamp(parse_bound("until", _named(until), now, end=True))
+    if start > end:
+        raise invalid("since", "--since is later than --until. Swap them.")
+    return start, end
+
+
+def _named(value: str | date) -> str | date:
+    return _day("day", value) if str(value).strip().lower() in ("today", "yesterday") else value
 
 
 def _day(field: str, value: str | date) -> date:
@@ -83,22 +90,22 @@ def _summary(db: store.Db, entries: list[JournalEntry], notify: Notify) -> str |
     from decided.capture.model.backends import Request
     from decided.capture.model.calls import Model, ModelError, calling, closed
 
-    consenting = {project.name for project in projects.registered(db) if project.mine}
+    consenting = {project.name for project in projects.registered(db) if project.mine and not project.paused}
     sent = [entry for entry in entries if entry.project in consenting]
     facts = (
         {
             "project": mask(e.project),
             "day": e.ts[:10],
             "by": e.source,
-            "topic": e.question,
-            "choice": e.answer,
+            "topic": mask(e.question),
+            "choice": mask(e.answer),
         }
         for e in sent
     )
     text = "\n".join(json.dumps(fact, ensure_ascii=False) for fact in facts)
     request, model = Request(_INSTRUCTIONS, text, closed(account={"type": "string"})), Model(db)
     with calling(db) as may_call:
-        unasked = "only projects added with --mine are sent to a model" if not sent else None
+        unasked = "only unpaused projects added with --mine are sent to a model" if not sent else None
         obstacle = (
             unasked or model.missing or model.too_long(request) or (None if may_call else "the model is busy")
         )
@@ -110,6 +117,6 @@ def _summary(db: store.Db, entries: list[JournalEntry], notify: Notify) -> str |
         notify(f"No summary: {obstacle}.")
         return None
     if len(sent) < len(entries):
-        notify("The account covers only the projects that were added with --mine.")
+        notify("The account covers only the unpaused projects that were added with --mine.")
     answers = [f"- {one_line(e.question)} {e.answer}" for e in entries if e.source is Decider.HUMAN]
     return "\n".join([account, *(["", "People's answers:", *answers] if answers else [])])

@@ -60,6 +60,7 @@ class Miner:
             return
         digest = sha256(turns.render(said or []).encode()).hexdigest()
         known = [item for item in self._found_in(conversation) if item.conversation_id == conversation.id]
+        known = [item for item in known if not item.obsolete]
         request = findings.request(said or [], known)
         progress.skip = (
             f"over {limits.MINED_BYTES >> 20} MiB" if said is None else self._model.too_long(request)
@@ -108,7 +109,10 @@ class Miner:
         own = [item for item in stored if item.conversation_id == conversation.id]
         others = [item for item in stored if item.conversation_id != conversation.id]
         for item in items:
-            if old := findings.earlier(item, own):
+            standing = [each for each in own if not each.obsolete]
+            old = findings.earlier(item, standing) or findings.earlier(item, own)
+            # The ledger has the earlier answer, so a person must see the new one.
+            if old and not (old.state == "promoted" and findings.revises(item, old)):
                 own.remove(old)
                 store.update_item(
                     self._db, replace(item, id=old.id, state=old.state, decision_id=old.decision_id)

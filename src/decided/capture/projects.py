@@ -23,19 +23,24 @@ def add_project(
 
     `mine` consents to a model reading the project's conversations, which sends text away and costs money.
     """
-    folder = str(find_root(path))
+    if path is not None and not os.path.isdir(path):
+        raise invalid("path", f"'{one_line(os.fspath(path))}' is no folder. Name the project's root.")
+    root = find_root(path)
     with store.opened(create=True) as db, store.transaction(db):
-        known = registered(db)
-        old = next((project for project in known if project.path == inputs.key("path", folder)), None)
+        known = registered(db, removed_too=True)
+        old = at(known, root)
+        folder = old.path if old else inputs.key("path", str(root))
         name = inputs.optional_key("name", name) or (old.name if old else Path(folder).name or folder)
         if clash := next((project for project in known if project.name == name and project != old), None):
             raise invalid(
-                "name", f"The project at {clash.path} is called '{name}'. Give another with --name."
+                "name",
+                f"What was captured at {clash.path} is filed under '{name}'. Give another with --name, "
+                "or delete that with `decided project remove NAME --purge`.",
             )
         new = Registered(
             name, folder, bool(old and old.mine if mine is None else mine), bool(old and old.paused)
         )
-        db.execute("INSERT OR REPLACE INTO projects VALUES (?, ?, ?, ?)", astuple(new))
+        db.execute("INSERT OR REPLACE INTO projects VALUES (?, ?, ?, ?, FALSE)", astuple(new))
         if old and old.name != name:
             _rename(db, old.name, name)
     return new
@@ -59,21 +64,31 @@ def pause_project(project: str | None = None, *, paused: bool = True) -> Registe
 def remove_project(project: str | None = None, *, purge: bool = False) -> Registered:
     """Stop capturing a project for good. What was captured stays, unless `purge`."""
     with store.opened() as db, store.transaction(db):
-        found = find(db, project)
-        db.execute("DELETE FROM projects WHERE name = ?", [found.name])
+        found = find(db, project, removed_too=True)
+        if purge or not store.items(db, "project = ?", found.name):
+            db.execute("DELETE FROM projects WHERE name = ?", [found.name])
+        else:  # The name stays taken, so that no other project inherits the items.
+            db.execute("UPDATE projects SET removed = 1, mine = 0, paused = 0 WHERE name = ?", [found.name])
         for table in ("transcripts", "passes", "items") if purge else ("transcripts",):
             db.execute(f"DELETE FROM {table} WHERE project = ?", [found.name])
     return found
 
 
-def registered(db: store.Db) -> list[Registered]:
-    rows = db.execute("SELECT * FROM projects ORDER BY name")
+def at(projects: list[Registered], root: Path) -> Registered | None:
+    """The project registered at this folder, or at the same place in another work tree of its clone."""
+    by_path = {Path(project.path): project for project in projects}
+    return next(filter(None, map(by_path.get, git.checkouts_of(root))), None)
+
+
+def registered(db: store.Db, *, removed_too: bool = False) -> list[Registered]:
+    query = "SELECT name, path, mine, paused FROM projects WHERE removed <= ? ORDER BY name"
+    rows = db.execute(query, [removed_too])
     return [Registered(name, path, bool(mine), bool(paused)) for name, path, mine, paused in rows]
 
 
-def find(db: store.Db, handle: str | None) -> Registered:
+def find(db: store.Db, handle: str | None, *, removed_too: bool = False) -> Registered:
     """By name, else by a folder in it; with neither, by the working directory."""
-    projects = registered(db)
+    projects = registered(db, removed_too=removed_too)
     folder = str(working_directory()) if handle is None else os.path.abspath(inputs.key("project", handle))
     found = next((project for project in projects if project.name == handle), None)
     if found := found or (owners(projects)(folder) if os.path.isdir(folder) else None):

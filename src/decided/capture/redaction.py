@@ -2,7 +2,6 @@
 
 import os
 import re
-from functools import cache
 
 _SECRET = "[secret]"
 _TOKENS = (
@@ -16,8 +15,8 @@ _TOKENS = (
     r"SG\.[\w-]{20,}\.[\w-]{20,}",
     r"eyJ[\w-]{8,}+\.[\w-]{8,}+(?:\.[\w-]*+)?",
 )
-_NAMES = r"(?:pass(?:word|wd|phrase)|secret|token|(?:api|access|private|account)[_-]?key|credentials?)"
-_RULES = (
+_NAMES = r"(?:pass(?:word|wd|phrase)|_pass|secret|token|(?:api|access|private|account)[_-]?key|credentials?)"
+_SECRETS = (
     (r"(?s)-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----.*?(?:-----END [A-Z ]{0,50}-----|\Z)", _SECRET),
     (rf"(?<![\w-])(?:{'|'.join(_TOKENS)})", _SECRET),
     (r"(://[^\s:/@]{0,200}+:)[^\s/]{1,200}(?=@)", rf"\1{_SECRET}"),
@@ -29,7 +28,12 @@ _RULES = (
     (rf"(?i)({_NAMES}(?:_\w{{1,20}})?[\"']?\s?[:=]\s?[\"'])[^\"'\n]{{4,}}+", rf"\1{_SECRET}"),
     (rf"(?i)({_NAMES}(?:_\w{{1,20}})?=)(?![\"'=])\S{{4,}}+", rf"\1{_SECRET}"),
     (rf"(?i)({_NAMES}(?:_\w{{1,20}})?(?::| =| is) ?)(?=[^\s\d]{{0,100}}+\d)[^\s\"']{{7,}}+", rf"\1{_SECRET}"),
-    (r"(?<![\w.+%-])[\w.+%-]{1,64}+@(?:[\w-]{1,63}+\.){1,8}[A-Za-z]{2,}+", "[email]"),
+    (rf"(?i)(--[a-z-]{{0,20}}{_NAMES} )(?=[^\s\d]{{0,100}}+\d)\S{{6,}}+", rf"\1{_SECRET}"),
+    (r"(\s(?:-u|--user) [\"']?[A-Za-z][\w.@-]{0,100}+:)[^\s\"']{6,}+", rf"\1{_SECRET}"),
+)
+_PERSONAL = (
+    (r"(?<![\w.+%-])(?!git@)[\w.+%-]{1,64}+@(?!\dx\.)(?:[\w-]{1,63}+\.){1,8}[A-Za-z]{2,}+", "[email]"),
+    (r"(?<![\w-])-(?:home|Users)-\w{1,64}+", "~"),  # As Claude Code spells a folder in its own paths.
     (
         r"(?i)(?<![\w.])(?:[a-z]:[\\/]{1,2}Users[\\/]{1,2}|(?:/mnt/[a-z])?(?-i:/home/|/Users/))[^\s\\/\"'`:,)]++",
         "~",
@@ -44,11 +48,14 @@ def mask(text: str, project_folder: str | None = None) -> str:
         text = text.replace(f"{project_folder}/", "")
     if len(home := os.path.expanduser("~")) > 1:
         text = re.sub(rf"(?<![\w.]){re.escape(home)}(?![\w-])", "~", text)
-    for pattern, replacement in _compiled():
-        text = pattern.sub(replacement, text)
-    return text.encode(errors="replace").decode()
+    return _applied(_PERSONAL, mask_secrets(text))
 
 
-@cache
-def _compiled() -> list[tuple[re.Pattern[str], str]]:
-    return [(re.compile(pattern), replacement) for pattern, replacement in _RULES]
+def mask_secrets(text: str) -> str:
+    return _applied(_SECRETS, text).encode(errors="replace").decode()
+
+
+def _applied(rules: tuple[tuple[str, str], ...], text: str) -> str:
+    for pattern, replacement in rules:
+        text = re.sub(pattern, replacement, text)
+    return text

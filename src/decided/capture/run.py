@@ -31,7 +31,7 @@ def capture_conversations(
     """
     reply, say = CaptureReply(dry_run=dry_run), notify or (lambda message: None)
     with store.opened() as db:
-        name = project and projects.find(db, project).name
+        name = project and projects.find(db, project, removed_too=True).name
         found = [each for each in conversations.find(db, say) if name in (None, each.project.name)]
         reply.conversations = len({each.id for each in found})
         _take_answers(db, [each for each in found if each.has_grown], reply, say)

@@ -18,7 +18,9 @@ Db = sqlite3.Connection
 _VERSION = 1
 _SCHEMA = f"""
 BEGIN IMMEDIATE;
-CREATE TABLE IF NOT EXISTS projects (name TEXT PRIMARY KEY, path TEXT UNIQUE, mine INTEGER, paused INTEGER);
+CREATE TABLE IF NOT EXISTS projects (
+    name TEXT PRIMARY KEY, path TEXT UNIQUE, mine INTEGER, paused INTEGER, removed INTEGER
+);
 CREATE TABLE IF NOT EXISTS transcripts (path TEXT PRIMARY KEY, project TEXT, position BLOB);
 CREATE TABLE IF NOT EXISTS passes (conversation TEXT PRIMARY KEY, project TEXT, progress BLOB);
 CREATE TABLE IF NOT EXISTS items (id TEXT PRIMARY KEY, project TEXT, ts TEXT, json BLOB);

@@ -1,5 +1,7 @@
 """`capture`, `journal` and `costs`."""
 
+import signal
+import sys
 import time
 from itertools import groupby
 from typing import Annotated
@@ -36,6 +38,7 @@ def capture(
     decided capture
     decided capture --watch
     """
+    _unwind_when_ended()
     if not watch:
         clock = time.time if scheduled else None
         done = run.capture_conversations(
@@ -74,6 +77,7 @@ def journal(
     \b
     decided journal --since 7d
     """
+    _unwind_when_ended()
     told = read_journal(
         day=day,
         week=week,
@@ -102,6 +106,11 @@ def costs(
     decided costs --since 30d
     """
     reply(read_costs(project=project, since=since), as_json, _costs)
+
+
+def _unwind_when_ended() -> None:
+    """So that a model's program is stopped with us, and spends no more."""
+    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
 
 
 def _captured(done: CaptureReply) -> str:
@@ -170,5 +179,6 @@ def _costs(found: Costs) -> str:
     states = ", ".join(f"{count} {state}" for state, count in found.by_state.items())
     parts = [] if found.cost_usd is None else [f"${found.cost_usd:.4f}"]
     parts += [f"an unknown cost for {counted(found.unknown_cost, 'call')}"] * bool(found.unknown_cost)
-    totals = f"{found.input_tokens:,} tokens in, {found.output_tokens:,} out; {' and '.join(parts)}"
+    known = f"{found.input_tokens:,} tokens in, {found.output_tokens:,} out"
+    totals = f"{known if found.input_tokens else 'tokens unknown'}; {' and '.join(parts)}"
     return "\n".join([*lines, f"{counted(found.count, 'call')} ({states}): {totals}"])

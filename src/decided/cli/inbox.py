@@ -107,6 +107,6 @@ def _preview(decision: DeclaredDecision) -> str:
 
 def _promoted(done: Promoted) -> str:
     return "\n".join(
-        f"{'Linked to' if d.idempotent else 'Promoted as'} {d.decision_id} in {d.mission_slug}"
+        f"{'The ledger already has' if d.idempotent else 'Promoted as'} {d.decision_id} in {d.mission_slug}"
         for d in done.decisions
     )

@@ -43,12 +43,9 @@ def add(
     decided project add
     """
     added = add_project(path, name=name, mine=mine)
-    model = "A model will read them too" if added.mine else "No model will read them without --mine"
-    reply(
-        added,
-        as_json,
-        lambda p: f"`decided capture` now takes the conversations of {p.name} ({p.path}). {model}.",
-    )
+    model = "A model reads its conversations" if added.mine else "No model reads it without --mine"
+    state = "is paused; `decided project resume` starts it again" if added.paused else "is being captured"
+    reply(added, as_json, lambda p: f"{p.name} ({p.path}) {state}. {model}.")
 
 
 def list_(*, as_json: shared.Json = False) -> None:

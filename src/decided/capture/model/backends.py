@@ -151,7 +151,9 @@ def _url(settings: ModelSettings, request: Request) -> Result:
     except (OSError, HTTPException, ValueError) as error:
         return Result(error=f"the server could not be reached ({getattr(error, 'reason', error)})")
     usage, choice = as_map(reply.get("usage")), next(iter(as_maps(reply.get("choices"))), {})
-    value, cost = parse(as_text(as_map(choice.get("message")).get("content"))), usage.get("cost")
+    # Some servers pass over the schema, and their models put the JSON in a code fence.
+    content = as_text(as_map(choice.get("message")).get("content")).strip().strip("`").removeprefix("json")
+    value, cost = parse(content), usage.get("cost")
     tokens = _count(usage, "prompt_tokens"), _count(usage, "completion_tokens")
     cut_off = value is None and choice.get("finish_reason") == "length"
     fault = "its reply was cut off; raise the server's context size or output limit" if cut_off else None

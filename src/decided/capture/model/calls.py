@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from decided.capture import projects, store
 from decided.capture.redaction import mask
 from decided.capture.replies import Attempt, Costs
+from decided.core.errors import DecisionError
 from decided.core.text import one_line
 from decided.core.times import parse_bound, stamp
 
@@ -26,12 +27,15 @@ class Model:
         from decided.capture.model import backends, settings
 
         self._db = db
-        self.settings = settings.load()
+        try:
+            self.settings, fault = settings.load(), None
+        except DecisionError as error:  # People's answers need no model, so they must not stop for this.
+            self.settings, fault = settings.ModelSettings(backend="none"), error.message
         self._backends = backends.available(self.settings)
         self.calls = 0
         self.fingerprint = zlib.crc32(repr(self.settings).encode())
         """A skip holds only for the settings that caused it."""
-        self.missing = (
+        self.missing = fault or (
             None
             if self._backends
             else f"no back end: install claude or codex, or set a URL in {settings.path()}"
@@ -94,7 +98,7 @@ def costs(*, project: str | None = None, since: str | date | None = None) -> Cos
     """Every call of a model, oldest first, with totals."""
     start = "" if since is None else stamp(parse_bound("since", since, datetime.now(UTC), end=False))
     with store.opened() as db:
-        name = project and projects.find(db, project).name
+        name = project and projects.find(db, project, removed_too=True).name
         if db.execute("SELECT 1 FROM attempts WHERE state = 'running'").fetchone():
             with calling(db):
                 pass

@@ -39,17 +39,19 @@ def _answers(row: Row, waiting: dict[str, Questions]) -> Iterator[tuple[str, lis
             continue
         questions = [] if block.get("is_error") else waiting[call_id]
         given = as_map(result.get("answers")) if result else _in_prose(block, questions)
-        found = []
+        found, response = [], as_text(result.get("response"))
         for number, question in enumerate(questions):
             key = str(question.get("question"))
             annotation, answer = as_map(as_map(result.get("annotations")).get(key)), given.get(key)
             answer = ", ".join(map(as_text, answer)) if isinstance(answer, list) else as_text(answer)
             # A note typed just before a time-out answers nothing.
             if not annotation.get("unanswered") and (answer or "afkTimeoutMs" not in result):
-                note = as_text(annotation.get("notes"))
+                note = as_text(annotation.get("notes")) or (
+                    response if answer not in ("", response, *_NO_ANSWER) else ""
+                )
                 found += answered(call_id, number, question, "" if answer in _NO_ANSWER else answer, note)
         if not found and len(questions) == 1:
-            found = answered(call_id, 0, questions[0], as_text(result.get("response")), "")
+            found = answered(call_id, 0, questions[0], response, "")
         yield call_id, found
 
 
@@ -82,7 +84,7 @@ def _said(row: Row) -> Iterator[tuple[str, str]]:
 
 
 def _persons_words(text: str) -> str:
-    text = re.sub(r"(?s)<system-reminder>.*?(?:</system-reminder>|\Z)", "", text).strip()
+    text = re.sub(r"(?s)<(system-reminder|ide_\w+)>.*?(?:</\1>|\Z)", "", text).strip()
     if text.startswith(_WRAPPERS):
         return text.partition("<command-args>")[2].partition("</command-args>")[0].strip()
     return text

@@ -364,3 +364,11 @@ def test_adding_a_worktree_finds_its_project(repo, tmp_path):
 def test_free_text_beside_an_answer_is_its_rationale(repo):
     Claude(repo.root).ask().result({"answers": {"Which database?": "SQLite"}, "response": "For now"})
     assert [(item["answer"], item["rationale"]) for item in captured(repo)] == [("SQLite", "For now")]
+
+
+def test_answers_are_found_wherever_a_read_buffer_ends(repo):
+    talk = Claude(repo.root)
+    for number in range(150):
+        talk.row("user", "x" * (number * 997 % 9000)).answered(str(number), call=f"toolu_{number}")
+    assert repo.ok("capture")["bytes_read"] == talk.path.stat().st_size
+    assert sorted(map(int, answers(repo))) == list(range(150))

@@ -74,8 +74,9 @@ def read(transcript: Transcript, position: Position, project: str) -> tuple[list
                     row = as_map(parse(line))
                     items += _items(pairing.take(row, offset), row, transcript, position, project)
                     break
-            if line.endswith(b"\n"):  # A half-written last line is read again next time.
-                offset += length
+            if not line.endswith(b"\n"):
+                break  # It is still being written, and is read again next time.
+            offset += length + files.skip_lines_without(file, pairing.signs)
         checksum = 0 if transcript.compressed else _checksum(file, offset)
     seen = {"size": transcript.size, "changed_at": transcript.changed_at}
     return (

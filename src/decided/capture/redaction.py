@@ -2,6 +2,7 @@
 
 import os
 import re
+from functools import cache
 
 _SECRET = "[secret]"
 _TOKENS = (
@@ -56,6 +57,12 @@ def mask_secrets(text: str) -> str:
 
 
 def _applied(rules: tuple[tuple[str, str], ...], text: str) -> str:
-    for pattern, replacement in rules:
-        text = re.sub(pattern, replacement, text)
+    for pattern, replacement in _compiled(rules):
+        if pattern.search(text):  # Cheaper than a substitution that finds nothing.
+            text = pattern.sub(replacement, text)
     return text
+
+
+@cache
+def _compiled(rules: tuple[tuple[str, str], ...]) -> list[tuple[re.Pattern[str], str]]:
+    return [(re.compile(pattern), replacement) for pattern, replacement in rules]

@@ -7,7 +7,7 @@ import msgspec
 
 from decided.capture import answers, conversations, projects, schedule, store
 from decided.capture.conversations import Conversation
-from decided.capture.replies import CaptureReply, Skip
+from decided.capture.replies import CaptureReply, Item, Skip
 from decided.core.errors import DecisionError
 from decided.ledger.files import os_cause
 from decided.ledger.project import Notify
@@ -61,26 +61,31 @@ def watch(
 
 
 def _take_answers(db: store.Db, grown: list[Conversation], reply: CaptureReply, notify: Notify) -> None:
-    told_at, counted = time.monotonic(), set()
+    """A commit waits for the disk, so each holds a second's reading. What a kill loses is read again."""
+    saved_at, counted = time.monotonic(), set[str]()
+    items: list[Item] = []
+    positions: list[tuple[str, str, bytes]] = []
     for number, (transcript, project, position) in enumerate(grown, 1):
         try:
-            items, position, size = answers.read(transcript, position, project.name)
+            found, position, size = answers.read(transcript, position, project.name)
         except OSError as error:
-            reply.skipped.append(
-                Skip(project.name, position.conversation_id, f"it cannot be read: {os_cause(error)}")
-            )
+            reason = f"it cannot be read: {os_cause(error)}"
+            reply.skipped.append(Skip(project.name, position.conversation_id, reason))
+        else:
+            reply.bytes_read += size
+            items += found
+            positions.append((transcript.path, project.name, msgspec.json.encode(position)))
+        if number < len(grown) and time.monotonic() - saved_at < 1:
             continue
-        reply.bytes_read += size
         if reply.dry_run:
             counted |= {item.id for item in items if not store.items(db, "id = ?", item.id)}
             reply.answers = len(counted)
         else:
             with store.transaction(db):
                 reply.answers += sum(store.add_item(db, item) for item in items)
-                row = transcript.path, project.name, msgspec.json.encode(position)
-                db.execute("INSERT OR REPLACE INTO transcripts VALUES (?, ?, ?)", row)
-        if time.monotonic() - told_at > 1:
-            told_at = time.monotonic()
+                db.executemany("INSERT OR REPLACE INTO transcripts VALUES (?, ?, ?)", positions)
+        saved_at, items, positions = time.monotonic(), [], []
+        if number < len(grown):
             notify(f"Read {number:,} of {len(grown):,} transcripts.")
 
 

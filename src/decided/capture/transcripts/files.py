@@ -3,7 +3,7 @@
 import io
 import os
 import stat
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import islice
 from pathlib import Path
@@ -41,10 +41,10 @@ def find() -> Iterator[Transcript]:
 
 
 @contextmanager
-def opened(transcript: Transcript) -> Iterator[IO[bytes]]:
+def opened(transcript: Transcript) -> Iterator[io.BufferedReader]:
     """Raises `OSError` for a file that cannot be read."""
     flags = os.O_RDONLY | getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_BINARY", 0)
-    with open(os.open(transcript.path, flags), "rb", buffering=1 << 16) as file:
+    with io.BufferedReader(io.FileIO(os.open(transcript.path, flags)), 1 << 16) as file:
         if not transcript.compressed:
             yield file
             return
@@ -65,6 +65,13 @@ def lines(file: IO[bytes]) -> Iterator[tuple[int, bytes]]:
                 length += len(line)
             line = line[-1:]
         yield length, line
+
+
+def skip_lines_without(file: io.BufferedReader, signs: Iterable[bytes]) -> int:
+    """Pass over the buffered whole lines before the first sign, and return their length."""
+    ahead = file.peek()
+    end = min((at for sign in signs if (at := ahead.find(sign)) >= 0), default=len(ahead))
+    return len(file.read(ahead.rfind(b"\n", 0, end) + 1))
 
 
 def origin_of(transcript: Transcript) -> Origin | None:

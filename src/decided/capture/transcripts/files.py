@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import islice
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import IO, Any, NamedTuple
 
 from decided.capture.transcripts.claude import CLAUDE
 from decided.capture.transcripts.codex import CODEX
@@ -41,7 +41,7 @@ def find() -> Iterator[Transcript]:
 
 
 @contextmanager
-def opened(transcript: Transcript) -> Iterator[io.BufferedReader]:
+def opened(transcript: Transcript) -> Iterator["io.BufferedReader[Any]"]:
     """Raises `OSError` for a file that cannot be read."""
     flags = os.O_RDONLY | getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_BINARY", 0)
     with io.BufferedReader(io.FileIO(os.open(transcript.path, flags)), 1 << 16) as file:
@@ -67,7 +67,7 @@ def lines(file: IO[bytes]) -> Iterator[tuple[int, bytes]]:
         yield length, line
 
 
-def skip_lines_without(file: io.BufferedReader, signs: Iterable[bytes]) -> int:
+def skip_lines_without(file: "io.BufferedReader[Any]", signs: Iterable[bytes]) -> int:
     """Pass over the buffered whole lines before the first sign, and return their length."""
     ahead = file.peek()
     end = min((at for sign in signs if (at := ahead.find(sign)) >= 0), default=len(ahead))

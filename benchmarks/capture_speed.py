@@ -85,8 +85,10 @@ def tesserae(scratch: Path) -> str:
 
 
 def main() -> int:
-    with tempfile.TemporaryDirectory() as name:
-        scratch = Path(name).resolve()
+    # A random name may hold an underscore, and then Tesserae finds none of the project's transcripts.
+    scratch = Path(tempfile.gettempdir(), f"capture-speed-{os.getpid()}").resolve()
+    scratch.mkdir(mode=0o700)
+    try:
         peer, project = tesserae(scratch), project_with(scratch / "many", FILES)
         run([peer, "projects", "register", str(project)], project)
         theirs, first, second = in_turns(
@@ -101,6 +103,8 @@ def main() -> int:
         read = printed(project)["bytes_read"]
         project = project_with(scratch / "one", 1)
         [whole] = in_turns(ROUNDS, lambda _: from_nothing(project, 1))
+    finally:
+        shutil.rmtree(scratch)
     print(f"{machine()}; medians of {ROUNDS} calls\n")
     print("| Run | Time | Times faster | Peak memory |\n|---|--:|--:|--:|")
     runs = {"Tesserae": theirs, "first run": first, "second run": second, "first run, all in one file": whole}

@@ -372,3 +372,13 @@ def test_answers_are_found_wherever_a_read_buffer_ends(repo):
         talk.row("user", "x" * (number * 997 % 9000)).answered(str(number), call=f"toolu_{number}")
     assert repo.ok("capture")["bytes_read"] == talk.path.stat().st_size
     assert sorted(map(int, answers(repo))) == list(range(150))
+
+
+def test_a_second_answer_to_one_question_is_kept_too(repo):
+    def reply(answer):
+        given = json.dumps([{"questionItemId": "call_1", "question": "Which queue?", "answer": answer}])
+        tag = "send_user_message_question_reply"
+        return {"type": "message", "role": "user", "content": [{"text": f"<{tag}>{given}</{tag}>"}]}
+
+    codex(repo.root, reply("Kafka"), reply("Redis"), reply("Redis"))
+    assert sorted(answers(repo)) == ["Kafka", "Redis"]

@@ -124,10 +124,11 @@ def _items(
     answers: list[Answer], row: Row, transcript: Transcript, position: Position, project: str
 ) -> Iterator[Item]:
     for answer in answers:
-        question = clean(answer.question)
+        question, chosen = clean(answer.question), clean(answer.answer)
         yield Item(
-            # A fork copies its parent's calls, ids and all. Some model servers number calls from zero.
-            id=item_id(answer.call_id, answer.number, question),
+            # A fork copies its parent's calls, ids and all. Some model servers number calls from zero,
+            # and Codex lets a person answer again.
+            id=item_id(answer.call_id, answer.number, question, chosen),
             ts=time_of(row, transcript),
             source=Decider.HUMAN,
             project=project,
@@ -135,7 +136,7 @@ def _items(
             conversation_id=position.conversation_id,
             header=answer.header and clean(answer.header),
             question=question,
-            answer=clean(answer.answer),
+            answer=chosen,
             options=[clean(option) for option in answer.options[: limits.LIST_ITEMS]],
             rationale=answer.note and clean(answer.note),
             call_id=clean(answer.call_id),

@@ -29,6 +29,10 @@ def digest(text: str) -> str:
     return sha256(with_lf(text).encode(errors="replace")).hexdigest()[:12]
 
 
+def has_mark(data: bytes) -> bool:
+    return b"decided:begin" in data
+
+
 def put(plan: Plan, name: str, style: Style, body: str, what: str) -> None:
     data = plan.read(name)
     text, encoding = _decode(data or b"")

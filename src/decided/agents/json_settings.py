@@ -4,7 +4,6 @@ JSON has no room for a mark, and rewriting it loses its layout. So the bytes fro
 the user's state folder, and an uninstall puts them back if nothing else has changed.
 """
 
-import copy
 import json
 import os
 import re
@@ -46,7 +45,7 @@ def remove(plan: Plan, name: str, edit: Edit, what: str) -> None:
 
 
 def _edited(data: bytes | None, edit: Edit) -> dict[str, Any] | None:
-    settings = copy.deepcopy(_parsed(data))
+    settings = _parsed(data)
     with suppress(AttributeError, TypeError):  # Some key holds another type than the agent expects.
         if settings is not None:
             edit(settings)

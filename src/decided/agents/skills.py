@@ -56,7 +56,7 @@ def _skill_files(agent: Agent) -> dict[str, str]:
 def _instructions_file(plan: Plan, agent: Agent) -> str:
     """A `CLAUDE.md` that imports `AGENTS.md` would show the block twice."""
     own = plan.peek(_INSTRUCTIONS[agent]) or b""
-    imports = re.search(rb"(?m)^@(\./)?AGENTS\.md\s*$", own) and b"decided:begin" not in own
+    imports = re.search(rb"(?m)^@(\./)?AGENTS\.md\s*$", own) and not blocks.has_mark(own)
     return _INSTRUCTIONS[Agent.CODEX if imports else agent]
 
 

@@ -33,7 +33,7 @@ def install(plan: Plan, agent: Agent, *, capture: bool) -> None:
     )
     if agent is Agent.CLAUDE:
         json_settings.add(plan, _CLAUDE_SERVERS, _add_server, "added the MCP server")
-    elif b"decided:begin" in (data := plan.read(_CODEX_CONFIG) or b"") or _takes_the_table(data):
+    elif blocks.has_mark(data := plan.read(_CODEX_CONFIG) or b"") or _takes_the_table(data):
         blocks.put(plan, _CODEX_CONFIG, blocks.HASH, _SERVER_TOML, "the MCP server")
     else:
         plan.leave(_CODEX_CONFIG, "it is not valid TOML, or sets mcp_servers.decided or all servers itself")

@@ -11,10 +11,9 @@ from decided.capture import projects, store
 from decided.capture.answers import clean
 from decided.capture.redaction import mask
 from decided.capture.replies import Inbox, Item, Promoted
-from decided.core import ids, inputs, transitions
+from decided.core import ids, inputs, limits, transitions
 from decided.core.errors import DecisionError, ErrorCode, invalid
 from decided.core.fold import Record
-from decided.core.ledger import Ledger
 from decided.core.model import CAPTURED, DEFAULT_ACTOR, Details, Entry, Evidence, Flow, Outcome, Status
 from decided.core.replies import DeclaredDecision
 from decided.core.text import one_line
@@ -29,7 +28,7 @@ from decided.ledger.store import Draft, Store, drafting
 def inbox(*, project: str | None = None, everything: bool = False) -> Inbox:
     """What waits, newest first. `everything` adds what is promoted, dismissed or obsolete."""
     with store.opened() as db:
-        only = project and projects.find(db, project, removed_too=True).name
+        only = projects.filed_under(db, project)
         items = store.items(db, "project = coalesce(?, project)", only)
         roots = {each.name: each.path for each in projects.registered(db)}
     items = [item for item in reversed(items) if everything or (item.state == "new" and not item.obsolete)]
@@ -110,8 +109,7 @@ class _Asked:
         self._by_question: dict[str, list[tuple[Mission, Entry]]] = {}
         self._by_slot: dict[str | None, tuple[Mission, Entry]] = {}
         for mission in project.missions():
-            ledger: Ledger = Store(mission).ledger
-            for entry in (record.entry for record in ledger.records()):
+            for entry in (record.entry for record in Store(mission).ledger.records()):
                 self._by_slot[entry.slot_key] = mission, entry
                 self._by_question.setdefault(_plain(entry.question), []).append((mission, entry))
 
@@ -184,9 +182,8 @@ def _named(db: store.Db, item_ids: Iterable[str]) -> list[Item]:
     found = {}
     for written in inputs.one_or_many("ids", item_ids):
         part = written.strip().lower()
-        matches = (
-            store.items(db, "id GLOB ?", f"{part}*") if ids.is_file_safe(part) and len(part) >= 6 else []
-        )
+        usable = ids.is_file_safe(part) and len(part) >= limits.SHORTEST_ID_CHARS
+        matches = store.items(db, "id GLOB ?", f"{part}*") if usable else []
         if len(matches) != 1:
             what = "several items" if matches else "no item"
             message = f"'{one_line(written, 60)}' names {what}. `decided inbox` shows the ids."

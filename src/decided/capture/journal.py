@@ -43,7 +43,7 @@ def journal(
     if skipped := capture_conversations(project=project, use_model=use_model, notify=notify).skipped:
         say(f"{len(skipped)} skipped, such as for this: {skipped[0].reason}. `decided capture` lists them.")
     with store.opened() as db:
-        name = project and projects.find(db, project, removed_too=True).name
+        name = projects.filed_under(db, project)
         items = store.items(db, "ts BETWEEN ? AND ? AND project = coalesce(?, project)", start, end, name)
         kept = (item for item in items if not item.obsolete and (use_model or not item.citations))
         entries = [

@@ -97,6 +97,11 @@ def find(db: store.Db, handle: str | None, *, removed_too: bool = False) -> Regi
     raise invalid("project", f"'{one_line(handle or folder)}' is no registered project. These are: {known}.")
 
 
+def filed_under(db: store.Db, handle: str | None) -> str | None:
+    """The name that a `--project` filter means, if there is one. A removed project's items still have it."""
+    return handle and find(db, handle, removed_too=True).name
+
+
 def owners(projects: list[Registered]) -> Callable[[str], Registered | None]:
     """A function from a folder to the innermost project that holds it, or whose worktree does."""
     homes = [(checkout, project) for project in projects for checkout in git.checkouts_of(Path(project.path))]

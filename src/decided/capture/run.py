@@ -31,7 +31,7 @@ def capture_conversations(
     """
     reply, say = CaptureReply(dry_run=dry_run), notify or (lambda message: None)
     with store.opened() as db:
-        name = project and projects.find(db, project, removed_too=True).name
+        name = projects.filed_under(db, project)
         found = [each for each in conversations.find(db, say) if name in (None, each.project.name)]
         reply.conversations = len({each.id for each in found})
         _take_answers(db, [each for each in found if each.has_grown], reply, say)
@@ -54,7 +54,7 @@ def watch(
         while alone:
             try:
                 report(capture_conversations(use_model=use_model, clock=clock, notify=notify))
-            except DecisionError as error:  # A full disk or a bad setting may be mended meanwhile.
+            except DecisionError as error:  # A full disk may be mended meanwhile.
                 if notify:
                     notify(error.message)
             sleep(schedule.POLL)

@@ -17,6 +17,7 @@ from decided.cli.output import note, print_json, reply
 from decided.core.errors import invalid
 from decided.core.text import counted, one_line
 
+Since = Annotated[str | None, text_option("--since", "From this date, time or age (7d).", "WHEN")]
 NoModel = Annotated[bool, flag("--no-llm", "Ask no model, and take only people's answers.")]
 
 
@@ -65,7 +66,7 @@ def journal(
     week: Annotated[
         str | None, text_option("--week", "2027-W05, a date in it, this or last.", "WEEK")
     ] = None,
-    since: Annotated[str | None, text_option("--since", "From this date, time or age (7d).", "WHEN")] = None,
+    since: Since = None,
     until: Annotated[str | None, text_option("--until", "Through this date, time or age.", "WHEN")] = None,
     project: shared.Project = None,
     no_llm: NoModel = False,
@@ -97,7 +98,7 @@ def journal(
 def costs(
     *,
     project: shared.Project = None,
-    since: Annotated[str | None, text_option("--since", "From this date, time or age (7d).", "WHEN")] = None,
+    since: Since = None,
     as_json: shared.Json = False,
 ) -> None:
     """Show the calls of a model, with their tokens and cost.

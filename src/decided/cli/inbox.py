@@ -12,7 +12,7 @@ from decided.cli import options as shared
 from decided.cli.listing import local
 from decided.cli.options import flag
 from decided.cli.output import note, print_json, reply, say
-from decided.core.model import DEFAULT_ACTOR
+from decided.core.model import DEFAULT_ACTOR, DRY_RUN_ID
 from decided.core.replies import DeclaredDecision
 from decided.core.text import counted, one_line
 
@@ -90,7 +90,7 @@ def _item(item: Item) -> str:
 
 def _preview(decision: DeclaredDecision) -> str:
     rows = {
-        "Into": decision.mission_slug if decision.decision_id == "DRY_RUN" else decision.path,
+        "Into": decision.mission_slug if decision.decision_id == DRY_RUN_ID else decision.path,
         "Question": decision.question,
         "Options": "; ".join(decision.options),
         "Answer": decision.final_answer,

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -77,10 +78,9 @@ class Mending:
 
     def _mend_log(self, path: Path) -> log.Log:
         root = self._mission.root
-        if not _damaged(lambda: log.read(root, path)):
-            found = log.read(root, path)
-            if not found.torn:
-                return found
+        read = cache(lambda: log.read(root, path))
+        if not _damaged(read) and not read().torn:
+            return read()
         data = files.read(root, path) or b""
         whole, torn = salvage.log_rows(data)
         self._mend(

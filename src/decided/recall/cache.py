@@ -145,6 +145,7 @@ def _reread(db: sqlite3.Connection, project: Project, path: str, notify: Notify)
         mission = Mission(project.root, project.root / path)
         mirror = str(folder) if (folder := mission.mirror_folder()) else None
         stamp = stamps.of_mission(project.root, path, mirror, settled_only=True)
+        # A fresh mission reads meta.json again, so that nothing stored is older than its stamp.
         ledger = Store(Mission(project.root, mission.folder)).ledger
         decisions = {decision_id: ledger.decision(decision_id) for decision_id in ledger}
     except DecisionError as error:

@@ -19,19 +19,16 @@ def quote(text: str | None, width: int) -> str:
 
 def line(decision: Decision, *, with_mission: bool = True) -> str:
     said = f"- {decision.decision_id}" + (f" in {quote(decision.mission_slug, 50)}" if with_mission else "")
-    question, reason = quote(decision.question, 140), quote(decision.rationale, 140)
+    question = quote(decision.question, 140)
+    because = f" because {quote(decision.rationale, 140)}" if decision.rationale else ""
     if decision.disputed:
         rivals = " or ".join(quote(rival.final_answer or "canceled", 60) for rival in decision.rivals[:3])
         return f"{said} is disputed: {question} {rivals}"
     if decision.status is not Status.RESOLVED:
         due = f", due {decision.due}" if decision.due and decision.status is Status.DEFERRED else ""
-        return f"{said} is {decision.status}{due}: {question}" + (
-            f" because {reason}" if decision.rationale else ""
-        )
+        return f"{said} is {decision.status}{due}: {question}{because}"
     asked = "" if decision.question == decision.final_answer else f"{question} -> "
-    return f"{said}: {asked}{quote(decision.final_answer, 200)}" + (
-        f" because {reason}" if decision.rationale else ""
-    )
+    return f"{said}: {asked}{quote(decision.final_answer, 200)}{because}"
 
 
 def size(text: str) -> int:

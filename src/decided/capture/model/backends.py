@@ -123,9 +123,8 @@ def _run(name: str, arguments: list[str], text: str, folder: str) -> tuple[bytes
         except subprocess.TimeoutExpired:
             return b"", f"it took over {limits.MODEL_SECONDS} s"
         finally:
-            with suppress(
-                OSError
-            ):  # Both programs start others, which must not outlive a call that is cut short.
+            # Both programs start others, which must not outlive a call that is cut short.
+            with suppress(OSError):
                 child.kill() if sys.platform == "win32" else os.killpg(child.pid, signal.SIGKILL)
     last_line = complaint.decode(errors="replace").strip().rpartition("\n")[2]
     return output, f"it exited {child.returncode}: {last_line}" if child.returncode else None

@@ -98,7 +98,7 @@ def costs(*, project: str | None = None, since: str | date | None = None) -> Cos
     """Every call of a model, oldest first, with totals."""
     start = "" if since is None else stamp(parse_bound("since", since, datetime.now(UTC), end=False))
     with store.opened() as db:
-        name = project and projects.find(db, project, removed_too=True).name
+        name = projects.filed_under(db, project)
         if db.execute("SELECT 1 FROM attempts WHERE state = 'running'").fetchone():
             with calling(db):
                 pass

@@ -23,27 +23,23 @@ from decided.ledger.store import Store
 from decided.recall.exchange import madr
 
 _COLUMNS = (
-    *(
-        "decision_id",
-        "mission_slug",
-        "origin_flow",
-        "status",
-        "question",
-        "options",
-        "final_answer",
-        "rationale",
-    ),
-    *(
-        "created_at",
-        "resolved_at",
-        "resolved_by",
-        "decided_by",
-        "files",
-        "tags",
-        "due",
-        "supersedes",
-        "superseded_by",
-    ),
+    "decision_id",
+    "mission_slug",
+    "origin_flow",
+    "status",
+    "question",
+    "options",
+    "final_answer",
+    "rationale",
+    "created_at",
+    "resolved_at",
+    "resolved_by",
+    "decided_by",
+    "files",
+    "tags",
+    "due",
+    "supersedes",
+    "superseded_by",
 )
 
 

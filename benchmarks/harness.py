@@ -36,18 +36,23 @@ def build(folder: Path, *arguments: object) -> Path:
     return folder
 
 
-def run(command: Sequence[str], folder: Path, exit_code: int = 0) -> Cost:
+def environment(folder: Path) -> dict[str, str]:
     home = folder.parent / "home"
     home.mkdir(exist_ok=True)
-    environment = {
+    return {
         "PATH": os.environ["PATH"],
         "HOME": str(home),
         "DECIDED_HOME": str(home / "decided"),
         "SPEC_KITTY_NO_UPGRADE_CHECK": "1",
     }
+
+
+def run(command: Sequence[str], folder: Path, exit_code: int = 0) -> Cost:
+    settings = environment(folder)
+    home = Path(settings["HOME"])
     started = time.perf_counter()
     with (home / "output").open("wb") as output:
-        child = subprocess.Popen(command, cwd=folder, env=environment, stdout=output)
+        child = subprocess.Popen(command, cwd=folder, env=settings, stdout=output)
     _, status, usage = os.wait4(child.pid, 0)
     seconds = time.perf_counter() - started
     child.returncode = os.waitstatus_to_exitcode(status)

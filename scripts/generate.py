@@ -1,4 +1,4 @@
-"""Writes the files that are derived from the code: the replies' schemas and the command reference.
+"""Writes the files that are derived from the code: the schemas, OpenAPI and the command reference.
 
 A test fails when a committed copy is stale.
 """
@@ -6,27 +6,20 @@ A test fails when a committed copy is stale.
 import json
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import msgspec
 import typer
 
 import decided
 from decided.cli import app
+from decided.core.errors import ErrorReply
+from decided.web.api import openapi
 
 ROOT = Path(__file__).parents[1]
 
 
-class Error(msgspec.Struct):
-    """The line that a failed command prints on standard error."""
-
-    code: decided.ErrorCode
-    details: dict[str, Any]
-    error: str
-
-
 REPLIES = {
-    "error": Error,
+    "error": ErrorReply,
     "reply-open": decided.OpenReply,
     "reply-close": decided.CloseReply,
     "reply-declare": decided.DeclaredDecision,
@@ -81,6 +74,7 @@ def reference() -> str:
 
 def generated() -> dict[Path, str]:
     schemas = {ROOT / "contracts" / f"{name}.schema.json": schema(kind) for name, kind in REPLIES.items()}
+    schemas[ROOT / "contracts" / "openapi.json"] = json.dumps(openapi(), indent=2, sort_keys=True) + "\n"
     return schemas | {ROOT / "docs" / "commands.md": reference()}
 
 

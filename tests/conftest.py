@@ -5,6 +5,7 @@ import signal
 import pytest
 from hypothesis import HealthCheck, settings
 
+from serving import serving
 from support import SAMPLES, Repo
 
 settings.register_profile(
@@ -61,3 +62,9 @@ def real(empty):
         os.chmod(folder, 0o755)
     empty.commit()
     return empty
+
+
+@pytest.fixture
+def server(repo):
+    with serving(repo) as running:
+        yield running

@@ -106,7 +106,7 @@ class Repo:
     def ok(self, *args, exit_code=0, **options):
         """The JSON reply, checked against its contract."""
         result = self.run(*args, "--json", **options)
-        assert (result.exit_code, result.stderr) == (exit_code, ""), result.stdout
+        assert (result.exit_code, result.stderr) == (exit_code, ""), result.stdout + result.stderr
         reply = one_json_line(result.stdout)
         name = f"reply-{args[0]}-{args[1]}" if args[0] in ("mission", "charter") else f"reply-{args[0]}"
         name = "reply-project-list" if args[:2] == ("project", "list") else name
@@ -136,6 +136,32 @@ class Repo:
         """The id and the marker."""
         reply = self.ok("defer", self.ask(**what), "--rationale", "Needs figures")
         return reply["decision_id"], reply["marker"]
+
+    def recorded(self, statement, *more):
+        return self.ok("record", statement, "--rationale", "It is simple", *more)["decision_id"]
+
+    def disputed(self):
+        """A question that two merged branches answered differently."""
+        self.ok("init")
+        decision_id = self.ask(key="provider", text="Which provider?")
+        self.commit()
+        self.git("branch", "other")
+        for name, answer in (("other", "Adyen"), ("main", "Stripe")):
+            self.git("switch", "--quiet", name)
+            self.ok("resolve", decision_id, "--final-answer", answer, "--rationale", f"Says {name}")
+            self.commit()
+        self.git("merge", "other")
+        return decision_id
+
+    def dated(self, **times):
+        """Decisions in the index alone, each with its question and its time."""
+        entries = [
+            {"decision_id": f"{question.upper():0>26}", "question": question, "created_at": at}
+            | {"origin_flow": "plan", "slot_key": question, "input_key": question, "status": "open"}
+            for question, at in times.items()
+        ]
+        self.write(self.index, json.dumps({"entries": entries}))
+        return [entry["decision_id"] for entry in entries]
 
     def listed(self, *filters):
         return [decision["decision_id"] for decision in self.ok("list", *filters)["decisions"]]

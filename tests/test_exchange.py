@@ -3,11 +3,13 @@
 import csv
 import io
 import json
+from pathlib import Path
 
 import pytest
 from markdown_it import MarkdownIt
 
 from support import SAMPLES, Repo, needs_samples
+from transcripts import Claude
 
 LOG = """\
 # [2026-01-01 00:00] DECISION: an example in a comment
@@ -400,3 +402,33 @@ def test_the_latest_session_wins_wherever_it_stands(repo):
         ("Pro", True),
         ("Basic", False),
     ]
+
+
+def test_a_static_site_holds_the_ledger_and_nothing_private(repo, tmp_path):
+    site = tmp_path / "site"
+    repo.ok("mission", "new", "checkout")
+    kept, dropped = repo.recorded("PostgreSQL", "--mission", "checkout"), repo.recorded("Use UTC")
+    repo.ok("project", "add")
+    Claude(repo.root).answered("A private answer", "A private question?")
+    repo.ok("capture")
+    assert repo.ok("export", "--format", "html", "--out", site)["count"] == 2
+    assert (site / f"decisions/{dropped}.html").exists()
+    own = repo.write(site / "decisions/own.html", "Mine")
+
+    written = repo.ok("export", "--format", "html", "--out", site, "--mission", "checkout")["files"]
+
+    assert {path for path in site.rglob("*") if path.is_file()} == {own, *map(Path, written)}
+    assert sorted(site.glob("decisions/*")) == [site / f"decisions/{kept}.html", own]
+    text = "".join(Path(path).read_text() for path in written)
+    assert [word for word in ("PostgreSQL", "private", str(tmp_path), "/api/") if word in text] == [
+        "PostgreSQL"
+    ]
+
+
+def test_a_static_site_needs_a_folder_with_no_other_index(repo):
+    repo.write("site/index.html", "Mine")
+    for out in (["--out", "site"], []):
+        assert (
+            repo.fails("DECISION_INVALID_INPUT", "export", "--format", "html", *out)["details"]["field"]
+            == "out"
+        )

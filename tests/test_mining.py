@@ -14,6 +14,7 @@ import decided
 from decided.capture import run, store
 from decided.core import limits
 from decided.ledger.homes import config_folder
+from serving import serving
 from support import Repo
 from transcripts import Claude, codex
 
@@ -345,3 +346,16 @@ def test_ending_a_capture_ends_the_models_program(repo, talk, tmp_path, monkeypa
         child.terminate()
     with pytest.raises(ProcessLookupError):
         os.kill(int(noted.read_text()), 0)
+
+
+def test_the_page_shows_a_promoted_quote_in_its_turn_and_what_it_cost(repo, talk, model):
+    capture()
+    decision_id = repo.ok("promote", items()["Money"].id)["decision_id"]
+    with serving(repo) as server:
+        assert "I will store <mark>amounts in cents</mark>, because" in server.get(
+            f"/decisions/{decision_id}"
+        )
+        assert "90 tokens in and 9 out" in server.get("/inbox")
+        talk.path.unlink()
+        [turn] = server.get(f"/api/decisions/{decision_id}")["turns"]
+    assert (turn["turn"], turn["before"], turn["quote"]) == (2, "", "amounts in cents")

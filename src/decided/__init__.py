@@ -54,12 +54,13 @@ if TYPE_CHECKING:
     from decided.ledger.root import find_root
     from decided.recall.briefing import recall_briefing
     from decided.recall.commits import check_commit
-    from decided.recall.exchange.export import export
     from decided.recall.exchange.importing import import_decisions
     from decided.recall.precedent import precedent, with_precedents
     from decided.recall.queries import list_decisions, list_missions, show_decision
     from decided.recall.review import review, stats
     from decided.recall.search import search, why
+    from decided.web.export import export
+    from decided.web.server import serve
 
 __all__ = [
     "Briefing",
@@ -125,6 +126,7 @@ __all__ = [
     "resolve_decision",
     "review",
     "search",
+    "serve",
     "show_decision",
     "stats",
     "supersede_decision",
@@ -157,12 +159,13 @@ _HOMES = {
     "ledger.root": "find_root",
     "recall.briefing": "recall_briefing",
     "recall.commits": "check_commit",
-    "recall.exchange.export": "export",
     "recall.exchange.importing": "import_decisions",
     "recall.precedent": "precedent with_precedents",
     "recall.queries": "list_decisions list_missions show_decision",
     "recall.review": "review stats",
     "recall.search": "search why",
+    "web.export": "export",
+    "web.server": "serve",
 }
 
 if not TYPE_CHECKING:

@@ -15,6 +15,7 @@ from decided.core import ids, inputs, limits, transitions
 from decided.core.errors import DecisionError, ErrorCode, invalid
 from decided.core.fold import Record
 from decided.core.model import CAPTURED, DEFAULT_ACTOR, Details, Entry, Evidence, Flow, Outcome, Status
+from decided.core.options import chosen
 from decided.core.replies import DeclaredDecision
 from decided.core.text import one_line
 from decided.ledger.given import given_details
@@ -40,6 +41,14 @@ def inbox(*, project: str | None = None, everything: bool = False) -> Inbox:
         if item.decision_id is None and item.project in asked and (found := asked[item.project].find(item)):
             items[number] = replace(item, decision_id=found[1].decision_id)
     return Inbox(len(items), items)
+
+
+def waiting_count() -> int:
+    with store.opened() as db:
+        fields = "json_extract(CAST(json AS TEXT), '$.state', '$.obsolete')"
+        return int(
+            db.execute(f"SELECT count(*) FROM items WHERE {fields} = ?", ['["new",false]']).fetchone()[0]
+        )
 
 
 def dismiss(item_ids: Iterable[str]) -> Inbox:
@@ -130,8 +139,7 @@ def _step(draft: Draft, item: Item, linked_id: str | None, actor: str) -> transi
     if record is None:
         asked = draft.new_id(), Flow.PLAN, item.id, item.question, Status.OPEN, at
         record = Record(Entry(*asked, slot_key=slot_key, options=tuple(item.options), opened_by=actor))
-    own_words = bool(item.options) and not all(part in item.options for part in item.answer.split(", "))
-    other = own_words and item.answer not in item.options
+    other = bool(item.options) and not chosen(item.answer, item.options)
     return transitions.Step(
         record.closed(
             Outcome(record.entry.decision_id, Status.RESOLVED, at, item.answer, other, item.rationale)

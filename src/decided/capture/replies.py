@@ -83,6 +83,25 @@ class Skip(Struct, frozen=True):
     reason: str
 
 
+class Overview(Struct, frozen=True):
+    """How many conversations were read for people's answers, and how many of them by the model too."""
+
+    conversations: int
+    mined: int
+    skipped: list[Skip]
+
+
+class CitedTurn(Struct, frozen=True):
+    """A turn of a conversation: a quote, and the words around it if the transcript still has them."""
+
+    conversation_id: str
+    turn: int
+    speaker: str
+    before: str
+    quote: str
+    after: str
+
+
 class Outgoing(Struct, frozen=True):
     """What would be sent to the model for one conversation. `tokens` is an estimate."""
 

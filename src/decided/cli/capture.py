@@ -11,9 +11,9 @@ from decided.capture.journal import journal as read_journal
 from decided.capture.model.calls import costs as read_costs
 from decided.capture.replies import CaptureReply, Costs, Journal
 from decided.cli import options as shared
-from decided.cli.listing import local
 from decided.cli.options import flag, text_option
 from decided.cli.output import note, print_json, reply
+from decided.core import times
 from decided.core.errors import invalid
 from decided.core.text import counted, one_line
 
@@ -146,14 +146,16 @@ def _journal(told: Journal) -> str:
         )
     lines = []
     ordered = sorted(
-        told.decisions, key=lambda each: (each.project, local(each.ts)[:10], each.source != "human")
+        told.decisions, key=lambda each: (each.project, times.shown(each.ts)[:10], each.source != "human")
     )
-    for (project, day), of_day in groupby(ordered, key=lambda each: (each.project, local(each.ts)[:10])):
+    for (project, day), of_day in groupby(
+        ordered, key=lambda each: (each.project, times.shown(each.ts)[:10])
+    ):
         lines.append(f"\n{project}, {day}")
         for source, entries in groupby(of_day, key=lambda each: each.source):
             lines.append("  Decided by people" if source == "human" else "  Decided by agents")
             lines += [
-                f"    {local(e.ts)[11:]}  {one_line(e.question)}\n           -> {one_line(e.answer)}"
+                f"    {times.shown(e.ts)[11:]}  {one_line(e.question)}\n           -> {one_line(e.answer)}"
                 for e in entries
             ]
     return "\n".join(lines).lstrip()
@@ -173,7 +175,8 @@ def _costs(found: Costs) -> str:
         lines.append(
             "  ".join(
                 filter(
-                    None, (local(each.at), each.backend, each.state, each.project, tokens, cost, each.error)
+                    None,
+                    (times.shown(each.at), each.backend, each.state, each.project, tokens, cost, each.error),
                 )
             )
         )

@@ -11,8 +11,8 @@ from decided.cli.output import note, reply
 from decided.core.model import DEFAULT_ACTOR, Flow
 from decided.core.reports import ImportReply
 from decided.core.text import counted
-from decided.recall.exchange.export import export as export_ledger
 from decided.recall.exchange.importing import import_decisions
+from decided.web.export import export as export_ledger
 
 
 def import_(
@@ -38,18 +38,19 @@ def import_(
 
 def export(
     *,
-    format_: Annotated[str, text_option("--format", "madr, markdown, json or csv.", "FORMAT")],
+    format_: Annotated[str, text_option("--format", "html, madr, markdown, json or csv.", "FORMAT")],
     out: Annotated[
-        str | None, text_option("--out", "The file to write, or for madr the folder.", "PATH")
+        str | None, text_option("--out", "The file to write, or for html and madr the folder.", "PATH")
     ] = None,
     mission: shared.Mission = None,
     root: shared.Root = None,
     as_json: shared.Json = False,
 ) -> None:
-    """Write the decisions in a form that other tools read.
+    """Write the decisions as a static site, or in a form that other tools read.
 
     \b
     decided export --format csv --out decisions.csv
+    decided export --format html --out site
     decided export --format madr --out docs/decisions
     """
     done = export_ledger(root, format_, mission, out=out)

@@ -9,9 +9,9 @@ import typer
 from decided.capture import inbox as waiting
 from decided.capture.replies import Item, Promoted
 from decided.cli import options as shared
-from decided.cli.listing import local
 from decided.cli.options import flag
 from decided.cli.output import note, print_json, reply, say
+from decided.core import times
 from decided.core.model import DEFAULT_ACTOR, DRY_RUN_ID
 from decided.core.replies import DeclaredDecision
 from decided.core.text import counted, one_line
@@ -84,7 +84,7 @@ def dismiss(ids: Ids, *, as_json: shared.Json = False) -> None:
 def _item(item: Item) -> str:
     notes = [item.state] * (item.state != "new") + ["obsolete"] * item.obsolete
     notes += [f"in the ledger as {item.decision_id}"] * bool(item.decision_id)
-    head = "  ".join([item.id, local(item.ts), item.project, item.source, *notes])
+    head = "  ".join([item.id, times.shown(item.ts), item.project, item.source, *notes])
     return f"{head}\n  {one_line(item.question, 200)}\n  -> {one_line(item.answer, 200)}"
 
 

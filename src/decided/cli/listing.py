@@ -1,11 +1,10 @@
 """Printing a list of decisions."""
 
-from datetime import datetime
-
 import typer
 
 from decided.cli.output import note, print_json, table
-from decided.core.replies import Decision, DecisionList, Matches
+from decided.core import times
+from decided.core.replies import DecisionList, Matches
 
 
 def print_found(found: DecisionList | Matches, as_json: bool, if_none: str, exit_code: bool = False) -> None:
@@ -15,8 +14,8 @@ def print_found(found: DecisionList | Matches, as_json: bool, if_none: str, exit
         rows = [
             (
                 d.decision_id,
-                local(d.created_at)[:10],
-                state(d),
+                times.shown(d.created_at)[:10],
+                d.state,
                 d.mission_slug,
                 d.question,
                 d.final_answer or "",
@@ -30,14 +29,3 @@ def print_found(found: DecisionList | Matches, as_json: bool, if_none: str, exit
         note(if_none)
     if exit_code and found.total:
         raise typer.Exit(1)
-
-
-def state(decision: Decision) -> str:
-    return "disputed" if decision.disputed else "superseded" if decision.superseded_by else decision.status
-
-
-def local(stamp: str) -> str:
-    try:
-        return datetime.fromisoformat(stamp).astimezone().strftime("%Y-%m-%d %H:%M")
-    except (OverflowError, OSError, ValueError):
-        return stamp

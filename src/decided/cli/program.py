@@ -41,6 +41,7 @@ _OTHER_VERBS = (
     Verb("dismiss", "Capture", "inbox:dismiss"),
     Verb("journal", "Capture", "capture:journal"),
     Verb("costs", "Capture", "capture:costs"),
+    Verb("serve", "Browse", "serve:serve"),
     Verb("mcp", "Plumbing", "plumbing:mcp"),
     # A usage error exits 2, and that would block the agent's prompt or tool.
     Verb("hook", "Plumbing", "plumbing:hook", lenient=True),

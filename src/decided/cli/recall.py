@@ -4,9 +4,11 @@ from collections.abc import Iterator
 from typing import Annotated
 
 from decided.cli import options as shared
-from decided.cli.listing import local, print_found, state
+from decided.cli.listing import print_found
 from decided.cli.options import text_option
 from decided.cli.output import reply
+from decided.core import times
+from decided.core.options import chosen
 from decided.core.replies import Change, Rival, ShownDecision
 from decided.core.text import one_line
 from decided.recall.queries import list_decisions, show_decision
@@ -76,10 +78,11 @@ def _fields(decision: ShownDecision) -> Iterator[tuple[str, str | None]]:
     yield "Decision", decision.decision_id
     yield (
         "Status",
-        decision.status if state(decision) == decision.status else f"{decision.status}, {state(decision)}",
+        decision.status if decision.state == decision.status else f"{decision.status}, {decision.state}",
     )
     yield "Question", decision.question
-    yield "Options", "\n".join(f"{'*' if o == decision.final_answer else '-'} {o}" for o in decision.options)
+    picked = chosen(decision.final_answer, decision.options)
+    yield "Options", "\n".join(f"{'*' if option in picked else '-'} {option}" for option in decision.options)
     yield "Answer", decision.final_answer
     yield "Rationale", decision.rationale
     yield (
@@ -101,7 +104,7 @@ def _fields(decision: ShownDecision) -> Iterator[tuple[str, str | None]]:
     yield "History", "\n".join(_outcome(change.at, change.by, change) for change in decision.history)
     if len(decision.chain) > 1:
         links = (
-            f"{d.decision_id}  {state(d):10}  {one_line(d.final_answer or '', 60)}" for d in decision.chain
+            f"{d.decision_id}  {d.state:10}  {one_line(d.final_answer or '', 60)}" for d in decision.chain
         )
         yield "Chain", "\n".join(link.rstrip() for link in links)
 
@@ -109,4 +112,6 @@ def _fields(decision: ShownDecision) -> Iterator[tuple[str, str | None]]:
 def _outcome(at: str, by: str | None, what: Change | Rival) -> str:
     said = one_line(what.final_answer or what.rationale or "", 80)
     verb = "opened" if what.status == "open" else what.status
-    return f"{local(at)}  {verb}" + (f" by {one_line(by)}" if by else "") + (f": {said}" if said else "")
+    return (
+        f"{times.shown(at)}  {verb}" + (f" by {one_line(by)}" if by else "") + (f": {said}" if said else "")
+    )

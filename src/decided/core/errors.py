@@ -1,7 +1,7 @@
 """The one error type that callers handle."""
 
 from enum import StrEnum
-from typing import Any
+from typing import Any, TypedDict
 
 
 class ErrorCode(StrEnum):
@@ -18,7 +18,16 @@ class ErrorCode(StrEnum):
     LEDGER_UNREADABLE = "LEDGER_UNREADABLE"
     LEDGER_WRITE_FAILED = "LEDGER_WRITE_FAILED"
     INTERVIEW_INCOMPLETE = "INTERVIEW_INCOMPLETE"
+    ACCESS_DENIED = "ACCESS_DENIED"
     INTERNAL_ERROR = "INTERNAL_ERROR"
+
+
+class ErrorReply(TypedDict):
+    """The line that a failed command prints on standard error, and the body of a failed request."""
+
+    code: ErrorCode
+    details: dict[str, Any]
+    error: str
 
 
 class DecisionError(Exception):

@@ -47,6 +47,12 @@ class Record(Struct, frozen=True):
     def final_outcomes(self) -> list[Outcome]:
         return [outcome for outcome in self.outcomes if outcome.status.final]
 
+    @property
+    def people(self) -> list[str]:
+        """Whoever is named as closing or opening it, the latest first."""
+        names = self.entry.resolved_by, *(o.resolved_by for o in self.outcomes[::-1]), self.entry.opened_by
+        return [name for name in dict.fromkeys(names) if name and name != DEFAULT_ACTOR]
+
 
 def fold(
     entries: Sequence[Entry],

@@ -51,6 +51,11 @@ class Decision(Struct, frozen=True):
     rivals: list[Rival]
     path: str
 
+    @property
+    def state(self) -> str:
+        """The status in one word for a person, to whom a dispute or a supersession matters more."""
+        return "disputed" if self.disputed else "superseded" if self.superseded_by else self.status.value
+
 
 class DeclaredDecision(Decision, frozen=True):
     """The reply of `record` and `supersede`."""

@@ -43,7 +43,7 @@ def one_line(text: str, width: int | None = None) -> str:
 
 
 def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def slugify(text: str) -> str:

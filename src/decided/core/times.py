@@ -1,7 +1,7 @@
 """Moments, as the ledger writes them and as people type them."""
 
 import re
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import UTC, date, datetime, time, timedelta, tzinfo
 
 from decided.core.errors import invalid
 
@@ -26,6 +26,14 @@ def offset_stamp(moment: datetime) -> str:
 def stamp(moment: datetime) -> str:
     """The `Z` form, used everywhere else."""
     return offset_stamp(moment).removesuffix("+00:00") + "Z"
+
+
+def shown(stamped: str, zone: tzinfo | None = None) -> str:
+    """A stored time as `2027-01-31 09:00`, by default in the local zone."""
+    try:
+        return datetime.fromisoformat(stamped).astimezone(zone).isoformat(" ", "minutes")[:16]
+    except (OverflowError, OSError, ValueError):
+        return stamped[:16].replace("T", " ")
 
 
 def parse_day(field: str, value: str | date) -> date:

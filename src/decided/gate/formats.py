@@ -25,7 +25,7 @@ def text(report: Report) -> str:
         lines.append(one_line(f"{place}: {severity}: {finding.kind}: {finding.detail}"))
         if finding.source_line:
             lines.append(f"    | {one_line(finding.source_line)}")
-        lines.append("    fix: " + printable(_advice(finding)).replace("\n", "\n    "))
+        lines.append("    fix: " + printable(advice(finding)).replace("\n", "\n    "))
     return "\n".join([*lines, _summary(report)])
 
 
@@ -57,7 +57,7 @@ def _findings(report: Report) -> Iterator[tuple[Severity, Finding]]:
     yield from ((Severity.WARNING, finding) for finding in report.warnings)
 
 
-def _advice(finding: Finding) -> str:
+def advice(finding: Finding) -> str:
     if finding.fix_action is FixAction.APPEND:
         return f"add this line: {finding.fix}"
     if finding.fix_action is FixAction.REPLACE:
@@ -67,7 +67,7 @@ def _advice(finding: Finding) -> str:
 
 
 def _message(finding: Finding) -> str:
-    return printable(f"{finding.detail}\nFix: {_advice(finding)}")
+    return printable(f"{finding.detail}\nFix: {advice(finding)}")
 
 
 def _summary(report: Report) -> str:

@@ -5,17 +5,16 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from datetime import date, datetime
 from functools import cache
-from pathlib import Path
 
-from decided.core import inputs, limits
+from decided.core import inputs
 from decided.core.errors import DecisionError, ErrorCode, invalid
 from decided.core.findings import ERRORS_BY_DEFAULT, Finding, Kind, Report, Severity
 from decided.core.ledger import Ledger, Sidecars
 from decided.core.model import Status
-from decided.core.text import decode
 from decided.gate import decisions
 from decided.gate.documents import DocumentCheck
-from decided.gate.scanner import Scan, scan
+from decided.gate.reading import scan_documents
+from decided.gate.scanner import Scan
 from decided.ledger import files, git
 from decided.ledger.mission import Mission
 from decided.ledger.project import Project
@@ -70,7 +69,7 @@ class _Check:
         self._homes: Callable[[], dict[str, str]] = cache(lambda: _homes(project))
 
     def of_mission(self, mission: Mission) -> Iterator[Finding]:
-        scans, damage = self._scan(mission)
+        scans, damage = scan_documents(mission, self._documents)
         self.document_count += len(scans) + len(damage)
         self.marker_count += sum(m.anchor is not None for found in scans.values() for m in found.markers)
         try:
@@ -99,45 +98,6 @@ class _Check:
 
     def _against(self, mission: Mission, ledger: Ledger, scans: dict[str, Scan]) -> DocumentCheck:
         return DocumentCheck(mission, ledger, scans, lambda decision_id: self._homes().get(decision_id))
-
-    def _scan(self, mission: Mission) -> tuple[dict[str, Scan], list[DecisionError]]:
-        scans: dict[str, Scan] = {}
-        damage: list[DecisionError] = []
-        try:
-            mission.check_links()
-            names = self._document_names(mission)
-        except DecisionError as error:
-            return scans, [error]
-        for name in names:
-            try:
-                if (text := _read_document(mission, mission.folder / name)) is not None:
-                    scans[name] = scan(text)
-            except DecisionError as error:
-                damage.append(error)
-        return scans, damage
-
-    def _document_names(self, mission: Mission) -> list[str]:
-        """Plain names match in any letter case, so that a check on Linux sees what macOS and Windows do."""
-        present = sorted(files.names_in(mission.root, mission.folder))
-        names: list[str] = []
-        for pattern in self._documents:
-            if set(pattern).isdisjoint("/*?["):
-                names += [name for name in present if name.lower() == pattern.lower()]
-                continue
-            for path in sorted(mission.folder.glob(pattern)):
-                files.check_inside(mission.root, path.parent)
-                if not os.path.isdir(path) and path.parent != mission.decisions:
-                    names.append(files.relative(mission.folder, path))
-        return list(dict.fromkeys(names))
-
-
-def _read_document(mission: Mission, path: Path) -> str | None:
-    data = files.read(mission.root, path, limits.DOCUMENT_BYTES, links=True)
-    try:
-        return None if data is None else decode(data)
-    except ValueError:
-        cause = "it is not text in UTF-8, UTF-16 or Windows-1252"
-        raise files.unreadable(mission.root, path, cause, "Save it as UTF-8.") from None
 
 
 def _homes(project: Project) -> dict[str, str]:

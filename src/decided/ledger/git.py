@@ -121,6 +121,12 @@ def first_committed(path: Path) -> str | None:
     return None
 
 
+def user_name(folder: Path) -> str | None:
+    with suppress(GitError):
+        return run(folder, "config", "--get", "user.name").strip() or None
+    return None
+
+
 def git_dir(start: Path) -> Path | None:
     """The git folder of the work tree that holds `start`."""
     for folder in (start, *start.parents):

@@ -31,17 +31,17 @@ def mission_of(project: Project, handle: str | None, part: str) -> Mission:
             damage = damage or error
     if not holders:
         raise damage or not_found(part)
-    whole = _only(part, sorted({found for matches in holders.values() for found in matches}))
+    whole = only_id(part, sorted({found for matches in holders.values() for found in matches}))
     if len(holders) > 1:
         raise ambiguous(holders, f"Decision '{whole}' is in several missions.")
     return next(iter(holders))
 
 
 def whole_id(ledger: Ledger, part: str) -> str:
-    return part if part in ledger else _only(part, ids.matching(part, ledger))
+    return part if part in ledger else only_id(part, ids.matching(part, ledger))
 
 
-def _only(part: str, matches: list[str]) -> str:
+def only_id(part: str, matches: list[str]) -> str:
     if not matches:
         raise not_found(part)
     if len(matches) > 1:

@@ -2,9 +2,11 @@
 
 import os
 import time
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
-from decided.ledger.mission import DECISIONS, INDEX, LOG, META
+from decided.ledger.mission import DECISIONS, INDEX, LOG, META, Mission
 
 _WATCHED = (META, LOG, DECISIONS, f"{DECISIONS}/{INDEX}")
 _SECOND = 10**9
@@ -19,9 +21,13 @@ def of_mission(root: Path, path: str, mirror: str | None, *, settled_only: bool 
     File times move in ticks, so a change within the tick of the last one might not show. `settled_only`
     gives None while that can still happen.
     """
+    return of_files((f"{root}/{path}", mirror) if mirror else (f"{root}/{path}",), _WATCHED, settled_only)
+
+
+def of_files(folders: Iterable[str], names: Sequence[str], settled_only: bool) -> int | None:
     facts: list[int] = []
-    for folder in (f"{root}/{path}", mirror) if mirror else (f"{root}/{path}",):
-        for name in _WATCHED:
+    for folder in folders:
+        for name in names:
             try:
                 status = os.stat(f"{folder}/{name}")
             except OSError:
@@ -31,6 +37,14 @@ def of_mission(root: Path, path: str, mirror: str | None, *, settled_only: bool 
             if settled_only and _is_recent(status.st_ctime_ns):
                 return None
     return hash(tuple(facts))
+
+
+def last_written(mission: Mission) -> float:
+    """Roughly when a decision was last written here, or failing that when the mission was."""
+    for folder in (mission.decisions, mission.folder):
+        with suppress(OSError):
+            return os.path.getmtime(folder)
+    return 0
 
 
 def _is_recent(changed_at: int) -> bool:

@@ -15,6 +15,7 @@ from typing import TypeVar
 
 import msgspec
 
+from decided.core import ids, limits
 from decided.core.errors import DecisionError
 from decided.core.model import Status
 from decided.core.replies import Decision
@@ -27,24 +28,31 @@ from decided.recall import paths
 from decided.recall.words import indexed
 
 _Result = TypeVar("_Result")
-_LAYOUT = f"{__version__} 1"
+_LAYOUT = f"{__version__} 2"
 """Part of the file's name. Change the number with the schema or with how words are made."""
 _SECONDS_A_BATCH = 0.5
 
 _SCHEMA = """
-CREATE TABLE IF NOT EXISTS missions (path TEXT PRIMARY KEY, stamp INTEGER, mirror TEXT) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS missions (
+    path TEXT PRIMARY KEY, stamp INTEGER, mirror TEXT, written_at REAL
+) WITHOUT ROWID;
+CREATE INDEX IF NOT EXISTS by_activity ON missions (written_at);
 CREATE TABLE IF NOT EXISTS decisions (
-    n INTEGER PRIMARY KEY, mission TEXT, id TEXT, created_at TEXT, status TEXT, flow TEXT,
-    current INTEGER, waiting INTEGER, reversal INTEGER
+    n INTEGER PRIMARY KEY, mission TEXT, id TEXT, created_at TEXT, changed_at TEXT, status TEXT, flow TEXT,
+    decided_by TEXT, current INTEGER, waiting INTEGER, reversal INTEGER
 );
 CREATE INDEX IF NOT EXISTS by_mission ON decisions (mission, created_at);
 CREATE INDEX IF NOT EXISTS by_id ON decisions (id);
 CREATE INDEX IF NOT EXISTS by_time ON decisions (created_at);
+CREATE INDEX IF NOT EXISTS by_change ON decisions (changed_at);
 CREATE INDEX IF NOT EXISTS waiting ON decisions (created_at) WHERE waiting;
 CREATE INDEX IF NOT EXISTS reversals ON decisions (created_at) WHERE reversal;
 CREATE INDEX IF NOT EXISTS charter ON decisions (created_at) WHERE flow = 'charter';
 CREATE TABLE IF NOT EXISTS documents (n INTEGER PRIMARY KEY, json BLOB);
 CREATE TABLE IF NOT EXISTS tags (n INTEGER, tag TEXT, PRIMARY KEY (n, tag)) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS people (
+    n INTEGER, place INTEGER, name TEXT, folded TEXT, PRIMARY KEY (n, place)
+) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS files (n INTEGER, pattern TEXT, base TEXT, PRIMARY KEY (n, pattern)) WITHOUT ROWID;
 CREATE INDEX IF NOT EXISTS by_base ON files (base);
 CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5(
@@ -54,8 +62,20 @@ CREATE VIRTUAL TABLE IF NOT EXISTS stems USING fts5(asked, answered, tokenize='p
 """
 
 
-def query(project: Project, ask: Callable[[sqlite3.Connection], _Result], notify: Notify | None) -> _Result:
-    """Run `ask` on an up-to-date cache. `notify` hears of progress, and of missions that cannot be read."""
+def query(
+    project: Project,
+    ask: Callable[[sqlite3.Connection], _Result],
+    notify: Notify | None,
+    *,
+    only_latest: int | None = None,
+    left_out: Notify | None = None,
+) -> _Result:
+    """Run `ask` on an up-to-date cache. `notify` hears of progress, and of missions that cannot be read.
+
+    `only_latest` checks just so many missions, those last written to, for a caller that sees to the rest.
+    `left_out` hears of unreadable missions in the place of `notify`.
+    """
+    say = notify or (lambda message: None)
 
     def attempt(place: Path | str) -> _Result:
         with closing(sqlite3.connect(place, timeout=5, isolation_level=None)) as db:
@@ -64,7 +84,7 @@ def query(project: Project, ask: Callable[[sqlite3.Connection], _Result], notify
                 db.executescript(
                     f"PRAGMA journal_mode = WAL; BEGIN IMMEDIATE; {_SCHEMA} PRAGMA user_version = 1; COMMIT"
                 )
-            _refresh(db, project, notify or (lambda message: None))
+            _refresh(db, project, _stale(db, project, only_latest), say, left_out or say)
             db.execute("BEGIN")
             return ask(db)
 
@@ -103,10 +123,20 @@ def is_reversal(decision: Decision, replaced: Decision | None) -> bool:
     return decision.status is Status.RESOLVED and decision.final_answer != replaced.final_answer
 
 
-def _refresh(db: sqlite3.Connection, project: Project, notify: Notify) -> None:
-    known = {path: (stamp, mirror) for path, stamp, mirror in db.execute("SELECT * FROM missions")}
+def with_id(db: sqlite3.Connection, part: str) -> list[Decision]:
+    """The decisions that have this id, or else a few whose id starts or ends so."""
+    if len(part) < limits.SHORTEST_ID_CHARS or not ids.is_file_safe(part):
+        return []
+    return select(db, "id = ?", part) or select(db, "id GLOB ? OR id GLOB ?", f"{part}*", f"*{part}", limit=5)
+
+
+def _stale(db: sqlite3.Connection, project: Project, only_latest: int | None) -> list[str]:
+    """The missions that are new or changed. Those that are gone are forgotten."""
+    latest = "" if only_latest is None else f"ORDER BY written_at DESC LIMIT {only_latest}"
+    rows = db.execute(f"SELECT path, stamp, mirror FROM missions {latest}")
+    known = {path: (stamp, mirror) for path, stamp, mirror in rows}
     stale = []
-    for path in project.candidate_paths():
+    for path in list(known) if only_latest and len(known) == only_latest else project.candidate_paths():
         stamp, mirror = known.pop(path, (None, None))
         if stamp is None or stamp != stamps.of_mission(project.root, path, mirror):
             stale.append(path)
@@ -114,13 +144,19 @@ def _refresh(db: sqlite3.Connection, project: Project, notify: Notify) -> None:
         db.execute("BEGIN IMMEDIATE")
         _forget(db, path)
         db.execute("COMMIT")
+    return stale
+
+
+def _refresh(
+    db: sqlite3.Connection, project: Project, stale: list[str], notify: Notify, left_out: Notify
+) -> None:
     done, started = 0, time.monotonic()
     while done < len(stale):
         # Short transactions let other calls in, and let a first indexing that is killed go on later.
         db.execute("BEGIN IMMEDIATE")
         deadline = time.monotonic() + _SECONDS_A_BATCH
         while done < len(stale) and time.monotonic() < deadline:
-            _reread(db, project, stale[done], notify)
+            _reread(db, project, stale[done], left_out)
             done += 1
         db.execute("COMMIT")
         if time.monotonic() - started > 1:
@@ -128,7 +164,7 @@ def _refresh(db: sqlite3.Connection, project: Project, notify: Notify) -> None:
 
 
 def _forget(db: sqlite3.Connection, path: str) -> None:
-    for table in ("documents", "tags", "files", "words", "stems"):
+    for table in ("documents", "tags", "people", "files", "words", "stems"):
         column = "rowid" if table in ("words", "stems") else "n"
         db.execute(
             f"DELETE FROM {table} WHERE {column} IN (SELECT n FROM decisions WHERE mission = ?)", [path]
@@ -151,25 +187,22 @@ def _reread(db: sqlite3.Connection, project: Project, path: str, notify: Notify)
     except DecisionError as error:
         notify(f"Left out of the results. {error.message}")
         return
-    for decision in decisions.values():
-        _insert(db, path, decision, is_reversal(decision, decisions.get(decision.supersedes or "")))
-    db.execute("INSERT INTO missions VALUES (?, ?, ?)", [path, stamp, mirror])
+    for decision_id, decision in decisions.items():
+        reversal = is_reversal(decision, decisions.get(decision.supersedes or ""))
+        _insert(db, path, decision, reversal, ledger[decision_id].people)
+    db.execute(
+        "INSERT INTO missions VALUES (?, ?, ?, ?)", [path, stamp, mirror, stamps.last_written(mission)]
+    )
 
 
-def _insert(db: sqlite3.Connection, mission: str, d: Decision, reversal: bool) -> None:
+def _insert(db: sqlite3.Connection, mission: str, d: Decision, reversal: bool, people: list[str]) -> None:
     current = d.superseded_by is None
     waiting = d.disputed or (current and not d.status.final)
-    row = (
-        mission,
-        d.decision_id.upper(),
-        d.created_at,
-        d.status.value,
-        d.origin_flow,
-        current,
-        waiting,
-        reversal,
-    )
-    n = db.execute("INSERT INTO decisions VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)", row).lastrowid
+    row = [mission, d.decision_id.upper(), d.created_at, d.resolved_at or d.created_at, d.status]
+    kinds = [d.origin_flow, d.decided_by, current, waiting, reversal]
+    n = db.execute(f"INSERT INTO decisions VALUES (NULL{', ?' * 10})", [*row, *kinds]).lastrowid
+    named = [(n, place, name, name.casefold()) for place, name in enumerate(people)]
+    db.executemany("INSERT INTO people VALUES (?, ?, ?, ?)", named)
     db.execute("INSERT INTO documents VALUES (?, ?)", [n, msgspec.json.encode(d)])
     db.executemany("INSERT OR IGNORE INTO tags VALUES (?, ?)", [(n, tag.casefold()) for tag in d.tags])
     db.executemany("INSERT OR IGNORE INTO files VALUES (?, ?, ?)", [(n, f, paths.base(f)) for f in d.files])

@@ -86,17 +86,9 @@ def _references(db: sqlite3.Connection, message: str) -> Iterator[tuple[str, lis
             written = [ids.bare((each.split() or [""])[0].strip("`.;")) for each in listed]
             if certain or ids.is_ulid(written[0]):
                 whole = (bare for word in value.split() if ids.is_ulid(bare := ids.bare(word.strip("`.,;"))))
-                yield from ((each, _with_id(db, each)) for each in dict.fromkeys([*written, *whole]))
+                yield from ((each, cache.with_id(db, each)) for each in dict.fromkeys([*written, *whole]))
     for area in re.findall(_AREA, message):
         yield f"(AREA: {one_line(area)})", _with_words(db, area)
-
-
-def _with_id(db: sqlite3.Connection, part: str) -> list[Decision]:
-    if len(part) < limits.SHORTEST_ID_CHARS or not ids.is_file_safe(part):
-        return []
-    return cache.select(db, "id = ?", part) or cache.select(
-        db, "id GLOB ? OR id GLOB ?", f"{part}*", f"*{part}", limit=2
-    )
 
 
 def _with_words(db: sqlite3.Connection, area: str) -> list[Decision]:

@@ -10,7 +10,7 @@ from msgspec import Struct
 from decided.core import inputs
 from decided.core.ledger import Ledger
 from decided.core.model import Entry, Flow, Status
-from decided.core.times import parse_bound
+from decided.core.times import parse_bound, stamp
 
 OneOrMany = str | Iterable[str] | None
 _Choice = TypeVar("_Choice", bound=StrEnum)
@@ -58,6 +58,24 @@ class Filters(Struct, frozen=True):
             and not (self.current and ledger.superseded_by(entry.decision_id))
             and (not self.tags or self.tags <= {t.casefold() for t in ledger.details(entry.decision_id).tags})
         )
+
+    def as_sql(self, mission: str | None) -> tuple[str, list[str]]:
+        """The same test as a condition on the cache's `decisions`. `mission` is a mission's path."""
+        conditions = ["current" if self.current else "1"]
+        values: list[str] = []
+        missions = [mission] if mission else []
+        for column, allowed in (("status", self.statuses), ("flow", self.flows), ("mission", missions)):
+            if allowed:
+                conditions.append(f"{column} IN ({', '.join('?' * len(allowed))})")
+                values += map(str, allowed)
+        for comparison, bound in ((">=", self.since), ("<=", self.until)):
+            if bound:
+                conditions.append(f"created_at {comparison} ?")
+                values.append(stamp(bound))
+        conditions += ["EXISTS (SELECT 1 FROM tags AS t WHERE t.n = decisions.n AND tag = ?)"] * len(
+            self.tags
+        )
+        return " AND ".join(conditions), [*values, *self.tags]
 
 
 def _choices(field: str, values: OneOrMany, kind: type[_Choice]) -> frozenset[_Choice]:

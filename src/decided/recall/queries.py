@@ -7,6 +7,7 @@ from msgspec.structs import asdict
 
 from decided.core import ids
 from decided.core.fold import Record
+from decided.core.ledger import Ledger
 from decided.core.model import Status
 from decided.core.replies import Change, DecisionList, MissionList, MissionSummary, ShownDecision
 from decided.core.times import stamp
@@ -48,7 +49,10 @@ def show_decision(root: StrPath | None, mission: str | None, decision_id: str) -
     """One decision with its history and its chain of supersessions. With no mission, the id finds it."""
     part = ids.fragment(decision_id)
     ledger = Store(mission_of(Project(root), mission, part)).ledger
-    decision_id = whole_id(ledger, part)
+    return shown(ledger, whole_id(ledger, part))
+
+
+def shown(ledger: Ledger, decision_id: str) -> ShownDecision:
     return ShownDecision(
         **asdict(ledger.decision(decision_id)),
         history=_history(ledger[decision_id]),

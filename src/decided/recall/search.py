@@ -7,7 +7,6 @@ from datetime import date
 from decided.core import inputs, limits
 from decided.core.errors import invalid
 from decided.core.replies import Matches
-from decided.core.times import stamp
 from decided.ledger.project import Notify, Project
 from decided.ledger.root import StrPath, root_relative
 from decided.recall import cache, paths
@@ -34,9 +33,12 @@ def search(
     notify: Notify | None = None,
 ) -> Matches:
     """The decisions that hold every word, each as the start of one of theirs, best first."""
-    filters, expression = Filters.parse(status, flow, tags, since, until, current, limit), _every_word(words)
+    filters, expression = (
+        Filters.parse(status, flow, tags, since, until, current, limit),
+        every_word("words", words),
+    )
     project = Project(root)
-    condition, values = _where(filters, mission_path(project, mission))
+    condition, values = filters.as_sql(mission_path(project, mission))
     source = f"FROM words CROSS JOIN decisions ON n = words.rowid WHERE words MATCH ? AND {condition}"
 
     def ask(db: sqlite3.Connection) -> Matches:
@@ -72,7 +74,9 @@ def why(
     return cache.query(project, ask, notify)
 
 
-def concerning(db: sqlite3.Connection, wanted: Iterable[str], mission: str | None = None) -> list[int]:
+def concerning(
+    db: sqlite3.Connection, wanted: Iterable[str], mission: str | None = None, *, current: bool = True
+) -> list[int]:
     ranks: dict[int, tuple[int, str]] = {}
     for path in wanted:
         *folders, own = paths.with_ancestors(path)
@@ -80,8 +84,8 @@ def concerning(db: sqlite3.Connection, wanted: Iterable[str], mission: str | Non
         rows = db.execute(
             "SELECT n, pattern, base, created_at FROM files CROSS JOIN decisions USING (n) "
             f"WHERE (base IN ({'?, ' * len(folders)}?) OR base >= ? AND base < ?) "
-            "AND current AND mission = coalesce(?, mission)",
-            [*folders, own, *below, mission],
+            "AND current >= ? AND mission = coalesce(?, mission)",
+            [*folders, own, *below, current, mission],
         )
         for n, pattern, base, created_at in rows:
             if pattern == base or paths.concerns(pattern, path):
@@ -90,31 +94,15 @@ def concerning(db: sqlite3.Connection, wanted: Iterable[str], mission: str | Non
     return sorted(ranks, key=ranks.__getitem__, reverse=True)
 
 
-def _every_word(text: str) -> str:
-    wanted = dict.fromkeys(words_of(inputs.text("words", text)))
+def every_word(field: str, text: str) -> str:
+    """A full-text query, which is empty if the text has no words."""
+    wanted = dict.fromkeys(words_of(inputs.text(field, text)))
     if len(wanted) > limits.LIST_ITEMS:
-        raise invalid("words", f"A search takes at most {limits.LIST_ITEMS} words. Try `decided precedent`.")
+        raise invalid(
+            field, f"{field} is over the limit of {limits.LIST_ITEMS} words. Try `decided precedent`."
+        )
     return " ".join(f"{phrase(word)}*" for word in wanted)
 
 
 def mission_path(project: Project, handle: str | None) -> str | None:
     return None if handle is None else project.mission(handle).path
-
-
-def _where(filters: Filters, mission: str | None) -> tuple[str, list[str]]:
-    conditions = ["current" if filters.current else "1"]
-    values: list[str] = []
-    for column, allowed in (
-        ("status", filters.statuses),
-        ("flow", filters.flows),
-        ("mission", [mission] if mission else []),
-    ):
-        if allowed:
-            conditions.append(f"{column} IN ({', '.join('?' * len(allowed))})")
-            values += map(str, allowed)
-    for comparison, bound in ((">=", filters.since), ("<=", filters.until)):
-        if bound:
-            conditions.append(f"created_at {comparison} ?")
-            values.append(stamp(bound))
-    conditions += ["EXISTS (SELECT 1 FROM tags AS t WHERE t.n = decisions.n AND tag = ?)"] * len(filters.tags)
-    return " AND ".join(conditions), [*values, *filters.tags]

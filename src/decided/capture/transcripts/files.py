@@ -40,6 +40,12 @@ def find() -> Iterator[Transcript]:
                 yield from () if os.path.islink(top) else _under(harness, top)
 
 
+def at(path: str, harness: str) -> Transcript:
+    """Raises `OSError` if it is gone."""
+    status = os.lstat(path)
+    return Transcript(CLAUDE if harness == CLAUDE.name else CODEX, path, status.st_size, status.st_mtime)
+
+
 @contextmanager
 def opened(transcript: Transcript) -> Iterator["io.BufferedReader[Any]"]:
     """Raises `OSError` for a file that cannot be read."""

@@ -1,0 +1,73 @@
+"""What capture has done so far, and the turns behind a captured decision. All of it is private."""
+
+from contextlib import suppress
+
+import msgspec
+
+from decided.capture import store, turns
+from decided.capture.answers import Position
+from decided.capture.redaction import mask
+from decided.capture.replies import CitedTurn, Item, Overview, Skip
+from decided.capture.schedule import Progress
+from decided.capture.transcripts import files
+from decided.capture.turns import FORM, Turn
+
+_AROUND_A_QUOTE = 600
+
+
+def overview(project: str | None) -> Overview:
+    within = "WHERE project = coalesce(?, project)"
+    with store.opened() as db:
+        read = {position.conversation_id for _, position in _positions(db, project)}
+        rows = db.execute(f"SELECT project, conversation, progress FROM passes {within}", [project])
+        passes = [(name, each, msgspec.json.decode(progress, type=Progress)) for name, each, progress in rows]
+    return Overview(
+        conversations=len(read),
+        mined=sum(bool(progress.digest) for _, _, progress in passes),
+        skipped=[Skip(name, each, progress.skip) for name, each, progress in passes if progress.skip],
+    )
+
+
+def cited_turns(project: str, decision_id: str) -> list[CitedTurn]:
+    """Only what this user promoted counts: the evidence in a ledger could name any conversation."""
+    with store.opened() as db:
+        items = store.items(db, "project = ? AND instr(json, CAST(? AS BLOB))", project, decision_id)
+        items = [item for item in items if item.decision_id == decision_id]
+        positions = _positions(db, project) if items else []
+    return [cited for item in items for cited in _cited(item, _turns(item, positions))]
+
+
+def _positions(db: store.Db, project: str | None) -> list[tuple[str, Position]]:
+    rows = db.execute(
+        "SELECT path, position FROM transcripts WHERE project = coalesce(?, project)", [project]
+    )
+    return [(path, msgspec.json.decode(position, type=Position)) for path, position in rows]
+
+
+def _turns(item: Item, positions: list[tuple[str, Position]]) -> list[Turn]:
+    for path, position in positions:
+        if position.conversation_id == item.conversation_id and not position.is_subagent:
+            with suppress(OSError):
+                return turns.read(files.at(path, item.harness), position.cwd) or []
+    return []
+
+
+def _cited(item: Item, said: list[Turn]) -> list[CitedTurn]:
+    if not item.citations:
+        answers = ((n, turn) for n, turn in enumerate(said, 1) if (turn.speaker, turn.ts) == (FORM, item.ts))
+        asked = mask(item.question).split()[:8]  # One form may hold several questions.
+        return [
+            CitedTurn(item.conversation_id, n, FORM, turn.text, "", "")
+            for n, turn in answers
+            if turn.text.split()[: len(asked)] == asked
+        ]
+    cited = []
+    for citation in item.citations:
+        speaker, text, _ = said[citation.turn - 1] if citation.turn <= len(said) else ("", "", "")
+        before, quote, after = " ".join(text.split()).partition(citation.quote)
+        if not quote:  # The transcript is gone, or has been rewritten.
+            speaker = before = ""
+        before = "…" * (len(before) > _AROUND_A_QUOTE) + before[-_AROUND_A_QUOTE:]
+        after = after[:_AROUND_A_QUOTE] + "…" * (len(after) > _AROUND_A_QUOTE)
+        cited.append(CitedTurn(item.conversation_id, citation.turn, speaker, before, citation.quote, after))
+    return cited

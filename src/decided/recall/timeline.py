@@ -1,0 +1,132 @@
+"""One repository's decisions in order of time, from the cache: a page of them, and how many a day."""
+
+import json
+import sqlite3
+from collections import Counter
+from datetime import datetime
+from typing import Literal, NamedTuple
+
+from msgspec import Struct
+
+from decided.core import ids
+from decided.core.model import Decider
+from decided.core.replies import Decision
+from decided.core.times import stamp
+from decided.recall import cache
+from decided.recall.filters import Filters
+from decided.recall.search import concerning, every_word
+
+Order = Literal["opened", "changed"]
+_COLUMNS = {"opened": "created_at", "changed": "changed_at"}
+
+
+class Place(NamedTuple):
+    """Where a decision stands in the timeline. No two have the same, whichever projects they are in."""
+
+    at: str
+    decision_id: str
+    mission: str
+    project: str
+
+
+class Selection(Struct, frozen=True, kw_only=True):
+    """`start` is inclusive and `end` is not. Both are about the time that `order` names."""
+
+    filters: Filters
+    order: Order = "opened"
+    start: datetime | None = None
+    end: datetime | None = None
+    words: str | None = None
+    person: str | None = None
+    by: Decider | None = None
+    path: str | None = None
+    waiting: bool = False
+
+
+class Timeline:
+    def __init__(self, db: sqlite3.Connection, selection: Selection, mission: str | None) -> None:
+        self._db, self._time = db, _COLUMNS[selection.order]
+        condition, values = selection.filters.as_sql(mission)
+        conditions = {condition: values} | self._conditions(selection)
+        # With no condition at all, SQLite counts an index's pages and not its rows.
+        self._where = " AND ".join(each for each in conditions if each != "1")
+        self._values = [value for values in conditions.values() for value in values]
+
+    def total(self) -> int:
+        where = f"WHERE {self._where}" if self._where else ""
+        return int(self._db.execute(f"SELECT count(*) FROM decisions {where}", self._values).fetchone()[0])
+
+    def page(self, project: str, after: Place | None, limit: int) -> list[tuple[Place, Decision, list[str]]]:
+        """The newest that follow a place, each with its people."""
+        time = self._time
+        following = f"AND {time} <= ? AND ({time}, id, mission, ?) < (?, ?, ?, ?)" if after else ""
+        rows = self._db.execute(
+            f"SELECT n, {time}, id, mission FROM decisions WHERE {self._where or 1} {following} "
+            f"ORDER BY {time} DESC, id DESC, mission DESC LIMIT ?",
+            [*self._values, *([after.at, project, *after] if after else []), limit],
+        ).fetchall()
+        decisions = cache.fetch(self._db, [n for n, *_ in rows])
+        return [
+            (Place(at, decision_id, mission, project), decision, self._people(n))
+            for (n, at, decision_id, mission), decision in zip(rows, decisions, strict=True)
+        ]
+
+    def by_day(self) -> Counter[str]:
+        """By local day."""
+        day = f"coalesce(date({self._time}, 'localtime'), substr({self._time}, 1, 10))"
+        query = f"SELECT {day}, count(*) FROM decisions WHERE {self._where or 1} GROUP BY 1"
+        return Counter(dict(self._db.execute(query, self._values)))
+
+    def _people(self, n: int) -> list[str]:
+        return [name for (name,) in self._db.execute("SELECT name FROM people WHERE n = ?", [n])]
+
+    def _conditions(self, wanted: Selection) -> dict[str, list[str]]:
+        conditions: dict[str, list[str]] = {"waiting": []} if wanted.waiting else {}
+        for comparison, bound in ((">=", wanted.start), ("<", wanted.end)):
+            if bound:
+                conditions[f"{self._time} {comparison} ?"] = [stamp(bound)]
+        if wanted.by:
+            conditions["decided_by = ?"] = [wanted.by]
+        if wanted.person:
+            conditions["n IN (SELECT n FROM people WHERE folded = ?)"] = [wanted.person.casefold()]
+        if wanted.path:
+            numbers = concerning(self._db, [wanted.path], current=False)
+            conditions["n IN (SELECT value FROM json_each(?))"] = [json.dumps(numbers)]
+        if wanted.words:
+            # A pasted id, or a part of one, finds its decision. Signs that make no word find nothing.
+            part = ids.bare(wanted.words)
+            named = cache.with_id(self._db, part) if part.isalnum() and not part.isalpha() else []
+            conditions[f"(n IN (SELECT rowid FROM words(?)) OR id IN ({', '.join('?' * len(named))}))"] = [
+                every_word("q", wanted.words) or '""',
+                *(decision.decision_id.upper() for decision in named),
+            ]
+        return conditions
+
+
+def counts(db: sqlite3.Connection) -> tuple[int, int]:
+    """How many decisions there are, and how many of them wait for an answer."""
+    both = "SELECT (SELECT count(*) FROM decisions), (SELECT count(*) FROM decisions WHERE waiting)"
+    total, waiting = db.execute(both).fetchone()
+    return total, waiting
+
+
+def people(db: sqlite3.Connection) -> Counter[str]:
+    return Counter(dict(db.execute("SELECT min(name), count(*) FROM people GROUP BY folded")))
+
+
+def tags(db: sqlite3.Connection) -> Counter[str]:
+    return Counter(dict(db.execute("SELECT tag, count(*) FROM tags GROUP BY tag")))
+
+
+def missions(db: sqlite3.Connection) -> Counter[str]:
+    rows = db.execute("SELECT mission, count(*) FROM decisions GROUP BY mission")
+    return Counter({path.rpartition("/")[2]: count for path, count in rows})
+
+
+def files(db: sqlite3.Connection) -> Counter[str]:
+    """Each path that decisions name, and each folder above one, which ends in a slash."""
+    found: Counter[str] = Counter()
+    for pattern, count in db.execute("SELECT pattern, count(*) FROM files GROUP BY pattern"):
+        for path in (*(pattern[: at + 1] for at, sign in enumerate(pattern) if sign == "/"), pattern):
+            found[path] += count
+    return found

@@ -1,0 +1,44 @@
+"""Decisions over time as bars, each for a day, a week or some months."""
+
+from bisect import bisect_right
+from collections.abc import Mapping
+from datetime import date
+from typing import NamedTuple
+
+_FEWEST_BARS, _MOST_BARS = 21, 80
+_LAST_DAY = date.max.toordinal()
+
+
+class Bar(NamedTuple):
+    """`end` is exclusive."""
+
+    start: date
+    end: date
+    total: int
+
+
+def bars(days: Mapping[str, int]) -> tuple[str, list[Bar]]:
+    """What one bar stands for, and the bars. They cover the days with no gap."""
+    counts = {date.fromisoformat(day): count for day, count in days.items()}
+    unit, edges = _edges(min(counts), max(counts))
+    totals = [0] * (len(edges) - 1)
+    for day, count in counts.items():
+        totals[min(bisect_right(edges, day), len(totals)) - 1] += count
+    return unit, [Bar(*each) for each in zip(edges, edges[1:], totals, strict=False)]
+
+
+def _edges(first: date, last: date) -> tuple[str, list[date]]:
+    span, end = (last - first).days + 1, last.toordinal() + 1
+    if span <= _MOST_BARS:
+        return "day", _days(range(max(1, end - max(span, _FEWEST_BARS)), end + 1))
+    if span <= 7 * _MOST_BARS:
+        return "week", _days(range(first.toordinal() - first.weekday(), end + 7, 7))
+    start, stop = (12 * day.year + day.month - 1 for day in (first, last))
+    step = (stop - start) // _MOST_BARS + 1
+    months = range(start, stop + step + 1, step)
+    edges = [date(month // 12, month % 12 + 1, 1) if month < 120_000 else date.max for month in months]
+    return "month" if step == 1 else f"{step} months", edges
+
+
+def _days(ordinals: range) -> list[date]:
+    return [date.fromordinal(min(ordinal, _LAST_DAY)) for ordinal in ordinals]

@@ -1,0 +1,185 @@
+"""Decisions across the projects that a server shows."""
+
+import heapq
+import sqlite3
+from collections import Counter
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeVar
+
+from msgspec.structs import asdict
+
+from decided.capture.overview import cited_turns
+from decided.core import ids
+from decided.core.errors import DecisionError, invalid
+from decided.core.replies import CloseReply, DeclaredDecision
+from decided.core.text import one_line
+from decided.gate.reading import mentions
+from decided.gate.verify import verify
+from decided.ledger.ask import resolve_decision
+from decided.ledger.declare import supersede_decision
+from decided.ledger.lookup import only_id, whole_id
+from decided.ledger.project import Project
+from decided.ledger.root import root_relative
+from decided.ledger.store import Store
+from decided.recall import cache, queries, timeline
+from decided.recall.timeline import Place, Timeline
+from decided.web import parameters, replies
+from decided.web.parameters import InMission, InProject, Prefix, Wanted, WantedPage
+from decided.web.workspace import Shown, Workspace
+
+_Result = TypeVar("_Result")
+
+ACTOR = "web"
+
+
+def page(workspace: Workspace, wanted: WantedPage) -> replies.DecisionPage:
+    """List decisions, newest first."""
+    after = parameters.place_in(wanted.cursor, Place)
+    parts = _selected(
+        workspace, wanted, lambda name, it: (it.total(), it.page(name, after, wanted.limit + 1))
+    )
+    rows = list(heapq.merge(*(rows for _, rows in parts), key=lambda row: row[0], reverse=True))
+    listed = [
+        replies.Listed(**asdict(decision), project=place.project, people=people)
+        for place, decision, people in rows[: wanted.limit]
+    ]
+    cursor = parameters.cursor_for(rows[wanted.limit - 1][0]) if len(rows) > wanted.limit else None
+    return replies.DecisionPage(listed, cursor, sum(total for total, _ in parts))
+
+
+def activity(workspace: Workspace, wanted: Wanted) -> replies.Activity:
+    """Count decisions by day."""
+    days = sum(_selected(workspace, wanted, lambda _, it: it.by_day()), Counter[str]())
+    return replies.Activity(dict(sorted(days.items())))
+
+
+def show(workspace: Workspace, where: InMission, decision_id: str) -> replies.Detailed:
+    """Show a decision with its history and its chain."""
+    shown, slug, decision_id = _locate(workspace, where, decision_id)
+    project = Project(shown.watched.root)
+    mission = project.mission(slug)
+    ledger = Store(mission).ledger
+    decision = queries.shown(ledger, whole_id(ledger, decision_id))
+    return replies.Detailed(
+        **asdict(decision),
+        project=shown.name,
+        mentions=mentions(mission, project.settings.documents).get(decision_id.upper(), []),
+        turns=cited_turns(shown.name, decision_id) if shown.registered and decision.evidence else [],
+    )
+
+
+def resolve(
+    workspace: Workspace, where: InMission, decision_id: str, body: parameters.Resolution
+) -> CloseReply:
+    """Answer an open or deferred question."""
+    shown, *which = _locate(workspace, where, decision_id)
+    return resolve_decision(shown.watched.root, *which, **asdict(body), actor=body.resolved_by or ACTOR)
+
+
+def supersede(
+    workspace: Workspace, where: InMission, decision_id: str, body: parameters.Supersession
+) -> DeclaredDecision:
+    """Replace a resolved or canceled decision, or settle a dispute."""
+    shown, *which = _locate(workspace, where, decision_id)
+    return supersede_decision(shown.watched.root, *which, **asdict(body), actor=body.resolved_by or ACTOR)
+
+
+def files(workspace: Workspace, wanted: Prefix) -> replies.Files:
+    """Suggest files and folders."""
+    return replies.Files(_suggested(workspace, wanted, timeline.files))
+
+
+def people(workspace: Workspace, wanted: Prefix) -> replies.People:
+    """Suggest people."""
+    return replies.People(_suggested(workspace, wanted, timeline.people))
+
+
+def tags(workspace: Workspace, wanted: Prefix) -> replies.Tags:
+    """Suggest tags and categories."""
+    return replies.Tags(_suggested(workspace, wanted, timeline.tags))
+
+
+def missions(workspace: Workspace, wanted: Prefix) -> replies.Missions:
+    """Suggest missions."""
+    return replies.Missions(_suggested(workspace, wanted, timeline.missions))
+
+
+def projects(workspace: Workspace, wanted: parameters.Nothing) -> replies.Projects:
+    """List the projects."""
+    listed = []
+    for name, watched, here, registered in workspace.projects():
+        try:
+            counts, problems = watched.query(lambda _, db: timeline.counts(db)), watched.problems
+        except DecisionError as error:
+            gone = f"Its folder, {watched.root}, is gone. `decided project remove` forgets it."
+            counts, problems = (0, 0), [error.message if watched.root.is_dir() else gone]
+        listed.append(replies.ShownProject(name, str(watched.root), here, registered, *counts, problems))
+    return replies.Projects(len(listed), listed)
+
+
+def findings(workspace: Workspace, wanted: InProject) -> replies.Gates:
+    """Run the gate."""
+    gates = []
+    for each in workspace.projects(wanted.project):
+        try:
+            report = verify(each.watched.root, allow_empty=True)
+            gates.append(replies.Gate(each.name, report.findings, report.warnings, None))
+        except DecisionError as error:
+            gates.append(replies.Gate(each.name, [], [], error.message))
+    return replies.Gates(gates)
+
+
+def path_in(root: Path, file: str | None) -> str | None:
+    try:
+        return None if file is None else root_relative(root, file)
+    except DecisionError:
+        raise invalid("file", "file must be a path inside the repository, such as src/app.py.") from None
+
+
+def _selected(workspace: Workspace, wanted: Wanted, ask: Callable[[str, Timeline], _Result]) -> list[_Result]:
+    """The answers of the projects that have the mission, or of all."""
+
+    def in_project(shown: Shown, project: Project, db: sqlite3.Connection) -> list[_Result]:
+        selection = wanted.selection(path_in(project.root, wanted.file))
+        mission = _mission_path(project, wanted.mission)
+        return [] if wanted.mission and not mission else [ask(shown.name, Timeline(db, selection, mission))]
+
+    found = [result for results in workspace.gather(wanted.project, in_project) for result in results]
+    if wanted.mission and not found:
+        raise invalid("mission", f"There is no mission '{one_line(wanted.mission, 60)}'. Check its name.")
+    return found
+
+
+def _mission_path(project: Project, handle: str | None) -> str | None:
+    try:
+        return mission.path if handle and (mission := project.find(handle)) else None
+    except DecisionError as error:
+        raise invalid("mission", error.message.replace("--mission with", "mission as")) from None
+
+
+def _suggested(
+    workspace: Workspace, wanted: Prefix, count: Callable[[sqlite3.Connection], Counter[str]]
+) -> list[str]:
+    counts = sum(workspace.gather(wanted.project, lambda _, __, db: count(db)), Counter[str]())
+    fitting = (name for name in counts if name.casefold().startswith(wanted.prefix.casefold()))
+    return heapq.nsmallest(wanted.limit, fitting, key=lambda name: (-counts[name], name))
+
+
+def _locate(workspace: Workspace, where: InMission, written_id: str) -> tuple[Shown, str, str]:
+    """A decision's project, mission and whole id. Of several clones that hold it, this one is meant."""
+    part = ids.fragment(written_id)
+
+    def in_project(shown: Shown, project: Project, db: sqlite3.Connection) -> list[tuple[Shown, str, str]]:
+        within = f"{_mission_path(project, where.mission)}/" if where.mission else ""
+        found = (each for each in cache.with_id(db, part) if each.path.startswith(within))
+        return [(shown, each.mission_slug, each.decision_id) for each in found]
+
+    holders = [holder for found in workspace.gather(where.project, in_project) for holder in found]
+    whole = only_id(part, sorted({decision_id for _, _, decision_id in holders}))
+    holders = [holder for holder in holders if holder[0].here] or holders
+    if len(holders) > 1:
+        places = ", ".join(f"{shown.name} / {slug}" for shown, slug, _ in holders)
+        name = "project" if holders[0][0] != holders[-1][0] else "mission"
+        raise invalid(name, f"Decision '{whole}' is in several places ({places}). Name the {name}.")
+    return holders[0]

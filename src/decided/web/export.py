@@ -1,0 +1,67 @@
+"""`export`: the ledger as a static site, or in a form that other tools read."""
+
+from collections.abc import Mapping
+from enum import StrEnum
+from pathlib import Path
+
+from decided.core import inputs
+from decided.core.errors import invalid
+from decided.core.reports import ExportReply
+from decided.ledger import atomic
+from decided.ledger.project import Project
+from decided.ledger.root import StrPath
+from decided.ledger.store import Store
+from decided.recall.exchange import formats
+
+
+class Format(StrEnum):
+    MADR = "madr"
+    MARKDOWN = "markdown"
+    JSON = "json"
+    CSV = "csv"
+    HTML = "html"
+
+
+_AS_TEXT = {Format.MARKDOWN: formats.as_markdown, Format.JSON: formats.as_json, Format.CSV: formats.as_csv}
+
+
+def export(
+    root: StrPath | None, format: str, mission: str | None = None, *, out: StrPath | None = None
+) -> ExportReply:
+    """Export one mission or all. `out` is a file, or for `madr` and `html` the folder that they need."""
+    chosen, project = inputs.choice("format", format, Format), Project(root)
+    ledgers = {each: Store(each).ledger for each in project.missions(mission)}
+    decisions = [ledger.decision(each) for ledger in ledgers.values() for each in ledger]
+    decisions.sort(key=lambda decision: (decision.created_at, decision.decision_id))
+    contents: Mapping[Path, bytes | None]
+    if chosen in _AS_TEXT:
+        text = _AS_TEXT[chosen](decisions)
+        if out is None:
+            return ExportReply(len(decisions), [], text)
+        # Excel takes a CSV file for UTF-8 only if it has a BOM.
+        contents = {Path(out): text.encode("utf-8-sig" if chosen is Format.CSV else "utf-8")}
+    elif out is None:
+        raise invalid(
+            "out", f"{chosen.upper()} is one file for each decision. Name a folder: --out docs/decisions"
+        )
+    elif chosen is Format.MADR:
+        replaces = {each: ledger.replaced(each) for ledger in ledgers.values() for each in ledger}
+        contents = formats.madr_files(Path(out), decisions, replaces)
+    else:
+        from decided.web.site import site_files
+
+        contents = site_files(Path(out), project, ledgers)
+    for path, data in contents.items():
+        _write(project, path, data)
+    return ExportReply(len(decisions), [path.as_posix() for path, data in contents.items() if data], None)
+
+
+def _write(project: Project, path: Path, data: bytes | None) -> None:
+    try:
+        if data is None:
+            path.unlink()
+        else:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(data)
+    except OSError as error:
+        raise atomic.write_failed(project.root, path, error) from None

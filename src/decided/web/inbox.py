@@ -1,0 +1,41 @@
+"""The inbox, for a server."""
+
+from msgspec.structs import asdict
+
+from decided.capture import inbox, overview, projects, store
+from decided.capture.model.calls import costs
+from decided.capture.replies import CaptureReply, Inbox
+from decided.capture.run import capture_conversations
+from decided.ledger.root import working_in
+from decided.web.decisions import ACTOR
+from decided.web.parameters import InProject, Nothing, Promotion
+from decided.web.replies import InboxState, PromotedItem
+from decided.web.workspace import Workspace
+
+
+def state(workspace: Workspace, wanted: InProject) -> InboxState:
+    """List the captured decisions that wait."""
+    with store.opened() as db:
+        name = projects.filed_under(db, wanted.project)
+    waiting = inbox.inbox(project=name)
+    return InboxState(waiting.count, waiting.items, overview.overview(name), costs(project=name))
+
+
+def capture(workspace: Workspace, wanted: InProject) -> CaptureReply:
+    """Take people's new answers into the inbox. No model is asked."""
+    return capture_conversations(project=wanted.project, use_model=False)
+
+
+def promote(workspace: Workspace, wanted: Nothing, item_id: str, body: Promotion) -> PromotedItem:
+    """Put an item into its project's ledger."""
+    notes: list[str] = []
+    with working_in(str(workspace.root)):
+        done = inbox.promote(
+            None, body.mission, [item_id], link=not body.new, actor=ACTOR, notify=notes.append
+        )
+    return PromotedItem(**asdict(done.decisions[0]), notes=notes)
+
+
+def dismiss(workspace: Workspace, wanted: Nothing, item_id: str) -> Inbox:
+    """Take an item out of the inbox."""
+    return inbox.dismiss([item_id])

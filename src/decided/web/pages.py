@@ -1,0 +1,138 @@
+"""The server's pages. Each calls the API's own functions, and renders what they return.
+
+What takes longer in a larger ledger is a part, which a page loads after it is shown.
+"""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+from urllib.parse import quote, urlencode
+
+from msgspec.structs import replace
+from starlette.requests import Request
+from starlette.responses import HTMLResponse, Response
+from starlette.routing import Route
+
+from decided.capture.inbox import waiting_count
+from decided.core import limits
+from decided.core.errors import DecisionError
+from decided.core.findings import Kind
+from decided.core.replies import Decision
+from decided.core.text import one_line
+from decided.ledger import git
+from decided.web import chart, decisions, inbox, parameters
+from decided.web.parameters import InMission, InProject, Nothing, Wanted, WantedPage, from_query
+from decided.web.rendering import Templates
+from decided.web.responses import status_of
+from decided.web.workspace import Workspace
+
+_Values = dict[str, Any]
+_View = Callable[[Workspace, Request], _Values]
+
+_QUESTIONS_AT_FIRST = 200
+_ON_THE_CARDS = (Kind.OPEN_DECISION, Kind.OVERDUE_DEFERRAL, Kind.CONFLICTING_OUTCOMES)
+
+
+def routes(workspace: Workspace) -> list[Route]:
+    templates = Templates(None)
+    user = one_line(git.user_name(workspace.root) or "")
+
+    def endpoint(template: str, view: _View) -> Callable[[Request], Response]:
+        def respond(request: Request) -> Response:
+            frame = {} if template.startswith("parts/") else _frame(workspace)
+            try:
+                values, status = view(workspace, request) | {"error": None}, 200
+            except DecisionError as error:
+                values, status = {"error": error.message}, status_of(error)
+            return HTMLResponse(
+                templates.render(template, links=_Links(request), user=user, **frame, **values), status
+            )
+
+        return respond
+
+    return [Route(path, endpoint(template, view)) for path, (template, view) in _PAGES.items()]
+
+
+class _Links:
+    """Addresses on the server. The static copy has others."""
+
+    live = True
+    top = "/"
+
+    def __init__(self, request: Request) -> None:
+        self.query = request.query_params
+        self._path = request.scope["path"]
+
+    def decision(self, decision: Decision, project: str, action: str | None = None) -> str:
+        path = f"/decisions/{quote(decision.decision_id)}"
+        path = f"/api{path}/{action}" if action else path
+        return f"{path}?{urlencode({'project': project, 'mission': decision.mission_slug})}"
+
+    def timeline(self, **filters: str) -> str:
+        return f"/?{urlencode(filters)}"
+
+    def changed(self, path: str | None = None, **changes: object) -> str:
+        """The present query with some values replaced or removed, on this page or another."""
+        pairs = [pair for pair in self.query.multi_items() if pair[1] and pair[0] not in changes]
+        pairs += [(name, str(value)) for name, value in changes.items() if value is not None]
+        return f"{path or self._path}?{urlencode(pairs)}".removesuffix("?")
+
+    def more(self, limit: int, cursor: str) -> str:
+        """A page grows until the limit, so that what is above stays where it is."""
+        grown = limit + parameters.DEFAULT_LIMIT
+        return (
+            self.changed(limit=grown)
+            if grown <= limits.PAGE_ITEMS
+            else self.changed(cursor=cursor, limit=None)
+        )
+
+
+def _frame(workspace: Workspace) -> _Values:
+    in_inbox = 0
+    with suppress(DecisionError):
+        in_inbox = waiting_count()
+    return {"projects": decisions.projects(workspace, Nothing()).projects, "in_inbox": in_inbox}
+
+
+def _timeline(workspace: Workspace, request: Request) -> _Values:
+    wanted = from_query(request.query_params.multi_items(), WantedPage)
+    return {"wanted": wanted, "page": decisions.page(workspace, wanted)}
+
+
+def _chart(workspace: Workspace, request: Request) -> _Values:
+    days = decisions.activity(workspace, from_query(request.query_params.multi_items(), Wanted)).days
+    unit, bars = chart.bars(days) if days else ("", [])
+    return {"unit": unit, "bars": bars}
+
+
+def _decision(workspace: Workspace, request: Request) -> _Values:
+    where = from_query(request.query_params.multi_items(), InMission)
+    return {"d": decisions.show(workspace, where, request.path_params["id"])}
+
+
+def _waiting(workspace: Workspace, request: Request) -> _Values:
+    wanted = from_query(request.query_params.multi_items(), WantedPage)
+    wanted = replace(wanted, waiting=True, limit=max(wanted.limit, _QUESTIONS_AT_FIRST))
+    page = decisions.page(workspace, wanted)
+    # Rivals under several ids are one question.
+    once = {(d.project, d.rivals[0].decision_id if d.rivals else d.path): d for d in page.decisions}
+    return {"wanted": wanted, "page": page, "questions": list(once.values())}
+
+
+def _findings(workspace: Workspace, request: Request) -> _Values:
+    gates = decisions.findings(workspace, from_query(request.query_params.multi_items(), InProject))
+    return {"gates": gates.projects, "on_the_cards": _ON_THE_CARDS}
+
+
+def _inbox(workspace: Workspace, request: Request) -> _Values:
+    return {"state": inbox.state(workspace, from_query(request.query_params.multi_items(), InProject))}
+
+
+_PAGES: dict[str, tuple[str, _View]] = {
+    "/": ("timeline.html", _timeline),
+    "/decisions/{id}": ("decision.html", _decision),
+    "/waiting": ("waiting.html", _waiting),
+    "/inbox": ("inbox.html", _inbox),
+    "/parts/chart": ("parts/chart.html", _chart),
+    "/parts/findings": ("parts/findings.html", _findings),
+}

@@ -1,0 +1,178 @@
+"""What requests take, in their query and their body. The attributes are the names on the wire."""
+
+import base64
+from collections.abc import Iterable
+from datetime import UTC, datetime
+from typing import Annotated, Any, Literal, TypeVar
+
+import msgspec
+from msgspec import Meta, Struct, field
+
+from decided.core import inputs, limits
+from decided.core.errors import invalid
+from decided.core.model import Decider
+from decided.core.text import one_line
+from decided.core.times import parse_bound
+from decided.recall.filters import Filters
+from decided.recall.timeline import Selection
+
+_Kind = TypeVar("_Kind")
+
+DEFAULT_LIMIT = 50
+Limit = Annotated[int, Meta(ge=1, le=limits.PAGE_ITEMS)]
+Cursor = Annotated[str, Meta(description="The `next_cursor` of the page before.")]
+_WHEN = "a local date, a time, or an age such as 7d."
+
+
+class Nothing(Struct, kw_only=True):
+    pass
+
+
+class InProject(Nothing, kw_only=True):
+    project: Annotated[str, Meta(description="A name from /api/projects. The default is all.")] | None = None
+
+
+class InMission(InProject, kw_only=True):
+    mission: Annotated[str, Meta(description="A mission's name, number or id.")] | None = None
+
+
+class Prefix(InProject, kw_only=True):
+    prefix: str = ""
+    limit: Limit = DEFAULT_LIMIT
+
+
+class Narrowed(InMission, kw_only=True):
+    """The filters that decisions and features share."""
+
+    q: Annotated[str, Meta(description="Words, each the start of one of its own, or its id.")] | None = None
+    person: Annotated[str, Meta(description="Someone who had a part in it.")] | None = None
+    file: Annotated[str, Meta(description="A file or a folder that it concerns.")] | None = None
+    start: Annotated[str, Meta(description=f"Inclusive: {_WHEN}")] | None = field(name="from", default=None)
+    end: Annotated[str, Meta(description=f"Exclusive: {_WHEN}")] | None = field(name="to", default=None)
+
+    def period(self) -> tuple[datetime | None, datetime | None]:
+        now = datetime.now(UTC)
+        start, end = (
+            None if text is None else parse_bound(name, text, now, end=False)
+            for name, text in (("from", self.start), ("to", self.end))
+        )
+        if start and end and start > end:
+            raise invalid("to", "to is earlier than from. Swap them.")
+        return start, end
+
+
+class Wanted(Narrowed, kw_only=True):
+    status: Annotated[list[str], Meta(description="Any of open, deferred, resolved and canceled.")] = []
+    flow: Annotated[list[str], Meta(description="Any of charter, specify and plan.")] = []
+    tag: Annotated[list[str], Meta(description="All of these tags or categories.")] = []
+    by: Decider | None = None
+    current: Annotated[bool, Meta(description="Leave out superseded decisions.")] = False
+    waiting: Annotated[bool, Meta(description="Only open, deferred and disputed ones.")] = False
+    order: Annotated[
+        Literal["opened", "changed"], Meta(description="Which time orders them, and is meant by from and to.")
+    ] = "opened"
+
+    def selection(self, path: str | None) -> Selection:
+        start, end = self.period()
+        tags = inputs.one_or_many("tag", self.tag)
+        return Selection(
+            filters=Filters.parse(self.status, self.flow, tags, None, None, self.current, None),
+            order=self.order,
+            start=start,
+            end=end,
+            words=self.q,
+            person=inputs.optional_key("person", self.person),
+            by=self.by,
+            path=path,
+            waiting=self.waiting,
+        )
+
+
+class WantedPage(Wanted, kw_only=True):
+    limit: Limit = DEFAULT_LIMIT
+    cursor: Cursor | None = None
+
+
+class Change(Struct, kw_only=True, forbid_unknown_fields=True):
+    """The body of a write to a decision."""
+
+    final_answer: str
+    resolved_by: str | None = None
+    by: Decider | None = None
+
+
+class Resolution(Change, kw_only=True):
+    """The body of `resolve`."""
+
+    rationale: str | None = None
+    other_answer: bool = False
+
+
+class Supersession(Change, kw_only=True):
+    """The body of `supersede`."""
+
+    rationale: str
+
+
+class Promotion(Struct, kw_only=True, forbid_unknown_fields=True):
+    """The body of `promote`. `new` makes a decision even if the ledger has this question."""
+
+    mission: str | None = None
+    new: bool = False
+
+
+def from_query(pairs: Iterable[tuple[str, str]], kind: type[_Kind]) -> _Kind:
+    """A blank value counts as none, since a form sends its empty fields too."""
+    fields = {each.encode_name: each for each in msgspec.structs.fields(kind)}  # type: ignore[arg-type]
+    given: dict[str, list[str]] = {}
+    for name, value in pairs:
+        if name not in fields:
+            known = ", ".join(fields) or "none"
+            raise invalid(name, f"'{one_line(name, 60)}' is not a parameter here. These are: {known}.")
+        if value.strip():
+            given.setdefault(name, []).append(value.strip())
+    return kind(**{fields[name].name: _value(name, values, fields[name]) for name, values in given.items()})
+
+
+def from_body(data: bytes, kind: type[_Kind]) -> _Kind:
+    try:
+        return msgspec.json.decode(data or b"{}", type=kind)
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        raise invalid("body", f"The body is not the JSON that this route takes: {error}.") from None
+
+
+def cursor_for(place: tuple[str, ...]) -> str:
+    return base64.urlsafe_b64encode(msgspec.json.encode(place)).decode().rstrip("=")
+
+
+def place_in(cursor: str | None, kind: type[_Kind]) -> _Kind | None:
+    try:
+        return (
+            None
+            if cursor is None
+            else msgspec.json.decode(base64.urlsafe_b64decode(f"{cursor}=="), type=kind)
+        )
+    except (ValueError, msgspec.DecodeError, RecursionError):
+        raise invalid(
+            "cursor", "cursor is not a next_cursor of this route. Leave it out to start again."
+        ) from None
+
+
+def _value(name: str, values: list[str], wanted: msgspec.structs.FieldInfo) -> Any:
+    many = wanted.default_factory is list
+    if len(values) > 1 and not many:
+        raise invalid(name, f"{name} is given {len(values)} times. Give it once.")
+    try:
+        return msgspec.convert(values if many else values[0], wanted.type, strict=False)
+    except msgspec.ValidationError as error:
+        raise invalid(
+            name, f"{name} cannot be '{one_line(values[0], 40)}': {_expected(wanted, error)}."
+        ) from None
+
+
+def _expected(wanted: msgspec.structs.FieldInfo, error: Exception) -> str:
+    kind = msgspec.inspect.type_info(wanted.type)
+    for each in getattr(kind, "types", [getattr(kind, "type", kind)]):
+        if choices := getattr(each, "values", None) or getattr(each, "cls", None):
+            return f"give one of {', '.join(choices)}"
+    return str(error).replace("Expected", "expected")

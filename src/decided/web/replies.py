@@ -1,0 +1,108 @@
+"""What the HTTP API returns, beyond the replies that it shares with the command line."""
+
+from msgspec import Struct
+
+from decided.capture.replies import CitedTurn, Costs, Inbox, Overview
+from decided.core.findings import Finding
+from decided.core.replies import Decision, DeclaredDecision, ShownDecision
+from decided.gate.reading import Mention
+
+
+class Listed(Decision, frozen=True):
+    """A decision, its project, and whoever closed or opened it, the latest first."""
+
+    project: str
+    people: list[str]
+
+
+class DecisionPage(Struct, frozen=True):
+    """Newest first. `total` counts the matches on all pages, and the last page has no `next_cursor`."""
+
+    decisions: list[Listed]
+    next_cursor: str | None
+    total: int
+
+
+class Detailed(ShownDecision, frozen=True):
+    """A decision with its place in the documents, and the turns that its evidence cites."""
+
+    project: str
+    mentions: list[Mention]
+    turns: list[CitedTurn]
+
+
+class Activity(Struct, frozen=True):
+    """How many decisions each local day has. Days with none are left out."""
+
+    days: dict[str, int]
+
+
+class Files(Struct, frozen=True):
+    """Paths that decisions name and the folders above them, the most used first."""
+
+    files: list[str]
+
+
+class People(Struct, frozen=True):
+    """Those who opened or closed decisions, the most active first."""
+
+    people: list[str]
+
+
+class Tags(Struct, frozen=True):
+    """Tags and categories, the most used first."""
+
+    tags: list[str]
+
+
+class Missions(Struct, frozen=True):
+    """The missions that have decisions, the fullest first."""
+
+    missions: list[str]
+
+
+class ShownProject(Struct, frozen=True):
+    """`here` marks the one that the server was started in. `problems` say what could not be read."""
+
+    name: str
+    path: str
+    here: bool
+    registered: bool
+    decisions: int
+    waiting: int
+    problems: list[str]
+
+
+class Projects(Struct, frozen=True):
+    """This repository, and then the registered projects."""
+
+    count: int
+    projects: list[ShownProject]
+
+
+class Gate(Struct, frozen=True):
+    """One project's errors and warnings, as `verify` gives them, or the `problem` that stopped it."""
+
+    project: str
+    findings: list[Finding]
+    warnings: list[Finding]
+    problem: str | None
+
+
+class Gates(Struct, frozen=True):
+    """What the gate finds in each project."""
+
+    projects: list[Gate]
+
+
+class InboxState(Inbox, frozen=True):
+    """What waits, what was read for it, and what that cost."""
+
+    overview: Overview
+    costs: Costs
+
+
+class PromotedItem(DeclaredDecision, frozen=True):
+    """The decision that an item became. `notes` say so if the ledger differs and the item stays."""
+
+    notes: list[str]

@@ -1,0 +1,90 @@
+"""The ledger as static pages. They are made from the repository alone, so nothing of the inbox is in them."""
+
+from collections import Counter
+from collections.abc import Iterable
+from datetime import UTC
+from importlib.resources import files
+from pathlib import Path
+from urllib.parse import urlencode
+
+from msgspec.structs import asdict
+
+from decided.core.errors import invalid
+from decided.core.ledger import Ledger
+from decided.core.replies import Decision
+from decided.core.text import one_line
+from decided.gate.reading import mentions
+from decided.ledger.mission import Mission
+from decided.ledger.project import Project
+from decided.recall import queries
+from decided.web import chart
+from decided.web.rendering import POLICY, Templates
+from decided.web.replies import Detailed, Listed
+
+_PAGES = "decisions"
+_SIGN = b'<meta name="generator" content="decided">'
+
+
+def site_files(folder: Path, project: Project, ledgers: dict[Mission, Ledger]) -> dict[Path, bytes | None]:
+    """What to write, and with None the pages of an earlier export that this one does not have."""
+    index, name, templates = folder / "index.html", one_line(project.root.name), Templates(UTC)
+    if index.exists() and not _is_ours(index):
+        raise invalid("out", f"{index} is not an export of decided. Name an empty folder, or a new one.")
+    listed: list[Listed] = []
+    detailed: list[Detailed] = []
+    for mission, ledger in ledgers.items():
+        places = mentions(mission, project.settings.documents)
+        for each in ledger:
+            listed.append(Listed(**asdict(ledger.decision(each)), project=name, people=ledger[each].people))
+            shown = asdict(queries.shown(ledger, each))
+            detailed.append(Detailed(**shown, project=name, mentions=places.get(each.upper(), []), turns=[]))
+    listed.sort(key=lambda d: (d.created_at, d.decision_id), reverse=True)
+    pages = _page_names(listed)
+    unit, bars = chart.bars(Counter(d.created_at[:10] for d in listed)) if listed else ("", [])
+    frame = {"name": name, "policy": POLICY, "error": None}
+    contents: dict[Path, bytes | None] = dict.fromkeys(filter(_is_ours, folder.glob(f"{_PAGES}/*.html")))
+    for d in detailed:
+        contents[folder / pages[d.path]] = templates.render(
+            "decision.html", links=_Links("../", pages), d=d, **frame
+        )
+    for asset in (files("decided.web") / "static").iterdir():
+        if asset.name != "live.js":
+            contents[folder / "static" / asset.name] = asset.read_bytes()
+    links = _Links("./", pages)
+    contents[index] = templates.render(
+        "site.html", links=links, decisions=listed, unit=unit, bars=bars, **frame
+    )
+    return contents
+
+
+class _Links:
+    """Relative addresses, so that the copy works under any path, and from a disk."""
+
+    live = False
+
+    def __init__(self, top: str, pages: dict[str, str]) -> None:
+        self.top, self._pages = top, pages
+
+    def decision(self, decision: Decision, project: str) -> str:
+        return self.top + self._pages[decision.path]
+
+    def timeline(self, **filters: str) -> str:
+        query = {"mission": filters["mission"]} if "mission" in filters else {"q": " ".join(filters.values())}
+        return f"{self.top}index.html?{urlencode(query)}"
+
+
+def _page_names(decisions: Iterable[Decision]) -> dict[str, str]:
+    """A mission that was copied has the ids of the original."""
+    seen: Counter[str] = Counter()
+    names = {}
+    for decision in decisions:
+        seen[same := decision.decision_id.upper()] += 1
+        names[decision.path] = f"{_PAGES}/{decision.decision_id}{f'.{seen[same]}' * (seen[same] > 1)}.html"
+    return names
+
+
+def _is_ours(path: Path) -> bool:
+    if path.is_symlink() or not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return _SIGN in file.read(500)

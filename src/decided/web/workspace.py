@@ -1,0 +1,71 @@
+"""The projects that one server shows: the repository that it was started in, and the registered ones."""
+
+import sqlite3
+import threading
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+from decided.capture import projects
+from decided.core.errors import DecisionError, invalid
+from decided.core.text import one_line
+from decided.ledger.project import Notify, Project
+from decided.recall.watched import Watched
+
+_Result = TypeVar("_Result")
+
+
+class Shown(NamedTuple):
+    name: str
+    watched: Watched
+    here: bool
+    registered: bool
+
+
+class Workspace:
+    def __init__(self, root: Path, notify: Notify | None) -> None:
+        self.root = root
+        self._notify = notify
+        self._watched: dict[Path, Watched] = {}
+        self._lock = threading.Lock()
+
+    def projects(self, name: str | None = None) -> list[Shown]:
+        """The one with this name, or all with this repository first. Registrations count at once."""
+        try:
+            known = projects.list_projects().projects
+        except DecisionError:  # A damaged inbox, which its own page reports, must not hide the ledger.
+            known = []
+        own = projects.at(known, self.root)
+        others = {each.name: Path(each.path) for each in known if each != own}
+        own_name = own.name if own else one_line(self.root.name or "root")
+        roots = {f"{own_name} (here)" if own_name in others else own_name: self.root} | others
+        with self._lock:
+            for gone in self._watched.keys() - roots.values():
+                self._watched.pop(gone).stop()
+            for new in set(roots.values()) - self._watched.keys():
+                self._watched[new] = Watched(new, self._notify)
+            shown = [
+                Shown(each, self._watched[root], each not in others, each in others or own is not None)
+                for each, root in roots.items()
+            ]
+        if name is not None and name not in roots:
+            raise invalid("project", f"project '{one_line(name, 60)}' is none of: {', '.join(roots)}.")
+        return [each for each in shown if name in (None, each.name)]
+
+    def gather(
+        self, name: str | None, ask: Callable[[Shown, Project, sqlite3.Connection], _Result]
+    ) -> list[_Result]:
+        """Ask each project's cache. Of several, one that cannot be read is left out."""
+        shown, results = self.projects(name), []
+        for each in shown:
+            try:
+                results.append(each.watched.query(partial(ask, each)))
+            except DecisionError as error:
+                if len(shown) == 1 or error.details.get("field") not in (None, "root", "decided.toml"):
+                    raise
+        return results
+
+    def close(self) -> None:
+        for watched in self._watched.values():
+            watched.stop()

@@ -36,7 +36,7 @@ REPLY_SCHEMAS = {
     **dict.fromkeys(("record", "supersede"), "reply-declare"),
     "promote": "reply-declare",
     "dismiss": "reply-inbox",
-    **dict.fromkeys(("search", "why", "precedent"), "reply-matches"),
+    **dict.fromkeys(("search", "precedent"), "reply-matches"),
 }
 EVENTS = {
     "DecisionPointOpened": ("event-opened", DecisionPointOpenedInterviewPayload),
@@ -108,7 +108,12 @@ class Repo:
         result = self.run(*args, "--json", **options)
         assert (result.exit_code, result.stderr) == (exit_code, ""), result.stdout + result.stderr
         reply = one_json_line(result.stdout)
-        name = f"reply-{args[0]}-{args[1]}" if args[0] in ("mission", "charter") else f"reply-{args[0]}"
+        name = (
+            f"reply-{args[0]}-{args[1]}"
+            if args[0] in ("mission", "charter", "features")
+            else f"reply-{args[0]}"
+        )
+        name = "reply-features-show" if name in ("reply-features-move", "reply-features-merge") else name
         name = "reply-project-list" if args[:2] == ("project", "list") else name
         contract(REPLY_SCHEMAS.get(args[0], name)).validate(reply)
         return reply
@@ -162,6 +167,11 @@ class Repo:
         ]
         self.write(self.index, json.dumps({"entries": entries}))
         return [entry["decision_id"] for entry in entries]
+
+    def built(self):
+        """The features after a build, oldest first."""
+        self.ok("features", "build", "--no-llm")
+        return self.ok("features", "list")["features"][::-1]
 
     def listed(self, *filters):
         return [decision["decision_id"] for decision in self.ok("list", *filters)["decisions"]]

@@ -134,6 +134,9 @@ def test_the_sdks_client_takes_a_question_through_every_tool(repo):
             ] == "canceled"
             assert not (await call("repair"))["changed"]
             assert (await call("query_decisions", since="7d"))["decisions"] == []
+            repo.built()
+            [feature] = (await call("features_list", mission="checkout"))["features"]
+            assert (await call("features_show", feature_id=feature["feature_id"]))["story"]
             assert used == tools.keys()
             assert "flow" in (await call("open", **asked | {"flow": "tasks"}))["error"]
 

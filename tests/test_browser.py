@@ -7,6 +7,7 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from histories import History
 from serving import HOSTILE, serving
 from transcripts import Claude
 
@@ -114,6 +115,7 @@ def test_a_question_is_answered_and_then_superseded(repo, server, page):
     expect(page.locator(".chosen")).to_contain_text("Two")
     expect(page.locator(".source")).to_contain_text("kitty-specs/checkout/plan.md:2")
     page.locator("summary").click()
+    page.get_by_label("Something else").check()
     page.get_by_label("Your own answer").fill("DuckDB")
     page.get_by_label("Why").fill(" ")
     page.get_by_role("button", name="Save").click()
@@ -129,12 +131,12 @@ def test_a_draft_survives_someone_elses_answer(repo, server, page):
     page.locator("summary").click()
     page.get_by_label("Your answer").fill("Mine")
     repo.ok("resolve", decision_id, "--final-answer", "Theirs")
-    expect(page.get_by_role("alert")).to_contain_text("changed elsewhere")
+    expect(page.get_by_role("alert")).to_contain_text("Which database? changed elsewhere")
     expect(page.get_by_label("Your answer")).to_have_value("Mine")
 
 
 def test_rival_answers_stand_side_by_side_on_a_phone_and_can_be_settled(repo, server, page):
-    repo.disputed()
+    decision_id = repo.disputed()
     page.set_viewport_size({"width": 360, "height": 740})
     page.goto(server.url.replace("/?", "/waiting?"))
     left, right = (rival.bounding_box() for rival in page.locator(".rival").all())
@@ -145,6 +147,8 @@ def test_rival_answers_stand_side_by_side_on_a_phone_and_can_be_settled(repo, se
     page.get_by_role("button", name="Save").click()
     expect(page.get_by_text("No question waits")).to_be_visible()
     assert repo.kinds() == []
+    page.goto(f"{server.base}/decisions/{decision_id}")
+    expect(page.locator(".rival .strong")).to_have_text(["Adyen", "Stripe"])
 
 
 def test_the_inbox_promotes_and_dismisses(repo, server, page):
@@ -154,7 +158,7 @@ def test_the_inbox_promotes_and_dismisses(repo, server, page):
     Claude(repo.root).answered("SQLite").answered("Redis", "Which cache?", "toolu_2")
     page.get_by_role("button", name="Look for new answers").click()
     expect(titles(page)).to_have_count(2)
-    page.get_by_role("button", name="Dismiss").first.click()
+    page.get_by_role("button", name="Dismiss").first.dblclick(delay=100)
     expect(titles(page)).to_have_text(["Which database?"])
     page.locator("summary").click()
     page.get_by_label("Into the mission").fill("checkout")
@@ -173,10 +177,13 @@ def test_stored_text_stays_text_and_fits_a_phone(repo, server, page, tmp_path):
     repo.ok("project", "add", "--name", text)
     Claude(repo.root).answered(text, text, note=text)
     repo.ok("capture")
+    History(repo.root).commit(text, f"src/{'W' * 200}.py", author="W" * 200).save()
+    feature = next(each for each in repo.built() if each["commits"])["feature_id"]
     repo.ok("export", "--format", "html", "--out", tmp_path / "site")
     page.set_viewport_size({"width": 360, "height": 740})
     page.goto(server.url)
     served = [f"{server.base}{path}" for path in ("/", "/waiting", "/inbox", f"/decisions/{decision_id}")]
+    served += [f"{server.base}/features", f"{server.base}/features/{feature}"]
     for url in [*served, *(path.as_uri() for path in tmp_path.glob("site/**/*.html"))]:
         page.goto(url)
         expect(page.locator("main")).to_contain_text(HOSTILE)
@@ -210,9 +217,27 @@ def test_the_static_copy_is_searchable_from_a_disk(repo, page, tmp_path):
     repo.recorded("Use UTC")
     repo.ok("export", "--format", "html", "--out", tmp_path / "site")
     page.goto((tmp_path / "site/index.html").as_uri())
-    page.keyboard.type("/CHEAP data")
+    page.keyboard.type('/"CHEAP", data')
     expect(titles(page)).to_have_count(1)
     titles(page).get_by_role("link").click()
     expect(page.locator(".chain .stop")).to_have_text(["Café", "Tea"])
     page.get_by_role("link", name="checkout").click()
     expect(page.get_by_role("status").first).to_have_text("2 decisions")
+
+
+def test_features_are_bars_over_time_that_lead_to_their_stories(repo, server, page):
+    page.goto(server.url.replace("/?", "/features?"))
+    expect(page.get_by_text("No features yet")).to_be_visible()
+    history = History(repo.root).commit("Add search (#1)", "src/search.py")
+    history.commit("Pay by card (#2)", "src/pay.py", "kitty-specs/checkout/plan.md").save()
+    repo.answered("Stripe", text="Which provider?")
+    repo.built()
+    expect(titles(page)).to_have_text(["Checkout", "Add search"])
+    later, earlier = (bar.bounding_box() for bar in page.locator(".span").all())
+    assert later["width"] > 10 * earlier["width"]
+    page.keyboard.type("/card")
+    expect(titles(page)).to_have_text(["Checkout"])
+    titles(page).get_by_role("link").click()
+    expect(page.locator(".chain .stop")).to_have_text(["Checkout", "Pay by card", "Which provider?"])
+    page.get_by_role("link", name="Which provider? Stripe").click()
+    expect(page.locator(".chosen")).to_have_text("Stripe")

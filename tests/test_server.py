@@ -17,7 +17,7 @@ from serving import OPENAPI, serving
 from support import UNKNOWN_ID, Repo
 from transcripts import Claude
 
-PAGES = ["/", "/waiting", "/inbox", "/parts/chart", "/parts/findings", "/static/live.js"]
+PAGES = ["/", "/waiting", "/inbox", "/features", "/parts/chart", "/parts/findings", "/static/live.js"]
 
 
 def test_a_listed_decision_is_the_command_lines_with_its_project_and_people(repo, server):
@@ -103,7 +103,13 @@ def test_a_bad_parameter_is_a_400_that_names_it(server):
         "from": ["soon"],
         "to": ["2026-02-30"],
     }
-    bad |= {"status": ["done"], "flow": ["tasks"], "by": ["robot"], "current": ["maybe"], "order": ["best"]}
+    bad |= {
+        "status": ["done"],
+        "flow": ["tasks"],
+        "by": ["robot", "null"],
+        "current": ["maybe"],
+        "order": ["best"],
+    }
     bad |= {"project": ["other"], "mission": ["nope", "a\0"], "file": ["../x", "/etc"], "colour": ["red"]}
     bad |= {"tag": ["a" * 600], "person": ["a\nb"], "q": [" ".join(f"w{n}" for n in range(101)), ["a", "b"]]}
     for name, values in bad.items():
@@ -114,6 +120,16 @@ def test_a_bad_parameter_is_a_400_that_names_it(server):
     assert "give one of human, agent" in server.get("/", 400, by="robot")
     assert server.get(f"/api/decisions/{UNKNOWN_ID}", 404)["code"] == "DECISION_NOT_FOUND"
     assert server.get("/api/nothing", 404)["code"] == "DECISION_INVALID_INPUT"
+
+
+def test_old_overdue_and_disputed_questions_are_not_buried_under_new_ones(repo, server):
+    disputed, overdue = repo.disputed(), repo.ask(text="Long overdue?")
+    repo.ok("defer", overdue, "--rationale", "Later", "--due", "2020-01-01")
+    for number in range(3):
+        repo.deferred(key=f"k{number}")
+    assert (server.ids(disputed=1), server.ids(overdue=1)) == ([disputed], [overdue])
+    headings = re.findall(r'<h2>(\w+) <span class="count">(\d+)', server.get("/waiting", limit=1))
+    assert headings == [("Disputed", "1"), ("Overdue", "1"), ("Deferred", "3")]
 
 
 def test_writes_follow_the_ledgers_rules(repo, server):
@@ -204,6 +220,7 @@ def test_what_cannot_be_read_is_named_and_hides_nothing_else(repo, tmp_path):
         for [problem], cause in zip(problems, ("index.json", "is gone", "documnts"), strict=True):
             assert cause in problem
             assert cause in server.get("/")
+        assert server.get(f"/api/decisions/{UNKNOWN_ID}", 500)["code"] == "LEDGER_UNREADABLE"
         gates = server.get("/api/findings")["projects"]
         assert [len(gate["findings"]) for gate in gates] == [1, 0, 0]
 
@@ -244,6 +261,7 @@ def test_the_inbox_is_captured_promoted_and_dismissed(repo, server):
     assert server.post(f"/api/inbox/{cache}/dismiss")["count"] == 1
     assert (server.get("/api/inbox")["count"], repo.listed("--mission", "checkout")) == (0, [decision_id])
     [turn] = server.get(f"/api/decisions/{decision_id}")["turns"]
+    assert server.get("/api/people") == {"people": []}
     assert turn["before"] == "Which database?\nSQLite"
     talk.path.unlink()
     assert server.get(f"/api/decisions/{decision_id}")["evidence"][0]["quote"] == "SQLite"

@@ -45,6 +45,17 @@ if TYPE_CHECKING:
         ShownDecision,
     )
     from decided.core.reports import CommitCheck, ExportReply, ImportReply, Review, Stats
+    from decided.features.build import build_features
+    from decided.features.corrections import merge_features, move_to_feature
+    from decided.features.queries import list_features, show_feature, why
+    from decided.features.replies import (
+        BuildReply,
+        Feature,
+        FeatureList,
+        FeatureStatus,
+        Reasons,
+        ShownFeature,
+    )
     from decided.gate.verify import verify
     from decided.interview.charter import Prompt, charter_interview
     from decided.ledger.ask import cancel_decision, defer_decision, open_decision, resolve_decision
@@ -58,12 +69,13 @@ if TYPE_CHECKING:
     from decided.recall.precedent import precedent, with_precedents
     from decided.recall.queries import list_decisions, list_missions, show_decision
     from decided.recall.review import review, stats
-    from decided.recall.search import search, why
+    from decided.recall.search import search
     from decided.web.export import export
     from decided.web.server import serve
 
 __all__ = [
     "Briefing",
+    "BuildReply",
     "CaptureReply",
     "CharterReply",
     "CloseReply",
@@ -75,6 +87,9 @@ __all__ = [
     "DeclaredDecision",
     "ErrorCode",
     "ExportReply",
+    "Feature",
+    "FeatureList",
+    "FeatureStatus",
     "Finding",
     "Flow",
     "ImportReply",
@@ -89,15 +104,18 @@ __all__ = [
     "ProjectList",
     "Promoted",
     "Prompt",
+    "Reasons",
     "Registered",
     "RepairReply",
     "Report",
     "Review",
     "ShownDecision",
+    "ShownFeature",
     "Stats",
     "Status",
     "__version__",
     "add_project",
+    "build_features",
     "cancel_decision",
     "capture_conversations",
     "charter_interview",
@@ -112,8 +130,11 @@ __all__ = [
     "init",
     "journal",
     "list_decisions",
+    "list_features",
     "list_missions",
     "list_projects",
+    "merge_features",
+    "move_to_feature",
     "new_mission",
     "open_decision",
     "pause_project",
@@ -128,6 +149,7 @@ __all__ = [
     "search",
     "serve",
     "show_decision",
+    "show_feature",
     "stats",
     "supersede_decision",
     "verify",
@@ -150,6 +172,10 @@ _HOMES = {
     "core.replies": "Briefing CharterReply CloseReply Decision DecisionList DeclaredDecision "
     "InitReply Matches MissionList NewMission OpenReply RepairReply ShownDecision",
     "core.reports": "CommitCheck ExportReply ImportReply Review Stats",
+    "features.build": "build_features",
+    "features.corrections": "merge_features move_to_feature",
+    "features.queries": "list_features show_feature why",
+    "features.replies": "BuildReply Feature FeatureList FeatureStatus Reasons ShownFeature",
     "gate.verify": "verify",
     "interview.charter": "Prompt charter_interview",
     "ledger.ask": "cancel_decision defer_decision open_decision resolve_decision",
@@ -163,7 +189,7 @@ _HOMES = {
     "recall.precedent": "precedent with_precedents",
     "recall.queries": "list_decisions list_missions show_decision",
     "recall.review": "review stats",
-    "recall.search": "search why",
+    "recall.search": "search",
     "web.export": "export",
     "web.server": "serve",
 }

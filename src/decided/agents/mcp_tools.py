@@ -21,6 +21,8 @@ from decided.core.replies import (
     RepairReply,
     ShownDecision,
 )
+from decided.features.queries import list_features, show_feature, why
+from decided.features.replies import FeatureList, FeatureStatus, Reasons, ShownFeature
 from decided.gate.verify import verify
 from decided.ledger.ask import cancel_decision, defer_decision, open_decision, resolve_decision
 from decided.ledger.declare import record_decision, supersede_decision
@@ -29,7 +31,7 @@ from decided.ledger.repair import repair
 from decided.recall.briefing import recall_briefing
 from decided.recall.precedent import precedent, with_precedents
 from decided.recall.queries import list_decisions, show_decision
-from decided.recall.search import search, why
+from decided.recall.search import search
 
 _Id = Annotated[str, Meta(description="The decision's id, or 6 or more characters of either end.")]
 _When = Annotated[str, Meta(description="A date, a time, or an age such as 7d.")]
@@ -135,6 +137,18 @@ class _Recall(_InMission, kw_only=True):
     files: list[str] = []
 
 
+class _Features(_InMission, kw_only=True):
+    status: FeatureStatus | list[FeatureStatus] | None = None
+    person: str | None = None
+    file: str | None = None
+    words: str | None = None
+    limit: Annotated[int, Meta(ge=0)] = 20
+
+
+class _Feature(Struct, forbid_unknown_fields=True):
+    feature_id: str
+
+
 class _NewMission(Struct, forbid_unknown_fields=True):
     name: str
 
@@ -164,6 +178,11 @@ class Tool(NamedTuple):
 def _open(root: Path, *, flow: Flow, precedents: bool, **arguments: Any) -> OpenReply:
     opened = open_decision(root, origin_flow=flow, **arguments)
     return with_precedents(root, opened, arguments["question"]) if precedents else opened
+
+
+def _features(root: Path, *, limit: int, **filters: Any) -> FeatureList:
+    found = list_features(root, **filters)
+    return FeatureList(len(found.features[:limit]), found.features[:limit])
 
 
 TOOLS = {
@@ -205,7 +224,7 @@ TOOLS = {
     ),
     "search": Tool(search, _Search, Matches, "reads", "Find the decisions that hold all of some words."),
     "why": Tool(
-        why, _Why, Matches, "reads", "The decisions in force for a file or folder. Ask before changing it."
+        why, _Why, Reasons, "reads", "The decisions in force for a file or folder. Ask before changing it."
     ),
     "precedent": Tool(
         precedent,
@@ -227,6 +246,20 @@ TOOLS = {
         Journal,
         "reads",
         "What was decided in conversations with agents, across projects.",
+    ),
+    "features_list": Tool(
+        _features,
+        _Features,
+        FeatureList,
+        "reads",
+        "Features, with their status, people and key decisions, the last begun first.",
+    ),
+    "features_show": Tool(
+        show_feature,
+        _Feature,
+        ShownFeature,
+        "reads",
+        "One feature's story: its changes, conversations and decisions.",
     ),
     "mission_new": Tool(
         new_mission, _NewMission, NewMission, "adds", "Make a mission, which is one feature's folder."

@@ -65,11 +65,12 @@ def remove_project(project: str | None = None, *, purge: bool = False) -> Regist
     """Stop capturing a project for good. What was captured stays, unless `purge`."""
     with store.opened() as db, store.transaction(db):
         found = find(db, project, removed_too=True)
-        if purge or not store.items(db, "project = ?", found.name):
+        purge = purge or not store.items(db, "project = ?", found.name)
+        if purge:
             db.execute("DELETE FROM projects WHERE name = ?", [found.name])
         else:  # The name stays taken, so that no other project inherits the items.
             db.execute("UPDATE projects SET removed = 1, mine = 0, paused = 0 WHERE name = ?", [found.name])
-        for table in ("transcripts", "passes", "items") if purge else ("transcripts",):
+        for table in store.captured_tables(db) if purge else ("transcripts",):
             db.execute(f"DELETE FROM {table} WHERE project = ?", [found.name])
     return found
 
@@ -120,5 +121,5 @@ def owners(projects: list[Registered]) -> Callable[[str], Registered | None]:
 def _rename(db: store.Db, old: str, new: str) -> None:
     for item in store.items(db, "project = ?", old):
         store.update_item(db, replace(item, project=new))
-    for table in ("items", "transcripts", "passes", "attempts"):
+    for table in (*store.captured_tables(db), "attempts"):
         db.execute(f"UPDATE {table} SET project = ? WHERE project = ?", [new, old])

@@ -47,13 +47,18 @@ def watch(
     use_model: bool = True,
     clock: Clock = time.time,
     sleep: Callable[[float], object] = time.sleep,
+    afterwards: Callable[[], object] = lambda: None,
     notify: Notify | None = None,
 ) -> None:
-    """Capture on the schedule until interrupted. Returns at once if another process is watching."""
+    """Capture on the schedule until interrupted, each time followed by `afterwards`.
+
+    Returns at once if another process is watching.
+    """
     with store.opened(create=True), store.alone("watch") as alone:
         while alone:
             try:
                 report(capture_conversations(use_model=use_model, clock=clock, notify=notify))
+                afterwards()
             except DecisionError as error:  # A full disk may be mended meanwhile.
                 if notify:
                     notify(error.message)

@@ -3,7 +3,7 @@
 import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from pathlib import Path
 
 import msgspec
@@ -15,9 +15,7 @@ from decided.ledger.homes import state_folder
 from decided.ledger.lock import locked
 
 Db = sqlite3.Connection
-_VERSION = 1
-_SCHEMA = f"""
-BEGIN IMMEDIATE;
+_SCHEMA = """
 CREATE TABLE IF NOT EXISTS projects (
     name TEXT PRIMARY KEY, path TEXT UNIQUE, mine INTEGER, paused INTEGER, removed INTEGER
 );
@@ -29,8 +27,6 @@ CREATE TABLE IF NOT EXISTS attempts (
     n INTEGER PRIMARY KEY, at TEXT, project TEXT, conversation_id TEXT, backend TEXT, state TEXT,
     input_tokens INTEGER, output_tokens INTEGER, cost_usd REAL, error TEXT
 );
-PRAGMA user_version = {_VERSION};
-COMMIT;
 """
 
 
@@ -38,35 +34,38 @@ def path() -> Path:
     return state_folder() / "capture.sqlite3"
 
 
-@contextmanager
-def opened(*, create: bool = False) -> Iterator[Db]:
+def opened(*, create: bool = False) -> AbstractContextManager[Db]:
     """Until a project is added there is no file, and the store is an empty one in memory."""
-    place = path()
+    way_out = "Move it aside and add the projects again; transcripts that still exist are then read afresh."
+    return private_database(path(), _SCHEMA, way_out, create=create)
+
+
+@contextmanager
+def private_database(place: Path, schema: str, if_damaged: str, *, create: bool) -> Iterator[Db]:
+    """A file in the state folder that only its user can read."""
     try:
         if create:
-            place.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            place.parent.chmod(0o700)
+            for folder in dict.fromkeys((state_folder(), place.parent)):
+                folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+                folder.chmod(0o700)
             if not place.exists():  # SQLite gives its other files the same permissions.
                 os.close(os.open(place, os.O_CREAT | os.O_WRONLY, 0o600))
-        with closing(
-            sqlite3.connect(place if place.exists() else ":memory:", timeout=30, isolation_level=None)
-        ) as db:
+        source = place if place.exists() else ":memory:"
+    except OSError as error:
+        raise atomic.write_failed(Path(os.devnull), place, error) from None
+    try:
+        with closing(sqlite3.connect(source, timeout=30, isolation_level=None)) as db:
             db.execute("PRAGMA secure_delete = ON")
             version = db.execute("PRAGMA user_version").fetchone()[0]
             files.check_version(Path(os.devnull), place, version)
             if not version:
-                db.executescript(_SCHEMA)
+                db.executescript(f"BEGIN IMMEDIATE; {schema} PRAGMA user_version = 1; COMMIT;")
             yield db
     except sqlite3.OperationalError as error:
         message = f"Cannot use {place}: {error}. Check the disk and the permissions, then run this again."
         raise DecisionError(ErrorCode.LEDGER_WRITE_FAILED, message, {"path": str(place)}) from None
-    except sqlite3.DatabaseError as error:
-        way_out = (
-            "Move it aside and add the projects again; transcripts that still exist are then read afresh."
-        )
-        raise files.unreadable(Path(os.devnull), place, str(error), way_out) from None
-    except PermissionError as error:
-        raise atomic.write_failed(Path(os.devnull), place, error) from None
+    except (sqlite3.DatabaseError, msgspec.DecodeError) as error:
+        raise files.unreadable(Path(os.devnull), place, str(error), if_damaged) from None
 
 
 @contextmanager
@@ -77,20 +76,29 @@ def transaction(db: Db) -> Iterator[None]:
 
 
 @contextmanager
-def alone(job: str) -> Iterator[bool]:
+def alone(job: str, wait: float = 0) -> Iterator[bool]:
     """Whether this process is the only one at the job. The system ends its claim when it dies."""
     folder = state_folder() / "locks" / job
-    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    folder.parent.chmod(0o700)
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        folder.parent.chmod(0o700)
+    except OSError as error:
+        raise atomic.write_failed(Path(os.devnull), folder, error) from None
     with ExitStack() as held:
         try:
-            held.enter_context(locked(folder, folder, has_log=False, wait=0))
+            held.enter_context(locked(folder, folder, has_log=False, wait=wait))
         except DecisionError as error:
             if error.code is not ErrorCode.DECISION_LOCK_TIMEOUT:
                 raise
             yield False
         else:
             yield True
+
+
+def captured_tables(db: Db) -> list[str]:
+    """Those that hold what was read from a project's conversations."""
+    names = "'items', 'transcripts', 'passes', 'traces'"
+    return [name for (name,) in db.execute(f"SELECT name FROM sqlite_master WHERE name IN ({names})")]
 
 
 def add_item(db: Db, item: Item) -> bool:

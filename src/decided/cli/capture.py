@@ -1,7 +1,5 @@
 """`capture`, `journal` and `costs`."""
 
-import signal
-import sys
 import time
 from itertools import groupby
 from typing import Annotated
@@ -11,6 +9,7 @@ from decided.capture.journal import journal as read_journal
 from decided.capture.model.calls import costs as read_costs
 from decided.capture.replies import CaptureReply, Costs, Journal
 from decided.cli import options as shared
+from decided.cli.failures import unwind_when_ended
 from decided.cli.options import flag, text_option
 from decided.cli.output import note, print_json, reply
 from decided.core import times
@@ -26,7 +25,9 @@ def capture(
     project: shared.Project = None,
     no_llm: NoModel = False,
     dry_run: Annotated[bool, flag("--dry-run", "Store and send nothing; show what would be sent.")] = False,
-    watch: Annotated[bool, flag("--watch", "Keep capturing, every 30 seconds.")] = False,
+    watch: Annotated[
+        bool, flag("--watch", "Keep capturing every 30 seconds, and keep feature logs current.")
+    ] = False,
     scheduled: Annotated[
         bool, flag("--scheduled", "Ask the model only when --watch would, as hooks do.")
     ] = False,
@@ -39,7 +40,7 @@ def capture(
     decided capture
     decided capture --watch
     """
-    _unwind_when_ended()
+    unwind_when_ended()
     if not watch:
         clock = time.time if scheduled else None
         done = run.capture_conversations(
@@ -56,7 +57,9 @@ def capture(
         if done.answers or done.model_calls:
             reply(done, as_json, _captured)
 
-    run.watch(report, use_model=not no_llm, notify=note)
+    from decided.features.build import Upkeep
+
+    run.watch(report, use_model=not no_llm, afterwards=Upkeep(use_model=not no_llm, notify=note), notify=note)
     note("Another `decided capture --watch` is already running, so this one is not needed.")
 
 
@@ -78,7 +81,7 @@ def journal(
     \b
     decided journal --since 7d
     """
-    _unwind_when_ended()
+    unwind_when_ended()
     told = read_journal(
         day=day,
         week=week,
@@ -107,11 +110,6 @@ def costs(
     decided costs --since 30d
     """
     reply(read_costs(project=project, since=since), as_json, _costs)
-
-
-def _unwind_when_ended() -> None:
-    """So that a model's program is stopped with us, and spends no more."""
-    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
 
 
 def _captured(done: CaptureReply) -> str:

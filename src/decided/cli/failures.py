@@ -25,6 +25,13 @@ def handled(*, as_json: bool) -> Iterator[None]:
         raise typer.Exit(3) from None
 
 
+def unwind_when_ended() -> None:
+    """So that a model's program is stopped with us, and spends no more."""
+    import signal
+
+    signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))
+
+
 def _report(error: DecisionError, as_json: bool) -> None:
     if as_json:
         print_json(error.as_json(), sys.stderr)

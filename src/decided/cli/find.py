@@ -7,7 +7,7 @@ import typer
 from decided.cli import options as shared
 from decided.cli.listing import print_found
 from decided.cli.options import Stdin, paths, text_option
-from decided.cli.output import note, reply
+from decided.cli.output import note, reply, say
 from decided.recall import briefing
 from decided.recall import precedent as precedents
 from decided.recall import search as searching
@@ -68,12 +68,17 @@ def why(
     root: shared.Root = None,
     as_json: shared.Json = False,
 ) -> None:
-    """Show the current decisions about a file or a folder.
+    """Show the current decisions about a file or a folder, and its feature.
 
     \b
     decided why src/payments/retry.py
     """
-    found = searching.why(root, paths(root, [path])[0], mission, limit=limit, notify=note)
+    from decided.features import queries
+
+    found = queries.why(root, paths(root, [path])[0], mission, limit=limit, notify=note)
+    if found.feature and not as_json:
+        feature = found.feature
+        say(f"Feature {feature.feature_id}: {feature.title} ({feature.status.replace('_', ' ')})")
     print_found(found, as_json, "No current decision names this path. Any write takes --file PATH.")
 
 

@@ -42,6 +42,7 @@ _OTHER_VERBS = (
     Verb("journal", "Capture", "capture:journal"),
     Verb("costs", "Capture", "capture:costs"),
     Verb("serve", "Browse", "serve:serve"),
+    Verb("features", "Browse", "features:features_app"),
     Verb("mcp", "Plumbing", "plumbing:mcp"),
     # A usage error exits 2, and that would block the agent's prompt or tool.
     Verb("hook", "Plumbing", "plumbing:hook", lenient=True),

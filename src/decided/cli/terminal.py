@@ -9,7 +9,7 @@ from rich.text import Text
 from decided.core.text import one_line
 
 _STATUS_STYLES = {"open": "yellow", "deferred": "magenta", "resolved": "green", "disputed": "bold red"}
-_SHARES = {"Question": 3, "Answer": 2}
+_SHARES = {"Question": 3, "Answer": 2, "Title": 1}
 """The columns that share what width is left, and wrap."""
 _SHORT_ID_CHARS = 8
 

@@ -5,6 +5,7 @@ from datetime import UTC, date, datetime, time, timedelta, tzinfo
 
 from decided.core.errors import invalid
 
+_LAST_SECOND = 253_402_214_400
 _UNITS = {"h": "hours", "d": "days", "w": "weeks"}
 
 
@@ -26,6 +27,18 @@ def offset_stamp(moment: datetime) -> str:
 def stamp(moment: datetime) -> str:
     """The `Z` form, used everywhere else."""
     return offset_stamp(moment).removesuffix("+00:00") + "Z"
+
+
+def stamp_of(seconds: int) -> str:
+    """Of Unix time. Git takes any number for a commit's."""
+    return f"{datetime.fromtimestamp(min(max(seconds, 0), _LAST_SECOND), UTC).isoformat()[:19]}.000000Z"
+
+
+def seconds_of(written: str | None) -> int | None:
+    try:
+        return int(as_utc(datetime.fromisoformat(written or "")).timestamp())
+    except ValueError:
+        return None
 
 
 def shown(stamped: str, zone: tzinfo | None = None) -> str:

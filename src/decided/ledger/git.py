@@ -5,9 +5,10 @@ a process and works where git is not installed.
 """
 
 import os
-from collections.abc import Collection
-from contextlib import suppress
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 
 class GitError(Exception):
@@ -121,6 +122,25 @@ def first_committed(path: Path) -> str | None:
     return None
 
 
+def branches(folder: Path) -> list[tuple[str, str, str]]:
+    """Each local and remote branch: its full name, its commit, and the branch that it stands for, if any."""
+    listed = run(
+        folder, "for-each-ref", "--format=%(refname) %(objectname) %(symref)", "refs/heads", "refs/remotes"
+    )
+    rows = (line.encode(errors="replace").decode().split(" ") for line in listed.split("\n")[:-1])
+    return [(name, commit, target) for name, commit, target in rows]
+
+
+def remotes(folder: Path) -> dict[str, str]:
+    with suppress(GitError):
+        listed = run(folder, "config", "--get-regexp", r"^remote\..*\.url$").splitlines()
+        return {
+            key[len("remote.") : -len(".url")]: url
+            for key, _, url in (line.partition(" ") for line in listed)
+        }
+    return {}
+
+
 def user_name(folder: Path) -> str | None:
     with suppress(GitError):
         return run(folder, "config", "--get", "user.name").strip() or None
@@ -167,17 +187,49 @@ def branch(start: Path) -> str | None:
     return head.removeprefix("ref: refs/heads/") if head.startswith("ref: refs/heads/") else None
 
 
+def streamed(folder: Path, arguments: Sequence[str], given: str = "") -> Iterator[bytes]:
+    """Git's output in pieces, so that the caller works while git does. `given` is its standard input."""
+    import subprocess
+    import tempfile
+
+    with tempfile.TemporaryFile() as said, tempfile.TemporaryFile() as standard_input:
+        standard_input.write(given.encode())
+        standard_input.seek(0)
+        # Without this, git makes a system call for each commit that it writes to a pipe.
+        environment = os.environ | {"GIT_FLUSH": "0"}
+        pipes: dict[str, Any] = {"stdin": standard_input, "stdout": subprocess.PIPE, "stderr": said}
+        with (
+            _starting(),
+            subprocess.Popen(["git", *arguments], cwd=folder, env=environment, **pipes) as child,
+        ):
+            yield from iter(lambda: os.read(child.stdout.fileno(), 1 << 20), b"")  # type: ignore[union-attr]
+        if child.returncode:
+            said.seek(0)
+            raise _refusal(arguments, said.read(4096))
+
+
 def _output(folder: Path, *arguments: str) -> bytes:
     import subprocess
 
-    try:
+    with _starting():
         done = subprocess.run(["git", *arguments], cwd=folder, capture_output=True, stdin=subprocess.DEVNULL)
+    if done.returncode:
+        raise _refusal(arguments, done.stderr)
+    return done.stdout
+
+
+@contextmanager
+def _starting() -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
         raise GitError(f"git could not be run ({error.strerror})") from None
-    if done.returncode:
-        said = done.stderr.decode(errors="replace").strip().partition("\n")[0]
-        raise GitError(said or f"git {arguments[0]} found nothing")
-    return done.stdout
+
+
+def _refusal(arguments: Sequence[str], said: bytes) -> GitError:
+    return GitError(
+        said.decode(errors="replace").strip().partition("\n")[0] or f"git {arguments[0]} found nothing"
+    )
 
 
 def _first_line(path: Path) -> str:

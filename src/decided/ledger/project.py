@@ -64,7 +64,7 @@ class Project:
             ):
                 return name
         branch = git.branch(here)
-        return self._named_by_branch(branch) if branch else None
+        return self.named_by_branch(branch) if branch else None
 
     def sole_handle(self) -> str:
         """The only mission besides `general`."""
@@ -106,7 +106,7 @@ class Project:
     def _has_document(self, folder: Path) -> bool:
         return any(any(folder.glob(pattern)) for pattern in self.settings.documents)
 
-    def _named_by_branch(self, branch: str) -> str | None:
+    def named_by_branch(self, branch: str) -> str | None:
         """Branches look like `checkout`, `feature/checkout`, `001-checkout` or `kitty/mission-X-lane-a`."""
         last = branch.rpartition("/")[2]
         spelled = {last.lower(), re.sub(r"^mission-|-(lane-\w+|WP\d+|coord)$", "", last).lower()}
@@ -162,9 +162,12 @@ def _only(missions: list[Mission], why: str) -> Mission:
     return missions[0]
 
 
+def bare_name(slug: str) -> str:
+    return re.sub(_NUMBER_PREFIX, "", re.sub(_ID_SUFFIX, "", slug))
+
+
 def _names(slug: str) -> list[str]:
-    unsuffixed = re.sub(_ID_SUFFIX, "", slug)
-    names = (slug, unsuffixed, re.sub(_NUMBER_PREFIX, "", slug), re.sub(_NUMBER_PREFIX, "", unsuffixed))
+    names = (slug, re.sub(_ID_SUFFIX, "", slug), re.sub(_NUMBER_PREFIX, "", slug), bare_name(slug))
     return [name.lower() for name in names]
 
 

@@ -28,7 +28,7 @@ from decided.recall import paths
 from decided.recall.words import indexed
 
 _Result = TypeVar("_Result")
-_LAYOUT = f"{__version__} 2"
+_LAYOUT = f"{__version__} 3"
 """Part of the file's name. Change the number with the schema or with how words are made."""
 _SECONDS_A_BATCH = 0.5
 
@@ -39,7 +39,7 @@ CREATE TABLE IF NOT EXISTS missions (
 CREATE INDEX IF NOT EXISTS by_activity ON missions (written_at);
 CREATE TABLE IF NOT EXISTS decisions (
     n INTEGER PRIMARY KEY, mission TEXT, id TEXT, created_at TEXT, changed_at TEXT, status TEXT, flow TEXT,
-    decided_by TEXT, current INTEGER, waiting INTEGER, reversal INTEGER
+    decided_by TEXT, current INTEGER, waiting INTEGER, reversal INTEGER, disputed INTEGER, due TEXT
 );
 CREATE INDEX IF NOT EXISTS by_mission ON decisions (mission, created_at);
 CREATE INDEX IF NOT EXISTS by_id ON decisions (id);
@@ -199,8 +199,8 @@ def _insert(db: sqlite3.Connection, mission: str, d: Decision, reversal: bool, p
     current = d.superseded_by is None
     waiting = d.disputed or (current and not d.status.final)
     row = [mission, d.decision_id.upper(), d.created_at, d.resolved_at or d.created_at, d.status]
-    kinds = [d.origin_flow, d.decided_by, current, waiting, reversal]
-    n = db.execute(f"INSERT INTO decisions VALUES (NULL{', ?' * 10})", [*row, *kinds]).lastrowid
+    kinds = [d.origin_flow, d.decided_by, current, waiting, reversal, d.disputed, d.due]
+    n = db.execute(f"INSERT INTO decisions VALUES (NULL{', ?' * 12})", [*row, *kinds]).lastrowid
     named = [(n, place, name, name.casefold()) for place, name in enumerate(people)]
     db.executemany("INSERT INTO people VALUES (?, ?, ?, ?)", named)
     db.execute("INSERT INTO documents VALUES (?, ?)", [n, msgspec.json.encode(d)])

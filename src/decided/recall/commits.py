@@ -41,7 +41,7 @@ def check_commit(
     def ask(db: sqlite3.Connection) -> CommitCheck:
         named, problems = [], []
         for commit, message in messages.items():
-            references = list(_references(db, message))
+            references = list(references_in(db, message))
             for reference, found in references:
                 if detail := _fault(reference, found):
                     problems.append(CommitProblem(commit, reference, detail))
@@ -77,7 +77,7 @@ def _from_git(project: Project, commits: str) -> dict[str | None, str]:
         ) from None
 
 
-def _references(db: sqlite3.Connection, message: str) -> Iterator[tuple[str, list[Decision]]]:
+def references_in(db: sqlite3.Connection, message: str) -> Iterator[tuple[str, list[Decision]]]:
     """In the last paragraph a `Decision:` line is a trailer. Elsewhere it is prose, unless it has an id."""
     body, _, last = with_plain_spaces(message).strip().rpartition("\n\n")
     for part, certain in ((body, False), (last, bool(body))):

@@ -40,8 +40,8 @@ class Filters(Struct, frozen=True):
     ) -> Self:
         now = datetime.now(UTC)
         return cls(
-            _choices("status", status, Status),
-            _choices("flow", flow, Flow),
+            choices("status", status, Status),
+            choices("flow", flow, Flow),
             frozenset(tag.strip().casefold() for tag in inputs.one_or_many("tags", tags)),
             None if since is None else parse_bound("since", since, now, end=False),
             None if until is None else parse_bound("until", until, now, end=True),
@@ -78,7 +78,7 @@ class Filters(Struct, frozen=True):
         return " AND ".join(conditions), [*values, *self.tags]
 
 
-def _choices(field: str, values: OneOrMany, kind: type[_Choice]) -> frozenset[_Choice]:
+def choices(field: str, values: OneOrMany, kind: type[_Choice]) -> frozenset[_Choice]:
     return frozenset(
         inputs.choice(field, word, kind)
         for value in inputs.one_or_many(field, values)

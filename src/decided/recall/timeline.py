@@ -4,7 +4,8 @@ import json
 import sqlite3
 from collections import Counter
 from datetime import datetime
-from typing import Literal, NamedTuple
+from enum import StrEnum
+from typing import NamedTuple
 
 from msgspec import Struct
 
@@ -16,8 +17,15 @@ from decided.recall import cache
 from decided.recall.filters import Filters
 from decided.recall.search import concerning, every_word
 
-Order = Literal["opened", "changed"]
-_COLUMNS = {"opened": "created_at", "changed": "changed_at"}
+
+class Order(StrEnum):
+    """Which time orders decisions, and is meant by a period: of the question, or of the latest answer."""
+
+    OPENED = "opened"
+    CHANGED = "changed"
+
+
+_COLUMNS = {Order.OPENED: "created_at", Order.CHANGED: "changed_at"}
 
 
 class Place(NamedTuple):
@@ -33,7 +41,7 @@ class Selection(Struct, frozen=True, kw_only=True):
     """`start` is inclusive and `end` is not. Both are about the time that `order` names."""
 
     filters: Filters
-    order: Order = "opened"
+    order: Order = Order.OPENED
     start: datetime | None = None
     end: datetime | None = None
     words: str | None = None
@@ -41,6 +49,8 @@ class Selection(Struct, frozen=True, kw_only=True):
     by: Decider | None = None
     path: str | None = None
     waiting: bool = False
+    disputed: bool = False
+    overdue: bool = False
 
 
 class Timeline:
@@ -82,6 +92,10 @@ class Timeline:
 
     def _conditions(self, wanted: Selection) -> dict[str, list[str]]:
         conditions: dict[str, list[str]] = {"waiting": []} if wanted.waiting else {}
+        if wanted.disputed:
+            conditions["waiting AND disputed"] = []
+        if wanted.overdue:
+            conditions["waiting AND status = 'deferred' AND due < date('now', 'localtime')"] = []
         for comparison, bound in ((">=", wanted.start), ("<", wanted.end)):
             if bound:
                 conditions[f"{self._time} {comparison} ?"] = [stamp(bound)]

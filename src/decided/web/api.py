@@ -11,7 +11,7 @@ import msgspec
 
 from decided.core.errors import ErrorReply
 from decided.core.version import __version__
-from decided.web import DEFAULT_PORT, decisions, inbox
+from decided.web import DEFAULT_PORT, decisions, features, inbox
 
 
 class Operation(NamedTuple):
@@ -37,6 +37,8 @@ OPERATIONS = (
     Operation("GET", "/api/tags", decisions.tags),
     Operation("GET", "/api/missions", decisions.missions),
     Operation("GET", "/api/projects", decisions.projects),
+    Operation("GET", "/api/features", features.page),
+    Operation("GET", "/api/features/{id}", features.show),
     Operation("GET", "/api/inbox", inbox.state),
     Operation("POST", "/api/inbox/{id}/promote", inbox.promote),
     Operation("POST", "/api/inbox/{id}/dismiss", inbox.dismiss),
@@ -99,6 +101,15 @@ def _described(operation: Operation, content: dict[type, dict[str, Any]]) -> dic
         "operationId": f"{operation.call.__module__.rpartition('.')[2]}_{operation.call.__name__}",
         "summary": operation.call.__doc__,
         "parameters": parameters,
-        **({"requestBody": {"required": True, **content[body]}} if body else {}),
+        **(
+            {
+                "requestBody": {
+                    "required": any(f.required for f in msgspec.structs.fields(body)),
+                    **content[body],
+                }
+            }
+            if body
+            else {}
+        ),
         "responses": {"200": {"description": "Done.", **content[reply]}, **failures},
     }

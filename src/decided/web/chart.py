@@ -1,9 +1,12 @@
-"""Decisions over time as bars, each for a day, a week or some months."""
+"""Decisions over time as bars, each for a day, a week or some months; and features along one axis."""
 
 from bisect import bisect_right
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import date
 from typing import NamedTuple
+
+from decided.core.times import seconds_of, stamp_of
+from decided.features.replies import Feature
 
 _FEWEST_BARS, _MOST_BARS = 21, 80
 _LAST_DAY = date.max.toordinal()
@@ -15,6 +18,23 @@ class Bar(NamedTuple):
     start: date
     end: date
     total: int
+
+
+class Axis:
+    """The time that some features span, as 0 to 100."""
+
+    def __init__(self, features: Sequence[Feature]) -> None:
+        times = [seconds_of(at) or 0 for each in features for at in (each.started_at, each.changed_at)] or [0]
+        self._start, self._length = min(times), max(max(times) - min(times), 1)
+        self.ticks = [stamp_of(self._start + self._length * step // 2) for step in range(3)]
+
+    def span(self, feature: Feature) -> tuple[float, float]:
+        """Its start and its width, which is enough to be seen."""
+        start, end = (
+            99 * ((seconds_of(at) or 0) - self._start) / self._length
+            for at in (feature.started_at, feature.changed_at)
+        )
+        return round(start, 2), round(end - start + 1, 2)
 
 
 def bars(days: Mapping[str, int]) -> tuple[str, list[Bar]]:

@@ -12,13 +12,14 @@ from msgspec.structs import asdict
 from decided.capture.overview import cited_turns
 from decided.core import ids
 from decided.core.errors import DecisionError, invalid
+from decided.core.model import DEFAULT_ACTOR
 from decided.core.replies import CloseReply, DeclaredDecision
 from decided.core.text import one_line
 from decided.gate.reading import mentions
 from decided.gate.verify import verify
 from decided.ledger.ask import resolve_decision
 from decided.ledger.declare import supersede_decision
-from decided.ledger.lookup import only_id, whole_id
+from decided.ledger.lookup import mission_of, only_id, whole_id
 from decided.ledger.project import Project
 from decided.ledger.root import root_relative
 from decided.ledger.store import Store
@@ -29,8 +30,6 @@ from decided.web.parameters import InMission, InProject, Prefix, Wanted, WantedP
 from decided.web.workspace import Shown, Workspace
 
 _Result = TypeVar("_Result")
-
-ACTOR = "web"
 
 
 def page(workspace: Workspace, wanted: WantedPage) -> replies.DecisionPage:
@@ -74,7 +73,9 @@ def resolve(
 ) -> CloseReply:
     """Answer an open or deferred question."""
     shown, *which = _locate(workspace, where, decision_id)
-    return resolve_decision(shown.watched.root, *which, **asdict(body), actor=body.resolved_by or ACTOR)
+    return resolve_decision(
+        shown.watched.root, *which, **asdict(body), actor=body.resolved_by or DEFAULT_ACTOR
+    )
 
 
 def supersede(
@@ -82,7 +83,9 @@ def supersede(
 ) -> DeclaredDecision:
     """Replace a resolved or canceled decision, or settle a dispute."""
     shown, *which = _locate(workspace, where, decision_id)
-    return supersede_decision(shown.watched.root, *which, **asdict(body), actor=body.resolved_by or ACTOR)
+    return supersede_decision(
+        shown.watched.root, *which, **asdict(body), actor=body.resolved_by or DEFAULT_ACTOR
+    )
 
 
 def files(workspace: Workspace, wanted: Prefix) -> replies.Files:
@@ -176,6 +179,9 @@ def _locate(workspace: Workspace, where: InMission, written_id: str) -> tuple[Sh
         return [(shown, each.mission_slug, each.decision_id) for each in found]
 
     holders = [holder for found in workspace.gather(where.project, in_project) for holder in found]
+    for shown in () if holders else workspace.projects(where.project):
+        if shown.watched.problems:  # If a damaged mission may hold it, this raises that mission's error.
+            Store(mission_of(Project(shown.watched.root), None, part))
     whole = only_id(part, sorted({decision_id for _, _, decision_id in holders}))
     holders = [holder for holder in holders if holder[0].here] or holders
     if len(holders) > 1:

@@ -7,7 +7,6 @@ from decided.capture.model.calls import costs
 from decided.capture.replies import CaptureReply, Inbox
 from decided.capture.run import capture_conversations
 from decided.ledger.root import working_in
-from decided.web.decisions import ACTOR
 from decided.web.parameters import InProject, Nothing, Promotion
 from decided.web.replies import InboxState, PromotedItem
 from decided.web.workspace import Workspace
@@ -30,9 +29,7 @@ def promote(workspace: Workspace, wanted: Nothing, item_id: str, body: Promotion
     """Put an item into its project's ledger."""
     notes: list[str] = []
     with working_in(str(workspace.root)):
-        done = inbox.promote(
-            None, body.mission, [item_id], link=not body.new, actor=ACTOR, notify=notes.append
-        )
+        done = inbox.promote(None, body.mission, [item_id], link=not body.new, notify=notes.append)
     return PromotedItem(**asdict(done.decisions[0]), notes=notes)
 
 

@@ -19,9 +19,18 @@ from decided.core.errors import DecisionError
 from decided.core.findings import Kind
 from decided.core.replies import Decision
 from decided.core.text import one_line
+from decided.features.queries import is_built
 from decided.ledger import git
-from decided.web import chart, decisions, inbox, parameters
-from decided.web.parameters import InMission, InProject, Nothing, Wanted, WantedPage, from_query
+from decided.web import chart, decisions, features, inbox, parameters
+from decided.web.parameters import (
+    InMission,
+    InProject,
+    Nothing,
+    Wanted,
+    WantedFeatures,
+    WantedPage,
+    from_query,
+)
 from decided.web.rendering import Templates
 from decided.web.responses import status_of
 from decided.web.workspace import Workspace
@@ -29,7 +38,6 @@ from decided.web.workspace import Workspace
 _Values = dict[str, Any]
 _View = Callable[[Workspace, Request], _Values]
 
-_QUESTIONS_AT_FIRST = 200
 _ON_THE_CARDS = (Kind.OPEN_DECISION, Kind.OVERDUE_DEFERRAL, Kind.CONFLICTING_OUTCOMES)
 
 
@@ -112,11 +120,41 @@ def _decision(workspace: Workspace, request: Request) -> _Values:
 
 def _waiting(workspace: Workspace, request: Request) -> _Values:
     wanted = from_query(request.query_params.multi_items(), WantedPage)
-    wanted = replace(wanted, waiting=True, limit=max(wanted.limit, _QUESTIONS_AT_FIRST))
-    page = decisions.page(workspace, wanted)
-    # Rivals under several ids are one question.
-    once = {(d.project, d.rivals[0].decision_id if d.rivals else d.path): d for d in page.decisions}
-    return {"wanted": wanted, "page": page, "questions": list(once.values())}
+    kinds: dict[str, _Values] = {
+        "Disputed": {"disputed": True},
+        "Overdue": {"overdue": True},
+        "Open": {"status": ["open"]},
+        "Deferred": {"status": ["deferred"]},
+    }
+    pages = {
+        title: decisions.page(workspace, replace(wanted, waiting=True, **kind))
+        for title, kind in kinds.items()
+    }
+    groups, seen = [], set[tuple[str, str]]()
+    for title, page in pages.items():
+        # Rivals under several ids are one question, and an overdue one is deferred too.
+        own = {(d.project, d.rivals[0].decision_id if d.rivals else d.path): d for d in page.decisions}
+        questions = [d for key, d in own.items() if key not in seen]
+        seen.update(own)
+        total = (
+            page.total - pages["Overdue"].total * (title == "Deferred")
+            if page.next_cursor
+            else len(questions)
+        )
+        groups += [(title, questions, total)] * bool(questions)
+    return {"wanted": wanted, "groups": groups}
+
+
+def _features(workspace: Workspace, request: Request) -> _Values:
+    wanted = from_query(request.query_params.multi_items(), WantedFeatures)
+    page = features.page(workspace, wanted)
+    built = any(is_built(each.watched.root) for each in workspace.projects(wanted.project))
+    return {"wanted": wanted, "page": page, "built": built, "axis": chart.Axis(page.features)}
+
+
+def _feature(workspace: Workspace, request: Request) -> _Values:
+    where = from_query(request.query_params.multi_items(), InProject)
+    return {"f": features.show(workspace, where, request.path_params["id"])}
 
 
 def _findings(workspace: Workspace, request: Request) -> _Values:
@@ -132,6 +170,8 @@ _PAGES: dict[str, tuple[str, _View]] = {
     "/": ("timeline.html", _timeline),
     "/decisions/{id}": ("decision.html", _decision),
     "/waiting": ("waiting.html", _waiting),
+    "/features": ("features.html", _features),
+    "/features/{id}": ("feature.html", _feature),
     "/inbox": ("inbox.html", _inbox),
     "/parts/chart": ("parts/chart.html", _chart),
     "/parts/findings": ("parts/findings.html", _findings),

@@ -3,7 +3,8 @@
 import base64
 from collections.abc import Iterable
 from datetime import UTC, datetime
-from typing import Annotated, Any, Literal, TypeVar
+from enum import EnumType
+from typing import Annotated, Any, TypeVar, get_args
 
 import msgspec
 from msgspec import Meta, Struct, field
@@ -14,7 +15,7 @@ from decided.core.model import Decider
 from decided.core.text import one_line
 from decided.core.times import parse_bound
 from decided.recall.filters import Filters
-from decided.recall.timeline import Selection
+from decided.recall.timeline import Order, Selection
 
 _Kind = TypeVar("_Kind")
 
@@ -68,9 +69,9 @@ class Wanted(Narrowed, kw_only=True):
     by: Decider | None = None
     current: Annotated[bool, Meta(description="Leave out superseded decisions.")] = False
     waiting: Annotated[bool, Meta(description="Only open, deferred and disputed ones.")] = False
-    order: Annotated[
-        Literal["opened", "changed"], Meta(description="Which time orders them, and is meant by from and to.")
-    ] = "opened"
+    disputed: bool = False
+    overdue: bool = False
+    order: Order = Order.OPENED
 
     def selection(self, path: str | None) -> Selection:
         start, end = self.period()
@@ -85,10 +86,20 @@ class Wanted(Narrowed, kw_only=True):
             by=self.by,
             path=path,
             waiting=self.waiting,
+            disputed=self.disputed,
+            overdue=self.overdue,
         )
 
 
 class WantedPage(Wanted, kw_only=True):
+    limit: Limit = DEFAULT_LIMIT
+    cursor: Cursor | None = None
+
+
+class WantedFeatures(Narrowed, kw_only=True):
+    """A feature is in a period if it was under way at any time in it."""
+
+    status: Annotated[list[str], Meta(description="Any of in_progress, shipped and abandoned.")] = []
     limit: Limit = DEFAULT_LIMIT
     cursor: Cursor | None = None
 
@@ -162,17 +173,12 @@ def _value(name: str, values: list[str], wanted: msgspec.structs.FieldInfo) -> A
     many = wanted.default_factory is list
     if len(values) > 1 and not many:
         raise invalid(name, f"{name} is given {len(values)} times. Give it once.")
+    kind = next((each for each in get_args(wanted.type) if type(None) in get_args(wanted.type)), wanted.type)
     try:
-        return msgspec.convert(values if many else values[0], wanted.type, strict=False)
+        return msgspec.convert(values if many else values[0], kind, strict=False)
     except msgspec.ValidationError as error:
-        raise invalid(
-            name, f"{name} cannot be '{one_line(values[0], 40)}': {_expected(wanted, error)}."
-        ) from None
-
-
-def _expected(wanted: msgspec.structs.FieldInfo, error: Exception) -> str:
-    kind = msgspec.inspect.type_info(wanted.type)
-    for each in getattr(kind, "types", [getattr(kind, "type", kind)]):
-        if choices := getattr(each, "values", None) or getattr(each, "cls", None):
-            return f"give one of {', '.join(choices)}"
-    return str(error).replace("Expected", "expected")
+        allowed = kind if isinstance(kind, EnumType) else ()
+        expected = (
+            f"give one of {', '.join(allowed)}" if allowed else str(error).replace("Expected", "expected")
+        )
+        raise invalid(name, f"{name} cannot be '{one_line(values[0], 40)}': {expected}.") from None

@@ -5,6 +5,7 @@ from msgspec import Struct
 from decided.capture.replies import CitedTurn, Costs, Inbox, Overview
 from decided.core.findings import Finding
 from decided.core.replies import Decision, DeclaredDecision, ShownDecision
+from decided.features.replies import Feature, ShownFeature
 from decided.gate.reading import Mention
 
 
@@ -29,6 +30,26 @@ class Detailed(ShownDecision, frozen=True):
     project: str
     mentions: list[Mention]
     turns: list[CitedTurn]
+
+
+class ListedFeature(Feature, frozen=True):
+    """A feature and its project."""
+
+    project: str
+
+
+class FeaturePage(Struct, frozen=True):
+    """The last begun first, paged as decisions are."""
+
+    features: list[ListedFeature]
+    next_cursor: str | None
+    total: int
+
+
+class DetailedFeature(ShownFeature, frozen=True):
+    """A feature with its story and its project."""
+
+    project: str
 
 
 class Activity(Struct, frozen=True):

@@ -7,16 +7,12 @@ import signal
 import subprocess
 import sys
 import tempfile
-import time
-import urllib.error
-import urllib.parse
-import urllib.request
 from collections.abc import Callable
 from contextlib import suppress
-from http.client import HTTPException
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from decided.capture import http
 from decided.capture.conversations import OWN_CALL
 from decided.capture.model.settings import ModelSettings
 from decided.capture.transcripts.rows import Row, as_map, as_maps, as_text, parse
@@ -142,13 +138,17 @@ def _url(settings: ModelSettings, request: Request) -> Result:
             "json_schema": {"name": "reply", "strict": True, "schema": request.schema},
         },
     }
+    headers = {"Content-Type": "application/json"}
+    if key := os.environ.get("DECIDED_MODEL_API_KEY", "").strip():
+        headers["Authorization"] = f"Bearer {key}"
+    url = (settings.url or "").rstrip("/").removesuffix("/chat/completions") + "/chat/completions"
     try:
-        reply = as_map(parse(_post((settings.url or "").rstrip("/").removesuffix("/chat/completions"), body)))
-    except urllib.error.HTTPError as error:
-        with error:
-            return Result(error=f"HTTP {error.code}: {error.read(500).decode(errors='replace')}")
-    except (OSError, HTTPException, ValueError) as error:
-        return Result(error=f"the server could not be reached ({getattr(error, 'reason', error)})")
+        response = http.request(url, headers, limits.MODEL_SECONDS, json.dumps(body).encode())
+    except http.UnreachableError as error:
+        return Result(error=f"the server could not be reached ({error})")
+    if response.status >= 300:
+        return Result(error=f"HTTP {response.status}: {response.body[:500].decode(errors='replace')}")
+    reply = as_map(parse(response.body))
     usage, choice = as_map(reply.get("usage")), next(iter(as_maps(reply.get("choices"))), {})
     # Some servers pass over the schema, and their models put the JSON in a code fence.
     content = as_text(as_map(choice.get("message")).get("content")).strip().strip("`").removeprefix("json")
@@ -157,29 +157,6 @@ def _url(settings: ModelSettings, request: Request) -> Result:
     cut_off = value is None and choice.get("finish_reason") == "length"
     fault = "its reply was cut off; raise the server's context size or output limit" if cut_off else None
     return Result(value, fault, *tokens, cost if isinstance(cost, int | float) else None)
-
-
-class _NoRedirects(urllib.request.HTTPRedirectHandler):
-    """The text and the key go to the address that the user gave, and to no other."""
-
-    def redirect_request(self, *arguments: Any) -> None:
-        return None
-
-
-def _post(base: str, body: Row) -> bytes:
-    headers = {"Content-Type": "application/json"}
-    if key := os.environ.get("DECIDED_MODEL_API_KEY", "").strip():
-        headers["Authorization"] = f"Bearer {key}"
-    request = urllib.request.Request(f"{base}/chat/completions", json.dumps(body).encode(), headers)
-    local = urllib.parse.urlsplit(base).hostname in ("localhost", "127.0.0.1", "::1")
-    opener = urllib.request.build_opener(_NoRedirects, urllib.request.ProxyHandler({} if local else None))
-    deadline, data = time.monotonic() + limits.MODEL_SECONDS, b""
-    with opener.open(request, timeout=limits.MODEL_SECONDS) as response:
-        while chunk := response.read1(1 << 16):
-            data += chunk
-            if len(data) > limits.TRANSCRIPT_ROW_BYTES or time.monotonic() > deadline:
-                raise TimeoutError("its reply did not end")
-    return data
 
 
 def _count(usage: Row, key: str) -> int | None:

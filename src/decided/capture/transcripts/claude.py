@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from decided.capture.transcripts.rows import (
+    Action,
     Answer,
     Harness,
     Origin,
@@ -12,6 +13,7 @@ from decided.capture.transcripts.rows import (
     answered,
     as_map,
     as_maps,
+    as_prose,
     as_text,
 )
 
@@ -57,8 +59,7 @@ def _answers(row: Row, waiting: dict[str, Questions]) -> Iterator[tuple[str, lis
 
 def _in_prose(block: Row, questions: Questions) -> Row:
     """Without `toolUseResult` there is only `"Q"="A", "Q"="A". You can…`, which escapes no quotes."""
-    content = block.get("content")
-    prose = as_text(content) or " ".join(as_text(part.get("text")) for part in as_maps(content))
+    prose = as_prose(block.get("content"))
     keys = [str(question.get("question")) for question in questions]
     starts = sorted((at, key) for key in keys if (at := prose.find(f'"{key}"="')) >= 0)
     ends = [at for at, _ in starts[1:]] + [len(prose)] * bool(starts)
@@ -76,11 +77,26 @@ def _said(row: Row) -> Iterator[tuple[str, str]]:
     if attachment.get("type") == "queued_command" and attachment.get("commandMode") == "prompt":
         yield "person", _persons_words(as_text(attachment.get("prompt")))
     for block in _blocks(row):
-        text, path = as_text(block.get("text")), as_text(as_map(block.get("input")).get("file_path"))
         if block.get("type") == "text":
+            text = as_text(block.get("text"))
             yield ("person", _persons_words(text)) if row["type"] == "user" else ("agent", text)
-        elif block.get("type") == "tool_use" and block.get("name") in ("Edit", "MultiEdit", "Write") and path:
+        elif path := _edited(block):
             yield "agent", f"(edits {path})"
+
+
+def _actions(row: Row) -> Iterator[Action]:
+    for block in _blocks(row):
+        if path := _edited(block):
+            yield Action("edit", "", path)
+        elif command := as_text(as_map(block.get("input")).get("command")):
+            yield Action("command", as_text(block.get("id")), command)
+        elif block.get("type") == "tool_result":
+            yield Action("output", as_text(block.get("tool_use_id")), as_prose(block.get("content")))
+
+
+def _edited(block: Row) -> str:
+    edits = block.get("type") == "tool_use" and block.get("name") in ("Edit", "MultiEdit", "Write")
+    return as_text(as_map(block.get("input")).get("file_path")) if edits else ""
 
 
 def _persons_words(text: str) -> str:
@@ -105,4 +121,5 @@ CLAUDE = Harness(
     _calls,
     _answers,
     _said,
+    _actions,
 )

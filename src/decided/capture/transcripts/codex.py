@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from decided.capture.transcripts.rows import (
+    Action,
     Answer,
     Harness,
     Origin,
@@ -12,12 +13,14 @@ from decided.capture.transcripts.rows import (
     answered,
     as_map,
     as_maps,
+    as_prose,
     as_text,
     parse,
 )
 
 _ASK, _ASK_LATER = "request_user_input", "request_user_input_async"
 _REPLY = "<send_user_message_question_reply>"
+_PATCHED = r"\*\*\* (?:Add|Update) File: ([^\n\\]+)"
 _NOTE = "user_note:"
 _WRAPPERS = (
     "# AGENTS.md instructions",
@@ -60,7 +63,7 @@ def _answers(row: Row, waiting: dict[str, Questions]) -> Iterator[tuple[str, lis
             ]
             found += answered(call_id, number, question, ", ".join(labels), note)
         yield call_id, found
-    elif item.get("role") == "user" and (text := _text(item)).startswith(_REPLY):
+    elif item.get("role") == "user" and (text := as_prose(item.get("content"))).startswith(_REPLY):
         # No call is named as over, since its other questions may be answered later.
         yield (
             "",
@@ -87,13 +90,26 @@ def _late(reply: Row, waiting: dict[str, Questions]) -> list[Answer]:
 def _said(row: Row) -> Iterator[tuple[str, str]]:
     item = _item(row)
     if item.get("type") == "message" and item.get("role") == "assistant":
-        yield "agent", _text(item)
+        yield "agent", as_prose(item.get("content"))
     elif item.get("type") == "message" and item.get("role") == "user":
         texts = (as_text(part.get("text")) for part in as_maps(item.get("content")))
         yield "person", "\n".join(text for text in texts if not text.startswith(_WRAPPERS))
     elif item.get("type") == "custom_tool_call":
-        for path in re.findall(r"\*\*\* (?:Add|Update) File: ([^\n\\]+)", as_text(item.get("input"))):
-            yield "agent", f"(edits {path})"
+        yield from (("agent", f"(edits {path})") for path in re.findall(_PATCHED, as_text(item.get("input"))))
+
+
+def _actions(row: Row) -> Iterator[Action]:
+    """Its tools change their names and shapes often, so any call's strings are read."""
+    item = _item(row)
+    kind, call_id = item.get("type"), as_text(item.get("call_id"))
+    if kind in ("function_call", "custom_tool_call"):
+        values = [item.get("input"), *_inner(item.get("arguments")).values()]
+        text = "\n".join(" ".join(map(as_text, v)) if isinstance(v, list) else as_text(v) for v in values)
+        paths = re.findall(_PATCHED, text)
+        yield from [Action("edit", "", path.strip()) for path in paths] or [Action("command", call_id, text)]
+    elif kind in ("function_call_output", "custom_tool_call_output"):
+        output = item.get("output")
+        yield Action("output", call_id, as_text(_inner(output).get("output")) or as_prose(output))
 
 
 def _item(row: Row) -> Row:
@@ -102,10 +118,6 @@ def _item(row: Row) -> Row:
 
 def _inner(value: object) -> Row:
     return as_map(parse(value) if isinstance(value, str) else value)
-
-
-def _text(item: Row) -> str:
-    return "\n".join(as_text(part.get("text")) for part in as_maps(item.get("content"))).strip()
 
 
 CODEX = Harness(
@@ -118,4 +130,5 @@ CODEX = Harness(
     _calls,
     _answers,
     _said,
+    _actions,
 )

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import msgspec
 
@@ -27,6 +27,14 @@ class Answer(NamedTuple):
     note: str | None
 
 
+class Action(NamedTuple):
+    """A tool's call or its result. `text` is the edited path, the command or the output."""
+
+    kind: Literal["edit", "command", "output"]
+    call_id: str
+    text: str
+
+
 class Harness(NamedTuple):
     """One agent's transcripts. `answers` gives a call's id with nothing when that call is over unanswered."""
 
@@ -41,6 +49,7 @@ class Harness(NamedTuple):
     answers: Callable[[Row, dict[str, Questions]], Iterator[tuple[str, list[Answer]]]]
     said: Callable[[Row], Iterator[tuple[str, str]]]
     """Each speaker, `person` or `agent`, with their words."""
+    actions: Callable[[Row], Iterator[Action]]
 
 
 def parse(line: bytes | str) -> Any:
@@ -61,6 +70,11 @@ def as_maps(value: object) -> list[Row]:
 
 def as_text(value: object) -> str:
     return value.strip() if isinstance(value, str) else ""
+
+
+def as_prose(value: object) -> str:
+    """Text that may come in blocks."""
+    return as_text(value) or "\n".join(as_text(part.get("text")) for part in as_maps(value)).strip()
 
 
 def answered(call_id: str, number: int, question: Row, answer: str, note: str) -> list[Answer]:

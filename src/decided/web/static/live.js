@@ -4,6 +4,7 @@
 
 (() => {
   const POLL_MS = 2000;
+  const SETTLING_MS = 500;
   const TYPING_MS = 120;
   const all = (selector, within = document) => [...within.querySelectorAll(selector)];
   const byId = (id) => document.getElementById(id);
@@ -37,8 +38,12 @@
   }
 
   function keepDraft(form, region) {
+    if (region.contains(form) || !form.dataset.question) return;
     region.prepend(form);
-    complain(form, "This changed elsewhere while you were writing. Your text is kept here until you close it.");
+    const link = Object.assign(document.createElement("a"), { href: form.dataset.page, target: "_blank" });
+    link.textContent = form.dataset.question;
+    complain(form, link, " changed elsewhere while you were writing. Copy your text, and supersede it there.");
+    form.querySelector("button").hidden = true;
   }
 
   // Each source polls by itself, and a slow one less often, so that none keeps the server busy.
@@ -126,7 +131,7 @@
       body: (form) => ({ mission: form.elements.mission.value, new: form.elements.new?.checked ?? false }),
       said: (reply) => reply.notes.join(" ") || `Promoted into ${reply.mission_slug}. Commit the ledger to share it.`,
     },
-    dismiss: { body: () => ({}), said: () => "Dismissed. It stays in the journal." },
+    dismiss: { body: () => ({}), said: (reply) => `Dismissed. To take it after all: decided promote ${reply.items[0]?.id}` },
     capture: {
       body: () => ({}),
       said: (reply) =>
@@ -134,7 +139,10 @@
     },
   };
 
+  let movedAt = -Infinity;
   async function send(form) {
+    // The next card has just slid under the pointer, and the second half of a double click is not for it.
+    if (form.dataset.does === "dismiss" && performance.now() - movedAt < SETTLING_MS) return;
     const action = ACTIONS[form.dataset.does];
     const button = form.querySelector("button");
     const place = all(".stop").indexOf(form.closest("li")?.querySelector(".stop"));
@@ -148,6 +156,7 @@
       form.closest("details")?.removeAttribute("open");
       toast(action.said(reply));
       await refresh();
+      if (form.dataset.does === "dismiss") movedAt = performance.now();
       all(".stop")[place]?.focus({ preventScroll: true });
     } catch {
       complain(form, "The server did not answer. Saving again is safe.");
@@ -156,10 +165,10 @@
     }
   }
 
-  function complain(form, message) {
+  function complain(form, ...message) {
     const place = form.querySelector("[role=alert]");
-    if (!place) return toast(message);
-    place.textContent = message;
+    if (!place) return toast(message.join(""));
+    place.replaceChildren(...message);
     place.hidden = false;
   }
 
@@ -173,11 +182,11 @@
   let typing;
   document.addEventListener("input", ({ target }) => {
     clearTimeout(typing);
-    if (target.name === "final_answer") all("[name=choice][value='']", target.form).forEach((own) => (own.checked = true));
     if (target.dataset.suggest) typing = setTimeout(() => suggest(target), TYPING_MS);
     else if (target.form?.id === "filters") typing = setTimeout(() => filter(target.form), TYPING_MS);
   });
   document.addEventListener("change", ({ target }) => {
+    if (target.name === "choice") target.form.elements.final_answer.required = target.value === "";
     if (target.dataset.suggest && target.form.id === "filters") filter(target.form);
   });
   document.addEventListener("focusin", ({ target }) => target.dataset.suggest && suggest(target));

@@ -22,9 +22,14 @@
   function step(by) {
     const stops = all(".stop").filter((stop) => stop.offsetParent);
     const here = stops.findIndex((stop) => stop.closest("li").contains(document.activeElement));
-    const next = stops[here < 0 ? 0 : here + by];
+    const next = here < 0 ? stops.find((stop) => stop.getBoundingClientRect().top > 60) : stops[here + by];
     next?.focus({ preventScroll: true });
     next?.closest("li").scrollIntoView({ block: "nearest" });
+  }
+
+  function open(card) {
+    card.querySelector("details").open = true;
+    card.querySelector("details button").focus();
   }
 
   function onKey(event) {
@@ -38,6 +43,7 @@
     if (event.key === "/" && search) search.focus();
     else if (event.key === "j" || event.key === "k") step(event.key === "j" ? 1 : -1);
     else if (tab) tab.click();
+    else if (event.key === "Enter" && event.target.matches("h3.stop")) open(event.target.closest("li"));
     else return;
     event.preventDefault();
   }
@@ -50,7 +56,7 @@
 
     function sift() {
       const [words, mission, status] = fields.map((field) => field.value);
-      const wanted = plain(words).split(/\s+/);
+      const wanted = plain(words).split(/[^\p{L}\p{M}\p{N}]+/u);
       for (const [card, text] of cards) {
         const fits = ["", card.dataset.mission].includes(mission) && ["", card.dataset.status].includes(status);
         card.hidden = !fits || !wanted.every((word) => text.includes(word));
@@ -58,6 +64,7 @@
       for (const day of all(".day")) day.hidden = !day.querySelector(".card:not([hidden])");
       const count = cards.filter(([card]) => !card.hidden).length;
       document.getElementById("total").textContent = `${count} decision${count === 1 ? "" : "s"}`;
+      for (const chart of all(".chart")) chart.hidden = count < cards.length;
       document.getElementById("nothing").hidden = count > 0;
     }
 

@@ -1,0 +1,46 @@
+"""One HTTP request, bounded in time and size. What it sends goes to its own address and to no other."""
+
+import time
+import urllib.request
+from collections.abc import Mapping
+from email.message import Message
+from http.client import HTTPException
+from typing import Any, NamedTuple
+from urllib.parse import urlsplit
+
+from decided.core import limits
+
+
+class UnreachableError(Exception):
+    """There was no whole response."""
+
+
+class Response(NamedTuple):
+    status: int
+    headers: Message
+    body: bytes
+
+
+def request(url: str, headers: Mapping[str, str], seconds: float, data: bytes | None = None) -> Response:
+    """Any status is returned, a redirect's too."""
+    deadline, body = time.monotonic() + seconds, bytearray()
+    try:
+        local = urlsplit(url).hostname in ("localhost", "127.0.0.1", "::1")
+        opener = urllib.request.build_opener(_AsItIs, urllib.request.ProxyHandler({} if local else None))
+        with opener.open(urllib.request.Request(url, data, dict(headers)), timeout=seconds) as response:
+            while chunk := response.read1(1 << 16):
+                body += chunk
+                if len(body) > limits.RESPONSE_BYTES or time.monotonic() > deadline:
+                    raise TimeoutError("its reply did not end")
+            return Response(response.status, response.headers, bytes(body))
+    except ValueError:  # Its message may quote a header, and so a key.
+        raise UnreachableError("its address or its key is malformed") from None
+    except (OSError, HTTPException) as error:
+        raise UnreachableError(str(getattr(error, "reason", error))) from None
+
+
+class _AsItIs(urllib.request.HTTPErrorProcessor):
+    def http_response(self, request: Any, response: Any) -> Any:
+        return response
+
+    https_response = http_response

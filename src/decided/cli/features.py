@@ -1,0 +1,172 @@
+"""`features build`, `list`, `show`, `move` and `merge`."""
+
+from typing import Annotated
+
+import typer
+
+from decided.cli import options as shared
+from decided.cli.failures import unwind_when_ended
+from decided.cli.groups import Verb, group
+from decided.cli.options import flag, paths, text_option
+from decided.cli.output import note, print_json, reply, table
+from decided.core import times
+from decided.core.text import counted, one_line
+from decided.features import corrections, queries
+from decided.features.build import build_features
+from decided.features.replies import BuildReply, ShownFeature, Step
+
+features_app = group(
+    "features",
+    "Group pull requests, commits, missions and conversations into features.",
+    [
+        Verb(name.rstrip("_"), "Commands", f"features:{name}")
+        for name in ("build", "list_", "show", "move", "merge")
+    ],
+    example="decided features build",
+)
+
+FeatureId = Annotated[str, typer.Argument(metavar="ID", help="The feature's id, or its first 6 characters.")]
+
+
+def build(
+    *,
+    no_llm: Annotated[bool, flag("--no-llm", "Ask no model.")] = False,
+    dry_run: Annotated[bool, flag("--dry-run", "Store nothing and ask no model; count the calls.")] = False,
+    root: shared.Root = None,
+    as_json: shared.Json = False,
+) -> None:
+    """Make the feature log, or take in what is new. It is private, and changes nothing in the repository.
+
+    \b
+    decided features build --dry-run
+    """
+    unwind_when_ended()
+    reply(build_features(root, use_model=not no_llm, dry_run=dry_run, notify=note), as_json, _built)
+
+
+def list_(
+    *,
+    mission: shared.Mission = None,
+    status: Annotated[
+        list[str] | None, text_option("--status", "in_progress, shipped or abandoned. Repeatable.", "STATUS")
+    ] = None,
+    person: Annotated[str | None, text_option("--person", "Someone who built it.", "WHO")] = None,
+    file: Annotated[str | None, text_option("--file", "A file or folder that it changed.", "PATH")] = None,
+    root: shared.Root = None,
+    as_json: shared.Json = False,
+) -> None:
+    """List the features, the last begun first.
+
+    \b
+    decided features list --status in_progress
+    """
+    found = queries.list_features(
+        root, mission, status=status, person=person, file=file and paths(root, [file])[0]
+    )
+    if as_json:
+        print_json(found)
+    elif found.features:
+        rows = [
+            (
+                f.feature_id,
+                times.shown(f.started_at)[:10],
+                f.status,
+                str(len(f.commits)),
+                str(len(f.decisions)),
+                f.title,
+            )
+            for f in found.features
+        ]
+        table(("Feature", "Begun", "Status", "Commits", "Decisions", "Title"), rows)
+    else:
+        note("No feature matches. `decided features build` takes in what is new.")
+
+
+def show(feature_id: FeatureId, *, root: shared.Root = None, as_json: shared.Json = False) -> None:
+    """Tell a feature's story in order. The id `unplaced` shows the changes that are in none.
+
+    \b
+    decided features show ID
+    """
+    reply(queries.show_feature(root, feature_id), as_json, _shown)
+
+
+def move(
+    names: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="CHANGE... [ID]", help="Pull requests, commits, branches or missions; then the feature."
+        ),
+    ],
+    *,
+    new: Annotated[
+        str | None, text_option("--new", "Move them to a new feature with this title.", "TITLE")
+    ] = None,
+    root: shared.Root = None,
+    as_json: shared.Json = False,
+) -> None:
+    """Move changes to another feature, or with the id `unplaced` out of all. No later build undoes it.
+
+    \b
+    decided features move 123 ID
+    decided features move 123 4f2a9c1 --new 'Gift cards'
+    """
+    moved, target = (names, None) if new is not None else (names[:-1], names[-1])
+    feature = corrections.move_to_feature(root, moved, target, new=new)
+    reply(feature, as_json, lambda f: f"Moved {counted(len(moved), 'change')} to {f.feature_id}: {f.title}")
+
+
+def merge(
+    feature_id: FeatureId,
+    into: Annotated[str, typer.Argument(metavar="INTO", help="The feature that stays.")],
+    *,
+    root: shared.Root = None,
+    as_json: shared.Json = False,
+) -> None:
+    """Merge one feature into another, to which its id then leads. No later build undoes it.
+
+    \b
+    decided features merge ID INTO
+    """
+    survivor = corrections.merge_features(root, feature_id, into)
+    reply(survivor, as_json, lambda f: f"Merged into {f.feature_id}: {f.title}")
+
+
+def _built(done: BuildReply) -> str:
+    made = (
+        f"{counted(done.count, 'feature')} from {counted(done.changes, 'change')}, {done.unplaced:,} unplaced"
+    )
+    lines = [
+        *done.notes,
+        f"{'Would have ' * done.dry_run}{made}; read {counted(done.new_commits, 'new commit')}.",
+    ]
+    if done.dry_run and done.model_calls:
+        cost = f"about {counted(done.model_calls, 'model call')}, sending about {done.tokens:,} tokens"
+        return "\n".join([*lines, f"A build makes {cost}. --json shows the text."])
+    calls = [f"Made {counted(done.model_calls, 'model call')}; see `decided costs`."] * bool(done.model_calls)
+    return "\n".join([*lines, *calls, *["See `decided features list`."] * (not done.dry_run)])
+
+
+def _shown(feature: ShownFeature) -> str:
+    facts = [feature.feature_id, feature.status.replace("_", " ")]
+    facts += [f"mission {feature.mission_slug}"] * bool(feature.mission_slug)
+    lines = [one_line(feature.title), ", ".join(facts), "", feature.summary]
+    lines += [f"Built by {one_line(', '.join(feature.people))}."] * bool(feature.people)
+    lines += ["", "Key decisions"] * bool(feature.key_decisions)
+    lines += [
+        f"- {each.text}" + f" ({each.decision_id})" * bool(each.decision_id) for each in feature.key_decisions
+    ]
+    return "\n".join([*lines, "", *map(_step, feature.story)])
+
+
+def _step(step: Step) -> str:
+    notes = [
+        *step.people,
+        *([] if step.state in (None, "merged", "resolved") else [step.state]),
+    ]
+    notes += [f"by {step.method}"] * (step.method != "none")
+    answer = (
+        f" -> {one_line(step.detail, 100)}" if step.detail and step.kind in ("decision", "captured") else ""
+    )
+    what = f"{step.kind.replace('_', ' ')} {step.ref}: {one_line(step.title, 140)}{answer}"
+    return f"{times.shown(step.at)[:10]}  {what} ({one_line(', '.join(filter(None, notes)))})"

@@ -1,0 +1,1 @@
+"""The feature log: commits, pull requests, missions and conversations, grouped into features."""

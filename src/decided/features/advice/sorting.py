@@ -1,0 +1,139 @@
+"""Having the model name a first list of features, and choose among the likeliest for each change."""
+
+import heapq
+from collections import Counter
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+from decided.capture.model.calls import closed
+from decided.features.advice.adviser import OPTIONAL_TEXT, TEXT, Adviser, Scene, cut, list_of
+from decided.features.model import UNPLACED, Change, Placement, Wording
+from decided.recall.vocabulary import FILLERS
+from decided.recall.words import words
+
+CANDIDATES = 16
+_BATCH, _MOST_FEATURES, _MOST_PLACES, _MOST_TITLES = 25, 60, 200, 200
+_NEW, _NONE = "new", "none"
+
+_DISCOVER = (
+    "From a repository's files and the titles of its changes, list the features of the product: what its "
+    f"users or its team would name, not layers or file types. Give at most {_MOST_FEATURES}, each with a "
+    "short title, one sentence, and the listed files or folders where it lives."
+)
+_CHOOSE = (
+    "Say which feature each numbered change belongs to. Give the id of one of that change's own candidates, "
+    f'which are listed likeliest first; or "{_NEW}" with a short title if it begins a feature that is not '
+    f'among them; or "{_NONE}" for a small chore.'
+)
+
+
+def discover(adviser: Adviser, scene: Scene) -> None:
+    """Once. Where the paths already gave such a feature, it gets the name and keeps its id."""
+    log, changes = scene.log, scene.material.changes
+    if log.discovered:
+        return
+    tree = Counter(
+        "/".join(path.split("/")[:3]) for each in changes for path in each.paths if path in scene.topics.paths
+    )
+    titles = [cut(change.title, 100) for change in changes[:: len(changes) // _MOST_TITLES + 1]]
+    facts = {"files": sorted(place for place, _ in tree.most_common(_MOST_PLACES)), "changes": titles}
+    schema = closed(features=list_of(closed(title=TEXT, summary=TEXT, paths=list_of(TEXT))))
+    answer = adviser.ask("for a first list of features", _DISCOVER, facts, schema)
+    log.discovered = answer is not None
+    with_missions = {scene.home([change]) for change in changes if change.mission}
+    for said in answer["features"][:_MOST_FEATURES] if answer else ():
+        paths = [path for path in said["paths"][:20] if scene.topics.of_paths([path])]
+        wording = Wording(cut(said["title"], 100), cut(said["summary"], 600) or None, paths=paths)
+        if (
+            not wording.title
+            or not paths
+            or any(each.title == wording.title for each in log.features.values())
+        ):
+            continue
+        vector = scene.topics.of_paths(paths)
+        same = scene.profiles.nearest(vector)
+        if same is None or log.features[same].title:
+            scene.profiles.add(log.found(f"discovered:{wording.title}", wording), vector)
+        elif same not in with_missions:
+            log.features[same] = wording
+
+
+def choose(adviser: Adviser, scene: Scene) -> None:
+    """Only for what paths or a title placed. A choice that was not on offer leaves a change where it is."""
+    log, chooser = scene.log, _Chooser(scene)
+    waiting = [group for group in scene.groups if _is_open_to_choice(scene, group)]
+    choice = closed(change={"type": "integer"}, feature=TEXT, title=OPTIONAL_TEXT)
+    for batch, facts in adviser.batches(waiting, _BATCH, chooser.facts):
+        answer = adviser.ask("where changes belong", _CHOOSE, facts, closed(choices=list_of(choice)))
+        if answer is None:
+            continue
+        said = {each["change"]: each for each in answer["choices"]}
+        for number, group in enumerate(batch, 1):
+            feature = chooser.meant(group, said.get(number))
+            for change in group:
+                old = log.placements.get(change.key, Placement(UNPLACED, "paths"))
+                moves = feature is not None and feature != old.feature
+                log.placements[change.key] = Placement(
+                    feature or old.feature, "model" if moves else old.method, True
+                )
+
+
+def _is_open_to_choice(scene: Scene, group: list[Change]) -> bool:
+    placements = [scene.log.placements.get(change.key) for change in group]
+    if any(change.mission for change in group) or any(
+        p and (p.reviewed or p.method == "person") for p in placements
+    ):
+        return False
+    return any(placements) or bool(scene.topics.of_changes(group))
+
+
+class _Chooser:
+    def __init__(self, scene: Scene) -> None:
+        self._scene, self._members = scene, scene.features()
+        self._brief = cache(lambda feature: scene.brief(feature, self._members.get(feature)))
+        self._words = cache(
+            lambda feature: _keywords(self._brief(feature)["title"], self._brief(feature)["summary"])
+        )
+        self._offered: dict[str, list[str]] = {}
+
+    def facts(self, batch: Sequence[list[Change]]) -> dict[str, Any]:
+        self._offered = {group[0].key: self._candidates(group) for group in batch}
+        listed = dict.fromkeys(feature for offered in self._offered.values() for feature in offered)
+        changes = [
+            {"change": number, **self._scene.outline(group), "candidates": self._offered[group[0].key]}
+            for number, group in enumerate(batch, 1)
+        ]
+        return {"features": [self._brief(feature) for feature in listed], "changes": changes}
+
+    def meant(self, group: list[Change], said: dict[str, Any] | None) -> str | None:
+        log, feature = self._scene.log, said["feature"] if said else None
+        if said and feature == _NEW and (title := cut(said["title"], 100)):
+            named = (
+                each
+                for each, wording in log.features.items()
+                if (wording.title or "").lower() == title.lower()
+            )
+            founded = next(named, None) or log.found(f"chosen:{group[0].key}", Wording(title))
+            self._scene.profiles.add(founded, self._scene.topics.of_changes(group))
+            return founded
+        return UNPLACED if feature == _NONE else feature if feature in self._offered[group[0].key] else None
+
+    def _candidates(self, group: list[Change]) -> list[str]:
+        scene = self._scene
+        alike = scene.profiles.likeness(scene.topics.of_changes(group))
+        own, home = _keywords(*(change.title for change in group)), scene.home(group)
+        usable = (
+            each for each, wording in scene.log.features.items() if each in self._members or wording.title
+        )
+
+        def score(feature: str) -> float:
+            return (
+                (feature == home) + alike.get(feature, 0) + len(own & self._words(feature)) / (len(own) + 1)
+            )
+
+        return heapq.nlargest(CANDIDATES, usable, key=score)
+
+
+def _keywords(*texts: str) -> frozenset[str]:
+    return frozenset(word.removesuffix("s") for word in words(" ".join(texts)) if word not in FILLERS)

@@ -1,0 +1,24 @@
+"""The model's part in a build, in order."""
+
+from contextlib import nullcontext
+
+from decided.capture import store
+from decided.capture.model.calls import calling
+from decided.capture.replies import Registered
+from decided.features.advice.adviser import Adviser, Scene
+from decided.features.advice.describing import describe
+from decided.features.advice.sorting import choose, discover
+from decided.features.advice.tidying import tidy
+from decided.features.replies import BuildReply
+from decided.ledger.project import Notify
+
+
+def advise(db: store.Db, project: Registered, scene: Scene, reply: BuildReply, notify: Notify) -> None:
+    scene.log.asked_at = scene.now
+    with store.opened() as private, nullcontext(True) if reply.dry_run else calling(private) as free:
+        adviser = Adviser(db, private, project, reply, notify)
+        if obstacle := (None if reply.dry_run else adviser.model.missing) or (None if free else "it is busy"):
+            adviser.note(f"No model was asked: {obstacle}.")
+        elif scene.groups:
+            for step in (discover, choose, tidy, describe):
+                step(adviser, scene)

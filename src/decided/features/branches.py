@@ -1,0 +1,71 @@
+"""What became of each branch: it landed under other commits, it was renamed, or it was given up."""
+
+from functools import cached_property
+
+from msgspec.structs import replace
+
+from decided.features.model import Change, Commit
+
+
+def followed(changes: list[Change], earlier: list[Change]) -> tuple[list[Change], list[Change]]:
+    """The changes with each branch once, those that are gone included, and the branches to remember."""
+    live = {change.key: change for change in changes if change.key.startswith("branch:")}
+    gone = [replace(branch, state="closed") for branch in earlier if branch.key not in live]
+    finder, remembered, dropped = _Finder(changes), [], set()
+    for branch in (*live.values(), *gone):
+        heirs = finder.landed(branch)
+        renamed = [] if heirs or branch.key in live else finder.renamed(branch)
+        if not renamed:
+            remembered.append(replace(branch))
+        for heir in heirs or renamed:
+            dropped.add(branch.key)
+            heir.was += (branch.key,)
+            if len(heirs) == 1:
+                heir.branch, heir.base = heir.branch or branch.branch, heir.base or branch.base
+                heir.drafts += tuple(branch.commits)
+    return [change for change in (*changes, *gone) if change.key not in dropped], remembered
+
+
+class _Finder:
+    def __init__(self, changes: list[Change]) -> None:
+        self._changes = changes
+
+    def landed(self, branch: Change) -> list[Change]:
+        """The merged changes that hold its commits, or the one that they were squashed into."""
+        work = [commit for commit in branch.commits if len(commit.parents) < 2]
+        if _identity(work[-1]) in self._merged:
+            return list(
+                dict.fromkeys(self._merged[each] for each in map(_identity, work) if each in self._merged)
+            )
+        authors = {commit.author for commit in work}
+        for change in self._squashes.get(frozenset(branch.paths), ()):
+            named = any(commit.subject in f"{change.title}\n{change.body}" for commit in work)
+            likely = change.number and len(branch.paths) > 1 and change.commits[0].author in authors
+            if change.ended >= work[-1].at and (named or likely):
+                return [change]
+        return []
+
+    def renamed(self, gone: Change) -> list[Change]:
+        own = set(map(_identity, gone.commits))
+        unmerged = (change for change in self._changes if change.state != "merged")
+        return [
+            c for c in unmerged if c.branch == gone.branch or not own.isdisjoint(map(_identity, c.commits))
+        ][:1]
+
+    @cached_property
+    def _merged(self) -> dict[tuple[int, str], Change]:
+        merged = (change for change in self._changes if change.state == "merged")
+        return {_identity(commit): change for change in merged for commit in change.commits}
+
+    @cached_property
+    def _squashes(self) -> dict[frozenset[str], list[Change]]:
+        by_paths: dict[frozenset[str], list[Change]] = {}
+        for change in self._changes:
+            if change.state == "merged" and len(change.commits) == 1:
+                by_paths.setdefault(frozenset(change.paths), []).append(change)
+        return by_paths
+
+
+def _identity(commit: Commit) -> tuple[int, str]:
+    """What a rebase leaves as it was."""
+    return commit.at, commit.subject

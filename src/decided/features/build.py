@@ -1,0 +1,143 @@
+"""`features build`: gather, place, ask the model if it may be asked, and publish in one transaction."""
+
+import os
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+import msgspec
+
+from decided.capture import projects, traces
+from decided.capture.replies import Registered
+from decided.capture.store import Db, transaction
+from decided.core.errors import DecisionError, invalid
+from decided.features import evidence, gathering, history, placing, store
+from decided.features.gathering import Material
+from decided.features.members import members
+from decided.features.model import UNPLACED, Log
+from decided.features.replies import BuildReply
+from decided.features.stories import told
+from decided.features.topics import Topics
+from decided.ledger import git
+from decided.ledger.project import Notify, Project
+from decided.ledger.root import StrPath
+
+Clock = Callable[[], float]
+Correction = Callable[[Log, Material], object]
+
+_BETWEEN_CALLS = 3600
+_BETWEEN_REQUESTS = 300
+
+
+def build_features(
+    root: StrPath | None,
+    *,
+    use_model: bool = True,
+    dry_run: bool = False,
+    clock: Clock = time.time,
+    notify: Notify | None = None,
+) -> BuildReply:
+    """Bring the feature log up to date. A model is asked only in a project that was added with `mine`."""
+    return build(Project(root), int(clock()), notify, use_model=use_model, dry_run=dry_run)
+
+
+class Upkeep:
+    """Keeps the logs current that exist, asking GitHub at most every 5 minutes, and the model every hour."""
+
+    def __init__(self, *, use_model: bool, clock: Clock = time.time, notify: Notify) -> None:
+        self._use_model, self._clock, self._notify = use_model, clock, notify
+        self._requested_at: dict[str, int] = {}
+        self._said: set[str] = set()
+
+    def __call__(self) -> None:
+        for each in projects.list_projects().projects:
+            try:
+                notes = self._keep(each) if not each.paused and os.path.isdir(each.path) else []
+            except DecisionError as error:
+                notes = [error.message]
+            for note in {f"{each.name}: {note}" for note in notes} - self._said:
+                self._said.add(note)
+                self._notify(note)
+
+    def _keep(self, registered: Registered) -> list[str]:
+        project, now = Project(registered.path), int(self._clock())
+        if not store.path(project.root).exists():
+            return []
+        online = now - self._requested_at.get(registered.name, 0) >= _BETWEEN_REQUESTS
+        if online:
+            self._requested_at[registered.name] = now
+        use_model = self._use_model and registered.mine
+        return build(project, now, None, use_model=use_model, online=online, scheduled=True).notes
+
+
+def build(
+    project: Project,
+    now: int,
+    notify: Notify | None,
+    *,
+    use_model: bool,
+    dry_run: bool = False,
+    online: bool = True,
+    scheduled: bool = False,
+    correct: Correction | None = None,
+) -> BuildReply:
+    reply, say = BuildReply(dry_run=dry_run), notify or (lambda message: None)
+    registered = projects.at(projects.list_projects().projects, project.root)
+    with _asking_git(project):
+        tips = history.tips_of(project.root)
+    with store.editing(project.root, dry_run=dry_run) as db, _asking_git(project):
+        log = store.load(db, "log", Log)
+        if online and (remotes := git.remotes(project.root)):
+            from decided.features import github
+
+            github.update(db, remotes, now, reply, say)
+        followed = traces.read(registered.name, say, dry_run=dry_run) if registered else []
+        use_model = use_model and not (scheduled and now - log.asked_at < _BETWEEN_CALLS)
+        inputs = gathering.digest(project, db, tips, followed) if scheduled else ""
+        if inputs and inputs == log.inputs and not use_model:
+            return reply
+        material = gathering.gather(project, db, log, tips, followed, reply, say)
+        before = {key: placement.feature for key, placement in log.placements.items()}
+        placing.inherit(log, material.changes)
+        if correct:
+            correct(log, material)
+        topics = Topics(material.changes, project.settings.mission_folders)
+        groups, methods = evidence.groups(material.changes, material.missions, material.links, log.placements)
+        profiles = placing.place(log, groups, methods, topics)
+        if use_model and registered and registered.mine and not registered.paused:
+            from decided.features.advice.adviser import Scene
+            from decided.features.advice.steps import advise
+
+            advise(db, registered, Scene(log, material, groups, topics, profiles, now), reply, say)
+        elif use_model:
+            reply.notes.append("No model was asked. `decided project add --mine` allows that, at your cost.")
+        placing.note_survivors(log, before, material.changes)
+        log.inputs = inputs
+        _publish(db, log, material, topics, reply)
+    return reply
+
+
+def _publish(db: Db, log: Log, material: Material, topics: Topics, reply: BuildReply) -> None:
+    everyone, rows = members(log, material, topics), []
+    for feature_id, own in everyone.items():
+        feature, story = told(feature_id, own, log, topics)
+        text = "\n".join([feature.title, feature.summary, *(step.title for step in story)])
+        rows.append((feature_id, *map(msgspec.json.encode, (feature, own.paths, story)), text))
+    reply.count, reply.changes = len(rows) - 1, sum(change.state != "planned" for change in material.changes)
+    reply.unplaced = len(everyone[UNPLACED].changes)
+    with transaction(db):
+        db.execute("DELETE FROM features")
+        db.executemany("INSERT INTO features (id, head, paths, story, words) VALUES (?, ?, ?, ?, ?)", rows)
+        db.executemany("INSERT OR REPLACE INTO survivors VALUES (?, ?)", log.survivors.items())
+        store.save(db, "log", log)
+        if reply.model_calls:
+            db.execute("DELETE FROM answers")
+
+
+@contextmanager
+def _asking_git(project: Project) -> Iterator[None]:
+    try:
+        yield
+    except git.GitError as error:
+        message = f"Cannot read the history of {project.root}: {error}. Run this in a git repository."
+        raise invalid("root", message) from None

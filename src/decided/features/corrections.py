@@ -1,0 +1,108 @@
+"""`features move` and `features merge`. What a person places, no later build moves."""
+
+import re
+import time
+from collections.abc import Callable, Iterable
+
+from decided.core import inputs, limits
+from decided.core.errors import DecisionError, ErrorCode, invalid
+from decided.core.text import one_line
+from decided.features import queries, store
+from decided.features.build import build
+from decided.features.gathering import Material
+from decided.features.model import UNPLACED, Change, Log, Placement, Wording
+from decided.features.replies import ShownFeature
+from decided.ledger.project import Project
+from decided.ledger.root import StrPath
+
+
+def move_to_feature(
+    root: StrPath | None,
+    changes: str | Iterable[str],
+    feature_id: str | None = None,
+    *,
+    new: str | None = None,
+) -> ShownFeature:
+    """Move pull requests, commits, branches or missions to a feature, to `unplaced`, or to a `new` title."""
+    project, named, title = (
+        Project(root),
+        inputs.one_or_many("changes", changes),
+        inputs.optional_key("new", new),
+    )
+    if (feature_id is None) == (title is None) or not named:
+        raise invalid("feature_id", "Name what to move, and then either a feature's id or --new TITLE.")
+    [target] = _whole_ids(project, feature_id or UNPLACED)
+
+    def move(log: Log, material: Material) -> str:
+        found = [_named(material.changes, each) for each in named]
+        same = (
+            each for each, wording in log.features.items() if wording.own_title and wording.title == title
+        )
+        feature = next(same, None) if title else log.survivors.get(target, target)
+        feature = feature or log.found(f"person:{found[0].key}", Wording(title, own_title=True))
+        log.placements |= {change.key: Placement(feature, "person") for change in found}
+        return feature
+
+    return _corrected(project, move)
+
+
+def merge_features(root: StrPath | None, feature_id: str, into: str) -> ShownFeature:
+    """Make two features one. The first one's id then leads to the second. Repeating it changes nothing."""
+    project = Project(root)
+    both = _whole_ids(project, feature_id, into)
+    if UNPLACED in both:
+        raise invalid(
+            "feature_id", f"'{UNPLACED}' is no feature. Use `decided features move` for its changes."
+        )
+
+    def merge(log: Log, material: Material) -> str:
+        merged, survivor = (log.survivors.get(each, each) for each in both)
+        if merged != survivor:
+            log.merge(merged, survivor)
+            for placement in log.placements.values():
+                placement.method = "person" if placement.feature == survivor else placement.method
+        return survivor
+
+    return _corrected(project, merge)
+
+
+def _whole_ids(project: Project, *written: str) -> list[str]:
+    if not queries.is_built(project.root):
+        message = "There is no feature log yet. Make it with `decided features build`."
+        raise DecisionError(ErrorCode.FEATURE_NOT_FOUND, message, {"feature_id": written[0]})
+    with store.opened(project.root) as db:
+        return [queries.whole_id(db, each) for each in written]
+
+
+def _corrected(project: Project, correct: Callable[[Log, Material], str]) -> ShownFeature:
+    shown: list[str] = []
+    build(
+        project,
+        int(time.time()),
+        None,
+        use_model=False,
+        online=False,
+        correct=lambda *it: shown.append(correct(*it)),
+    )
+    return queries.show_feature(project.root, shown[0])
+
+
+def _named(changes: list[Change], written: str) -> Change:
+    name = written.strip()
+    number = int(found[1]) if (found := re.fullmatch(r"#?([0-9]{1,9})", name)) else 0
+    sha = name.lower() if len(name) >= limits.SHORTEST_ID_CHARS else "?"
+    tests: list[Callable[[Change], bool]] = [
+        lambda change: change.number == number,
+        lambda change: change.mission == name,
+        lambda change: change.branch == name,
+        lambda change: any(commit.sha.startswith(sha) for commit in (*change.commits, *change.drafts)),
+    ]
+    for test in tests:
+        if latest := next(filter(test, reversed(changes)), None):
+            return latest
+    message = (
+        f"'{one_line(name, 60)}' is no pull request's number, commit, branch or mission in the feature log."
+    )
+    raise invalid(
+        "changes", f"{message} `decided features show ID` lists a feature's, and `unplaced` the rest."
+    )

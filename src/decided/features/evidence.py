@@ -1,0 +1,101 @@
+"""Joining the changes that hard evidence ties together: a mission, a stack, a conversation, a mention."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import pairwise
+
+from decided.features.links import Link
+from decided.features.model import Change, Placement
+from decided.features.replies import Method
+
+_MENTION = re.compile(
+    r"(?i)(?:\b(fix\w*|clos\w+|resolv\w+|refs?|see|issue|of|towards?):? +)?(?<![\w&/])#(\d{1,9})\b"
+)
+_MOST_MENTIONS, _MOST_SHARING = 3, 8
+"""Release notes mention everything, and a long conversation or a tracking issue covers many features."""
+
+_Tie = tuple[Change, Change, Method]
+
+
+def groups(
+    changes: list[Change], missions: dict[str, str], links: list[Link], placements: dict[str, Placement]
+) -> tuple[list[list[Change]], dict[str, Method]]:
+    """The groups in the order of their first changes, and what tied each change that has company.
+
+    `missions` gives a change's mission by its key. Two missions are never joined, and what a person has
+    placed draws only changes that have no place yet.
+    """
+    by_key = {change.key: change for change in changes}
+    joined: dict[str, list[Change]] = {}
+    methods: dict[str, Method] = {}
+
+    def anchors(group: list[Change]) -> set[str]:
+        return {each.key for each in group if each.mission or _is_pinned(placements, each)}
+
+    for one, other, method in _ties(by_key, missions, links):
+        mine, theirs = (joined.get(each.key) or [each] for each in (one, other))
+        if mine is theirs or (anchors(mine) and anchors(theirs)):
+            continue
+        pinned = any(_is_pinned(placements, each) for each in (*mine, *theirs))
+        if pinned and all(any(each.key in placements for each in side) for side in (mine, theirs)):
+            continue
+        larger, smaller = (mine, theirs) if len(mine) >= len(theirs) else (theirs, mine)
+        larger += smaller
+        joined.update(dict.fromkeys([larger[0].key, *(each.key for each in smaller)], larger))
+        methods.setdefault(one.key, method)
+        methods.setdefault(other.key, method)
+    ordered: dict[str, list[Change]] = {}
+    for change in changes:
+        ordered.setdefault(joined[change.key][0].key if change.key in joined else change.key, []).append(
+            change
+        )
+    return list(ordered.values()), methods
+
+
+def _is_pinned(placements: dict[str, Placement], change: Change) -> bool:
+    return change.key in placements and placements[change.key].method == "person"
+
+
+def _ties(by_key: dict[str, Change], missions: dict[str, str], links: list[Link]) -> Iterator[_Tie]:
+    """The strongest kind first."""
+    for key, slug in missions.items():
+        yield by_key[key], by_key[f"mission:{slug}"], "mission"
+    stacked = [change for change in by_key.values() if change.base]
+    former = {key: change for change in by_key.values() for key in change.was} if stacked else {}
+    for change in stacked:
+        if base := by_key.get(change.base or "") or former.get(change.base or ""):
+            yield change, base, "stack"
+    talks: dict[object, list[Change]] = {}
+    for link in links:
+        talks.setdefault(link.conversation_id, []).append(link.change)
+    yield from _sharing(talks, "conversation")
+    issues: dict[object, list[Change]] = {}
+    mentions = [
+        (change, _mentioned(change))
+        for change in by_key.values()
+        if "#" in change.title or "#" in change.body
+    ]
+    times = Counter(number for _, found in mentions for number in found)
+    for change, found in mentions:
+        for number, introduced in found.items():
+            if f"pr:{number}" in by_key and times[number] <= _MOST_SHARING:
+                yield change, by_key[f"pr:{number}"], "mention"
+            elif introduced:
+                issues.setdefault(number, []).append(change)
+    yield from _sharing(issues, "mention")
+
+
+def _sharing(sharers: dict[object, list[Change]], method: Method) -> Iterator[_Tie]:
+    for changes in sharers.values():
+        if len(changes) <= _MOST_SHARING:
+            yield from ((later, earlier, method) for earlier, later in pairwise(changes))
+
+
+def _mentioned(change: Change) -> dict[int, bool]:
+    """Each number, and whether a word such as "fixes" shows it to be a reference."""
+    text = re.sub(r"(?s)<!--.*?(?:-->|\Z)", "", f"{change.title}\n{change.body}")
+    found = {
+        int(number): bool(word) for word, number in _MENTION.findall(text) if int(number) != change.number
+    }
+    return found if len(found) <= _MOST_MENTIONS else {}

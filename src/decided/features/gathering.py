@@ -1,0 +1,74 @@
+"""Everything that a feature log is made from."""
+
+import sqlite3
+from hashlib import sha256
+from typing import NamedTuple
+
+import msgspec
+
+from decided.capture.store import Db
+from decided.capture.traces import Trace
+from decided.core.replies import Decision
+from decided.features import branches, history, links, store
+from decided.features.changes import changes_in
+from decided.features.history import History, Tips
+from decided.features.links import Link
+from decided.features.missions import with_missions
+from decided.features.model import Change, Log
+from decided.features.pulls import Pull, with_pulls
+from decided.features.replies import BuildReply
+from decided.ledger.project import Notify, Project
+from decided.recall import cache
+from decided.recall.commits import references_in
+
+
+class Material(NamedTuple):
+    changes: list[Change]
+    """Oldest first."""
+    missions: dict[str, str]
+    """Each change's mission, by the change's key."""
+    links: list[Link]
+    decisions: list[Decision]
+    trailers: dict[str, list[Change]]
+    """The changes whose messages name each decision."""
+
+
+def digest(project: Project, db: Db, tips: Tips, traces: list[Trace]) -> str:
+    """Differs whenever `gather` may give something else."""
+    ledger = cache.query(project, lambda it: it.execute("SELECT path, stamp FROM missions").fetchall(), None)
+    pulls = db.execute("SELECT json FROM kept WHERE name = 'github'").fetchall()
+    # A mission that changed a moment ago has no stamp yet.
+    unsettled = any(stamp is None for _, stamp in ledger)
+    facts = msgspec.json.encode([tips, ledger, pulls, [trace.size for trace in traces]])
+    return "" if unsettled else sha256(facts).hexdigest()
+
+
+def gather(
+    project: Project, db: Db, log: Log, tips: Tips, traces: list[Trace], reply: BuildReply, notify: Notify
+) -> Material:
+    known = store.load(db, "history", History)
+    if known.tips != tips:
+        known, reply.new_commits = history.updated(project.root, known, tips, notify)
+        store.save(db, "history", known)
+    changes, log.branches = branches.followed(changes_in(known), log.branches)
+    pulls = [
+        msgspec.json.decode(row, type=Pull) for (row,) in db.execute("SELECT json FROM pulls ORDER BY number")
+    ]
+    changes = with_pulls(changes, pulls, tips.trunk) if pulls else changes
+    decisions, trailers = cache.query(project, lambda it: _decisions(it, changes), notify)
+    changes, missions = with_missions(project, changes, decisions)
+    return Material(changes, missions, links.links(changes, traces), decisions, trailers)
+
+
+def _decisions(
+    db: sqlite3.Connection, changes: list[Change]
+) -> tuple[list[Decision], dict[str, list[Change]]]:
+    decisions, trailers = cache.select(db, "1")[::-1], dict[str, list[Change]]()
+    for change in changes if decisions else ():
+        for body in {change.body, *(commit.body for commit in change.commits)}:
+            for _, found in (
+                references_in(db, f"{change.title}\n\n{body}") if "decision" in body.lower() else ()
+            ):
+                if len({decision.decision_id for decision in found}) == 1:
+                    trailers.setdefault(found[0].decision_id, []).append(change)
+    return decisions, trailers

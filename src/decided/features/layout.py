@@ -1,0 +1,128 @@
+"""The topic of each path: the first name in it that says something.
+
+`src/cart/tax.py`, `tests/test_cart.py` and `docs/cart.md` are all about `cart`. Names such as `src` say
+nothing in any project. Which other folders only hold topics, as a main package does, the history tells.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from functools import cache
+from itertools import combinations, pairwise
+
+_HOUSEKEEPING = re.compile(
+    r"(?i)(?:^|/)(?:\.[^/]*|[^/]*[.-]lock(?:\.\w+|b)?|go\.(?:mod|sum)|requirements[^/]*\.(?:txt|in)|"
+    r"(?:changelog|changes|history|news|release[-_]?notes|readme[^/.]*|licen[cs]e|authors|contributors)"
+    r"(?:\.(?:md|rst|txt))?|_*version_*(?:\.\w+)?|package\.json|(?:pyproject|cargo)\.toml|setup\.(?:py|cfg)|"
+    r"pom\.xml|gemfile|mkdocs\.yml)$|^(?:\.changeset|changelog\.d|changes|newsfragments)/"
+)
+_LAYERS = """
+api app application asset bin build cmd code common component conf config conftest controller core crate doc
+documentation e2e example feature fixture go handler helper impl include index init integration internal
+java js lib main migration misc mod model module package page pkg plugin public py python resource route rs
+schema script service setting shared source spec src static style template test testing tool ts type unit
+util view
+"""
+_GENERIC = frozenset(_LAYERS.split())
+_AFFIXES = re.compile(r"^(?:tests?|spec) | (?:tests?|spec)$")
+_BESIDE_THE_SOURCE = re.compile(r"(?:^|/)(?:tests?|docs?|specs?)/")
+_FRONT_DOORS = ("", "index", "init", "mod")
+_MOST_SAMPLED = 500
+
+
+def is_housekeeping(path: str) -> bool:
+    """Every feature touches these, even in a history too short to show it."""
+    return _HOUSEKEEPING.search(path) is not None
+
+
+def topics_of(paths: set[str], touched: Sequence[Sequence[str]]) -> dict[str, str]:
+    """`touched` holds the paths of each change."""
+    sample = list(filter(None, map(paths.intersection, touched[:: len(touched) // _MOST_SAMPLED + 1])))
+    lines = {path: _folder_names(path.rpartition("/")[0]) for path in paths}
+    stems = {path: _stem(path.rpartition("/")[2]) for path in paths}
+    containers = _containers(lines, stems, sample)
+    topic_in = cache(lambda line: next((name for name in line if name not in containers), None))
+    folders = {path: topic for path, line in lines.items() if (topic := topic_in(line))}
+    found = {path: path if stem in _FRONT_DOORS else stem for path, stem in stems.items()} | folders
+    source = {path for path in paths if not _BESIDE_THE_SOURCE.search(path)}
+    in_source = {found[path] for path in source}
+    source_folders = {folders[path] for path in source & folders.keys()}
+    namesakes: dict[str, set[str]] = {}
+    for path in source:
+        namesakes.setdefault(stems[path], set()).add(found[path])
+    # A test or a page is about what its namesake is about, or else what its first word is.
+    for path in paths - source:
+        stem, first = stems[path], stems[path].partition(" ")[0]
+        if found[path] in source_folders or stem in _GENERIC:
+            continue
+        if len(namesakes.get(stem, ())) == 1:
+            [found[path]] = namesakes[stem]
+        elif found[path] not in in_source and first in in_source and first not in _GENERIC:
+            found[path] = first
+    return found
+
+
+def spelled(topic: str, path: str) -> str:
+    """A topic as a title, in the words of one of its paths."""
+    parts = (part.partition(".")[0] for part in path.split("/"))
+    written = next((part for part in parts if plain_name(part) == topic), topic)
+    return topic if topic == path else " ".join(_words(written)).capitalize()
+
+
+@cache
+def plain_name(text: str) -> str:
+    """Lower-case words in the singular."""
+    return " ".join(re.sub(r"(?<=\w\w[^sui])s$", "", word) for word in _words(text))
+
+
+def _containers(lines: dict[str, tuple[str, ...]], stems: dict[str, str], sample: list[set[str]]) -> set[str]:
+    touched = [{lines[path] for path in paths} for paths in sample]
+    uses = Counter(name for each in touched for name in {name for line in each for name in line})
+    nearly_always = {name for name, count in uses.items() if count > 0.7 * len(sample) and len(sample) >= 4}
+    common = {name for name, count in uses.items() if count > 0.25 * len(sample)}
+    return nearly_always | _of_folders(set(lines.values()), touched) | (_of_files(lines, stems) & common)
+
+
+def _of_folders(lines: set[tuple[str, ...]], touched: list[set[tuple[str, ...]]]) -> set[str]:
+    """Those with several subfolders, of which a change mostly touches one."""
+    children: dict[str, set[str]] = {}
+    for parent, child in (pair for line in lines for pair in pairwise(line)):
+        children.setdefault(parent, set()).add(child)
+    visits = [
+        Counter(parent for parent, _ in {pair for line in each for pair in pairwise(line)})
+        for each in touched
+    ]
+    balance: Counter[str] = Counter()
+    for visit in visits:
+        balance.update({parent: 1 if count == 1 else -1 for parent, count in visit.items()})
+    pairs = [parent for parent, below in children.items() if len(below) == 2][:100]
+    twins = {
+        name for both in combinations(pairs, 2) if children[both[0]] == children[both[1]] for name in both
+    }
+    return {
+        name for name, below in children.items() if balance[name] >= 0 and (len(below) > 2 or name in twins)
+    }
+
+
+def _of_files(lines: dict[str, tuple[str, ...]], stems: dict[str, str]) -> set[str]:
+    """The folder that has most of the files with tests or pages named after them, and none after itself."""
+    outside = {stem for path, stem in stems.items() if not lines[path]} - _GENERIC
+    namesakes = {(lines[path][-1], stem) for path, stem in stems.items() if lines[path] and stem in outside}
+    counts = Counter(name for name, _ in namesakes)
+    ranked = [*counts.most_common(2), ("", 0), ("", 0)]
+    (name, most), (_, second) = ranked[:2]
+    return {name} - outside if most > max(1, 1.5 * second) else set()
+
+
+@cache
+def _folder_names(folder: str) -> tuple[str, ...]:
+    return tuple(name for name in map(plain_name, folder.split("/")) if name and name not in _GENERIC)
+
+
+@cache
+def _stem(file: str) -> str:
+    return _AFFIXES.sub("", plain_name(file.partition(".")[0]))
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text).lower())

@@ -1,0 +1,108 @@
+"""What the feature log is made of, and what it remembers from one build to the next. Times are Unix times."""
+
+from hashlib import sha256
+from itertools import count
+from typing import Literal
+
+from msgspec import Struct
+
+from decided.features.replies import KeyDecision, Method
+
+UNPLACED = "unplaced"
+"""Stands in for a feature's id."""
+
+
+class Commit(Struct, array_like=True, gc=False):
+    """A bot's commit has no `author`."""
+
+    sha: str
+    parents: list[str]
+    at: int
+    author: str | None
+    subject: str
+    body: str
+    paths: list[str]
+
+
+class Change(Struct, eq=False, omit_defaults=True):
+    """What is placed as one: a pull request, a branch, a plain commit or a mission.
+
+    Its key survives a rebase. `was` holds its keys in earlier builds, such as the branch that it came from.
+    """
+
+    key: str
+    title: str
+    state: Literal["merged", "open", "closed", "planned"]
+    commits: list[Commit]
+    paths: list[str]
+    started: int
+    ended: int
+    number: int | None = None
+    branch: str | None = None
+    base: str | None = None
+    """The key of the change that it is stacked on."""
+    body: str = ""
+    author: str | None = None
+    url: str | None = None
+    was: tuple[str, ...] = ()
+    drafts: tuple[Commit, ...] = ()
+    """Its branch's commits, from before they were squashed or rebased."""
+
+    @property
+    def mission(self) -> str | None:
+        return self.key.removeprefix("mission:") if self.state == "planned" else None
+
+
+class Placement(Struct, array_like=True, gc=False):
+    """`reviewed` says that the model has had its say."""
+
+    feature: str
+    method: Method
+    reviewed: bool = False
+
+
+class Wording(Struct, omit_defaults=True):
+    """What a person or the model has said of a feature. `digest` is of what the model was told."""
+
+    title: str | None = None
+    summary: str | None = None
+    own_title: bool = False
+    key_decisions: list[KeyDecision] = []
+    digest: str | None = None
+    paths: list[str] = []
+    """Where the model expects it, before it has changes."""
+    splits: dict[str, int] = {}
+    """When it was last parted from the others that came out of each feature."""
+
+
+class Log(Struct):
+    features: dict[str, Wording] = {}
+    placements: dict[str, Placement] = {}
+    survivors: dict[str, str] = {}
+    """Where the id of each merged feature leads."""
+    branches: list[Change] = []
+    """Every branch that was seen unmerged, since it may be deleted before its fate is known."""
+    inputs: str = ""
+    """A digest of what the last build was made from."""
+    discovered: bool = False
+    asked_at: int = 0
+    tidied_at: int = 0
+
+    def found(self, origin: str, wording: Wording | None = None) -> str:
+        """A new feature. Its id depends on its origin alone, so a build that is repeated gives the same."""
+        ids = (sha256(f"{origin} {attempt}".encode()).hexdigest()[:12] for attempt in count())
+        feature_id = next(each for each in ids if each not in self.features and each not in self.survivors)
+        self.features[feature_id] = wording or Wording()
+        return feature_id
+
+    def merge(self, merged: str, survivor: str) -> None:
+        self.features[survivor].splits |= self.features.pop(merged).splits
+        self.survivors = {old: survivor if new == merged else new for old, new in self.survivors.items()}
+        self.survivors[merged] = survivor
+        for placement in self.placements.values():
+            if placement.feature == merged:
+                placement.feature = survivor
+
+    def corrected(self) -> set[str]:
+        """The features that a person has shaped."""
+        return {each.feature for each in self.placements.values() if each.method == "person"}

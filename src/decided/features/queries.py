@@ -1,0 +1,158 @@
+"""Reading the feature log as its last build left it."""
+
+from pathlib import Path
+
+import msgspec
+from msgspec.structs import asdict
+
+from decided.capture import store as private
+from decided.capture.store import Db
+from decided.core import ids, inputs, limits
+from decided.core.errors import DecisionError, ErrorCode
+from decided.core.text import one_line
+from decided.features import store
+from decided.features.model import UNPLACED
+from decided.features.replies import (
+    Feature,
+    FeatureList,
+    FeatureName,
+    FeatureStatus,
+    Reasons,
+    ShownFeature,
+    Step,
+)
+from decided.ledger.project import Notify, Project
+from decided.ledger.root import StrPath, find_root, root_relative
+from decided.recall import search
+from decided.recall.filters import OneOrMany, choices
+from decided.recall.words import indexed, words
+
+
+def list_features(
+    root: StrPath | None,
+    mission: str | None = None,
+    *,
+    status: OneOrMany = None,
+    person: str | None = None,
+    file: StrPath | None = None,
+    words: str | None = None,
+) -> FeatureList:
+    """The features, the last begun first. `words` must each start a word of a feature's titles or summary."""
+    project, statuses = Project(root), choices("status", status, FeatureStatus)
+    name = (inputs.optional_key("person", person) or "").casefold()
+    path = None if file is None else root_relative(project.root, file)
+    with store.opened(project.root) as db:
+        holders = None if path is None else _holders(db, path)
+        rows = db.execute("SELECT head, id || ' ' || words FROM features WHERE id != ?", [UNPLACED])
+        features = [_head(head) for head, text in rows if not words or _has_words(text, words)]
+    # A mission may exist only on a branch.
+    slug = mission and (
+        mission if any(f.mission_slug == mission for f in features) else project.mission(mission).slug
+    )
+    features = [
+        feature
+        for feature in features
+        if (not statuses or feature.status in statuses)
+        and slug in (None, feature.mission_slug)
+        and (not name or name in map(str.casefold, feature.people))
+        and (holders is None or feature.feature_id in holders)
+    ]
+    features.sort(key=lambda feature: (feature.started_at, feature.feature_id), reverse=True)
+    return FeatureList(len(features), features)
+
+
+def show_feature(root: StrPath | None, feature_id: str) -> ShownFeature:
+    """A feature and its story. A merged one's id leads to the survivor, and `unplaced` to the rest."""
+    with store.opened(find_root(root)) as db:
+        db.execute("BEGIN")
+        head, story = db.execute(
+            "SELECT head, story FROM features WHERE id = ?", [whole_id(db, feature_id)]
+        ).fetchone()
+        feature, steps = _head(head), msgspec.json.decode(story, type=list[Step])
+    return ShownFeature(
+        **asdict(feature), story=sorted([*steps, *_captured(steps)], key=lambda step: step.at)
+    )
+
+
+def why(
+    root: StrPath | None,
+    path: StrPath,
+    mission: str | None = None,
+    *,
+    limit: int | None = search.DEFAULT_LIMIT,
+    notify: Notify | None = None,
+) -> Reasons:
+    """The current decisions whose files are this path, lie under it or cover it, and the path's feature."""
+    found, feature = search.why(root, path, mission, limit=limit, notify=notify), None
+    try:
+        feature = _feature_of(find_root(root), path)
+    except DecisionError as error:  # The decisions do not depend on the feature log.
+        if notify:
+            notify(error.message)
+    return Reasons(found.count, found.total, found.decisions, feature)
+
+
+def is_built(root: StrPath | None) -> bool:
+    return store.path(find_root(root)).exists()
+
+
+def whole_id(db: Db, written: str) -> str:
+    part, found = inputs.key("feature_id", written).strip().lower(), []
+    if len(part) >= limits.SHORTEST_ID_CHARS and ids.is_file_safe(part):
+        merged = "SELECT survivor FROM survivors WHERE id GLOB :part"
+        named = f"SELECT id FROM features WHERE id GLOB :part OR id IN ({merged})"
+        found = db.execute(named, {"part": f"{part}*"}).fetchall()
+    if len(found) != 1:
+        message = f"'{one_line(written, 60)}' names {'several features' if found else 'no feature'}."
+        raise DecisionError(
+            ErrorCode.FEATURE_NOT_FOUND,
+            f"{message} `decided features list` shows the ids.",
+            {"feature_id": written},
+        )
+    return str(found[0][0])
+
+
+def _feature_of(root: Path, path: StrPath) -> FeatureName | None:
+    """The one that made over a third of the changes to it."""
+    if not store.path(root).exists():
+        return None
+    with store.opened(root) as db:
+        db.execute("BEGIN")
+        holders = _holders(db, root_relative(root, path))
+        best = max(reversed(holders), key=holders.__getitem__, default=None)
+        if best is None or 3 * holders[best] <= sum(holders.values()):
+            return None
+        feature = _head(db.execute("SELECT head FROM features WHERE id = ?", [best]).fetchone()[0])
+    return FeatureName(feature.feature_id, feature.title, feature.status)
+
+
+def _holders(db: Db, path: str) -> dict[str, int]:
+    """How often each feature changed a file, or the files in a folder."""
+    folder = "" if path == "." else f"{path}/"
+    start = msgspec.json.encode(folder.removesuffix("/"))[:-1]
+    rows = db.execute("SELECT id, paths FROM features WHERE id != ? AND instr(paths, ?)", [UNPLACED, start])
+    touched = ((feature, msgspec.json.decode(paths, type=dict[str, int])) for feature, paths in rows)
+    counts = {f: sum(n for each, n in paths.items() if f"{each}/".startswith(folder)) for f, paths in touched}
+    return {feature: count for feature, count in counts.items() if count}
+
+
+def _captured(steps: list[Step]) -> list[Step]:
+    """Its conversations' decisions that wait in the inbox. The log holds no copy, so a purge is whole."""
+    talks = {step.ref for step in steps if step.kind == "conversation"}
+    if not talks:
+        return []
+    with private.opened() as db:
+        items = [item for item in private.items(db) if item.conversation_id in talks]
+    waiting = (item for item in items if item.state == "new" and not item.obsolete)
+    return [
+        Step(i.ts, "captured", i.id, i.question, "conversation", "in the inbox", i.answer) for i in waiting
+    ]
+
+
+def _has_words(text: str, wanted: str) -> bool:
+    held = f" {indexed(text)}"
+    return all(f" {word}" in held for word in words(wanted) or ["?"])
+
+
+def _head(document: bytes) -> Feature:
+    return msgspec.json.decode(document, type=Feature)

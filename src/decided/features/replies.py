@@ -1,0 +1,101 @@
+"""What the feature verbs return. The attributes are the keys of the JSON replies."""
+
+from enum import StrEnum
+from typing import Literal
+
+from msgspec import Struct
+
+from decided.core.replies import Matches
+
+Method = Literal["person", "mission", "stack", "conversation", "mention", "paths", "title", "model"]
+"""Why a change is in its feature."""
+
+
+class FeatureStatus(StrEnum):
+    """Whether a feature has reached the main branch."""
+
+    IN_PROGRESS = "in_progress"
+    SHIPPED = "shipped"
+    ABANDONED = "abandoned"
+
+
+class KeyDecision(Struct, frozen=True):
+    """One of the choices that shaped a feature. With no id, the model read it from the changes."""
+
+    text: str
+    decision_id: str | None
+
+
+class Feature(Struct, frozen=True):
+    """A feature. `commits` are full hashes, `decisions` are ids, and `paths` the few most changed."""
+
+    feature_id: str
+    title: str
+    summary: str
+    status: FeatureStatus
+    mission_slug: str | None
+    pull_requests: list[int]
+    commits: list[str]
+    decisions: list[str]
+    people: list[str]
+    started_at: str
+    changed_at: str
+    key_decisions: list[KeyDecision]
+    paths: list[str]
+    written_by_model: bool
+
+
+class Step(Struct, frozen=True, gc=False):
+    """One event in a feature's story. `ref` names it to other commands, and `method` says why it is here."""
+
+    at: str
+    kind: Literal["pull_request", "branch", "commit", "mission", "conversation", "decision", "captured"]
+    ref: str
+    title: str
+    method: str
+    state: str | None = None
+    detail: str | None = None
+    people: tuple[str, ...] = ()
+    url: str | None = None
+
+
+class ShownFeature(Feature, frozen=True):
+    """The reply of `features show`, `move` and `merge`: a feature with its story, oldest first."""
+
+    story: list[Step]
+
+
+class FeatureList(Struct, frozen=True):
+    """The reply of `features list`, the last begun first."""
+
+    count: int
+    features: list[Feature]
+
+
+class BuildReply(Struct, kw_only=True):
+    """The reply of `features build`. In a dry run `model_calls` and `tokens` are estimates."""
+
+    dry_run: bool
+    count: int = 0
+    changes: int = 0
+    unplaced: int = 0
+    new_commits: int = 0
+    github_requests: int = 0
+    model_calls: int = 0
+    tokens: int = 0
+    would_send: list[str] = []
+    notes: list[str] = []
+
+
+class FeatureName(Struct, frozen=True):
+    """A feature, in short."""
+
+    feature_id: str
+    title: str
+    status: FeatureStatus
+
+
+class Reasons(Matches, frozen=True):
+    """The reply of `why`: the decisions, and the feature that changed the path most, if there is one."""
+
+    feature: FeatureName | None

@@ -1,0 +1,147 @@
+"""Each feature as it is shown: its facts, its words where no model gave any, and its story."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+from decided.core.model import Status
+from decided.core.text import counted, one_line
+from decided.core.times import stamp_of
+from decided.features.history import is_bot
+from decided.features.members import Members
+from decided.features.model import UNPLACED, Change, Log, Wording
+from decided.features.placing import CHORE
+from decided.features.replies import Feature, FeatureStatus, KeyDecision, Step
+from decided.features.topics import Topics
+
+MOST_KEY_DECISIONS = 3
+_CO_AUTHOR = re.compile(r"(?im)^co-authored-by: *([^<\n]*[^<\s]) *<(?!noreply@)([^>\n]*)>")
+
+
+def told(feature_id: str, own: Members, log: Log, topics: Topics) -> tuple[Feature, list[Step]]:
+    changes, wording = own.changes, log.features.get(feature_id, Wording())
+    story = [_step(change, log) for change in changes]
+    people = Counter(name for step in story for name in step.people)
+    story += _followers(own)
+    story.sort(key=lambda step: step.at)
+    paths = [path for path, _ in own.paths.most_common(5)]
+    feature = Feature(
+        feature_id=feature_id,
+        title="Changes in no feature"
+        if feature_id == UNPLACED
+        else wording.title or title_of(changes, topics),
+        summary=wording.summary or _summary(changes, paths),
+        status=_status(changes, own),
+        mission_slug=next((change.mission for change in changes if change.state == "planned"), None),
+        pull_requests=sorted(change.number for change in changes if change.number),
+        commits=[commit.sha for change in changes for commit in change.commits],
+        decisions=list(own.decisions),
+        people=[name for name, _ in people.most_common()],
+        started_at=min(story[0].at, stamp_of(changes[0].started)) if story else stamp_of(0),
+        changed_at=story[-1].at if story else stamp_of(0),
+        key_decisions=wording.key_decisions or _key_decisions(own),
+        paths=paths,
+        written_by_model=wording.summary is not None,
+    )
+    return feature, story
+
+
+def title_of(changes: list[Change], topics: Topics) -> str:
+    """Its mission's name, else what most of its changes are about, else the title of its largest change."""
+    if mission := next((change for change in changes if change.state == "planned"), None):
+        return mission.title
+    if len(changes) > 2:
+        sample = changes[:: len(changes) // 20 + 1]
+        [(topic, count)] = Counter(next(iter(topics.of_changes([each])), "") for each in sample).most_common(
+            1
+        )
+        if topic and 2 * count > len(sample):
+            return topics.spelled(topic)
+    return (
+        one_line(max(changes[:3], key=lambda c: (not CHORE.match(c.title), len(c.paths))).title, 100)
+        or "Untitled"
+    )
+
+
+def _status(changes: list[Change], own: Members) -> FeatureStatus:
+    """Merging a mission's spec ships nothing yet."""
+    states = {change.state for change in changes}
+    merged = (change for change in changes if change.state == "merged")
+    if "open" in states:
+        return FeatureStatus.IN_PROGRESS
+    if any(
+        "planned" not in states or not c.paths or not own.paths.keys().isdisjoint(c.paths) for c in merged
+    ):
+        return FeatureStatus.SHIPPED
+    return FeatureStatus.ABANDONED if "closed" in states else FeatureStatus.IN_PROGRESS
+
+
+def _summary(changes: list[Change], paths: list[str]) -> str:
+    work = [change for change in changes if change.state != "planned"]
+    if not work:
+        return "Nothing has been committed for it yet."
+    where = f", mostly to {' and '.join(paths[:2])}" if paths else ""
+    first = (
+        f', from "{one_line(work[0].title, 80)}" to "{one_line(work[-1].title, 80)}"' if len(work) > 1 else ""
+    )
+    return f"{counted(len(work), 'change')}{where}{first}."
+
+
+def _key_decisions(own: Members) -> list[KeyDecision]:
+    """Of those in force, first the reversals, and then those that weighed alternatives and gave a reason."""
+    current = [d for d, _ in own.decisions.values() if d.status is Status.RESOLVED and not d.superseded_by]
+    current.sort(key=lambda d: (d.supersedes is None, len(d.options) < 2, d.rationale is None))
+    texts = (
+        (
+            " ".join(dict.fromkeys([one_line(d.question, 160), one_line(d.final_answer or "", 160)])),
+            d.decision_id,
+        )
+        for d in current[:MOST_KEY_DECISIONS]
+    )
+    return [KeyDecision(*each) for each in texts]
+
+
+def _step(change: Change, log: Log) -> Step:
+    method = placement.method if (placement := log.placements.get(change.key)) else "none"
+    at, title, state, people = stamp_of(change.ended), change.title, change.state, _people(change)
+    if state == "planned":
+        return Step(at, "mission", change.mission or "", title, method)
+    if change.number:
+        url = change.url if (change.url or "").startswith("https://") else None
+        return Step(at, "pull_request", f"#{change.number}", title, method, state, change.branch, people, url)
+    if change.branch and not change.key.startswith("commit:"):
+        return Step(
+            at, "branch", change.branch, title, method, state, counted(len(change.commits), "commit"), people
+        )
+    return Step(at, "commit", change.commits[-1].sha[:12], title, method, state, None, people)
+
+
+def _people(change: Change) -> tuple[str, ...]:
+    """Whoever merged it did not build it."""
+    names = {commit.author: None for commit in change.commits if commit.author and len(commit.parents) < 2}
+    for commit in change.commits:
+        if commit.body:
+            names |= {
+                name: None for name, address in _CO_AUTHOR.findall(commit.body) if not is_bot(name, address)
+            }
+    return tuple(names) if names or not change.author else (change.author,)
+
+
+def _followers(own: Members) -> Iterator[Step]:
+    for link in {link.conversation_id: link for link in reversed(own.links)}.values():
+        did = "made the commit" if link.method == "committed" else "edited the files just before"
+        title = f'A conversation with {link.harness} {did}: "{one_line(link.change.title, 80)}"'
+        yield Step(stamp_of(link.at - 1), "conversation", link.conversation_id, title, link.method)
+    for d, method in own.decisions.values():
+        answer = None if d.final_answer == d.question else d.final_answer
+        people = (d.resolved_by,) if d.resolved_by else ()
+        yield Step(
+            d.resolved_at or d.created_at,
+            "decision",
+            d.decision_id,
+            d.question,
+            method,
+            d.state,
+            answer,
+            people,
+        )

@@ -1,0 +1,108 @@
+"""What a change is about, from its paths alone.
+
+A topic counts for less the more features hold it. Since the features are not known yet, each change is first
+taken to be of the feature of its strongest topic.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from functools import cache, cached_property
+
+from decided.features import layout
+from decided.features.model import Change
+
+Vector = dict[str, float]
+"""A weight for each topic, heaviest first. Its length is 1, unless it is empty."""
+
+_OF_A_ONE_OFF = 0.35
+"""The weight of a topic that only one change has, and so says little of where that change belongs."""
+
+
+class Topics:
+    def __init__(self, changes: Sequence[Change], leaving_out: Iterable[str]) -> None:
+        outside = tuple(f"{folder}/" for folder in leaving_out)
+        touched = {path for change in changes for path in change.paths}
+        self.paths = {
+            path for path in touched if not path.startswith(outside) and not layout.is_housekeeping(path)
+        }
+        """Those that say something."""
+        self._of = layout.topics_of(self.paths, [change.paths for change in changes])
+        topic = self._of.get
+        self._signatures = {
+            change.key: tuple(sorted(filter(None, map(topic, change.paths)))) for change in changes
+        }
+        signatures = Counter(self._signatures.values())
+        self._weights = _weights(signatures)
+        self._vector = cache(self._weighed)
+
+    def of_changes(self, changes: Sequence[Change]) -> Vector:
+        """With no paths to go by, as for a pull request that was not fetched, the title stands in."""
+        if len(changes) == 1 and changes[0].paths:
+            return self._vector(self._signatures[changes[0].key])
+        topics = [topic for change in changes for topic in self._signatures[change.key]]
+        if not any(change.paths for change in changes):
+            topics = [
+                word
+                for change in changes
+                for word in layout.plain_name(change.title).split()
+                if word in self._weights
+            ]
+        return self._vector(tuple(sorted(topics)))
+
+    def of_paths(self, places: Sequence[str]) -> Vector:
+        """Of files, and of all the files in folders."""
+        folders = tuple(f"{place.rstrip('/')}/" for place in places)
+        return self._vector(
+            tuple(sorted(t for p, t in self._of.items() if p in places or p.startswith(folders)))
+        )
+
+    def spelled(self, topic: str) -> str:
+        return layout.spelled(topic, self._examples[topic])
+
+    @cached_property
+    def _examples(self) -> dict[str, str]:
+        return {topic: path for path, topic in sorted(self._of.items(), reverse=True)}
+
+    def _weighed(self, signature: tuple[str, ...]) -> Vector:
+        weights = [
+            (math.sqrt(count) * self._weights[topic], topic) for topic, count in _counts(signature).items()
+        ]
+        length = math.hypot(*[weight for weight, _ in weights])
+        return {topic: weight / length for weight, topic in sorted(weights, reverse=True)}
+
+
+def _weights(signatures: Counter[tuple[str, ...]]) -> dict[str, float]:
+    """One over the number of features that hold a topic, each counted by its share of the topic's changes."""
+    counted = [
+        (_counts(signature), len(signature), times) for signature, times in signatures.items() if signature
+    ]
+    changes: dict[str, int] = {}
+    shares: dict[str, float] = {}
+    for counts, size, times in counted:
+        for topic, count in counts.items():
+            changes[topic] = changes.get(topic, 0) + times
+            shares[topic] = shares.get(topic, 0) + times * count / size
+    # A feature's own topic is often most of a change. A shared file never is, or is in nearly all.
+    total = signatures.total()
+    strength = {
+        t: shares[t] / n * (1 - n / total / 2) * (1 if n > 1 else _OF_A_ONE_OFF) for t, n in changes.items()
+    }
+    holders: dict[str, dict[str, int]] = {topic: {} for topic in changes}
+    for counts, _, times in counted:
+        _, lead = max([(count * strength[topic], topic) for topic, count in counts.items()])
+        for topic in counts:
+            holders[topic][lead] = holders[topic].get(lead, 0) + times
+    return {
+        topic: sum(n * n for n in held.values()) / changes[topic] ** 2
+        if changes[topic] > 1
+        else _OF_A_ONE_OFF
+        for topic, held in holders.items()
+    }
+
+
+def _counts(signature: tuple[str, ...]) -> dict[str, int]:
+    counts = dict.fromkeys(signature, 0)  # A Counter takes several times as long to make.
+    for topic in signature:
+        counts[topic] += 1
+    return counts

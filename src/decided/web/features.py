@@ -1,0 +1,79 @@
+"""Features across the projects that a server shows."""
+
+from typing import NamedTuple
+
+from msgspec.structs import asdict
+
+from decided.core.errors import DecisionError, ErrorCode, invalid
+from decided.core.times import stamp
+from decided.features import queries
+from decided.features.replies import Feature
+from decided.web import parameters
+from decided.web.decisions import path_in
+from decided.web.parameters import InProject, WantedFeatures
+from decided.web.replies import DetailedFeature, FeaturePage, ListedFeature
+from decided.web.workspace import Workspace
+
+
+class _Place(NamedTuple):
+    started_at: str
+    feature_id: str
+    project: str
+
+
+def page(workspace: Workspace, wanted: WantedFeatures) -> FeaturePage:
+    """List features, the last begun first."""
+    start, end = wanted.period()
+    after = parameters.place_in(wanted.cursor, _Place)
+    found = [
+        (_Place(feature.started_at, feature.feature_id, project), feature)
+        for project, feature in _matching(workspace, wanted)
+        if not (start and feature.changed_at < stamp(start))
+        and not (end and feature.started_at >= stamp(end))
+    ]
+    following = sorted((row for row in found if after is None or row[0] < after), key=lambda row: row[0])[
+        ::-1
+    ]
+    listed = [
+        ListedFeature(**asdict(feature), project=place.project)
+        for place, feature in following[: wanted.limit]
+    ]
+    cursor = parameters.cursor_for(following[wanted.limit - 1][0]) if len(following) > wanted.limit else None
+    return FeaturePage(listed, cursor, len(found))
+
+
+def show(workspace: Workspace, where: InProject, feature_id: str) -> DetailedFeature:
+    """Tell a feature's story."""
+    failures = []
+    for each in workspace.projects(where.project):
+        try:
+            return DetailedFeature(
+                **asdict(queries.show_feature(each.watched.root, feature_id)), project=each.name
+            )
+        except DecisionError as error:
+            failures.append(error)
+    raise failures[0]
+
+
+def _matching(workspace: Workspace, wanted: WantedFeatures) -> list[tuple[str, Feature]]:
+    """Of several projects, one that lacks the mission or cannot be read is left out."""
+    shown, found, failures = workspace.projects(wanted.project), [], []
+    for name, watched, _, _ in shown:
+        path = path_in(watched.root, wanted.file)
+        try:
+            listed = queries.list_features(
+                watched.root,
+                wanted.mission,
+                status=wanted.status,
+                person=wanted.person,
+                file=path,
+                words=wanted.q,
+            )
+        except DecisionError as error:
+            about_mission = error.code in (ErrorCode.MISSION_NOT_FOUND, ErrorCode.MISSION_AMBIGUOUS_SELECTOR)
+            failures.append(invalid("mission", error.message) if about_mission else error)
+        else:
+            found += [(name, feature) for feature in listed.features]
+    if len(failures) == len(shown):
+        raise failures[0]
+    return found

@@ -142,7 +142,9 @@ class _Features(_InMission, kw_only=True):
     person: str | None = None
     file: str | None = None
     words: str | None = None
-    limit: Annotated[int, Meta(ge=0)] = 20
+    since: _When | None = None
+    until: _When | None = None
+    limit: int = 20
 
 
 class _Feature(Struct, forbid_unknown_fields=True):
@@ -178,11 +180,6 @@ class Tool(NamedTuple):
 def _open(root: Path, *, flow: Flow, precedents: bool, **arguments: Any) -> OpenReply:
     opened = open_decision(root, origin_flow=flow, **arguments)
     return with_precedents(root, opened, arguments["question"]) if precedents else opened
-
-
-def _features(root: Path, *, limit: int, **filters: Any) -> FeatureList:
-    found = list_features(root, **filters)
-    return FeatureList(len(found.features[:limit]), found.features[:limit])
 
 
 TOOLS = {
@@ -248,7 +245,7 @@ TOOLS = {
         "What was decided in conversations with agents, across projects.",
     ),
     "features_list": Tool(
-        _features,
+        list_features,
         _Features,
         FeatureList,
         "reads",

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from decided.agents import blocks, json_settings
-from decided.agents.hook import CAPTURE_EVENTS, EDIT_TOOLS
+from decided.agents.events import CAPTURE_EVENTS, EDIT_TOOLS
 from decided.agents.plan import Plan
 from decided.agents.skills import Agent
 from decided.core.text import decode

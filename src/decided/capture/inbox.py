@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import UTC, datetime
+from functools import cache
 from pathlib import Path
 
 from msgspec.structs import asdict, replace
@@ -80,10 +81,11 @@ def promote(
     With no `root`, an item goes to the checkout around here if that is its project's, else to its project's.
     """
     actor, decisions = inputs.key("actor", actor), []
+    asked_in = cache(lambda checkout: _Asked(Project(checkout)))
     with store.opened() as db:
         for item in _named(db, item_ids):
             project = Project(root or _checkout(db, item))
-            known, public = _Asked(project).find(item, by_question=link), _redacted(item, project)
+            known, public = asked_in(project.root).find(item, by_question=link), _redacted(item, project)
             details = _details(project, public).plus(given_details(project, files, tags, None))
             target = (
                 known[0]
@@ -104,6 +106,7 @@ def promote(
                     "inbox. Supersede that decision, promote with --new, or dismiss the item."
                 )
             if agrees and not dry_run:
+                asked_in(project.root).add(target, entry)
                 store.update_item(db, replace(item, state="promoted", decision_id=entry.decision_id))
             decisions.append(
                 DeclaredDecision(**asdict(draft.ledger.decision(entry.decision_id)), idempotent=step.repeat)
@@ -118,9 +121,12 @@ class _Asked:
         self._by_question: dict[str, list[tuple[Mission, Entry]]] = {}
         self._by_slot: dict[str | None, tuple[Mission, Entry]] = {}
         for mission in project.missions():
-            for entry in (record.entry for record in Store(mission).ledger.records()):
-                self._by_slot[entry.slot_key] = mission, entry
-                self._by_question.setdefault(_plain(entry.question), []).append((mission, entry))
+            for record in Store(mission).ledger.records():
+                self.add(mission, record.entry)
+
+    def add(self, mission: Mission, entry: Entry) -> None:
+        self._by_slot[entry.slot_key] = mission, entry
+        self._by_question.setdefault(_plain(entry.question), []).append((mission, entry))
 
     def find(self, item: Item, *, by_question: bool = True) -> tuple[Mission, Entry] | None:
         """Its own decision, else one with its question: with its answer if there is one, else the newest."""

@@ -11,8 +11,8 @@ from decided.capture.run import capture_conversations
 from decided.core.errors import invalid
 from decided.core.model import Decider
 from decided.core.text import one_line
-from decided.core.times import parse_bound, parse_day, stamp
-from decided.ledger.project import Notify
+from decided.core.times import named_day, parse_day, period
+from decided.ledger.project import Notify, unheard
 
 _INSTRUCTIONS = (
     "Write a short account, in a paragraph or two, of the decisions listed, for a colleague who was away. "
@@ -39,7 +39,7 @@ def journal(
     start, end = _period(day, week, since, until)
     if summary and not use_model:
         raise invalid("summary", "A summary is written by the model. Leave out --no-llm or --summary.")
-    say = notify or (lambda message: None)
+    say = notify or unheard
     if skipped := capture_conversations(project=project, use_model=use_model, notify=notify).skipped:
         say(f"{len(skipped)} skipped, such as for this: {skipped[0].reason}. `decided capture` lists them.")
     with store.opened() as db:
@@ -67,22 +67,17 @@ def _period(
         until = min(since, date.max - timedelta(days=7)) + timedelta(days=6)
     elif since is None and until is None:
         since = until = _day("day", day or "today")
-    start = "" if since is None else stamp(parse_bound("since", _named(since), now, end=False))
-    end = "~" if until is None else stamp(parse_bound("until", _named(until), now, end=True))
+    start, end = period(since, until, now)
     if start > end:
         raise invalid("since", "--since is later than --until. Swap them.")
     return start, end
 
 
-def _named(value: str | date) -> str | date:
-    return _day("day", value) if str(value).strip().lower() in ("today", "yesterday") else value
-
-
 def _day(field: str, value: str | date) -> date:
-    ago = {"today": 0, "yesterday": 1, "this": 0, "last": 7}.get(str(value).strip().lower())
-    return (
-        parse_day(field, value) if ago is None else datetime.now().astimezone().date() - timedelta(days=ago)
-    )
+    now, word = datetime.now(UTC), str(value).strip().lower()
+    if word in ("this", "last"):
+        return now.astimezone().date() - timedelta(weeks=word == "last")
+    return named_day(word, now) or parse_day(field, value)
 
 
 def _summary(db: store.Db, entries: list[JournalEntry], notify: Notify) -> str | None:

@@ -46,7 +46,7 @@ _PERSONAL = (
 def mask(text: str, project_folder: str | None = None) -> str:
     """Paths inside the project's folder become relative."""
     if project_folder and len(project_folder) > 1:
-        text = text.replace(f"{project_folder}/", "")
+        text = text.replace(f"{project_folder}/", "").replace(f"{project_folder}\\", "")
     if len(home := os.path.expanduser("~")) > 1:
         text = re.sub(rf"(?<![\w.]){re.escape(home)}(?![\w-])", "~", text)
     return _applied(_PERSONAL, mask_secrets(text))

@@ -10,7 +10,7 @@ from decided.capture.conversations import Conversation
 from decided.capture.replies import CaptureReply, Item, Skip
 from decided.core.errors import DecisionError
 from decided.ledger.files import os_cause
-from decided.ledger.project import Notify
+from decided.ledger.project import Notify, unheard
 
 Clock = Callable[[], float]
 
@@ -29,7 +29,7 @@ def capture_conversations(
     A model is asked only about projects that were added with `mine`: at once, or with a `clock` only when the
     schedule says so. `ended` names a conversation that has just ended.
     """
-    reply, say = CaptureReply(dry_run=dry_run), notify or (lambda message: None)
+    reply, say = CaptureReply(dry_run=dry_run), notify or unheard
     with store.opened() as db:
         name = projects.filed_under(db, project)
         found = [each for each in conversations.find(db, say) if name in (None, each.project.name)]

@@ -52,12 +52,12 @@ def private_database(place: Path, schema: str, if_damaged: str, *, create: bool)
                 os.close(os.open(place, os.O_CREAT | os.O_WRONLY, 0o600))
         source = place if place.exists() else ":memory:"
     except OSError as error:
-        raise atomic.write_failed(Path(os.devnull), place, error) from None
+        raise atomic.write_failed(None, place, error) from None
     try:
         with closing(sqlite3.connect(source, timeout=30, isolation_level=None)) as db:
             db.execute("PRAGMA secure_delete = ON")
             version = db.execute("PRAGMA user_version").fetchone()[0]
-            files.check_version(Path(os.devnull), place, version)
+            files.check_version(None, place, version)
             if not version:
                 db.executescript(f"BEGIN IMMEDIATE; {schema} PRAGMA user_version = 1; COMMIT;")
             yield db
@@ -65,7 +65,7 @@ def private_database(place: Path, schema: str, if_damaged: str, *, create: bool)
         message = f"Cannot use {place}: {error}. Check the disk and the permissions, then run this again."
         raise DecisionError(ErrorCode.LEDGER_WRITE_FAILED, message, {"path": str(place)}) from None
     except (sqlite3.DatabaseError, msgspec.DecodeError) as error:
-        raise files.unreadable(Path(os.devnull), place, str(error), if_damaged) from None
+        raise files.unreadable(None, place, str(error), if_damaged) from None
 
 
 @contextmanager
@@ -83,7 +83,7 @@ def alone(job: str, wait: float = 0) -> Iterator[bool]:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         folder.parent.chmod(0o700)
     except OSError as error:
-        raise atomic.write_failed(Path(os.devnull), folder, error) from None
+        raise atomic.write_failed(None, folder, error) from None
     with ExitStack() as held:
         try:
             held.enter_context(locked(folder, folder, has_log=False, wait=wait))

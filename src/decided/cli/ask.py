@@ -74,7 +74,8 @@ def open_(
         from decided.recall.precedent import with_precedents
 
         opened = with_precedents(root, opened, question, notify=note)
-    reply(opened, as_json, lambda opened: _opened(opened, dry_run))
+    answer_it = f"decided resolve {opened.decision_id} --final-answer TEXT (or defer, or cancel)"
+    reply(opened, as_json, lambda it: _opened(it, dry_run), None if dry_run or opened.marker else answer_it)
 
 
 def resolve(

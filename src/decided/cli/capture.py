@@ -16,14 +16,11 @@ from decided.core import times
 from decided.core.errors import invalid
 from decided.core.text import counted, one_line
 
-Since = Annotated[str | None, text_option("--since", "From this date, time or age (7d).", "WHEN")]
-NoModel = Annotated[bool, flag("--no-llm", "Ask no model, and take only people's answers.")]
-
 
 def capture(
     *,
     project: shared.Project = None,
-    no_llm: NoModel = False,
+    no_llm: shared.NoModel = False,
     dry_run: Annotated[bool, flag("--dry-run", "Store and send nothing; show what would be sent.")] = False,
     watch: Annotated[
         bool, flag("--watch", "Keep capturing every 30 seconds, and keep feature logs current.")
@@ -69,10 +66,10 @@ def journal(
     week: Annotated[
         str | None, text_option("--week", "2027-W05, a date in it, this or last.", "WEEK")
     ] = None,
-    since: Since = None,
-    until: Annotated[str | None, text_option("--until", "Through this date, time or age.", "WHEN")] = None,
+    since: shared.Since = None,
+    until: shared.Until = None,
     project: shared.Project = None,
-    no_llm: NoModel = False,
+    no_llm: shared.NoModel = False,
     summary: Annotated[bool, flag("--summary", "Have the model write a short account.")] = False,
     as_json: shared.Json = False,
 ) -> None:
@@ -101,7 +98,7 @@ def journal(
 def costs(
     *,
     project: shared.Project = None,
-    since: Since = None,
+    since: shared.Since = None,
     as_json: shared.Json = False,
 ) -> None:
     """Show the calls of a model, with their tokens and cost.

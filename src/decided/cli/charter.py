@@ -63,7 +63,7 @@ def interview(
     except KeyboardInterrupt:
         note("\nStopped. The answers so far are kept; run the interview again to go on.")
         raise
-    reply(done, as_json, _summary)
+    reply(done, as_json, _summary, "commit both. To change an answer, edit the file or add --revise KEY.")
 
 
 class _Asker:

@@ -33,7 +33,8 @@ def import_(
     decided import docs/adr --dry-run
     """
     done = import_decisions(root, path, mission, origin_flow=flow, actor=actor, dry_run=dry_run, notify=note)
-    reply(done, as_json, _imported)
+    then = "run this again without --dry-run." if dry_run else f"decided list --mission {done.mission_slug}"
+    reply(done, as_json, _imported, then if done.imported or done.updated else None)
 
 
 def export(
@@ -58,7 +59,12 @@ def export(
         sys.stdout.buffer.write(done.text.encode())
         sys.stdout.buffer.flush()
     else:
-        reply(done, as_json, lambda done: f"Exported {counted(done.count, 'decision')} to {out}")
+        reply(
+            done,
+            as_json,
+            lambda done: f"Exported {counted(done.count, 'decision')} to {out}",
+            f"open {done.files[-1]} in a browser." if format_.strip().lower() == "html" else None,
+        )
 
 
 def _imported(done: ImportReply) -> str:

@@ -30,7 +30,7 @@ FeatureId = Annotated[str, typer.Argument(metavar="ID", help="The feature's id, 
 
 def build(
     *,
-    no_llm: Annotated[bool, flag("--no-llm", "Ask no model.")] = False,
+    no_llm: shared.NoModel = False,
     dry_run: Annotated[bool, flag("--dry-run", "Store nothing and ask no model; count the calls.")] = False,
     root: shared.Root = None,
     as_json: shared.Json = False,
@@ -41,7 +41,8 @@ def build(
     decided features build --dry-run
     """
     unwind_when_ended()
-    reply(build_features(root, use_model=not no_llm, dry_run=dry_run, notify=note), as_json, _built)
+    done = build_features(root, use_model=not no_llm, dry_run=dry_run, notify=note)
+    reply(done, as_json, _built, "run this again without --dry-run." if dry_run else "decided features list")
 
 
 def list_(
@@ -52,6 +53,9 @@ def list_(
     ] = None,
     person: Annotated[str | None, text_option("--person", "Someone who built it.", "WHO")] = None,
     file: Annotated[str | None, text_option("--file", "A file or folder that it changed.", "PATH")] = None,
+    since: shared.Since = None,
+    until: shared.Until = None,
+    limit: shared.Limit = None,
     root: shared.Root = None,
     as_json: shared.Json = False,
 ) -> None:
@@ -60,8 +64,9 @@ def list_(
     \b
     decided features list --status in_progress
     """
+    path = file and paths(root, [file])[0]
     found = queries.list_features(
-        root, mission, status=status, person=person, file=file and paths(root, [file])[0]
+        root, mission, status=status, person=person, file=path, since=since, until=until, limit=limit
     )
     if as_json:
         print_json(found)
@@ -144,7 +149,7 @@ def _built(done: BuildReply) -> str:
         cost = f"about {counted(done.model_calls, 'model call')}, sending about {done.tokens:,} tokens"
         return "\n".join([*lines, f"A build makes {cost}. --json shows the text."])
     calls = [f"Made {counted(done.model_calls, 'model call')}; see `decided costs`."] * bool(done.model_calls)
-    return "\n".join([*lines, *calls, *["See `decided features list`."] * (not done.dry_run)])
+    return "\n".join([*lines, *calls])
 
 
 def _shown(feature: ShownFeature) -> str:

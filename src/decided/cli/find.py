@@ -12,8 +12,6 @@ from decided.recall import briefing
 from decided.recall import precedent as precedents
 from decided.recall import search as searching
 
-Limit = Annotated[int, typer.Option("--limit", metavar="N", help="Show at most this many.")]
-
 
 def search(
     words: Annotated[
@@ -27,7 +25,7 @@ def search(
     since: shared.Since = None,
     until: shared.Until = None,
     current: shared.Current = False,
-    limit: Limit = searching.DEFAULT_LIMIT,
+    limit: shared.Limit = searching.DEFAULT_LIMIT,
     exit_code: shared.ExitCode = False,
     root: shared.Root = None,
     as_json: shared.Json = False,
@@ -64,7 +62,7 @@ def why(
     path: Annotated[str, typer.Argument(metavar="PATH", help="A file or a folder. It need not exist.")],
     *,
     mission: shared.Mission = None,
-    limit: Limit = searching.DEFAULT_LIMIT,
+    limit: shared.Limit = searching.DEFAULT_LIMIT,
     root: shared.Root = None,
     as_json: shared.Json = False,
 ) -> None:
@@ -88,7 +86,7 @@ def precedent(
     ],
     *,
     mission: shared.Mission = None,
-    limit: Limit = precedents.DEFAULT_LIMIT,
+    limit: shared.Limit = precedents.DEFAULT_LIMIT,
     root: shared.Root = None,
     as_json: shared.Json = False,
 ) -> None:

@@ -37,6 +37,7 @@ def inbox(
         lambda found: (
             "\n".join(map(_item, found.items)) or "Nothing waits. `decided capture` looks for more."
         ),
+        "`decided promote ID` or `decided dismiss ID`." if found.items else None,
     )
 
 

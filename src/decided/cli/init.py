@@ -30,7 +30,9 @@ def init(
     decided init --agent all
     decided init --uninstall
     """
-    reply(set_up(root, agent=agent, capture=capture, uninstall=uninstall, dry_run=dry_run), as_json, _done)
+    done = set_up(root, agent=agent, capture=capture, uninstall=uninstall, dry_run=dry_run)
+    then = "commit the changed files, and try `decided charter interview` or `decided mission new NAME`."
+    reply(done, as_json, _done, then if done.changed and not (uninstall or dry_run) else None)
 
 
 def _done(done: InitReply) -> str:

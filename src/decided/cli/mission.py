@@ -37,6 +37,7 @@ def new(
         mission,
         as_json,
         lambda m: f"{'Already have' if m.idempotent else 'Made'} mission {m.mission_slug} in {m.path}",
+        f"write {mission.path}/spec.md, and give each question an id with `decided open`.",
     )
 
 

@@ -46,10 +46,10 @@ Statuses = Annotated[
 ]
 Flows = Annotated[list[str] | None, text_option("--flow", "charter, specify or plan. Repeatable.", "FLOW")]
 WantedTags = Annotated[list[str] | None, text_option("--tag", "A tag that it must have. Repeatable.", "TAG")]
-Since = Annotated[
-    str | None, text_option("--since", "Opened on or after this date, time or age (7d).", "WHEN")
-]
-Until = Annotated[str | None, text_option("--until", "Opened on or before this date, time or age.", "WHEN")]
+Since = Annotated[str | None, text_option("--since", "From this day, time or age (7d).", "WHEN")]
+Until = Annotated[str | None, text_option("--until", "Through this day, time or age.", "WHEN")]
+Limit = Annotated[int | None, typer.Option("--limit", metavar="N", help="Show at most this many.")]
+NoModel = Annotated[bool, flag("--no-llm", "Ask no model.")]
 Current = Annotated[bool, flag("--current", "Leave out superseded decisions.")]
 ExitCode = Annotated[bool, flag("--exit-code", "Exit 1 if anything matched.")]
 

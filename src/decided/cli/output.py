@@ -13,11 +13,14 @@ from decided.core.text import one_line, printable
 _Reply = TypeVar("_Reply")
 
 
-def reply(value: _Reply, as_json: bool, as_text: Callable[[_Reply], str]) -> None:
+def reply(value: _Reply, as_json: bool, as_text: Callable[[_Reply], str], then: str | None = None) -> None:
+    """`then` tells a person what to do next, on standard error, so that a pipe gets only the result."""
     if as_json:
         print_json(value)
-    else:
-        say(as_text(value))
+        return
+    say(as_text(value))
+    if then:
+        note(f"Next: {then}")
 
 
 def print_json(value: object, stream: TextIO | None = None) -> None:

@@ -1,6 +1,7 @@
 """The tree of commands."""
 
 import io
+import os
 import sys
 from typing import Annotated
 
@@ -88,6 +89,8 @@ def _options(
 def run() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+            # On Windows a pipe has the old code page, and what reads ours, such as an agent, expects UTF-8.
+            legacy = sys.platform == "win32" and "PYTHONIOENCODING" not in os.environ
+            stream.reconfigure(encoding="utf-8" if legacy else None, errors="backslashreplace")
     # On Windows, Typer would otherwise expand `*` and `%NAME%` inside people's answers.
     app(prog_name="decided", windows_expand_args=False)

@@ -45,7 +45,12 @@ def add(
     added = add_project(path, name=name, mine=mine)
     model = "A model reads its conversations" if added.mine else "No model reads it without --mine"
     state = "is paused; `decided project resume` starts it again" if added.paused else "is being captured"
-    reply(added, as_json, lambda p: f"{p.name} ({p.path}) {state}. {model}.")
+    reply(
+        added,
+        as_json,
+        lambda p: f"{p.name} ({p.path}) {state}. {model}.",
+        None if added.paused else "decided capture",
+    )
 
 
 def list_(*, as_json: shared.Json = False) -> None:

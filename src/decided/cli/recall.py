@@ -1,11 +1,9 @@
 """`list` and `show`."""
 
 from collections.abc import Iterator
-from typing import Annotated
 
 from decided.cli import options as shared
 from decided.cli.listing import print_found
-from decided.cli.options import text_option
 from decided.cli.output import reply
 from decided.core import times
 from decided.core.options import chosen
@@ -25,12 +23,12 @@ def list_(
     since: shared.Since = None,
     until: shared.Until = None,
     current: shared.Current = False,
-    limit: Annotated[int | None, text_option("--limit", "Show at most this many.", "N")] = None,
+    limit: shared.Limit = None,
     exit_code: shared.ExitCode = False,
     root: shared.Root = None,
     as_json: shared.Json = False,
 ) -> None:
-    """List decisions, newest first.
+    """List decisions, the last opened first.
 
     \b
     decided list --status open --status deferred

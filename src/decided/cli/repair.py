@@ -27,7 +27,11 @@ def repair(
     \b
     decided repair --dry-run
     """
-    reply(repair_ledger(root, mission, dry_run=dry_run), as_json, _repaired)
+    done = repair_ledger(root, mission, dry_run=dry_run)
+    then = (
+        "run this again without --dry-run." if dry_run else "`decided verify`, and then `git add` the files."
+    )
+    reply(done, as_json, _repaired, then if done.changed else None)
 
 
 def merge_driver(

@@ -1,7 +1,7 @@
 """Checks on what callers give. Each returns the value to store, or raises `DECISION_INVALID_INPUT`."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Collection, Iterable
 from enum import StrEnum
 from typing import TypeVar
 
@@ -98,6 +98,18 @@ def choice(field: str, value: object, kind: type[_Choice], advice: str = "") -> 
     except ValueError:
         message = f"{field} must be one of {', '.join(kind)}, not '{one_line(str(value), 40)}'.{advice}"
         raise invalid(field, message, allowed=[member.value for member in kind]) from None
+
+
+def known_name(what: str, written: str, known: Collection[str], fault: Callable[..., DecisionError]) -> str:
+    """The name in a settings file that was meant, in any letter case and with hyphens for underscores."""
+    from difflib import get_close_matches
+
+    names = {name.lower(): name for name in known}
+    wanted = written.strip().lower().replace("-", "_")
+    if wanted in names:
+        return names[wanted]
+    nearest = names[get_close_matches(wanted[:100], names, n=1, cutoff=0)[0]]
+    raise fault(f"unknown {what} '{one_line(written, 60)}'. Did you mean '{nearest}'?", known=list(known))
 
 
 def flow(value: object) -> Flow:

@@ -64,13 +64,26 @@ def parse_bound(field: str, value: str | date, now: datetime, *, end: bool) -> d
     try:
         if ago := re.fullmatch(r"(\d{1,6})([hdw])", text.lower()):
             return now - timedelta(**{_UNITS[ago[2]]: int(ago[1])})
-        if day := _day(text):
+        if day := named_day(text, now) or _day(text):
             return datetime.combine(day, time.max if end else time.min).astimezone(UTC)
         return datetime.fromisoformat(text.upper()).astimezone(UTC)
     except (ValueError, OverflowError, OSError):
         raise invalid(
-            field, f"{field} must be a date (2027-01-31), a time (2027-01-31T09:00Z) or an age (12h, 7d, 2w)."
+            field,
+            f"{field} must be a day (2027-01-31, today), a time (2027-01-31T09:00Z) or an age (12h, 7d, 2w).",
         ) from None
+
+
+def period(since: str | date | None, until: str | date | None, now: datetime) -> tuple[str, str]:
+    """Both ends, inclusive, to compare stored times with. One that is not given lies beyond them all."""
+    start = "" if since is None else stamp(parse_bound("since", since, now, end=False))
+    end = "~" if until is None else stamp(parse_bound("until", until, now, end=True))
+    return start, end
+
+
+def named_day(text: str, now: datetime) -> date | None:
+    ago = {"today": 0, "yesterday": 1}.get(text.strip().lower())
+    return None if ago is None else now.astimezone().date() - timedelta(days=ago)
 
 
 def _day(text: str) -> date | None:

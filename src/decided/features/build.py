@@ -19,7 +19,7 @@ from decided.features.replies import BuildReply
 from decided.features.stories import told
 from decided.features.topics import Topics
 from decided.ledger import git
-from decided.ledger.project import Notify, Project
+from decided.ledger.project import Notify, Project, unheard
 from decided.ledger.root import StrPath
 
 Clock = Callable[[], float]
@@ -81,7 +81,7 @@ def build(
     scheduled: bool = False,
     correct: Correction | None = None,
 ) -> BuildReply:
-    reply, say = BuildReply(dry_run=dry_run), notify or (lambda message: None)
+    reply, say = BuildReply(dry_run=dry_run), notify or unheard
     registered = projects.at(projects.list_projects().projects, project.root)
     with _asking_git(project):
         tips = history.tips_of(project.root)

@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 import subprocess
 from contextlib import suppress
 from pathlib import Path
@@ -20,6 +19,7 @@ from decided.core.version import __version__
 from decided.features import store
 from decided.features.pulls import Pull
 from decided.features.replies import BuildReply
+from decided.ledger import programs
 from decided.ledger.project import Notify
 
 _REMOTE = re.compile(
@@ -71,7 +71,7 @@ def _repository(remotes: dict[str, str], api: str) -> tuple[str, str] | None:
 
 def _token(host: str) -> str:
     token = os.environ.get("GH_TOKEN", "").strip() or os.environ.get("GITHUB_TOKEN", "").strip()
-    if not token and (program := shutil.which("gh")):
+    if not token and (program := programs.find("gh")):
         with suppress(OSError, subprocess.SubprocessError):
             command = [program, "auth", "token", "--hostname", host]
             done = subprocess.run(

@@ -1,5 +1,6 @@
 """Reading the feature log as its last build left it."""
 
+from datetime import UTC, date, datetime
 from pathlib import Path
 
 import msgspec
@@ -10,6 +11,7 @@ from decided.capture.store import Db
 from decided.core import ids, inputs, limits
 from decided.core.errors import DecisionError, ErrorCode
 from decided.core.text import one_line
+from decided.core.times import period
 from decided.features import store
 from decided.features.model import UNPLACED
 from decided.features.replies import (
@@ -36,8 +38,15 @@ def list_features(
     person: str | None = None,
     file: StrPath | None = None,
     words: str | None = None,
+    since: str | date | None = None,
+    until: str | date | None = None,
+    limit: int | None = None,
 ) -> FeatureList:
-    """The features, the last begun first. `words` must each start a word of a feature's titles or summary."""
+    """The features, the last begun first. One is in a period if it was under way at any time in it.
+
+    Each of the `words` must start a word of its titles or its summary.
+    """
+    (start, end), most = period(since, until, datetime.now(UTC)), inputs.limit(limit)
     project, statuses = Project(root), choices("status", status, FeatureStatus)
     name = (inputs.optional_key("person", person) or "").casefold()
     path = None if file is None else root_relative(project.root, file)
@@ -55,10 +64,11 @@ def list_features(
         if (not statuses or feature.status in statuses)
         and slug in (None, feature.mission_slug)
         and (not name or name in map(str.casefold, feature.people))
+        and (feature.changed_at >= start and feature.started_at <= end)
         and (holders is None or feature.feature_id in holders)
     ]
     features.sort(key=lambda feature: (feature.started_at, feature.feature_id), reverse=True)
-    return FeatureList(len(features), features)
+    return FeatureList(len(features[:most]), features[:most])
 
 
 def show_feature(root: StrPath | None, feature_id: str) -> ShownFeature:

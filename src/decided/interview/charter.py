@@ -13,7 +13,7 @@ from decided.interview import given_answers
 from decided.interview.answers_file import PATH
 from decided.interview.questions import BY_KEY, QUESTIONS, Profile, checked_keys, command_in
 from decided.interview.state import Charter
-from decided.ledger.project import Notify, Project
+from decided.ledger.project import Notify, Project, unheard
 from decided.ledger.root import StrPath
 
 
@@ -46,9 +46,10 @@ def charter_interview(
     comes from `ask`. An empty one takes the default; `!defer` and `!cancel` may be followed by a reason.
     If `ask` returns None, its question stays open and `INTERVIEW_INCOMPLETE` is raised.
     """
-    chosen, say = inputs.choice("profile", profile, Profile), notify or (lambda message: None)
-    revised, given = checked_keys("revise", inputs.items("revise", revise)), _given(answers)
-    charter = Charter(Project(root), mission, chosen, inputs.key("actor", actor), say)
+    chosen, say = inputs.choice("profile", profile, Profile), notify or unheard
+    project = Project(root)
+    revised, given = checked_keys("revise", inputs.items("revise", revise)), _given(project, answers)
+    charter = Charter(project, mission, chosen, inputs.key("actor", actor), say)
     charter.reconcile()
     usual = [question.key for question in QUESTIONS[chosen]]
     agenda = [question for key, question in BY_KEY.items() if key in (revised or usual) or key in given]
@@ -79,8 +80,10 @@ def charter_interview(
     return CharterReply(charter.mission.slug, chosen.value, PATH, summary)
 
 
-def _given(answers: Mapping[str, str] | StrPath | None) -> dict[str, str]:
-    written = given_answers.read(answers) if isinstance(answers, str | PathLike) else answers or {}
+def _given(project: Project, answers: Mapping[str, str] | StrPath | None) -> dict[str, str]:
+    written = (
+        given_answers.read(project.root, answers) if isinstance(answers, str | PathLike) else answers or {}
+    )
     if not isinstance(written, Mapping):
         raise invalid("answers", "answers must be a map of key to text, or the path of a YAML file.")
     pairs = zip(checked_keys("answers", written), written.values(), strict=True)

@@ -2,17 +2,19 @@
 
 import os
 from functools import partial
+from pathlib import Path
 from typing import BinaryIO
 
 from decided.core import limits
 from decided.core.errors import DecisionError, invalid
 from decided.core.text import one_line
 from decided.interview import yaml_text
-from decided.ledger.files import os_cause
+from decided.ledger.files import check_named, os_cause
 from decided.ledger.root import StrPath
 
 
-def read(path: StrPath) -> dict[str, str]:
+def read(root: Path, path: StrPath) -> dict[str, str]:
+    check_named(root, Path(path))
     try:
         with open(path, "rb") as file:
             return read_stream(file, os.fspath(path))

@@ -77,7 +77,7 @@ def check_writable(root: Path, *paths: Path) -> None:
             raise write_failed(root, nearest, OSError(errno.EACCES, "it is read-only"))
 
 
-def write_failed(root: Path, path: Path, error: OSError) -> DecisionError:
+def write_failed(root: Path | None, path: Path, error: OSError) -> DecisionError:
     shown = files.relative(root, path)
     full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
     mend = "Free some space" if full else "Check the disk and the permissions"

@@ -18,15 +18,17 @@ RUN_REPAIR = "Run `decided repair`, which keeps a copy of whatever it replaces."
 UNFINISHED_MERGE = "it holds the conflict markers of an unfinished merge"
 
 
-def unreadable(root: Path, path: Path, cause: str, way_out: str, line: int | None = None) -> DecisionError:
+def unreadable(
+    root: Path | None, path: Path, cause: str, way_out: str, line: int | None = None
+) -> DecisionError:
     shown = relative(root, path)
     where = f"{shown}, line {line}" if line else shown
     details = {"path": shown, "line": line, "cause": cause, "way_out": way_out}
     return DecisionError(ErrorCode.LEDGER_UNREADABLE, f"Cannot read {where}: {cause}. {way_out}", details)
 
 
-def relative(root: Path, path: Path) -> str:
-    return (path.relative_to(root) if path.is_relative_to(root) else path).as_posix()
+def relative(root: Path | None, path: Path) -> str:
+    return (path.relative_to(root) if root and path.is_relative_to(root) else path).as_posix()
 
 
 def check_inside(root: Path, path: Path) -> None:
@@ -34,8 +36,19 @@ def check_inside(root: Path, path: Path) -> None:
     real = Path(os.path.realpath(path))
     if not real.is_relative_to(root) or ".git" in (part.lower() for part in real.relative_to(root).parts):
         raise unreadable(
-            root, path, "it is a link that leaves the work tree", "Replace the link with a copy."
+            root,
+            path,
+            "it is a link that leaves the work tree",
+            "Replace it with a copy, or name its target.",
         )
+
+
+def check_named(root: Path, path: Path) -> None:
+    """The user may name any path. But on a way through the work tree, the links are the clone's."""
+    way = path.absolute()
+    for step in (way, *way.parents):
+        if os.path.islink(step) and Path(os.path.realpath(step.parent)).is_relative_to(root):
+            check_inside(root, step)
 
 
 def read(
@@ -103,7 +116,7 @@ def parse_json(root: Path, path: Path, data: bytes, kind: Any, way_out: str) -> 
         raise unreadable(root, path, cause, way_out, line) from None
 
 
-def check_version(root: Path, path: Path, version: object) -> None:
+def check_version(root: Path | None, path: Path, version: object) -> None:
     if isinstance(version, int) and version > 1:
         raise unreadable(root, path, f"it has the newer format version {version}", "Upgrade decided.")
 

@@ -10,6 +10,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from decided.ledger import programs
+
 
 class GitError(Exception):
     """Git is missing, or refused."""
@@ -52,21 +54,9 @@ def commits_that_wrote(folder: Path, content: Path, path: str) -> list[str]:
 
 def merge_as_text(base: Path, ours: Path, theirs: Path) -> bool:
     """Git's own merge, into `ours`. False if it left conflicts."""
+    labels = ["-L", "ours", "-L", "base", "-L", "theirs"]
     try:
-        run(
-            Path(),
-            "merge-file",
-            "-L",
-            "ours",
-            "-L",
-            "base",
-            "-L",
-            "theirs",
-            "--",
-            str(ours),
-            str(base),
-            str(theirs),
-        )
+        run(Path(), "merge-file", *labels, "--", str(ours), str(base), str(theirs))
     except GitError:
         return False
     return True
@@ -109,15 +99,8 @@ def messages(folder: Path, commits: str) -> list[tuple[str, str]]:
 def first_committed(path: Path) -> str | None:
     """When a file was first committed, under this name or an earlier one."""
     with suppress(GitError):
-        times = run(
-            path.parent,
-            "log",
-            "--follow",
-            "--no-show-signature",
-            "--format=%aI",
-            "--",
-            f":(literal){path.name}",
-        )
+        log = ["log", "--follow", "--no-show-signature", "--format=%aI"]
+        times = run(path.parent, *log, "--", f":(literal){path.name}")
         return times.split()[-1] if times.strip() else None
     return None
 
@@ -200,7 +183,7 @@ def streamed(folder: Path, arguments: Sequence[str], given: str = "") -> Iterato
         pipes: dict[str, Any] = {"stdin": standard_input, "stdout": subprocess.PIPE, "stderr": said}
         with (
             _starting(),
-            subprocess.Popen(["git", *arguments], cwd=folder, env=environment, **pipes) as child,
+            subprocess.Popen(_command(arguments), cwd=folder, env=environment, **pipes) as child,
         ):
             yield from iter(lambda: os.read(child.stdout.fileno(), 1 << 20), b"")  # type: ignore[union-attr]
         if child.returncode:
@@ -212,10 +195,17 @@ def _output(folder: Path, *arguments: str) -> bytes:
     import subprocess
 
     with _starting():
-        done = subprocess.run(["git", *arguments], cwd=folder, capture_output=True, stdin=subprocess.DEVNULL)
+        done = subprocess.run(_command(arguments), cwd=folder, capture_output=True, stdin=subprocess.DEVNULL)
     if done.returncode:
         raise _refusal(arguments, done.stderr)
     return done.stdout
+
+
+def _command(arguments: Sequence[str]) -> list[str]:
+    """A clone can hold a folder that looks like a bare repository, whose settings would name programs."""
+    if (program := programs.find("git")) is None:
+        raise GitError("git is not installed, or not on PATH")
+    return [program, "-c", "safe.bareRepository=explicit", *arguments]
 
 
 @contextmanager

@@ -16,6 +16,11 @@ from decided.ledger.root import StrPath, find_root, working_directory
 Notify = Callable[[str], object]
 """Takes a message for the user that is neither the reply nor an error."""
 
+
+def unheard(message: str) -> None:
+    """The `Notify` of a caller that gave none."""
+
+
 _NUMBER_PREFIX = r"^\d+-"
 _ID_SUFFIX = r"-0[0-9A-HJKMNP-TV-Z]{7}$"
 

@@ -1,19 +1,21 @@
 """The optional `decided.toml` at the repository's root."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
+from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 from msgspec import Struct
 
-from decided.core import limits
+from decided.core import inputs, limits
 from decided.core.errors import DecisionError, invalid
 from decided.core.findings import Kind, Severity
-from decided.core.text import decode, one_line
+from decided.core.text import decode, one_line, with_plain_spaces
 from decided.ledger import files
 
 FILE_NAME = "decided.toml"
+_PLAIN_QUOTES = str.maketrans("\u201c\u201d\u2018\u2019", "\"\"''")
 
 
 class Settings(Struct, frozen=True):
@@ -27,13 +29,7 @@ def load(root: Path) -> Settings:
     data = files.read(root, root / FILE_NAME, limits.SETTINGS_BYTES, links=True)
     if data is None:
         return Settings()
-    import tomllib
-
-    try:
-        table = tomllib.loads(decode(data))
-    except (ValueError, RecursionError) as error:
-        line = re.search(r"line (\d+)", str(error))
-        raise _bad(f"it is not valid TOML: {error}.", line=int(line[1]) if line else None) from None
+    table = parse_toml(data, _bad)
     values: dict[str, Any] = {}
     for written, value in table.items():
         name = _known("key", written, Settings.__struct_fields__)
@@ -48,6 +44,20 @@ def load(root: Path) -> Settings:
         else:
             values[name] = _paths(name, value)
     return Settings(**values)
+
+
+def parse_toml(data: bytes, fault: Callable[..., DecisionError]) -> dict[str, Any]:
+    """What was pasted from a page or typed in a word processor reads as if it were plain."""
+    import tomllib
+
+    try:
+        text = with_plain_spaces(decode(data)).removesuffix("\x1a")
+        with suppress(tomllib.TOMLDecodeError):
+            return tomllib.loads(text)
+        return tomllib.loads(text.translate(_PLAIN_QUOTES))
+    except (ValueError, RecursionError) as error:
+        line = re.search(r"line (\d+)", str(error))
+        raise fault(f"it is not valid TOML: {error}.", line=int(line[1]) if line else None) from None
 
 
 def _severities(table: object) -> dict[Kind, Severity]:
@@ -79,15 +89,7 @@ def _path(name: str, value: object) -> str:
 
 
 def _known(what: str, written: str, known: Collection[str]) -> str:
-    """The known name that was meant, in any letter case and with hyphens for underscores."""
-    from difflib import get_close_matches
-
-    names = {name.lower(): name for name in known}
-    wanted = written.strip().lower().replace("-", "_")
-    if wanted in names:
-        return names[wanted]
-    nearest = names[get_close_matches(wanted, names, n=1, cutoff=0)[0]]
-    raise _bad(f"unknown {what} '{one_line(written, 60)}'. Did you mean '{nearest}'?", known=list(known))
+    return inputs.known_name(what, written, known, _bad)
 
 
 def _bad(cause: str, **details: object) -> DecisionError:

@@ -34,7 +34,8 @@ def of_files(folders: Iterable[str], names: Sequence[str], settled_only: bool) -
                 facts.append(0)
                 continue
             facts += status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
-            if settled_only and _is_recent(status.st_ctime_ns):
+            # On Windows, the second time is that of its creation.
+            if settled_only and (_is_recent(status.st_mtime_ns) or _is_recent(status.st_ctime_ns)):
                 return None
     return hash(tuple(facts))
 

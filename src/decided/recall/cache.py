@@ -23,7 +23,7 @@ from decided.core.version import __version__
 from decided.ledger import stamps
 from decided.ledger.homes import cache_folder
 from decided.ledger.mission import Mission
-from decided.ledger.project import Notify, Project
+from decided.ledger.project import Notify, Project, unheard
 from decided.recall import paths
 from decided.recall.words import indexed
 
@@ -75,7 +75,7 @@ def query(
     `only_latest` checks just so many missions, those last written to, for a caller that sees to the rest.
     `left_out` hears of unreadable missions in the place of `notify`.
     """
-    say = notify or (lambda message: None)
+    say = notify or unheard
 
     def attempt(place: Path | str) -> _Result:
         with closing(sqlite3.connect(place, timeout=5, isolation_level=None)) as db:

@@ -4,6 +4,7 @@ import os
 import re
 import sqlite3
 from collections.abc import Iterator
+from pathlib import Path
 
 from decided.core import ids, inputs, limits
 from decided.core.errors import invalid
@@ -11,7 +12,7 @@ from decided.core.replies import Decision
 from decided.core.reports import CommitCheck, CommitProblem
 from decided.core.text import decode, one_line, with_plain_spaces
 from decided.ledger import git
-from decided.ledger.files import os_cause
+from decided.ledger.files import check_named, os_cause
 from decided.ledger.project import Notify, Project
 from decided.ledger.root import StrPath
 from decided.recall import cache
@@ -36,7 +37,7 @@ def check_commit(
     if (file is None) == (commits is None):
         raise invalid("file", "Give either a file that holds a commit message, or --range A..B.")
     project = Project(root)
-    messages = {None: _from_file(file)} if file is not None else _from_git(project, commits or "")
+    messages = {None: _from_file(project, file)} if file is not None else _from_git(project, commits or "")
 
     def ask(db: sqlite3.Connection) -> CommitCheck:
         named, problems = [], []
@@ -55,17 +56,23 @@ def check_commit(
     return cache.query(project, ask, notify)
 
 
-def _from_file(file: StrPath) -> str:
+def _from_file(project: Project, file: StrPath) -> str:
     """The message as git will store it: without comments, or the diff below the scissors line."""
     name = one_line(os.fspath(file))
+    check_named(project.root, Path(file))
     try:
         with open(file, "rb") as stream:
-            text = decode(stream.read(limits.DOCUMENT_BYTES))
+            data = stream.read(limits.DOCUMENT_BYTES)
+        text, *diff = re.split(r"(?m)^\S -{20,} >8 -{20,}$", decode(data), maxsplit=1)
     except OSError as error:
         raise invalid("file", f"Cannot read {name}: {os_cause(error)}.") from None
     except ValueError:
         raise invalid("file", f"Cannot read {name}: it is not text.") from None
-    return re.sub(r"(?m)^#.*\n?", "", re.split(r"(?m)^\S -{20,} >8 -{20,}$", text)[0]).strip()
+    if len(data) == limits.DOCUMENT_BYTES and not diff:
+        raise invalid(
+            "file", f"{name} is over the limit of {limits.DOCUMENT_BYTES >> 20} MiB. Name the message's file."
+        )
+    return re.sub(r"(?m)^#.*\n?", "", text).strip()
 
 
 def _from_git(project: Project, commits: str) -> dict[str | None, str]:

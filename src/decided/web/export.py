@@ -7,7 +7,7 @@ from pathlib import Path
 from decided.core import inputs
 from decided.core.errors import invalid
 from decided.core.reports import ExportReply
-from decided.ledger import atomic
+from decided.ledger import atomic, files
 from decided.ledger.project import Project
 from decided.ledger.root import StrPath
 from decided.ledger.store import Store
@@ -51,6 +51,8 @@ def export(
         from decided.web.site import site_files
 
         contents = site_files(Path(out), project, ledgers)
+    for path in contents:
+        files.check_named(project.root, path)
     for path, data in contents.items():
         _write(project, path, data)
     return ExportReply(len(decisions), [path.as_posix() for path, data in contents.items() if data], None)

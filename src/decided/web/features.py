@@ -1,11 +1,11 @@
 """Features across the projects that a server shows."""
 
-from typing import NamedTuple
+from datetime import UTC, datetime, timedelta
+from typing import Any, NamedTuple
 
 from msgspec.structs import asdict
 
 from decided.core.errors import DecisionError, ErrorCode, invalid
-from decided.core.times import stamp
 from decided.features import queries
 from decided.features.replies import Feature
 from decided.web import parameters
@@ -13,6 +13,8 @@ from decided.web.decisions import path_in
 from decided.web.parameters import InProject, WantedFeatures
 from decided.web.replies import DetailedFeature, FeaturePage, ListedFeature
 from decided.web.workspace import Workspace
+
+_EARLIEST = datetime(1970, 1, 1, tzinfo=UTC)
 
 
 class _Place(NamedTuple):
@@ -23,13 +25,10 @@ class _Place(NamedTuple):
 
 def page(workspace: Workspace, wanted: WantedFeatures) -> FeaturePage:
     """List features, the last begun first."""
-    start, end = wanted.period()
     after = parameters.place_in(wanted.cursor, _Place)
     found = [
         (_Place(feature.started_at, feature.feature_id, project), feature)
         for project, feature in _matching(workspace, wanted)
-        if not (start and feature.changed_at < stamp(start))
-        and not (end and feature.started_at >= stamp(end))
     ]
     following = sorted((row for row in found if after is None or row[0] < after), key=lambda row: row[0])[
         ::-1
@@ -58,17 +57,13 @@ def show(workspace: Workspace, where: InProject, feature_id: str) -> DetailedFea
 def _matching(workspace: Workspace, wanted: WantedFeatures) -> list[tuple[str, Feature]]:
     """Of several projects, one that lacks the mission or cannot be read is left out."""
     shown, found, failures = workspace.projects(wanted.project), [], []
+    start, end = wanted.period()
+    filters: dict[str, Any] = {"status": wanted.status, "person": wanted.person, "words": wanted.q}
+    filters |= {"since": start, "until": end and max(end, _EARLIEST) - timedelta.resolution}
     for name, watched, _, _ in shown:
         path = path_in(watched.root, wanted.file)
         try:
-            listed = queries.list_features(
-                watched.root,
-                wanted.mission,
-                status=wanted.status,
-                person=wanted.person,
-                file=path,
-                words=wanted.q,
-            )
+            listed = queries.list_features(watched.root, wanted.mission, file=path, **filters)
         except DecisionError as error:
             about_mission = error.code in (ErrorCode.MISSION_NOT_FOUND, ErrorCode.MISSION_AMBIGUOUS_SELECTOR)
             failures.append(invalid("mission", error.message) if about_mission else error)

@@ -1,6 +1,7 @@
 """`serve`: the API and the pages, on this machine's loopback address."""
 
 import errno
+import mimetypes
 import os
 import re
 import secrets
@@ -80,6 +81,9 @@ def _listening(port: int) -> socket.socket:
 
 def _application(workspace: Workspace) -> Starlette:
     routes = [Route(each.path, _endpoint(workspace, each), methods=[each.method]) for each in api.OPERATIONS]
+    # Windows takes these from its registry, where they are often wrong, and a browser then refuses the files.
+    for kind, ending in (("text/javascript", ".js"), ("text/css", ".css"), ("image/svg+xml", ".svg")):
+        mimetypes.add_type(kind, ending)
     static = Mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
     failures = dict.fromkeys((DecisionError, HTTPException, Exception), _failure)
     app = Starlette(routes=[*routes, *pages.routes(workspace), static], exception_handlers=failures)

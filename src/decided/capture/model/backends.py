@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import signal
 import subprocess
 import sys
@@ -17,6 +16,7 @@ from decided.capture.conversations import OWN_CALL
 from decided.capture.model.settings import ModelSettings
 from decided.capture.transcripts.rows import Row, as_map, as_maps, as_text, parse
 from decided.core import limits
+from decided.ledger import programs
 
 
 class Request(NamedTuple):
@@ -42,24 +42,19 @@ def available(settings: ModelSettings) -> dict[str, Backend]:
     """The back ends to try, in order."""
     if settings.backend == "url":
         return {"url": _url}
-    programs: dict[str, Backend] = {"claude": _claude, "codex": _codex}
+    agents: dict[str, Backend] = {"claude": _claude, "codex": _codex}
     return {
         name: call
-        for name, call in programs.items()
-        if settings.backend in (name, "auto") and shutil.which(name)
+        for name, call in agents.items()
+        if settings.backend in (name, "auto") and programs.find(name)
     }
 
 
 def _claude(settings: ModelSettings, request: Request) -> Result:
     arguments = ["-p", "--output-format", "json", "--json-schema", json.dumps(request.schema)]
-    arguments += [
-        "--system-prompt",
-        request.instructions,
-        "--tools",
-        "",
-        "--strict-mcp-config",
-        "--safe-mode",
-    ]
+    # On Windows, npm starts it through a batch file, which ends an argument at a line end.
+    arguments += ["--system-prompt", " ".join(request.instructions.split())]
+    arguments += ["--tools", "", "--strict-mcp-config", "--safe-mode"]
     arguments += ["--no-session-persistence", *(["--model", settings.name] if settings.name else [])]
     with tempfile.TemporaryDirectory(prefix=OWN_CALL) as folder:
         output, trouble = _run("claude", arguments, request.text, folder)
@@ -107,7 +102,7 @@ def _codex(settings: ModelSettings, request: Request) -> Result:
 
 def _run(name: str, arguments: list[str], text: str, folder: str) -> tuple[bytes, str | None]:
     """What the program printed, and its complaint if it failed."""
-    command = [os.path.abspath(shutil.which(name) or name), *arguments]
+    command = [programs.find(name) or os.devnull, *arguments]
     pipes: dict[str, Any] = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
     try:
         child = subprocess.Popen(command, cwd=folder, start_new_session=True, **pipes)
@@ -121,7 +116,10 @@ def _run(name: str, arguments: list[str], text: str, folder: str) -> tuple[bytes
         finally:
             # Both programs start others, which must not outlive a call that is cut short.
             with suppress(OSError):
-                child.kill() if sys.platform == "win32" else os.killpg(child.pid, signal.SIGKILL)
+                if sys.platform == "win32":
+                    child.kill()
+                else:
+                    os.killpg(child.pid, signal.SIGKILL)
     last_line = complaint.decode(errors="replace").strip().rpartition("\n")[2]
     return output, f"it exited {child.returncode}: {last_line}" if child.returncode else None
 

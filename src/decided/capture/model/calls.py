@@ -12,7 +12,7 @@ from decided.capture.redaction import mask
 from decided.capture.replies import Attempt, Costs
 from decided.core.errors import DecisionError
 from decided.core.text import one_line
-from decided.core.times import parse_bound, stamp
+from decided.core.times import period, stamp
 
 if TYPE_CHECKING:
     from decided.capture.model.backends import Request, Result
@@ -96,7 +96,7 @@ def estimated_tokens(request: "Request") -> int:
 
 def costs(*, project: str | None = None, since: str | date | None = None) -> Costs:
     """Every call of a model, oldest first, with totals."""
-    start = "" if since is None else stamp(parse_bound("since", since, datetime.now(UTC), end=False))
+    start, _ = period(since, None, datetime.now(UTC))
     with store.opened() as db:
         name = projects.filed_under(db, project)
         if db.execute("SELECT 1 FROM attempts WHERE state = 'running'").fetchone():

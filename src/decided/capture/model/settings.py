@@ -2,17 +2,17 @@
 
 import os
 import re
-import tomllib
-from difflib import get_close_matches
 from pathlib import Path
 from typing import Annotated, Literal
 
 import msgspec
 from msgspec import Meta, Struct
 
+from decided.core import inputs, limits
 from decided.core.errors import DecisionError, invalid
-from decided.core.text import decode, one_line
+from decided.ledger import files
 from decided.ledger.homes import config_folder
+from decided.ledger.settings import parse_toml
 
 
 class ModelSettings(Struct, frozen=True):
@@ -29,18 +29,15 @@ def path() -> Path:
 def load() -> ModelSettings:
     """The table `[model]`, and over it the variables `DECIDED_MODEL_<KEY>`."""
     try:
-        table = tomllib.loads(decode(path().read_bytes())) if path().is_file() else {}
-    except (OSError, ValueError) as error:
-        raise _bad(f"it cannot be read as TOML: {error}.") from None
+        data = files.read(path().parent, path().resolve(), limits.SETTINGS_BYTES)
+    except DecisionError as error:
+        raise _bad(f"{error.details['cause']}.") from None
+    table = {name.lower(): value for name, value in parse_toml(data or b"", _bad).items()}
     values = table.get("model", {})
     if not isinstance(values, dict) or table.keys() - {"model"}:
         raise _bad("its settings belong under a line [model].")
     known = ModelSettings.__struct_fields__
-    values = {key.lower().replace("-", "_"): value for key, value in values.items()}
-    for key in values.keys() - set(known):
-        raise _bad(
-            f"unknown key '{one_line(key, 60)}'. Did you mean '{get_close_matches(key, known, 1, 0)[0]}'?"
-        )
+    values = {inputs.known_name("key", key, known, _bad): value for key, value in values.items()}
     values |= {key: value for key in known if (value := os.environ.get(f"DECIDED_MODEL_{key.upper()}"))}
     # Someone who names a server does not expect their text to go to another.
     values["backend"] = str(values.get("backend", "url" if values.get("url") else "auto")).strip().lower()
@@ -53,5 +50,7 @@ def load() -> ModelSettings:
     return settings
 
 
-def _bad(cause: str) -> DecisionError:
-    return invalid("model", f"The model's settings ({path()}, or DECIDED_MODEL_…): {cause}", path=str(path()))
+def _bad(cause: str, **details: object) -> DecisionError:
+    return invalid(
+        "model", f"The model's settings ({path()}, or DECIDED_MODEL_…): {cause}", path=str(path()), **details
+    )

@@ -24,6 +24,7 @@ from decided.core.model import (
 )
 from decided.core.reports import ImportProblem, ImportReply
 from decided.core.text import one_line
+from decided.ledger import files
 from decided.ledger.mission import GENERAL
 from decided.ledger.missions import mission_to_write_in
 from decided.ledger.project import Notify, Project
@@ -47,6 +48,7 @@ def import_decisions(
 ) -> ImportReply:
     """Import what is new in a file or a folder. What cannot be read is reported, and the rest is taken."""
     flow, actor, project = inputs.flow(origin_flow), inputs.key("actor", actor), Project(root)
+    files.check_named(project.root, Path(path))
     items, problems = sources.read(Path(path))
     foreign = _not_from_here(project, items)
     mission = _earlier_home(project, foreign) if mission is None else mission

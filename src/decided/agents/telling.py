@@ -1,0 +1,81 @@
+"""What an agent is told of the files that it is about to edit, once for each file in a context."""
+
+import os
+import re
+import shutil
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from hashlib import sha256
+from pathlib import Path
+
+from decided.agents.events import Event
+from decided.core.errors import DecisionError
+from decided.ledger.homes import cache_folder
+from decided.ledger.root import root_relative
+from decided.recall import quoting
+from decided.recall.search import why
+
+_ROOM_FOR_FILES = 4000
+_KEPT_SECONDS = 30 * 24 * 3600
+
+
+def about_files(root: Path, event: Event) -> str:
+    lines: list[str] = []
+    for path in _edited(root, event):
+        if sum(map(quoting.size, lines)) > _ROOM_FOR_FILES // 2:
+            break
+        if (
+            not _told_mark(event, path).exists()
+            and (found := why(root, path, limit=12)).count
+            and _claim(event, path)
+        ):
+            shown = quoting.fitting(map(quoting.line, found.decisions), _ROOM_FOR_FILES)
+            more = [f"- and {found.total - len(shown)} more: `decided why PATH`"] * (found.total > len(shown))
+            lines += [f"Decisions about {quoting.quote(path, 200)}:", *shown, *more]
+    advice = "If your change goes against one, say so and use `decided supersede`."
+    return "\n".join([quoting.DATA_NOTICE, *lines, advice]) if lines else ""
+
+
+def _edited(root: Path, event: Event) -> Iterator[str]:
+    """Claude Code names one file. Codex sends a patch, which may touch several."""
+    given = event.tool_input if isinstance(event.tool_input, dict) else {"command": event.tool_input}
+    texts = {key: value for key, value in given.items() if isinstance(value, str)}
+    named = [texts[key] for key in ("file_path", "notebook_path") if key in texts]
+    patched = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\s*$"
+    for path in named or re.findall(patched, "\n".join(texts.values()))[:20]:
+        with suppress(DecisionError):
+            yield re.sub(r"^\.worktrees/[^/]+/", "", root_relative(root, Path(event.cwd or root, path)))
+
+
+def _session_folder(event: Event) -> Path:
+    return cache_folder() / "told" / _digest(event.session_id)
+
+
+def _told_mark(event: Event, path: str) -> Path:
+    """A sub-agent shares its parent's session id but not its context, so it is told for itself."""
+    return _session_folder(event) / _digest(event.agent_id, path)
+
+
+def _claim(event: Event, path: str) -> bool:
+    """False if a parallel hook has just told of this file. With no cache, telling twice beats not telling."""
+    with suppress(OSError):
+        _session_folder(event).mkdir(parents=True, exist_ok=True)
+        try:
+            _told_mark(event, path).touch(exist_ok=False)
+        except FileExistsError:
+            return False
+    return True
+
+
+def forget_told(event: Event) -> None:
+    """After compaction the agent no longer has what it was told. Old sessions' marks go too."""
+    own = _session_folder(event)
+    with suppress(OSError):
+        for folder in own.parent.iterdir():
+            if folder == own or time.time() - os.path.getmtime(folder) > _KEPT_SECONDS:
+                shutil.rmtree(folder, ignore_errors=True)
+
+
+def _digest(*parts: str | None) -> str:
+    return sha256(ascii(parts).encode()).hexdigest()[:24]

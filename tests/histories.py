@@ -48,6 +48,14 @@ LAYOUTS = {
     "new files": lambda name, n: [f"{name}/step{n}.py", f"tests/{name}/test_step{n}.py"],
     "one package": lambda name, n: [f"shop/{name}.py", f"tests/test_{name}.py", f"docs/{name}.md"],
     "layers": lambda name, n: [f"app/{layer}/{name}.rb" for layer in ("models", "views", "controllers")],
+    "roles": lambda name, n: [
+        f"ui/{name.title()}Card.tsx",
+        f"src/hooks/use{name.title()}.ts",
+        f"src/store/{name}Slice.ts",
+    ],
+    "nested": lambda name, n: [
+        f"internal/group{len(name) % 3}/{name}/{part}.go" for part in ("handler", "store")
+    ],
     "monorepo": lambda name, n: [f"packages/{part}/src/{name}/file{n % 4}.ts" for part in ("web", "server")],
 }
 SHARED = {

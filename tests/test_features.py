@@ -115,6 +115,56 @@ def test_nine_in_ten_interleaved_pull_requests_land_in_their_feature(repo, layou
     assert share_placed_rightly(truth, repo.built()) >= 0.9
 
 
+def test_a_longer_history_corrects_how_a_folder_was_read_and_keeps_the_id(repo, history):
+    built = []
+    for number, name in enumerate(["coupon", "coupon", "refund", "refund", "coupon"], 1):
+        history.commit(f"Step (#{number})", f"internal/commerce/{name}/part{number}.go").save()
+        built.append(repo.built())
+    assert [feature["pull_requests"] for feature in built[-1]] == [[1, 2, 5], [3, 4]]
+    assert len({features[0]["feature_id"] for features in built}) == 1
+
+
+@pytest.mark.parametrize(("same", "statuses"), [(True, ["shipped"]), (False, ["in_progress"])])
+def test_a_kept_branch_has_shipped_only_if_its_content_has(repo, same, statuses):
+    repo.commit("Initial commit")
+    for branch, message, text in (
+        ("wish", "Add a wishlist", "one"),
+        ("main", "Other words (#3)", "one" if same else "two"),
+    ):
+        repo.git("switch", "--quiet", "--force-create", branch, "main")
+        repo.write("src/wish/a.py", text)
+        repo.write("src/wish/b.py", text)
+        repo.commit(message)
+    assert [feature["status"] for feature in repo.built()] == statuses
+
+
+def test_old_work_on_top_of_main_is_not_abandoned_and_a_name_can_be_used_again(repo, history):
+    history.commit("Add a cart", "src/cart.py", at=history.now + 200 * DAY)
+    history.commit("Old work", "src/wish.py", on="fix", at=history.now - 199 * DAY).save()
+    assert repo.built()[0]["status"] == "in_progress"
+    repo.git("branch", "--delete", "--force", "fix")
+    repo.git("switch", "--quiet", "--create", "fix")
+    repo.write("src/search.py", "")
+    repo.git("add", "src/search.py")
+    repo.git("commit", "--message", "Search", "src/search.py")
+    assert {f["title"]: f["status"] for f in repo.built()} == {
+        "Old work": "abandoned",
+        "Add a cart": "shipped",
+        "Search": "in_progress",
+    }
+
+
+def test_a_correction_survives_an_amended_message_and_renames_nothing(repo, history):
+    history.commit("Search", "src/search.py").commit("Cart", "src/cart.py").save()
+    repo.git("reset", "--hard")
+    repo.write("src/search.py", "More")
+    repo.commit("Tune")
+    cart = repo.built()[1]["feature_id"]
+    assert repo.ok("features", "move", repo.git("rev-parse", "HEAD").strip(), cart)["title"] == "Cart"
+    repo.git("commit", "--amend", "--message", "Tune the thing")
+    assert [len(feature["commits"]) for feature in repo.built()] == [1, 2]
+
+
 def test_a_changelog_or_a_lock_file_joins_nothing(repo, history):
     shared = "CHANGELOG.md", "package-lock.json", "pyproject.toml"
     history.commit("A (#1)", "src/cart.py", *shared).commit("B (#2)", "src/search.py", *shared)
@@ -223,7 +273,7 @@ def test_a_branch_keeps_its_feature_and_its_correction_whatever_becomes_of_it(re
     if fate == "merged":
         history.commit("Merge pull request #2 from acme/cart", merging="cart")
     elif fate == "squashed":
-        history.commit("A cart (#2)", "src/cart/one.py", "src/cart/two.py")
+        history.commit("A cart (#2)\n\n* one\n* two", "src/cart/one.py", "src/cart/two.py")
     elif fate == "left":
         history.commit("More search", "src/search.py", at=history.now + 100 * DAY)
     for name, at in zip(("one", "two"), times, strict=True) if fate == "rebased" else ():

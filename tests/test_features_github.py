@@ -49,6 +49,19 @@ def test_titles_descriptions_and_states_are_added(empty, github):
     assert features[3, 4].feature_id == branch.feature_id
 
 
+def test_a_merge_by_rebase_takes_all_of_its_branchs_commits(empty, github):
+    history = History(empty.root).commit("Initial commit", "README.md")
+    history.commit("One", "src/a.py", on="cart").commit("Two", "src/b.py", on="cart").save()
+    github.pull(3, "A cart", head="cart")
+    build(empty)
+    empty.git("update-ref", "refs/heads/main", "cart")
+    github.pull(3, "A cart", "merged", head="cart", merge_commit_sha=empty.git("rev-parse", "main").strip())
+    build(empty)
+    [feature] = by_numbers(empty).values()
+    assert (feature.status, len(feature.commits), feature.people) == ("shipped", 2, ["Ann"])
+    assert len(decided.show_feature(empty.root, feature.feature_id).story) == 1
+
+
 def test_an_unchanged_repository_costs_one_request_and_a_changed_one_only_its_new_pages(empty, github):
     for number in range(1, 251):
         github.pull(number, f"Thing {number}")

@@ -140,7 +140,7 @@ def test_it_chooses_among_sixteen_in_batches_and_a_choice_not_on_offer_is_ignore
         return [{"change": n, "feature": feature, "title": "Fresh"} for n, feature in enumerate(said, 1)]
 
     model.choices = choices
-    build(empty)
+    assert "not on offer" in build(empty).notes[0]
     batches = [facts["changes"] for step, facts in model.asked if step == "choices"]
     assert [len(batch) for batch in batches] == [25, 5]
     assert {len(change["candidates"]) for batch in batches for change in batch} == {16}

@@ -1,19 +1,24 @@
 """What became of each branch: it landed under other commits, it was renamed, or it was given up."""
 
 from functools import cached_property
+from itertools import islice
+from pathlib import Path
 
 from msgspec.structs import replace
 
 from decided.features.model import Change, Commit
+from decided.ledger import git
+
+_MOST_COMPARED = 3
 
 
-def followed(changes: list[Change], earlier: list[Change]) -> tuple[list[Change], list[Change]]:
+def followed(root: Path, changes: list[Change], earlier: list[Change]) -> tuple[list[Change], list[Change]]:
     """The changes with each branch once, those that are gone included, and the branches to remember."""
     live = {change.key: change for change in changes if change.key.startswith("branch:")}
     gone = [replace(branch, state="closed") for branch in earlier if branch.key not in live]
-    finder, remembered, dropped = _Finder(changes), [], set()
+    finder, remembered, dropped = _Finder(root, changes), [], set()
     for branch in (*live.values(), *gone):
-        heirs = finder.landed(branch)
+        heirs = finder.landed(branch, gone=branch.key not in live)
         renamed = [] if heirs or branch.key in live else finder.renamed(branch)
         if not renamed:
             remembered.append(replace(branch))
@@ -27,30 +32,41 @@ def followed(changes: list[Change], earlier: list[Change]) -> tuple[list[Change]
 
 
 class _Finder:
-    def __init__(self, changes: list[Change]) -> None:
-        self._changes = changes
+    def __init__(self, root: Path, changes: list[Change]) -> None:
+        self._root, self._changes = root, changes
 
-    def landed(self, branch: Change) -> list[Change]:
+    def landed(self, branch: Change, *, gone: bool) -> list[Change]:
         """The merged changes that hold its commits, or the one that they were squashed into."""
         work = [commit for commit in branch.commits if len(commit.parents) < 2]
         if _identity(work[-1]) in self._merged:
             return list(
                 dict.fromkeys(self._merged[each] for each in map(_identity, work) if each in self._merged)
             )
-        authors = {commit.author for commit in work}
-        for change in self._squashes.get(frozenset(branch.paths), ()):
+        later = (
+            each for each in self._squashes.get(frozenset(branch.paths), ()) if each.ended >= work[-1].at
+        )
+        for change in islice(later, _MOST_COMPARED):
+            [squash] = change.commits
             named = any(commit.subject in f"{change.title}\n{change.body}" for commit in work)
-            likely = change.number and len(branch.paths) > 1 and change.commits[0].author in authors
-            if change.ended >= work[-1].at and (named or likely):
+            # Deleting a branch just after one's own pull request with its files is what a merge button does.
+            likely = gone and change.number and squash.author == work[-1].author
+            if (
+                named
+                or likely
+                or git.have_alike(self._root, branch.commits[-1].sha, squash.sha, branch.paths[:100])
+            ):
                 return [change]
         return []
 
     def renamed(self, gone: Change) -> list[Change]:
-        own = set(map(_identity, gone.commits))
-        unmerged = (change for change in self._changes if change.state != "merged")
-        return [
-            c for c in unmerged if c.branch == gone.branch or not own.isdisjoint(map(_identity, c.commits))
-        ][:1]
+        """The branch with its commits, or with its name and some of its files."""
+        own, paths = set(map(_identity, gone.commits)), set(gone.paths)
+        for change in (change for change in self._changes if change.state != "merged"):
+            if own & set(map(_identity, change.commits)) or (
+                change.branch == gone.branch and paths & set(change.paths)
+            ):
+                return [change]
+        return []
 
     @cached_property
     def _merged(self) -> dict[tuple[int, str], Change]:

@@ -92,8 +92,9 @@ def build(
 
             github.update(db, remotes, now, reply, say)
         followed = traces.read(registered.name, say, dry_run=dry_run) if registered else []
-        use_model = use_model and not (scheduled and now - log.asked_at < _BETWEEN_CALLS)
         inputs = gathering.digest(project, db, tips, followed) if scheduled else ""
+        if scheduled and (now - log.asked_at < _BETWEEN_CALLS or inputs == log.advised != ""):
+            use_model = False
         if inputs and inputs == log.inputs and not use_model:
             return reply
         material = gathering.gather(project, db, log, tips, followed, reply, say)
@@ -108,6 +109,7 @@ def build(
             from decided.features.advice.adviser import Scene
             from decided.features.advice.steps import advise
 
+            log.advised = inputs
             advise(db, registered, Scene(log, material, groups, topics, profiles, now), reply, say)
         elif use_model:
             reply.notes.append("No model was asked. `decided project add --mine` allows that, at your cost.")

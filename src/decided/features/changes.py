@@ -36,7 +36,7 @@ def changes_in(history: History) -> list[Change]:
     walk, (trunk, branches) = _Walk(history), (history.tips.trunk, history.tips.branches)
     for tip in branches.get(trunk, ()):
         walk.take(tip, None, "merged")
-    latest = max((change.ended for change in walk.changes.values()), default=0)
+    ends = [history.commits[tip] for tip in branches.get(trunk, ()) if tip in history.commits]
     lines = {name: max(map(walk.unseen, tips), key=len) for name, tips in branches.items()}
     # The shorter of two stacked branches is the lower. A branch with a root of its own is a site or the like.
     for name in sorted(lines, key=lambda name: (not is_long_lived(name, trunk), len(lines[name]), name)):
@@ -46,9 +46,16 @@ def changes_in(history: History) -> list[Change]:
                 walk.take(tip, own, "open")
     changes = [change for change in walk.changes.values() if _completed(change)]
     for change in changes:
-        if change.state == "open" and latest - change.ended > _IDLE_SECONDS:
+        if change.state == "open" and ends and _is_left_behind(change, ends):
             change.state = "closed"
     return changes
+
+
+def _is_left_behind(change: Change, ends: list[Commit]) -> bool:
+    idle = max(end.rewritten_at for end in ends) - max(commit.rewritten_at for commit in change.commits)
+    return idle > _IDLE_SECONDS and not any(
+        end.sha in commit.parents for end in ends for commit in change.commits
+    )
 
 
 class _Walk:
@@ -102,7 +109,8 @@ class _Walk:
             change.body = change.body or commit.body
             change.commits.append(commit)
             return
-        key = f"commit:{at}:{zlib.crc32(subject.encode()):x}"
+        key = f"commit:{at}"  # An amended message keeps it.
+        key = f"{key}:{zlib.crc32(subject.encode()):x}" if key in self.changes else key
         key = f"commit:{commit.sha}" if key in self.changes else key
         self.changes[key] = Change(key, subject, state, [commit], commit.paths, at, at, body=commit.body)
 

@@ -43,7 +43,7 @@ def move_to_feature(
         log.placements |= {change.key: Placement(feature, "person") for change in found}
         return feature
 
-    return _corrected(project, move)
+    return _corrected(project, move, target)
 
 
 def merge_features(root: StrPath | None, feature_id: str, into: str) -> ShownFeature:
@@ -58,12 +58,12 @@ def merge_features(root: StrPath | None, feature_id: str, into: str) -> ShownFea
     def merge(log: Log, material: Material) -> str:
         merged, survivor = (log.survivors.get(each, each) for each in both)
         if merged != survivor:
-            log.merge(merged, survivor)
+            log.merge({merged: survivor})
             for placement in log.placements.values():
                 placement.method = "person" if placement.feature == survivor else placement.method
         return survivor
 
-    return _corrected(project, merge)
+    return _corrected(project, merge, both[1])
 
 
 def _whole_ids(project: Project, *written: str) -> list[str]:
@@ -74,16 +74,16 @@ def _whole_ids(project: Project, *written: str) -> list[str]:
         return [queries.whole_id(db, each) for each in written]
 
 
-def _corrected(project: Project, correct: Callable[[Log, Material], str]) -> ShownFeature:
-    shown: list[str] = []
-    build(
-        project,
-        int(time.time()),
-        None,
-        use_model=False,
-        online=False,
-        correct=lambda *it: shown.append(correct(*it)),
-    )
+def _corrected(project: Project, correct: Callable[[Log, Material], str], target: str) -> ShownFeature:
+    """The target keeps the title that the person knew it by."""
+    title, shown = queries.show_feature(project.root, target).title, list[str]()
+
+    def correction(log: Log, material: Material) -> None:
+        shown.append(feature := correct(log, material))
+        if feature in log.features:
+            log.features[feature].title = log.features[feature].title or title
+
+    build(project, int(time.time()), None, use_model=False, online=False, correct=correction)
     return queries.show_feature(project.root, shown[0])
 
 

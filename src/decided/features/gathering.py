@@ -50,7 +50,7 @@ def gather(
     if known.tips != tips:
         known, reply.new_commits = history.updated(project.root, known, tips, notify)
         store.save(db, "history", known)
-    changes, log.branches = branches.followed(changes_in(known), log.branches)
+    changes, log.branches = branches.followed(project.root, changes_in(known), log.branches)
     pulls = [
         msgspec.json.decode(row, type=Pull) for (row,) in db.execute("SELECT json FROM pulls ORDER BY number")
     ]

@@ -82,7 +82,7 @@ def _read(root: Path, revisions: list[str]) -> Iterator[list[Commit]]:
         "--root",
     ]
     arguments += ["--name-only", "--no-renames", "--relative", "--no-show-signature", "--encoding=UTF-8"]
-    arguments += [f"--format={boundary}%H%x00%P%x00%at%x00%aN%x00%aE%x00%s%x00%b", "--"]
+    arguments += [f"--format={boundary}%H%x00%P%x00%at%x00%ct%x00%aN%x00%aE%x00%s%x00%b", "--"]
     decoder, rest = codecs.getincrementaldecoder("utf-8")("replace"), ""
     for chunk in git.streamed(root, arguments, "\n".join(revisions) + "\n"):
         *records, rest = (rest + decoder.decode(chunk)).split(boundary)
@@ -91,11 +91,13 @@ def _read(root: Path, revisions: list[str]) -> Iterator[list[Commit]]:
 
 
 def _parsed(record: str) -> Commit:
-    sha, parents, at, name, address, subject, body, listed = record.split("\0", 7)
+    sha, parents, at, again, name, address, subject, body, listed = record.split("\0", 8)
     if len(body) > _LONGEST_BODY:  # Trailers are at the end.
         body = f"{body[: _LONGEST_BODY // 2]}\n{body[-_LONGEST_BODY // 2 :]}"
     paths = listed[1:-1].split("\0") if listed else []
-    return Commit(sha, parents.split(), int(at or 0), _person(name, address), subject, body, paths)
+    return Commit(
+        sha, parents.split(), int(at or 0), int(again or 0), _person(name, address), subject, body, paths
+    )
 
 
 @cache

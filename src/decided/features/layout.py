@@ -8,23 +8,24 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from functools import cache
-from itertools import combinations, pairwise
+from itertools import pairwise
 
 _HOUSEKEEPING = re.compile(
     r"(?i)(?:^|/)(?:\.[^/]*|[^/]*[.-]lock(?:\.\w+|b)?|go\.(?:mod|sum)|requirements[^/]*\.(?:txt|in)|"
     r"(?:changelog|changes|history|news|release[-_]?notes|readme[^/.]*|licen[cs]e|authors|contributors)"
     r"(?:\.(?:md|rst|txt))?|_*version_*(?:\.\w+)?|package\.json|(?:pyproject|cargo)\.toml|setup\.(?:py|cfg)|"
-    r"pom\.xml|gemfile|mkdocs\.yml)$|^(?:\.changeset|changelog\.d|changes|newsfragments)/"
+    r"pom\.xml|gemfile|mkdocs\.yml)$|^(?:\.(?:changeset|github|circleci|vscode|idea)|changelog\.d|changes|newsfragments)/"
 )
 _LAYERS = """
-api app application asset bin build cmd code common component conf config conftest controller core crate doc
-documentation e2e example feature fixture go handler helper impl include index init integration internal
-java js lib main migration misc mod model module package page pkg plugin public py python resource route rs
-schema script service setting shared source spec src static style template test testing tool ts type unit
-util view
+api app application asset bin build cmd code common component conf config conftest controller core crate dao
+doc documentation dto e2e entity example feature fixture go handler helper hook image img impl include index
+init integration internal java js lib main migration misc mod model module package page pkg plugin public py
+python reducer repository resource route rs schema script serializer service setting shared slice source
+spec src static store style template test testing tool ts type unit util view
 """
 _GENERIC = frozenset(_LAYERS.split())
-_AFFIXES = re.compile(r"^(?:tests?|spec) | (?:tests?|spec)$")
+_ROLES = _GENERIC | {"client", "form", "job", "list", "manager", "panel", "provider", "screen", "use"}
+"""In a file's name, beside other words, these tell what part it plays and not what it is about."""
 _BESIDE_THE_SOURCE = re.compile(r"(?:^|/)(?:tests?|docs?|specs?)/")
 _FRONT_DOORS = ("", "index", "init", "mod")
 _MOST_SAMPLED = 500
@@ -39,7 +40,7 @@ def topics_of(paths: set[str], touched: Sequence[Sequence[str]]) -> dict[str, st
     """`touched` holds the paths of each change."""
     sample = list(filter(None, map(paths.intersection, touched[:: len(touched) // _MOST_SAMPLED + 1])))
     lines = {path: _folder_names(path.rpartition("/")[0]) for path in paths}
-    stems = {path: _stem(path.rpartition("/")[2]) for path in paths}
+    stems = _stems(paths)
     containers = _containers(lines, stems, sample)
     topic_in = cache(lambda line: next((name for name in line if name not in containers), None))
     folders = {path: topic for path, line in lines.items() if (topic := topic_in(line))}
@@ -66,7 +67,7 @@ def spelled(topic: str, path: str) -> str:
     """A topic as a title, in the words of one of its paths."""
     parts = (part.partition(".")[0] for part in path.split("/"))
     written = next((part for part in parts if plain_name(part) == topic), topic)
-    return topic if topic == path else " ".join(_words(written)).capitalize()
+    return " ".join(_words(written)).capitalize()
 
 
 @cache
@@ -95,13 +96,9 @@ def _of_folders(lines: set[tuple[str, ...]], touched: list[set[tuple[str, ...]]]
     balance: Counter[str] = Counter()
     for visit in visits:
         balance.update({parent: 1 if count == 1 else -1 for parent, count in visit.items()})
-    pairs = [parent for parent, below in children.items() if len(below) == 2][:100]
-    twins = {
-        name for both in combinations(pairs, 2) if children[both[0]] == children[both[1]] for name in both
-    }
-    return {
-        name for name, below in children.items() if balance[name] >= 0 and (len(below) > 2 or name in twins)
-    }
+    with_files = {line[-1] for line in lines if line}
+    several = {name for name, below in children.items() if len(below) > 1 + (name in with_files)}
+    return {name for name in several if balance[name] >= 0}
 
 
 def _of_files(lines: dict[str, tuple[str, ...]], stems: dict[str, str]) -> set[str]:
@@ -119,9 +116,23 @@ def _folder_names(folder: str) -> tuple[str, ...]:
     return tuple(name for name in map(plain_name, folder.split("/")) if name and name not in _GENERIC)
 
 
+def _stems(paths: set[str]) -> dict[str, str]:
+    """Each file's name, without the words for its part: those of any project, and this one's own."""
+    names = {path: _without(_ROLES, plain_name(path.rpartition("/")[2].partition(".")[0])) for path in paths}
+    parts = [name.rpartition(" ") for name in set(names.values())]
+    subjects = Counter(start or last for start, _, last in parts)
+    # `Mailer` is such a word if it ends the names of three subjects that each have other files too.
+    endings = Counter(last for start, _, last in parts if start and subjects[start] > 1)
+    own = frozenset(last for last, count in endings.items() if count >= 3)
+    return {path: _without(own, name) for path, name in names.items()} if own else names
+
+
 @cache
-def _stem(file: str) -> str:
-    return _AFFIXES.sub("", plain_name(file.partition(".")[0]))
+def _without(roles: frozenset[str], name: str) -> str:
+    words = name.split()
+    while len(words) > 1 and (words[-1] in roles or words[0] in roles):
+        words.pop(0 if words[0] in ("test", "spec", "use") or words[-1] not in roles else -1)
+    return " ".join(words)
 
 
 def _words(text: str) -> list[str]:

@@ -13,11 +13,12 @@ UNPLACED = "unplaced"
 
 
 class Commit(Struct, array_like=True, gc=False):
-    """A bot's commit has no `author`."""
+    """`at` is when it was written, and `rewritten_at` when last committed. A bot's has no `author`."""
 
     sha: str
     parents: list[str]
     at: int
+    rewritten_at: int
     author: str | None
     subject: str
     body: str
@@ -54,11 +55,12 @@ class Change(Struct, eq=False, omit_defaults=True):
 
 
 class Placement(Struct, array_like=True, gc=False):
-    """`reviewed` says that the model has had its say."""
+    """`reviewed` says that the model has had its say, and `topic` what the paths were taken to be about."""
 
     feature: str
     method: Method
     reviewed: bool = False
+    topic: str | None = None
 
 
 class Wording(Struct, omit_defaults=True):
@@ -84,6 +86,8 @@ class Log(Struct):
     """Every branch that was seen unmerged, since it may be deleted before its fate is known."""
     inputs: str = ""
     """A digest of what the last build was made from."""
+    advised: str = ""
+    """The same, of the last build in which the model was asked."""
     discovered: bool = False
     asked_at: int = 0
     tidied_at: int = 0
@@ -95,13 +99,17 @@ class Log(Struct):
         self.features[feature_id] = wording or Wording()
         return feature_id
 
-    def merge(self, merged: str, survivor: str) -> None:
-        self.features[survivor].splits |= self.features.pop(merged).splits
-        self.survivors = {old: survivor if new == merged else new for old, new in self.survivors.items()}
-        self.survivors[merged] = survivor
-        for placement in self.placements.values():
-            if placement.feature == merged:
-                placement.feature = survivor
+    def merge(self, survivors: dict[str, str]) -> None:
+        """Merge each of these features into another, which may itself be among them."""
+        self.survivors |= survivors
+        for merged, survivor in self.survivors.items() if survivors else ():
+            while survivor in survivors:
+                survivor = survivors[survivor]
+            self.survivors[merged] = survivor
+        for merged in survivors:
+            self.features[self.survivors[merged]].splits |= self.features.pop(merged).splits
+        for placement in self.placements.values() if survivors else ():
+            placement.feature = self.survivors.get(placement.feature, placement.feature)
 
     def corrected(self) -> set[str]:
         """The features that a person has shaped."""

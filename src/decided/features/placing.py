@@ -1,61 +1,20 @@
 """Giving each group of changes its feature, with no model. Only new evidence moves what has a place."""
 
-import math
 import re
 from collections import Counter
 from collections.abc import Iterable
 
+from msgspec.structs import replace
+
 from decided.features.model import UNPLACED, Change, Log, Placement
+from decided.features.profiles import ALIKE, Profiles
 from decided.features.replies import Method
 from decided.features.topics import Topics, Vector
 
-ALIKE = 0.5
-_NOTABLE = 0.3
 CHORE = re.compile(
     r"(?i)\W*(?:(?:chore|style|ci|build|deps)(?:\(.*?\))?!?:|bump|release|version|v?\d+\.\d|re?format|lint|"
     r"(?:up(?:date|grade)|pin) dep|initial commit)|.*\b(?:typos?|whitespace|spelling)\b"
 )
-
-
-class Profiles:
-    """What each feature is about: the sum of its changes' topics."""
-
-    def __init__(self) -> None:
-        self._sums: dict[str, Vector] = {}
-        self._squares: dict[str, float] = {}
-        self._holders: dict[str, dict[str, None]] = {}
-        """The features in which a topic has ever been notable."""
-
-    def add(self, feature: str, vector: Vector) -> None:
-        sums, square = self._sums.setdefault(feature, {}), self._squares.get(feature, 0)
-        for topic, weight in vector.items():
-            old = sums.get(topic, 0)
-            sums[topic] = old + weight
-            square += weight * (2 * old + weight)
-            if weight >= _NOTABLE:
-                self._holders.setdefault(topic, {})[feature] = None
-        self._squares[feature] = square
-
-    def likeness(self, vector: Vector) -> dict[str, float]:
-        """The cosine with each feature that shares a notable topic."""
-        scores: dict[str, float] = {}
-        for topic, weight in vector.items():
-            if weight < _NOTABLE and scores:
-                break
-            for feature in self._holders.get(topic, ()):
-                if feature not in scores:
-                    held = self._sums[feature].get
-                    product = sum([each * held(name, 0) for name, each in vector.items()])
-                    scores[feature] = product / math.sqrt(self._squares[feature])
-        return scores
-
-    def nearest(self, vector: Vector) -> str | None:
-        """Of features that are as alike, the latest."""
-        best, least = None, ALIKE
-        for feature, score in self.likeness(vector).items():
-            if score >= least:
-                best, least = feature, score - 0.02
-        return best
 
 
 def inherit(log: Log, changes: Iterable[Change]) -> None:
@@ -67,12 +26,14 @@ def inherit(log: Log, changes: Iterable[Change]) -> None:
         known = [each for each in known if each.method != "title" or not change.paths]
         if known:
             best = next((each for each in known if each.method == "person"), known[0])
-            log.placements[change.key] = Placement(best.feature, best.method, best.reviewed)
+            log.placements[change.key] = replace(best)
 
 
 def place(log: Log, groups: list[list[Change]], methods: dict[str, Method], topics: Topics) -> Profiles:
     profiles, waiting, chores = Profiles(), list[tuple[Change, list[Change]]](), []
+    misread = _misread(log, groups, topics)
     sizes = Counter(placement.feature for placement in log.placements.values())
+    vacant = set(misread.values()) - sizes.keys()
     for group in groups:
         if sizes and (feature := _home(log, group, sizes)):
             _put(log, group, feature, methods)
@@ -90,15 +51,54 @@ def place(log: Log, groups: list[list[Change]], methods: dict[str, Method], topi
             )
             feature = None if mission else profiles.nearest(about)
             if feature or mission or not _is_chore(group, about):
+                if feature is None and misread.get(change.key) in vacant:
+                    vacant.remove(feature := misread[change.key])
                 _put(log, group, feature or log.found((mission or change).key), methods)
             else:
                 chores.append(group)
         if placement := log.placements.get(change.key):
+            placement.topic = next(iter(vector), None)
             profiles.add(placement.feature, vector)
     for group in chores:  # Its feature may have begun after it.
         if feature := profiles.nearest(topics.of_changes(group)):
             _put(log, group, feature, methods)
+    _join_alike(log, profiles, first_build=not sizes)
     return profiles
+
+
+def _misread(log: Log, groups: list[list[Change]], topics: Topics) -> dict[str, str]:
+    """Take out what was placed by a topic that has turned out to be none. Returns where it was."""
+    taken = {}
+    for change in (group[0] for group in groups if len(group) == 1) if log.placements else ():
+        old = log.placements.get(change.key)
+        if old and _is_a_guess(old) and old.topic and old.topic not in topics.of_changes([change]):
+            taken[change.key] = log.placements.pop(change.key).feature
+    return taken
+
+
+def _join_alike(log: Log, profiles: Profiles, *, first_build: bool) -> None:
+    """Two features may begin apart, and only later changes show that their files go together."""
+    guessed = {placement.feature for placement in log.placements.values()}
+    guessed -= {each.feature for each in log.placements.values() if not _is_a_guess(each)}
+    ages = {feature: age for age, feature in enumerate(log.features) if feature in guessed}
+    merges = {}
+    for feature in reversed(ages):
+        alike = profiles.likeness(profiles.of(feature))
+        if first_build:  # Later, the features that were just begun have too few changes to go by.
+            alike |= dict.fromkeys(profiles.sharing(feature), 1.0)
+        older = [
+            each
+            for each, score in alike.items()
+            if score >= ALIKE and ages.get(each, len(ages)) < ages[feature]
+        ]
+        if older:
+            profiles.merge(feature, survivor := max(older, key=alike.__getitem__))
+            merges[feature] = survivor
+    log.merge(merges)
+
+
+def _is_a_guess(placement: Placement) -> bool:
+    return placement.method == "paths" and not placement.reviewed
 
 
 def note_survivors(log: Log, before: dict[str, str], changes: Iterable[Change]) -> None:
@@ -109,8 +109,7 @@ def note_survivors(log: Log, before: dict[str, str], changes: Iterable[Change]) 
         if (now := log.placements.get(change.key)) and now.feature != UNPLACED:
             for old in {before.get(key, "") for key in (change.key, *change.was)} - alive:
                 went.setdefault(old, Counter())[now.feature] += 1
-    for old in went.keys() & log.features.keys():
-        log.merge(old, went[old].most_common(1)[0][0])
+    log.merge({old: went[old].most_common(1)[0][0] for old in went.keys() & log.features.keys()})
 
 
 def _home(log: Log, group: list[Change], sizes: Counter[str]) -> str | None:

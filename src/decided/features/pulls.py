@@ -45,29 +45,56 @@ class Pull(Struct):
 def with_pulls(changes: list[Change], pulls: list[Pull], trunk: str) -> list[Change]:
     """A pull request takes over the branch or the commit that it is, and else is a change with no commits."""
     by_key = {change.key: change for change in changes}
-    unnumbered = [change for change in changes if change.number is None] if pulls else []
-    by_commit = {commit.sha: change for change in unnumbered for commit in change.commits}
-    by_branch = {change.branch: change for change in unnumbered if change.state != "merged"}
+    parts = _Parts(changes)
     for pull in reversed(pulls):  # A branch's name may have been used again, and is then the latest's.
-        key, head = f"pr:{pull.number}", pull.head or _Side()
+        key = f"pr:{pull.number}"
         if pull.user and (pull.user.type == "Bot" or is_bot(pull.user.login)):
             by_key.pop(key, None)
             continue
-        candidates = [by_commit.get(pull.merge_commit_sha or "") if pull.merged_at else None]
-        tip = by_commit.get(head.sha or "")
-        candidates += [tip if tip and (tip.state != "merged" or pull.merged_at) else None]
-        candidates += [by_branch.get(head.ref) if head.ref and pull.state == "open" else None]
-        opened = seconds_of(pull.created_at or pull.updated_at) or 0
-        change = by_key.get(key)
-        for part in dict.fromkeys(part for part in candidates if part and part.number is None):
+        opened, change = seconds_of(pull.created_at or pull.updated_at) or 0, by_key.get(key)
+        for part in parts.of(pull):
             del by_key[part.key]
-            change = change or part
-            change.was += (part.key, *part.was) if part is not change else (part.key,)
-            change.drafts += tuple(part.commits) if part is not change else ()
-            part.number = pull.number
+            part.number, change = pull.number, _with_part(change or part, part)
         by_key[key] = _described(change or Change(key, "", "open", [], [], opened, opened), key, pull, opened)
     _stack(by_key, pulls, trunk)
     return list(by_key.values())
+
+
+class _Parts:
+    """The changes that the clone has no number for."""
+
+    def __init__(self, changes: list[Change]) -> None:
+        unnumbered = [change for change in changes if change.number is None]
+        self._by_commit = {commit.sha: change for change in unnumbered for commit in change.commits}
+        self._by_branch = {change.branch: change for change in unnumbered if change.state != "merged"}
+        self._from_branch: dict[str, list[Change]] = {}
+        for change in unnumbered:
+            for key in change.was:
+                self._from_branch.setdefault(key, []).append(change)
+
+    def of(self, pull: Pull) -> list[Change]:
+        """A merge by rebase names only its last commit. The others are known if their branch was seen."""
+        head = pull.head or _Side()
+        tip = self._by_commit.get(head.sha or "")
+        merged = self._by_commit.get(pull.merge_commit_sha or "") if pull.merged_at else None
+        found = (
+            [each for key in merged.was for each in self._from_branch[key]]
+            if merged and not merged.number
+            else []
+        )
+        named = self._by_branch.get(head.ref) if head.ref and pull.state == "open" else None
+        others = merged, tip if tip and (tip.state != "merged" or pull.merged_at) else None, named
+        return [part for part in dict.fromkeys([*found, *others]) if part and part.number is None]
+
+
+def _with_part(change: Change, part: Change) -> Change:
+    change.was += (part.key, *part.was)
+    if part is not change and part.state == change.state == "merged":
+        change.commits, change.ended = change.commits + part.commits, max(change.ended, part.ended)
+        change.paths = list(dict.fromkeys(change.paths + part.paths))
+    elif part is not change:
+        change.drafts += tuple(part.commits)
+    return change
 
 
 def _described(change: Change, key: str, pull: Pull, opened: int) -> Change:

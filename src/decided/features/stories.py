@@ -36,7 +36,7 @@ def told(feature_id: str, own: Members, log: Log, topics: Topics) -> tuple[Featu
         pull_requests=sorted(change.number for change in changes if change.number),
         commits=[commit.sha for change in changes for commit in change.commits],
         decisions=list(own.decisions),
-        people=[name for name, _ in people.most_common()],
+        people=_once([name for name, _ in people.most_common()]),
         started_at=min(story[0].at, stamp_of(changes[0].started)) if story else stamp_of(0),
         changed_at=story[-1].at if story else stamp_of(0),
         key_decisions=wording.key_decisions or _key_decisions(own),
@@ -47,7 +47,7 @@ def told(feature_id: str, own: Members, log: Log, topics: Topics) -> tuple[Featu
 
 
 def title_of(changes: list[Change], topics: Topics) -> str:
-    """Its mission's name, else what most of its changes are about, else the title of its largest change."""
+    """Its mission's name, else what most of its changes are about, else the title of its first."""
     if mission := next((change for change in changes if change.state == "planned"), None):
         return mission.title
     if len(changes) > 2:
@@ -55,12 +55,10 @@ def title_of(changes: list[Change], topics: Topics) -> str:
         [(topic, count)] = Counter(next(iter(topics.of_changes([each])), "") for each in sample).most_common(
             1
         )
-        if topic and 2 * count > len(sample):
+        if topic and topic not in topics.paths and 2 * count > len(sample):
             return topics.spelled(topic)
-    return (
-        one_line(max(changes[:3], key=lambda c: (not CHORE.match(c.title), len(c.paths))).title, 100)
-        or "Untitled"
-    )
+    first = next((change for change in changes if not CHORE.match(change.title)), changes[0])
+    return one_line(first.title, 100) or "Untitled"
 
 
 def _status(changes: list[Change], own: Members) -> FeatureStatus:
@@ -125,6 +123,12 @@ def _people(change: Change) -> tuple[str, ...]:
                 name: None for name, address in _CO_AUTHOR.findall(commit.body) if not is_bot(name, address)
             }
     return tuple(names) if names or not change.author else (change.author,)
+
+
+def _once(names: list[str]) -> list[str]:
+    """A login is often the same name in lower case."""
+    spellings = {name.casefold(): name for name in sorted(names, reverse=True)}
+    return list(dict.fromkeys(spellings[name.casefold()] for name in names))
 
 
 def _followers(own: Members) -> Iterator[Step]:

@@ -114,6 +114,15 @@ def branches(folder: Path) -> list[tuple[str, str, str]]:
     return [(name, commit, target) for name, commit, target in rows]
 
 
+def have_alike(folder: Path, one: str, other: str, paths: Sequence[str]) -> bool:
+    """Whether two commits hold the same bytes at these paths."""
+    try:
+        run(folder, "--literal-pathspecs", "diff-tree", "--quiet", "-r", one, other, "--", *paths)
+    except GitError:
+        return False
+    return True
+
+
 def remotes(folder: Path) -> dict[str, str]:
     with suppress(GitError):
         listed = run(folder, "config", "--get-regexp", r"^remote\..*\.url$").splitlines()

@@ -16,7 +16,7 @@ from decided.core.text import one_line
 from decided.features.gathering import Material
 from decided.features.members import Members, members
 from decided.features.model import UNPLACED, Change, Log
-from decided.features.placing import Profiles
+from decided.features.profiles import Profiles
 from decided.features.replies import BuildReply
 from decided.features.stories import title_of
 from decided.features.topics import Topics

@@ -46,6 +46,8 @@ def describe(adviser: Adviser, scene: Scene) -> None:
                     if (text := cut(each["text"], 300))
                     and each["decision_id"] in (None, *features[feature].decisions)
                 ][:MOST_KEY_DECISIONS]
+        if answer and any(scene.log.features[each].digest != digests[each] for each in batch):
+            adviser.note("The model left some features undescribed. The next build asks again.")
 
 
 def _facts(feature: str, own: Members) -> dict[str, Any]:

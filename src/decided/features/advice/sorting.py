@@ -71,11 +71,15 @@ def choose(adviser: Adviser, scene: Scene) -> None:
         said = {each["change"]: each for each in answer["choices"]}
         for number, group in enumerate(batch, 1):
             feature = chooser.meant(group, said.get(number))
+            if feature is None:
+                adviser.note(
+                    "Some of the model's choices were missing or not on offer. The next build asks again."
+                )
+                continue
             for change in group:
                 old = log.placements.get(change.key, Placement(UNPLACED, "paths"))
-                moves = feature is not None and feature != old.feature
                 log.placements[change.key] = Placement(
-                    feature or old.feature, "model" if moves else old.method, True
+                    feature, old.method if feature == old.feature else "model", True
                 )
 
 

@@ -60,7 +60,7 @@ def _merge(adviser: Adviser, scene: Scene, free: dict[str, Members]) -> bool:
         named.sort(key=lambda each: (each not in with_missions, free[each].changes[0].started))
         for other in named[1:]:
             if other not in with_missions and not _were_parted(scene.log, named[0], other, scene.now):
-                scene.log.merge(other, named[0])
+                scene.log.merge({other: named[0]})
     return answer is not None
 
 

@@ -1,0 +1,67 @@
+"""What each feature is about, and which feature a change is most like."""
+
+import math
+
+from decided.features.topics import Vector
+
+ALIKE = 0.5
+_NOTABLE = 0.3
+
+
+class Profiles:
+    """For each feature, the sum of its changes' topics."""
+
+    def __init__(self) -> None:
+        self._sums: dict[str, Vector] = {}
+        self._squares: dict[str, float] = {}
+        self._holders: dict[str, dict[str, None]] = {}
+        """The features in which a topic has ever been notable."""
+
+    def add(self, feature: str, vector: Vector) -> None:
+        sums, square = self._sums.setdefault(feature, {}), self._squares.get(feature, 0)
+        for topic, weight in vector.items():
+            old = sums.get(topic, 0)
+            sums[topic] = old + weight
+            square += weight * (2 * old + weight)
+            if weight >= _NOTABLE:
+                self._holders.setdefault(topic, {})[feature] = None
+        self._squares[feature] = square
+
+    def of(self, feature: str) -> Vector:
+        length = math.sqrt(self._squares.get(feature, 0))
+        heaviest = sorted(self._sums.get(feature, {}).items(), key=lambda item: -item[1])
+        return {topic: weight / length for topic, weight in heaviest}
+
+    def sharing(self, feature: str) -> list[str]:
+        """The one other feature that holds this one's main topic, if it did a fair part of that work."""
+        sums = self._sums.get(feature, {})
+        topic = max(sums, key=sums.__getitem__, default="")
+        others = [each for each in self._holders.get(topic, ()) if each != feature]
+        return others if len(others) == 1 and 3 * self._sums[others[0]][topic] >= sums[topic] else []
+
+    def merge(self, merged: str, survivor: str) -> None:
+        sums = self._sums.pop(merged)
+        for topic in sums:
+            self._holders.get(topic, {}).pop(merged, None)
+        self.add(survivor, sums)
+
+    def likeness(self, vector: Vector) -> dict[str, float]:
+        """The cosine with each feature that shares a notable topic."""
+        scores: dict[str, float] = {}
+        for topic, weight in vector.items():
+            if weight < _NOTABLE and scores:
+                break
+            for feature in self._holders.get(topic, ()):
+                if feature not in scores:
+                    held = self._sums[feature].get
+                    product = sum([each * held(name, 0) for name, each in vector.items()])
+                    scores[feature] = product / math.sqrt(self._squares[feature])
+        return scores
+
+    def nearest(self, vector: Vector) -> str | None:
+        """Of features that are as alike, the latest."""
+        best, least = None, ALIKE
+        for feature, score in self.likeness(vector).items():
+            if score >= least:
+                best, least = feature, score - 0.02
+        return best

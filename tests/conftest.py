@@ -31,6 +31,7 @@ def _isolated(tmp_path, monkeypatch):
         "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n"
     )
     monkeypatch.setenv("HOME", str(home))
+    monkeypatch.setenv("USERPROFILE", str(home))
     monkeypatch.setenv("DECIDED_HOME", str(home / "decided"))
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     monkeypatch.setenv("DECIDED_MODEL_BACKEND", "none")  # Never an agent program that is on this machine.

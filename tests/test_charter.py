@@ -411,3 +411,16 @@ def test_a_slip_in_a_command_does_not_become_the_answer(repo):
 def test_no_second_charter_is_begun_while_the_first_may_be_unreadable(repo):
     repo.write("kitty-specs/checkout/decisions/index.json", "{")
     repo.fails("LEDGER_UNREADABLE", "charter", "interview", "--defaults")
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("\treview_policy: Two", "a tab"),
+        ("  review_policy:\u00a0Two\n  quality_gates: All", "a no-break space"),
+    ],
+)
+def test_white_space_that_yaml_refuses_is_named(repo, line, cause):
+    repo.write(".kittify/charter/interview/answers.yaml", f"answers:\n{line}\n")
+    error = repo.fails("LEDGER_UNREADABLE", "charter", "interview", "--defaults")
+    assert (cause in error["error"], error["details"]["line"]) == (True, 2)

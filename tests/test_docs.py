@@ -1,13 +1,17 @@
 """The manual's examples run, and its tables are whole."""
 
 import re
+import shlex
 
 import pytest
 
 from decided import ErrorCode
+from decided.capture.model import settings
 from decided.core.findings import Kind
 from support import PROJECT
+from transcripts import Claude
 
+ID = r"01[0-9A-Z]{24}"
 PAGES = [PROJECT / "README.md", *sorted(PROJECT.glob("docs/*.md"))]
 
 
@@ -15,14 +19,53 @@ def blocks(page, language):
     return re.findall(rf"(?ms)^```{language}\n(.*?)^```", (PROJECT / page).read_text())
 
 
-def test_the_readmes_run_is_real(empty):
-    [session] = blocks("README.md", "console")
-    written_id, real_id = re.search(r"01\w{24}", session)[0], ""
-    for step in session.split("$ ")[1:]:
+def examples(page):
+    """Those that end by themselves."""
+    lines = re.findall(r"(?m)^decided (?!serve)(.*)", "".join(blocks(page, "sh")))
+    return [shlex.split(line, comments=True) for line in lines]
+
+
+def test_the_tutorial_is_real(empty):
+    ids = {}
+    for step in "".join(blocks("docs/tutorial.md", "console")).split("$ ")[1:]:
         command, _, expected = step.partition("\n")
-        printed = empty.sh(command.replace(written_id, real_id)).stdout
-        real_id = real_id or "".join(re.findall(r"01\w{24}", printed))
-        assert printed == expected.replace(written_id, real_id)
+        done = empty.sh(re.sub(ID, lambda found: ids[found[0]], command))
+        for written, real in zip(re.findall(ID, expected), re.findall(ID, done.stdout), strict=True):
+            ids.setdefault(written, real)
+        assert (done.returncode, done.stdout) == (0, re.sub(ID, lambda found: ids[found[0]], expected)), (
+            command
+        )
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=lambda page: page.name)
+def test_the_commands_in_a_page_run(repo, page):
+    repo.write("docs/adr/0001-use-utc.md", (PROJECT / "tests/stored/0001-use-utc.md").read_bytes())
+    decision_id = repo.disputed() if page.name == "merges.md" else repo.answered()
+    Claude(repo.root).answered()
+    for name in ("cart", "search"):
+        repo.write(f"src/{name}.py", "")
+        repo.commit(f"Add {name} (#123)" if name == "cart" else "Add search")
+    for words in sorted(examples(page), key=lambda words: words[0] == "verify"):
+        known = [decision_id]
+        if words[0] in ("promote", "dismiss"):
+            known = [repo.ok("inbox", "--all")["items"][0]["id"]]
+        elif words[0] == "features":
+            known = [feature["feature_id"] for feature in repo.built()]
+        result = repo.run(*({"ID": known[0], "INTO": known[-1]}.get(word, word) for word in words))
+        assert result.exit_code == 0, (words, result.output)
+
+
+def test_the_request_example_runs(repo, server):
+    decision_id = repo.ask(text="Which queue?")
+    [target] = re.findall(r"curl .*:8765(/[^']*)", (PROJECT / "docs/timeline.md").read_text())
+    assert decision_id in server.request("GET", target).text
+
+
+def test_the_model_settings_example_is_valid(monkeypatch):
+    monkeypatch.delenv("DECIDED_MODEL_BACKEND")
+    settings.path().parent.mkdir(parents=True)
+    settings.path().write_text(blocks("docs/capture.md", "toml")[0])
+    assert settings.load().name == "qwen3"
 
 
 def test_the_python_example_runs(empty, monkeypatch):
@@ -46,5 +89,9 @@ def test_every_code_has_its_row(page, names):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\(([^)#:]+)(?:#[^)]*)?\)", page.read_text())
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    for target, anchor in re.findall(r"\]\(([^)#:]+)(?:#([^)]*))?\)", page.read_text()):
+        assert (page.parent / target).exists()
+        headings = re.findall(r"(?m)^#+ (.*)", (page.parent / target).read_text()) if anchor else []
+        assert not anchor or anchor in [
+            re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings
+        ]

@@ -53,3 +53,13 @@ def test_seeded_mutations_crash_nothing(name, tmp_path):
     rng = random.Random(name)
     for _ in range(ROUNDS):
         run(name, tmp_path / "repository", mutated(rng, rng.choice(TARGETS[name][1])))
+
+
+def test_a_number_of_thousands_of_digits_is_reported(repo):
+    decision_id = repo.ask()
+    for path, key in ((repo.index, '"question"'), (repo.log, '"payload"')):
+        path.write_text(path.read_text().replace(key, f'"long": {"9" * 5000}, {key}'))
+    assert repo.kinds("--strict").count("LEDGER_UNREADABLE") == 2
+    assert (
+        "too long" in repo.fails("LEDGER_UNREADABLE", "resolve", decision_id, "--final-answer", "A")["error"]
+    )

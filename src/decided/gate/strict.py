@@ -41,7 +41,8 @@ def _documents(store: Store) -> Iterator[tuple[str, Path, int | None, Any]]:
 
 
 def _load(data: bytes) -> Any:
-    return json.loads(data.removeprefix(codecs.BOM_UTF8))
+    """Python refuses to convert a number of thousands of digits, and no schema cares which it is."""
+    return json.loads(data.removeprefix(codecs.BOM_UTF8), parse_int=lambda digits: int(digits[:100]))
 
 
 @cache

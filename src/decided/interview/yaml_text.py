@@ -68,6 +68,9 @@ def line_of(node: Node) -> int:
 
 
 def _not_yaml(error: YAMLError, text: str, fault: Fault) -> DecisionError:
+    if unseen := re.search(r"(?m)^[ \u00a0]*(\t)|^ *(?:[\w-]+:)?(\u00a0)", text):
+        what = "a tab" if unseen[1] else "a no-break space"
+        return fault(f"it has {what} where YAML needs plain spaces", text.count("\n", 0, unseen.start()) + 1)
     problem = getattr(error, "problem", None) or getattr(error, "reason", None) or error
     mark, context = getattr(error, "problem_mark", None), getattr(error, "context_mark", None)
     # An unclosed quote or bracket is noticed lines later, and is mended where it opens.

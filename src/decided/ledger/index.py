@@ -34,6 +34,7 @@ class Index:
     """The entries, and the bytes that they came from."""
 
     def __init__(self, root: Path, path: Path, data: bytes | None) -> None:
+        self._root = root
         self.path = path
         self.data = data
         self.entries: list[Entry] = [] if data is None else _parse(root, path, data)
@@ -53,13 +54,21 @@ class Index:
             self.entries, msgspec.json.decode(top.pop("entries"), type=list[Raw]), strict=True
         ):
             if entry.decision_id in by_id:
-                stored.setdefault(entry.decision_id, {}).update(json.loads(bytes(raw)))
+                stored.setdefault(entry.decision_id, {}).update(self._loaded(raw))
             else:
-                rows.append((entry, raw if usual else dump(json.loads(bytes(raw)))))
+                rows.append((entry, raw if usual else dump(self._loaded(raw))))
         rows += [(entry, dump(as_json(entry, stored.get(entry.decision_id)))) for entry in changed]
         rows.sort(key=lambda row: ORDER(row[0]))
-        others = {key: json.loads(bytes(value)) for key, value in top.items()}
+        others = {key: self._loaded(value) for key, value in top.items()}
         return assemble({"mission_id": mission_id, "version": 1, **others}, [text for _, text in rows])
+
+    def _loaded(self, raw: Raw) -> Any:
+        """Reading passed over unknown keys, so this is the first look at their values."""
+        try:
+            return json.loads(bytes(raw))
+        except (ValueError, RecursionError):
+            cause = "it holds a number that is too long, or a value that is nested too deeply"
+            raise files.unreadable(self._root, self.path, cause, "Remove that value by hand.") from None
 
     def _appended(self, data: bytes, mission_id: str | None, by_id: dict[str, Entry]) -> bytes | None:
         """The file with new entries at its end, if that is their place. The old ones need no splitting."""

@@ -58,16 +58,14 @@ def _topics(decisions: list[Decision]) -> list[tuple[Topic, list[Decision]]]:
     """Chains of supersessions, and files whose reversals span several chains. Most reversed first."""
     by_id = {decision.decision_id: decision for decision in decisions}
     chains: dict[str, list[Decision]] = {}
-    depths: dict[str, int] = {}
+    places: dict[str, tuple[str, int]] = {}
     for decision in reversed(decisions):
         if is_reversal(decision, by_id.get(decision.supersedes or "")):
-            ancestors = _ancestors(decision, by_id)
-            depths[decision.decision_id] = len(ancestors)
-            chains.setdefault(ancestors[-1], []).append(decision)
+            chains.setdefault(_place(decision, by_id, places)[0], []).append(decision)
     topics = []
     by_file: dict[str, dict[str, list[Decision]]] = {}
     for first, reversals in chains.items():
-        reversals.sort(key=lambda reversal: depths[reversal.decision_id])
+        reversals.sort(key=lambda reversal: places[reversal.decision_id][1])
         topics.append((Topic(first, "chain", by_id[first].question, len(reversals)), reversals))
         for reversal in reversals:
             for path in reversal.files:
@@ -79,12 +77,22 @@ def _topics(decisions: list[Decision]) -> list[tuple[Topic, list[Decision]]]:
     return sorted(topics, key=lambda topic: -len(topic[1]))
 
 
-def _ancestors(decision: Decision, by_id: dict[str, Decision]) -> list[str]:
-    found: dict[str, None] = {}
-    while decision.supersedes in by_id and decision.supersedes not in found:
+def _place(
+    decision: Decision, by_id: dict[str, Decision], known: dict[str, tuple[str, int]]
+) -> tuple[str, int]:
+    """The first of its chain, and how far from that it is. `known` spares the next call the same walk."""
+    walked: dict[str, None] = {}
+    while (
+        decision.decision_id not in known
+        and decision.supersedes in by_id
+        and decision.decision_id not in walked
+    ):
+        walked[decision.decision_id] = None
         decision = by_id[decision.supersedes or ""]
-        found[decision.decision_id] = None
-    return list(found)
+    first, depth = known.get(decision.decision_id, (decision.decision_id, 0))
+    for decision_id in reversed(walked):
+        known[decision_id] = first, (depth := depth + 1)
+    return first, depth
 
 
 def _draft(topic: Topic, reversals: list[Decision]) -> DraftRule:

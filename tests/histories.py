@@ -56,6 +56,7 @@ LAYOUTS = {
     "nested": lambda name, n: [
         f"internal/group{len(name) % 3}/{name}/{part}.go" for part in ("handler", "store")
     ],
+    "unrelated names": lambda name, n: [f"lib/{name[at:]}{name[:at]}.c" for at in range(3)],
     "monorepo": lambda name, n: [f"packages/{part}/src/{name}/file{n % 4}.ts" for part in ("web", "server")],
 }
 SHARED = {

@@ -130,3 +130,15 @@ def test_every_command_has_help_and_examples_that_parse(context):
 def test_generated_files_are_fresh():
     stale = [path.name for path, text in GENERATE["generated"]().items() if path.read_text() != text]
     assert not stale, "run scripts/generate.py"
+
+
+def test_a_newcomers_guess_and_each_first_step_lead_on(empty):
+    assert "decided mission new" in empty.run("new", "checkout").stderr
+    assert "Next: write kitty-specs/checkout/spec.md" in empty.run("mission", "new", "checkout").stderr
+    assert "Next: decided resolve 0" in empty.run(*question()).stderr
+    assert "--slot-key" in empty.run("open", "--flow", "plan", "--input-key", "a", "--question", "A?").stderr
+
+
+def test_a_question_that_is_deferred_as_it_is_opened_can_be_due(repo):
+    repo.fails("DECISION_INVALID_INPUT", *question(), "--due", "2020-01-31")
+    assert repo.ok("show", repo.ask("--defer", "Later", "--due", "2020-01-31"))["due"] == "2020-01-31"

@@ -432,3 +432,12 @@ def test_a_static_site_needs_a_folder_with_no_other_index(repo):
             repo.fails("DECISION_INVALID_INPUT", "export", "--format", "html", *out)["details"]["field"]
             == "out"
         )
+
+
+def test_an_export_replaces_no_missions_file_and_no_folder(repo):
+    repo.recorded("Use UTC")
+    repo.write("kitty-specs/general/spec.md", "Mine")
+    for out, cause in (("kitty-specs/general/spec.md", "own file"), ("kitty-specs", "is a folder")):
+        assert (
+            cause in repo.fails("DECISION_INVALID_INPUT", "export", "--format", "csv", "--out", out)["error"]
+        )

@@ -385,3 +385,42 @@ def test_a_real_history_gives_features_that_its_people_would_name(repo):
     assert 2463 in features["Auth"]["pull_requests"]
     assert max(len(feature["commits"]) for feature in features.values()) < 70
     assert not any("[bot]" in name for feature in features.values() for name in feature["people"])
+
+
+def test_a_change_that_is_away_for_one_build_keeps_its_place(repo, history):
+    history.commit("A (#1)", "src/cart.py").commit("B (#2)", "src/cart.py").save()
+    repo.built()
+    own, tip = (
+        repo.ok("features", "move", "2", "--new", "Mine")["feature_id"],
+        repo.git("rev-parse", "main").strip(),
+    )
+    repo.git("update-ref", "refs/heads/main", "main~1")
+    assert grouped(repo) == [[1]]
+    repo.git("update-ref", "refs/heads/main", tip)
+    assert [repo.built()[1][key] for key in ("feature_id", "pull_requests")] == [own, [2]]
+    repo.ok("features", "move", "2", "unplaced")
+    assert repo.ok("features", "show", own)["feature_id"] == "unplaced"
+    assert "--new" in repo.fails("DECISION_INVALID_INPUT", "features", "move", "2", own)["error"]
+
+
+def test_a_mission_moves_with_its_work(repo, history):
+    repo.ok("mission", "new", "checkout")
+    history.commit("Pay", "src/pay.py", on="checkout").save()
+    repo.built()
+    assert len(repo.ok("features", "move", "checkout", "--new", "Mine")["commits"]) == len(repo.built()) == 1
+
+
+def test_picking_a_branchs_last_commit_does_not_ship_it(repo, history):
+    history.commit("Tax", "src/tax.py", on="tax").commit("Hotfix", "src/login.py", on="tax")
+    history.commit("Hotfix", "src/login.py", at=history.now).save()
+    assert next(f["status"] for f in repo.built() if "src/tax.py" in f["paths"]) == "in_progress"
+
+
+def test_an_octopus_merge_keeps_its_branches_apart(repo, history):
+    history.commit("Cart", "src/cart.py", on="a").commit("Tax", "src/tax.py", on="b").commit(
+        "More", "NEWS"
+    ).save()
+    before = [feature["feature_id"] for feature in repo.built()]
+    repo.git("reset", "--hard")
+    repo.git("merge", "a", "b")
+    assert [(f["feature_id"], f["status"]) for f in repo.built()] == [(each, "shipped") for each in before]

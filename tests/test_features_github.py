@@ -132,3 +132,16 @@ def test_the_token_comes_from_either_variable_or_from_gh(empty, github, monkeypa
     assert build(empty).notes == []
     monkeypatch.setenv("GITHUB_TOKEN", "secret\nline")
     assert "secret" not in build(empty).notes[0]
+
+
+def test_a_forks_branch_or_a_later_one_of_the_same_name_is_another_branch(empty, github):
+    History(empty.root).commit("Initial commit", "README.md").commit("Mine", "src/cart.py", on="fix").save()
+    github.pull(1, "Lower", head="feat")
+    github.pull(2, "Upper", "merged", base="feat")
+    github.pull(1, "Lower", "merged", head="feat", created_at=github.pulls[1]["created_at"])
+    github.pull(3, "Later", head="feat")
+    github.pull(4, "Theirs")
+    github.pulls[4] |= {"head": {"ref": "fix", "repo": {"id": 2}}, "base": {"ref": "main", "repo": {"id": 1}}}
+    build(empty)
+    statuses = {numbers: feature.status for numbers, feature in by_numbers(empty).items()}
+    assert statuses == {(1, 2): "shipped", **dict.fromkeys([(), (3,), (4,)], "in_progress")}

@@ -236,3 +236,18 @@ def test_the_watch_asks_the_model_at_most_hourly(empty, history, model):
     assert (model.steps(), titled(empty)["Login"]) == ([], [3])
     Upkeep(use_model=True, clock=lambda: NOW + 3600, notify=pytest.fail)()
     assert titled(empty)["LOGIN"] == [3]
+
+
+def test_the_watch_asks_again_after_a_failure(empty, history, model):
+    empty.built()
+    model.features = lambda facts: "nonsense"
+    Upkeep(use_model=True, clock=lambda: NOW, notify=print)()
+    del model.features
+    Upkeep(use_model=True, clock=lambda: NOW + 3600, notify=pytest.fail)()
+    assert titled(empty) == {"CART": [1], "SEARCH": [2]}
+
+
+def test_a_secret_is_masked_before_a_long_title_is_cut(empty, history, model):
+    history.commit(f"{'Long ' * 17}ghp_{'a1' * 15} (#3)", "src/login.py").save()
+    build(empty)
+    assert "ghp_" not in json.dumps(model.asked)

@@ -401,3 +401,24 @@ def test_three_random_branches_merge_alike_in_every_order_and_lose_nothing(repo,
     assert {finding["kind"] for finding in results[0][1]["findings"]}.isdisjoint(
         {"LEDGER_UNREADABLE", "LEDGER_OUT_OF_STEP"}
     )
+
+
+def test_no_fix_writes_one_side_of_a_dispute_into_the_spec(repo):
+    decision_id = repo.disputed()
+    repo.write(repo.mission / "spec.md", f"[NEEDS CLARIFICATION: Which?] <!-- decision_id: {decision_id} -->")
+    assert repo.kinds() == ["CONFLICTING_OUTCOMES"]
+
+
+def test_a_conflict_in_the_charters_answers_names_its_way_out(repo):
+    def interview(answer):
+        return lambda: repo.run("charter", "interview", input=f"{answer}\n" * 7)
+
+    repo.ok("init")
+    repo.commit()
+    branch(repo, "a", interview("Ours"))
+    branch(repo, "b", interview("Theirs"))
+    repo.git("merge", "a", check=False)
+    error = repo.fails("LEDGER_UNREADABLE", "charter", "interview")["error"]
+    assert repo.sh(error.split("`")[1]).returncode == 0
+    assert repo.run("charter", "interview", "--revise", "review_policy", input="Both\n").exit_code == 0
+    assert repo.ok("list", "--current", "--limit", 1)["decisions"][0]["final_answer"] == "Both"

@@ -77,3 +77,17 @@ def test_show_gives_the_history(repo):
 
 def test_the_real_missions_hold_sixty_decisions(real):
     assert (real.ok("list")["count"], real.ok("mission", "list")["count"]) == (60, 27)
+
+
+def test_list_and_search_narrow_by_file_person_decider_and_dispute(repo):
+    disputed = repo.disputed()
+    own = repo.answered("Stripe", "--file", "src/pay/", "--actor", "Dana", "--by", "human", text="Which one?")
+    for flags, expected in [
+        (["--disputed"], [disputed]),
+        (["--file", "src/pay/card.py"], [own]),
+        (["--person", "dana"], [own]),
+        (["--by", "human"], [own]),
+        (["--by", "agent"], []),
+    ]:
+        found = [decision["decision_id"] for decision in repo.ok("search", "which", *flags)["decisions"]]
+        assert repo.listed(*flags) == found == expected

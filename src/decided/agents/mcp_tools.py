@@ -113,6 +113,10 @@ class _List(_InMission, kw_only=True):
     since: _When | None = None
     until: _When | None = None
     current: bool = False
+    disputed: bool = False
+    by: Decider | None = None
+    person: str | None = None
+    file: str | None = None
     limit: int = 20
 
 

@@ -11,6 +11,8 @@ from decided.core.replies import CloseReply, OpenReply
 from decided.core.text import one_line
 from decided.ledger.ask import cancel_decision, defer_decision, open_decision, resolve_decision
 
+Due = Annotated[str | None, text_option("--due", "When an answer is due, as YYYY-MM-DD.", "DATE")]
+
 
 def open_(
     *,
@@ -20,7 +22,7 @@ def open_(
         str | None, text_option("--step-id", "The interview's step, if it has steps.", "KEY")
     ] = None,
     slot_key: Annotated[
-        str | None, text_option("--slot-key", "Otherwise, a stable name for the topic.", "KEY")
+        str | None, text_option("--slot-key", "Otherwise required: a stable name for the topic.", "KEY")
     ] = None,
     input_key: Annotated[str, text_option("--input-key", "The name of the value that is asked for.", "KEY")],
     question: Annotated[str, text_option("--question", "The question; - reads it from standard input.")],
@@ -31,6 +33,7 @@ def open_(
     defer: Annotated[
         str | None, text_option("--defer", "Also defer it, for this reason, and print its marker.")
     ] = None,
+    due: Due = None,
     precedents: Annotated[
         bool, flag("--precedents", "Also give decisions that may answer it already.")
     ] = False,
@@ -63,6 +66,7 @@ def open_(
         question=question,
         options=listed + [stdin("options", text) for text in option or ()],
         defer=stdin("defer", defer),
+        due=due,
         files=paths(root, file),
         tags=tag,
         by=by,
@@ -124,7 +128,7 @@ def defer(
     *,
     mission: shared.Mission = None,
     rationale: shared.Reason,
-    due: Annotated[str | None, text_option("--due", "When an answer is due, as YYYY-MM-DD.", "DATE")] = None,
+    due: Due = None,
     resolved_by: shared.ResolvedBy = None,
     file: shared.Files = None,
     tag: shared.Tags = None,

@@ -111,7 +111,10 @@ def costs(
 
 def _captured(done: CaptureReply) -> str:
     if not done.conversations:
-        return "No conversation belongs to a project that is being captured. See `decided project list`."
+        return (
+            "No conversation belongs to a project that is being captured. `decided project list` shows which "
+            "are, `project add` adds one, and `project resume` ends a pause."
+        )
     lines = [
         f"=== {o.project} {o.conversation_id}: {o.bytes:,} bytes, about {o.tokens:,} tokens\n{o.text}\n"
         for o in done.would_send
@@ -137,7 +140,7 @@ def _journal(told: Journal) -> str:
     if told.summary or not told.decisions:
         return (
             told.summary
-            or "No decision was captured in this period. Try --since 7d, or see `decided project list`."
+            or "No decision was captured in this period. Try an earlier --since, or `decided inbox --all`."
         )
     lines = []
     ordered = sorted(

@@ -7,12 +7,13 @@ import typer
 from decided.cli import options as shared
 from decided.cli.failures import unwind_when_ended
 from decided.cli.groups import Verb, group
-from decided.cli.options import flag, paths, text_option
+from decided.cli.options import flag, text_option
 from decided.cli.output import note, print_json, reply, table
 from decided.core import times
 from decided.core.text import counted, one_line
 from decided.features import corrections, queries
 from decided.features.build import build_features
+from decided.features.model import UNPLACED
 from decided.features.replies import BuildReply, ShownFeature, Step
 
 features_app = group(
@@ -51,8 +52,8 @@ def list_(
     status: Annotated[
         list[str] | None, text_option("--status", "in_progress, shipped or abandoned. Repeatable.", "STATUS")
     ] = None,
-    person: Annotated[str | None, text_option("--person", "Someone who built it.", "WHO")] = None,
-    file: Annotated[str | None, text_option("--file", "A file or folder that it changed.", "PATH")] = None,
+    person: shared.Person = None,
+    file: shared.WantedFile = None,
     since: shared.Since = None,
     until: shared.Until = None,
     limit: shared.Limit = None,
@@ -64,7 +65,7 @@ def list_(
     \b
     decided features list --status in_progress
     """
-    path = file and paths(root, [file])[0]
+    path = shared.path(root, file)
     found = queries.list_features(
         root, mission, status=status, person=person, file=path, since=since, until=until, limit=limit
     )
@@ -153,7 +154,7 @@ def _built(done: BuildReply) -> str:
 
 
 def _shown(feature: ShownFeature) -> str:
-    facts = [feature.feature_id, feature.status.replace("_", " ")]
+    facts = [feature.feature_id] + [feature.status.replace("_", " ")] * (feature.feature_id != UNPLACED)
     facts += [f"mission {feature.mission_slug}"] * bool(feature.mission_slug)
     lines = [one_line(feature.title), ", ".join(facts), "", feature.summary]
     lines += [f"Built by {one_line(', '.join(feature.people))}."] * bool(feature.people)

@@ -9,6 +9,8 @@ from typer.core import TyperCommand, TyperGroup
 
 from decided.cli.failures import handled
 
+_MEANT = {"help": "--help", "new": "mission new", "create": "mission new", "status": "verify"}
+
 
 class Verb(NamedTuple):
     name: str
@@ -32,6 +34,11 @@ def group(
         def __init__(self, **settings: Any) -> None:
             super().__init__(**settings)
             self.commands = _Commands(verbs, dict(self.commands), json_by_default)
+
+        def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+            if args[0] in _MEANT and args[0] not in self.commands and not ctx.resilient_parsing:
+                ctx.fail(f"No such command '{args[0]}'. Did you mean `decided {_MEANT[args[0]]}`?")
+            return super().resolve_command(ctx, args)
 
         def format_commands(self, ctx: Any, formatter: Any) -> None:
             topics = {verb.name: verb.topic for verb in verbs}

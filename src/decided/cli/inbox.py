@@ -79,7 +79,12 @@ def dismiss(ids: Ids, *, as_json: shared.Json = False) -> None:
     \b
     decided dismiss ID
     """
-    reply(waiting.dismiss(ids), as_json, lambda done: f"Dismissed {counted(done.count, 'item')}.")
+    kept = " One that was promoted is in the ledger, where `decided supersede` changes it."
+    reply(
+        waiting.dismiss(ids),
+        as_json,
+        lambda done: f"Dismissed {counted(done.count, 'item')}." + kept * (done.count < len(set(ids))),
+    )
 
 
 def _item(item: Item) -> str:

@@ -51,11 +51,18 @@ Until = Annotated[str | None, text_option("--until", "Through this day, time or 
 Limit = Annotated[int | None, typer.Option("--limit", metavar="N", help="Show at most this many.")]
 NoModel = Annotated[bool, flag("--no-llm", "Ask no model.")]
 Current = Annotated[bool, flag("--current", "Leave out superseded decisions.")]
+Disputed = Annotated[bool, flag("--disputed", "Only those with rival answers.")]
+Person = Annotated[str | None, text_option("--person", "Someone who had a part in it.", "WHO")]
+WantedFile = Annotated[str | None, text_option("--file", "A file or folder that it concerns.", "PATH")]
 ExitCode = Annotated[bool, flag("--exit-code", "Exit 1 if anything matched.")]
 
 
 def paths(root: str | None, typed: list[str] | None) -> list[str]:
     return [as_typed(find_root(root), path) for path in typed or ()]
+
+
+def path(root: str | None, typed: str | None) -> str | None:
+    return typed and as_typed(find_root(root), typed)
 
 
 class Stdin:

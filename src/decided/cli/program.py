@@ -62,7 +62,8 @@ agent_app = group(
 )
 app = group(
     "decided",
-    "Give each question a durable id, keep its answer in git, and block merges that leave it open.",
+    "Give each question a durable id, keep its answer in git, and block a merge while ledger and spec "
+    "disagree.",
     _LEDGER_VERBS + _OTHER_VERBS,
     completion=True,
 )

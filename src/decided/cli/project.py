@@ -35,6 +35,7 @@ def add(
     mine: Annotated[
         bool | None, flag("--mine/--no-mine", "Let a model read its conversations, at your cost.")
     ] = None,
+    root: shared.Root = None,
     as_json: shared.Json = False,
 ) -> None:
     """Capture a project's conversations, those of its subfolders and worktrees too.
@@ -42,7 +43,7 @@ def add(
     \b
     decided project add
     """
-    added = add_project(path, name=name, mine=mine)
+    added = add_project(path or root, name=name, mine=mine)
     model = "A model reads its conversations" if added.mine else "No model reads it without --mine"
     state = "is paused; `decided project resume` starts it again" if added.paused else "is being captured"
     reply(

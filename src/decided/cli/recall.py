@@ -23,6 +23,10 @@ def list_(
     since: shared.Since = None,
     until: shared.Until = None,
     current: shared.Current = False,
+    disputed: shared.Disputed = False,
+    by: shared.By = None,
+    person: shared.Person = None,
+    file: shared.WantedFile = None,
     limit: shared.Limit = None,
     exit_code: shared.ExitCode = False,
     root: shared.Root = None,
@@ -42,6 +46,10 @@ def list_(
         since=since,
         until=until,
         current=current,
+        disputed=disputed,
+        by=by,
+        person=person,
+        file=shared.path(root, file),
         limit=limit,
     )
     print_found(

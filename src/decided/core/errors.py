@@ -60,5 +60,8 @@ def not_found(decision_id: str) -> DecisionError:
     return DecisionError(
         ErrorCode.DECISION_NOT_FOUND,
         f"Decision '{decision_id}' not found in index",
-        {"decision_id": decision_id, "hint": "`decided list` shows the ids that exist."},
+        {
+            "decision_id": decision_id,
+            "hint": "`decided list` shows the ids. An inbox item must be promoted first.",
+        },
     )

@@ -119,7 +119,9 @@ def flow(value: object) -> Flow:
 def step_and_slot(step_id: str | None, slot_key: str | None) -> tuple[str | None, str | None]:
     if not step_id and not slot_key:
         raise DecisionError(
-            ErrorCode.DECISION_MISSING_STEP_OR_SLOT, "Either step_id or slot_key must be provided"
+            ErrorCode.DECISION_MISSING_STEP_OR_SLOT,
+            "Either step_id or slot_key must be provided",
+            {"hint": "Give --slot-key with a stable name for the topic, such as plan.storage."},
         )
     for field, value in (("step_id", step_id), ("slot_key", slot_key)):
         if value is not None and key(field, value).startswith(RESERVED_SLOTS):

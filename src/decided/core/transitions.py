@@ -10,6 +10,7 @@ from decided.core.fold import Record
 from decided.core.ledger import Ledger, as_rival
 from decided.core.marker import marker_for
 from decided.core.model import NO_DETAILS, RECORDED, SUPERSEDES, Details, Entry, Outcome, Settled, Status
+from decided.core.text import one_line
 
 
 class Step(Struct, frozen=True):
@@ -48,13 +49,12 @@ def close(ledger: Ledger, outcome: Outcome) -> Step:
         return Step(found.closed(outcome))
     if _repeats(found, outcome):
         return Step(found, repeat=True)
+    hint = _way_on(ledger, entry)
+    if entry.status is outcome.status is Status.DEFERRED:
+        hint += f". To change its --due, repeat its rationale: {one_line(entry.rationale or '', 200)}"
+    state = f"Decision '{entry.decision_id}' is already in terminal state '{entry.status}'"
     raise _conflict(
-        ledger,
-        entry,
-        outcome.status,
-        f"Decision '{entry.decision_id}' is already in terminal state '{entry.status}'; "
-        f"cannot transition to '{outcome.status}'",
-        hint=_way_on(ledger, entry),
+        ledger, entry, outcome.status, f"{state}; cannot transition to '{outcome.status}'", hint=hint
     )
 
 

@@ -38,7 +38,8 @@ class _Finder:
     def landed(self, branch: Change, *, gone: bool) -> list[Change]:
         """The merged changes that hold its commits, or the one that they were squashed into."""
         work = [commit for commit in branch.commits if len(commit.parents) < 2]
-        if _identity(work[-1]) in self._merged:
+        # A branch that is still there may have had only its last commit picked.
+        if all(_identity(commit) in self._merged for commit in (work[-1:] if gone else work)):
             return list(
                 dict.fromkeys(self._merged[each] for each in map(_identity, work) if each in self._merged)
             )
@@ -60,13 +61,15 @@ class _Finder:
 
     def renamed(self, gone: Change) -> list[Change]:
         """The branch with its commits, or with its name and some of its files."""
-        own, paths = set(map(_identity, gone.commits)), set(gone.paths)
-        for change in (change for change in self._changes if change.state != "merged"):
-            if own & set(map(_identity, change.commits)) or (
-                change.branch == gone.branch and paths & set(change.paths)
-            ):
-                return [change]
-        return []
+        by_commit = (self._unmerged.get(_identity(commit)) for commit in gone.commits)
+        named = self._unmerged.get(gone.branch)
+        heir = next(filter(None, by_commit), named if named and set(gone.paths) & set(named.paths) else None)
+        return [heir] if heir else []
+
+    @cached_property
+    def _unmerged(self) -> dict[object, Change]:
+        unmerged = (change for change in self._changes if change.state != "merged")
+        return {name: each for each in unmerged for name in (each.branch, *map(_identity, each.commits))}
 
     @cached_property
     def _merged(self) -> dict[tuple[int, str], Change]:

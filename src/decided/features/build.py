@@ -83,14 +83,15 @@ def build(
 ) -> BuildReply:
     reply, say = BuildReply(dry_run=dry_run), notify or unheard
     registered = projects.at(projects.list_projects().projects, project.root)
-    with _asking_git(project):
-        tips = history.tips_of(project.root)
+    if git.git_dir(project.root) is None:
+        raise invalid("root", f"{project.root} has no history to read. Run this in a git repository.")
     with store.editing(project.root, dry_run=dry_run) as db, _asking_git(project):
         log = store.load(db, "log", Log)
         if online and (remotes := git.remotes(project.root)):
             from decided.features import github
 
             github.update(db, remotes, now, reply, say)
+        tips = history.tips_of(project.root)
         followed = traces.read(registered.name, say, dry_run=dry_run) if registered else []
         inputs = gathering.digest(project, db, tips, followed) if scheduled else ""
         if scheduled and (now - log.asked_at < _BETWEEN_CALLS or inputs == log.advised != ""):
@@ -109,8 +110,8 @@ def build(
             from decided.features.advice.adviser import Scene
             from decided.features.advice.steps import advise
 
-            log.advised = inputs
-            advise(db, registered, Scene(log, material, groups, topics, profiles, now), reply, say)
+            if advise(db, registered, Scene(log, material, groups, topics, profiles, now), reply, say):
+                log.advised = inputs
         elif use_model:
             reply.notes.append("No model was asked. `decided project add --mine` allows that, at your cost.")
         placing.note_survivors(log, before, material.changes)
@@ -130,7 +131,10 @@ def _publish(db: Db, log: Log, material: Material, topics: Topics, reply: BuildR
     with transaction(db):
         db.execute("DELETE FROM features")
         db.executemany("INSERT INTO features (id, head, paths, story, words) VALUES (?, ?, ?, ?, ?)", rows)
-        db.executemany("INSERT OR REPLACE INTO survivors VALUES (?, ?)", log.survivors.items())
+        db.execute("DELETE FROM survivors")
+        leads = {each: UNPLACED for each in log.features if each not in everyone}
+        leads |= {merged: leads.get(survivor, survivor) for merged, survivor in log.survivors.items()}
+        db.executemany("INSERT INTO survivors VALUES (?, ?)", leads.items())
         store.save(db, "log", log)
         if reply.model_calls:
             db.execute("DELETE FROM answers")
@@ -141,5 +145,5 @@ def _asking_git(project: Project) -> Iterator[None]:
     try:
         yield
     except git.GitError as error:
-        message = f"Cannot read the history of {project.root}: {error}. Run this in a git repository."
+        message = f"Cannot read the history of {project.root}: {error}. Check it with `git log`."
         raise invalid("root", message) from None

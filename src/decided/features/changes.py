@@ -10,7 +10,7 @@ from decided.features.model import Change, Commit
 
 _State = Literal["merged", "open"]
 
-_SQUASHED = re.compile(r"\s*\((?:pull request )?[#!](\d{1,9})\)$")
+_SQUASHED = re.compile(r"\s*\((?:pull request )?[#!]([1-9]\d{0,8})\)$")
 # As GitHub, Bitbucket, Azure and git itself word them. GitLab gives its number in the body.
 _MERGES = [
     re.compile(pattern)
@@ -109,9 +109,8 @@ class _Walk:
             change.body = change.body or commit.body
             change.commits.append(commit)
             return
-        key = f"commit:{at}"  # An amended message keeps it.
-        key = f"{key}:{zlib.crc32(subject.encode()):x}" if key in self.changes else key
-        key = f"commit:{commit.sha}" if key in self.changes else key
+        key = f"commit:{at}:{zlib.crc32(subject.encode()):x}"
+        key = f"commit:{at}:{commit.sha}" if key in self.changes else key
         self.changes[key] = Change(key, subject, state, [commit], commit.paths, at, at, body=commit.body)
 
     def _merge(self, commit: Commit, owner: Change | None, state: _State) -> Change | None:
@@ -121,7 +120,7 @@ class _Walk:
         number, branch = int(said.get("number") or (suffix[1] if suffix else 0)), said.get("branch")
         # A fork's pull request often comes from a branch called main.
         carrier = is_long_lived(branch, self._trunk) and not (number and branch in ("main", "master"))
-        if carrier or (owner and not number):
+        if carrier or (not number and (owner or len(commit.parents) > 2)):
             return owner
         title, _, body = (f"{said['title']}\n{commit.body}" if "title" in said else commit.body).partition(
             "\n"

@@ -40,7 +40,10 @@ def move_to_feature(
         )
         feature = next(same, None) if title else log.survivors.get(target, target)
         feature = feature or log.found(f"person:{found[0].key}", Wording(title, own_title=True))
-        log.placements |= {change.key: Placement(feature, "person") for change in found}
+        keys, slugs = [change.key for change in found], {change.mission for change in found}
+        work = (key for key, slug in material.missions.items() if slug in slugs)
+        keys += [key for key in work if key not in log.placements or not log.placements[key].pinned]
+        log.placements |= {key: Placement(feature, "person") for key in keys}
         return feature
 
     return _corrected(project, move, target)
@@ -71,25 +74,29 @@ def _whole_ids(project: Project, *written: str) -> list[str]:
         message = "There is no feature log yet. Make it with `decided features build`."
         raise DecisionError(ErrorCode.FEATURE_NOT_FOUND, message, {"feature_id": written[0]})
     with store.opened(project.root) as db:
-        return [queries.whole_id(db, each) for each in written]
+        whole = [queries.whole_id(db, each) for each in written]
+    for given, found in zip(written, whole, strict=True):
+        if found == UNPLACED and not UNPLACED.startswith(given.strip().lower()):
+            raise invalid("feature_id", f"{given} has no changes any more. Begin another with --new TITLE.")
+    return whole
 
 
 def _corrected(project: Project, correct: Callable[[Log, Material], str], target: str) -> ShownFeature:
     """The target keeps the title that the person knew it by."""
-    title, shown = queries.show_feature(project.root, target).title, list[str]()
+    title = queries.show_feature(project.root, target).title
 
     def correction(log: Log, material: Material) -> None:
-        shown.append(feature := correct(log, material))
-        if feature in log.features:
-            log.features[feature].title = log.features[feature].title or title
+        nonlocal target
+        if (target := correct(log, material)) in log.features:
+            log.features[target].title = log.features[target].title or title
 
     build(project, int(time.time()), None, use_model=False, online=False, correct=correction)
-    return queries.show_feature(project.root, shown[0])
+    return queries.show_feature(project.root, target)
 
 
 def _named(changes: list[Change], written: str) -> Change:
     name = written.strip()
-    number = int(found[1]) if (found := re.fullmatch(r"#?([0-9]{1,9})", name)) else 0
+    number = int(found[1]) if (found := re.fullmatch(r"#?([0-9]{1,9})", name)) else -1
     sha = name.lower() if len(name) >= limits.SHORTEST_ID_CHARS else "?"
     tests: list[Callable[[Change], bool]] = [
         lambda change: change.number == number,

@@ -27,34 +27,40 @@ def groups(
     placed draws only changes that have no place yet.
     """
     by_key = {change.key: change for change in changes}
-    joined: dict[str, list[Change]] = {}
+    joined: dict[str, _Group] = {}
     methods: dict[str, Method] = {}
-
-    def anchors(group: list[Change]) -> set[str]:
-        return {each.key for each in group if each.mission or _is_pinned(placements, each)}
-
     for one, other, method in _ties(by_key, missions, links):
-        mine, theirs = (joined.get(each.key) or [each] for each in (one, other))
-        if mine is theirs or (anchors(mine) and anchors(theirs)):
-            continue
-        pinned = any(_is_pinned(placements, each) for each in (*mine, *theirs))
-        if pinned and all(any(each.key in placements for each in side) for side in (mine, theirs)):
-            continue
-        larger, smaller = (mine, theirs) if len(mine) >= len(theirs) else (theirs, mine)
-        larger += smaller
-        joined.update(dict.fromkeys([larger[0].key, *(each.key for each in smaller)], larger))
-        methods.setdefault(one.key, method)
-        methods.setdefault(other.key, method)
-    ordered: dict[str, list[Change]] = {}
-    for change in changes:
-        ordered.setdefault(joined[change.key][0].key if change.key in joined else change.key, []).append(
-            change
+        mine, theirs = (
+            joined.get(each.key) or _Group(each, placements.get(each.key)) for each in (one, other)
         )
+        if one is not other and mine is not theirs and mine.may_join(theirs):
+            larger, smaller = (mine, theirs) if len(mine.keys) >= len(theirs.keys) else (theirs, mine)
+            larger.take(smaller)
+            joined.update(dict.fromkeys([larger.keys[0], *smaller.keys], larger))
+            methods.setdefault(one.key, method)
+            methods.setdefault(other.key, method)
+    ordered: dict[object, list[Change]] = {}
+    for change in changes:
+        ordered.setdefault(joined.get(change.key, change.key), []).append(change)
     return list(ordered.values()), methods
 
 
-def _is_pinned(placements: dict[str, Placement], change: Change) -> bool:
-    return change.key in placements and placements[change.key].method == "person"
+class _Group:
+    def __init__(self, change: Change, placement: Placement | None) -> None:
+        self.keys = [change.key]
+        self._placed = placement is not None
+        self._pinned = placement is not None and placement.pinned
+        self._anchored = self._pinned or change.mission is not None
+
+    def may_join(self, other: "_Group") -> bool:
+        would_move = (self._pinned or other._pinned) and self._placed and other._placed
+        return not (would_move or (self._anchored and other._anchored))
+
+    def take(self, other: "_Group") -> None:
+        self.keys += other.keys
+        self._placed |= other._placed
+        self._pinned |= other._pinned
+        self._anchored |= other._anchored
 
 
 def _ties(by_key: dict[str, Change], missions: dict[str, str], links: list[Link]) -> Iterator[_Tie]:

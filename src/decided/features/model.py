@@ -62,6 +62,10 @@ class Placement(Struct, array_like=True, gc=False):
     reviewed: bool = False
     topic: str | None = None
 
+    @property
+    def pinned(self) -> bool:
+        return self.method == "person"
+
 
 class Wording(Struct, omit_defaults=True):
     """What a person or the model has said of a feature. `digest` is of what the model was told."""
@@ -80,6 +84,8 @@ class Wording(Struct, omit_defaults=True):
 class Log(Struct):
     features: dict[str, Wording] = {}
     placements: dict[str, Placement] = {}
+    absent: dict[str, Placement] = {}
+    """Of changes that are not there now. Another worktree, or a reset that is undone, brings them back."""
     survivors: dict[str, str] = {}
     """Where the id of each merged feature leads."""
     branches: list[Change] = []
@@ -113,4 +119,4 @@ class Log(Struct):
 
     def corrected(self) -> set[str]:
         """The features that a person has shaped."""
-        return {each.feature for each in self.placements.values() if each.method == "person"}
+        return {each.feature for each in self.placements.values() if each.pinned}

@@ -17,16 +17,23 @@ CHORE = re.compile(
 )
 
 
-def inherit(log: Log, changes: Iterable[Change]) -> None:
-    """Keep just these changes' placements. One that was a branch has that branch's."""
-    old, log.placements = log.placements, {}
-    for change in changes if old else ():
+def inherit(log: Log, changes: list[Change]) -> None:
+    """Give each change the placement that it had, or that what it came from had."""
+    if not (old := log.absent | log.placements):
+        return
+    gone = log.placements.keys() - {change.key for change in changes}
+    amended = {key.rpartition(":")[0]: key for key in gone if key.startswith("commit:")}
+    log.placements = {}
+    for change in changes:
+        if change.key not in old and (earlier := amended.pop(change.key.rpartition(":")[0], None)):
+            change.was += (earlier,)
         known = [old[key] for key in (change.key, *change.was) if key in old]
         # A guess from a title is dropped once the paths are known.
         known = [each for each in known if each.method != "title" or not change.paths]
         if known:
-            best = next((each for each in known if each.method == "person"), known[0])
-            log.placements[change.key] = replace(best)
+            best = next((each for each in known if each.pinned), known[0])
+            log.placements[change.key] = replace(best, feature=log.survivors.get(best.feature, best.feature))
+    log.absent = {key: placement for key, placement in old.items() if key not in log.placements}
 
 
 def place(log: Log, groups: list[list[Change]], methods: dict[str, Method], topics: Topics) -> Profiles:
@@ -115,7 +122,7 @@ def note_survivors(log: Log, before: dict[str, str], changes: Iterable[Change]) 
 def _home(log: Log, group: list[Change], sizes: Counter[str]) -> str | None:
     """Where a person put one of the group, else where its mission is, else where its first change is."""
     placed = [(change, log.placements[change.key]) for change in group if change.key in log.placements]
-    pinned = (placement.feature for _, placement in placed if placement.method == "person")
+    pinned = (placement.feature for _, placement in placed if placement.pinned)
     if feature := next(pinned, None) or next(
         (each.feature for change, each in placed if change.mission), None
     ):

@@ -19,7 +19,12 @@ class _User(Struct):
     type: str = "User"
 
 
+class _Repository(Struct):
+    id: int | None = None
+
+
 class _Side(Struct):
+    repo: _Repository | None = None
     ref: str | None = None
     sha: str | None = None
 
@@ -40,6 +45,12 @@ class Pull(Struct):
     user: _User | None = None
     head: _Side | None = None
     base: _Side | None = None
+
+    @property
+    def own_branch(self) -> str | None:
+        """Its branch, unless that is in a fork, where the same name means another branch."""
+        forked = self.head and self.base and self.head.repo != self.base.repo
+        return self.head.ref if self.head and not forked else None
 
 
 def with_pulls(changes: list[Change], pulls: list[Pull], trunk: str) -> list[Change]:
@@ -82,7 +93,7 @@ class _Parts:
             if merged and not merged.number
             else []
         )
-        named = self._by_branch.get(head.ref) if head.ref and pull.state == "open" else None
+        named = self._by_branch.get(pull.own_branch) if pull.own_branch and pull.state == "open" else None
         others = merged, tip if tip and (tip.state != "merged" or pull.merged_at) else None, named
         return [part for part in dict.fromkeys([*found, *others]) if part and part.number is None]
 
@@ -110,14 +121,19 @@ def _described(change: Change, key: str, pull: Pull, opened: int) -> Change:
 
 def _stack(by_key: dict[str, Change], pulls: list[Pull], trunk: str) -> None:
     bases = {f"pr:{pull.number}": pull.base.ref for pull in pulls if pull.base and pull.base.ref}
-    uses = Counter(bases.values())
-    heads = (
-        {change.branch: change for change in sorted(by_key.values(), key=lambda each: each.started)}
-        if bases
-        else {}
-    )
+    uses, forked = Counter(bases.values()), {pull.number for pull in pulls if not pull.own_branch}
+    heads: dict[str | None, list[Change]] = {}
+    for change in by_key.values():
+        if change.branch in uses and change.number not in forked:
+            heads.setdefault(change.branch, []).append(change)
     for key, base in bases.items():
         if key in by_key and base in heads and uses[base] <= _MOST_STACKED and not is_long_lived(base, trunk):
-            by_key[key].base = heads[base].key
-            if by_key[key].state == "merged":  # It ships when what it was merged into does.
-                by_key[key].state = heads[base].state
+            upper = by_key[key]
+            # A name may be used again, so the lower is the first of that name that had not ended before.
+            lower = min(
+                heads[base],
+                key=lambda each: (each.state != "open" and each.ended < upper.started, each.started),
+            )
+            upper.base = lower.key
+            if upper.state == "merged":  # It ships when what it was merged into does.
+                upper.state = lower.state

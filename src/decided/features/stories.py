@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
+from decided.capture.redaction import mask
 from decided.core.model import Status
 from decided.core.text import counted, one_line
 from decided.core.times import stamp_of
@@ -30,9 +31,9 @@ def told(feature_id: str, own: Members, log: Log, topics: Topics) -> tuple[Featu
         title="Changes in no feature"
         if feature_id == UNPLACED
         else wording.title or title_of(changes, topics),
-        summary=wording.summary or _summary(changes, paths),
-        status=_status(changes, own),
-        mission_slug=next((change.mission for change in changes if change.state == "planned"), None),
+        summary=wording.summary or (_summary(changes, paths) if changes else "No change is unplaced."),
+        status=_status(own),
+        mission_slug=next((change.mission for change in changes if change.mission), None),
         pull_requests=sorted(change.number for change in changes if change.number),
         commits=[commit.sha for change in changes for commit in change.commits],
         decisions=list(own.decisions),
@@ -48,7 +49,7 @@ def told(feature_id: str, own: Members, log: Log, topics: Topics) -> tuple[Featu
 
 def title_of(changes: list[Change], topics: Topics) -> str:
     """Its mission's name, else what most of its changes are about, else the title of its first."""
-    if mission := next((change for change in changes if change.state == "planned"), None):
+    if mission := next((change for change in changes if change.mission), None):
         return mission.title
     if len(changes) > 2:
         sample = changes[:: len(changes) // 20 + 1]
@@ -58,13 +59,14 @@ def title_of(changes: list[Change], topics: Topics) -> str:
         if topic and topic not in topics.paths and 2 * count > len(sample):
             return topics.spelled(topic)
     first = next((change for change in changes if not CHORE.match(change.title)), changes[0])
-    return one_line(first.title, 100) or "Untitled"
+    # A title may go to the model, and a cut could hide a secret's form.
+    return one_line(mask(first.title) if len(first.title) > 100 else first.title, 100) or "Untitled"
 
 
-def _status(changes: list[Change], own: Members) -> FeatureStatus:
+def _status(own: Members) -> FeatureStatus:
     """Merging a mission's spec ships nothing yet."""
-    states = {change.state for change in changes}
-    merged = (change for change in changes if change.state == "merged")
+    states = {change.state for change in own.changes}
+    merged = (change for change in own.changes if change.state == "merged")
     if "open" in states:
         return FeatureStatus.IN_PROGRESS
     if any(

@@ -73,6 +73,8 @@ class DocumentCheck:
             detail = "The marker's decision is still open. Defer it, or answer it and remove the marker"
             return self._at(name, marker, Kind.STALE_MARKER, decision_id, detail, **_run(command))
         current = self._ledger[self._ledger.current(decision_id)].entry
+        if entry.status is Status.RESOLVED and self._ledger.rivals(decision_id):
+            return None  # The dispute is reported, and no fix may write one side of it into the document.
         if entry.status is Status.RESOLVED:
             detail = f"The question has been answered: {one_line(current.final_answer or '', 200)}"
             fix = _replace(marker.text, _outcome_text(current, marker))

@@ -40,6 +40,12 @@ class AnswersFile:
         self._root, self._path = root, root / PATH
         files.check_inside(root, self._path)
         self._data = files.read(root, self._path, limits.SETTINGS_BYTES)
+        if line := files.conflict_line(self._data or b""):
+            way_out = (
+                f"The ledger has both sides' answers, so keep either (`git checkout --ours {PATH}`), "
+                "and settle each rival with `decided charter interview --revise KEY`."
+            )
+            raise files.unreadable(root, self._path, files.UNFINISHED_MERGE, way_out, line)
         self.text = yaml_text.text_of(self._data or b"", self._fault)
         self._top = yaml_text.top_level(self.text, self._fault)
         self._nodes = yaml_text.pairs(self._top.get(_ANSWERS), _ANSWERS, self._fault)

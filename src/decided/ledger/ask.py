@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from datetime import date
 
 from decided.core import ids, inputs, transitions
+from decided.core.errors import invalid
 from decided.core.marker import marker_for
 from decided.core.model import DEFAULT_ACTOR, DRY_RUN_ID, Details, Entry, Outcome, Status
 from decided.core.replies import CloseReply, IdempotencyKey, OpenReply, Recovery
@@ -27,6 +28,7 @@ def open_decision(
     slot_key: str | None = None,
     options: Iterable[str] | None = (),
     defer: str | None = None,
+    due: str | date | None = None,
     actor: str = DEFAULT_ACTOR,
     files: Iterable[StrPath] | None = (),
     tags: Iterable[str] | None = (),
@@ -45,7 +47,9 @@ def open_decision(
     choices, actor = inputs.options(options), inputs.key("actor", actor)
     reason = None if defer is None else inputs.text("defer", defer)
     project = Project(root)
-    details = given_details(project, files, tags, by)
+    if due is not None and reason is None:
+        raise invalid("due", "Only a deferred question has a due date. Add --defer REASON.")
+    details = given_details(project, files, tags, by, due)
     target = mission_to_write_in(project, mission, project.sole_handle, dry_run=dry_run, notify=notify)
     with drafting(target, dry_run=dry_run) as draft:
         asked = Entry(draft.new_id(), *asking, draft.now, step_id, slot_key, choices, opened_by=actor)

@@ -14,7 +14,7 @@ from decided.ledger.mission import GENERAL, Mission
 from decided.ledger.project import Notify, Project
 from decided.ledger.root import StrPath, root_relative
 from decided.recall import cache, quoting, rules
-from decided.recall.search import concerning
+from decided.recall.paths import concerning
 
 _MOST_LINES, _MOST_FILES = 60, 100
 _IN_FORCE = "current AND NOT waiting AND status = 'resolved'"

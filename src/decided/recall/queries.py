@@ -5,7 +5,7 @@ from datetime import date
 
 from msgspec.structs import asdict
 
-from decided.core import ids
+from decided.core import ids, inputs
 from decided.core.fold import Record
 from decided.core.ledger import Ledger
 from decided.core.model import Status
@@ -28,19 +28,36 @@ def list_decisions(
     since: str | date | None = None,
     until: str | date | None = None,
     current: bool = False,
+    disputed: bool = False,
+    by: str | None = None,
+    person: str | None = None,
+    file: StrPath | None = None,
     limit: int | None = None,
 ) -> DecisionList:
     """The decisions of one mission or of all, newest first."""
-    filters = Filters.parse(status, flow, tags, since, until, current, limit)
-    missions = Project(root).missions(mission)
+    project, limit = Project(root), inputs.limit(limit)
+    filters = Filters(
+        project.root,
+        status=status,
+        flow=flow,
+        tags=tags,
+        since=since,
+        until=until,
+        current=current,
+        disputed=disputed,
+        by=by,
+        person=person,
+        file=file,
+    )
+    missions = project.missions(mission)
     matches = [
         (record.entry, ledger)
         for ledger in (Store(each).ledger for each in missions)
         for record in ledger.records()
-        if filters.passes(ledger, record.entry)
+        if filters.passes(ledger, record)
     ]
     matches.sort(key=lambda match: (match[0].created_at, match[0].decision_id), reverse=True)
-    decisions = [ledger.decision(entry.decision_id) for entry, ledger in matches[: filters.limit]]
+    decisions = [ledger.decision(entry.decision_id) for entry, ledger in matches[:limit]]
     mission_id, slug = (None, None) if mission is None else (missions[0].mission_id, missions[0].slug)
     return DecisionList("decision_list_v1", mission_id, slug, len(decisions), len(matches), decisions)
 

@@ -1,7 +1,6 @@
 """`search` and `why`."""
 
 import sqlite3
-from collections.abc import Iterable
 from datetime import date
 
 from decided.core import inputs, limits
@@ -10,7 +9,7 @@ from decided.core.replies import Matches
 from decided.ledger.project import Notify, Project
 from decided.ledger.root import StrPath, root_relative
 from decided.recall import cache, paths
-from decided.recall.filters import Filters, OneOrMany
+from decided.recall.filters import Filters, OneOrMany, where
 from decided.recall.words import phrase
 from decided.recall.words import words as words_of
 
@@ -29,27 +28,39 @@ def search(
     since: str | date | None = None,
     until: str | date | None = None,
     current: bool = False,
+    disputed: bool = False,
+    by: str | None = None,
+    person: str | None = None,
+    file: StrPath | None = None,
     limit: int | None = DEFAULT_LIMIT,
     notify: Notify | None = None,
 ) -> Matches:
     """The decisions that hold every word, each as the start of one of theirs, best first."""
-    filters, expression = (
-        Filters.parse(status, flow, tags, since, until, current, limit),
-        every_word("words", words),
+    project, expression, limit = Project(root), every_word("words", words), inputs.limit(limit)
+    filters = Filters(
+        project.root,
+        status=status,
+        flow=flow,
+        tags=tags,
+        since=since,
+        until=until,
+        current=current,
+        disputed=disputed,
+        by=by,
+        person=person,
+        file=file,
     )
-    project = Project(root)
-    condition, values = filters.as_sql(mission_path(project, mission))
-    source = f"FROM words CROSS JOIN decisions ON n = words.rowid WHERE words MATCH ? AND {condition}"
+    within = mission_path(project, mission)
 
     def ask(db: sqlite3.Connection) -> Matches:
+        condition, values = where({"words MATCH ?": [expression]} | filters.as_sql(db, within))
+        source = f"FROM words CROSS JOIN decisions ON n = words.rowid WHERE {condition}"
         most = -1 if limit is None else min(limit, 2**31)
-        rows = db.execute(
-            f"SELECT n {source} ORDER BY {_RANK}, created_at DESC LIMIT ?", [expression, *values, most]
-        )
+        rows = db.execute(f"SELECT n {source} ORDER BY {_RANK}, created_at DESC LIMIT ?", [*values, most])
         found = cache.fetch(db, [n for (n,) in rows])
         total = len(found)
         if total == most:
-            total = db.execute(f"SELECT count(*) {source}", [expression, *values]).fetchone()[0]
+            total = db.execute(f"SELECT count(*) {source}", values).fetchone()[0]
         return Matches(len(found), total, found)
 
     return cache.query(project, ask, notify) if expression else Matches(0, 0, [])
@@ -68,30 +79,10 @@ def why(
     wanted, within = root_relative(project.root, path), mission_path(project, mission)
 
     def ask(db: sqlite3.Connection) -> Matches:
-        numbers = concerning(db, [wanted], within)
+        numbers = paths.concerning(db, [wanted], within)
         return Matches(len(numbers[:most]), len(numbers), cache.fetch(db, numbers[:most]))
 
     return cache.query(project, ask, notify)
-
-
-def concerning(
-    db: sqlite3.Connection, wanted: Iterable[str], mission: str | None = None, *, current: bool = True
-) -> list[int]:
-    ranks: dict[int, tuple[int, str]] = {}
-    for path in wanted:
-        *folders, own = paths.with_ancestors(path)
-        below = (f"{own}/", f"{own}0") if own else ("", "\U0010ffff")  # "0" is the character after "/".
-        rows = db.execute(
-            "SELECT n, pattern, base, created_at FROM files CROSS JOIN decisions USING (n) "
-            f"WHERE (base IN ({'?, ' * len(folders)}?) OR base >= ? AND base < ?) "
-            "AND current >= ? AND mission = coalesce(?, mission)",
-            [*folders, own, *below, current, mission],
-        )
-        for n, pattern, base, created_at in rows:
-            if pattern == base or paths.concerns(pattern, path):
-                rank = len(own) + 1 if base == own else min(len(base), len(own)), created_at
-                ranks[n] = max(rank, ranks.get(n, rank))
-    return sorted(ranks, key=ranks.__getitem__, reverse=True)
 
 
 def every_word(field: str, text: str) -> str:

@@ -1,6 +1,5 @@
 """One repository's decisions in order of time, from the cache: a page of them, and how many a day."""
 
-import json
 import sqlite3
 from collections import Counter
 from datetime import datetime
@@ -10,12 +9,11 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from decided.core import ids
-from decided.core.model import Decider
 from decided.core.replies import Decision
 from decided.core.times import stamp
 from decided.recall import cache
-from decided.recall.filters import Filters
-from decided.recall.search import concerning, every_word
+from decided.recall.filters import Filters, where
+from decided.recall.search import every_word
 
 
 class Order(StrEnum):
@@ -45,26 +43,19 @@ class Selection(Struct, frozen=True, kw_only=True):
     start: datetime | None = None
     end: datetime | None = None
     words: str | None = None
-    person: str | None = None
-    by: Decider | None = None
-    path: str | None = None
     waiting: bool = False
-    disputed: bool = False
     overdue: bool = False
 
 
 class Timeline:
     def __init__(self, db: sqlite3.Connection, selection: Selection, mission: str | None) -> None:
         self._db, self._time = db, _COLUMNS[selection.order]
-        condition, values = selection.filters.as_sql(mission)
-        conditions = {condition: values} | self._conditions(selection)
-        # With no condition at all, SQLite counts an index's pages and not its rows.
-        self._where = " AND ".join(each for each in conditions if each != "1")
-        self._values = [value for values in conditions.values() for value in values]
+        self._where, self._values = where(selection.filters.as_sql(db, mission) | self._conditions(selection))
 
     def total(self) -> int:
-        where = f"WHERE {self._where}" if self._where else ""
-        return int(self._db.execute(f"SELECT count(*) FROM decisions {where}", self._values).fetchone()[0])
+        # With no condition at all, SQLite counts an index's pages and not its rows.
+        only = f"WHERE {self._where}" if self._where else ""
+        return int(self._db.execute(f"SELECT count(*) FROM decisions {only}", self._values).fetchone()[0])
 
     def page(self, project: str, after: Place | None, limit: int) -> list[tuple[Place, Decision, list[str]]]:
         """The newest that follow a place, each with its people."""
@@ -92,20 +83,11 @@ class Timeline:
 
     def _conditions(self, wanted: Selection) -> dict[str, list[str]]:
         conditions: dict[str, list[str]] = {"waiting": []} if wanted.waiting else {}
-        if wanted.disputed:
-            conditions["waiting AND disputed"] = []
         if wanted.overdue:
             conditions["waiting AND status = 'deferred' AND due < date('now', 'localtime')"] = []
         for comparison, bound in ((">=", wanted.start), ("<", wanted.end)):
             if bound:
                 conditions[f"{self._time} {comparison} ?"] = [stamp(bound)]
-        if wanted.by:
-            conditions["decided_by = ?"] = [wanted.by]
-        if wanted.person:
-            conditions["n IN (SELECT n FROM people WHERE folded = ?)"] = [wanted.person.casefold()]
-        if wanted.path:
-            numbers = concerning(self._db, [wanted.path], current=False)
-            conditions["n IN (SELECT value FROM json_each(?))"] = [json.dumps(numbers)]
         if wanted.words:
             # A pasted id, or a part of one, finds its decision. Signs that make no word find nothing.
             part = ids.bare(wanted.words)

@@ -4,7 +4,6 @@ import heapq
 import sqlite3
 from collections import Counter
 from collections.abc import Callable
-from pathlib import Path
 from typing import TypeVar
 
 from msgspec.structs import asdict
@@ -21,7 +20,6 @@ from decided.ledger.ask import resolve_decision
 from decided.ledger.declare import supersede_decision
 from decided.ledger.lookup import mission_of, only_id, whole_id
 from decided.ledger.project import Project
-from decided.ledger.root import root_relative
 from decided.ledger.store import Store
 from decided.recall import cache, queries, timeline
 from decided.recall.timeline import Place, Timeline
@@ -133,18 +131,11 @@ def findings(workspace: Workspace, wanted: InProject) -> replies.Gates:
     return replies.Gates(gates)
 
 
-def path_in(root: Path, file: str | None) -> str | None:
-    try:
-        return None if file is None else root_relative(root, file)
-    except DecisionError:
-        raise invalid("file", "file must be a path inside the repository, such as src/app.py.") from None
-
-
 def _selected(workspace: Workspace, wanted: Wanted, ask: Callable[[str, Timeline], _Result]) -> list[_Result]:
     """The answers of the projects that have the mission, or of all."""
 
     def in_project(shown: Shown, project: Project, db: sqlite3.Connection) -> list[_Result]:
-        selection = wanted.selection(path_in(project.root, wanted.file))
+        selection = wanted.selection(project.root)
         mission = _mission_path(project, wanted.mission)
         return [] if wanted.mission and not mission else [ask(shown.name, Timeline(db, selection, mission))]
 

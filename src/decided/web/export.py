@@ -38,11 +38,13 @@ def export(
         text = _AS_TEXT[chosen](decisions)
         if out is None:
             return ExportReply(len(decisions), [], text)
+        _check_one_file(project, Path(out), chosen)
         # Excel takes a CSV file for UTF-8 only if it has a BOM.
         contents = {Path(out): text.encode("utf-8-sig" if chosen is Format.CSV else "utf-8")}
     elif out is None:
+        example = "site" if chosen is Format.HTML else "docs/decisions"
         raise invalid(
-            "out", f"{chosen.upper()} is one file for each decision. Name a folder: --out docs/decisions"
+            "out", f"{chosen.upper()} is one file for each decision. Name a folder: --out {example}"
         )
     elif chosen is Format.MADR:
         replaces = {each: ledger.replaced(each) for ledger in ledgers.values() for each in ledger}
@@ -54,11 +56,20 @@ def export(
     for path in contents:
         files.check_named(project.root, path)
     for path, data in contents.items():
-        _write(project, path, data)
+        _write(project.root, path, data)
     return ExportReply(len(decisions), [path.as_posix() for path, data in contents.items() if data], None)
 
 
-def _write(project: Project, path: Path, data: bytes | None) -> None:
+def _check_one_file(project: Project, path: Path, chosen: Format) -> None:
+    if path.is_dir():
+        raise invalid("out", f"{path} is a folder, and {chosen} is one file. Name that file with --out.")
+    if path.exists() and any(path.resolve().is_relative_to(each.folder) for each in project.missions()):
+        raise invalid(
+            "out", f"{path} is a mission's own file, so it is not replaced. Name another with --out."
+        )
+
+
+def _write(root: Path, path: Path, data: bytes | None) -> None:
     try:
         if data is None:
             path.unlink()
@@ -66,4 +77,4 @@ def _write(project: Project, path: Path, data: bytes | None) -> None:
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(data)
     except OSError as error:
-        raise atomic.write_failed(project.root, path, error) from None
+        raise atomic.write_failed(root, path, error) from None

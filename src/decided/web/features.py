@@ -1,6 +1,7 @@
 """Features across the projects that a server shows."""
 
 from datetime import UTC, datetime, timedelta
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from msgspec.structs import asdict
@@ -9,7 +10,6 @@ from decided.core.errors import DecisionError, ErrorCode, invalid
 from decided.features import queries
 from decided.features.replies import Feature
 from decided.web import parameters
-from decided.web.decisions import path_in
 from decided.web.parameters import InProject, WantedFeatures
 from decided.web.replies import DetailedFeature, FeaturePage, ListedFeature
 from decided.web.workspace import Workspace
@@ -30,9 +30,9 @@ def page(workspace: Workspace, wanted: WantedFeatures) -> FeaturePage:
         (_Place(feature.started_at, feature.feature_id, project), feature)
         for project, feature in _matching(workspace, wanted)
     ]
-    following = sorted((row for row in found if after is None or row[0] < after), key=lambda row: row[0])[
-        ::-1
-    ]
+    following = sorted(
+        (row for row in found if after is None or row[0] < after), key=itemgetter(0), reverse=True
+    )
     listed = [
         ListedFeature(**asdict(feature), project=place.project)
         for place, feature in following[: wanted.limit]
@@ -61,7 +61,7 @@ def _matching(workspace: Workspace, wanted: WantedFeatures) -> list[tuple[str, F
     filters: dict[str, Any] = {"status": wanted.status, "person": wanted.person, "words": wanted.q}
     filters |= {"since": start, "until": end and max(end, _EARLIEST) - timedelta.resolution}
     for name, watched, _, _ in shown:
-        path = path_in(watched.root, wanted.file)
+        path = wanted.path_in(watched.root)
         try:
             listed = queries.list_features(watched.root, wanted.mission, file=path, **filters)
         except DecisionError as error:

@@ -4,16 +4,18 @@ import base64
 from collections.abc import Iterable
 from datetime import UTC, datetime
 from enum import EnumType
+from pathlib import Path
 from typing import Annotated, Any, TypeVar, get_args
 
 import msgspec
 from msgspec import Meta, Struct, field
 
 from decided.core import inputs, limits
-from decided.core.errors import invalid
+from decided.core.errors import DecisionError, invalid
 from decided.core.model import Decider
 from decided.core.text import one_line
 from decided.core.times import parse_bound
+from decided.ledger.root import root_relative
 from decided.recall.filters import Filters
 from decided.recall.timeline import Order, Selection
 
@@ -51,6 +53,12 @@ class Narrowed(InMission, kw_only=True):
     start: Annotated[str, Meta(description=f"Inclusive: {_WHEN}")] | None = field(name="from", default=None)
     end: Annotated[str, Meta(description=f"Exclusive: {_WHEN}")] | None = field(name="to", default=None)
 
+    def path_in(self, root: Path) -> str | None:
+        try:
+            return None if self.file is None else root_relative(root, self.file)
+        except DecisionError:
+            raise invalid("file", "file must be a path inside the repository, such as src/app.py.") from None
+
     def period(self) -> tuple[datetime | None, datetime | None]:
         now = datetime.now(UTC)
         start, end = (
@@ -73,20 +81,26 @@ class Wanted(Narrowed, kw_only=True):
     overdue: bool = False
     order: Order = Order.OPENED
 
-    def selection(self, path: str | None) -> Selection:
+    def selection(self, root: Path) -> Selection:
         start, end = self.period()
         tags = inputs.one_or_many("tag", self.tag)
         return Selection(
-            filters=Filters.parse(self.status, self.flow, tags, None, None, self.current, None),
+            filters=Filters(
+                root,
+                status=self.status,
+                flow=self.flow,
+                tags=tags,
+                current=self.current,
+                disputed=self.disputed,
+                by=self.by,
+                person=self.person,
+                file=self.path_in(root),
+            ),
             order=self.order,
             start=start,
             end=end,
             words=self.q,
-            person=inputs.optional_key("person", self.person),
-            by=self.by,
-            path=path,
             waiting=self.waiting,
-            disputed=self.disputed,
             overdue=self.overdue,
         )
 

@@ -81,6 +81,7 @@ class Adviser:
             notify,
         )
         self._failures = 0
+        self.has_failed = False
 
     def ask(self, doing: str, instructions: str, facts: object, schema: dict[str, Any]) -> Any:
         """A reply that fits the schema, or None, as always in a dry run."""
@@ -106,7 +107,7 @@ class Adviser:
         try:
             answer, self._failures = self.model.ask(request, self._project.name), 0
         except ModelError as error:
-            self._failures += 1
+            self._failures, self.has_failed = self._failures + 1, True
             self.note(f"The model failed, and the next build asks again: {error}")
             return None
         self._db.execute("INSERT INTO answers VALUES (?, ?)", [name, json.dumps(answer)])

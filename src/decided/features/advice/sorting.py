@@ -85,9 +85,7 @@ def choose(adviser: Adviser, scene: Scene) -> None:
 
 def _is_open_to_choice(scene: Scene, group: list[Change]) -> bool:
     placements = [scene.log.placements.get(change.key) for change in group]
-    if any(change.mission for change in group) or any(
-        p and (p.reviewed or p.method == "person") for p in placements
-    ):
+    if any(change.mission for change in group) or any(p and (p.reviewed or p.pinned) for p in placements):
         return False
     return any(placements) or bool(scene.topics.of_changes(group))
 

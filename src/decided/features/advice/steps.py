@@ -13,12 +13,14 @@ from decided.features.replies import BuildReply
 from decided.ledger.project import Notify
 
 
-def advise(db: store.Db, project: Registered, scene: Scene, reply: BuildReply, notify: Notify) -> None:
+def advise(db: store.Db, project: Registered, scene: Scene, reply: BuildReply, notify: Notify) -> bool:
+    """False if the model could not be asked, or failed."""
     scene.log.asked_at = scene.now
     with store.opened() as private, nullcontext(True) if reply.dry_run else calling(private) as free:
         adviser = Adviser(db, private, project, reply, notify)
         if obstacle := (None if reply.dry_run else adviser.model.missing) or (None if free else "it is busy"):
             adviser.note(f"No model was asked: {obstacle}.")
-        elif scene.groups:
-            for step in (discover, choose, tidy, describe):
-                step(adviser, scene)
+            return False
+        for step in (discover, choose, tidy, describe) if scene.groups else ():
+            step(adviser, scene)
+    return not adviser.has_failed

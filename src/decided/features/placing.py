@@ -91,16 +91,14 @@ def _join_alike(log: Log, profiles: Profiles, *, first_build: bool) -> None:
     merges = {}
     for feature in reversed(ages):
         alike = profiles.likeness(profiles.of(feature))
-        if first_build:  # Later, the features that were just begun have too few changes to go by.
-            alike |= dict.fromkeys(profiles.sharing(feature), 1.0)
-        older = [
-            each
-            for each, score in alike.items()
-            if score >= ALIKE and ages.get(each, len(ages)) < ages[feature]
-        ]
-        if older:
-            profiles.merge(feature, survivor := max(older, key=alike.__getitem__))
-            merges[feature] = survivor
+        # In a later build, the features that were just begun have too few changes for the looser test.
+        alike |= dict.fromkeys(profiles.owner(feature, if_only_other=first_build), 1.0)
+        if others := [
+            each for each, score in alike.items() if score >= ALIKE and each in ages and each != feature
+        ]:
+            survivor, merged = sorted([feature, max(others, key=alike.__getitem__)], key=ages.__getitem__)
+            profiles.merge(merged, survivor)
+            merges[merged] = survivor
     log.merge(merges)
 
 

@@ -32,12 +32,19 @@ class Profiles:
         heaviest = sorted(self._sums.get(feature, {}).items(), key=lambda item: -item[1])
         return {topic: weight / length for topic, weight in heaviest}
 
-    def sharing(self, feature: str) -> list[str]:
-        """The one other feature that holds this one's main topic, if it did a fair part of that work."""
+    def owner(self, feature: str, *, if_only_other: bool) -> list[str]:
+        """The feature, if any, that has done most of the work on this one's main topic.
+
+        With `if_only_other`, a third as much is enough, provided that no further feature holds the topic.
+        """
         sums = self._sums.get(feature, {})
         topic = max(sums, key=sums.__getitem__, default="")
-        others = [each for each in self._holders.get(topic, ()) if each != feature]
-        return others if len(others) == 1 and 3 * self._sums[others[0]][topic] >= sums[topic] else []
+        others = {each: self._sums[each][topic] for each in self._holders.get(topic, ()) if each != feature}
+        if (best := max(others, key=others.__getitem__, default=None)) is None:
+            return []
+        does_most = others[best] >= max(2 * sums[topic], _NOTABLE * math.sqrt(self._squares[best]))
+        shares = if_only_other and len(others) == 1 and 3 * others[best] >= sums[topic]
+        return [best] if does_most or shares else []
 
     def merge(self, merged: str, survivor: str) -> None:
         sums = self._sums.pop(merged)

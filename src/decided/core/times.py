@@ -2,6 +2,7 @@
 
 import re
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
+from functools import cache
 
 from decided.core.errors import invalid
 
@@ -31,7 +32,20 @@ def stamp(moment: datetime) -> str:
 
 def stamp_of(seconds: int) -> str:
     """Of Unix time. Git takes any number for a commit's."""
-    return f"{datetime.fromtimestamp(min(max(seconds, 0), _LAST_SECOND), UTC).isoformat()[:19]}.000000Z"
+    minutes, second = divmod(seconds if 0 <= seconds <= _LAST_SECOND else _LAST_SECOND * (seconds > 0), 60)
+    days, minute = divmod(minutes, 24 * 60)
+    # A feature log asks for each of its commits, and this takes a third of the time that `stamp` would.
+    return f"{_date_of(days)}T{_clock_of(minute)}:{second:02}.000000Z"
+
+
+@cache
+def _date_of(days: int) -> str:
+    return (date(1970, 1, 1) + timedelta(days)).isoformat()
+
+
+@cache
+def _clock_of(minute: int) -> str:
+    return f"{minute // 60:02}:{minute % 60:02}"
 
 
 def seconds_of(written: str | None) -> int | None:

@@ -19,6 +19,8 @@ _MOST_PAGES = 10
 class Members:
     def __init__(self, topics: Topics) -> None:
         self.changes: list[Change] = []
+        self.mission: Change | None = None
+        """The first, if a person has merged several."""
         self.links: list[Link] = []
         self.decisions: dict[str, tuple[Decision, str]] = {}
         """Each with how it came here."""
@@ -27,9 +29,8 @@ class Members:
     @cached_property
     def paths(self) -> Counter[str]:
         """How many of its changes touched each path that says something."""
-        return Counter(
-            filter(self._topics.paths.__contains__, (p for each in self.changes for p in each.paths))
-        )
+        touched = [path for change in self.changes for path in change.paths]
+        return Counter(filter(self._topics.paths.__contains__, touched))
 
 
 def members(log: Log, material: Material, topics: Topics) -> dict[str, Members]:
@@ -40,8 +41,10 @@ def members(log: Log, material: Material, topics: Topics) -> dict[str, Members]:
         feature = placement.feature if (placement := log.placements.get(change.key)) else UNPLACED
         if feature not in found:
             found[feature] = Members(topics)
-        homes[change.key] = found[feature]
-        found[feature].changes.append(change)
+        home = homes[change.key] = found[feature]
+        home.changes.append(change)
+        if change.state == "planned":
+            home.mission = home.mission or change
     for link in material.links:
         homes[link.change.key].links.append(link)
     for decision, key, method in _followers(material) if material.decisions else ():

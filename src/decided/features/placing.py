@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
+from itertools import repeat
 
 from msgspec.structs import replace
 
@@ -47,15 +48,14 @@ def place(log: Log, groups: list[list[Change]], methods: dict[str, Method], topi
             for change in group if feature != UNPLACED else ():
                 profiles.add(feature, topics.of_changes([change]))
         else:
-            waiting += [(change, group) for change in group]
+            waiting += zip(group, repeat(group))
     # In order of time, so that what a feature touched later does not draw what came before.
     for change, group in sorted(waiting, key=lambda pair: pair[0].started):
         vector = topics.of_changes([change])
         if change is group[0]:
-            about, mission = (
-                vector or topics.of_changes(group),
-                next((each for each in group if each.mission), None),
-            )
+            about = vector or topics.of_changes(group)
+            mission = next((each for each in group if each.mission), None) if change.key in methods else None
+            mission = change if change.state == "planned" else mission
             feature = None if mission else profiles.nearest(about)
             if feature or mission or not _is_chore(group, about):
                 if feature is None and misread.get(change.key) in vacant:
@@ -137,7 +137,7 @@ def _put(log: Log, group: list[Change], feature: str, methods: dict[str, Method]
     for change in group:
         old = log.placements.get(change.key)
         if old is None or old.feature != feature or (old.method == "paths" and change.key in methods):
-            usual: Method = "mission" if change.mission else "paths" if change.paths else "title"
+            usual: Method = "paths" if change.paths else "mission" if change.mission else "title"
             log.placements[change.key] = Placement(feature, methods.get(change.key, usual))
 
 

@@ -14,8 +14,8 @@ class Profiles:
     def __init__(self) -> None:
         self._sums: dict[str, Vector] = {}
         self._squares: dict[str, float] = {}
-        self._holders: dict[str, dict[str, None]] = {}
-        """The features in which a topic has ever been notable."""
+        self._holders: dict[str, dict[str, float]] = {}
+        """The same sums by topic, for the features in which that topic has ever been notable."""
 
     def add(self, feature: str, vector: Vector) -> None:
         sums, square = self._sums.setdefault(feature, {}), self._squares.get(feature, 0)
@@ -23,8 +23,8 @@ class Profiles:
             old = sums.get(topic, 0)
             sums[topic] = old + weight
             square += weight * (2 * old + weight)
-            if weight >= _NOTABLE:
-                self._holders.setdefault(topic, {})[feature] = None
+            if weight >= _NOTABLE or feature in self._holders.get(topic, ()):
+                self._holders.setdefault(topic, {})[feature] = old + weight
         self._squares[feature] = square
 
     def of(self, feature: str) -> Vector:
@@ -39,7 +39,7 @@ class Profiles:
         """
         sums = self._sums.get(feature, {})
         topic = max(sums, key=sums.__getitem__, default="")
-        others = {each: self._sums[each][topic] for each in self._holders.get(topic, ()) if each != feature}
+        others = {each: held for each, held in self._holders.get(topic, {}).items() if each != feature}
         if (best := max(others, key=others.__getitem__, default=None)) is None:
             return []
         does_most = others[best] >= max(2 * sums[topic], _NOTABLE * math.sqrt(self._squares[best]))
@@ -53,22 +53,24 @@ class Profiles:
         self.add(survivor, sums)
 
     def likeness(self, vector: Vector) -> dict[str, float]:
-        """The cosine with each feature that shares a notable topic."""
-        scores: dict[str, float] = {}
-        for topic, weight in vector.items():
-            if weight < _NOTABLE and scores:
-                break
-            for feature in self._holders.get(topic, ()):
-                if feature not in scores:
-                    held = self._sums[feature].get
-                    product = sum([each * held(name, 0) for name, each in vector.items()])
-                    scores[feature] = product / math.sqrt(self._squares[feature])
-        return scores
+        """The cosine with each feature, as far as notable topics make it up."""
+        products, squares = self._products(vector), self._squares
+        return {feature: product / math.sqrt(squares[feature]) for feature, product in products.items()}
 
     def nearest(self, vector: Vector) -> str | None:
         """Of features that are as alike, the latest."""
-        best, least = None, ALIKE
-        for feature, score in self.likeness(vector).items():
-            if score >= least:
-                best, least = feature, score - 0.02
+        best, least, squares = None, ALIKE, self._squares
+        for feature, product in self._products(vector).items():
+            if product * product >= least * least * squares[feature]:
+                best, least = feature, product / math.sqrt(squares[feature]) - 0.02
         return best
+
+    def _products(self, vector: Vector) -> dict[str, float]:
+        products: dict[str, float] = {}
+        for topic, weight in vector.items():
+            if weight < _NOTABLE and products:
+                break
+            if topic in self._holders:
+                for feature, held in self._holders[topic].items():
+                    products[feature] = products.get(feature, 0) + weight * held
+        return products

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from operator import attrgetter
 
 from decided.capture.redaction import mask
 from decided.core.model import Status
@@ -22,18 +23,16 @@ _CO_AUTHOR = re.compile(r"(?im)^co-authored-by: *([^<\n]*[^<\s]) *<(?!noreply@)(
 def told(feature_id: str, own: Members, log: Log, topics: Topics) -> tuple[Feature, list[Step]]:
     changes, wording = own.changes, log.features.get(feature_id, Wording())
     story = [_step(change, log) for change in changes]
-    people = Counter(name for step in story for name in step.people)
+    people = Counter([name for step in story for name in step.people])
     story += _followers(own)
-    story.sort(key=lambda step: step.at)
+    story.sort(key=attrgetter("at"))
     paths = [path for path, _ in own.paths.most_common(5)]
     feature = Feature(
         feature_id=feature_id,
-        title="Changes in no feature"
-        if feature_id == UNPLACED
-        else wording.title or title_of(changes, topics),
+        title="Changes in no feature" if feature_id == UNPLACED else wording.title or title_of(own, topics),
         summary=wording.summary or (_summary(changes, paths) if changes else "No change is unplaced."),
         status=_status(own),
-        mission_slug=next((change.mission for change in changes if change.mission), None),
+        mission_slug=own.mission.mission if own.mission else None,
         pull_requests=sorted(change.number for change in changes if change.number),
         commits=[commit.sha for change in changes for commit in change.commits],
         decisions=list(own.decisions),
@@ -47,10 +46,11 @@ def told(feature_id: str, own: Members, log: Log, topics: Topics) -> tuple[Featu
     return feature, story
 
 
-def title_of(changes: list[Change], topics: Topics) -> str:
+def title_of(own: Members, topics: Topics) -> str:
     """Its mission's name, else what most of its changes are about, else the title of its first."""
-    if mission := next((change for change in changes if change.mission), None):
-        return mission.title
+    if own.mission:
+        return own.mission.title
+    changes = own.changes
     if len(changes) > 2:
         sample = changes[:: len(changes) // 20 + 1]
         [(topic, count)] = Counter(next(iter(topics.of_changes([each])), "") for each in sample).most_common(
@@ -107,7 +107,7 @@ def _step(change: Change, log: Log) -> Step:
     if state == "planned":
         return Step(at, "mission", change.mission or "", title, method)
     if change.number:
-        url = change.url if (change.url or "").startswith("https://") else None
+        url = change.url if change.url and change.url.startswith("https://") else None
         return Step(at, "pull_request", f"#{change.number}", title, method, state, change.branch, people, url)
     if change.branch and not change.key.startswith("commit:"):
         return Step(
@@ -118,6 +118,8 @@ def _step(change: Change, log: Log) -> Step:
 
 def _people(change: Change) -> tuple[str, ...]:
     """Whoever merged it did not build it."""
+    if len(change.commits) == 1 and (only := change.commits[0]).author and not only.body:
+        return (only.author,)
     names = {commit.author: None for commit in change.commits if commit.author and len(commit.parents) < 2}
     for commit in change.commits:
         if commit.body:

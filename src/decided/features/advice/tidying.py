@@ -54,7 +54,7 @@ def _merge(adviser: Adviser, scene: Scene, free: dict[str, Members]) -> bool:
     answer = adviser.ask(
         "for duplicates", _MERGE, facts, closed(duplicates=list_of(closed(ids=list_of(TEXT))))
     )
-    with_missions = {each for each in listed if any(change.mission for change in free[each].changes)}
+    with_missions = {each for each in listed if free[each].mission}
     for said in answer["duplicates"] if answer else ():
         named = [each for each in dict.fromkeys(said["ids"]) if each in listed and each in scene.log.features]
         named.sort(key=lambda each: (each not in with_missions, free[each].changes[0].started))

@@ -2,6 +2,8 @@
 
 import json
 import sqlite3
+import subprocess
+import time
 from contextlib import closing
 from datetime import UTC, datetime
 
@@ -10,7 +12,7 @@ import pytest
 import decided
 from decided.capture import store as private
 from decided.features import store
-from decided.features.build import Upkeep
+from decided.features.upkeep import Upkeep
 from histories import DAY, LAYOUTS, NAMES, History, interleave, share_placed_rightly
 from serving import serving
 from support import SAMPLES, Repo, needs_samples
@@ -424,3 +426,26 @@ def test_an_octopus_merge_keeps_its_branches_apart(repo, history):
     repo.git("reset", "--hard")
     repo.git("merge", "a", "b")
     assert [(f["feature_id"], f["status"]) for f in repo.built()] == [(each, "shipped") for each in before]
+
+
+def test_a_title_that_only_starts_like_a_chore_begins_a_feature(repo, history):
+    history.commit("Versioned documents (#1)", "src/documents.py").commit(
+        "Format prices (#2)", "src/prices.py"
+    )
+    history.commit("Version 1.2.0 (#3)", "src/about.py").commit("chore: tidy (#4)", "src/misc.py").save()
+    assert grouped(repo) == [[1], [2]]
+
+
+def test_the_watch_command_keeps_the_log_current(repo, history):
+    history.commit("A (#1)", "src/cart.py").save()
+    repo.ok("project", "add")
+    repo.built()
+    history.commit("B (#2)", "src/search.py").save()
+    with subprocess.Popen(["decided", "capture", "--watch"]) as watch:
+        try:
+            deadline = time.monotonic() + 60
+            while repo.ok("features", "list")["count"] < 2:
+                assert time.monotonic() < deadline
+                time.sleep(0.1)
+        finally:
+            watch.terminate()

@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 import decided
-from decided.features.build import Upkeep
+from decided.features.upkeep import Upkeep
 from github import running
 from histories import DAY, START, History
 

@@ -21,7 +21,7 @@ from decided.core.times import seconds_of
 from decided.ledger import git
 from decided.ledger.project import Notify
 
-# A store of the first format may lack this table, and a program that does not know it passes over it.
+# Made when it is first needed. The store's version stays, since an older program passes over it.
 _TABLE = "CREATE TABLE IF NOT EXISTS traces (path TEXT PRIMARY KEY, project TEXT, trace BLOB)"
 _SIGNS = (b"commit", b'"file_path"', b" File: ")
 _COMMITS = re.compile(r"\bgit\b[^\n|;&]{0,200}?\bcommit\b")
@@ -56,8 +56,8 @@ def checksum(subject: str) -> int:
 def read(project: str, notify: Notify, *, dry_run: bool) -> list[Trace]:
     """Take in what is new. A trace outlives its transcript."""
     with store.opened() as db:
-        db.execute(_TABLE)
-        rows = db.execute("SELECT path, trace FROM traces WHERE project = ?", [project])
+        query = "SELECT path, trace FROM traces WHERE project = ?"
+        rows = db.execute(query, [project]).fetchall() if "traces" in store.captured_tables(db) else []
         traces = {path: msgspec.json.decode(trace, type=Trace) for path, trace in rows}
         grown = []
         for each in conversations.find(db, notify):
@@ -68,6 +68,7 @@ def read(project: str, notify: Notify, *, dry_run: bool) -> list[Trace]:
                     grown.append((each.transcript.path, project, msgspec.json.encode(trace)))
         if grown and not dry_run:
             with store.transaction(db):
+                db.execute(_TABLE)
                 db.executemany("INSERT OR REPLACE INTO traces VALUES (?, ?, ?)", grown)
     return [traces[path] for path in sorted(traces)]
 

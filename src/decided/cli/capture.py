@@ -54,7 +54,7 @@ def capture(
         if done.answers or done.model_calls:
             reply(done, as_json, _captured)
 
-    from decided.features.build import Upkeep
+    from decided.features.upkeep import Upkeep
 
     run.watch(report, use_model=not no_llm, afterwards=Upkeep(use_model=not no_llm, notify=note), notify=note)
     note("Another `decided capture --watch` is already running, so this one is not needed.")

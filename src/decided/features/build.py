@@ -1,6 +1,5 @@
 """`features build`: gather, place, ask the model if it may be asked, and publish in one transaction."""
 
-import os
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -8,10 +7,9 @@ from contextlib import contextmanager
 import msgspec
 
 from decided.capture import projects, traces
-from decided.capture.replies import Registered
 from decided.capture.store import Db, transaction
-from decided.core.errors import DecisionError, invalid
-from decided.features import evidence, gathering, history, placing, store
+from decided.core.errors import invalid
+from decided.features import continuity, evidence, gathering, history, placing, store
 from decided.features.gathering import Material
 from decided.features.members import members
 from decided.features.model import UNPLACED, Log
@@ -22,11 +20,9 @@ from decided.ledger import git
 from decided.ledger.project import Notify, Project, unheard
 from decided.ledger.root import StrPath
 
-Clock = Callable[[], float]
 Correction = Callable[[Log, Material], object]
 
 _BETWEEN_CALLS = 3600
-_BETWEEN_REQUESTS = 300
 
 
 def build_features(
@@ -34,40 +30,11 @@ def build_features(
     *,
     use_model: bool = True,
     dry_run: bool = False,
-    clock: Clock = time.time,
+    clock: Callable[[], float] = time.time,
     notify: Notify | None = None,
 ) -> BuildReply:
     """Bring the feature log up to date. A model is asked only in a project that was added with `mine`."""
     return build(Project(root), int(clock()), notify, use_model=use_model, dry_run=dry_run)
-
-
-class Upkeep:
-    """Keeps the logs current that exist, asking GitHub at most every 5 minutes, and the model every hour."""
-
-    def __init__(self, *, use_model: bool, clock: Clock = time.time, notify: Notify) -> None:
-        self._use_model, self._clock, self._notify = use_model, clock, notify
-        self._requested_at: dict[str, int] = {}
-        self._said: set[str] = set()
-
-    def __call__(self) -> None:
-        for each in projects.list_projects().projects:
-            try:
-                notes = self._keep(each) if not each.paused and os.path.isdir(each.path) else []
-            except DecisionError as error:
-                notes = [error.message]
-            for note in {f"{each.name}: {note}" for note in notes} - self._said:
-                self._said.add(note)
-                self._notify(note)
-
-    def _keep(self, registered: Registered) -> list[str]:
-        project, now = Project(registered.path), int(self._clock())
-        if not store.path(project.root).exists():
-            return []
-        online = now - self._requested_at.get(registered.name, 0) >= _BETWEEN_REQUESTS
-        if online:
-            self._requested_at[registered.name] = now
-        use_model = self._use_model and registered.mine
-        return build(project, now, None, use_model=use_model, online=online, scheduled=True).notes
 
 
 def build(
@@ -81,6 +48,7 @@ def build(
     scheduled: bool = False,
     correct: Correction | None = None,
 ) -> BuildReply:
+    """A `scheduled` build stops early if nothing has changed. `correct` makes a person's placements."""
     reply, say = BuildReply(dry_run=dry_run), notify or unheard
     registered = projects.at(projects.list_projects().projects, project.root)
     if git.git_dir(project.root) is None:
@@ -94,13 +62,13 @@ def build(
         tips = history.tips_of(project.root)
         followed = traces.read(registered.name, say, dry_run=dry_run) if registered else []
         inputs = gathering.digest(project, db, tips, followed) if scheduled else ""
-        if scheduled and (now - log.asked_at < _BETWEEN_CALLS or inputs == log.advised != ""):
+        if scheduled and (now - log.asked_at < _BETWEEN_CALLS or (inputs and inputs == log.advised)):
             use_model = False
         if inputs and inputs == log.inputs and not use_model:
             return reply
         material = gathering.gather(project, db, log, tips, followed, reply, say)
         before = {key: placement.feature for key, placement in log.placements.items()}
-        placing.inherit(log, material.changes)
+        continuity.inherit(log, material.changes)
         if correct:
             correct(log, material)
         topics = Topics(material.changes, project.settings.mission_folders)
@@ -114,7 +82,7 @@ def build(
                 log.advised = inputs
         elif use_model:
             reply.notes.append("No model was asked. `decided project add --mine` allows that, at your cost.")
-        placing.note_survivors(log, before, material.changes)
+        continuity.note_survivors(log, before, material.changes)
         log.inputs = inputs
         _publish(db, log, material, topics, reply)
     return reply

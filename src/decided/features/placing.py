@@ -2,10 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
 from itertools import repeat
-
-from msgspec.structs import replace
 
 from decided.features.model import UNPLACED, Change, Log, Placement
 from decided.features.profiles import ALIKE, Profiles
@@ -13,28 +10,10 @@ from decided.features.replies import Method
 from decided.features.topics import Topics, Vector
 
 CHORE = re.compile(
-    r"(?i)\W*(?:(?:chore|style|ci|build|deps)(?:\(.*?\))?!?:|bump|release|version|v?\d+\.\d|re?format|lint|"
-    r"(?:up(?:date|grade)|pin) dep|initial commit)|.*\b(?:typos?|whitespace|spelling)\b"
+    r"(?i)\W*(?:(?:chore|style|ci|build|deps)(?:\(.*?\))?!?:|(?:bump|reformat|lint|initial commit)\b"
+    r"|(?:(?:release|version) )?v?\d+\.\d|(?:release|format)\W*$|(?:up(?:date|grade)|pin) dep)"
+    r"|.*\b(?:typos?|whitespace)\b"
 )
-
-
-def inherit(log: Log, changes: list[Change]) -> None:
-    """Give each change the placement that it had, or that what it came from had."""
-    if not (old := log.absent | log.placements):
-        return
-    gone = log.placements.keys() - {change.key for change in changes}
-    amended = {key.rpartition(":")[0]: key for key in gone if key.startswith("commit:")}
-    log.placements = {}
-    for change in changes:
-        if change.key not in old and (earlier := amended.pop(change.key.rpartition(":")[0], None)):
-            change.was += (earlier,)
-        known = [old[key] for key in (change.key, *change.was) if key in old]
-        # A guess from a title is dropped once the paths are known.
-        known = [each for each in known if each.method != "title" or not change.paths]
-        if known:
-            best = next((each for each in known if each.pinned), known[0])
-            log.placements[change.key] = replace(best, feature=log.survivors.get(best.feature, best.feature))
-    log.absent = {key: placement for key, placement in old.items() if key not in log.placements}
 
 
 def place(log: Log, groups: list[list[Change]], methods: dict[str, Method], topics: Topics) -> Profiles:
@@ -106,29 +85,16 @@ def _is_a_guess(placement: Placement) -> bool:
     return placement.method == "paths" and not placement.reviewed
 
 
-def note_survivors(log: Log, before: dict[str, str], changes: Iterable[Change]) -> None:
-    """The id of a feature that has lost all its changes leads to where most of them went."""
-    alive = {placement.feature for placement in log.placements.values()}
-    went: dict[str, Counter[str]] = {}
-    for change in changes if before else ():
-        if (now := log.placements.get(change.key)) and now.feature != UNPLACED:
-            for old in {before.get(key, "") for key in (change.key, *change.was)} - alive:
-                went.setdefault(old, Counter())[now.feature] += 1
-    log.merge({old: went[old].most_common(1)[0][0] for old in went.keys() & log.features.keys()})
-
-
 def _home(log: Log, group: list[Change], sizes: Counter[str]) -> str | None:
     """Where a person put one of the group, else where its mission is, else where its first change is."""
     placed = [(change, log.placements[change.key]) for change in group if change.key in log.placements]
-    pinned = (placement.feature for _, placement in placed if placement.pinned)
-    if feature := next(pinned, None) or next(
-        (each.feature for change, each in placed if change.mission), None
-    ):
-        return feature
+    fixed = [each.feature for _, each in placed if each.pinned]
+    fixed += [each.feature for change, each in placed if change.mission]
+    if fixed:
+        return fixed[0]
     own = Counter(placement.feature for _, placement in placed)
-    if any(
-        change.mission for change in group
-    ):  # A new mission takes over only a feature that is all its own.
+    if any(change.mission for change in group):
+        # A new mission takes over only a feature that is all its own.
         return next((each for each, count in own.items() if count == sizes[each] and each != UNPLACED), None)
     return next((each for each in own if each != UNPLACED), next(iter(own), None))
 

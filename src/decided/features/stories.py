@@ -7,6 +7,7 @@ from operator import attrgetter
 
 from decided.capture.redaction import mask
 from decided.core.model import Status
+from decided.core.replies import Decision
 from decided.core.text import counted, one_line
 from decided.core.times import stamp_of
 from decided.features.history import is_bot
@@ -53,9 +54,8 @@ def title_of(own: Members, topics: Topics) -> str:
     changes = own.changes
     if len(changes) > 2:
         sample = changes[:: len(changes) // 20 + 1]
-        [(topic, count)] = Counter(next(iter(topics.of_changes([each])), "") for each in sample).most_common(
-            1
-        )
+        leads = Counter(next(iter(topics.of_changes([each])), "") for each in sample)
+        [(topic, count)] = leads.most_common(1)
         if topic and topic not in topics.paths and 2 * count > len(sample):
             return topics.spelled(topic)
     first = next((change for change in changes if not CHORE.match(change.title)), changes[0])
@@ -66,13 +66,12 @@ def title_of(own: Members, topics: Topics) -> str:
 def _status(own: Members) -> FeatureStatus:
     """Merging a mission's spec ships nothing yet."""
     states = {change.state for change in own.changes}
-    merged = (change for change in own.changes if change.state == "merged")
     if "open" in states:
         return FeatureStatus.IN_PROGRESS
-    if any(
-        "planned" not in states or not c.paths or not own.paths.keys().isdisjoint(c.paths) for c in merged
-    ):
-        return FeatureStatus.SHIPPED
+    for change in own.changes:
+        only_documents = own.mission and change.paths and own.paths.keys().isdisjoint(change.paths)
+        if change.state == "merged" and not only_documents:
+            return FeatureStatus.SHIPPED
     return FeatureStatus.ABANDONED if "closed" in states else FeatureStatus.IN_PROGRESS
 
 
@@ -81,24 +80,23 @@ def _summary(changes: list[Change], paths: list[str]) -> str:
     if not work:
         return "Nothing has been committed for it yet."
     where = f", mostly to {' and '.join(paths[:2])}" if paths else ""
-    first = (
-        f', from "{one_line(work[0].title, 80)}" to "{one_line(work[-1].title, 80)}"' if len(work) > 1 else ""
-    )
-    return f"{counted(len(work), 'change')}{where}{first}."
+    first, last = (one_line(change.title, 80) for change in (work[0], work[-1]))
+    span = f', from "{first}" to "{last}"' if len(work) > 1 else ""
+    return f"{counted(len(work), 'change')}{where}{span}."
 
 
 def _key_decisions(own: Members) -> list[KeyDecision]:
     """Of those in force, first the reversals, and then those that weighed alternatives and gave a reason."""
     current = [d for d, _ in own.decisions.values() if d.status is Status.RESOLVED and not d.superseded_by]
     current.sort(key=lambda d: (d.supersedes is None, len(d.options) < 2, d.rationale is None))
-    texts = (
-        (
-            " ".join(dict.fromkeys([one_line(d.question, 160), one_line(d.final_answer or "", 160)])),
-            d.decision_id,
-        )
-        for d in current[:MOST_KEY_DECISIONS]
+    return [KeyDecision(_in_short(d), d.decision_id) for d in current[:MOST_KEY_DECISIONS]]
+
+
+def _in_short(decision: Decision) -> str:
+    """A recorded decision's question is often its answer."""
+    return " ".join(
+        dict.fromkeys(one_line(text or "", 160) for text in (decision.question, decision.final_answer))
     )
-    return [KeyDecision(*each) for each in texts]
 
 
 def _step(change: Change, log: Log) -> Step:
@@ -143,13 +141,5 @@ def _followers(own: Members) -> Iterator[Step]:
     for d, method in own.decisions.values():
         answer = None if d.final_answer == d.question else d.final_answer
         people = (d.resolved_by,) if d.resolved_by else ()
-        yield Step(
-            d.resolved_at or d.created_at,
-            "decision",
-            d.decision_id,
-            d.question,
-            method,
-            d.state,
-            answer,
-            people,
-        )
+        at = d.resolved_at or d.created_at
+        yield Step(at, "decision", d.decision_id, d.question, method, d.state, answer, people)

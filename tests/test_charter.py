@@ -108,6 +108,15 @@ def test_the_end_of_input_keeps_the_answers_and_the_next_run_goes_on_with_the_sa
     assert repo.ok("show", waiting["decision_id"])["final_answer"] == "pytest"
 
 
+def press_ctrl_c(child):
+    """Python's `input` misses a Ctrl-C that comes between its prompt and its wait, so press again."""
+    child.send_signal(signal.SIGINT)
+    try:
+        child.wait(5)
+    except subprocess.TimeoutExpired:
+        child.send_signal(signal.SIGINT)
+
+
 def test_at_a_terminal_ctrl_c_keeps_the_answers_so_far(repo):
     leader, follower = pty.openpty()
     streams = dict.fromkeys(("stdin", "stdout", "stderr"), follower)
@@ -115,7 +124,7 @@ def test_at_a_terminal_ctrl_c_keeps_the_answers_so_far(repo):
         os.close(follower)
         for expected, act in (
             (b"1 of 7", lambda: os.write(leader, "Café\n".encode())),
-            (b"2 of 7", lambda: child.send_signal(signal.SIGINT)),
+            (b"2 of 7", lambda: press_ctrl_c(child)),
         ):
             screen = b""
             while b"> " not in screen.partition(expected)[2]:

@@ -159,6 +159,20 @@ def test_nothing_is_published_before_it_is_flushed_and_all_is_flushed_before_the
         assert not dirty
 
 
+@pytest.mark.parametrize("held", ["index.json", ".md"])
+def test_a_file_that_cannot_be_replaced_takes_the_whole_call_back(repo, monkeypatch, held):
+    """Windows refuses every rename onto a file that another program has open, that of the undo too."""
+    decision_id, real_replace = repo.ask(), os.replace
+
+    def replace(source, target):
+        if str(target).endswith(held):
+            raise PermissionError(13, "Access is denied")
+        real_replace(source, target)
+
+    monkeypatch.setattr(os, "replace", replace)
+    repo.fails("LEDGER_WRITE_FAILED", "resolve", decision_id, "--final-answer", "Yes", "--tag", "t")
+
+
 def test_a_log_that_cannot_grow_takes_the_whole_call_back(repo):
     repo.ask()
     with repo.log.open("a") as log:

@@ -85,6 +85,22 @@ def test_a_log_that_spec_kitty_replaces_under_its_lock_loses_no_event(repo):
     assert len(repo.rows()) == 2
 
 
+def test_spec_kittys_lock_is_taken_where_only_a_writable_descriptor_can_lock(repo, monkeypatch):
+    path, real_flock = repo.root / ".git/spec-kitty-locks/checkout.status.lock", fcntl.flock
+
+    def as_on_nfs(descriptor, operation):
+        read_only = fcntl.fcntl(descriptor, fcntl.F_GETFL) & os.O_ACCMODE == os.O_RDONLY
+        if read_only and os.path.samestat(os.fstat(descriptor), path.stat()):
+            raise OSError(9, "Bad file descriptor")
+        real_flock(descriptor, operation)
+
+    monkeypatch.setattr(limits, "LOCK_WAIT_SECONDS", 0.1)
+    monkeypatch.setattr(fcntl, "flock", as_on_nfs)
+    with path.open("w") as held:
+        real_flock(held, fcntl.LOCK_EX)
+        repo.fails("DECISION_LOCK_TIMEOUT", *question())
+
+
 def test_locking_leaves_nothing_for_git_to_show(repo):
     decision_id = repo.ask()
     repo.commit()

@@ -11,6 +11,7 @@ import sys
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from decided.core.errors import DecisionError, ErrorCode
@@ -21,22 +22,26 @@ _IGNORE = ".gitignore"
 _BINARY = getattr(os, "O_BINARY", 0)
 
 Content = tuple[Path, bytes]
+Replacement = tuple[Path, bytes | None]
+"""A file and its new bytes, or None to remove it."""
 
 
 def commit(
     root: Path,
     folder: Path,
-    batches: Sequence[Sequence[Content]],
+    batches: Sequence[Sequence[Replacement]],
     append: Content | None = None,
     mode: int | None = None,
+    after_append: Sequence[Replacement] = (),
 ) -> None:
-    """Replace files batch by batch, each batch on disk before the next, and then append to one file.
+    """Replace files batch by batch, append to one file, and replace a last batch.
 
+    Each step is on disk before the next begins.
     With nothing to write, this still flushes what a killed call may have left in memory.
     """
     transaction = _Transaction(folder, mode)
     try:
-        transaction.run([batch for batch in batches if batch], append)
+        transaction.run([batch for batch in batches if batch], append, after_append)
     except OSError as error:
         transaction.roll_back()
         raise write_failed(root, transaction.at, error) from None
@@ -93,19 +98,22 @@ class _Transaction:
         self._staging = folder / STAGING
         self._undo: list[Callable[[], object]] = []
 
-    def run(self, batches: Sequence[Sequence[Content]], append: Content | None) -> None:
+    def run(
+        self, batches: Sequence[Sequence[Replacement]], append: Content | None, last: Sequence[Replacement]
+    ) -> None:
         if not self._folder.is_dir():
             self._undo.append(self._folder.rmdir)
             make_folder(self._folder)
         self.clear_staging()
-        if batches:
-            self._stage([content for batch in batches for content in batch])
+        if batches or last:
+            self._stage([replacement for batch in (*batches, last) for replacement in batch])
         else:
             _sync_folder(self._folder)
         for batch in batches:
-            self._publish([target for target, _ in batch])
+            self._publish(batch)
         if append:
             self._append(*append)
+        self._publish(last)
 
     def roll_back(self) -> None:
         """Undo in reverse. Stopping at a step that fails leaves a state that a kill could have left."""
@@ -122,36 +130,47 @@ class _Transaction:
                 shutil.rmtree(path) if path.is_dir() and not path.is_symlink() else path.unlink()
             self._staging.rmdir()
 
-    def _stage(self, contents: Sequence[Content]) -> None:
+    def _stage(self, contents: Sequence[Replacement]) -> None:
         """Everything that needs space, and so may fail, before any file is replaced."""
         self._undo.append(self.clear_staging)
         self._staging.mkdir()
         (self._staging / _IGNORE).write_bytes(b"*\n")
         for self.at, data in contents:
-            descriptor = os.open(self._staging / self.at.name, os.O_WRONLY | os.O_CREAT | _BINARY, 0o666)
-            try:
-                if self._mode is not None:
-                    os.chmod(self._staging / self.at.name, self._mode)
-                _write(descriptor, data)
-                _sync(descriptor)
-            finally:
-                os.close(descriptor)
+            if data is not None:
+                self._write_staged(self._staging / self.at.name, data)
             if self.at.exists():
                 try:
                     os.link(self.at, self._kept(self.at))
                 except OSError:  # Not every file system has hard links.
                     shutil.copyfile(self.at, self._kept(self.at))
 
-    def _publish(self, targets: Sequence[Path]) -> None:
-        for self.at in targets:
-            self._undo.append(self._restorer(self.at))
-            _rename(self._staging / self.at.name, self.at)
-        for folder in {target.parent for target in targets}:
+    def _write_staged(self, path: Path, data: bytes) -> None:
+        descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | _BINARY, 0o666)
+        try:
+            if self._mode is not None:
+                os.chmod(path, self._mode)
+            _write(descriptor, data)
+            _sync(descriptor)
+        finally:
+            os.close(descriptor)
+
+    def _publish(self, batch: Sequence[Replacement]) -> None:
+        for self.at, data in batch:
+            staged = self._staging / self.at.name
+            source, destination = (self.at, staged) if data is None else (staged, self.at)
+            self._undo.append(partial(self._restore, self.at, source))
+            _rename(source, destination)
+        for folder in {target.parent for target, _ in batch}:
             _sync_folder(folder)
 
-    def _restorer(self, target: Path) -> Callable[[], object]:
-        kept = self._kept(target)
-        return lambda: _rename(kept, target) if kept.exists() else target.unlink(missing_ok=True)
+    def _restore(self, target: Path, renamed_from: Path) -> None:
+        # If the rename failed, the target is unchanged, and renaming over it would only fail again.
+        if renamed_from.exists():
+            return
+        if self._kept(target).exists():
+            _rename(self._kept(target), target)
+        else:
+            target.unlink(missing_ok=True)
 
     def _kept(self, target: Path) -> Path:
         return self._staging / f"{target.name}.old"

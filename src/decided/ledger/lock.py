@@ -34,6 +34,12 @@ if sys.platform == "win32":
             return False
         return True
 
+    def _release(descriptor: int) -> None:
+        # Windows may keep the lock of a closed file for a while, so it is unlocked first.
+        with suppress(OSError):  # It was never taken.
+            msvcrt.locking(descriptor, msvcrt.LK_UNLCK, 1)
+        os.close(descriptor)
+
 else:
     import fcntl
 
@@ -48,6 +54,9 @@ else:
             return False
         return True
 
+    def _release(descriptor: int) -> None:
+        os.close(descriptor)
+
 
 @contextmanager
 def locked(root: Path, folder: Path, *, has_log: bool = True, wait: float | None = None) -> Iterator[None]:
@@ -55,7 +64,7 @@ def locked(root: Path, folder: Path, *, has_log: bool = True, wait: float | None
     with ExitStack() as held:
         try:
             own = _open_own(folder)
-            held.callback(os.close, own)
+            held.callback(_release, own)
             _wait(own, folder, deadline)
         except OSError as error:
             raise write_failed(root, folder, error) from None
@@ -69,8 +78,11 @@ def locked(root: Path, folder: Path, *, has_log: bool = True, wait: float | None
 def _lock_file(held: ExitStack, path: Path, deadline: float) -> None:
     while True:
         path.parent.mkdir(exist_ok=True)
-        descriptor = os.open(path, os.O_RDONLY | os.O_CREAT, 0o666)
-        held.callback(os.close, descriptor)
+        try:  # NFS gives an exclusive lock only through a writable descriptor.
+            descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o666)
+        except OSError:
+            descriptor = os.open(path, os.O_RDONLY)
+        held.callback(_release, descriptor)
         _wait(descriptor, path, deadline)
         # The last holder may have removed the file, and a lock on a removed file excludes nobody.
         with suppress(FileNotFoundError):

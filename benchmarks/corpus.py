@@ -10,8 +10,8 @@ from pathlib import Path
 from decided.core.fold import Record
 from decided.core.marker import marker_for
 from decided.core.model import Details, Entry, Outcome, Status
+from decided.ledger.draft import Draft, mint_id
 from decided.ledger.mission import DECISIONS, LOG, META, Mission
-from decided.ledger.store import Draft, mint_id
 
 COMMON = (  # noqa: SIM905
     "order payment refund cart queue cache index token session export retry limit schema tenant region "
@@ -43,9 +43,8 @@ def write_mission(root: Path, name: str, decisions: int, rng: random.Random) -> 
         record = Record(entry).closed(
             Outcome(entry.decision_id, status, at, answer, rationale=words(rng, 12))
         )
-        draft.add_events(record, "cli")
         files = (f"src/{rng.choice(COMMON)}/{words(rng, 1)}.py",) if number % 4 == 1 else ()
-        draft.put(record, Details(files=files))
+        draft.put(record, Details(files=files), draft.missing_rows(record, "cli"))
         entries.append(record.entry)
     (folder / DECISIONS).mkdir()
     contents = {

@@ -53,6 +53,13 @@ def repo(empty):
     return empty
 
 
+@pytest.fixture(params=["indexed", "loose"])
+def either_layout(request, empty):
+    """Runs a test twice: with decisions in the index and the log, and with every mission loose."""
+    if request.param == "loose":
+        empty.write("decided.toml", 'loose_missions = ["*"]\n')
+
+
 @pytest.fixture
 def real(empty):
     """A copy of 27 missions from Spec Kitty's own repository."""

@@ -201,11 +201,35 @@ class Repo:
     def page(self, decision_id):
         return self.decisions / f"DM-{decision_id}.md"
 
+    def details_file(self, decision_id):
+        return self.decisions / f"DM-{decision_id}.json"
+
+    @property
+    def all_loose(self):
+        settings = self.root / "decided.toml"
+        return settings.exists() and '["*"]' in settings.read_text()
+
+    def lamport(self, line_count):
+        """What a write that brings the log to this length replies. A loose one appends nothing."""
+        return None if self.all_loose else line_count
+
+    def loose(self):
+        """The details files that hold a loose decision, oldest first."""
+        stored = (json.loads(path.read_bytes()) for path in self.decisions.glob("DM-*.json"))
+        return sorted(
+            (each for each in stored if "entry" in each), key=lambda each: each["entry"]["created_at"]
+        )
+
     def entries(self):
-        return json.loads(self.index.read_bytes())["entries"]
+        """Those of the index, and then the loose ones."""
+        indexed = json.loads(self.index.read_bytes())["entries"] if self.index.exists() else []
+        return indexed + [each["entry"] for each in self.loose()]
 
     def rows(self):
-        return [json.loads(line) for line in self.log.read_bytes().splitlines() if line.strip()]
+        lines = self.log.read_bytes().splitlines() if self.log.exists() else []
+        return [json.loads(line) for line in lines if line.strip()] + [
+            row for each in self.loose() for row in each["history"]
+        ]
 
     def edit_json(self, path, edit):
         value = json.loads(path.read_bytes())
@@ -219,11 +243,14 @@ class Repo:
 
     def assert_in_step(self):
         """The index, the log and the pages are valid, and tell one story, and nothing else is left over."""
-        index = json.loads(self.index.read_bytes())
-        contract("index").validate(index)
-        assert self.index.read_text() == json.dumps(index, indent=2, sort_keys=True) + "\n"
-        entries = index["entries"]
-        assert entries == sorted(entries, key=lambda entry: (entry["created_at"], entry["decision_id"]))
+        if self.index.exists():
+            index = json.loads(self.index.read_bytes())
+            contract("index").validate(index)
+            assert self.index.read_text() == json.dumps(index, indent=2, sort_keys=True) + "\n"
+            listed = index["entries"]
+            assert listed == sorted(listed, key=lambda entry: (entry["created_at"], entry["decision_id"]))
+        entries = self.entries()
+        contract("index").validate({"entries": entries, "mission_id": entries[0]["mission_id"], "version": 1})
         events = {}
         for row in self.rows():
             schema, model = EVENTS[row["event_type"]]

@@ -6,6 +6,8 @@ import pytest
 
 from support import UNKNOWN_ID, question
 
+pytestmark = pytest.mark.usefixtures("either_layout")
+
 CLOSES = {
     "resolve": ("--final-answer", "PostgreSQL"),
     "defer": ("--rationale", "Needs figures"),
@@ -17,7 +19,7 @@ STATUS = {"resolve": "resolved", "defer": "deferred", "cancel": "canceled"}
 def test_open_writes_the_entry_the_event_and_the_page(repo):
     reply = repo.ok(*question(), "--options", '["PostgreSQL", "SQLite"]', "--actor", "dana")
 
-    assert (reply["idempotent"], reply["event_lamport"]) == (False, 1)
+    assert (reply["idempotent"], reply["event_lamport"]) == (False, repo.lamport(1))
     assert reply["artifact_path"] == str(repo.page(reply["decision_id"]))
     [entry] = repo.entries()
     assert (entry["options"], entry["opened_by"], entry["step_id"]) == (
@@ -50,7 +52,7 @@ def test_another_flow_is_another_question(repo):
 @pytest.mark.parametrize("first", CLOSES)
 def test_a_closed_decision_repeats_or_conflicts_except_that_a_deferral_resolves(repo, first, second):
     decision_id = repo.ask()
-    assert repo.ok(first, decision_id, *CLOSES[first])["event_lamport"] == 2
+    assert repo.ok(first, decision_id, *CLOSES[first])["event_lamport"] == repo.lamport(2)
 
     if first == second:
         reply = repo.ok(second, decision_id, *CLOSES[second])
@@ -108,8 +110,9 @@ def test_details_given_again_are_added_and_unknown_keys_kept(repo):
         "defer", decision_id, "--rationale", "Later", "--due", "2027-1-31", "--tag", "ops", "--by", "human"
     )
 
-    assert json.loads(path.read_text()) == {
-        "version": 1,
+    stored = json.loads(path.read_text())
+    assert {key: value for key, value in stored.items() if key not in ("entry", "history")} == {
+        "version": 2 if repo.all_loose else 1,
         "colour": "red",
         "decided_by": "human",
         "due": "2027-01-31",
@@ -148,6 +151,7 @@ def test_an_id_may_be_written_in_several_ways_and_finds_its_mission(repo, spell)
 def test_a_prefix_that_fits_two_decisions_names_them(repo):
     ids = [repo.ask(key="a"), repo.ask(key="b")]
     twin = ids[0][:-1] + ("0" if ids[0][-1] != "0" else "1")
+    repo.ok("repair", "--pack")
     repo.index.write_text(repo.index.read_text().replace(ids[1], twin))
     error = repo.fails("DECISION_INVALID_INPUT", "show", ids[0][:25])
     assert sorted(error["details"]["candidates"]) == sorted([ids[0], twin])

@@ -6,6 +6,8 @@ import pytest
 
 from support import Repo
 
+pytestmark = pytest.mark.usefixtures("either_layout")
+
 UTC = ("record", "Store times in UTC", "--rationale", "Shops span zones")
 
 
@@ -124,6 +126,7 @@ def test_superseding_twice_is_a_repeat_or_names_the_end_of_the_chain(repo):
 def test_a_chain_follows_links_and_not_dates(repo):
     old = repo.answered()
     new = repo.ok(*supersede(old))["decision_id"]
+    repo.ok("repair", "--pack")
     repo.edit_json(repo.index, lambda index: index["entries"][1].update(created_at="2001-01-01T00:00:00Z"))
     assert [link["decision_id"] for link in repo.ok("show", old)["chain"]] == [old, new]
 

@@ -57,6 +57,13 @@ def supersede(repo):
     )
 
 
+def pack(repo):
+    repo.write("decided.toml", 'loose_missions = ["checkout"]')
+    repo.answered()
+    repo.ok(*question("other"), "--tag", "t")
+    return "repair", "--pack"
+
+
 def story(repo):
     """Every file's text, without the ids and times that differ between runs."""
     texts = (data.decode() for data in repo.snapshot().values() if data)
@@ -83,6 +90,7 @@ def faults(repo, args, fault):
 
 
 @pytest.mark.parametrize("prepare", [first_open, defer, resolve, record, supersede])
+@pytest.mark.usefixtures("either_layout")
 def test_after_a_kill_at_any_step_a_repeat_gives_the_files_of_an_unbroken_call(repo, prepare):
     args, unbroken = prepare(repo), copy(repo, "unbroken")
     unbroken.ok(*args)
@@ -96,6 +104,7 @@ def test_after_a_kill_at_any_step_a_repeat_gives_the_files_of_an_unbroken_call(r
 
 
 @pytest.mark.parametrize("prepare", [first_open, resolve, supersede])
+@pytest.mark.usefixtures("either_layout")
 def test_a_write_that_fails_at_any_step_changes_no_file(repo, prepare):
     args, before = prepare(repo), repo.snapshot()
     for trial, done, call in faults(repo, args, "fail"):
@@ -108,6 +117,22 @@ def test_a_write_that_fails_at_any_step_changes_no_file(repo, prepare):
         trial.assert_in_step()
 
 
+@pytest.mark.parametrize("fault", ["kill", "fail"])
+def test_packing_that_stops_at_any_step_loses_nothing_and_is_finished_by_a_repeat(repo, fault):
+    args, before, listed = pack(repo), repo.snapshot(), repo.ok("list")
+    for trial, done, _ in faults(repo, args, fault):
+        assert trial.ok("list") == listed
+        assert done.returncode != 1 or trial.snapshot() == before
+        trial.ok(*args)
+        assert (trial.ok("list"), trial.loose(), len(trial.rows())) == (listed, [], 3)
+
+
+def test_a_killed_write_leaves_no_mission_on_a_branch_that_lacks_it(repo):
+    repo.write("kitty-specs/ghost/decisions/.decided-staging/.gitignore", "*")
+    assert [mission["mission_slug"] for mission in repo.ok("mission", "list")["missions"]] == ["checkout"]
+
+
+@pytest.mark.usefixtures("either_layout")
 def test_a_charter_interview_killed_at_any_step_is_finished_by_the_next_run(repo):
     repo.ok("charter", "interview", "--mission", "checkout", "--defaults")
     given = repo.write("given.yaml", "risk_boundaries: Ask first")
@@ -121,6 +146,7 @@ def test_a_charter_interview_killed_at_any_step_is_finished_by_the_next_run(repo
         trial.assert_in_step()
 
 
+@pytest.mark.usefixtures("either_layout")
 def test_random_kills_lose_nothing(repo):
     rng, started = random.Random(1), time.monotonic()
     repo.spawn(*question("warm"))
@@ -196,6 +222,7 @@ def in_own_mounts(repo, script):
     return subprocess.run([*unshare, script], cwd=repo.root, capture_output=True, text=True)
 
 
+@pytest.mark.usefixtures("either_layout")
 def test_a_really_full_disk_harms_nothing(repo):
     done = in_own_mounts(
         repo,
@@ -212,6 +239,7 @@ def test_a_really_full_disk_harms_nothing(repo):
     assert "LEDGER_WRITE_FAILED" in done.stderr
 
 
+@pytest.mark.usefixtures("either_layout")
 def test_writes_work_with_a_read_only_git_and_home_and_reads_in_a_read_only_checkout(repo):
     shutil.rmtree(repo.root / ".git/spec-kitty-locks")
     done = in_own_mounts(

@@ -39,7 +39,7 @@ def test_broken_json_is_located_by_line(repo):
 def test_a_newer_format_asks_for_an_upgrade(repo):
     decision_id = repo.ask("--tag", "t")
     for path in (repo.decisions / f"DM-{decision_id}.json", repo.index):
-        path.write_text('{"version": 2, "entries": {}, "tags": {}}')
+        path.write_text('{"version": 3, "entries": {}, "tags": {}}')
         assert "Upgrade" in repo.fails("LEDGER_UNREADABLE", "list")["error"]
 
 

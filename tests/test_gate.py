@@ -294,11 +294,12 @@ def test_sarif_has_a_rule_and_a_place_for_each_result(repo):
     assert (error["level"], warning["level"]) == ("error", "warning")
 
 
-def test_the_real_missions_have_sixteen_errors_and_every_fix_works(real):
+def test_the_real_missions_have_seventeen_errors_and_every_fix_works(real):
     report = real.report()
     assert Counter(each["kind"] for each in report["findings"]) == {
         "DEFERRED_WITHOUT_MARKER": 15,
         "MARKER_WITHOUT_DECISION": 1,
+        "LOST_DECISION": 1,
     }
     [invented] = [each for each in report["findings"] if each["line"]]
     assert (invented["path"], invented["line"]) == (

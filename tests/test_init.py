@@ -71,7 +71,7 @@ def files_of(repo):
 def test_an_agent_gets_its_skills_and_its_instructions_once(empty, agent, expected):
     changed = {change["path"] for change in empty.ok("init", "--agent", agent)["changes"]}
     assert changed - {".git/config"} == files_of(empty)
-    assert {path.split("/")[0] for path in files_of(empty)} == expected | {".gitattributes"}
+    assert {path.split("/")[0] for path in files_of(empty)} == expected | {".gitattributes", "decided.toml"}
     assert not empty.ok("init", "--agent", agent)["changed"]
 
 

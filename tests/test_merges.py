@@ -37,10 +37,15 @@ def join(repo, how, onto, other, name="joined"):
     assert not repo.ok("repair")["changed"]
 
 
-@pytest.fixture(params=["merge", "rebase", "cherry-pick", "repair", "repair added", "repair committed"])
+JOINS = ["merge", "rebase", "cherry-pick", "repair", "repair added", "repair committed"]
+
+
+@pytest.fixture(params=[*JOINS, "merge, loose", "repair committed, loose"])
 def both_ways(request, repo):
     """Joins branches a and b in both orders, which must give the same decisions."""
-    if not request.param.startswith("repair"):
+    how, _, loose = request.param.partition(", ")
+    repo.write("decided.toml", 'loose_missions = ["*"]' if loose else "loose_missions = []")
+    if not how.startswith("repair"):
         repo.ok("init")
 
     def run(work_a, work_b):
@@ -48,7 +53,7 @@ def both_ways(request, repo):
         made = branch(repo, "a", work_a), branch(repo, "b", work_b)
         lists = []
         for onto, other in ("ab", "ba"):
-            join(repo, request.param, onto, other, name=onto + other)
+            join(repo, how, onto, other, name=onto + other)
             lists.append(repo.ok("list"))
         assert lists[0] == lists[1]
         return made
@@ -97,7 +102,8 @@ def test_different_questions_other_rows_details_and_notes_all_survive(repo, both
             (repo.log, f'{{"wp_id": "{name}"}}\n'),
             (repo.page(shared), f"\nNote of {name}.\n"),
         ):
-            path.write_text(path.read_text() + text)
+            with path.open("a") as file:
+                file.write(text)
 
     defer, resolve = ("defer", shared, "--rationale", "Later"), ("resolve", shared, "--final-answer", "Yes")
     both_ways(lambda: work("a", defer), lambda: work("b", resolve))
@@ -236,6 +242,7 @@ def test_both_branches_can_make_the_same_mission(repo, both_ways, mission):
     both_ways(lambda: work("One"), lambda: work("Two"))
 
     made = Repo(repo.root, mission)
+    repo.ok("repair", "--pack")
     assert {entry["mission_id"] for entry in made.entries()} == {
         repo.ok("list", "--mission", mission)["mission_id"]
     }
@@ -298,14 +305,64 @@ def test_peoples_edits_to_a_page_merge_as_edits_and_repeated_lines_survive(repo,
     assert (text.count("legal"), "[x] legal" in text, "Wrong" in text) == (1, True, False)
 
 
-def test_a_merge_keeps_rows_that_one_side_dropped(repo):
-    repo.ok("init")
-    repo.answered(key="base")
+@pytest.mark.parametrize("then", ["", "defer", "resolve"])
+def test_a_reverted_answer_stays_reverted(repo, both_ways, then):
+    asked = repo.ask(flow="charter")
     repo.commit()
-    branch(repo, "a", lambda: repo.log.write_text(""))
-    branch(repo, "b", lambda: repo.answered(key="b"))
-    join(repo, "merge", "a", "b")
-    repo.assert_in_step()
+    repo.ok("resolve", asked, "--final-answer", "Wrong", "--tag", "wrong")
+
+    def revert():
+        repo.git("revert", "--no-commit", "HEAD")
+        if then:
+            repo.ok(then, asked, "--rationale", "Anew", *(("--final-answer", "Right") * (then == "resolve")))
+
+    def unrelated():
+        repo.answered(key="other")
+        repo.page(asked).write_text(repo.page(asked).read_text() + "\nA note.\n")
+
+    both_ways(revert, unrelated)
+
+    shown, page = repo.ok("show", asked), repo.page(asked).read_text()
+    assert (shown["final_answer"], shown["tags"]) == ("Right" if then == "resolve" else None, [])
+    assert ("Wrong" in page + str(shown), "A note." in page) == (False, True)
+    assert repo.kinds("--strict") == ([] if then else ["OPEN_DECISION"])
+
+
+def test_a_correction_on_one_side_survives_an_answer_on_the_other(repo, both_ways):
+    asked = repo.ask("--tag", "tpyo", "--tag", "kept", text="Wich database?")
+
+    def correct():
+        for path in repo.decisions.iterdir():
+            path.write_text(path.read_text().replace("Wich", "Which").replace("tpyo", "typo"))
+
+    both_ways(correct, resolver(repo, asked, "Yes", "--tag", "new"))
+
+    shown = repo.ok("show", asked)
+    assert (shown["question"], shown["final_answer"]) == ("Which database?", "Yes")
+    assert (sorted(shown["tags"]), repo.kinds("--strict")) == (["kept", "new", "typo"], [])
+
+
+@pytest.mark.parametrize("how", ["merge", "rebase"])
+@pytest.mark.parametrize("reverted", ["answer", "record"])
+def test_a_reverted_row_that_another_driver_keeps_is_named_and_taken_out(repo, how, reverted):
+    repo.write(".gitattributes", "*.jsonl merge=union\n")
+    repo.ok("init")
+    asked = repo.ask()
+    repo.commit()
+    resolver(repo, asked, "Wrong")() if reverted == "answer" else repo.recorded(
+        "Wrong", "--mission", "checkout"
+    )
+    repo.commit()
+    branch(repo, "other", lambda: repo.answered(key="other"))
+    branch(repo, "reverting", lambda: repo.git("revert", "--no-commit", "HEAD"))
+    repo.git("switch", "other")
+    repo.git(how, "reverting")
+
+    [finding] = repo.report()["findings"]
+    assert all(word in finding["detail"] for word in ("reverted", "'Wrong'", "union"))
+    assert repo.sh(finding["fix"]).returncode == 0
+
+    assert ("Wrong" in str(repo.ok("list")), repo.kinds()) == (False, ["OPEN_DECISION"])
 
 
 def test_a_file_that_is_no_decision_is_merged_as_git_would(repo):
@@ -369,7 +426,7 @@ def random_work(repo, rng, steps):
 
 def everything(repo):
     """Each fact that a merge must keep."""
-    facts = set(repo.log.read_text().splitlines())
+    facts = set(map(str, repo.rows()))
     for decision_id in repo.listed():
         shown = decided.show_decision(repo.root, None, decision_id)
         facts |= {(decision_id, change.at, change.status, change.final_answer) for change in shown.history}
@@ -382,6 +439,8 @@ def everything(repo):
 @pytest.mark.parametrize("seed", range(3))
 def test_three_random_branches_merge_alike_in_every_order_and_lose_nothing(repo, seed, how):
     rng, facts, results = random.Random(seed), set(), []
+    if seed % 3 == 2:
+        repo.write("decided.toml", 'loose_missions = ["*"]')
     if how == "merge":
         repo.ok("init")
     for key in "abc":

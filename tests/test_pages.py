@@ -2,6 +2,8 @@
 
 import pytest
 
+pytestmark = pytest.mark.usefixtures("either_layout")
+
 NOTE = "Sam says café orders double in May.\n\n## Rationale of my own\n\n- Needs figures\n"
 
 

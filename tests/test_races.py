@@ -29,14 +29,16 @@ def opening(pool, repo, key):
     return pool.submit(decided.open_decision, repo.root, "checkout", **asked)
 
 
+@pytest.mark.usefixtures("either_layout")
 def test_two_hundred_parallel_questions_are_all_kept(repo, pool):
     replies = [future.result() for future in [opening(pool, repo, f"key{n}") for n in range(200)]]
 
-    assert sorted(reply.event_lamport for reply in replies) == list(range(1, 201))
+    assert {reply.event_lamport for reply in replies} == set(map(repo.lamport, range(1, 201)))
     assert len(repo.entries()) == 200
     repo.assert_in_step()
 
 
+@pytest.mark.usefixtures("either_layout")
 def test_racing_opens_get_one_id_and_racing_closes_one_winner(repo, pool):
     for key in map(str, range(10)):
         replies = [future.result() for future in [opening(pool, repo, key) for _ in range(WORKERS)]]
@@ -50,6 +52,7 @@ def test_racing_opens_get_one_id_and_racing_closes_one_winner(repo, pool):
     repo.assert_in_step()
 
 
+@pytest.mark.usefixtures("either_layout")
 def test_eight_commands_at_once_in_an_empty_repository_make_one_mission(empty):
     commands = [["decided", "record", f"Choice {n}", "--rationale", "Why"] for n in range(WORKERS)]
     children = [subprocess.Popen(command, cwd=empty.root, stdout=subprocess.DEVNULL) for command in commands]
@@ -101,6 +104,7 @@ def test_spec_kittys_lock_is_taken_where_only_a_writable_descriptor_can_lock(rep
         repo.fails("DECISION_LOCK_TIMEOUT", *question())
 
 
+@pytest.mark.usefixtures("either_layout")
 def test_locking_leaves_nothing_for_git_to_show(repo):
     decision_id = repo.ask()
     repo.commit()

@@ -29,10 +29,11 @@ def test_a_healthy_ledger_changes_no_byte_with_or_without_its_events(repo, story
     assert (repo.snapshot(), repo.kinds(), len(repo.listed())) == (before, [], 4)
 
 
-def test_the_real_missions_are_healthy_and_their_stray_page_is_mentioned(real):
-    reply = real.ok("repair")
-    assert [Path(note["path"]).name for note in reply["left_alone"]] == ["DM-01KTSJEQANMNEV16WMSAJP6FR1.md"]
-    assert real.git("status", "--porcelain") == ""
+def test_the_real_missions_are_healthy_but_for_one_lost_decision(real):
+    [change] = real.ok("repair")["changes"]
+    assert "restored 01KTSJEQANMNEV16WMSAJP6FR1 from its page" in change["what"]
+    assert real.git("status", "--porcelain")[3:] == change["path"] + "\n"
+    assert real.ok("show", "01KTSJEQANMNEV16WMSAJP6FR1")["final_answer"].startswith("Change envelope freely")
 
 
 @pytest.mark.parametrize("pattern", ["decisions/index.json", "decisions/DM-*.md", "decisions/DM-*.json"])

@@ -154,8 +154,11 @@ def test_no_program_in_the_clone_is_run(repo, monkeypatch, tmp_path):
     ("name", "limit", "command"),
     [
         (f"{MISSION}/spec.md", limits.DOCUMENT_BYTES, "verify"),
-        (f"{MISSION}/meta.json", limits.DOCUMENT_BYTES, "list"),
-        (f"{MISSION}/decisions/index.json", limits.LEDGER_FILE_BYTES, "list"),
+        (f"{MISSION}/meta.json", limits.SETTINGS_BYTES, "list"),
+        (f"{MISSION}/decisions/index.json", limits.INDEX_BYTES, "list"),
+        (f"{MISSION}/decisions/DM-{'0' * 26}.md", limits.PAGE_BYTES, "verify"),
+        (f"{MISSION}/decisions/DM-{'0' * 26}.json", limits.DETAILS_BYTES, "list"),
+        ("ours", limits.INDEX_BYTES, "merge-driver ours ours ours index.json"),
         (f"{MISSION}/status.events.jsonl", limits.LEDGER_FILE_BYTES, "repair"),
         ("decided.toml", limits.SETTINGS_BYTES, "list"),
         ("DECISION_RULES.md", limits.SETTINGS_BYTES, "review"),

@@ -56,10 +56,11 @@ if TYPE_CHECKING:
         Reasons,
         ShownFeature,
     )
+    from decided.gate.supersession import supersede_decision
     from decided.gate.verify import verify
     from decided.interview.charter import Prompt, charter_interview
     from decided.ledger.ask import cancel_decision, defer_decision, open_decision, resolve_decision
-    from decided.ledger.declare import record_decision, supersede_decision
+    from decided.ledger.declare import record_decision
     from decided.ledger.missions import new_mission
     from decided.ledger.repair import repair
     from decided.ledger.root import find_root
@@ -176,10 +177,11 @@ _HOMES = {
     "features.corrections": "merge_features move_to_feature",
     "features.queries": "list_features show_feature why",
     "features.replies": "BuildReply Feature FeatureList FeatureStatus Reasons ShownFeature",
+    "gate.supersession": "supersede_decision",
     "gate.verify": "verify",
     "interview.charter": "Prompt charter_interview",
     "ledger.ask": "cancel_decision defer_decision open_decision resolve_decision",
-    "ledger.declare": "record_decision supersede_decision",
+    "ledger.declare": "record_decision",
     "ledger.missions": "new_mission",
     "ledger.repair": "repair",
     "ledger.root": "find_root",

@@ -35,7 +35,7 @@ def has_mark(data: bytes) -> bool:
 
 def put(plan: Plan, name: str, style: Style, body: str, what: str) -> None:
     data = plan.read(name)
-    text, encoding = _decode(data or b"")
+    text, encoding = decode_losslessly(data or b"")
     found = _find(text, style)
     if _is_edited(text, style, found):
         plan.leave(name, _EDITED)
@@ -53,7 +53,7 @@ def put(plan: Plan, name: str, style: Style, body: str, what: str) -> None:
 
 
 def remove(plan: Plan, name: str, style: Style, what: str) -> None:
-    text, encoding = _decode(plan.read(name) or b"")
+    text, encoding = decode_losslessly(plan.read(name) or b"")
     found = _find(text, style)
     if _is_edited(text, style, found):
         plan.leave(name, _EDITED)
@@ -78,8 +78,8 @@ def _is_edited(text: str, style: Style, found: re.Match[str] | None) -> bool:
     return found["digest"] != digest(found["body"]) if found else f"{style.before}decided:begin" in text
 
 
-def _decode(data: bytes) -> tuple[str, str]:
-    """Blocks are ASCII, so any encoding but UTF-16 can pass through byte for byte."""
+def decode_losslessly(data: bytes) -> tuple[str, str]:
+    """The text and its encoding. We add only ASCII, so any but UTF-16 can pass through byte for byte."""
     for bom, encoding in ((codecs.BOM_UTF16_LE, "utf-16-le"), (codecs.BOM_UTF16_BE, "utf-16-be")):
         if data.startswith(bom) and len(data) % 2 == 0:
             return data.decode(encoding, "surrogatepass"), encoding

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from decided.agents import merge_setup, skills, wiring
+from decided.agents import merge_setup, settings_setup, skills, wiring
 from decided.agents.plan import Plan
 from decided.agents.skills import Agent
 from decided.capture import projects
@@ -21,12 +21,13 @@ def init(
     uninstall: bool = False,
     dry_run: bool = False,
 ) -> InitReply:
-    """Set up the merge driver, and the skills, hooks and MCP server for `agent`: `claude`, `codex` or `all`.
+    """Set up merging, and the skills, hooks and MCP server for `agent`: `claude`, `codex` or `all`.
 
+    For merging, it installs the merge driver and makes `general` a loose mission in `decided.toml`.
     `capture` also registers the project, and adds the hooks that capture its conversations.
 
     Safe to repeat: it upgrades what it wrote before, and leaves alone what the user has edited. `uninstall`
-    removes that agent's files, or with no agent every agent's; the merge driver goes with the last of them.
+    removes that agent's files, or with no agent every agent's; the set-up for merging goes with the last.
     """
     named = _agents(agent)
     project = Project(root)
@@ -40,8 +41,10 @@ def init(
                 wiring.uninstall(plan, each)
             if not staying:
                 merge_setup.uninstall(plan)
+                settings_setup.uninstall(plan)
         else:
             merge_setup.install(plan, project.settings)
+            settings_setup.install(plan)
             for each in named or present or (Agent if capture else ()):
                 skills.install(plan, each)
                 wiring.install(plan, each, capture=capture)

@@ -1,16 +1,21 @@
 """The MCP server, on standard input and output."""
 
 import json
+import re
+import sys
+from collections.abc import AsyncIterator
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import anyio
 import msgspec
 from mcp import stdio_server, types
 from mcp.server.lowlevel import Server
+from mcp.shared.message import SessionMessage
 
 from decided.agents.mcp_tools import TOOLS, Tool
+from decided.core import limits
 from decided.core.errors import DecisionError, invalid
 from decided.core.version import __version__
 from decided.ledger.root import StrPath, find_root
@@ -33,10 +38,36 @@ def serve(root: StrPath | None) -> None:
     )
 
     async def run() -> None:
-        async with stdio_server() as (incoming, outgoing):
+        lines = _LimitedLines()
+        async with stdio_server(stdin=cast("anyio.AsyncFile[str]", lines)) as (incoming, outgoing):
+            lines.outgoing = outgoing
             await server.run(incoming, outgoing, server.create_initialization_options())
 
     anyio.run(run)
+
+
+class _LimitedLines:
+    """Standard input by line. The SDK would hold a line of any length in memory."""
+
+    outgoing: Any
+
+    async def __aiter__(self) -> AsyncIterator[str]:
+        read = partial(anyio.to_thread.run_sync, sys.stdin.buffer.readline, limits.MCP_LINE_BYTES + 1)
+        while line := await read():
+            if len(line) <= limits.MCP_LINE_BYTES or line.endswith(b"\n"):
+                yield line.decode(errors="replace")
+                continue
+            await self.outgoing.send(_too_long(line))
+            while line and not line.endswith(b"\n"):
+                line = await read()
+
+
+def _too_long(line: bytes) -> SessionMessage:
+    """The error has the request's id if that comes before its arguments, so that its caller stops waiting."""
+    found = re.match(rb'\s*\{[^{}\[]{0,200}?"id"\s*:\s*(\d{1,15}|"[\w-]{1,100}")', line)
+    message = f"The message is over the limit of {limits.MCP_LINE_BYTES >> 20} MiB. Shorten its texts."
+    error = types.ErrorData(code=types.INVALID_REQUEST, message=message)
+    return SessionMessage(types.JSONRPCError(jsonrpc="2.0", id=found and json.loads(found[1]), error=error))
 
 
 async def _list_tools(context: object, page: object) -> types.ListToolsResult:

@@ -23,9 +23,10 @@ from decided.core.replies import (
 )
 from decided.features.queries import list_features, show_feature, why
 from decided.features.replies import FeatureList, FeatureStatus, Reasons, ShownFeature
+from decided.gate.supersession import supersede_decision
 from decided.gate.verify import verify
 from decided.ledger.ask import cancel_decision, defer_decision, open_decision, resolve_decision
-from decided.ledger.declare import record_decision, supersede_decision
+from decided.ledger.declare import record_decision
 from decided.ledger.missions import new_mission
 from decided.ledger.repair import repair
 from decided.recall.briefing import recall_briefing
@@ -103,6 +104,7 @@ class _Verify(_InMission, kw_only=True):
 
 
 class _Repair(_InMission, kw_only=True):
+    pack: Annotated[bool, Meta(description="Also move loose decisions into the index and the log.")] = False
     dry_run: bool = False
 
 

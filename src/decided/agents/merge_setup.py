@@ -9,11 +9,11 @@ from decided.agents import blocks
 from decided.agents.plan import Plan
 from decided.core.errors import DecisionError, ErrorCode
 from decided.ledger import git
+from decided.ledger.merge import DRIVER
 from decided.ledger.mission import DECISIONS, INDEX, LOG, META
 from decided.ledger.settings import Settings
 
 _ATTRIBUTES, _CONFIG = ".gitattributes", ".git/config"
-_DRIVER = "decided"
 _OURS = (f"{DECISIONS}/{INDEX}", f"{DECISIONS}/DM-*.md", f"{DECISIONS}/DM-*.json")
 _SHARED = (LOG, META)
 """Spec Kitty writes these too, and may have drivers of its own for them."""
@@ -22,15 +22,13 @@ _SHARED = (LOG, META)
 def install(plan: Plan, settings: Settings) -> None:
     try:
         git.run(plan.root, "rev-parse", "--git-dir")
-        lines = "".join(f"{pattern} merge={_DRIVER}\n" for pattern in _patterns(plan, settings))
+        lines = "".join(f"{pattern} merge={DRIVER}\n" for pattern in _patterns(plan, settings))
     except git.GitError as error:
         plan.leave(_ATTRIBUTES, f"no merge driver was set up ({error}); run this again in a git repository")
         return
     blocks.put(plan, _ATTRIBUTES, blocks.HASH, lines, "the ledger's merge rules, to be committed")
     if _configured(plan) != (command := _command()):
-        plan.run(
-            _CONFIG, lambda: _configure(plan, f"merge.{_DRIVER}.driver", command), "set the merge driver"
-        )
+        plan.run(_CONFIG, lambda: _configure(plan, f"merge.{DRIVER}.driver", command), "set the merge driver")
 
 
 def uninstall(plan: Plan) -> None:
@@ -38,7 +36,7 @@ def uninstall(plan: Plan) -> None:
     if _configured(plan):
         plan.run(
             _CONFIG,
-            lambda: _configure(plan, "--remove-section", f"merge.{_DRIVER}"),
+            lambda: _configure(plan, "--remove-section", f"merge.{DRIVER}"),
             "removed the merge driver",
         )
 
@@ -46,12 +44,11 @@ def uninstall(plan: Plan) -> None:
 def _patterns(plan: Plan, settings: Settings) -> Iterator[str]:
     for folder in settings.mission_folders:
         for name in (*_OURS, *_SHARED):
-            asked = git.run(plan.root, "check-attr", "-z", "merge", "--", f"{folder}/any/{name}")
-            driver = asked.split("\0")[2]
-            if name in _SHARED and driver not in ("unspecified", "set", "text", _DRIVER):
+            driver = git.merge_driver(plan.root, f"{folder}/any/{name}")
+            if name in _SHARED and driver not in (None, DRIVER):
                 plan.leave(_ATTRIBUTES, f"{folder}/*/{name} keeps its merge driver, {driver}")
             else:
-                yield _quoted(f"{folder}/*/{name}")
+                yield _quoted(f"{folder}/**/{name}")
 
 
 def _quoted(pattern: str) -> str:
@@ -72,7 +69,7 @@ def _command() -> str:
 
 def _configured(plan: Plan) -> str | None:
     with suppress(git.GitError):
-        return git.run(plan.root, "config", "--local", "--get", f"merge.{_DRIVER}.driver").removesuffix("\n")
+        return git.run(plan.root, "config", "--local", "--get", f"merge.{DRIVER}.driver").removesuffix("\n")
     return None
 
 

@@ -19,12 +19,13 @@ from decided.core.model import CAPTURED, DEFAULT_ACTOR, Details, Entry, Evidence
 from decided.core.options import chosen
 from decided.core.replies import DeclaredDecision
 from decided.core.text import one_line
+from decided.ledger.draft import Draft, drafting
 from decided.ledger.given import given_details
 from decided.ledger.mission import GENERAL, Mission
 from decided.ledger.missions import mission_to_write_in
-from decided.ledger.project import Notify, Project
+from decided.ledger.project import Notify, Project, handle_in_environment
 from decided.ledger.root import StrPath, find_root, root_relative
-from decided.ledger.store import Draft, Store, drafting
+from decided.ledger.store import Store
 
 
 def inbox(*, project: str | None = None, everything: bool = False) -> Inbox:
@@ -40,7 +41,7 @@ def inbox(*, project: str | None = None, everything: bool = False) -> Inbox:
             asked[name] = _Asked(Project(roots[name]))
     for number, item in enumerate(items):
         if item.decision_id is None and item.project in asked and (found := asked[item.project].find(item)):
-            items[number] = replace(item, decision_id=found[1].decision_id)
+            items[number] = replace(item, decision_id=found[1].decision_id, mission=found[0].handle)
     return Inbox(len(items), items)
 
 
@@ -77,7 +78,8 @@ def promote(
 ) -> Promoted:
     """Put items into their project's ledger, with their evidence. Promoting twice is harmless.
 
-    An item whose question the ledger has is linked to that decision, and answers it if it still waits.
+    An item whose question the ledger has is linked to that decision, and answers it if it still waits, which
+    `notify` hears first. With a `mission`, only that mission's questions count, and no other is written to.
     With no `root`, an item goes to the checkout around here if that is its project's, else to its project's.
     """
     actor, decisions = inputs.key("actor", actor), []
@@ -85,7 +87,8 @@ def promote(
     with store.opened() as db:
         for item in _named(db, item_ids):
             project = Project(root or _checkout(db, item))
-            known, public = asked_in(project.root).find(item, by_question=link), _redacted(item, project)
+            public, within = _redacted(item, project), _named_mission(project, mission)
+            known = asked_in(project.root).find(item, by_question=link, within=within)
             details = _details(project, public).plus(given_details(project, files, tags, None))
             target = (
                 known[0]
@@ -98,8 +101,16 @@ def promote(
                 agrees = entry.slot_key == CAPTURED + item.id or _plain(entry.final_answer or "") in map(
                     _plain, (item.answer, public.answer)
                 )
-                if agrees:
+                if known and notify and not step.repeat:
+                    notify(
+                        f"{item.id} answers {entry.decision_id}, which waits in the mission {target.handle}: "
+                        f"{one_line(entry.question, 200)}"
+                    )
+                # An item that went into another mission earlier stays there, as it is.
+                if agrees and within in (None, target.handle):
                     draft.save(step, details, actor)
+                elif agrees and notify:
+                    notify(f"{item.id} is already in the mission {target.handle}, so nothing was written.")
             if notify and not agrees:
                 notify(
                     f"{entry.decision_id} has this question and another outcome, so {item.id} stays in the "
@@ -112,6 +123,12 @@ def promote(
                 DeclaredDecision(**asdict(draft.ledger.decision(entry.decision_id)), idempotent=step.repeat)
             )
     return Promoted(len(decisions), decisions)
+
+
+def _named_mission(project: Project, handle: str | None) -> str | None:
+    """The exact handle of the mission that the caller or the environment names. `general` need not exist."""
+    handle = handle_in_environment() if handle is None else handle
+    return handle if handle in (None, GENERAL) else project.mission(handle or "").handle
 
 
 class _Asked:
@@ -128,9 +145,12 @@ class _Asked:
         self._by_slot[entry.slot_key] = mission, entry
         self._by_question.setdefault(_plain(entry.question), []).append((mission, entry))
 
-    def find(self, item: Item, *, by_question: bool = True) -> tuple[Mission, Entry] | None:
+    def find(
+        self, item: Item, *, by_question: bool = True, within: str | None = None
+    ) -> tuple[Mission, Entry] | None:
         """Its own decision, else one with its question: with its answer if there is one, else the newest."""
         alike = self._by_question.get(_plain(item.question), []) if by_question else []
+        alike = [found for found in alike if within in (None, found[0].handle)]
         best = max(
             alike, key=lambda found: (found[1].final_answer == item.answer, found[1].created_at), default=None
         )

@@ -13,7 +13,7 @@ from decided.core import inputs
 from decided.core.errors import invalid
 from decided.core.text import one_line
 from decided.ledger import git
-from decided.ledger.root import StrPath, find_root, working_directory
+from decided.ledger.root import StrPath, find_root, root_in_environment, working_directory
 
 
 def add_project(
@@ -88,14 +88,30 @@ def registered(db: store.Db, *, removed_too: bool = False) -> list[Registered]:
 
 
 def find(db: store.Db, handle: str | None, *, removed_too: bool = False) -> Registered:
-    """By name, else by a folder in it; with neither, by the working directory."""
+    """By name, else by a folder in it; with neither, by the environment's root or the working directory."""
     projects = registered(db, removed_too=removed_too)
-    folder = str(working_directory()) if handle is None else os.path.abspath(inputs.key("project", handle))
+    place = (
+        root_in_environment() or str(working_directory()) if handle is None else inputs.key("project", handle)
+    )
+    folder = os.path.abspath(place)
     found = next((project for project in projects if project.name == handle), None)
     if found := found or (owners(projects)(folder) if os.path.isdir(folder) else None):
         return found
     known = ", ".join(project.name for project in projects) or "none; `decided project add` adds one"
     raise invalid("project", f"'{one_line(handle or folder)}' is no registered project. These are: {known}.")
+
+
+def handle_for(project: str | None, root: StrPath | None) -> str | None:
+    """What to find a project by, for a caller that may have its name, its root, or both."""
+    if not root:
+        return project
+    with store.opened() as db:
+        there = find(db, str(find_root(root)), removed_too=True)
+        if project is not None and (named := find(db, project, removed_too=True)) != there:
+            raise invalid(
+                "root", f"The root is in '{there.name}', not in '{named.name}'. Give one of the two."
+            )
+    return there.name
 
 
 def filed_under(db: store.Db, handle: str | None) -> str | None:

@@ -49,6 +49,7 @@ class Item(JournalEntry, frozen=True, kw_only=True):
     """A captured decision. One with `citations` was found by a model, and `header` is then its category.
 
     `decision_id` is its decision in the ledger, or before promotion the one that it would be linked to.
+    `mission` is the mission of the latter.
     """
 
     id: str
@@ -59,6 +60,7 @@ class Item(JournalEntry, frozen=True, kw_only=True):
     state: Literal["new", "promoted", "dismissed"] = "new"
     obsolete: bool = False
     decision_id: str | None = None
+    mission: str | None = None
 
 
 class Inbox(Struct, frozen=True):

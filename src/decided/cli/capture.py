@@ -7,6 +7,7 @@ from typing import Annotated
 from decided.capture import run
 from decided.capture.journal import journal as read_journal
 from decided.capture.model.calls import costs as read_costs
+from decided.capture.projects import handle_for
 from decided.capture.replies import CaptureReply, Costs, Journal
 from decided.cli import options as shared
 from decided.cli.failures import unwind_when_ended
@@ -29,6 +30,7 @@ def capture(
         bool, flag("--scheduled", "Ask the model only when --watch would, as hooks do.")
     ] = False,
     ended: Annotated[str | None, text_option("--ended", "A conversation that has just ended.", "ID")] = None,
+    root: shared.Root = None,
     as_json: shared.Json = False,
 ) -> None:
     """Take the decisions in new conversations into the private inbox.
@@ -38,6 +40,7 @@ def capture(
     decided capture --watch
     """
     unwind_when_ended()
+    project = handle_for(project, root)
     if not watch:
         clock = time.time if scheduled else None
         done = run.capture_conversations(
@@ -47,7 +50,8 @@ def capture(
         return
     if dry_run or project:
         raise invalid(
-            "watch", "--watch takes every project and stores it all. Leave out --dry-run and --project."
+            "watch",
+            "--watch takes every project and stores it all. Leave out --dry-run, --project and --root.",
         )
 
     def report(done: CaptureReply) -> None:
@@ -71,6 +75,7 @@ def journal(
     project: shared.Project = None,
     no_llm: shared.NoModel = False,
     summary: Annotated[bool, flag("--summary", "Have the model write a short account.")] = False,
+    root: shared.Root = None,
     as_json: shared.Json = False,
 ) -> None:
     """Show what was decided in conversations, by project and day. It captures what is new first.
@@ -79,6 +84,7 @@ def journal(
     decided journal --since 7d
     """
     unwind_when_ended()
+    project = handle_for(project, root)
     told = read_journal(
         day=day,
         week=week,
@@ -99,6 +105,7 @@ def costs(
     *,
     project: shared.Project = None,
     since: shared.Since = None,
+    root: shared.Root = None,
     as_json: shared.Json = False,
 ) -> None:
     """Show the calls of a model, with their tokens and cost.
@@ -106,7 +113,7 @@ def costs(
     \b
     decided costs --since 30d
     """
-    reply(read_costs(project=project, since=since), as_json, _costs)
+    reply(read_costs(project=handle_for(project, root), since=since), as_json, _costs)
 
 
 def _captured(done: CaptureReply) -> str:

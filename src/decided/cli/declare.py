@@ -9,7 +9,8 @@ from decided.cli.options import Stdin, flag, paths, text_option
 from decided.cli.output import done, note, reply
 from decided.core.model import DEFAULT_ACTOR, Flow
 from decided.core.replies import DeclaredDecision
-from decided.ledger.declare import record_decision, supersede_decision
+from decided.core.text import one_line
+from decided.ledger.declare import record_decision
 
 
 def record(
@@ -83,11 +84,14 @@ def supersede(
 ) -> None:
     """Change a resolved or canceled decision by adding one that replaces it.
 
-    The old decision is not touched. After a merge, this also settles rival answers.
+    The old decision is not touched. After a merge, this also settles rival answers. It lists
+    the lines of specs and plans that cite the old decision.
 
     \b
     decided supersede ID --final-answer SQLite --rationale 'One node is enough'
     """
+    from decided.gate.supersession import supersede_decision  # `record` need not wait for the scanner.
+
     stdin = Stdin()
     successor = supersede_decision(
         root,
@@ -110,5 +114,9 @@ def _declared(decision: DeclaredDecision, dry_run: bool) -> str:
         f"{done('recorded', decision.idempotent, dry_run)} {decision.decision_id} in {decision.mission_slug}"
     )
     if decision.supersedes:
-        return f"{said}, superseding {decision.supersedes}"
+        lines = [
+            f"  {each.path}:{each.line}: {one_line(each.source_line)}" for each in decision.outdated_lines
+        ]
+        heading = ["These lines cite what it replaces. `decided verify` fails until they are changed:"]
+        return "\n".join([f"{said}, superseding {decision.supersedes}", *(heading if lines else []), *lines])
     return said if decision.status.final else f"{said}, still {decision.status}"

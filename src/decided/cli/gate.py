@@ -10,8 +10,7 @@ from decided.cli.output import print_json, say
 from decided.gate import formats
 from decided.gate.formats import Format
 from decided.gate.verify import verify as verify_ledger
-
-_AS_TEXT = {Format.TEXT: formats.text, Format.GITHUB: formats.github, Format.SARIF: formats.sarif}
+from decided.ledger.root import find_root
 
 
 def verify(
@@ -40,9 +39,10 @@ def verify(
     decided verify --changed origin/main --format github
     """
     report = verify_ledger(root, mission, strict=strict, changed=changed, allow_empty=allow_empty)
-    if as_text := _AS_TEXT.get(format_ or (Format.JSON if as_json else Format.TEXT)):
-        say(as_text(report))
-    else:
+    form = format_ or (Format.JSON if as_json else Format.TEXT)
+    if form is Format.JSON:
         print_json(report)
+    else:
+        say(formats.render(report, form, find_root(root)))
     if report.findings and fail_on_stale:
         raise typer.Exit(1)

@@ -63,6 +63,8 @@ class _Command(TyperCommand):
     def invoke(self, ctx: Any) -> Any:
         if "root" in ctx.params:
             ctx.params["root"] = ctx.params["root"] or ctx.meta.get("decided.root")
+        elif ctx.meta.get("decided.root"):
+            ctx.fail(f"`{ctx.command_path}` does not work on one repository, so it takes no --root.")
         wants_json = ctx.params.get("as_json") or ctx.params.get("format_") == "json"
         with handled(as_json=bool(wants_json)):
             return super().invoke(ctx)

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from decided.capture import inbox as waiting
+from decided.capture.projects import handle_for
 from decided.capture.replies import Item, Promoted
 from decided.cli import options as shared
 from decided.cli.options import flag
@@ -23,6 +24,7 @@ def inbox(
     *,
     project: shared.Project = None,
     everything: Annotated[bool, flag("--all", "Also what is promoted, dismissed or obsolete.")] = False,
+    root: shared.Root = None,
     as_json: shared.Json = False,
 ) -> None:
     """List the captured decisions that wait to be promoted or dismissed.
@@ -30,7 +32,7 @@ def inbox(
     \b
     decided inbox
     """
-    found = waiting.inbox(project=project, everything=everything)
+    found = waiting.inbox(project=handle_for(project, root), everything=everything)
     reply(
         found,
         as_json,
@@ -89,7 +91,7 @@ def dismiss(ids: Ids, *, as_json: shared.Json = False) -> None:
 
 def _item(item: Item) -> str:
     notes = [item.state] * (item.state != "new") + ["obsolete"] * item.obsolete
-    notes += [f"in the ledger as {item.decision_id}"] * bool(item.decision_id)
+    notes += [f"in {item.mission or 'the ledger'} as {item.decision_id}"] * bool(item.decision_id)
     head = "  ".join([item.id, times.shown(item.ts), item.project, item.source, *notes])
     return f"{head}\n  {one_line(item.question, 200)}\n  -> {one_line(item.answer, 200)}"
 

@@ -22,7 +22,7 @@ def init(
     root: shared.Root = None,
     as_json: shared.Json = False,
 ) -> None:
-    """Set up git's merge driver, and the skills, hooks and MCP server for coding agents.
+    """Set up merging in git, and the skills, hooks and MCP server for coding agents.
 
     Safe to repeat: it upgrades what it wrote before, and leaves alone what you have edited.
 

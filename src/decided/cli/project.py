@@ -1,10 +1,11 @@
 """`project add`, `list`, `remove`, `pause` and `resume`."""
 
+import os
 from typing import Annotated
 
 import typer
 
-from decided.capture.projects import add_project, list_projects, pause_project, remove_project
+from decided.capture.projects import add_project, handle_for, list_projects, pause_project, remove_project
 from decided.cli import options as shared
 from decided.cli.groups import Verb, group
 from decided.cli.options import flag, text_option
@@ -43,6 +44,8 @@ def add(
     \b
     decided project add
     """
+    if path and root and os.path.realpath(path) != os.path.realpath(root):
+        raise typer.BadParameter("Give the folder once: as PATH or with --root.")
     added = add_project(path or root, name=name, mine=mine)
     model = "A model reads its conversations" if added.mine else "No model reads it without --mine"
     state = "is paused; `decided project resume` starts it again" if added.paused else "is being captured"
@@ -77,6 +80,7 @@ def remove(
     project: Which = None,
     *,
     purge: Annotated[bool, flag("--purge", "Also delete what was captured from it.")] = False,
+    root: shared.Root = None,
     as_json: shared.Json = False,
 ) -> None:
     """Stop capturing a project for good.
@@ -86,29 +90,29 @@ def remove(
     """
     fate = "is deleted" if purge else "stays in the inbox and the journal"
     reply(
-        remove_project(project, purge=purge),
+        remove_project(handle_for(project, root), purge=purge),
         as_json,
         lambda p: f"Removed {p.name}. What was captured {fate}.",
     )
 
 
-def pause(project: Which = None, *, as_json: shared.Json = False) -> None:
+def pause(project: Which = None, *, root: shared.Root = None, as_json: shared.Json = False) -> None:
     """Stop capturing a project until it is resumed. Nothing captured is hidden.
 
     \b
     decided project pause shop
     """
     reply(
-        pause_project(project),
+        pause_project(handle_for(project, root)),
         as_json,
         lambda p: f"Paused {p.name}. Resuming takes what was said meanwhile too.",
     )
 
 
-def resume(project: Which = None, *, as_json: shared.Json = False) -> None:
+def resume(project: Which = None, *, root: shared.Root = None, as_json: shared.Json = False) -> None:
     """Capture a paused project again, from where it stopped.
 
     \b
     decided project resume shop
     """
-    reply(pause_project(project, paused=False), as_json, lambda p: f"Resumed {p.name}.")
+    reply(pause_project(handle_for(project, root), paused=False), as_json, lambda p: f"Resumed {p.name}.")

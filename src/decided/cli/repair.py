@@ -15,19 +15,23 @@ from decided.ledger.repair import repair as repair_ledger
 def repair(
     *,
     mission: shared.Mission = None,
+    pack: Annotated[
+        bool, shared.flag("--pack", "Also move loose decisions into the index and the log.")
+    ] = False,
     dry_run: shared.DryRun = False,
     root: shared.Root = None,
     as_json: shared.Json = False,
 ) -> None:
-    """Finish a merge of the ledger's files, and rebuild what is missing or damaged.
+    """Finish a merge of the ledger's files, and restore what is lost, missing or damaged.
 
     Both sides of a conflict are kept, and so is a copy of each file that is replaced. Rival answers stay
     for `supersede` to settle.
 
     \b
     decided repair --dry-run
+    decided repair --pack --mission general
     """
-    done = repair_ledger(root, mission, dry_run=dry_run)
+    done = repair_ledger(root, mission, dry_run=dry_run, pack=pack)
     then = (
         "run this again without --dry-run." if dry_run else "`decided verify`, and then `git add` the files."
     )

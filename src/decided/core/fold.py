@@ -1,7 +1,7 @@
 """The one fold: a decision's entries and events become its state.
 
-Neither the index nor the log is the truth alone. Every reader and writer goes through `fold`, so they
-cannot disagree.
+The index, the log and the loose files are the truth only together. Every reader and writer goes through
+`fold`, so they cannot disagree.
 """
 
 from collections.abc import Callable, Sequence
@@ -23,6 +23,14 @@ class PageFacts(Struct, frozen=True):
     resolved_by: str | None = None
 
 
+class Loose(Struct, frozen=True):
+    """The entry and the events that a loose decision keeps in its own details file."""
+
+    entry: Entry
+    opening: Opening | None
+    closings: Sequence[Outcome]
+
+
 class Record(Struct, frozen=True):
     """A decision's state, and how much of it each file already holds."""
 
@@ -30,7 +38,7 @@ class Record(Struct, frozen=True):
     outcomes: tuple[Outcome, ...] = ()
     """Every closing, oldest first, with deferrals and rival answers."""
     indexed: bool = False
-    """The mission's own index holds `entry`, and no other entry for the id."""
+    """The mission's own index or the decision's loose file holds `entry`, and neither holds another."""
     opening_logged: bool = False
     unlogged: tuple[Outcome, ...] = ()
 
@@ -60,9 +68,14 @@ def fold(
     opening: Opening | None = None,
     closings: Sequence[Outcome] = (),
     page: Callable[[], PageFacts] = PageFacts,
+    loose: Loose | None = None,
 ) -> Record:
     """The furthest state wins, then the earliest. `page` is asked only when the index is behind the log."""
-    held = [*entries, *mirrored] or ([_entry_from(opening, page())] if opening else [])
+    own = list(entries)
+    if loose:
+        own += [] if loose.entry in own else [loose.entry]
+        opening, closings = opening or loose.opening, [*closings, *loose.closings]
+    held = [*own, *mirrored] or ([_entry_from(opening, page())] if opening else [])
     entry = min(held, key=_entry_precedence)
     unlogged = [o for e in held if (o := e.outcome) and not any(_is_row_of(row, o) for row in closings)]
     outcomes = sorted({_precedence(o): o for o in (*unlogged, *closings)}.values(), key=_order)
@@ -73,7 +86,7 @@ def fold(
     return Record(
         entry,
         tuple(outcomes),
-        indexed=list(entries) == [entry],
+        indexed=own == [entry],
         opening_logged=opening is not None,
         unlogged=tuple(outcome for outcome in outcomes if outcome in unlogged),
     )

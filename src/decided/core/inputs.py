@@ -102,12 +102,12 @@ def choice(field: str, value: object, kind: type[_Choice], advice: str = "") -> 
 
 def known_name(what: str, written: str, known: Collection[str], fault: Callable[..., DecisionError]) -> str:
     """The name in a settings file that was meant, in any letter case and with hyphens for underscores."""
-    from difflib import get_close_matches
-
     names = {name.lower(): name for name in known}
     wanted = written.strip().lower().replace("-", "_")
     if wanted in names:
         return names[wanted]
+    from difflib import get_close_matches
+
     nearest = names[get_close_matches(wanted[:100], names, n=1, cutoff=0)[0]]
     raise fault(f"unknown {what} '{one_line(written, 60)}'. Did you mean '{nearest}'?", known=list(known))
 

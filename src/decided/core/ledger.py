@@ -1,10 +1,10 @@
 """One mission's decisions and the links between them."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import TypeVar
 
-from decided.core.fold import PageFacts, Record, fold
+from decided.core.fold import Loose, PageFacts, Record, fold
 from decided.core.ids import is_file_safe
 from decided.core.model import IMPORTED, NO_DETAILS, SUPERSEDES, Details, Entry, Key, Opening, Outcome, Status
 from decided.core.replies import Decision, Rival
@@ -22,6 +22,12 @@ class Sidecars:
     def details(self, decision_id: str) -> Details:
         return NO_DETAILS
 
+    def loose_entries(self, leaving_out: Container[str]) -> list[Entry]:
+        return []
+
+    def loose_part(self, decision_id: str) -> Loose | None:
+        return None
+
     def page_facts(self, decision_id: str) -> PageFacts:
         return PageFacts()
 
@@ -30,7 +36,7 @@ class Sidecars:
 
 
 class Ledger:
-    """The union of a mission's index and log. Decisions are folded on demand: a write needs only a few."""
+    """A mission's index, log and loose decisions. Each is folded on demand, as a write needs only a few."""
 
     def __init__(
         self,
@@ -52,6 +58,7 @@ class Ledger:
         self._rivals: dict[str, list[Outcome]] = {}
         # Keys and links never change, so any entry of a decision can speak for them.
         self._heads = {entry.decision_id: entry for entry in (*mirrored, *entries)}
+        self._heads |= {entry.decision_id: entry for entry in sidecars.loose_entries(self._heads)}
         for decision_id in filter(is_file_safe, sorted(self._openings.keys() - self._heads.keys())):
             self._heads[decision_id] = self[decision_id].entry
 
@@ -70,8 +77,12 @@ class Ledger:
                 self._openings.get(decision_id),
                 closings.get(decision_id, ()),
                 lambda: self._sidecars.page_facts(decision_id),
+                self._sidecars.loose_part(decision_id),
             )
         return self._records[decision_id]
+
+    def get(self, decision_id: str) -> Record | None:
+        return self[decision_id] if decision_id in self._heads else None
 
     def records(self) -> list[Record]:
         return [self[decision_id] for decision_id in self]

@@ -4,10 +4,19 @@ import re
 
 from decided.core.text import printable, with_lf
 
-# At the start of a line: a heading, a fence, a heading's underline, a link definition, a conflict marker.
-_BLOCK = r"(?m)^([ \t]*)(?=#{1,6}(?:\s|$)|~~~|[=-]+[ \t]*$|\[[^\]\n]*\]:|[<>|]{7})"
-# Within a line: what is escaped already, a code span, and then the start of HTML or of an image.
-_INLINE = r"(\\.|(`{1,2})(?!`)[^\n]*?(?<!`)\2(?!`))|(`+|<(?=[A-Za-z/!?])|!(?=\[))"
+# At the start of a line, or of a quotation or a list item: a heading, a fence, a heading's underline, a link
+# definition, a conflict marker.
+_BLOCK = (
+    r"(?m)^((?:[ \t>]|(?:[-*+]|\d{1,9}[.)])[ \t])*?)"
+    r"(?=#{1,6}(?:\s|$)|~~~|[=-]++[ \t]*+$|\[(?:\\.|[^\[\]\\])*+\]:|[<>|]{7})"
+)
+_HTML_OR_IMAGE = r"<(?=[A-Za-z/!?])|!(?=\[)"
+# Within a line: what is escaped already, a code span, and then a stray backtick, HTML or an image.
+_INLINE = rf"(\\.|(`{{1,2}})(?!`)[^\n]*?(?<!`)\2(?!`))|(`+|{_HTML_OR_IMAGE})"
+_INLINE_WITHOUT_SPANS = rf"(\\.)()|(`+|{_HTML_OR_IMAGE})"
+# A link's address, a table's cell or a formula can take a backtick, and then a code span is none.
+_BREAKS_SPANS = r"\]\(|://|www\.|[|$]"
+_FORMATTING = r"(?m)^[ \t>]*+(?:[*+]|\d++[.)])(?=\s)|[\s\\*_<>`|-]++"
 
 
 def prose(text: str) -> str:
@@ -15,8 +24,18 @@ def prose(text: str) -> str:
     text = printable(with_lf(text))
     if not any(sign in text for sign in "#~=-[<>|`"):
         return text
-    text = re.sub(_INLINE, lambda found: found[1] or "".join(f"\\{sign}" for sign in found[3]), text)
+    spans_are_safe = not (re.search(_HTML_OR_IMAGE, text) and re.search(_BREAKS_SPANS, text))
+    text = re.sub(
+        _INLINE if spans_are_safe else _INLINE_WITHOUT_SPANS,
+        lambda found: found[1] or "".join(f"\\{sign}" for sign in found[3]),
+        text,
+    )
     return re.sub(_BLOCK, r"\1\\", text)
+
+
+def unformatted(text: str) -> str:
+    """The text without what escaping or a formatter may change: spaces, bullets, emphasis and the like."""
+    return re.sub(_FORMATTING, "", printable(with_lf(text)))
 
 
 def item(text: str) -> str:

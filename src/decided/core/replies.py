@@ -57,10 +57,19 @@ class Decision(Struct, frozen=True):
         return "disputed" if self.disputed else "superseded" if self.superseded_by else self.status.value
 
 
+class OutdatedLine(Struct, frozen=True):
+    """A line of a spec or a plan that cites a superseded decision. `path` is relative to the root."""
+
+    path: str
+    line: int
+    source_line: str
+
+
 class DeclaredDecision(Decision, frozen=True):
-    """The reply of `record` and `supersede`."""
+    """The reply of `record` and `supersede`. Only `supersede` finds `outdated_lines`."""
 
     idempotent: bool
+    outdated_lines: list[OutdatedLine] = []
 
 
 class Change(Struct, frozen=True):

@@ -1,8 +1,10 @@
-"""Checking a mission's ledger by itself: unanswered questions, disputes, and files out of step."""
+"""Checking a mission's ledger by itself: unanswered questions, disputes, losses and files out of step."""
 
 import shlex
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import date
+from functools import lru_cache
 
 from decided.core.errors import DecisionError
 from decided.core.findings import Finding, FixAction, Kind
@@ -11,23 +13,34 @@ from decided.core.ledger import DUPLICATE_OF, Ledger
 from decided.core.model import Outcome, Status
 from decided.core.text import one_line
 from decided.core.times import stamp
-from decided.ledger import files, page_reader
-from decided.ledger.mission import Mission
+from decided.ledger import files, git, log, losses, page_reader
+from decided.ledger.history import History, RevertedRow
+from decided.ledger.merge import DRIVER
+from decided.ledger.mission import LOG, Mission
 from decided.ledger.store import Store
+from decided.ledger.witnesses import Witnesses
 
 
 def check(store: Store, today: date) -> Iterator[Finding]:
-    """Raises `LEDGER_UNREADABLE` on a damaged page or details file."""
-    ledger, mission = store.ledger, store.mission
+    """Raises `LEDGER_UNREADABLE` on a damaged page or details file, or an index that a merge has mixed."""
+    ledger, mission, history = store.ledger, store.mission, History(store.mission)
+    store.index.check_unmixed(Witnesses(store.logs, store.paged_ids, store.page_or_nothing).refute)
     for record in ledger.records():
-        decision_id = record.entry.decision_id
-        for kind, detail, fix in (*_of_state(ledger, record, today), *_of_files(store, record)):
+        decision_id, page = record.entry.decision_id, store.page_text(record.entry)
+        if revived := losses.revived_rows(store, history, record, page):
+            found = [_revived(mission, record, revived)]
+        else:
+            found = [*_of_state(ledger, record, today), *_of_page(mission, record, page)]
+        for kind, detail, fix in found:
+            if kind is Kind.CONFLICTING_OUTCOMES or (kind is Kind.LEDGER_OUT_OF_STEP and not record.indexed):
+                detail += _other_driver(mission)
             yield _run(mission, kind, decision_id, store.page_path(decision_id), detail, fix)
-    for log in store.logs:
-        path = files.relative(mission.root, log.path)
-        for line in log.torn[:10]:
+    yield from _of_pages_alone(store)
+    for copy in store.logs:
+        path = files.relative(mission.root, copy.path)
+        for line in copy.torn[:10]:
             detail = "This line of the log is not JSON, and Spec Kitty stops on it"
-            yield _run(mission, Kind.LEDGER_OUT_OF_STEP, log.path.name, path, detail, _repair(mission), line)
+            yield _run(mission, Kind.LEDGER_OUT_OF_STEP, copy.path.name, path, detail, _repair(mission), line)
 
 
 def unreadable(mission: Mission, error: DecisionError) -> Finding:
@@ -64,14 +77,51 @@ def _of_state(ledger: Ledger, record: Record, today: date) -> Iterator[tuple[Kin
         yield Kind.DUPLICATE_KEY, f"{' and '.join(twins)} are one question: {question}", _join(ledger, twins)
 
 
-def _of_files(store: Store, record: Record) -> Iterator[tuple[Kind, str, str]]:
-    text = store.page_text(record.entry)
+def _of_page(mission: Mission, record: Record, page: str | None) -> Iterator[tuple[Kind, str, str]]:
+    entry = record.entry
+    if page and (lost := losses.lost_outcomes(record, page)):
+        said = ", ".join(
+            f"'{one_line(each.final_answer, 200)}'" if each.final_answer else each.status for each in lost
+        )
+        yield Kind.LOST_DECISION, f"The page has an outcome that the ledger lacks: {said}", _repair(mission)
+    elif page and (command := losses.command_for_typed_outcome(entry, page)):
+        detail = f"An outcome was typed into the page, and the ledger still has the question {entry.status}"
+        yield Kind.LOST_DECISION, detail, command
     if not record.indexed:
-        yield Kind.LEDGER_OUT_OF_STEP, "The index is behind the log", _repair(store.mission)
-    elif text is None:
-        yield Kind.LEDGER_OUT_OF_STEP, "The decision's Markdown file is missing", _repair(store.mission)
-    elif page_reader.is_behind(text, record.entry):
-        yield Kind.LEDGER_OUT_OF_STEP, "The Markdown file is behind the index", _repair(store.mission)
+        yield Kind.LEDGER_OUT_OF_STEP, "The index is behind the log", _repair(mission)
+    elif page is None:
+        yield Kind.LEDGER_OUT_OF_STEP, "The decision's Markdown file is missing", _repair(mission)
+    elif page_reader.shows_two_states(page):
+        yield Kind.LEDGER_OUT_OF_STEP, "The Markdown file holds both sides of a merge", _repair(mission)
+    elif page_reader.is_behind(page, entry):
+        yield Kind.LEDGER_OUT_OF_STEP, "The Markdown file is behind the index", _repair(mission)
+
+
+def _of_pages_alone(store: Store) -> Iterator[Finding]:
+    for decision_id in (each for each in store.paged_ids if each not in store.ledger):
+        if shown := page_reader.entry(decision_id, store.page_or_nothing(decision_id)):
+            question, path = one_line(shown.question, 120), store.page_path(decision_id)
+            detail = f"The ledger lacks this page's decision, as after a merge that kept one side: {question}"
+            yield _run(store.mission, Kind.LOST_DECISION, decision_id, path, detail, _repair(store.mission))
+
+
+def _revived(mission: Mission, record: Record, rows: list[RevertedRow]) -> tuple[Kind, str, str]:
+    events = (log.event_in(each.row) for each in rows)
+    answers = [_describe(event) for event in events if isinstance(event, Outcome) and event.final_answer]
+    what = answers[0] if answers else f"a step of '{one_line(record.entry.question, 120)}'"
+    detail = (
+        f"Commit {rows[0].commit[:10]} reverted {what}, and a merge has brought its row back into the log"
+    )
+    return Kind.CONFLICTING_OUTCOMES, detail, _repair(mission)
+
+
+@lru_cache(1)
+def _other_driver(mission: Mission) -> str:
+    """A sentence about the log's merge driver, if that is another program's."""
+    with suppress(git.GitError):
+        if (driver := git.merge_driver(mission.folder, LOG)) not in (None, DRIVER):
+            return f". The log's merge driver, {one_line(driver or '', 60)}, may keep rows that were reverted"
+    return ""
 
 
 def _describe(outcome: Outcome) -> str:
@@ -101,7 +151,7 @@ def _supersede(decision_id: str, answer: str, why: str) -> str:
 
 
 def _repair(mission: Mission) -> str:
-    return f"decided repair --mission {shlex.quote(mission.slug)}"
+    return f"decided repair --mission {shlex.quote(mission.handle)}"
 
 
 def _run(

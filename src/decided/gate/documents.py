@@ -1,7 +1,8 @@
 """Checking a mission's documents against its ledger."""
 
+import html
 import shlex
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from difflib import SequenceMatcher
 from functools import cached_property
 from typing import Any
@@ -9,10 +10,12 @@ from typing import Any
 from decided.core import ids, inputs
 from decided.core.findings import Finding, FixAction, Kind
 from decided.core.ledger import DUPLICATE_OF, Ledger
+from decided.core.markdown import unformatted
 from decided.core.marker import anchor_for, inert, marker_for
 from decided.core.model import Entry, Flow, Status
 from decided.core.text import one_line
-from decided.gate.scanner import Citation, Marker, Scan
+from decided.gate.citations import Homes, outdated
+from decided.gate.scanner import Apart, Citation, Marker, Scan
 from decided.ledger.mission import Mission
 
 _NOT_YET = "Not answered yet"
@@ -22,33 +25,39 @@ _COMPARISONS = 20_000
 
 
 class DocumentCheck:
-    """`scans` are by the document's name in the mission. `home_of` gives the mission that has an id."""
+    """`scans` are by the document's name in the mission. `homes` finds other missions' decisions."""
 
-    def __init__(
-        self, mission: Mission, ledger: Ledger, scans: dict[str, Scan], home_of: Callable[[str], str | None]
-    ) -> None:
+    def __init__(self, mission: Mission, ledger: Ledger, scans: dict[str, Scan], homes: Homes) -> None:
         self._mission = mission
         self._ledger = ledger
-        self._scans = scans
-        self._home_of = home_of
+        self._homes = homes
         self._ids = {decision_id.upper(): decision_id for decision_id in ledger}
         self._comparisons_left = _COMPARISONS
+        self.scans = {name: self._without_doubtful_anchors(scan) for name, scan in scans.items()}
 
     def of_markers(self) -> Iterator[Finding]:
-        for name, scan in self._scans.items():
+        for name, scan in self.scans.items():
             for marker in scan.markers:
                 if finding := self._of_marker(name, marker):
                     yield finding
+        yield from self._reused()
+
+    def of_citations(self) -> Iterator[Finding]:
+        for name, scan in self.scans.items():
             for citation in scan.citations:
-                if not self._entry(citation.anchor) and not self._home_of(ids.bare(citation.anchor)):
+                own = self._ids.get(ids.bare(citation.anchor))
+                home = (self._ledger, own) if own else self._homes.find(citation.anchor)
+                if home is None:
                     yield self._dangling(name, citation)
+                elif change := outdated(citation, *home):
+                    yield self._at(name, citation, Kind.SUPERSEDED_ANCHOR, home[1], change[0], **change[1])
 
     def of_deferrals(self, fallback_document: str | None) -> Iterator[Finding]:
         """`fallback_document` is where a marker goes when the usual documents are not scanned."""
         for entry in self._unmarked:
             if entry.origin_flow != Flow.CHARTER:
                 usual = fallback_document or ("plan.md" if entry.origin_flow == Flow.PLAN else "spec.md")
-                name = usual if usual in self._scans else next(iter(self._scans), usual)
+                name = usual if usual in self.scans else next(iter(self.scans), usual)
                 yield Finding(
                     kind=Kind.DEFERRED_WITHOUT_MARKER,
                     decision_id_or_ref=entry.decision_id,
@@ -58,6 +67,43 @@ class DocumentCheck:
                     fix=marker_for(entry.question, entry.decision_id),
                     fix_action=FixAction.APPEND,
                 )
+
+    def _without_doubtful_anchors(self, scan: Scan) -> Scan:
+        """An anchor that stands apart from a marker may be a citation, and must not pass for the marker's."""
+        markers, citations = [], list(scan.citations)
+        for marker in scan.markers:
+            entry = self._entry(marker.anchor) if marker.anchor and marker.apart else None
+            same_question = entry is not None and _plain(entry.question) == _plain(marker.question)
+            if not same_question and (marker.apart is Apart.FAR or (entry and entry.status.final)):
+                anchor, anchor_text = marker.anchor or "", marker.anchor_text or ""
+                citations.append(Citation(marker.line, anchor, anchor_text, marker.source_line))
+                text = marker.text.removesuffix(anchor_text).rstrip()
+                marker = Marker(marker.line, marker.question, text, marker.source_line)
+            markers.append(marker)
+        return Scan(markers, citations)
+
+    def _reused(self) -> Iterator[Finding]:
+        """The anchor stays with the marker that asks its decision's question, or else with the first."""
+        by_id: dict[str, list[tuple[str, Marker]]] = {}
+        for name, scan in self.scans.items():
+            for marker in scan.markers:
+                if marker.question != marker.source_line and (entry := self._entry(marker.anchor or "")):
+                    by_id.setdefault(entry.decision_id, []).append((name, marker))
+        for decision_id, places in by_id.items():
+            questions = [_plain(marker.question) for _, marker in places]
+            asked = self._ledger[decision_id].entry.question
+            own = _plain(asked) if _plain(asked) in questions else questions[0]
+            for (name, marker), question in zip(places, questions, strict=True):
+                if question != own:
+                    made = self._asking(marker)
+                    fix = (
+                        _replace(marker.anchor_text, anchor_for(made)) if made else self._defer(name, marker)
+                    )
+                    if made and marker.anchor_text and marker.anchor_text in marker.text:
+                        # The anchor alone is in the document twice, and only this one is to change.
+                        fix = _replace(marker.text, marker.text.replace(marker.anchor_text, anchor_for(made)))
+                    detail = f"Another marker has this anchor, for the question: {one_line(asked, 120)}"
+                    yield self._at(name, marker, Kind.REUSED_ANCHOR, decision_id, detail, **fix)
 
     def _of_marker(self, name: str, marker: Marker) -> Finding | None:
         if marker.anchor is None:
@@ -108,8 +154,8 @@ class DocumentCheck:
         bare = ids.bare(anchor)
         detail = f"This mission has no decision '{one_line(anchor, 60)}'"
         nearest, likeness = self._nearest(bare)
-        if ids.is_ulid(bare) and (home := self._home_of(bare)):
-            detail, likeness = f"{detail}; it belongs to {home}", 0
+        if ids.is_ulid(bare) and (home := self._homes.find(bare)):
+            detail, likeness = f"{detail}; it belongs to {home[0].mission_slug}", 0
         elif nearest:
             detail += f"; the nearest is {nearest}"
         meant = nearest if likeness >= _ALIKE else self._asking(marker)
@@ -126,7 +172,7 @@ class DocumentCheck:
 
     def _defer(self, name: str, marker: Marker) -> dict[str, Any]:
         flow = Flow.PLAN if name.lower().endswith("plan.md") else Flow.SPECIFY
-        question, key, slug = one_line(marker.question), _key_for(marker), self._mission.slug
+        question, key, slug = one_line(marker.question), _key_for(marker), self._mission.handle
         words = ["decided", "open", "--mission", slug, "--flow", flow, "--slot-key", f"{flow}.{key}"]
         words += ["--input-key", key, "--question", question, "--defer", _NOT_YET]
         first = "" if self._ledger.mission_id else f"decided mission new {shlex.quote(slug)} && "
@@ -179,7 +225,7 @@ class DocumentCheck:
 
     @cached_property
     def _unmarked(self) -> list[Entry]:
-        marked = {ids.bare(marker.anchor or "") for scan in self._scans.values() for marker in scan.markers}
+        marked = {ids.bare(marker.anchor or "") for scan in self.scans.values() for marker in scan.markers}
         entries = (record.entry for record in self._ledger.records())
         return [e for e in entries if e.status is Status.DEFERRED and e.decision_id.upper() not in marked]
 
@@ -194,7 +240,8 @@ def _key_for(marker: Marker) -> str:
 
 
 def _plain(question: str) -> str:
-    return inert(question).casefold().rstrip("?. ")
+    """The same for a question as it was asked, as its marker has it, and as a formatter leaves that."""
+    return unformatted(inert(html.unescape(question))).casefold().rstrip("?.")
 
 
 def _outcome_text(entry: Entry, marker: Marker) -> str:

@@ -1,28 +1,48 @@
-"""The report as a compiler, GitHub Actions or a SARIF viewer would have it."""
+"""The report as a compiler, GitHub Actions, GitLab or a SARIF viewer would have it."""
 
 import json
+from collections import Counter
 from collections.abc import Iterator
 from enum import StrEnum
+from hashlib import sha256
+from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from decided.core.findings import Finding, FixAction, Report, Severity
+from msgspec.structs import replace
+
+from decided.core.findings import Finding, FixAction, Kind, Report, Severity
 from decided.core.text import counted, one_line, printable
 from decided.core.version import __version__
+from decided.gate.rules import RULES
+from decided.ledger import git
 
 
 class Format(StrEnum):
     TEXT = "text"
     JSON = "json"
     GITHUB = "github"
+    GITLAB = "gitlab"
     SARIF = "sarif"
+
+
+def render(report: Report, form: Format, root: Path) -> str:
+    """The report in any form but JSON. A host counts paths from the repository's top, not from our root."""
+    if form is Format.TEXT:
+        return text(report)
+    start = git.prefix(root)
+    errors, warnings = (
+        [replace(each, path=start + each.path) for each in found]
+        for found in (report.findings, report.warnings)
+    )
+    for_host = {Format.GITHUB: github, Format.GITLAB: gitlab, Format.SARIF: sarif}[form]
+    return for_host(replace(report, findings=errors, warnings=warnings))
 
 
 def text(report: Report) -> str:
     lines = []
     for severity, finding in _findings(report):
-        place = f"{finding.path}:{finding.line}" if finding.line else finding.path
-        lines.append(one_line(f"{place}: {severity}: {finding.kind}: {finding.detail}"))
+        lines.append(one_line(f"{_place(finding)}: {severity}: {finding.kind}: {finding.detail}"))
         if finding.source_line:
             lines.append(f"    | {one_line(finding.source_line)}")
         lines.append("    fix: " + printable(advice(finding)).replace("\n", "\n    "))
@@ -30,23 +50,49 @@ def text(report: Report) -> str:
 
 
 def github(report: Report) -> str:
-    """Workflow commands, which show as annotations on a pull request."""
+    """Workflow commands, which show as annotations on a pull request.
+
+    GitHub annotates only ten of each severity in a step. The rest are read in the log, which shows only
+    the message, so that names the place too.
+    """
     lines = []
     for severity, finding in _findings(report):
         properties = {"file": finding.path, "line": finding.line, "title": finding.kind}
         written = ",".join(f"{key}={_property(str(value))}" for key, value in properties.items() if value)
-        lines.append(f"::{severity} {written}::{_data(_message(finding))}")
+        lines.append(
+            f"::{severity} {written}::{_data(f'{_place(finding)}: {finding.kind}: {_message(finding)}')}"
+        )
     return "\n".join([*lines, _summary(report)])
 
 
+def gitlab(report: Report) -> str:
+    """A Code Quality report."""
+    issues = [
+        {
+            "check_name": finding.kind,
+            "description": one_line(_message(finding)),
+            "fingerprint": fingerprint,
+            "severity": "major" if severity is Severity.ERROR else "minor",
+            "location": {"path": finding.path, "lines": {"begin": finding.line or 1}},
+        }
+        for severity, finding, fingerprint in _fingerprinted(report)
+    ]
+    return json.dumps(issues)
+
+
 def sarif(report: Report) -> str:
-    kinds = sorted({finding.kind for _, finding in _findings(report)})
     rules = [
-        {"id": kind, "shortDescription": {"text": kind.replace("_", " ").capitalize()}} for kind in kinds
+        {
+            "id": kind,
+            "shortDescription": {"text": kind.replace("_", " ").capitalize()},
+            "fullDescription": {"text": RULES[kind].meaning},
+            "help": {"text": RULES[kind].remedy},
+        }
+        for kind in sorted({finding.kind for _, finding in _findings(report)})
     ]
     run = {
         "tool": {"driver": {"name": "decided", "version": __version__, "rules": rules}},
-        "results": [_result(severity, finding) for severity, finding in _findings(report)],
+        "results": [_result(*each) for each in _fingerprinted(report)],
     }
     log = {"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]}
     return json.dumps(log, indent=2)
@@ -57,11 +103,25 @@ def _findings(report: Report) -> Iterator[tuple[Severity, Finding]]:
     yield from ((Severity.WARNING, finding) for finding in report.warnings)
 
 
+def _fingerprinted(report: Report) -> Iterator[tuple[Severity, Finding, str]]:
+    """A fingerprint is unique in a report, and stays the same when lines are added above its finding."""
+    seen: Counter[str] = Counter()
+    for severity, finding in _findings(report):
+        identity = ascii((finding.kind.value, finding.path, finding.decision_id_or_ref))
+        seen[identity] += 1
+        yield severity, finding, sha256(f"{identity} {seen[identity]}".encode()).hexdigest()[:32]
+
+
+def _place(finding: Finding) -> str:
+    return f"{finding.path}:{finding.line}" if finding.line else finding.path
+
+
 def advice(finding: Finding) -> str:
     if finding.fix_action is FixAction.APPEND:
         return f"add this line: {finding.fix}"
     if finding.fix_action is FixAction.REPLACE:
-        what = "anchor" if (finding.fix_target or "").startswith("<!--") else "marker"
+        what = "old answer and its anchor" if finding.kind is Kind.SUPERSEDED_ANCHOR else "marker"
+        what = "anchor" if (finding.fix_target or "").startswith("<!--") else what
         return f"replace the {what} with: {finding.fix}"
     return finding.fix
 
@@ -84,7 +144,7 @@ def _property(value: str) -> str:
     return _data(value).replace(":", "%3A").replace(",", "%2C")
 
 
-def _result(severity: Severity, finding: Finding) -> dict[str, Any]:
+def _result(severity: Severity, finding: Finding, fingerprint: str) -> dict[str, Any]:
     # In a SARIF message, square brackets make a link and braces a placeholder.
     escapes = str.maketrans({"\\": "\\\\", "[": "\\[", "]": "\\]", "{": "{{", "}": "}}"})
     location = {
@@ -96,4 +156,6 @@ def _result(severity: Severity, finding: Finding) -> dict[str, Any]:
         "level": severity,
         "message": {"text": _message(finding).translate(escapes)},
         "locations": [{"physicalLocation": location}],
+        # GitHub reads only this key.
+        "partialFingerprints": {"primaryLocationLineHash": fingerprint},
     }

@@ -1,7 +1,7 @@
 """Reading a mission's documents, and where they mention each decision."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from msgspec import Struct
@@ -9,9 +9,10 @@ from msgspec import Struct
 from decided.core import ids, limits
 from decided.core.errors import DecisionError
 from decided.core.text import decode
-from decided.gate.scanner import Citation, Marker, Scan, scan
+from decided.gate.scanner import Citation, Marker, Scan, TooManyError, scan
 from decided.ledger import files
-from decided.ledger.mission import Mission
+from decided.ledger.folders import Search, is_glob
+from decided.ledger.mission import DECISIONS, META, Mission
 
 
 class Mention(Struct, frozen=True):
@@ -23,28 +24,83 @@ class Mention(Struct, frozen=True):
     marker: bool
 
 
-def scan_documents(mission: Mission, patterns: Sequence[str]) -> tuple[dict[str, Scan], list[DecisionError]]:
-    """Each document's scan by its name in the mission, and why others could not be read."""
-    scans: dict[str, Scan] = {}
-    damage: list[DecisionError] = []
-    try:
-        mission.check_links()
-        names = _names(mission, patterns)
-    except DecisionError as error:
-        return scans, [error]
-    for name in names:
+class Documents:
+    """A mission's documents, by their names in it. `damage` says why others cannot be found or read."""
+
+    def __init__(self, mission: Mission, patterns: Sequence[str]) -> None:
+        self.mission = mission
+        self.damage: list[DecisionError] = []
+        self.inner_missions: list[Path] = []
+        """Folders further down that have a ledger of their own. No other command looks there."""
+        self._search = Search(mission.root, patterns)
+        self._plain_names = [pattern.lower() for pattern in patterns if not is_glob(pattern)]
+        self.names: list[str] = []
         try:
-            if (text := _read(mission, mission.folder / name)) is not None:
-                scans[name] = scan(text)
+            mission.check_links()
+            self.names = list(dict.fromkeys(self._find(patterns)))
         except DecisionError as error:
-            damage.append(error)
-    return scans, damage
+            self.damage.append(error)
+        self.damage += self._search.passed_over.values()
+
+    def texts(self) -> Iterator[tuple[str, str]]:
+        mission = self.mission
+        for name in self.names:
+            path = mission.folder / name
+            try:
+                yield name, decode(files.read(mission.root, path, limits.DOCUMENT_BYTES, links=True) or b"")
+            except DecisionError as error:
+                self.damage.append(error)
+            except ValueError:
+                cause = "it is not text in UTF-8, UTF-16 or Windows-1252"
+                self.damage.append(files.unreadable(mission.root, path, cause, "Save it as UTF-8."))
+
+    def scans(self, *, only_with_anchors: bool = False) -> dict[str, Scan]:
+        scans = {}
+        for name, text in self.texts():
+            try:
+                if "<!--" in text or not only_with_anchors:
+                    scans[name] = scan(text)
+            except TooManyError:
+                cause = f"it is over the limit of {limits.DOCUMENT_MARKERS:,} markers or anchors"
+                path = self.mission.folder / name
+                self.damage.append(files.unreadable(self.mission.root, path, cause, "Split it."))
+        return scans
+
+    def _find(self, patterns: Sequence[str]) -> Iterator[str]:
+        mission = self.mission
+        has_id_file = os.path.lexists(mission.folder / META)
+        yield from self._named_plainly(mission.folder, "", deeper=has_id_file)
+        # Under a folder with no meta.json, a folder with documents is a mission of its own.
+        others = (
+            self.inner_missions
+            if has_id_file
+            else self._search.missions_under(mission.folder, inside_mission=True)
+        )
+        not_ours = {mission.decisions, *others}
+        for pattern in filter(is_glob, patterns):
+            for path in sorted(mission.folder.glob(pattern)):
+                files.check_inside(mission.root, path.parent)
+                if not os.path.isdir(path) and not_ours.isdisjoint(path.parents):
+                    yield files.relative(mission.folder, path)
+
+    def _named_plainly(self, folder: Path, start: str, *, deeper: bool) -> Iterator[str]:
+        """Names match in any letter case, so that a check on Linux sees what macOS and Windows do."""
+        present = sorted(files.names_in(self.mission.root, folder))
+        if start and META in present and DECISIONS in present:
+            self.inner_missions.append(folder)
+            return
+        yield from (
+            start + name for wanted in self._plain_names for name in present if name.lower() == wanted
+        )
+        for child in self._search.subfolders(folder) if deeper else ():
+            if child != self.mission.decisions and not os.path.islink(child):
+                yield from self._named_plainly(child, f"{start}{child.name}/", deeper=True)
 
 
 def mentions(mission: Mission, patterns: Sequence[str]) -> dict[str, list[Mention]]:
     """By the decision's id, in upper case."""
     found: dict[str, list[Mention]] = {}
-    for name, scanned in scan_documents(mission, patterns)[0].items():
+    for name, scanned in Documents(mission, patterns).scans(only_with_anchors=True).items():
         places: list[Marker | Citation] = [*scanned.markers, *scanned.citations]
         for place in places:
             if place.anchor:
@@ -52,27 +108,3 @@ def mentions(mission: Mission, patterns: Sequence[str]) -> dict[str, list[Mentio
                 mention = Mention(path, place.line, place.source_line, live)
                 found.setdefault(ids.bare(place.anchor), []).append(mention)
     return found
-
-
-def _names(mission: Mission, patterns: Sequence[str]) -> list[str]:
-    """Plain names match in any letter case, so that a check on Linux sees what macOS and Windows do."""
-    present = sorted(files.names_in(mission.root, mission.folder))
-    names: list[str] = []
-    for pattern in patterns:
-        if set(pattern).isdisjoint("/*?["):
-            names += [name for name in present if name.lower() == pattern.lower()]
-            continue
-        for path in sorted(mission.folder.glob(pattern)):
-            files.check_inside(mission.root, path.parent)
-            if not os.path.isdir(path) and path.parent != mission.decisions:
-                names.append(files.relative(mission.folder, path))
-    return list(dict.fromkeys(names))
-
-
-def _read(mission: Mission, path: Path) -> str | None:
-    data = files.read(mission.root, path, limits.DOCUMENT_BYTES, links=True)
-    try:
-        return None if data is None else decode(data)
-    except ValueError:
-        cause = "it is not text in UTF-8, UTF-16 or Windows-1252"
-        raise files.unreadable(mission.root, path, cause, "Save it as UTF-8.") from None

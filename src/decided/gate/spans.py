@@ -5,7 +5,9 @@ a question over a typo would be worse than one that saw too many.
 """
 
 import re
+from array import array
 from bisect import bisect_right
+from collections.abc import Iterator
 
 Span = tuple[int, int]
 
@@ -15,15 +17,35 @@ _TOKEN = re.compile(
     r"(?P<fence>^[ \t>]*+(?:`{3,}+[^`\n]*+$|~{3,}+))"
     r"|(?P<open><!--)|(?P<close>-->)|(?P<ticks>`++)"
     r"|(?P<strike>~~|</?(?:del|s|strike)>)"
-    r"|(?P<blank>\n(?=[ \t>]*+\n))|(?P<block>\n(?=[ \t]*+(?:[-*+|#]++|\d++[.)]) ))|(?P<newline>\n)",
+    r"|(?P<blank>\n(?:[ \t>]*+\n)++)|(?P<block>\n(?=[ \t]*+(?:[-*+|#]++|\d++[.)]) ))|(?P<newline>\n)",
     re.MULTILINE,
 )
 
 
+class SpanList:
+    """Spans in order, packed, since a document of the largest size can hold millions."""
+
+    def __init__(self) -> None:
+        self._starts, self._ends = array("I"), array("I")
+
+    def add(self, start: int, end: int) -> None:
+        """Those that began inside the new span are part of it."""
+        while self._starts and self._starts[-1] > start:
+            del self._starts[-1], self._ends[-1]
+        self._starts.append(start)
+        self._ends.append(end)
+
+    def covers(self, at: int) -> bool:
+        before = bisect_right(self._starts, at)
+        return before > 0 and at < self._ends[before - 1]
+
+    def __iter__(self) -> Iterator[Span]:
+        return zip(self._starts, self._ends, strict=True)
+
+
 class Spans:
     def __init__(self, text: str) -> None:
-        self.comments: list[Span] = []
-        self.struck: list[Span] = []
+        self.comments, self.struck = SpanList(), SpanList()
         self._text = text
         self._line_start = 0
         self._ticks = 0
@@ -37,17 +59,11 @@ class Spans:
             if not self._read_until_nothing_is_open():
                 break
 
-    def in_comment(self, at: int) -> bool:
-        return _covers(self.comments, at)
-
-    def in_struck(self, at: int) -> bool:
-        return _covers(self.struck, at)
-
     def _read_until_nothing_is_open(self) -> bool:
         """False at the document's end."""
         for token in _TOKEN.finditer(self._text, self._line_start):
             self._take(token.lastgroup or "", token)
-            if token[0] == "\n" and not self._openers and self._strike is None:
+            if token[0][0] == "\n" and not self._openers and self._strike is None:
                 return True
         return False
 
@@ -92,9 +108,7 @@ class Spans:
         start = self._openers.pop()
         while self._openers and self._openers[-1] >= self._line_start:
             start = self._openers.pop()
-        while self.comments and self.comments[-1][0] > start:
-            self.comments.pop()
-        self.comments.append((start, end))
+        self.comments.add(start, end)
 
     def _abandon(self, boundary: str) -> None:
         if self._ends_with == boundary:
@@ -105,12 +119,7 @@ class Spans:
             return
         start, end = token.span()
         if self._strike is not None and (token[0].startswith("</") or self._text[start - 1].strip()):
-            self.struck.append((self._strike, end))
+            self.struck.add(self._strike, end)
             self._strike = None
         elif token[0].startswith("<") or self._text[end : end + 1].strip():
             self._strike = None if token[0].startswith("</") else start
-
-
-def _covers(spans: list[Span], at: int) -> bool:
-    before = bisect_right(spans, at, key=lambda span: span[0])
-    return before > 0 and at < spans[before - 1][1]

@@ -7,14 +7,17 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+import msgspec
 from jsonschema import Draft202012Validator
 from jsonschema.exceptions import best_match
 
 from decided.core.errors import DecisionError
 from decided.core.text import one_line
 from decided.ledger import files, log
+from decided.ledger.details import ENTRY, HISTORY
 from decided.ledger.store import Store
 
+_ENTRIES_A_PART = 10_000
 _EVENT_SCHEMAS = {log.OPENED: "event-opened", log.RESOLVED: "event-resolved"}
 
 
@@ -26,18 +29,41 @@ def breaches(store: Store) -> Iterator[DecisionError]:
 
 
 def _documents(store: Store) -> Iterator[tuple[str, Path, int | None, Any]]:
-    if store.index.data is not None:
-        yield "index", store.index.path, None, _load(store.index.data)
+    for part in _index_in_parts(store.index.data) if store.index.data is not None else ():
+        yield "index", store.index.path, None, part
     for path in map(store.mission.details_file, store.ledger):
         if (data := store.read(path)) is not None:
-            yield "details", path, None, _load(data)
+            stored = _load(data)
+            yield "details", path, None, stored
+            if ENTRY in stored:
+                frame = {"mission_id": store.mission.mission_id, "version": 1}
+                yield "index", path, None, frame | {"entries": [stored[ENTRY]]}
+                yield from (
+                    (schema, path, None, row)
+                    for row in stored.get(HISTORY, ())
+                    if (schema := _schema_of(row))
+                )
     for copy in store.logs:
         for number, line in enumerate(log.lines(store.read(copy.path) or b""), 1):
             row = _load(line) if b"DecisionPoint" in line and log.is_row(line) else None
-            if isinstance(row, dict) and isinstance(payload := row.get("payload"), dict):
-                schema = _EVENT_SCHEMAS.get(str(row.get("event_type")))
-                if schema and payload.get("origin_surface") == log.SURFACE:
-                    yield schema, copy.path, number, row
+            if schema := _schema_of(row):
+                yield schema, copy.path, number, row
+
+
+def _index_in_parts(data: bytes) -> Iterator[Any]:
+    """The index with a slice of its entries at a time, since all of a large one would fill the memory."""
+    top = msgspec.json.decode(data.removeprefix(codecs.BOM_UTF8), type=dict[str, msgspec.Raw])
+    listed = msgspec.json.decode(top.pop("entries"), type=list[msgspec.Raw])
+    frame = {key: _load(bytes(value)) for key, value in top.items()}
+    for start in range(0, len(listed) or 1, _ENTRIES_A_PART):
+        yield frame | {"entries": [_load(bytes(raw)) for raw in listed[start : start + _ENTRIES_A_PART]]}
+
+
+def _schema_of(row: object) -> str | None:
+    if isinstance(row, dict) and isinstance(payload := row.get("payload"), dict):
+        ours = payload.get("origin_surface") == log.SURFACE
+        return _EVENT_SCHEMAS.get(str(row.get("event_type"))) if ours else None
+    return None
 
 
 def _load(data: bytes) -> Any:

@@ -1,21 +1,22 @@
 """`verify`: do the documents and the ledger tell the same story? It never edits anything."""
 
-import os
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+from collections.abc import Iterator
 from datetime import date, datetime
-from functools import cache
+from pathlib import Path
 
-from decided.core import inputs
-from decided.core.errors import DecisionError, ErrorCode, invalid
+from decided.core import ids
+from decided.core.errors import DecisionError, ErrorCode
 from decided.core.findings import ERRORS_BY_DEFAULT, Finding, Kind, Report, Severity
 from decided.core.ledger import Ledger, Sidecars
 from decided.core.model import Status
-from decided.gate import decisions
+from decided.gate import changes, decisions, spelling
+from decided.gate.changes import Changes
+from decided.gate.citations import Homes
 from decided.gate.documents import DocumentCheck
-from decided.gate.reading import scan_documents
+from decided.gate.reading import Documents
 from decided.gate.scanner import Scan
-from decided.ledger import files, git
+from decided.gate.unread import unread_paths
+from decided.ledger import stamps
 from decided.ledger.mission import Mission
 from decided.ledger.project import Project
 from decided.ledger.root import StrPath
@@ -33,24 +34,24 @@ def verify(
 ) -> Report:
     """Check one mission, or all of them, or those touched since the merge base with `changed`.
 
-    Drift is reported, not raised. `strict` makes warnings errors and validates the files' formats.
+    Drift is reported, not raised, and so is whatever should be checked and cannot be read. `strict` makes
+    warnings errors and validates the files' formats.
     """
     project = Project(root)
     missions = project.missions(mission)
-    if not missions and not allow_empty:
+    unread = unread_paths(project, missions[0] if mission is not None else None)
+    if not missions and not unread and not allow_empty:
         raise _no_missions(project)
-    if changed is not None:
-        missions = _touched(project, missions, changed)
-    check = _Check(project, strict=strict)
+    spelling.check(project)
+    changes.refuse_other_pushed_commit(project)
+    check = _Check(project, None if changed is None else changes.since(project, changed), strict=strict)
     by_severity: dict[Severity, list[Finding]] = {severity: [] for severity in Severity}
-    for finding in (finding for each in missions for finding in check.of_mission(each)):
+    for finding in check.of_all(missions, unread):
         by_severity[_severity(project.settings, finding.kind, strict=strict)].append(finding)
-    if mission is None and changed is None and not check.document_count:
-        _refuse_unscanned(project, missions)
     errors = by_severity[Severity.ERROR]
     return Report(
         status="drift" if errors else "clean",
-        mission_count=len(missions),
+        mission_count=check.mission_count,
         deferred_count=check.deferred_count,
         marker_count=check.marker_count,
         findings=errors,
@@ -59,53 +60,109 @@ def verify(
 
 
 class _Check:
-    def __init__(self, project: Project, *, strict: bool) -> None:
+    def __init__(self, project: Project, changed: Changes | None, *, strict: bool) -> None:
+        self.mission_count = 0
         self.deferred_count = 0
         self.marker_count = 0
-        self.document_count = 0
-        self._documents = project.settings.documents
+        self._project = project
+        self._patterns = project.settings.documents
+        self._changed = changed
         self._strict = strict
         self._today: date = datetime.now().astimezone().date()
-        self._homes: Callable[[], dict[str, str]] = cache(lambda: _homes(project))
+        self._homes = Homes(project)
+        self._newly_replaced: set[str] = set()
+        """Under `--changed`, the decisions that the change itself has superseded."""
+        self._reported: set[str] = set()
 
-    def of_mission(self, mission: Mission) -> Iterator[Finding]:
-        scans, damage = scan_documents(mission, self._documents)
-        self.document_count += len(scans) + len(damage)
-        self.marker_count += sum(m.anchor is not None for found in scans.values() for m in found.markers)
+    def of_all(self, missions: list[Mission], unread: dict[Path, DecisionError]) -> Iterator[Finding]:
+        untouched, queue = [], list(missions)
+        for mission in queue:
+            documents = Documents(mission, self._patterns)
+            queue += map(self._project.at, documents.inner_missions)
+            if self._changed is None or self._changed.touch_mission(documents):
+                yield from self._of_mission(documents)
+            else:
+                untouched.append(documents)
+        # A decision that the change supersedes can be cited in any mission.
+        for documents in untouched if self._newly_replaced else ():
+            yield from self._of_citations_elsewhere(documents)
+        # What cannot be read may hold a decision that was cited and not found, or cite one that was replaced.
+        for mission, error in self._homes.unreadable if self._homes.missed else ():
+            yield from self._unreadable(mission, [error])
+        for path, error in (unread_paths(self._project, None) if self._homes.missed else unread).items():
+            holder = self._project.holder_of(path)
+            needed = self._homes.missed or self._newly_replaced
+            if needed or self._changed is None or self._changed.touch(holder.folder):
+                yield from self._unreadable(holder, [error])
+
+    def _of_mission(self, documents: Documents) -> Iterator[Finding]:
+        mission, scans, damage = documents.mission, documents.scans(), documents.damage
+        self.mission_count += 1
         try:
-            store = Store(mission)
-            of_ledger = list(decisions.check(store, self._today))
+            store, of_ledger = self._read(mission)
         except DecisionError as error:
             # Without the ledger, all that is known of the markers is which have no anchor.
             damage.insert(0, error)
             unanchored = {
                 name: Scan([m for m in s.markers if m.anchor is None], []) for name, s in scans.items()
             }
-            yield from self._against(mission, Ledger(None, mission.slug, Sidecars()), unanchored).of_markers()
+            yield from DocumentCheck(mission, _no_ledger(mission), unanchored, self._homes).of_markers()
         else:
-            self.deferred_count += sum(r.entry.status is Status.DEFERRED for r in store.ledger.records())
-            check = self._against(mission, store.ledger, scans)
+            ledger = store.ledger
+            self.deferred_count += sum(r.entry.status is Status.DEFERRED for r in ledger.records())
+            check = DocumentCheck(mission, ledger, scans, self._homes)
+            scans = check.scans
             if not damage:
-                usual = {"spec.md", "plan.md"} <= set(self._documents)
-                yield from check.of_deferrals(None if usual else next(iter(scans), self._documents[0]))
+                usual = {"spec.md", "plan.md"} <= set(self._patterns)
+                yield from check.of_deferrals(None if usual else next(iter(scans), self._patterns[0]))
             yield from check.of_markers()
+            yield from check.of_citations()
             yield from of_ledger
+            self._note_replacements(mission, ledger)
             if self._strict:
                 from decided.gate.strict import breaches
 
                 damage += breaches(store)
-        yield from {f.detail: f for f in (decisions.unreadable(mission, error) for error in damage)}.values()
+        self.marker_count += sum(m.anchor is not None for found in scans.values() for m in found.markers)
+        yield from self._unreadable(mission, damage)
 
-    def _against(self, mission: Mission, ledger: Ledger, scans: dict[str, Scan]) -> DocumentCheck:
-        return DocumentCheck(mission, ledger, scans, lambda decision_id: self._homes().get(decision_id))
+    def _read(self, mission: Mission) -> tuple[Store, list[Finding]]:
+        for _ in range(3):
+            # Reading takes no lock, so a page that is written meanwhile can seem to be ahead of the ledger.
+            before = stamps.of_mission(mission.root, mission.path, None)
+            store = Store(mission)
+            found = list(decisions.check(store, self._today))
+            if not found or before == stamps.of_mission(mission.root, mission.path, None):
+                break
+        return store, found
+
+    def _note_replacements(self, mission: Mission, ledger: Ledger) -> None:
+        for decision_id in ledger if self._changed else ():
+            if (
+                ledger.replaced(decision_id)
+                and self._changed
+                and self._changed.touch(mission.page(decision_id))
+            ):
+                self._newly_replaced.update(ledger.family(decision_id))
+
+    def _of_citations_elsewhere(self, documents: Documents) -> Iterator[Finding]:
+        mission, replaced = documents.mission, {each.upper() for each in self._newly_replaced}
+        scans = {
+            name: Scan([], [cited for cited in scan.citations if ids.bare(cited.anchor) in replaced])
+            for name, scan in documents.scans(only_with_anchors=True).items()
+        }
+        yield from DocumentCheck(mission, _no_ledger(mission), scans, self._homes).of_citations()
+        yield from self._unreadable(mission, documents.damage)
+
+    def _unreadable(self, mission: Mission, damage: list[DecisionError]) -> Iterator[Finding]:
+        for finding in (decisions.unreadable(mission, error) for error in damage):
+            if finding.detail not in self._reported:
+                self._reported.add(finding.detail)
+                yield finding
 
 
-def _homes(project: Project) -> dict[str, str]:
-    homes: dict[str, str] = {}
-    for mission in project.missions():
-        with suppress(DecisionError):
-            homes.update(dict.fromkeys(map(str.upper, Store(mission).ledger), mission.slug))
-    return homes
+def _no_ledger(mission: Mission) -> Ledger:
+    return Ledger(None, mission.slug, Sidecars())
 
 
 def _severity(settings: Settings, kind: Kind, *, strict: bool) -> Severity:
@@ -113,28 +170,6 @@ def _severity(settings: Settings, kind: Kind, *, strict: bool) -> Severity:
         kind, Severity.ERROR if kind in ERRORS_BY_DEFAULT else Severity.WARNING
     )
     return Severity.ERROR if strict and severity is Severity.WARNING else severity
-
-
-def _touched(project: Project, missions: list[Mission], ref: str) -> list[Mission]:
-    try:
-        paths = git.changed_since(project.root, inputs.key("changed", ref))
-    except git.GitError as error:
-        raise invalid(
-            "changed",
-            f"Cannot find the merge base with '{ref}': {error}. "
-            "Check the name; in CI, fetch the whole history.",
-        ) from None
-    folders = {path[:end] for path in paths for end, sign in enumerate(path) if sign == "/"}
-    return [mission for mission in missions if mission.path in folders]
-
-
-def _refuse_unscanned(project: Project, missions: list[Mission]) -> None:
-    """A misspelt name in the settings must not switch the gate off."""
-    for path in (each.folder / name for each in missions for name in Settings().documents):
-        if os.path.isfile(path):
-            shown = files.relative(project.root, path)
-            message = f"decided.toml: `documents` matches no file, not even {shown}. Check its spelling."
-            raise invalid("decided.toml", message, path="decided.toml")
 
 
 def _no_missions(project: Project) -> DecisionError:

@@ -7,11 +7,12 @@ from decided.interview.answers_file import PATH, AnswersFile, editing
 from decided.interview.questions import BY_KEY, Command, Profile, Question
 from decided.ledger import atomic
 from decided.ledger.ask import cancel_decision, defer_decision, open_decision, resolve_decision
-from decided.ledger.declare import supersede_decision
+from decided.ledger.declare import supersede_in_ledger
+from decided.ledger.draft import drafting
 from decided.ledger.mission import GENERAL
 from decided.ledger.missions import mission_to_write_in
 from decided.ledger.project import Notify, Project, ambiguous
-from decided.ledger.store import Store, drafting
+from decided.ledger.store import Store
 
 _EDITED, _REVISED = "Edited by hand in answers.yaml", "Revised in the charter interview"
 
@@ -24,7 +25,7 @@ class Charter:
         AnswersFile(project.root)  # A damaged file stops the interview before anything is written.
         handle = _holder(project) if handle is None else handle
         self.mission = mission_to_write_in(project, handle, lambda: GENERAL, dry_run=False, notify=notify)
-        self._where = self._root, self.mission.slug
+        self._where = self._root, self.mission.handle
 
     def current(self, question: Question) -> Decision | None:
         ledger = Store(self.mission).ledger
@@ -98,8 +99,8 @@ class Charter:
             if atomic.abandoned(self.mission.decisions) is not None:
                 for record in draft.ledger.records():
                     if record.entry.origin_flow == Flow.CHARTER:
-                        draft.add_events(record, self._actor)
-                        draft.put(record, draft.ledger.details(record.entry.decision_id))
+                        details = draft.ledger.details(record.entry.decision_id)
+                        draft.put(record, details, draft.missing_rows(record, self._actor))
                 draft.commit()
 
     def _record(self, question: Question, answer: str, reason: str) -> None:
@@ -107,9 +108,8 @@ class Charter:
         if not decision.status.final:
             resolve_decision(*self._where, decision.decision_id, final_answer=answer, actor=self._actor)
         elif decision.final_answer != answer or self._disputed(decision):
-            supersede_decision(
-                *self._where, decision.decision_id, final_answer=answer, rationale=reason, actor=self._actor
-            )
+            where = Project(self._root), self.mission.handle
+            supersede_in_ledger(*where, decision.decision_id, answer, reason, actor=self._actor)
 
     def _disputed(self, decision: Decision) -> bool:
         return bool(Store(self.mission).ledger.rivals(decision.decision_id))
@@ -145,4 +145,4 @@ def _holder(project: Project) -> str:
         raise ambiguous(holders, "Several missions hold charter decisions.")
     if damage and not holders:  # The charter may be in the mission that cannot be read.
         raise damage
-    return holders[0].slug if holders else GENERAL
+    return holders[0].handle if holders else GENERAL

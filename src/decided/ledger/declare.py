@@ -5,15 +5,15 @@ from collections.abc import Iterable
 from msgspec.structs import asdict
 
 from decided.core import ids, inputs, transitions
-from decided.core.model import DEFAULT_ACTOR, RECORDED, Details, Entry, Flow, Outcome, Status
+from decided.core.model import DEFAULT_ACTOR, NO_DETAILS, RECORDED, Details, Entry, Flow, Outcome, Status
 from decided.core.replies import DeclaredDecision
+from decided.ledger.draft import Draft, drafting
 from decided.ledger.given import given_details
 from decided.ledger.lookup import mission_of, whole_id
 from decided.ledger.mission import GENERAL
 from decided.ledger.missions import mission_to_write_in
 from decided.ledger.project import Notify, Project
 from decided.ledger.root import StrPath
-from decided.ledger.store import Draft, drafting
 
 
 def record_decision(
@@ -59,30 +59,28 @@ def record_decision(
         return _declare(draft, step, details, actor)
 
 
-def supersede_decision(
-    root: StrPath | None,
+def supersede_in_ledger(
+    project: Project,
     mission: str | None,
     decision_id: str,
-    *,
     final_answer: str,
     rationale: str,
+    details: Details = NO_DETAILS,
     resolved_by: str | None = None,
     actor: str = DEFAULT_ACTOR,
-    files: Iterable[StrPath] | None = (),
-    tags: Iterable[str] | None = (),
-    by: str | None = None,
+    *,
     dry_run: bool = False,
-) -> DeclaredDecision:
-    """Change a resolved or canceled decision by adding one that replaces it. This also settles a dispute."""
+) -> tuple[DeclaredDecision, list[str]]:
+    """Add a decision that replaces another. Returns it, and the ids on its question that no longer hold."""
     part = ids.fragment(decision_id)
     answer, reason = inputs.text("final_answer", final_answer), inputs.text("rationale", rationale)
     resolved_by, actor = inputs.optional_key("resolved_by", resolved_by), inputs.key("actor", actor)
-    project = Project(root)
-    details = given_details(project, files, tags, by)
     with drafting(mission_of(project, mission, part), dry_run=dry_run) as draft:
+        ledger = draft.ledger
         outcome = Outcome(draft.new_id(), Status.RESOLVED, draft.now, answer, False, reason, resolved_by)
-        step = transitions.supersede(draft.ledger, whole_id(draft.ledger, part), outcome, actor)
-        return _declare(draft, step, details, actor)
+        step = transitions.supersede(ledger, whole_id(ledger, part), outcome, actor)
+        successor = _declare(draft, step, details, actor)
+        return successor, list(filter(ledger.superseded_by, ledger.family(successor.decision_id)))
 
 
 def _declare(draft: Draft, step: transitions.Step, details: Details, actor: str) -> DeclaredDecision:

@@ -1,20 +1,30 @@
-"""`decisions/DM-<id>.json`: what the index has no room for."""
+"""`decisions/DM-<id>.json`: what the index has no room for. `loose.py` has the keys of a loose decision."""
 
 from pathlib import Path
 from typing import Any
 
 import msgspec
+from msgspec import Raw
 
 from decided.core.model import NO_DETAILS, Details
 from decided.core.times import as_utc, stamp
 from decided.ledger import files
 
+Json = dict[str, Any]
+ENTRY, HISTORY = "entry", "history"
+LOOSE_VERSION = 2
+
 
 def parse(root: Path, path: Path, data: bytes | None) -> Details:
     if data is None:
         return NO_DETAILS
-    stored = _stored(root, path, data)
-    files.check_version(root, path, stored.get("version"))
+    raw: dict[str, Raw] = files.parse_json(root, path, data, dict[str, Raw], files.RUN_REPAIR)
+    stored = {
+        key: files.parse_json(root, path, bytes(raw[key]), Any, files.RUN_REPAIR)
+        for key in ("version", *Details.__struct_fields__)
+        if key in raw
+    }
+    files.check_version(root, path, stored.get("version"), LOOSE_VERSION)
     try:
         return msgspec.convert({key: value for key, value in stored.items() if value is not None}, Details)
     except msgspec.ValidationError as error:
@@ -22,22 +32,26 @@ def parse(root: Path, path: Path, data: bytes | None) -> Details:
         raise files.unreadable(root, path, cause, "Correct it by hand.") from None
 
 
-def dump(root: Path, path: Path, data: bytes | None, details: Details) -> bytes:
-    """The file with these details in it. Unknown keys stay, also inside list items that were there."""
-    stored = {} if data is None else _stored(root, path, data)
-    before = parse(root, path, data)
+def load(root: Path, path: Path, data: bytes | None) -> Json:
+    """The file's keys as they are stored, unknown ones too."""
+    return {} if data is None else dict(files.parse_json(root, path, data, Json, files.RUN_REPAIR))
+
+
+def updated(stored: Json, before: Details, details: Details) -> Json:
+    """The stored keys with these details in them. Unknown keys stay, also inside list items."""
+    stored = stored.copy()
     for name in Details.__struct_fields__:
         old, new = getattr(before, name), getattr(details, name)
         if new != old and isinstance(new, tuple):
             stored[name] = (stored.get(name) or []) + [_plain(item) for item in new if item not in old]
         elif new != old:
             stored[name] = msgspec.to_builtins(new)
-    return files.dump_json(stored | {"version": 1})
-
-
-def _stored(root: Path, path: Path, data: bytes) -> dict[str, Any]:
-    stored: dict[str, Any] = files.parse_json(root, path, data, dict[str, Any], files.RUN_REPAIR)
     return stored
+
+
+def dump(stored: Json) -> bytes:
+    """Only a loose decision needs the newer version, so that earlier releases can read every other file."""
+    return files.dump_json(stored | {"version": LOOSE_VERSION if ENTRY in stored else 1})
 
 
 def _plain(item: object) -> object:

@@ -5,17 +5,17 @@ import os
 import re
 import stat
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import msgspec
 
-from decided.core import limits
 from decided.core.errors import DecisionError, ErrorCode
 
 RUN_REPAIR = "Run `decided repair`, which keeps a copy of whatever it replaces."
 UNFINISHED_MERGE = "it holds the conflict markers of an unfinished merge"
+BOTH_SIDES_KEPT = "it repeats keys, as when both sides of a conflict are kept"
 
 
 def unreadable(
@@ -51,36 +51,58 @@ def check_named(root: Path, path: Path) -> None:
             check_inside(root, step)
 
 
-def read(
-    root: Path, path: Path, limit: int = limits.LEDGER_FILE_BYTES, *, links: bool = False
-) -> bytes | None:
+def read(root: Path, path: Path, limit: int, *, links: bool = False) -> bytes | None:
     """The file's bytes, or None if there is no such file."""
-    with opened(root, path, limit, links=links) as file:
-        return file.read() if file else None
+    try:
+        if not _exists_as_plain_file(root, path, limit, links):
+            return None
+        with open(path, "rb", buffering=0) as file:
+            return file.readall()
+    except FileNotFoundError:
+        return None
+    except OSError as error:
+        raise unreadable(root, path, os_cause(error), "Check its permissions.") from None
 
 
 @contextmanager
-def opened(
-    root: Path, path: Path, limit: int = limits.LEDGER_FILE_BYTES, *, links: bool = False
-) -> Iterator[BinaryIO | None]:
-    """The open file, or None if there is no such file. A file that we may write is never a link."""
+def opened(root: Path, path: Path, limit: int) -> Iterator[BinaryIO | None]:
+    """The open file, or None if there is no such file."""
     try:
-        try:
-            status = os.lstat(path)
-            if links and stat.S_ISLNK(status.st_mode):
-                check_inside(root, path)
-                status = os.stat(path)
-        except (FileNotFoundError, NotADirectoryError):
+        if _exists_as_plain_file(root, path, limit, links=False):
+            with open(path, "rb", buffering=1 << 16) as file:
+                yield file
+        else:
             yield None
-            return
-        if not stat.S_ISREG(status.st_mode):
-            raise unreadable(root, path, "it is not a plain file", "Replace it with one, or remove it.")
-        if status.st_size > limit:
-            raise unreadable(root, path, f"it is over the limit of {limit >> 20} MiB", "Make it smaller.")
-        with open(path, "rb", buffering=1 << 16) as file:
-            yield file
     except OSError as error:
         raise unreadable(root, path, os_cause(error), "Check its permissions.") from None
+
+
+def _exists_as_plain_file(root: Path, path: Path, limit: int, links: bool) -> bool:
+    """Raises for anything else that is there. A file that we may write is never a link."""
+    try:
+        status = os.lstat(path)
+    except (FileNotFoundError, NotADirectoryError):
+        return False
+    if links and stat.S_ISLNK(status.st_mode):
+        check_link(root, path)
+        status = os.stat(path)
+    if not stat.S_ISREG(status.st_mode):
+        raise unreadable(root, path, "it is not a plain file", "Replace it with one, or remove it.")
+    if status.st_size > limit:
+        raise too_large(root, path, limit)
+    return True
+
+
+def check_link(root: Path, path: Path) -> None:
+    """Refuse a link that leaves the work tree or leads nowhere."""
+    check_inside(root, path)
+    if not os.path.exists(path):
+        way_out = "Check its target out, or correct the link."
+        raise unreadable(root, path, "it is a link to something that is not there", way_out)
+
+
+def too_large(root: Path | None, path: Path, limit: int) -> DecisionError:
+    return unreadable(root, path, f"it is over the limit of {limit >> 20} MiB", "Make it smaller.")
 
 
 def names_in(root: Path, folder: Path) -> list[str]:
@@ -116,8 +138,23 @@ def parse_json(root: Path, path: Path, data: bytes, kind: Any, way_out: str) -> 
         raise unreadable(root, path, cause, way_out, line) from None
 
 
-def check_version(root: Path | None, path: Path, version: object) -> None:
-    if isinstance(version, int) and version > 1:
+def check_no_repeated_key(root: Path, path: Path, data: bytes) -> None:
+    """Deleting a conflict's markers often leaves valid JSON in which one object has both sides' keys.
+
+    A decoder takes the last value of each, and so makes one decision out of two.
+    """
+    import json
+
+    def check(pairs: list[tuple[str, object]]) -> None:
+        if len(dict(pairs)) < len(pairs):
+            raise unreadable(root, path, BOTH_SIDES_KEPT, RUN_REPAIR)
+
+    with suppress(ValueError, RecursionError):
+        json.loads(data, object_pairs_hook=check, parse_int=len)
+
+
+def check_version(root: Path | None, path: Path, version: object, newest: int = 1) -> None:
+    if isinstance(version, int) and version > newest:
         raise unreadable(root, path, f"it has the newer format version {version}", "Upgrade decided.")
 
 

@@ -29,15 +29,30 @@ def stored(folder: Path, commit: str, path: str) -> bytes | None:
         return None
 
 
-def merge_sides(folder: Path, path: str) -> list[bytes]:
-    """Both versions of a conflicted file: those of the merge under way, or of the one that committed it."""
-    sides = [stored(folder, stage, path) for stage in (":2", ":3")]
-    if None in sides:
+def commit_id(folder: Path, ref: str) -> str | None:
+    with suppress(GitError):
+        return run(
+            folder, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}"
+        ).strip()
+    return None
+
+
+def merge_base(folder: Path, one: str, other: str) -> str:
+    return run(folder, "merge-base", "--end-of-options", one, other).strip()
+
+
+def merge_driver(folder: Path, path: str) -> str | None:
+    """The driver that the attributes name for a file, unless it is git's usual merge of text."""
+    driver = run(folder, "check-attr", "-z", "merge", "--", path).split("\0")[2]
+    return None if driver in ("unspecified", "set", "text") else driver
+
+
+def prefix(folder: Path) -> str:
+    """The folder's path from the top of its work tree, with a final slash. Empty at the top."""
+    if not os.path.exists(folder / ".git"):
         with suppress(GitError):
-            parents = run(folder, "log", "--max-count=1", "--format=%P", "--", f":(literal){path}").split()
-            sides = [stored(folder, parent, path) for parent in parents]
-    found = [side for side in sides if side is not None]
-    return found if len(found) == 2 else []
+            return run(folder, "rev-parse", "--show-prefix").rstrip("\n")
+    return ""
 
 
 def merged_commits() -> list[str]:
@@ -62,15 +77,16 @@ def merge_as_text(base: Path, ours: Path, theirs: Path) -> bool:
     return True
 
 
-def changed_since(folder: Path, ref: str) -> list[str]:
-    """The paths under `folder`, committed or not, that differ from the merge base of HEAD and `ref`."""
-    base = run(folder, "merge-base", "--end-of-options", ref, "HEAD").strip()
+def differing(folder: Path, *compared: str) -> list[str]:
+    """The tracked paths under `folder` that `git diff` with these arguments would show."""
     # Without --no-renames, a file that moved would count only where it arrived.
-    tracked = run(
-        folder, "--no-optional-locks", "diff", "--name-only", "--no-renames", "--relative", "-z", base, "--"
-    )
-    untracked = run(folder, "ls-files", "--others", "--exclude-standard", "-z")
-    return (tracked + untracked).split("\0")[:-1]
+    form = ["--name-only", "--no-renames", "--ignore-submodules=none", "--relative", "-z"]
+    return run(folder, "--no-optional-locks", "diff", *form, *compared, "--").split("\0")[:-1]
+
+
+def untracked(folder: Path) -> list[str]:
+    listed = run(folder, "ls-files", "--others", "--exclude-standard", "-z")
+    return [path.rstrip("/") for path in listed.split("\0")[:-1]]
 
 
 def uncommitted(folder: Path, leaving_out: Collection[str]) -> list[str]:
@@ -82,8 +98,8 @@ def uncommitted(folder: Path, leaving_out: Collection[str]) -> list[str]:
     status = ["--no-optional-locks", "--literal-pathspecs", "status", "--porcelain", "--no-renames", "-z"]
     listed = run(folder, *status, "--", *(names if len(names) < 200 else ["."]))
     # This format always starts a path at the work tree's top.
-    prefix = "" if os.path.exists(folder / ".git") else run(folder, "rev-parse", "--show-prefix").rstrip("\n")
-    paths = (line[3:].removeprefix(prefix).rstrip("/") for line in listed.split("\0")[:-1])
+    start = prefix(folder)
+    paths = (line[3:].removeprefix(start).rstrip("/") for line in listed.split("\0")[:-1])
     return [path for path in paths if path and path.isprintable()]
 
 
@@ -188,7 +204,7 @@ def streamed(folder: Path, arguments: Sequence[str], given: str = "") -> Iterato
         standard_input.write(given.encode())
         standard_input.seek(0)
         # Without this, git makes a system call for each commit that it writes to a pipe.
-        environment = os.environ | {"GIT_FLUSH": "0"}
+        environment = _environment(folder) | {"GIT_FLUSH": "0"}
         pipes: dict[str, Any] = {"stdin": standard_input, "stdout": subprocess.PIPE, "stderr": said}
         with (
             _starting(),
@@ -204,7 +220,13 @@ def _output(folder: Path, *arguments: str) -> bytes:
     import subprocess
 
     with _starting():
-        done = subprocess.run(_command(arguments), cwd=folder, capture_output=True, stdin=subprocess.DEVNULL)
+        done = subprocess.run(
+            _command(arguments),
+            cwd=folder,
+            env=_environment(folder),
+            capture_output=True,
+            stdin=subprocess.DEVNULL,
+        )
     if done.returncode:
         raise _refusal(arguments, done.stderr)
     return done.stdout
@@ -215,6 +237,12 @@ def _command(arguments: Sequence[str]) -> list[str]:
     if (program := programs.find("git")) is None:
         raise GitError("git is not installed, or not on PATH")
     return [program, "-c", "safe.bareRepository=explicit", *arguments]
+
+
+def _environment(folder: Path) -> dict[str, str]:
+    """Git tells a hook where its repository is, and that is wrong for a subfolder or a submodule."""
+    pinned = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE") if git_dir(folder) else ()
+    return {name: value for name, value in os.environ.items() if name not in pinned}
 
 
 @contextmanager

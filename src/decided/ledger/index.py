@@ -2,7 +2,7 @@
 
 import codecs
 import json
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Mapping
 from operator import attrgetter
 from pathlib import Path
 from typing import Any, Literal
@@ -39,16 +39,31 @@ class Index:
         self.data = data
         self.entries: list[Entry] = [] if data is None else _parse(root, path, data)
 
-    def with_entries(self, mission_id: str | None, changed: Collection[Entry]) -> bytes:
-        """The file with these entries put in. Other entries and unknown keys stay as they are."""
+    def check_unmixed(self, holds_anothers_text: Callable[[Entry], bool]) -> None:
+        """Raise if a merge has run entries together. Reading makes only a quicker check."""
+        files.check_no_repeated_key(self._root, self.path, self.data or b"")
+        if mixed := next(filter(holds_anothers_text, self.entries), None):
+            cause = f"the entry of {mixed.decision_id} holds another decision's text, as after a bad merge"
+            raise files.unreadable(self._root, self.path, cause, files.RUN_REPAIR)
+
+    def with_entries(
+        self,
+        mission_id: str | None,
+        changed: Collection[Entry],
+        elsewhere: Mapping[str, dict[str, Any]] | None = None,
+    ) -> bytes:
+        """The file with these entries put in. Other entries and unknown keys stay as they are.
+
+        `elsewhere` has, by id, the keys of entries that come from another file.
+        """
         data = (self.data or b'{"entries": []}').removeprefix(codecs.BOM_UTF8)
         # Encoding 10,000 entries takes longer than the rest of a call, so those in the usual form are copied.
         usual = data.startswith(_USUAL_START) and data.isascii() and b"\r" not in data
         by_id = {entry.decision_id: entry for entry in changed}
-        if usual and (grown := self._appended(data, mission_id, by_id)):
+        if usual and not elsewhere and (grown := self._appended(data, mission_id, by_id)):
             return grown
         top = msgspec.json.decode(data, type=dict[str, Raw])
-        stored: dict[str, dict[str, Any]] = {}
+        stored = {decision_id: keys.copy() for decision_id, keys in (elsewhere or {}).items()}
         rows: list[tuple[Entry, Raw | bytes]] = []
         for entry, raw in zip(
             self.entries, msgspec.json.decode(top.pop("entries"), type=list[Raw]), strict=True
@@ -121,6 +136,9 @@ def _parse(root: Path, path: Path, data: bytes) -> list[Entry]:
             root, path, files.parse_json(root, path, data, _Version, files.RUN_REPAIR).version
         )
         raise
+    # An entry has two times. Counting them is quick, and a third shows where two entries ran together.
+    if data.count(b'_at": ') > 2 * len(entries):
+        files.check_no_repeated_key(root, path, data)
     if entries and not ids.is_file_safe("".join([entry.decision_id or "?" for entry in entries])):
         bad = next(entry.decision_id for entry in entries if not ids.is_file_safe(entry.decision_id))
         raise files.unreadable(root, path, f"{bad[:60]!r} is not a decision id", "Correct it by hand.")

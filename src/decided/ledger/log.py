@@ -2,15 +2,19 @@
 
 import codecs
 import json
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from functools import cache
+from io import BytesIO
+from itertools import islice
 from pathlib import Path
 from typing import Any, Literal
 
 import msgspec
 from msgspec import Struct
 
+from decided.core import limits
 from decided.core.model import Entry, Opening, Outcome, Status
 from decided.core.times import offset_stamp, stamp
 from decided.ledger import files
@@ -65,21 +69,60 @@ class Log:
 
 def read(root: Path, path: Path) -> Log:
     # Streaming the lines takes half the time of reading and splitting a large log, and none of the memory.
-    with files.opened(root, path) as file:
-        log = Log(path, file or ())
+    with files.opened(root, path, limits.LEDGER_FILE_BYTES) as file:
+        log = Log(path, _limited(root, path, file or ()))
     if not log.torn:
         return log
-    data = files.read(root, path) or b""
+    data = files.read(root, path, limits.LEDGER_FILE_BYTES) or b""
     if is_utf16(data):
         raise files.unreadable(root, path, "it is not UTF-8", files.RUN_REPAIR)
     if line := files.conflict_line(data):
         raise files.unreadable(root, path, files.UNFINISHED_MERGE, files.RUN_REPAIR, line)
-    return Log(path, lines(data))
+    return Log(path, _limited(root, path, lines(data)))
 
 
-def lines(data: bytes) -> list[bytes]:
+def _limited(root: Path, path: Path, lines: Iterable[bytes]) -> Iterator[bytes]:
+    rest = iter(lines)
+    yield from islice(rest, limits.LOG_LINES)
+    if next(rest, None) is not None:
+        cause = f"it is over the limit of {limits.LOG_LINES:,} lines"
+        raise files.unreadable(root, path, cause, "Make it smaller.")
+
+
+def lines(data: bytes) -> Iterator[bytes]:
     """The lines without a BOM, whatever ends them."""
-    return [line.removeprefix(codecs.BOM_UTF8) for line in data.splitlines()]
+    for line in BytesIO(data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")):
+        yield line.removesuffix(b"\n").removeprefix(codecs.BOM_UTF8)
+
+
+def event_in(line: bytes) -> Opening | Outcome | None:
+    """The decision event that a line holds, if any."""
+    try:
+        return _decoder().decode(line).payload
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+        return None
+
+
+def event_id(line: bytes) -> bytes:
+    """What tells one row from another, however it is formatted."""
+    found = re.search(rb'"event_id":\s*"([^"]*)"', line)
+    return found[1] if found else line.strip()
+
+
+def time_of(line: bytes) -> bytes:
+    """When any program's row was written, in a form that sorts. Empty if it does not say."""
+    found = re.search(rb'"(?:at|timestamp)": ?"([^"]*)"', line)
+    return found[1] if found else b""
+
+
+def beyond(rows: Iterable[bytes], had: Iterable[bytes]) -> list[bytes]:
+    """The rows that are not among those already had, each once."""
+    known = set(map(event_id, had))
+    return list({event_id(row): row for row in rows if event_id(row) not in known}.values())
+
+
+def as_line(row: object) -> bytes:
+    return json.dumps(row, sort_keys=True).encode() + b"\n"
 
 
 @cache
@@ -99,7 +142,7 @@ def is_row(line: bytes) -> bool:
     except (msgspec.DecodeError, RecursionError):
         pass
     try:  # Python programs also write NaN and lone surrogates, which the strict decoder refuses.
-        json.loads(line.decode())
+        json.loads(line.decode(), object_pairs_hook=len)
     except (ValueError, RecursionError):
         return False
     return True
@@ -137,7 +180,7 @@ def closing_row(mission: Mission, outcome: Outcome, actor: str) -> tuple[str, di
 def dump(event_type: str, payload: dict[str, Any], event_id: str, now: datetime) -> bytes:
     payload = payload | {"recorded_at": stamp(now)}
     row = {"at": offset_stamp(now), "event_id": event_id, "event_type": event_type, "payload": payload}
-    return json.dumps(row, sort_keys=True).encode() + b"\n"
+    return as_line(row)
 
 
 def _common(mission: Mission, decision_id: str, at: datetime) -> dict[str, Any]:

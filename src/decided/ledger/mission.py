@@ -17,6 +17,11 @@ DEFAULT_TYPE = "software-dev"
 META, LOG, DECISIONS, INDEX = "meta.json", "status.events.jsonl", "decisions", "index.json"
 
 
+def size_limit(file_name: str) -> int:
+    named = {META: limits.SETTINGS_BYTES, LOG: limits.LEDGER_FILE_BYTES, INDEX: limits.INDEX_BYTES}
+    return named.get(file_name, limits.PAGE_BYTES if file_name.endswith(".md") else limits.DETAILS_BYTES)
+
+
 class MissionMeta(Struct, frozen=True):
     mission_id: Annotated[str, Meta(max_length=limits.KEY_CHARS)] | None = None
     mission_type: str | None = None
@@ -25,11 +30,23 @@ class MissionMeta(Struct, frozen=True):
 
 
 class Mission:
-    def __init__(self, root: Path, folder: Path) -> None:
+    def __init__(self, root: Path, folder: Path, *, handle: str | None = None, loose: bool = False) -> None:
         self.root = root
         self.folder = folder
         self.slug = folder.name
+        self.handle = handle or self.slug
+        """What `--mission` finds it by. A nested folder's has its parents too: `billing/002-refunds`."""
+        self.loose = loose
+        """Whether new decisions are written loose."""
         self.decisions = folder / DECISIONS
+
+    def reread(self) -> "Mission":
+        """The same mission, with nothing remembered of its `meta.json`."""
+        return Mission(self.root, self.folder, handle=self.handle, loose=self.loose)
+
+    def read(self, path: Path) -> bytes | None:
+        """One of the mission's ledger files, or None if it is missing."""
+        return files.read(self.root, path, size_limit(path.name))
 
     @cached_property
     def path(self) -> str:
@@ -38,7 +55,7 @@ class Mission:
     @cached_property
     def meta(self) -> MissionMeta:
         self.check_links()
-        data = files.read(self.root, self.folder / META, limits.DOCUMENT_BYTES)
+        data = self.read(self.folder / META)
         if data is None:
             return MissionMeta()
         meta: MissionMeta = files.parse_json(
@@ -58,7 +75,7 @@ class Mission:
         if self.mission_id is None:
             import shlex
 
-            command = f"decided mission new {shlex.quote(self.slug)}"
+            command = f"decided mission new {shlex.quote(self.handle)}"
             raise DecisionError(
                 ErrorCode.MISSION_NOT_FOUND,
                 f"Mission '{self.slug}' has no mission_id, so it can only be read. Give it one: {command}",

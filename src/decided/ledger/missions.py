@@ -12,7 +12,8 @@ from decided.core import inputs, limits
 from decided.core.errors import DecisionError, invalid
 from decided.core.replies import NewMission
 from decided.core.text import slugify
-from decided.ledger import atomic, files
+from decided.ledger import atomic, files, loose
+from decided.ledger.draft import mint_id
 from decided.ledger.lock import locked
 from decided.ledger.mission import (
     DEFAULT_TYPE,
@@ -25,7 +26,7 @@ from decided.ledger.mission import (
 )
 from decided.ledger.project import Notify, Project
 from decided.ledger.root import StrPath
-from decided.ledger.store import mint_id
+from decided.ledger.store import ids_in
 
 _WINDOWS_DEVICE = r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\..*)?"
 
@@ -33,11 +34,20 @@ _WINDOWS_DEVICE = r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\..*)?"
 def new_mission(root: StrPath | None, name: str, *, notify: Notify | None = None) -> NewMission:
     """Make a mission, or give an existing folder the id that it lacks. Safe to repeat."""
     project = Project(root)
-    folder_name = _folder_name(name)
-    mission = project.find(name) or project.find(folder_name)
-    mission = mission or Mission(project.root, project.new_folder(folder_name))
+    mission = _nested(project, name)
+    if mission is None:
+        folder_name = _folder_name(name)
+        mission = project.find(name) or project.find(folder_name)
+        mission = mission or project.at(project.new_folder(folder_name))
+    if mission.mission_id is None:
+        project.refuse_missing_mission(mission.handle)
     made = mission.mission_id is None and _give_id(mission, notify)
-    return NewMission(mission.slug, Mission(mission.root, mission.folder).mission_id, mission.path, not made)
+    return NewMission(mission.slug, mission.reread().mission_id, mission.path, not made)
+
+
+def _nested(project: Project, name: str) -> Mission | None:
+    """A nested folder that exists can be named with its parents. No other name may hold a slash."""
+    return project.find(name) if "/" in inputs.key("name", name) else None
 
 
 def mission_to_write_in(
@@ -48,13 +58,15 @@ def mission_to_write_in(
         handle = project.implied_handle() or fallback()
     if handle != GENERAL:
         return project.mission(handle)
-    mission = project.named(GENERAL) or Mission(project.root, project.new_folder(GENERAL))
-    if mission.mission_id is None and dry_run:
+    mission = project.named(GENERAL) or project.at(project.new_folder(GENERAL))
+    if mission.mission_id is not None:
+        return mission
+    project.refuse_missing_mission(GENERAL)
+    if dry_run:
         mission.meta = MissionMeta(GENERAL_ID)
-    elif mission.mission_id is None:
-        _give_id(mission, notify)
-        mission = Mission(mission.root, mission.folder)
-    return mission
+        return mission
+    _give_id(mission, notify)
+    return mission.reread()
 
 
 def _folder_name(name: str) -> str:
@@ -77,9 +89,9 @@ def _give_id(mission: Mission, notify: Notify | None) -> bool:
     except OSError as error:
         raise atomic.write_failed(root, mission.folder, error) from None
     with locked(root, mission.folder):
-        if Mission(root, mission.folder).mission_id:
+        if mission.reread().mission_id:
             return False
-        data = files.read(root, path)
+        data = mission.read(path)
         meta: dict[str, Any] = {}
         if data is not None:
             meta = files.parse_json(root, path, data, dict[str, Any], files.RUN_REPAIR)
@@ -104,9 +116,16 @@ def stored_id(mission: Mission) -> str | None:
     """A mission that lost its `meta.json` keeps the id that its decisions carry."""
     path = mission.decisions / INDEX
     with suppress(DecisionError):
-        data = files.read(mission.root, path) or b"{}"
-        index: MissionMeta = files.parse_json(mission.root, path, data, MissionMeta, "")
-        return (index.mission_id or "").strip() or None
+        index: MissionMeta = files.parse_json(
+            mission.root, path, mission.read(path) or b"{}", MissionMeta, ""
+        )
+        if (index.mission_id or "").strip():
+            return index.mission_id
+    for decision_id in ids_in(files.names_in(mission.root, mission.decisions), ".json"):
+        path = mission.details_file(decision_id)
+        with suppress(DecisionError):
+            if entry := loose.parse(mission.root, path, mission.read(path) or b"{}").entry:
+                return entry.mission_id
     return None
 
 

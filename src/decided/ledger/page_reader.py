@@ -1,12 +1,17 @@
-"""Reading `decisions/DM-<id>.md`, the page for people: its bullets, its sections and what they show."""
+"""Reading `decisions/DM-<id>.md`, the page for people: its bullets, its sections and what they show.
+
+A formatter may have changed a page's bullet signs, emphasis and line breaks, so none of those matter here.
+"""
 
 import re
 from contextlib import suppress
 from datetime import date, datetime
 
+from msgspec.structs import replace
+
 from decided.core.fold import PageFacts
-from decided.core.markdown import from_code, from_prose
-from decided.core.model import Decider, Details, Entry, Settled, Status
+from decided.core.markdown import from_code, from_prose, unformatted
+from decided.core.model import Decider, Details, Entry, Outcome, Settled, Status
 from decided.core.times import as_utc
 
 NONE = "_(none)_"
@@ -24,10 +29,19 @@ LABELS = (
 )
 
 
+_BULLET_START = r"[-*+] ++(?:\*\*|__)"
+# A formatter that wraps lines moves a long value to the next one.
+_HEADER_ITEM = r".*(?:\n[ \t]++`.*)*+\n|.+"
+_BULLET = rf"(?s){_BULLET_START}([A-Za-z ]++):(?:\*\*|__)\s++(`.*`)\s*+"
+_CHANGE = r"(?m)^[-*+]\s++`([^`\n]{10,40})`\s++\u2014\s++(opened|deferred|resolved|canceled)\b"
+_NONE = r"(?m)^[_*]\(none\)[_*][ \t]*+$"
+
+
 def header(text: str) -> list[str]:
     """The lines up to the heading that follows the bullets. That may be one of a person's own."""
-    end = text.find("\n#", max(0, text.find("- **")))
-    return re.findall(r".*\n|.+", text if end < 0 else text[: end + 1])
+    first = re.search(_BULLET_START, text)
+    end = text.find("\n#", first.start() if first else 0)
+    return re.findall(_HEADER_ITEM, text if end < 0 else text[: end + 1])
 
 
 def title_id(text: str) -> str | None:
@@ -37,13 +51,18 @@ def title_id(text: str) -> str | None:
 
 def bullet(line: str) -> tuple[str, str] | None:
     """The label and value of a generated bullet. One that a person added to is theirs."""
-    label, _, value = line.rstrip().removeprefix("- **").partition(":** ")
-    generated = line.startswith("- **") and label in LABELS and value.startswith("`") and value.endswith("`")
-    return (label, value) if generated else None
+    found = re.fullmatch(_BULLET, line)
+    return (found[1], re.sub(r"\n[ \t]++", " ", found[2])) if found and found[1] in LABELS else None
 
 
 def bullets(text: str) -> dict[str, str]:
     return dict(filter(None, map(bullet, header(text))))
+
+
+def shows_two_states(text: str) -> bool:
+    """Whether it has two lines for its status or its time of closing, as when both sides were kept."""
+    shown = {found for found in map(bullet, header(text)) if found and found[0] in ("Status", "Resolved")}
+    return len(shown) > len(dict(shown))
 
 
 def sections(text: str) -> dict[str, str]:
@@ -58,15 +77,44 @@ def sections(text: str) -> dict[str, str]:
 
 def facts(text: str) -> PageFacts:
     get = _values(text).get
-    try:
-        resolved_at = as_utc(datetime.fromisoformat(get("Resolved", "")))
-    except ValueError:
-        resolved_at = None
+    resolved_at = _time(get("Resolved", ""))
     return PageFacts(get("Step id"), get("Slot key"), get("Status"), resolved_at, get("Resolved by"))
 
 
 def is_behind(text: str, entry: Entry) -> bool:
     return progress(text) < entry.status.progress and facts(text).status is not None
+
+
+def closings(decision_id: str, text: str) -> list[Outcome]:
+    """The closings that a ledger program wrote into the page, as far as the page holds them."""
+    parts = re.split(_CHANGE, text.rpartition(f"\n{CHANGES}\n")[2])
+    found: dict[datetime, Outcome] = {}
+    for written_at, status, rest in zip(parts[1::3], parts[2::3], parts[3::3], strict=True):
+        if status != "opened" and (at := _time(written_at)):
+            quoted = rest.partition('answer="')[2].rpartition('")')[0]
+            answer = from_prose(quoted.replace("\n  ", "\n")) if status == Status.RESOLVED else None
+            found[at] = Outcome(decision_id, Status(status), at, answer)
+    # The bullets and the sections say more of the latest closing, unless a merge has run two together.
+    shown = None if shows_two_states(text) else entry(decision_id, text)
+    latest = shown.outcome if shown and shown.resolved_at else None
+    if latest and (listed := found.get(latest.at, latest)).status is latest.status:
+        # The section may hold a person's notes after the answer.
+        same = unformatted(latest.final_answer or "") == unformatted(listed.final_answer or "")
+        found[latest.at] = latest if same else replace(latest, final_answer=listed.final_answer)
+    return list(found.values())
+
+
+def closing_times(text: str) -> list[datetime]:
+    """The times of `closings`, found much more quickly."""
+    written = [at for at, status in re.findall(_CHANGE, text) if status != "opened"]
+    written += re.findall(rf"(?m)^{_BULLET_START}Resolved:\S\S\s++`([^`\n]++)`", text)
+    return [at for each in set(written) if (at := _time(each))]
+
+
+def section(text: str, heading: str) -> str:
+    """What stands under a heading, up to any other heading, without comments and the word for nothing."""
+    body = re.split(r"(?m)^#{1,2} ", sections(text).get(heading, ""), maxsplit=1)[0]
+    return re.sub(_NONE, "", re.sub(r"<!--(?:[^<-]++|-(?!->))*+-->", "", body)).strip()
 
 
 def progress(text: str) -> int:
@@ -90,7 +138,7 @@ def entry(decision_id: str, text: str) -> Entry | None:
     """The last resort for a lost entry, since a page does not hold text exactly."""
     values, shown = _values(text), facts(text)
     bodies = {heading: _body_text(body) for heading, body in sections(text).items()}
-    options = f"\n{bodies.get(OPTIONS) or ''}".split("\n- ")[1:]
+    options = re.split(r"\n[-*+] ++", f"\n{bodies.get(OPTIONS) or ''}")[1:]
     try:
         return Entry(
             decision_id,
@@ -102,7 +150,7 @@ def entry(decision_id: str, text: str) -> Entry | None:
             step_id=shown.step_id,
             slot_key=shown.slot_key,
             options=tuple(option.replace("\n  ", "\n") for option in options),
-            final_answer=bodies[ANSWER] if shown.status == Status.RESOLVED else None,
+            final_answer=bodies.get(ANSWER) if shown.status == Status.RESOLVED else None,
             other_answer=values.get("Other answer") == "true",
             rationale=bodies.get(RATIONALE),
             resolved_at=shown.resolved_at,
@@ -119,4 +167,11 @@ def _values(text: str) -> dict[str, str]:
 
 def _body_text(body: str) -> str | None:
     body = body.strip("\n")
-    return None if not body or body.startswith(NONE) else from_prose(body)
+    return None if not body or re.match(_NONE, body) else from_prose(body)
+
+
+def _time(written: str) -> datetime | None:
+    try:
+        return as_utc(datetime.fromisoformat(written))
+    except ValueError:
+        return None

@@ -1,12 +1,14 @@
 """Writing `decisions/DM-<id>.md`, the page for people.
 
-People add to a page, so it is edited in place: only the text that a ledger program wrote is replaced.
+People add to a page, so it is edited in place: only the text that a ledger program wrote is replaced,
+also where a formatter has since changed its look.
 """
 
-from collections.abc import Callable, Iterable
+import re
+from collections.abc import Callable, Iterable, Iterator
 
 from decided.core.fold import Record
-from decided.core.markdown import code, item, prose
+from decided.core.markdown import code, item, prose, unformatted
 from decided.core.model import Details, Entry, Outcome, Status
 from decided.core.text import with_lf
 from decided.core.times import offset_stamp
@@ -123,6 +125,9 @@ def with_outcome(text: str, record: Record, earlier: Iterable[Entry] = ()) -> st
                 (text[: found[0]], text[found[1] :]) if found else (text[:start] + "\n\n", text[start:])
             )
             text, at = before + new[heading] + after, len(before) + len(new[heading])
+            # An answer that was typed beside "(none)" must not show twice, or beside it.
+            if heading == ANSWER and (spare := _find_body(text, at, {new[ANSWER], NONE}, HEADINGS[3:])):
+                text = text[: spare[0]].rstrip("\n") + text[spare[1] :]
     return text
 
 
@@ -131,7 +136,24 @@ def _find_body(text: str, start: int, known: set[str], later: Iterable[str]) -> 
     ends = [end for heading in later if (end := text.find(f"\n{heading}\n", start)) >= 0]
     end = min(ends, default=len(text))
     places = [(at + 1, -len(body)) for body in known if 0 <= (at := text.find(f"\n{body}\n", start)) <= end]
+    places += [(start + at, at - to) for at, to in _reformatted(text[start:end], known)]
     if not places:
         return None
     at, negative_length = min(places)
     return at, at - negative_length
+
+
+def _reformatted(section: str, bodies: set[str]) -> Iterator[tuple[int, int]]:
+    """For each body, the first run of lines that is the same but for its formatting."""
+    # By position in the section's unformatted text: where the line that starts or ends there does.
+    starts, ends, pieces, length = {}, {}, [], 0
+    for line in re.finditer(".+", section):
+        if piece := unformatted(line[0]):
+            starts[length], ends[length + len(piece)] = line.span()
+            pieces.append(piece)
+            length += len(piece)
+    whole = "".join(pieces)
+    for wanted in filter(None, map(unformatted, bodies)):
+        fitting = (at for at in starts if at + len(wanted) in ends and whole.startswith(wanted, at))
+        if (at := next(fitting, None)) is not None:
+            yield starts[at], ends[at + len(wanted)]

@@ -3,15 +3,21 @@
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path
 
-from decided.core import inputs
+from msgspec import Struct
+
+from decided.core import inputs, limits
 from decided.core.errors import DecisionError, ErrorCode
 from decided.core.text import one_line, slugify
-from decided.ledger import files, git, settings
+from decided.ledger import checkout, files, git, settings
+from decided.ledger.folders import Search
 from decided.ledger.mission import DECISIONS, GENERAL, LOG, META, Mission
 from decided.ledger.root import StrPath, find_root, working_directory
+from decided.ledger.settings import Settings
 
 Notify = Callable[[str], object]
 """Takes a message for the user that is neither the reply nor an error."""
@@ -23,16 +29,25 @@ def unheard(message: str) -> None:
 
 _NUMBER_PREFIX = r"^\d+-"
 _ID_SUFFIX = r"-0[0-9A-HJKMNP-TV-Z]{7}$"
+_BRANCH_NUMBER = r"(\d{8}-\d{6}|\d{3,})-"
+"""What Spec Kit starts the names of a feature's folder and branches with: a time or a serial number."""
+
+
+class _SpecKitFeature(Struct):
+    feature_directory: str = ""
 
 
 class Project:
     def __init__(self, root: StrPath | None) -> None:
         self.root = find_root(root)
         self.settings = settings.load(self.root)
+        self.search = Search(self.root, self.settings.documents)
 
     def missions(self, handle: str | None = None) -> list[Mission]:
         """The mission that the handle names, or without one all of them."""
-        return list(self._missions(lambda _: True)) if handle is None else [self.mission(handle)]
+        if handle is not None:
+            return [self.mission(handle)]
+        return [self._mission(parent, folder) for folder, parent in self._folders.items()]
 
     def mission(self, handle: str) -> Mission:
         if found := self.find(handle):
@@ -52,29 +67,43 @@ class Project:
         return None if "/" in wanted or "\\" in wanted else self.named(slugify(wanted))
 
     def named(self, name: str) -> Mission | None:
-        return next(self._missions(name.__eq__), None)
+        """The mission of exactly this name that lies directly in a mission folder."""
+        for parent in self.parents:
+            listed = name in files.names_in(self.root, parent) and _is_plain(name)
+            if listed and os.path.isdir(parent / name) and self.search.is_mission(parent / name):
+                return self._mission(parent, parent / name)
+        return None
+
+    def at(self, folder: Path) -> Mission:
+        """The mission in a folder under one of the mission folders, whether or not it exists yet."""
+        return self._mission(next(each for each in self.parents if folder.is_relative_to(each)), folder)
+
+    def holder_of(self, path: Path) -> Mission:
+        """The mission that a path under a mission folder is in, or would be in if it were checked out."""
+        parent = next((each for each in self.parents if each in path.parents), None)
+        if parent is None:
+            return Mission(self.root, path)
+        return self._around(path) or self._mission(parent, parent / path.relative_to(parent).parts[0])
 
     def implied_handle(self) -> str | None:
-        """The mission that the environment, the working directory or the git branch names."""
-        if handle := os.environ.get("DECIDED_MISSION", "").strip():
+        """The mission that the environment, the working directory, Spec Kit or the git branch names."""
+        if handle := handle_in_environment():
             return handle
         here = working_directory()
         if here is None or not here.is_relative_to(self.root):
             here = self.root
         # In one of Spec Kitty's worktrees, the mission's folder is at the same place as in the root.
         inside = re.sub(r"^\.worktrees/[^/]+/", "", files.relative(self.root, here))
-        for parent in self.settings.mission_folders:
-            if inside.startswith(f"{parent}/") and self.named(
-                name := inside[len(parent) + 1 :].split("/")[0]
-            ):
-                return name
+        if mission := self._around(self.root / inside) or self._spec_kit_feature():
+            return mission.handle
         branch = git.branch(here)
-        return self.named_by_branch(branch) if branch else None
+        found = (self._named_by(branch) or self._numbered_like(branch)) if branch else []
+        return found[0].handle if len(found) == 1 else None
 
     def sole_handle(self) -> str:
         """The only mission besides `general`."""
         if candidates := [mission for mission in self.missions() if mission.slug != GENERAL]:
-            return _only(candidates, "Nothing says which mission is meant.").slug
+            return _only(candidates, "Nothing says which mission is meant.").handle
         command = "decided mission new NAME"
         raise DecisionError(
             ErrorCode.MISSION_NOT_FOUND,
@@ -82,47 +111,114 @@ class Project:
             {"mission": None, "near": [], "candidates": [], "command": command},
         )
 
-    def candidate_paths(self) -> list[str]:
-        """Whatever in the mission folders may be a mission, found without looking into any of them."""
-        listings = zip(self.settings.mission_folders, self._listings, strict=True)
-        return [f"{parent}/{name}" for parent, (_, names) in listings for name in names if _is_plain(name)]
+    def named_by_branch(self, branch: str) -> str | None:
+        found = self._named_by(branch)
+        return found[0].slug if len(found) == 1 else None
+
+    def top_paths(self) -> list[str]:
+        """Whatever lies directly in the mission folders, found without looking into any of it."""
+        parents = zip(self.settings.mission_folders, self.parents, strict=True)
+        listed = ((path, name) for path, parent in parents for name in files.names_in(self.root, parent))
+        return sorted(f"{path}/{name}" for path, name in listed if _is_plain(name))
+
+    def paths_nested_in(self, path: str) -> list[str]:
+        """The missions further down in one of `top_paths`."""
+        folder = self.root / path
+        if os.path.lexists(folder / META) or folder in self.parents:
+            return []
+        nested = self.search.missions_under(folder, inside_mission=self.search.is_mission(folder))
+        return [files.relative(self.root, each) for each in nested]
 
     def new_folder(self, name: str) -> Path:
-        return self.root / self.settings.mission_folders[0] / name
+        """In the first mission folder. Spec Kit keeps its features in `specs/`, and so do we beside it."""
+        first = self.parents[0]
+        if self.settings.mission_folders != Settings().mission_folders or os.path.lexists(first):
+            return first / name
+        numbered = any(re.match(_BRANCH_NUMBER, folder.name) for folder in self._folders)
+        return (self.root / "specs" if numbered or os.path.isdir(self.root / ".specify") else first) / name
+
+    def gaps(self, *, deleted_too: bool) -> Iterator[checkout.Gap]:
+        """What git tracks in the mission folders, or around them, and this checkout lacks."""
+        linked = (folder for folder in self._folders if os.path.islink(folder))
+        real = (Path(os.path.realpath(folder)) for folder in (*self.parents, *linked))
+        inside = (path.relative_to(self.root) for path in real if path.is_relative_to(self.root))
+        tops = {settings.FILE_NAME, *(path.parts[0] for path in inside if path.parts)}
+        return checkout.gaps(self.root, self.root, sorted(tops), deleted_too=deleted_too)
+
+    def refuse_missing_mission(self, name: str) -> None:
+        """Raise if git tracks a ledger under this name, or may in a submodule, and the checkout lacks it."""
+        folders = [Path(os.path.realpath(parent / name)) for parent in self.parents]
+        ledger = [folder / each for folder in folders for each in (META, LOG, DECISIONS)]
+        for gap in self.gaps(deleted_too=True):
+            if any(gap.path.is_relative_to(each) or each.is_relative_to(gap.path) for each in ledger):
+                raise gap.error
 
     @cached_property
-    def _listings(self) -> list[tuple[Path, list[str]]]:
+    def parents(self) -> list[Path]:
+        """The mission folders of the settings, in which missions lie."""
         parents = [self.root / parent for parent in self.settings.mission_folders]
         for parent in parents:
             files.check_inside(self.root, parent)
-        return [(parent, sorted(files.names_in(self.root, parent))) for parent in parents]
+        return parents
 
-    def _missions(self, wanted: Callable[[str], bool]) -> Iterator[Mission]:
-        # `specs/` is a common name for other things, so a folder must hold something of a mission's.
-        signs = (META, DECISIONS, LOG, "spec.md", "plan.md")
-        for parent, names in self._listings:
-            for name in filter(wanted, names):
-                folder = parent / name
-                if not _is_plain(name) or not os.path.isdir(folder):
-                    continue
-                if any(os.path.lexists(folder / sign) for sign in signs) or self._has_document(folder):
-                    yield Mission(self.root, folder)
+    @cached_property
+    def _folders(self) -> dict[Path, Path]:
+        """Each mission's folder, with the mission folder that it lies in."""
+        parent_of = {
+            folder: parent
+            for parent in sorted(self.parents, key=lambda parent: len(parent.parts))
+            for folder in self.search.missions_under(parent)
+        }
+        for parent in self.parents:
+            if parent in self.search.passed_over and os.path.exists(parent):
+                raise self.search.passed_over[parent]
+        return dict(sorted(parent_of.items(), key=lambda pair: self.parents.index(pair[1])))
 
-    def _has_document(self, folder: Path) -> bool:
-        return any(any(folder.glob(pattern)) for pattern in self.settings.documents)
+    def _mission(self, parent: Path, folder: Path) -> Mission:
+        handle = "/".join(folder.parts[len(parent.parts) :])
+        loose = any(
+            fnmatchcase(name, pattern.lower())
+            for pattern in self.settings.loose_missions
+            for name in (handle.lower(), *_names(folder.name))
+        )
+        return Mission(self.root, folder, handle=handle, loose=loose)
 
-    def named_by_branch(self, branch: str) -> str | None:
+    def _around(self, folder: Path) -> Mission | None:
+        """The innermost mission that holds a folder."""
+        if any(parent in folder.parents for parent in self.parents):
+            for each in (folder, *folder.parents):
+                if each in self._folders:
+                    return self._mission(self._folders[each], each)
+        return None
+
+    def _spec_kit_feature(self) -> Mission | None:
+        """The feature that Spec Kit's own commands work on, whatever the branch."""
+        named, path = os.environ.get("SPECIFY_FEATURE_DIRECTORY"), self.root / ".specify/feature.json"
+        with suppress(DecisionError):
+            if not named and (data := files.read(self.root, path, limits.SETTINGS_BYTES, links=True)):
+                named = files.parse_json(self.root, path, data, _SpecKitFeature, "").feature_directory
+        if not named or not named.isprintable():
+            return None
+        return self._around(Path(os.path.normpath(self.root / named.replace("\\", "/"))))
+
+    def _named_by(self, branch: str) -> list[Mission]:
         """Branches look like `checkout`, `feature/checkout`, `001-checkout` or `kitty/mission-X-lane-a`."""
         last = branch.rpartition("/")[2]
         spelled = {last.lower(), re.sub(r"^mission-|-(lane-\w+|WP\d+|coord)$", "", last).lower()}
-        missions = list(
-            self._missions(lambda slug: any(slug.lower() in name or name in slug.lower() for name in spelled))
-        )
+        missions = [
+            self._mission(parent, folder)
+            for folder, parent in self._folders.items()
+            if any(folder.name.lower() in name or name in folder.name.lower() for name in spelled)
+        ]
         for matches in (_has_folder, _has_suffixed_folder, _has_name):
-            found = [mission for mission in missions if any(matches(mission, name) for name in spelled)]
-            if found:
-                return found[0].slug if len(found) == 1 else None
-        return None
+            if found := [mission for mission in missions if any(matches(mission, name) for name in spelled)]:
+                return [mission for mission in found if mission.handle == branch] or found
+        return []
+
+    def _numbered_like(self, branch: str) -> list[Mission]:
+        """In Spec Kit, the branch `004-fix-totals` works on the feature `004-vaults`."""
+        number = re.match(_BRANCH_NUMBER, branch.rpartition("/")[2])
+        return [each for each in self.missions() if each.slug.startswith(number[0])] if number else []
 
     def _not_found(self, handle: str) -> DecisionError:
         import shlex
@@ -133,6 +229,7 @@ class Project:
             message = f"A mission is named, never given as a path. Try --mission {name}."
             details = {"mission": handle, "near": [], "command": "decided mission list"}
             return DecisionError(ErrorCode.MISSION_NOT_FOUND, message, details)
+        self.refuse_missing_mission(handle)
         missions = self.missions()
         # A damaged meta.json may hold the id that was asked for.
         if re.fullmatch(r"0[0-9A-Z]{7}([0-9A-Z]{18})?", handle.upper()):
@@ -150,8 +247,12 @@ class Project:
         )
 
 
+def handle_in_environment() -> str | None:
+    return os.environ.get("DECIDED_MISSION", "").strip() or None
+
+
 def ambiguous(missions: Iterable[Mission], why: str) -> DecisionError:
-    slugs = [mission.slug for mission in missions]
+    slugs = [mission.handle for mission in missions]
     listed = ", ".join(slugs[:8]) + (f" and {len(slugs) - 8} more" if len(slugs) > 8 else "")
     message = f"{why} Give --mission with one of: {listed}"
     return DecisionError(ErrorCode.MISSION_AMBIGUOUS_SELECTOR, message, {"candidates": slugs})
@@ -185,7 +286,7 @@ def _id_of(mission: Mission) -> str:
 
 
 def _has_folder(mission: Mission, wanted: str) -> bool:
-    return mission.slug.lower() == wanted
+    return wanted in (mission.slug.lower(), mission.handle.lower())
 
 
 def _has_suffixed_folder(mission: Mission, wanted: str) -> bool:

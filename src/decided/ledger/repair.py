@@ -1,6 +1,7 @@
 """`repair`: finish a merge that git could not, and rebuild what is missing or damaged from what remains."""
 
 import tempfile
+from collections.abc import Iterable
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
@@ -11,16 +12,21 @@ from decided.ledger import atomic, files
 from decided.ledger.homes import state_folder
 from decided.ledger.lock import locked
 from decided.ledger.mending import Mending
-from decided.ledger.mission import Mission
+from decided.ledger.mission import Mission, size_limit
+from decided.ledger.packing import Packing
 from decided.ledger.project import Project
 from decided.ledger.root import StrPath
+from decided.ledger.store import Store
 
 
-def repair(root: StrPath | None, mission: str | None = None, *, dry_run: bool = False) -> RepairReply:
-    """Mend one mission, or all of them. On a healthy ledger no byte changes.
+def repair(
+    root: StrPath | None, mission: str | None = None, *, dry_run: bool = False, pack: bool = False
+) -> RepairReply:
+    """Mend one mission, or all of them. On a healthy ledger no byte changes, unless `pack` is given.
 
     A copy of each file that is replaced is kept outside the work tree. Rival answers are kept, not settled.
-    If a mission cannot be mended, the others still are, and then its error is raised.
+    If a mission cannot be mended, the others still are, and then its error is raised. `pack` also moves
+    loose decisions into the index and the log, for programs that read only those.
     """
     project = Project(root)
     backup = _Backup(project.root)
@@ -28,7 +34,7 @@ def repair(root: StrPath | None, mission: str | None = None, *, dry_run: bool = 
     failure = None
     for each in project.missions(mission):
         try:
-            done.append(_repair(each, backup, dry_run=dry_run))
+            done.append(_repair(each, backup, dry_run=dry_run, pack=pack))
         except DecisionError as error:
             failure = failure or error
     changes = [note for mending in done for note in _notes(project.root, mending.changes)]
@@ -45,15 +51,20 @@ def repair(root: StrPath | None, mission: str | None = None, *, dry_run: bool = 
     )
 
 
-def _repair(mission: Mission, backup: "_Backup", *, dry_run: bool) -> Mending:
+def _repair(mission: Mission, backup: "_Backup", *, dry_run: bool, pack: bool) -> Mending:
     # Looking first, with no lock, leaves a healthy or read-only checkout untouched.
     mending = Mending(mission)
-    if mending.changes and not dry_run:
+    packed = Packing(mending.as_store()).changes if pack else {}
+    if (mending.changes or packed) and not dry_run:
         with locked(mission.root, mission.folder):
-            mending = Mending(Mission(mission.root, mission.folder))
-            for path in mending.changes:
-                backup.keep(path)
+            mending = Mending(mission.reread())
+            backup.keep(mending.changes)
             mending.commit()
+            # Packing only moves what is stored, so it needs no backup.
+            if pack and (packed := (packing := Packing(Store(mission.reread()))).changes):
+                packing.commit()
+    for path, notes in packed.items():
+        mending.changes.setdefault(path, []).extend(notes)
     return mending
 
 
@@ -66,11 +77,15 @@ class _Backup:
         self._root = root
         self.path: str | None = None
 
-    def keep(self, path: Path) -> None:
-        if (data := files.read(self._root, path)) is not None:
-            self.path = self.path or self._make_folder()
-            copy = Path(self.path, files.relative(self._root, path))
-            atomic.commit(self._root, copy.parent, [[(copy, data)]])
+    def keep(self, paths: Iterable[Path]) -> None:
+        by_folder: dict[Path, list[atomic.Content]] = {}
+        for path in paths:
+            if (data := files.read(self._root, path, size_limit(path.name))) is not None:
+                self.path = self.path or self._make_folder()
+                copy = Path(self.path, files.relative(self._root, path))
+                by_folder.setdefault(copy.parent, []).append((copy, data))
+        for folder, copies in by_folder.items():
+            atomic.commit(self._root, folder, [copies])
 
     def _make_folder(self) -> str:
         prefix = f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{self._root.name}-"

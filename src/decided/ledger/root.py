@@ -17,7 +17,7 @@ _working_in: ContextVar[str | None] = ContextVar("working_in", default=None)
 
 def find_root(root: StrPath | None = None) -> Path:
     """The given root, else the one that the environment names, else the one around the working directory."""
-    if root := root or os.environ.get("DECIDED_ROOT") or os.environ.get("SPECIFY_REPO_ROOT"):
+    if root := root or root_in_environment():
         if not os.path.isdir(root):
             raise invalid("root", f"The root '{one_line(os.fspath(root))}' is not a folder. Check --root.")
         return Path(os.path.realpath(root))
@@ -26,9 +26,13 @@ def find_root(root: StrPath | None = None) -> Path:
         raise invalid("root", "The working directory no longer exists. Change to another, or give --root.")
     upward = (here, *here.parents)
     for folder in upward:
-        if os.path.exists(folder / ".git") or _is_kitty_project(folder):
+        if _is_root(folder):
             return _main_checkout(folder)
     return next((folder for folder in upward if os.path.isdir(folder / "kitty-specs")), here)
+
+
+def root_in_environment() -> str | None:
+    return os.environ.get("DECIDED_ROOT") or os.environ.get("SPECIFY_REPO_ROOT") or None
 
 
 def working_directory() -> Path | None:
@@ -71,16 +75,21 @@ def as_typed(root: Path, path: str) -> str:
     return posixpath.join(*(parts[2:] if parts[:1] == (".worktrees",) else parts), path)
 
 
-def _is_kitty_project(folder: Path) -> bool:
-    # Spec Kitty also keeps a `.kittify` of its own in the home folder, which is no project.
-    if not os.path.isdir(folder / ".kittify"):
-        return False
-    return os.path.isdir(folder / "kitty-specs") or str(folder) != os.path.realpath(os.path.expanduser("~"))
+def _is_root(folder: Path) -> bool:
+    if os.path.exists(folder / ".git") or os.path.isfile(folder / "decided.toml"):
+        return True
+    # Each spec tool also keeps its user's settings under that name in the home folder, which is no project.
+    return any(
+        os.path.isdir(folder / specs) or str(folder) != os.path.realpath(os.path.expanduser("~"))
+        for settings, specs in ((".kittify", "kitty-specs"), (".specify", "specs"))
+        if os.path.isdir(folder / settings)
+    )
 
 
 def _main_checkout(checkout: Path) -> Path:
     """Spec Kitty's own worktrees share the ledger of the checkout that holds them."""
     for folder in checkout.parents:
         if folder.name == ".worktrees" and os.path.isfile(folder.parent / ".kittify" / "config.yaml"):
-            return folder.parent
+            same_place = folder.parent.joinpath(*checkout.relative_to(folder).parts[1:])
+            return same_place if same_place.is_dir() else folder.parent
     return checkout

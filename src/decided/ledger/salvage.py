@@ -1,51 +1,76 @@
 """Getting back what a damaged file held, from what is left of it, from git and from the pages."""
 
+import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import reduce
 from pathlib import Path
-from typing import Any
 
 from decided.core.text import decode
-from decided.ledger import files, git, log, page_reader
-from decided.ledger.merge import conflicts, pages, rows, values
-from decided.ledger.mission import Mission
+from decided.ledger import details, files, git, git_copies, log, loose, page_reader
+from decided.ledger.details import ENTRY, HISTORY, Json
+from decided.ledger.history import History
+from decided.ledger.merge import conflicts, details_files, pages, rows, values
+from decided.ledger.mission import DECISIONS, Mission
 
-Json = dict[str, Any]
 
-
-def log_rows(data: bytes) -> tuple[bytes, int]:
-    """The log with both sides of any conflict and no torn lines, and how many of those there were."""
+def log_rows(path: Path, data: bytes) -> tuple[bytes, int]:
+    """The log with any conflict merged and no torn lines, and how many of those there were."""
     if log.is_utf16(data):
         data = data.decode("utf-16", "replace").encode()
-    merged = reduce(
-        lambda ours, theirs: rows.merge(b"", ours, theirs, keep_removed=True), conflicts.versions(data)
-    )
-    lines = [line for line in log.lines(merged) if line.strip()]
+    versions, removed = conflicts.versions(data), set()
+    if len(versions) > 1 and (sides := git_copies.last_whole(path.parent, path.name, _has_no_conflict)):
+        removed = rows.removed(*sides)
+    merged = reduce(lambda ours, theirs: rows.merge(b"", ours, theirs), versions)
+    lines = [line for line in log.lines(merged) if line.strip() and line not in removed]
     whole = [line for line in lines if log.is_row(line)]
     return b"".join(line + b"\n" for line in whole), len(lines) - len(whole)
 
 
-def details_file(mission: Mission, path: Path, data: bytes) -> bytes:
-    """What this cannot find comes back from the page."""
-    sides = [side for side in map(object_in, conflicts.versions(data)) if side] or [
-        committed(mission, path) or {}
-    ]
-    return files.dump_json(joined(sides) | {"version": 1})
+def details_file(mission: Mission, history: History, decision_id: str, data: bytes) -> bytes:
+    """An entry or an event comes only from a copy that no merge has touched. The rest comes from the page."""
+
+    def whole(copy: bytes) -> Json | None:
+        stored = conflicts.whole_object(copy)
+        return stored if stored and details_files.is_sound(decision_id, stored) else None
+
+    if stored := whole(data):  # It was only saved in another encoding.
+        return details.dump(stored)
+    name = f"{DECISIONS}/DM-{decision_id}.json"
+    sides = git_copies.last_whole(mission.folder, name, lambda copy: whole(copy) is not None)
+    stored = details_files.merge(*(whole(side) or {} for side in sides)) if sides else {}
+    if not (sides and sides.differ):
+        remains = filter(None, map(object_in, conflicts.versions(data)))
+        stored = joined([stored, *map(loose.without_entry, remains)])
+    if ENTRY in stored:
+        # After a rebase or a squash, the other side is no parent. The ids of its events still lead to it.
+        missing = set(re.findall(rb'"event_id": "([^"]*)"', data)) - set(
+            map(log.event_id, loose.rows(stored))
+        )
+        missing -= set(map(log.event_id, loose.rows(whole(sides.base) or {}))) if sides else set()
+        older = (row for version in history.versions(decision_id) for row in version.rows) if missing else ()
+        found = {log.event_id(row): row for row in older if log.event_id(row) in missing}
+        stored[HISTORY] = [*stored.get(HISTORY, ()), *loose.history_of(found.values())]
+    return details.dump(stored)
 
 
-def page_file(mission: Mission, path: Path, data: bytes) -> str:
-    """Both sides of a conflicted page. Empty if the file is not text at all."""
+def page_file(mission: Mission, decision_id: str, data: bytes) -> str:
+    """Both sides of a page that a merge has damaged. Empty if the file is not text at all."""
+
+    def is_whole(copy: bytes) -> bool:
+        with suppress(ValueError):
+            return _has_no_conflict(copy) and not page_reader.shows_two_states(decode(copy))
+        return False
+
     try:
         texts = [decode(version) for version in conflicts.versions(data)]
-        name = files.relative(mission.root, path)
-        base, *exact = (decode(git.stored(mission.root, f":{stage}", name) or b"") for stage in (1, 2, 3))
     except ValueError:
         return ""
+    sides = git_copies.last_whole(mission.folder, f"{DECISIONS}/DM-{decision_id}.md", is_whole)
+    base, *exact = map(decode, sides or (b"", b"", b""))
     # Git's own copies are exact, but lack whatever was typed into the conflicted file.
-    if all(map(page_reader.bullets, exact)) and {*"\n".join(texts).split("\n")} <= {
-        *"\n".join(exact).split("\n")
-    }:
+    nothing_typed = {*"\n".join(texts).split("\n")} <= {*"\n".join([base, *exact]).split("\n")}
+    if nothing_typed and all(map(page_reader.bullets, exact)):
         return pages.merge(base, *exact)
     if all(map(page_reader.bullets, texts)):
         return reduce(lambda ours, theirs: pages.merge(None, ours, theirs), texts)
@@ -80,3 +105,7 @@ def object_in(data: bytes) -> Json | None:
 
 def committed(mission: Mission, path: Path) -> Json | None:
     return object_in(git.stored(mission.root, "HEAD", files.relative(mission.root, path)) or b"")
+
+
+def _has_no_conflict(data: bytes) -> bool:
+    return files.conflict_line(data) is None

@@ -1,4 +1,4 @@
-"""Getting a damaged or conflicted index's entries back."""
+"""Getting a damaged or conflicted index's entries back, without guessing which text belongs to which id."""
 
 import json
 import re
@@ -6,90 +6,72 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from msgspec.structs import replace
-
-from decided.core import ids
-from decided.core.model import Status
-from decided.ledger import files, git, index
-from decided.ledger.log import Log
+from decided.ledger import git_copies, index
+from decided.ledger.details import Json
 from decided.ledger.merge import conflicts, entries
-from decided.ledger.mission import Mission
-from decided.ledger.salvage import Json, committed, joined, object_in
+from decided.ledger.mission import DECISIONS, INDEX, Mission
+from decided.ledger.salvage import joined, object_in
+from decided.ledger.witnesses import Witnesses
 
 
-def rebuild(mission: Mission, path: Path, data: bytes | None, logs: list[Log]) -> tuple[bytes, bool]:
-    """An index with every entry that can be found, rivals included, and whether none can be missing."""
-    versions = conflicts.versions(data or b"")
-    exact = _sides_in_git(mission, path, data or b"") if len(versions) > 1 else []
-    sides = exact or [object_in(version) for version in versions]
-    tops = [side for side in sides if side and isinstance(side.get("entries"), list)]
-    listed = [item for top in tops for item in top["entries"]]
-    found = [item for item in listed if _is_entry(item)]
-    whole = len(tops) == len(sides) and len(found) == len(listed)
-    if not whole:
-        found += [item for version in versions for item in _fragments(version)]
-    if len(versions) > 1 and not exact:
-        found = list(_unmixed(found, logs))
-    if not whole:
-        # A decision whose page is gone too was removed on purpose.
-        found += [
-            item
-            for item in _entries_of(committed(mission, path))
-            if mission.page(item["decision_id"]).exists()
-        ]
-    top = joined(top | {"entries": None} for top in tops)
-    if any(side.get("mission_id") != top.get("mission_id") for side in tops):  # Both branches made it.
+def rebuild(mission: Mission, path: Path, data: bytes, witnesses: Witnesses) -> bytes:
+    """An index with each entry that is known exactly, rivals included.
+
+    Those come from git's copies, or from the remains where the log or the page confirms them. Any other
+    decision is left out, and comes back from its events or its page.
+    """
+
+    def whole(copy: bytes) -> Json | None:
+        top = conflicts.whole_object(copy)
+        listed = entries.listed_in(top)
+        complete = top is not None and top.get("entries") == listed
+        return top if complete and not any(witnesses.refute(entries.as_entry(e)) for e in listed) else None
+
+    if top := whole(data):  # It was only saved in another encoding.
+        return _assembled(mission, top, top["entries"])
+    versions = conflicts.versions(data)
+    remains = [
+        item
+        for version in versions
+        for item in _fragments(version)
+        if witnesses.confirm(entries.as_entry(item))
+    ]
+    sides = git_copies.last_whole(path.parents[1], f"{DECISIONS}/{INDEX}", lambda copy: bool(whole(copy)))
+    tops = [whole(side) or {} for side in sides or (b"", b"", b"")]
+    merged = entries.merge(*tops)
+    # A decision that has no page, no event and no trace in the remains was removed on purpose.
+    named = {each.decode() for each in re.findall(rb'"decision_id": "([\w-]*)"', data)}
+    from_git = [
+        item
+        for item in (*merged.entries, *merged.displaced)
+        if item["decision_id"] in named or witnesses.know(item["decision_id"])
+    ]
+    if sides and sides.differ:  # The remains are of these sides, and may hold what one of them reverted.
+        found = from_git + _without(remains, [item for top in tops for item in entries.listed_in(top)])
+    else:  # The remains are newer than git's copy.
+        found = remains + _without(from_git, remains)
+    top = joined(side | {"entries": None} for side in (merged.top, *filter(None, map(object_in, versions))))
+    return _assembled(mission, top, found)
+
+
+def _assembled(mission: Mission, top: Json, found: list[Json]) -> bytes:
+    if len({item.get("mission_id") for item in found} - {None}) > 1:  # Both branches made the mission.
         found = [item | {"mission_id": mission.mission_id} for item in found]
     unique = {index.dump(item): item for item in found}.values()
-    return entries.assemble(top | {"mission_id": mission.mission_id, "version": 1}, unique), whole
+    return entries.assemble(top | {"mission_id": mission.mission_id, "version": 1}, unique)
 
 
-def _sides_in_git(mission: Mission, path: Path, data: bytes) -> list[Json | None]:
-    """The two indexes that were merged, if git has them and they hold every id in the conflicted file."""
-    sides = [object_in(side) for side in git.merge_sides(mission.root, files.relative(mission.root, path))]
-    held = {item["decision_id"].encode() for side in sides for item in _entries_of(side)}
-    return sides if all(sides) and held >= set(re.findall(rb'"decision_id": "([^"]*)"', data)) else []
-
-
-def _unmixed(found: list[Json], logs: list[Log]) -> Iterator[Json]:
-    """Undo what git's line-by-line merge did, as far as the log can tell.
-
-    Each side of a conflict gets the lines that only the other changed, and since entries look alike, a
-    changed line can land in the wrong one. An entry that is dropped here comes back from its events.
-    """
-    steps = {opening.decision_id: opening.step_id for copy in logs for opening in copy.openings}
-    rows = {(row.decision_id, row.at): row for copy in logs for row in copy.closings}
-    times = {at for _, at in rows}
-    for item in found:
-        entry = stored = entries.as_entry(item)
-        row = rows.get((entry.decision_id, entry.resolved_at)) if entry.resolved_at else None
-        if entry.decision_id in steps:
-            anothers = steps[entry.decision_id] != entry.key[1] or (not row and entry.resolved_at in times)
-            if anothers or (entry.resolved_at is None) != (entry.status is Status.OPEN):
-                continue
-        if row:
-            entry = entry.closed(replace(row, resolved_by=entry.resolved_by and row.resolved_by))
-        elif entry.status is not Status.RESOLVED:
-            entry = replace(entry, final_answer=None, other_answer=False)
-        yield item if entry == stored else index.as_json(entry, item)
+def _without(items: list[Json], others: list[Json]) -> list[Json]:
+    taken = {other["decision_id"] for other in others}
+    return [item for item in items if item["decision_id"] not in taken]
 
 
 def _fragments(data: bytes) -> Iterator[Json]:
-    """The entries that are still whole in an index that is cut short or garbled."""
+    """The entries that still stand whole, each with its own keys once, in an index that is damaged."""
+    yield from entries.listed_in(conflicts.whole_object(data))
+    decoder = json.JSONDecoder(object_pairs_hook=conflicts.unrepeated)
     for chunk in re.split(r"(?m)^ {4}(?=\{)", data.decode(errors="replace")):
         with suppress(ValueError, RecursionError):
-            item, _ = json.JSONDecoder().raw_decode(chunk)
-            if _is_entry(item):
+            item, _ = decoder.raw_decode(chunk)
+            if entries.is_entry(item):
                 yield item
-
-
-def _entries_of(top: Json | None) -> list[Json]:
-    listed = top.get("entries") if top else None
-    return list(filter(_is_entry, listed)) if isinstance(listed, list) else []
-
-
-def _is_entry(item: object) -> bool:
-    try:
-        return ids.is_file_safe(entries.as_entry(item).decision_id)
-    except ValueError:
-        return False

@@ -15,6 +15,11 @@ from decided.core.text import decode, one_line, with_plain_spaces
 from decided.ledger import files
 
 FILE_NAME = "decided.toml"
+INITIAL = """\
+# New decisions in these missions get files of their own, so that branches which add them never conflict.
+loose_missions = ["general"]
+"""
+"""What `init` adds to the file."""
 _PLAIN_QUOTES = str.maketrans("\u201c\u201d\u2018\u2019", "\"\"''")
 
 
@@ -23,12 +28,19 @@ class Settings(Struct, frozen=True):
     documents: tuple[str, ...] = ("spec.md", "plan.md")
     rules_file: str = "DECISION_RULES.md"
     severities: dict[Kind, Severity] = {}
+    loose_missions: tuple[str, ...] = ()
 
 
 def load(root: Path) -> Settings:
-    data = files.read(root, root / FILE_NAME, limits.SETTINGS_BYTES, links=True)
+    return parse(files.read(root, root / FILE_NAME, limits.SETTINGS_BYTES, links=True))
+
+
+def parse(data: bytes | None) -> Settings:
     if data is None:
         return Settings()
+    # Most repositories have only what `init` wrote, and importing a TOML parser adds a tenth to a call.
+    if data.replace(b"\r\n", b"\n") == INITIAL.encode():
+        return Settings(loose_missions=("general",))
     table = parse_toml(data, _bad)
     values: dict[str, Any] = {}
     for written, value in table.items():
@@ -37,6 +49,8 @@ def load(root: Path) -> Settings:
             raise _bad(f"'{name}' is set twice. Keep one.")
         if name == "severities":
             values[name] = _severities(value)
+        elif name == "loose_missions":
+            values[name] = _mission_names(value)
         elif name == "rules_file":
             values[name] = _path(name, value)
             if not values[name].lower().endswith(".md"):
@@ -44,6 +58,12 @@ def load(root: Path) -> Settings:
         else:
             values[name] = _paths(name, value)
     return Settings(**values)
+
+
+def has_key(data: bytes, name: str) -> bool:
+    return any(
+        _known("key", written, Settings.__struct_fields__) == name for written in parse_toml(data, _bad)
+    )
 
 
 def parse_toml(data: bytes, fault: Callable[..., DecisionError]) -> dict[str, Any]:
@@ -67,6 +87,13 @@ def _severities(table: object) -> dict[Kind, Severity]:
         Kind(_known("finding", kind, list(Kind))): Severity(_known("severity", str(level), list(Severity)))
         for kind, level in table.items()
     }
+
+
+def _mission_names(value: object) -> tuple[str, ...]:
+    listed = value if isinstance(value, list) else [value]
+    if not all(isinstance(name, str) and name.strip() for name in listed):
+        raise _bad('loose_missions takes missions\' names or globs in quotes, such as ["general", "ops-*"].')
+    return tuple(str(name).strip() for name in listed)
 
 
 def _paths(name: str, value: object) -> tuple[str, ...]:

@@ -1,28 +1,21 @@
-"""A mission's files as one ledger, and changes to them as one commit."""
+"""A mission's files, read as one ledger."""
 
-import os
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
-from datetime import UTC, datetime
+import re
+from collections.abc import Container, Mapping
+from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 
-from msgspec.structs import replace
-
-from decided.core.fold import PageFacts, Record
+from decided.core import limits
+from decided.core.fold import Loose, PageFacts
 from decided.core.ledger import Ledger, Sidecars
-from decided.core.model import DRY_RUN_ID, Decider, Details, Entry
+from decided.core.model import Details, Entry
 from decided.core.text import decode
-from decided.core.transitions import Step
-from decided.ledger import atomic, details, files, log, page_reader, page_writer
+from decided.ledger import details, files, log, loose, page_reader
 from decided.ledger.index import Index
-from decided.ledger.lock import locked
 from decided.ledger.mission import DECISIONS, INDEX, LOG, Mission
 
-
-def mint_id() -> str:
-    from ulid import ULID
-
-    return str(ULID())
+_MINTED_ID = re.compile(r"[0-9A-Z]{26}")
 
 
 class Store(Sidecars):
@@ -32,8 +25,21 @@ class Store(Sidecars):
         """`mended` stands in for files on disk."""
         self.mission = mission
         self._mended = {} if mended is None else mended
-        copies = mission.copies()
-        # A commit writes the index before the log, so this order never sees an event without its entry.
+        self._read_ledger()
+        # `repair --pack` may have moved a decision from its details file to the index after we read that.
+        while self._saw_details_alone and self.read(self.index.path) != self.index.data:
+            self._read_ledger()
+
+    def _read_ledger(self) -> None:
+        mission, copies = self.mission, self.mission.copies()
+        self._loose_files: dict[str, loose.LooseFile | None] = {}
+        self._saw_details_alone = False
+        # A commit writes the index before the log and the page, so this order sees neither without its entry.
+        self._names = files.names_in(mission.root, mission.decisions)
+        self._names += [path.name for path in self._mended if path.parent == mission.decisions]
+        self._with_details = {
+            name[3:-5] for name in self._names if name[-5:] == ".json" and name[:3] == "DM-"
+        }
         self.logs = [self._read_log(copy / LOG) for copy in copies]
         indexes = [copy / DECISIONS / INDEX for copy in copies]
         self.index, *mirrored = (Index(mission.root, path, self.read(path)) for path in indexes)
@@ -48,24 +54,57 @@ class Store(Sidecars):
         )
 
     def read(self, path: Path) -> bytes | None:
-        return self._mended[path] if path in self._mended else files.read(self.mission.root, path)
+        return self._mended[path] if self._mended and path in self._mended else self.mission.read(path)
 
     def _read_log(self, path: Path) -> log.Log:
         if path in self._mended:
             return log.Log(path, log.lines(self._mended[path]))
         return log.read(self.mission.root, path)
 
+    @cached_property
+    def paged_ids(self) -> list[str]:
+        """The ids that have a page, whether or not the ledger has them."""
+        return ids_in(self._names, ".md")
+
     def details(self, decision_id: str) -> Details:
         path = self.mission.details_file(decision_id)
         return details.parse(self.mission.root, path, self.read(path))
+
+    def loose_entries(self, leaving_out: Container[str]) -> list[Entry]:
+        self._loose_bytes = 0
+        wanted = sorted(each for each in self._with_details if each not in leaving_out)
+        found = [self._loose_file(each) for each in filter(_MINTED_ID.fullmatch, wanted)]
+        entries = [file.entry for file in found if file and file.entry]
+        self._saw_details_alone = len(entries) < len(found)
+        return entries
+
+    def loose_part(self, decision_id: str) -> Loose | None:
+        file = self._loose_file(decision_id) if decision_id in self._with_details else None
+        return (
+            loose.decoded(self.mission.root, self.mission.details_file(decision_id), file) if file else None
+        )
+
+    def _loose_file(self, decision_id: str) -> loose.LooseFile | None:
+        if decision_id not in self._loose_files:
+            root, path = self.mission.root, self.mission.details_file(decision_id)
+            data = self.read(path)
+            self._loose_files[decision_id] = None if data is None else loose.parse(root, path, data)
+            self._loose_bytes += len(data or b"")
+            if self._loose_bytes > limits.LEDGER_FILE_BYTES:
+                raise files.too_large(root, self.mission.decisions, limits.LEDGER_FILE_BYTES)
+        return self._loose_files[decision_id]
 
     def page_path(self, decision_id: str) -> str:
         return f"{self.mission.path}/{DECISIONS}/DM-{decision_id}.md"
 
     def page_facts(self, decision_id: str) -> PageFacts:
+        return page_reader.facts(self.page_or_nothing(decision_id))
+
+    def page_or_nothing(self, decision_id: str) -> str:
+        """A page's text, whatever state it is in. Empty if it is missing or is not text."""
         with suppress(ValueError):
-            return page_reader.facts(decode(self.read(self.mission.page(decision_id)) or b""))
-        return PageFacts()
+            return decode(self.read(self.mission.page(decision_id)) or b"")
+        return ""
 
     def page_text(self, entry: Entry) -> str | None:
         path = self.mission.page(entry.decision_id)
@@ -89,105 +128,7 @@ def _without_texts(data: bytes, entry: Entry) -> bytes:
     return data
 
 
-class Draft(Store):
-    """A store that gathers changes and then commits them together."""
-
-    def __init__(
-        self, mission: Mission, *, dry_run: bool, mended: Mapping[Path, bytes] | None = None
-    ) -> None:
-        super().__init__(mission, mended)
-        self.dry_run = dry_run
-        self.now = datetime.now(UTC)
-        self.new_entries: dict[str, Entry] = {}
-        self.new_details: dict[Path, bytes] = {}
-        self.new_pages: dict[Path, bytes] = {}
-        self.new_rows: list[bytes] = []
-
-    def new_id(self) -> str:
-        return DRY_RUN_ID if self.dry_run else mint_id()
-
-    def save(self, step: Step, given: Details, actor: str) -> int | None:
-        """Commit one step. Returns the log's length in lines if it grew."""
-        record = step.record
-        added = step.details.plus(given)
-        self.add_events(record, actor, by_agent=added.decided_by is Decider.AGENT)
-        self.put(record, self.ledger.details(record.entry.decision_id).plus(added))
-        return self.commit()
-
-    def add_events(self, record: Record, actor: str, *, by_agent: bool = False) -> None:
-        """Whichever of the decision's events the log lacks. A deferral that has been answered is past."""
-        rows = [
-            log.closing_row(self.mission, outcome, actor)
-            for outcome in record.unlogged
-            if outcome.status.progress == record.entry.status.progress
-        ]
-        if not record.opening_logged:
-            rows.insert(0, log.opening_row(self.mission, record.entry, actor, by_agent=by_agent))
-        self.new_rows += [log.dump(*row, mint_id(), datetime.now(UTC)) for row in rows]
-
-    def put(self, record: Record, wanted: Details) -> None:
-        """Bring the index, the details file and the page into step with a record."""
-        mission, decision_id = self.mission, record.entry.decision_id
-        entry = replace(
-            record.entry,
-            mission_id=record.entry.mission_id or mission.mission_id,
-            mission_slug=record.entry.mission_slug or mission.slug,
-        )
-        earlier = [self.ledger[decision_id].entry] if decision_id in self.ledger else []
-        if not record.indexed:
-            self.new_entries[decision_id] = entry
-        if wanted != self.ledger.details(decision_id):
-            path = mission.details_file(decision_id)
-            self.new_details[path] = details.dump(mission.root, path, self.read(path), wanted)
-        record = replace(record, entry=entry, indexed=True)
-        text = self.page_text(entry)
-        fresh = (
-            page_writer.render(entry, wanted)
-            if text is None
-            else page_writer.refresh(text, record, wanted, earlier)
-        )
-        if fresh != text:
-            self.new_pages[mission.page(decision_id)] = fresh.encode()
-        self.ledger.put(record, wanted)
-
-    def new_index(self) -> list[atomic.Content]:
-        if not self.new_entries:
-            return []
-        return [
-            (self.index.path, self.index.with_entries(self.mission.mission_id, self.new_entries.values()))
-        ]
-
-    def commit(self) -> int | None:
-        mission, target = self.mission, self.logs[-1]
-        if self.dry_run:
-            if self.new_entries or self.new_details or self.new_pages or self.new_rows:
-                atomic.check_writable(mission.root, mission.decisions, target.path)
-            return None
-        self._drop_abandoned_details()
-        atomic.commit(
-            mission.root,
-            mission.decisions,
-            [list(self.new_details.items()), self.new_index(), list(self.new_pages.items())],
-            append=(target.path, b"".join(self.new_rows)),
-        )
-        return target.line_count + len(self.new_rows) if self.new_rows else None
-
-    def _drop_abandoned_details(self) -> None:
-        """A call killed just before its decision came to exist has left that decision's details."""
-        names = atomic.abandoned(self.mission.decisions) or []
-        for name in names if INDEX in names else ():
-            decision_id = name.removeprefix("DM-").removesuffix(".md")
-            if name == f"DM-{decision_id}.md" and decision_id not in self.ledger:
-                with suppress(OSError):
-                    os.unlink(self.mission.details_file(decision_id))
-
-
-@contextmanager
-def drafting(mission: Mission, *, dry_run: bool) -> Iterator[Draft]:
-    """Lock the mission and read it. A dry run takes no lock, since taking one can make a file."""
-    mission.require_id()
-    if dry_run:
-        yield Draft(mission, dry_run=True)
-    else:
-        with locked(mission.root, mission.folder):
-            yield Draft(mission, dry_run=False)
+def ids_in(file_names: list[str], ending: str) -> list[str]:
+    """The ids in those of the names that are `DM-<id>` with this ending."""
+    named = {name[3 : -len(ending)] for name in file_names if name[:3] == "DM-" and name.endswith(ending)}
+    return sorted(filter(_MINTED_ID.fullmatch, named))

@@ -86,7 +86,7 @@ def _sections(
         total = db.execute(f"SELECT count(*) FROM decisions WHERE {condition}", values).fetchone()[0]
         return section(title, total, cache.select(db, condition, *values, limit=most))
 
-    own, general = focus.path if focus else "", f"{project.settings.mission_folders[0]}/{GENERAL}"
+    own, general = (mission.path if mission else "" for mission in (focus, project.named(GENERAL)))
     waiting = [chosen("Waiting for an answer in this mission", "waiting AND mission = ?", own)]
     waiting.append(chosen("Waiting for an answer" + " elsewhere" * bool(focus), "waiting", most=10))
     reversals = chosen(

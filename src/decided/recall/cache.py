@@ -28,13 +28,13 @@ from decided.recall import paths
 from decided.recall.words import indexed
 
 _Result = TypeVar("_Result")
-_LAYOUT = f"{__version__} 3"
+_LAYOUT = f"{__version__} 4"
 """Part of the file's name. Change the number with the schema or with how words are made."""
 _SECONDS_A_BATCH = 0.5
 
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS missions (
-    path TEXT PRIMARY KEY, stamp INTEGER, mirror TEXT, written_at REAL
+    path TEXT PRIMARY KEY, stamp INTEGER, mirror TEXT, written_at REAL, has_id INTEGER
 ) WITHOUT ROWID;
 CREATE INDEX IF NOT EXISTS by_activity ON missions (written_at);
 CREATE TABLE IF NOT EXISTS decisions (
@@ -133,13 +133,19 @@ def with_id(db: sqlite3.Connection, part: str) -> list[Decision]:
 def _stale(db: sqlite3.Connection, project: Project, only_latest: int | None) -> list[str]:
     """The missions that are new or changed. Those that are gone are forgotten."""
     latest = "" if only_latest is None else f"ORDER BY written_at DESC LIMIT {only_latest}"
-    rows = db.execute(f"SELECT path, stamp, mirror FROM missions {latest}")
-    known = {path: (stamp, mirror) for path, stamp, mirror in rows}
-    stale = []
-    for path in list(known) if only_latest and len(known) == only_latest else project.candidate_paths():
-        stamp, mirror = known.pop(path, (None, None))
-        if stamp is None or stamp != stamps.of_mission(project.root, path, mirror):
+    rows = db.execute(f"SELECT path, stamp, mirror, has_id FROM missions {latest}")
+    known = {path: (stamp, mirror, has_id) for path, stamp, mirror, has_id in rows}
+    only_known = bool(only_latest) and len(known) == only_latest
+    stale, candidates = [], list(known) if only_known else project.top_paths()
+    top_count = len(candidates)
+    for number, path in enumerate(candidates):
+        stamp, mirror, has_id = known.pop(path, (None, None, False))
+        changed = stamp is None or stamp != stamps.of_mission(project.root, path, mirror)
+        if changed:
             stale.append(path)
+        # Looking into every folder would double a query's time. One with an id holds no other mission.
+        if number < top_count and not only_known and (changed or not has_id):
+            candidates += project.paths_nested_in(path)
     for path in known:
         db.execute("BEGIN IMMEDIATE")
         _forget(db, path)
@@ -182,7 +188,7 @@ def _reread(db: sqlite3.Connection, project: Project, path: str, notify: Notify)
         mirror = str(folder) if (folder := mission.mirror_folder()) else None
         stamp = stamps.of_mission(project.root, path, mirror, settled_only=True)
         # A fresh mission reads meta.json again, so that nothing stored is older than its stamp.
-        ledger = Store(Mission(project.root, mission.folder)).ledger
+        ledger = Store(mission.reread()).ledger
         decisions = {decision_id: ledger.decision(decision_id) for decision_id in ledger}
     except DecisionError as error:
         notify(f"Left out of the results. {error.message}")
@@ -191,7 +197,8 @@ def _reread(db: sqlite3.Connection, project: Project, path: str, notify: Notify)
         reversal = is_reversal(decision, decisions.get(decision.supersedes or ""))
         _insert(db, path, decision, reversal, ledger[decision_id].people)
     db.execute(
-        "INSERT INTO missions VALUES (?, ?, ?, ?)", [path, stamp, mirror, stamps.last_written(mission)]
+        "INSERT INTO missions VALUES (?, ?, ?, ?, ?)",
+        [path, stamp, mirror, stamps.last_written(mission), ledger.mission_id is not None],
     )
 
 

@@ -60,7 +60,7 @@ def add(project: Project, drafts: Iterable[DraftRule]) -> list[str]:
             text = (text.rstrip("\n") + "\n" if text.strip() else _INTRODUCTION) + "".join(
                 f"\n{d.rule}\n" for d in new
             )
-            windows = b"\r" in (files.read(project.root, path) or b"")
+            windows = b"\r" in (files.read(project.root, path, limits.SETTINGS_BYTES) or b"")
             atomic.replace_users_file(
                 project.root, path, text.replace("\n", "\r\n" if windows else "\n").encode()
             )

@@ -15,9 +15,9 @@ from decided.core.model import DEFAULT_ACTOR
 from decided.core.replies import CloseReply, DeclaredDecision
 from decided.core.text import one_line
 from decided.gate.reading import mentions
+from decided.gate.supersession import supersede_decision
 from decided.gate.verify import verify
 from decided.ledger.ask import resolve_decision
-from decided.ledger.declare import supersede_decision
 from decided.ledger.lookup import mission_of, only_id, whole_id
 from decided.ledger.project import Project
 from decided.ledger.store import Store

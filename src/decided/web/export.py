@@ -1,5 +1,6 @@
 """`export`: the ledger as a static site, or in a form that other tools read."""
 
+import codecs
 from collections.abc import Mapping
 from enum import StrEnum
 from pathlib import Path
@@ -12,6 +13,7 @@ from decided.ledger.project import Project
 from decided.ledger.root import StrPath
 from decided.ledger.store import Store
 from decided.recall.exchange import formats
+from decided.web import site_signs
 
 
 class Format(StrEnum):
@@ -22,13 +24,18 @@ class Format(StrEnum):
     HTML = "html"
 
 
+_HEAD_BYTES = 256 * 1024
+"""Enough of a file to reach its first decision's id, after the longest question."""
 _AS_TEXT = {Format.MARKDOWN: formats.as_markdown, Format.JSON: formats.as_json, Format.CSV: formats.as_csv}
 
 
 def export(
     root: StrPath | None, format: str, mission: str | None = None, *, out: StrPath | None = None
 ) -> ExportReply:
-    """Export one mission or all. `out` is a file, or for `madr` and `html` the folder that they need."""
+    """Export one mission or all. `out` is a file, or for `madr` and `html` the folder that they need.
+
+    A file that no export wrote is never replaced.
+    """
     chosen, project = inputs.choice("format", format, Format), Project(root)
     ledgers = {each: Store(each).ledger for each in project.missions(mission)}
     decisions = [ledger.decision(each) for ledger in ledgers.values() for each in ledger]
@@ -55,6 +62,7 @@ def export(
         contents = site_files(Path(out), project, ledgers)
     for path in contents:
         files.check_named(project.root, path)
+        _refuse_anothers(path)
     for path, data in contents.items():
         _write(project.root, path, data)
     return ExportReply(len(decisions), [path.as_posix() for path, data in contents.items() if data], None)
@@ -67,6 +75,20 @@ def _check_one_file(project: Project, path: Path, chosen: Format) -> None:
         raise invalid(
             "out", f"{path} is a mission's own file, so it is not replaced. Name another with --out."
         )
+
+
+def _refuse_anothers(path: Path) -> None:
+    """An earlier export is told by how it begins. An empty file or a device holds nothing to lose."""
+    try:
+        if not path.is_file():
+            return
+        with path.open("rb") as file:
+            head = file.read(_HEAD_BYTES).removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")
+    except OSError as error:
+        raise atomic.write_failed(None, path, error) from None
+    if head and not formats.is_export(head) and not site_signs.is_of_a_site(path.name, head):
+        message = f"{path} is not an export of decided, so it is not replaced."
+        raise invalid("out", f"{message} Move it away, or name another place with --out.")
 
 
 def _write(root: Path, path: Path, data: bytes | None) -> None:

@@ -123,7 +123,7 @@ class InboxState(Inbox, frozen=True):
     costs: Costs
 
 
-class PromotedItem(DeclaredDecision, frozen=True):
+class PromotedItem(DeclaredDecision, frozen=True, kw_only=True):
     """The decision that an item became. `notes` say so if the ledger differs and the item stays."""
 
     notes: list[str]

@@ -9,7 +9,6 @@ from urllib.parse import urlencode
 
 from msgspec.structs import asdict
 
-from decided.core.errors import invalid
 from decided.core.ledger import Ledger
 from decided.core.replies import Decision
 from decided.core.text import one_line
@@ -17,19 +16,16 @@ from decided.gate.reading import mentions
 from decided.ledger.mission import Mission
 from decided.ledger.project import Project
 from decided.recall import queries
-from decided.web import chart
+from decided.web import chart, site_signs
 from decided.web.rendering import POLICY, Templates
 from decided.web.replies import Detailed, Listed
 
 _PAGES = "decisions"
-_SIGN = b'<meta name="generator" content="decided">'
 
 
 def site_files(folder: Path, project: Project, ledgers: dict[Mission, Ledger]) -> dict[Path, bytes | None]:
     """What to write, and with None the pages of an earlier export that this one does not have."""
     index, name, templates = folder / "index.html", one_line(project.root.name), Templates(UTC)
-    if index.exists() and not _is_ours(index):
-        raise invalid("out", f"{index} is not an export of decided. Name an empty folder, or a new one.")
     listed: list[Listed] = []
     detailed: list[Detailed] = []
     for mission, ledger in ledgers.items():
@@ -49,7 +45,7 @@ def site_files(folder: Path, project: Project, ledgers: dict[Mission, Ledger]) -
         )
     for asset in (files("decided.web") / "static").iterdir():
         if asset.name != "live.js":
-            contents[folder / "static" / asset.name] = asset.read_bytes()
+            contents[folder / "static" / asset.name] = site_signs.signed(asset.name, asset.read_bytes())
     links = _Links("./", pages)
     contents[index] = templates.render(
         "site.html", links=links, decisions=listed, unit=unit, bars=bars, **frame
@@ -87,4 +83,4 @@ def _is_ours(path: Path) -> bool:
     if path.is_symlink() or not path.is_file():
         return False
     with path.open("rb") as file:
-        return _SIGN in file.read(500)
+        return site_signs.is_page(file.read(500))

@@ -3,8 +3,10 @@
 import codecs
 import json
 import re
+from contextlib import suppress
 from typing import Any
 
+from decided.core.text import decode
 from decided.ledger import files
 
 _MARKER = re.compile(rb"(<{7,}|\|{7,}|>{7,})(?: .*)?|(={7,})")
@@ -50,3 +52,18 @@ def json_object(data: bytes) -> dict[str, Any] | None:
             continue
         return value if isinstance(value, dict) else None
     return None
+
+
+def whole_object(data: bytes) -> dict[str, Any] | None:
+    """The JSON object in a file that no merge has damaged, in whichever encoding an editor saved it."""
+    with suppress(ValueError, RecursionError):
+        value = json.loads(decode(data), object_pairs_hook=unrepeated)
+        return value if isinstance(value, dict) else None
+    return None
+
+
+def unrepeated(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """A hook for `json`, which refuses an object that holds the keys of both sides of a conflict."""
+    if len(unique := dict(pairs)) < len(pairs):
+        raise ValueError("a key is repeated")
+    return unique

@@ -3,21 +3,18 @@
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
-from decided.core.errors import invalid
+from decided.core.errors import DecisionError, invalid
 from decided.core.model import Outcome
 from decided.core.text import decode
-from decided.ledger import files, git, log, page_reader
-from decided.ledger.merge import conflicts, entries, pages, rows, values
-from decided.ledger.mission import INDEX, LOG, META
+from decided.ledger import details, files, git, log, loose, page_reader
+from decided.ledger.details import Json
+from decided.ledger.merge import conflicts, details_files, entries, pages, rows, values
+from decided.ledger.mission import INDEX, LOG, META, size_limit
 
 
 def merge_file(base: Path, ours: Path, theirs: Path, name: str) -> bool:
     """Merge into `ours`; `name` is the file's path in the work tree. False leaves conflict markers there."""
-    try:
-        old, mine, other = (path.read_bytes() for path in (base, ours, theirs))
-    except OSError as error:
-        message = f"Cannot read {error.filename}. Git runs this command during a merge; see `decided init`."
-        raise invalid("path", message) from None
+    old, mine, other = (_read(path, PurePosixPath(name).name) for path in (base, ours, theirs))
     # Git takes `ours` for the result even if we fail, so it holds both sides until the merge is known.
     ours.write_bytes(conflicts.marked(mine, other))
     try:
@@ -30,41 +27,61 @@ def merge_file(base: Path, ours: Path, theirs: Path, name: str) -> bool:
     return merged is not None
 
 
+def _read(path: Path, file_name: str) -> bytes:
+    data = files.read(Path(), path, size_limit(file_name))
+    if data is None:
+        raise invalid(
+            "path", f"Cannot read {path}. Git runs this command during a merge; see `decided init`."
+        )
+    return data
+
+
 def _merge(path: PurePosixPath, base: bytes, ours: bytes, theirs: bytes, theirs_file: Path) -> bytes | None:
     """Raises `ValueError` for a file that is not what its name says."""
-    # In a merge, what one side removed is kept: history only grows. In a cherry-pick or a rebase the base
-    # holds commits that were not asked for, and these look removed.
-    keep_removed = bool(git.merged_commits())
     if files.conflict_line(ours) or files.conflict_line(theirs):
         return None
     if path.name == LOG:
-        return rows.merge(base, ours, theirs, keep_removed=keep_removed)
+        return rows.merge(base, ours, theirs)
+    decision_id = path.stem.removeprefix("DM-")
     if path.suffix == ".md":
         texts = [decode(side) for side in (base, ours, theirs)]
         if not all(map(page_reader.bullets, texts[1:])):
             raise ValueError("not a decision's page")
         # Git may take two decisions' pages for one that was renamed, since they look so alike.
-        own = [
-            text for text in texts[1:] if page_reader.title_id(text) in (None, path.stem.removeprefix("DM-"))
-        ]
+        own = [text for text in texts[1:] if page_reader.title_id(text) in (None, decision_id)]
         return (own[0] if len(own) == 1 else pages.merge(*texts)).encode()
     old, mine, other = (conflicts.json_object(side) for side in (base, ours, theirs))
-    if mine is None or other is None or any(side.get("version", 1) != 1 for side in (mine, other)):
-        raise ValueError("damaged, or of a newer format")
+    if mine is None or other is None:
+        raise ValueError("damaged")
+    for side in (ours, theirs):
+        try:
+            files.check_no_repeated_key(Path(), Path(path), side)
+        except DecisionError:
+            return None
+    if path.name not in (META, INDEX):
+        return _merge_details(decision_id, old or {}, mine, other)
+    if any(side.get("version", 1) != 1 for side in (mine, other)):
+        raise ValueError("of a newer format")
     if path.name == META:
         if (meta := values.merge_metas(mine, other)) is None:
             raise ValueError("another program's keys differ")
         return files.dump_json(meta)
-    if path.name != INDEX:
-        return files.dump_json(values.merge_objects(old or {}, mine, other))
-    merged = entries.merge(old or {}, mine, other, keep_removed=keep_removed)
-    if merged.displaced and not _logged(merged.displaced, path, {ours, theirs}, theirs_file):
+    merged = entries.merge(old or {}, mine, other)
+    displaced = [outcome for each in merged.displaced if (outcome := entries.as_entry(each).outcome)]
+    if displaced and not _logged(displaced, path, {ours, theirs}, theirs_file):
         return None
-    return merged.data
+    return entries.assemble(merged.top, merged.entries)
+
+
+def _merge_details(decision_id: str, base: Json, ours: Json, theirs: Json) -> bytes:
+    if not all(map(details_files.is_known_version, (ours, theirs))):
+        raise ValueError("of a newer format")
+    own = [side for side in (ours, theirs) if details_files.is_of(decision_id, side)]
+    return details.dump(own[0] if len(own) == 1 else details_files.merge(base, ours, theirs))
 
 
 def _logged(outcomes: list[Outcome], index: PurePosixPath, sides: set[bytes], theirs_file: Path) -> bool:
-    """Whether each outcome has a row in the log of a commit that is being merged."""
+    """Whether each outcome has a row, in the log or in its details file, in a commit that is being merged."""
     here, closings = Path(), []
     with suppress(git.GitError):
         for commit in (
@@ -74,5 +91,8 @@ def _logged(outcomes: list[Outcome], index: PurePosixPath, sides: set[bytes], th
             if git.stored(here, commit, str(index)) in sides:
                 data = git.stored(here, commit, str(index.parent.parent / LOG)) or b""
                 closings += log.Log(here, log.lines(data)).closings
+                for outcome in outcomes:
+                    data = git.stored(here, commit, f"{index.parent}/DM-{outcome.decision_id}.json") or b""
+                    closings += log.Log(here, loose.rows(conflicts.json_object(data) or {})).closings
     logged = {(closing.decision_id, closing.verdict) for closing in closings}
     return all((outcome.decision_id, outcome.verdict) in logged for outcome in outcomes)

@@ -5,36 +5,64 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from decided.core import ids
 from decided.core.fold import fold
-from decided.core.model import Entry, Outcome
+from decided.core.model import Entry
 from decided.ledger import index
 from decided.ledger.merge import values
 
 Json = dict[str, Any]
+_OUTCOME_KEYS = ("status", "final_answer", "other_answer", "rationale", "resolved_at", "resolved_by")
 
 
 class Merged(NamedTuple):
-    data: bytes
-    displaced: list[Outcome]
-    """Rival outcomes that the index no longer holds. Each needs its row in the log."""
+    top: Json
+    """The index's keys other than its entries."""
+    entries: list[Json]
+    displaced: list[Json]
+    """Entries with a rival outcome, for which the index has no room. Each needs its row in the log."""
 
 
-def merge(base: Json, ours: Json, theirs: Json, *, keep_removed: bool) -> Merged:
-    """Under each id the furthest entry wins, then the earliest. Raises `ValueError` on a bad entry."""
+def merge(base: Json, ours: Json, theirs: Json) -> Merged:
+    """A three-way merge of two indexes, by id. Raises `ValueError` on a bad entry."""
     old, mine, other = (_by_id(side.get("entries", [])) for side in (base, ours, theirs))
     kept, displaced = [], []
     for decision_id in mine | other:
-        versions = mine.get(decision_id, []) + other.get(decision_id, [])
-        changed = [stored for stored in versions if stored not in old.get(decision_id, [])]
-        if not changed and not keep_removed and not (decision_id in mine and decision_id in other):
-            continue
-        winner, rivals = _pick(versions if keep_removed else [], changed or versions)
-        kept.append(winner)
-        displaced += rivals
+        was, versions = old.get(decision_id, []), mine.get(decision_id, []) + other.get(decision_id, [])
+        removed = decision_id not in mine or decision_id not in other
+        if not (removed and all(stored in was for stored in versions)):
+            winner, rivals = merge_entry(was[0] if was else {}, versions)
+            kept.append(winner)
+            displaced += rivals
     top = values.merge_objects(*({**side, "entries": None} for side in (base, ours, theirs)))
-    if ours.get("mission_id") != theirs.get("mission_id"):  # Both branches made the mission.
+    if None not in (ids := {ours.get("mission_id"), theirs.get("mission_id")}) and len(ids) > 1:
+        # Both branches made the mission.
         kept = [stored | {"mission_id": top["mission_id"]} for stored in kept]
-    return Merged(assemble(top, kept), displaced)
+    return Merged(top, kept, displaced)
+
+
+def merge_entry(base: Json, versions: list[Json]) -> tuple[Json, list[Json]]:
+    """One entry from the versions of it, and those versions whose outcome is a rival of its own.
+
+    The outcome merges as a whole, so that an answer never gets another's rationale. If several versions
+    changed it, the furthest wins, and then the earliest.
+    """
+    versions = sorted(versions, key=index.dump)  # A tie then falls the same way on both sides.
+    changed = [stored for stored in versions if _outcome(stored) != _outcome(base)] or versions
+    answers = {stored.get("final_answer") for stored in changed} - {base.get("final_answer")}
+    if len(answers) < 2 and all(
+        stored.get("resolved_at") == base.get("resolved_at", "") for stored in changed
+    ):
+        changed = [_merge_keys(base, changed)]  # Corrections of one and the same outcome.
+    parsed = [as_entry(stored) for stored in changed]
+    first = fold(parsed).entry
+    rivals = [
+        stored
+        for stored, entry in zip(changed, parsed, strict=True)
+        if entry.status.final and (entry.status, entry.final_answer) != (first.status, first.final_answer)
+    ]
+    asked = {key: value for key, value in _merge_keys(base, versions).items() if key not in _OUTCOME_KEYS}
+    return asked | _outcome(changed[parsed.index(first)]), rivals
 
 
 def assemble(top: Json, stored: Iterable[Json]) -> bytes:
@@ -49,6 +77,19 @@ def as_entry(stored: object) -> Entry:
         raise ValueError(str(error)) from None
 
 
+def is_entry(stored: object) -> bool:
+    try:
+        return ids.is_file_safe(as_entry(stored).decision_id)
+    except ValueError:
+        return False
+
+
+def listed_in(top: Json | None) -> list[Json]:
+    """The well-formed entries of an index."""
+    listed = top.get("entries") if top else None
+    return list(filter(is_entry, listed)) if isinstance(listed, list) else []
+
+
 def _by_id(stored: object) -> dict[str, list[Json]]:
     if not isinstance(stored, list):
         raise ValueError("the entries are not a list")
@@ -58,12 +99,18 @@ def _by_id(stored: object) -> dict[str, list[Json]]:
     return grouped
 
 
-def _pick(unchanged_too: list[Json], changed: list[Json]) -> tuple[Json, list[Outcome]]:
-    # Sorting makes a tie fall the same way on both sides, and an edit wins a tie with what it edited.
-    candidates = sorted(changed, key=index.dump) + unchanged_too
-    entries = [as_entry(stored) for stored in candidates]
-    record = fold(entries)
-    winner = candidates[entries.index(record.entry)]
-    unknown = {k: v for stored in changed for k, v in stored.items() if k not in Entry.__struct_fields__}
-    verdict = record.entry.status, record.entry.final_answer
-    return unknown | winner, [outcome for outcome in record.final_outcomes if outcome.verdict != verdict]
+def _outcome(stored: Json) -> Json:
+    return {key: stored[key] for key in _OUTCOME_KEYS if key in stored}
+
+
+def _merge_keys(base: Json, versions: list[Json]) -> Json:
+    """Each key as the first version that changed it has it."""
+    merged = versions[0].copy()
+    for stored in reversed(versions):
+        merged |= {key: value for key, value in stored.items() if key not in base or base[key] != value}
+    return {key: value for key, value in merged.items() if key not in base or _kept(key, base, versions)}
+
+
+def _kept(key: str, base: Json, versions: list[Json]) -> bool:
+    held = [stored[key] for stored in versions if key in stored]
+    return len(held) == len(versions) or any(value != base[key] for value in held)

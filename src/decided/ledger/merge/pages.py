@@ -1,4 +1,4 @@
-"""Merging a decision's Markdown page: the further side's state, with both sides' edits and additions."""
+"""Merging a decision's Markdown page: one side's state, with both sides' edits and additions."""
 
 from datetime import UTC, datetime
 from functools import partial
@@ -14,10 +14,12 @@ from decided.ledger.page_reader import ANSWER, HEADINGS, NONE, RATIONALE
 
 
 def merge(base: str | None, ours: str, theirs: str) -> str:
-    """Both sides must be pages, with their bullets."""
-    winner, loser = sorted((ours, theirs), key=_precedence)
+    """Both sides must be pages, with their bullets. Of two changed states, the further wins."""
     base = base if base and page_reader.bullets(base) else None
-    bullets = page_reader.bullets(winner)
+    winner, loser = sorted(
+        (ours, theirs), key=lambda text: (_state(text) == _state(base or ""), _precedence(text))
+    )
+    bullets = _bullets(*(page_reader.bullets(text) for text in (base or "", winner, loser)))
     old, kept, other = (
         page_reader.sections(text and page_writer.with_bullets(text, bullets))
         for text in (base or "", winner, loser)
@@ -33,6 +35,17 @@ def merge(base: str | None, ours: str, theirs: str) -> str:
         merged.append(f"{heading}\n{body}" if heading else body)
     details = merge_objects(*(_details(text) for text in (base or "", ours, theirs)))
     return page_writer.with_details("\n".join(merged), msgspec.convert(details, Details))
+
+
+def _bullets(base: dict[str, str], winner: dict[str, str], loser: dict[str, str]) -> dict[str, str]:
+    """The winner's bullets, with the loser's corrections to those that do not tell the outcome."""
+    of_outcome = ("Status", "Resolved", "Resolved by", "Other answer")
+    same_outcome = all(winner.get(label) == loser.get(label) for label in of_outcome[:2])
+    return winner | {
+        label: value
+        for label, value in loser.items()
+        if base and winner.get(label) == base.get(label) and (same_outcome or label not in of_outcome)
+    }
 
 
 def _state(text: str) -> tuple[str | None, datetime | None]:

@@ -1,25 +1,25 @@
-"""Merging the JSON objects of details files, key by key."""
+"""Three-way merges of JSON values. The result does not depend on which side is ours."""
 
 import json
 from typing import Any
 
+_ABSENT: Any = object()
+
 
 def merge_objects(base: dict[str, Any], ours: dict[str, Any], theirs: dict[str, Any]) -> dict[str, Any]:
-    """Lists are joined. Where both sides set one value, the result does not depend on which is ours."""
+    """What one side changed or removed, and the other left alone, stays that way. Lists merge by item."""
     merged = {}
     for key in ours | theirs:
-        held = [side[key] for side in (ours, theirs) if key in side]
-        changed = [value for value in held if key not in base or value != base[key]] or held
-        if len(changed) == 1 or changed[0] == changed[1]:
-            merged[key] = changed[0]
-        elif all(isinstance(value, list) for value in changed):
-            items = {_text(item): item for value in changed for item in value}
-            merged[key] = [items[text] for text in sorted(items)]
-        elif key == "decided_by" and "human" in changed:
+        old, mine, other = (side.get(key, _ABSENT) for side in (base, ours, theirs))
+        if mine == other or old in (mine, other):
+            merged[key] = other if mine == old else mine
+        elif all(isinstance(value, list) for value in (mine, other) if value is not _ABSENT):
+            merged[key] = _merge_lists(*(v if isinstance(v, list) else [] for v in (old, mine, other)))
+        elif key == "decided_by" and "human" in (mine, other):
             merged[key] = "human"
         else:  # The earlier due date, or the older mission id.
-            merged[key] = min((value for value in changed if value is not None), key=_text)
-    return merged
+            merged[key] = min((v for v in (mine, other) if v not in (None, _ABSENT)), key=_text, default=None)
+    return {key: value for key, value in merged.items() if value is not _ABSENT}
 
 
 def merge_metas(ours: dict[str, Any], theirs: dict[str, Any]) -> dict[str, Any] | None:
@@ -27,6 +27,12 @@ def merge_metas(ours: dict[str, Any], theirs: dict[str, Any]) -> dict[str, Any] 
     if ours | {"mission_id": None} != theirs | {"mission_id": None}:
         return None
     return merge_objects({}, ours, theirs)
+
+
+def _merge_lists(base: list[Any], ours: list[Any], theirs: list[Any]) -> list[Any]:
+    old, mine, other = ({_text(item): item for item in side} for side in (base, ours, theirs))
+    removed = old.keys() - (mine.keys() & other.keys())
+    return [item for text, item in sorted((mine | other).items()) if text not in removed]
 
 
 def _text(value: object) -> str:

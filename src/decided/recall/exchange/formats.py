@@ -54,6 +54,17 @@ def madr_files(folder: Path, decisions: list[Decision], replaces: dict[str, list
     }
 
 
+def is_export(head: bytes) -> bool:
+    """Whether a file that starts with these bytes, with LF line ends, is in one of the forms below."""
+    starts = (
+        re.escape(as_csv([]).partition(',"options"')[0]),
+        r'\{"count": \d+, "decisions": \[(\]\}\n\Z|\{"created_at": )',
+        r"# Decisions\n(\Z|\n## `.*\n\n### .*\n\n- `[\w-]+`, \d{4}-\d\d-\d\d, )",
+        r'---\n(.*\n){0,10}decided:\n  id: "',
+    )
+    return any(re.match(start.encode(), head) for start in starts)
+
+
 def _exported_id(path: Path) -> str | None:
     if path.is_symlink() or not path.is_file():
         return None

@@ -25,11 +25,12 @@ from decided.core.model import (
 from decided.core.reports import ImportProblem, ImportReply
 from decided.core.text import one_line
 from decided.ledger import files
+from decided.ledger.draft import Draft, drafting, mint_id
 from decided.ledger.mission import GENERAL
 from decided.ledger.missions import mission_to_write_in
 from decided.ledger.project import Notify, Project
 from decided.ledger.root import StrPath, root_relative
-from decided.ledger.store import Draft, Store, drafting, mint_id
+from decided.ledger.store import Store
 from decided.recall.exchange import sources
 from decided.recall.exchange.items import Item, number_in
 
@@ -93,7 +94,7 @@ def _earlier_home(project: Project, items: list[Item]) -> str | None:
     for mission in project.missions():
         with suppress(DecisionError):
             if any(record.entry.input_key in keys for record in Store(mission).ledger.records()):
-                return mission.slug
+                return mission.handle
     return None
 
 
@@ -179,8 +180,7 @@ class _Import:
     def finish(self) -> None:
         """Unchanged decisions are saved too, which finishes an import that was killed."""
         for record, details in self._records.values():
-            self._draft.add_events(record, self._actor)
-            self._draft.put(record, details)
+            self._draft.put(record, details, self._draft.missing_rows(record, self._actor))
         self._draft.commit()
 
     def _get(self, decision_id: str) -> tuple[Record, Details]:

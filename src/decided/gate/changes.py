@@ -1,0 +1,114 @@
+"""Which missions `verify --changed` must check."""
+
+import os
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from decided.core import inputs
+from decided.core.errors import DecisionError, invalid
+from decided.gate.reading import Documents
+from decided.ledger import files, git, settings
+from decided.ledger.project import Project
+
+
+class Changes:
+    """The paths that differ from a base commit, whether or not the change is committed."""
+
+    def __init__(self, root: Path, paths: list[str]) -> None:
+        self._root = root
+        self._paths = set(paths)
+        self._folders = {path[:end] for path in paths for end, sign in enumerate(path) if sign == "/"}
+
+    def touch(self, path: Path) -> bool:
+        """Whether a path, something in it, or a link or a submodule on the way to it has changed."""
+        for each in _through_links(self._root, path):
+            name = files.relative(self._root, each)
+            ancestors = (name[:end] for end, sign in enumerate(name) if sign == "/")
+            if name in self._paths or name in self._folders or not self._paths.isdisjoint(ancestors):
+                return True
+        return False
+
+    def touch_mission(self, documents: Documents) -> bool:
+        folder = documents.mission.folder
+        return any(
+            map(self.touch, (folder, documents.mission.decisions, *(folder / n for n in documents.names)))
+        )
+
+
+def since(project: Project, ref: str) -> Changes | None:
+    """The changes since the merge base with `ref`. None means that every mission must be checked."""
+    root, base_ref = project.root, _meant_under_pre_commit(project.root, inputs.key("changed", ref))
+    try:
+        git.run(root, "rev-parse", "--git-dir")
+        if base_ref is None or _is_first_commit(root, base_ref):
+            return None
+        base = git.merge_base(root, base_ref, "HEAD")
+        paths = git.differing(root, base) + git.untracked(root)
+    except git.GitError as error:
+        raise invalid(
+            "changed",
+            f"Cannot find the merge base with '{ref}': {error}. "
+            "Check the name; in CI, fetch the whole history.",
+        ) from None
+    return (
+        None if settings.FILE_NAME in paths and _reads_more_than_at(project, base) else Changes(root, paths)
+    )
+
+
+def refuse_other_pushed_commit(project: Project) -> None:
+    """The gate reads the work tree. Before a push, pre-commit may be asking about a commit that differs."""
+    pushed = os.environ.get("PRE_COMMIT_TO_REF") or os.environ.get("PRE_COMMIT_LOCAL_BRANCH")
+    if not pushed or (commit := git.commit_id(project.root, pushed)) is None:
+        return
+    changes = Changes(project.root, git.differing(project.root, commit))
+    if any(map(changes.touch, project.parents)):
+        raise invalid(
+            "changed",
+            f"The missions in the work tree are not those of {commit[:10]}, which is being pushed, so that "
+            "cannot be checked. Check its branch out, commit or stash what is staged, and push again.",
+        )
+
+
+def _meant_under_pre_commit(root: Path, ref: str) -> str | None:
+    """pre-commit passes the same arguments at every stage, and only in a commit is HEAD the right base.
+
+    It names the base of a push, unless the whole history is new. When it is run by hand with nothing staged,
+    there is no base.
+    """
+    if ref != "HEAD" or not os.environ.get("PRE_COMMIT"):
+        return ref
+    if pushed_onto := os.environ.get("PRE_COMMIT_FROM_REF"):
+        return pushed_onto
+    if "PRE_COMMIT_REMOTE_NAME" in os.environ:
+        return None
+    with suppress(git.GitError):
+        if "GIT_INDEX_FILE" in os.environ or git.differing(root, "--cached"):  # Git sets that in a commit.
+            return ref
+    return None
+
+
+def _is_first_commit(root: Path, ref: str) -> bool:
+    """Before a branch's first commit, everything is new. A name that means nothing is still an error."""
+    if git.commit_id(root, "HEAD"):
+        return False
+    return ref in ("HEAD", git.branch(root)) or git.commit_id(root, ref) is not None
+
+
+def _reads_more_than_at(project: Project, base: str) -> bool:
+    """Whether the settings now name documents or folders that the gate did not read at a commit."""
+    try:
+        then, now = settings.parse(git.stored(project.root, base, settings.FILE_NAME)), project.settings
+    except DecisionError:
+        return True
+    return not (
+        set(now.documents) <= set(then.documents) and set(now.mission_folders) <= set(then.mission_folders)
+    )
+
+
+def _through_links(root: Path, path: Path) -> Iterable[Path]:
+    """The path as it is named, as it really is, and each link between the two."""
+    found = [path]
+    while os.path.islink(found[-1]) and len(found) < 40:
+        found.append(Path(os.path.normpath(Path(os.path.realpath(found[-1].parent), os.readlink(found[-1])))))
+    return {each for each in (*found, Path(os.path.realpath(path))) if each.is_relative_to(root)}

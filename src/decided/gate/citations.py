@@ -1,0 +1,78 @@
+"""Checking that what a document cites still holds, in whichever mission it was decided."""
+
+from functools import cached_property, lru_cache
+
+from decided.core import ids
+from decided.core.errors import DecisionError
+from decided.core.findings import FixAction
+from decided.core.ledger import DUPLICATE_OF, Ledger
+from decided.core.marker import anchor_for, inert
+from decided.core.model import Status
+from decided.core.text import one_line
+from decided.gate.scanner import Citation
+from decided.ledger.mission import Mission
+from decided.ledger.project import Project
+from decided.ledger.store import Store
+
+
+class Homes:
+    """Which mission has each decision. Ledgers are read only once an id is asked for."""
+
+    def __init__(self, project: Project) -> None:
+        self.missed = False
+        """Whether a well-formed id was not found, which a ledger that cannot be read may hold."""
+        self.unreadable: list[tuple[Mission, DecisionError]] = []
+        self._project = project
+        self._ledger_of = lru_cache(16)(lambda mission: Store(mission).ledger)
+
+    def find(self, written_id: str) -> tuple[Ledger, str] | None:
+        """The ledger that has the decision, and its id as that spells it."""
+        if found := self._by_id.get(ids.bare(written_id)):
+            return self._ledger_of(found[0]), found[1]
+        self.missed |= ids.is_ulid(ids.bare(written_id))
+        return None
+
+    @cached_property
+    def _by_id(self) -> dict[str, tuple[Mission, str]]:
+        homes: dict[str, tuple[Mission, str]] = {}
+        for mission in self._project.missions():
+            try:
+                homes |= {each.upper(): (mission, each) for each in Store(mission).ledger}
+            except DecisionError as error:
+                self.unreadable.append((mission, error))
+        return homes
+
+
+def outdated(citation: Citation, ledger: Ledger, decision_id: str) -> tuple[str, dict[str, object]] | None:
+    """If the cited decision no longer holds: what does, and the fields of a finding's fix."""
+    old = ledger[decision_id].entry
+    withdrawn = old.outcome is not None and ledger.withdraws(old.outcome)
+    if not withdrawn and not ledger.superseded_by(decision_id):
+        return None
+    start = (old.rationale or "").removeprefix(DUPLICATE_OF) if withdrawn else decision_id
+    new = ledger[ledger.current(start)].entry
+    anchor, answer = anchor_for(new.decision_id), one_line(new.final_answer or "", 200)
+    holds = f"now the answer is: {answer}" if new.status is Status.RESOLVED else f"that is {new.status}"
+    detail = f"{decision_id} was replaced by {new.decision_id}, and {holds}"
+    stated = f"{inert(old.final_answer or '')} {citation.text}"
+    fix, action, target = anchor, FixAction.REPLACE, citation.text
+    if ledger.rivals(new.decision_id):
+        detail = f"{decision_id} was replaced, by decisions that disagree"
+        fix, action = (
+            "Settle the rival answers first. Then state the one that holds, and cite it.",
+            FixAction.EDIT,
+        )
+    elif (
+        old.final_answer
+        and new.final_answer
+        and old.final_answer != new.final_answer
+        and f" {stated}" in f" {citation.source_line}"
+    ):
+        fix, target = f"{inert(new.final_answer)} {anchor}", stated
+    elif old.final_answer != new.final_answer:
+        # Changing the anchor alone would pass the gate with the old answer still in the document.
+        fix, action = (
+            f"Reword this to say what holds now, and replace its anchor with: {anchor}",
+            FixAction.EDIT,
+        )
+    return detail, {"fix": fix, "fix_action": action, "fix_target": target}

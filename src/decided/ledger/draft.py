@@ -1,0 +1,173 @@
+"""Changes to a mission's ledger, gathered and then written as one commit."""
+
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
+from functools import cached_property
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from decided.core.errors import DecisionError, ErrorCode
+from decided.core.fold import Record
+from decided.core.model import DRY_RUN_ID, Decider, Details, Entry
+from decided.core.transitions import Step
+from decided.ledger import atomic, checkout, details, files, log, loose, page_writer
+from decided.ledger.lock import locked
+from decided.ledger.mission import INDEX, LOG, Mission, size_limit
+from decided.ledger.store import Store
+
+
+def mint_id() -> str:
+    from ulid import ULID
+
+    return str(ULID())
+
+
+class Draft(Store):
+    """A store that gathers changes and then commits them together."""
+
+    def __init__(
+        self, mission: Mission, *, dry_run: bool, mended: Mapping[Path, bytes] | None = None
+    ) -> None:
+        super().__init__(mission, mended)
+        self.dry_run = dry_run
+        self.now = datetime.now(UTC)
+        self.new_entries: dict[str, Entry] = {}
+        self.new_details: dict[Path, bytes] = {}
+        self.new_pages: dict[Path, bytes] = {}
+        self.new_rows: list[bytes] = []
+        self._known_before: list[str] = []
+
+    def new_id(self) -> str:
+        return DRY_RUN_ID if self.dry_run else mint_id()
+
+    def save(self, step: Step, given: Details, actor: str) -> int | None:
+        """Commit one step. Returns the log's length in lines if it grew."""
+        record = step.record
+        added = step.details.plus(given)
+        rows = self.missing_rows(record, actor, by_agent=added.decided_by is Decider.AGENT)
+        self.put(record, self.ledger.details(record.entry.decision_id).plus(added), rows)
+        return self.commit()
+
+    def missing_rows(self, record: Record, actor: str, *, by_agent: bool = False) -> list[bytes]:
+        """The decision's events that are not stored yet. A deferral that was later answered is skipped."""
+        rows = [
+            log.closing_row(self.mission, outcome, actor)
+            for outcome in record.unlogged
+            if outcome.status.progress == record.entry.status.progress
+        ]
+        if not record.opening_logged:
+            rows.insert(0, log.opening_row(self.mission, record.entry, actor, by_agent=by_agent))
+        return [log.dump(*row, mint_id(), datetime.now(UTC)) for row in rows]
+
+    def put(self, record: Record, wanted: Details, rows: list[bytes]) -> None:
+        """Bring a decision's entry, details and page into step with a record, and add these events."""
+        mission, decision_id = self.mission, record.entry.decision_id
+        entry = replace(
+            record.entry,
+            mission_id=record.entry.mission_id or mission.mission_id,
+            mission_slug=record.entry.mission_slug or mission.slug,
+        )
+        earlier = [self.ledger[decision_id].entry] if decision_id in self.ledger else []
+        self._known_before += [each.decision_id for each in earlier]
+        is_loose = mission.loose or self.loose_part(decision_id) is not None
+        # An entry that the index has is kept true. Git merges edits of different entries without a conflict.
+        if not record.indexed and (not is_loose or (earlier and decision_id in self._in_index_or_log)):
+            self.new_entries[decision_id] = entry
+        if not is_loose:
+            self.new_rows += rows
+        loose_entry = entry if is_loose and (rows or not record.indexed) else None
+        self._put_details(decision_id, wanted, loose_entry, rows)
+        record = replace(record, entry=entry, indexed=True)
+        text = self.page_text(entry)
+        fresh = (
+            page_writer.render(entry, wanted)
+            if text is None
+            else page_writer.refresh(text, record, wanted, earlier)
+        )
+        if fresh != text:
+            self.new_pages[mission.page(decision_id)] = fresh.encode()
+        self.ledger.put(record, wanted)
+
+    def _put_details(
+        self, decision_id: str, wanted: Details, loose_entry: Entry | None, rows: list[bytes]
+    ) -> None:
+        path, had = self.mission.details_file(decision_id), self.ledger.details(decision_id)
+        if loose_entry or wanted != had:
+            stored = details.updated(details.load(self.mission.root, path, self.read(path)), had, wanted)
+            self.new_details[path] = details.dump(
+                loose.with_entry(stored, loose_entry, rows) if loose_entry else stored
+            )
+
+    @cached_property
+    def _in_index_or_log(self) -> set[str]:
+        opened = {opening.decision_id for copy in self.logs for opening in copy.openings}
+        return opened | {entry.decision_id for entry in self.index.entries}
+
+    def new_index(self) -> list[atomic.Content]:
+        if not self.new_entries:
+            return []
+        return [
+            (self.index.path, self.index.with_entries(self.mission.mission_id, self.new_entries.values()))
+        ]
+
+    def commit(self) -> int | None:
+        mission, target, rows = self.mission, self.logs[-1], b"".join(self.new_rows)
+        batches = [list(self.new_details.items()), self.new_index(), list(self.new_pages.items())]
+        check_sizes(mission, [content for batch in batches for content in batch], target, rows)
+        self._refuse_missing_files()
+        if self.dry_run:
+            if rows or any(batches):
+                atomic.check_writable(mission.root, mission.decisions, target.path)
+            return None
+        self._drop_abandoned_details()
+        # With no rows, this flushes what a killed call appended. A loose mission's log is left alone.
+        append = (target.path, rows) if rows or not mission.loose else None
+        atomic.commit(mission.root, mission.decisions, batches, append)
+        return target.line_count + len(self.new_rows) if self.new_rows else None
+
+    def _refuse_missing_files(self) -> None:
+        """A file that is made afresh would replace the one in git at the next commit."""
+        mission = self.mission
+        own = (
+            path for each in self._known_before for path in (mission.page(each), mission.details_file(each))
+        )
+        written = [path for path in own if path in self.new_pages or path in self.new_details]
+        checkout.refuse_missing(
+            mission.root, mission.folder, [self.index.path, mission.folder / LOG, *written]
+        )
+
+    def _drop_abandoned_details(self) -> None:
+        """A call killed just before its decision came to exist has left that decision's details."""
+        names = atomic.abandoned(self.mission.decisions) or []
+        for name in names if INDEX in names else ():
+            decision_id = name.removeprefix("DM-").removesuffix(".md")
+            if name == f"DM-{decision_id}.md" and decision_id not in self.ledger:
+                with suppress(OSError):
+                    os.unlink(self.mission.details_file(decision_id))
+
+
+@contextmanager
+def drafting(mission: Mission, *, dry_run: bool) -> Iterator[Draft]:
+    """Lock the mission and read it. A dry run takes no lock, since taking one can make a file."""
+    mission.require_id()
+    if dry_run:
+        yield Draft(mission, dry_run=True)
+    else:
+        with locked(mission.root, mission.folder):
+            yield Draft(mission, dry_run=False)
+
+
+def check_sizes(mission: Mission, contents: list[atomic.Content], target: log.Log, rows: bytes) -> None:
+    """Refuse a write that would take a file past the limit for reading it."""
+    sizes = [(path, len(data)) for path, data in contents]
+    with suppress(OSError):
+        sizes += [(target.path, target.path.stat().st_size + len(rows))] if rows else []
+    for path, size in sizes:
+        if size > size_limit(path.name):
+            shown, limit = files.relative(mission.root, path), size_limit(path.name) >> 20
+            message = f"Cannot write {shown}: it would be over the limit of {limit} MiB."
+            way_out = "Shorten the texts, or go on in a new mission."
+            raise DecisionError(ErrorCode.LEDGER_WRITE_FAILED, f"{message} {way_out}", {"path": shown})

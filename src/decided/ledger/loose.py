@@ -1,0 +1,75 @@
+"""A loose decision: its index entry and its log rows, kept in its own details file.
+
+See ADR/0011-loose-decisions.md.
+"""
+
+import json
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from msgspec import Raw, Struct
+
+from decided.core.errors import DecisionError
+from decided.core.fold import Loose
+from decided.core.model import Entry, Opening, Outcome, Status
+from decided.ledger import details, files, index, log
+from decided.ledger.details import ENTRY, HISTORY, Json
+
+
+class LooseFile(Struct, gc=False):
+    """The rows stay undecoded until the decision is folded, since a write folds only a few."""
+
+    entry: Entry | None = None
+    history: list[Raw] = []
+    version: Any = 1
+
+
+def parse(root: Path, path: Path, data: bytes) -> LooseFile:
+    """Of a details file that is not a loose decision's, the entry is None."""
+    try:
+        file: LooseFile = files.parse_json(root, path, data, LooseFile, files.RUN_REPAIR)
+    except DecisionError:
+        details.parse(root, path, data)  # A newer format explains any other failure.
+        raise
+    files.check_version(root, path, file.version, details.LOOSE_VERSION)
+    if file.entry is None and (file.history or file.version == details.LOOSE_VERSION):
+        raise files.unreadable(root, path, "it has no entry", files.RUN_REPAIR)
+    if file.entry and path.name != f"DM-{file.entry.decision_id}.json":
+        raise files.unreadable(root, path, "it holds another decision's entry", files.RUN_REPAIR)
+    if file.entry and data.count(b'"event_id"') > len(file.history):
+        files.check_no_repeated_key(root, path, data)
+    return file
+
+
+def decoded(root: Path, path: Path, file: LooseFile) -> Loose | None:
+    if file.entry is None:
+        return None
+    events = [event for row in file.history if (event := log.event_in(bytes(row)))]
+    if any(event.decision_id != file.entry.decision_id for event in events):
+        raise files.unreadable(root, path, "it holds another decision's event", files.RUN_REPAIR)
+    return Loose(
+        file.entry,
+        next((event for event in events if isinstance(event, Opening)), None),
+        [event for event in events if isinstance(event, Outcome) and event.status is not Status.OPEN],
+    )
+
+
+def with_entry(stored: Json, entry: Entry, new_rows: Iterable[bytes]) -> Json:
+    """A details file's keys with this entry, and these lines of the log after its history."""
+    history = [*stored.get(HISTORY, ()), *history_of(new_rows)]
+    return stored | {ENTRY: index.as_json(entry, stored.get(ENTRY)), HISTORY: history}
+
+
+def rows(stored: Json) -> list[bytes]:
+    """A details file's history, as lines of the log."""
+    history = stored.get(HISTORY)
+    return list(map(log.as_line, history)) if isinstance(history, list) else []
+
+
+def history_of(lines: Iterable[bytes]) -> list[object]:
+    return list(map(json.loads, lines))
+
+
+def without_entry(stored: Json) -> Json:
+    return {key: value for key, value in stored.items() if key not in (ENTRY, HISTORY, "version")}

@@ -1,0 +1,136 @@
+"""A mission's files as `repair` would leave them, with all but the pages made readable in memory."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+from decided.core.errors import DecisionError
+from decided.core.text import counted, decode
+from decided.ledger import checkout, details, files, git, log, loose, salvage, salvage_index
+from decided.ledger.history import History
+from decided.ledger.index import Index
+from decided.ledger.mission import DECISIONS, INDEX, LOG, META, Mission, MissionMeta
+from decided.ledger.missions import id_for, stored_id
+from decided.ledger.store import ids_in
+from decided.ledger.witnesses import Witnesses
+
+_BOTH_SIDES = "kept both sides of the merge"
+
+
+class MendedFiles:
+    def __init__(self, mission: Mission, history: History) -> None:
+        self.contents: dict[Path, bytes] = {}
+        self.notes: dict[Path, list[str]] = {}
+        self._mission, self._history = mission, history
+        mission.check_links()
+        self._take_deleted_files_from_git()
+        self._mend_meta()
+        copies = mission.copies()
+        logs = [self._mend_log(copy / LOG) for copy in copies]
+        names = [*files.names_in(mission.root, mission.decisions), *(path.name for path in self.contents)]
+        for decision_id in ids_in(names, ".json"):
+            self._mend_details(decision_id)
+        self.witnesses = Witnesses(logs, ids_in(names, ".md"), self._page_of)
+        for copy in copies:
+            self._mend_index(copy / DECISIONS / INDEX)
+
+    def read(self, path: Path) -> bytes | None:
+        return self.contents[path] if path in self.contents else self._mission.read(path)
+
+    def put(self, path: Path, data: bytes, how: str) -> None:
+        conflicted = path not in self.contents and files.conflict_line(self.read(path) or b"")
+        self.contents[path] = data
+        self.note(path, _BOTH_SIDES if conflicted else how)
+
+    def note(self, path: Path, what: str) -> None:
+        if what not in self.notes.setdefault(path, []):
+            self.notes[path].append(what)
+
+    def _take_deleted_files_from_git(self) -> None:
+        """A file that a sparse checkout leaves out is not ours to bring back."""
+        mission = self._mission
+        gaps = list(checkout.gaps(mission.root, mission.folder, [META, LOG, DECISIONS]))
+        for gap in gaps:
+            if not gap.deleted:
+                raise gap.error
+        present = set(files.names_in(mission.root, mission.decisions))
+        listed = (
+            b"".join(filter(None, map(mission.read, (mission.decisions / INDEX, mission.folder / LOG))))
+            if gaps
+            else b""
+        )
+        for path in (gap.path for gap in gaps):
+            # A decision of which nothing is left was deleted on purpose, and so was a file that is not ours.
+            remains = {f"{path.stem}.md", f"{path.stem}.json"} & present or path.stem[3:].encode() in listed
+            if path.name in (META, LOG, INDEX) or (ids_in([path.name], path.suffix or ".") and remains):
+                data = git.stored(mission.folder, ":0", files.relative(mission.folder, path))
+                if data is not None:
+                    self.put(path, data, "brought back from git")
+
+    def _mend_meta(self) -> None:
+        mission, path = self._mission, self._mission.folder / META
+        data = self.read(path)
+
+        def parse() -> None:
+            text = self.read(path) or b"{}"
+            mission.meta = files.parse_json(mission.root, path, text, MissionMeta, files.RUN_REPAIR)
+
+        if stored_id(mission) if data is None else is_damaged(parse):
+            meta = salvage.meta_file(mission, path, data, lambda: id_for(mission))
+            if meta is None:
+                way_out = "Resolve it by hand, since the keys that differ are another program's."
+                line = files.conflict_line(data or b"")
+                raise files.unreadable(mission.root, path, files.UNFINISHED_MERGE, way_out, line)
+            self.put(path, files.dump_json(meta), "rebuilt")
+            mission.meta = files.parse_json(
+                mission.root, path, self.contents[path], MissionMeta, "Correct it by hand."
+            )
+
+    def _mend_log(self, path: Path) -> log.Log:
+        read = cache(lambda: log.read(self._mission.root, path))
+        if path not in self.contents and not is_damaged(read) and not read().torn:
+            return read()
+        whole, torn = salvage.log_rows(path, self.read(path) or b"")
+        if whole != self.read(path):
+            moved = f"moved {counted(torn, 'torn line')} to the backup"
+            self.put(path, whole, moved if torn else "saved as UTF-8")
+        return log.Log(path, log.lines(whole))
+
+    def _mend_details(self, decision_id: str) -> None:
+        mission, path = self._mission, self._mission.details_file(decision_id)
+
+        def parse(data: bytes) -> None:
+            loose.decoded(mission.root, path, loose.parse(mission.root, path, data))
+            details.parse(mission.root, path, data)
+            files.check_no_repeated_key(mission.root, path, data)
+
+        data = self.read(path) or b""
+        if is_damaged(lambda: parse(data)):
+            rebuilt = salvage.details_file(mission, self._history, decision_id, data)
+            still_damaged = is_damaged(lambda: parse(rebuilt))
+            self.put(path, details.dump({}) if still_damaged else rebuilt, "rebuilt from what remains")
+
+    def _mend_index(self, path: Path) -> None:
+        root, data = self._mission.root, self.read(path)
+        if data is not None and is_damaged(
+            lambda: Index(root, path, data).check_unmixed(self.witnesses.refute)
+        ):
+            rebuilt = salvage_index.rebuild(self._mission, path, data, self.witnesses)
+            self.put(path, rebuilt, "rebuilt from what remains")
+
+    def _page_of(self, decision_id: str) -> str:
+        with suppress(ValueError):
+            return decode(self.read(self._mission.page(decision_id)) or b"")
+        return ""
+
+
+def is_damaged(read: Callable[[], object]) -> bool:
+    """Whether reading fails in a way that `repair` mends. Any other failure is raised."""
+    try:
+        read()
+    except DecisionError as error:
+        if error.details.get("way_out") != files.RUN_REPAIR:
+            raise
+        return True
+    return False

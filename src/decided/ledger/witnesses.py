@@ -1,0 +1,90 @@
+"""Checking an entry against what the log and its page say of the same decision.
+
+Entries look so alike that git's line-by-line merge can move a line from one into another, and leave valid
+JSON. A row of the log is one line, and a page is one file, so neither can take another decision's text.
+"""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
+from itertools import accumulate
+
+from decided.core.markdown import unformatted
+from decided.core.model import Entry, Opening, Outcome, Status
+from decided.ledger import page_reader
+from decided.ledger.log import Log
+
+_Fact = tuple[str, object]
+_OF_OUTCOME = ("closed", "answer", "rationale")
+_PARAGRAPHS = 100
+
+
+class Witnesses:
+    """`page_of` gives the text of a decision's page, or an empty one. `paged_ids` are those that have one."""
+
+    def __init__(self, logs: Iterable[Log], paged_ids: list[str], page_of: Callable[[str], str]) -> None:
+        self._paged_ids, self._page_of = paged_ids, page_of
+        self._events: dict[str, list[Opening | Outcome]] = {}
+        for copy in logs:
+            events: list[Opening | Outcome] = [*copy.openings, *copy.closings]
+            for event in events:
+                self._events.setdefault(event.decision_id, []).append(event)
+
+    def know(self, decision_id: str) -> bool:
+        return decision_id in self._events or bool(self._page_of(decision_id))
+
+    def confirm(self, entry: Entry) -> bool:
+        """Whether they say all that the entry does, or know nothing of the decision."""
+        well_formed = (entry.resolved_at is None) == (entry.status is Status.OPEN)
+        return not self.know(entry.decision_id) or (well_formed and not self._unconfirmed(entry))
+
+    def refute(self, entry: Entry) -> bool:
+        """Whether the entry holds something that belongs to another decision. A correction does not."""
+        strange = self._unconfirmed(entry)
+        if not strange or not self.know(entry.decision_id):
+            return False
+        foreign = strange & self._all_facts
+        # A write that was killed leaves an entry that is closed when neither the log nor the page is.
+        ahead = ("closed", entry.resolved_at) in strange - foreign or not self._page_of(entry.decision_id)
+        return any(not (ahead and name in _OF_OUTCOME) for name, _ in foreign)
+
+    def _unconfirmed(self, entry: Entry) -> set[_Fact]:
+        events = self._events.get(entry.decision_id, ())
+        strange = set(_facts(entry)) - {fact for event in events for fact in _facts(event)}
+        if not strange:
+            return strange
+        return set(map(_plain, strange)) - self._facts_of(entry.decision_id)
+
+    def _facts_of(self, decision_id: str) -> set[_Fact]:
+        text = self._page_of(decision_id)
+        shown = page_reader.entry(decision_id, text)
+        sources = [*self._events.get(decision_id, ()), *page_reader.closings(decision_id, text)]
+        facts = [fact for source in (*sources, *filter(None, [shown])) for fact in _facts(source)]
+        # People add notes to a page's sections, so the decision's own text may be only a part of one.
+        for name, value in (("question", shown.question), ("rationale", shown.rationale)) if shown else ():
+            paragraphs = re.split(r"\n\s*\n", value or "", maxsplit=_PARAGRAPHS)
+            facts += [(name, part) for part in (*paragraphs, *accumulate(paragraphs, "{}\n{}".format))]
+        return set(map(_plain, facts))
+
+    @cached_property
+    def _all_facts(self) -> set[_Fact]:
+        return {fact for each in {*self._events, *self._paged_ids} for fact in self._facts_of(each)}
+
+
+def _facts(source: Entry | Opening | Outcome) -> Iterator[_Fact]:
+    facts: dict[str, object] = {}
+    if not isinstance(source, Outcome):
+        step, opened = (
+            (source.key[1], source.created_at) if isinstance(source, Entry) else (source.step_id, source.at)
+        )
+        facts = {"question": source.question, "options": "\n".join(source.options), "opened": opened}
+        facts |= {"flow": source.origin_flow, "step": step, "input": source.input_key}
+    if not isinstance(source, Opening):
+        closed = source.resolved_at if isinstance(source, Entry) else source.at
+        facts |= {"closed": closed, "answer": source.final_answer, "rationale": source.rationale}
+    return ((name, value) for name, value in facts.items() if value)
+
+
+def _plain(fact: _Fact) -> _Fact:
+    name, value = fact
+    return name, unformatted(value) if isinstance(value, str) else value

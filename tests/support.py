@@ -67,6 +67,20 @@ def shell_blocks(markdown):
     return [textwrap.dedent(block) for block in re.findall(r"(?ms)^ *```sh\n(.*?)^ *```", markdown)]
 
 
+def apply(repo, finding):
+    """Do what the finding says, as an agent would."""
+    path, fix = repo.root / finding["path"], finding["fix"]
+    if finding["fix_action"] == "run":
+        done = repo.sh(fix)
+        assert done.returncode == 0, done.stderr
+    elif finding["fix_action"] == "append":
+        repo.write(path, f"{path.read_text() if path.exists() else ''}\n{fix}\n")
+    else:
+        assert finding["fix_target"] in path.read_text()
+        replacement = fix if finding["fix_action"] == "replace" else ""
+        path.write_text(path.read_text().replace(finding["fix_target"], replacement))
+
+
 class Repo:
     PROGRAMS = str(Path(sys.executable).parent)
 

@@ -2,12 +2,14 @@
 
 import json
 import os
+import subprocess
 import tomllib
 
 import anyio
 import pytest
 from mcp import Client, StdioServerParameters
 
+from decided.core import limits
 from support import contract
 
 
@@ -193,3 +195,14 @@ def test_settings_that_cannot_take_ours_are_left_alone(repo, name, content):
     assert [note["path"] for note in repo.ok("init", "--agent", "all")["left_alone"]] == [name]
     repo.ok("init", "--uninstall")
     assert path.read_text() == content
+
+
+def test_an_mcp_line_past_the_limit_gets_an_error_and_the_next_is_served(repo):
+    long = {"jsonrpc": "2.0", "id": 7, "method": "ping", "params": {"a": "a" * limits.MCP_LINE_BYTES}}
+    with subprocess.Popen(
+        ["decided", "mcp"], cwd=repo.root, stdin=subprocess.PIPE, stdout=subprocess.PIPE
+    ) as server:
+        server.stdin.write(f'{json.dumps(long)}\n{{"jsonrpc": "2.0", "id": 8, "method": "ping"}}\n'.encode())
+        server.stdin.flush()
+        refused, served = (json.loads(server.stdout.readline()) for _ in range(2))
+    assert (refused["id"], "over the limit" in refused["error"]["message"], served["id"]) == (7, True, 8)

@@ -277,6 +277,46 @@ def test_a_question_that_the_ledger_has_is_linked_and_not_doubled(repo, known):
     assert ("another outcome" in result.stderr) == bool(captured(repo)) == (known == "Redis")
 
 
+def test_promoting_into_a_mission_writes_to_no_other(repo):
+    for name in ("here", "there"):
+        repo.ok("mission", "new", name)
+    waiting = repo.ask("--mission", "there")
+    Claude(repo.root).answered("SQLite", question="Which database?")
+    [item] = captured(repo)
+    assert item["mission"] == "there"
+    assert (
+        f"answers {waiting}, which waits in the mission there"
+        in repo.run("promote", item["id"], "--dry-run").stderr
+    )
+
+    assert repo.ok("promote", item["id"], "--mission", "here")["mission_slug"] == "here"
+
+    before = repo.snapshot()
+    assert (
+        "already in the mission here"
+        in repo.run("promote", item["id"], "--mission", "there", "--tag", "t").stderr
+    )
+    assert (repo.snapshot(), repo.ok("show", waiting)["status"]) == (before, "open")
+
+
+@pytest.mark.parametrize("how", ["before the command", "after it", "environment"])
+def test_a_root_names_the_project_that_is_purged(repo, how, monkeypatch):
+    other = Repo.create(repo.root.with_name("other"))
+    other.ok("project", "add")
+    Claude(repo.root).answered("Ours")
+    assert (answers(repo), repo.ok("inbox", "--root", other.root)["count"]) == (["Ours"], 0)
+    repo.fails("DECISION_INVALID_INPUT", "project", "remove", "shop", "--purge", "--root", other.root)
+    root = ["--root", "../other"] if how != "environment" else []
+    if not root:
+        monkeypatch.setenv("DECIDED_ROOT", "../other")
+    purge = ["project", "remove", "--purge"]
+
+    assert (
+        "Removed other" in repo.run(*(root + purge if how == "before the command" else purge + root)).stdout
+    )
+    assert answers(repo) == ["Ours"]
+
+
 def test_dismissing_and_removing_keep_what_was_captured_unless_it_is_purged(repo):
     Claude(repo.root).answered()
     [item] = captured(repo)

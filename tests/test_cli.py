@@ -127,6 +127,13 @@ def test_every_command_has_help_and_examples_that_parse(context):
     assert all(parameter.help for parameter in context.command.params)
 
 
+def test_only_commands_that_have_no_one_repository_refuse_a_root(repo):
+    without = [each.command_path for each in COMMANDS if "root" not in [p.name for p in each.command.params]]
+    assert without == ["decided project list", "decided dismiss", "decided merge-driver"]
+    refused = repo.run("--root", ".", "project", "list")
+    assert (refused.exit_code, "takes no --root" in refused.stderr) == (2, True)
+
+
 def test_generated_files_are_fresh():
     stale = [path.name for path, text in GENERATE["generated"]().items() if path.read_text() != text]
     assert not stale, "run scripts/generate.py"

@@ -441,3 +441,20 @@ def test_an_export_replaces_no_missions_file_and_no_folder(repo):
         assert (
             cause in repo.fails("DECISION_INVALID_INPUT", "export", "--format", "csv", "--out", out)["error"]
         )
+
+
+@pytest.mark.parametrize(
+    ("form", "out", "theirs"),
+    [
+        ("html", "site", "site/static/style.css"),
+        ("html", "site", "site/index.html"),
+        ("html", "site", "site/decisions/{id}.html"),
+        *((form, "DECISIONS.md", "DECISIONS.md") for form in ("markdown", "json", "csv")),
+    ],
+)
+def test_an_export_replaces_its_own_files_and_no_others(repo, form, out, theirs):
+    theirs, call = theirs.format(id=repo.recorded("Use UTC")), ("export", "--format", form, "--out", out)
+    for _ in range(2):
+        repo.ok(*call)
+    repo.write(theirs, "# Decisions\n\nMine.\n")
+    assert theirs in repo.fails("DECISION_INVALID_INPUT", *call)["error"]

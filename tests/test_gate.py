@@ -5,24 +5,12 @@ from collections import Counter
 
 import pytest
 
-from support import UNKNOWN_ID, Repo
+from decided.core.findings import Kind
+from decided.gate.rules import RULES
+from support import UNKNOWN_ID, Repo, apply
 
 PLAN = "kitty-specs/checkout/plan.md"
 UNANCHORED = "Pay by [NEEDS CLARIFICATION: which provider's card?]\n"
-
-
-def apply(repo, finding):
-    """Do what the finding says, as an agent would."""
-    path, fix = repo.root / finding["path"], finding["fix"]
-    if finding["fix_action"] == "run":
-        done = repo.sh(fix)
-        assert done.returncode == 0, done.stderr
-    elif finding["fix_action"] == "append":
-        repo.write(path, f"{path.read_text() if path.exists() else ''}\n{fix}\n")
-    else:
-        assert finding["fix_target"] in path.read_text()
-        replacement = fix if finding["fix_action"] == "replace" else ""
-        path.write_text(path.read_text().replace(finding["fix_target"], replacement))
 
 
 def fix_everything(repo, most=3):
@@ -257,6 +245,7 @@ def test_settings_choose_folders_documents_and_severities(repo):
         ("documents = ['/etc/*']", "inside the repository"),
         ("documents = ['a**b']", "whole part"),
         ("documents = []", "empty"),
+        ("loose_missions = true", "names or globs"),
         ("documents = 3", "in quotes"),
         ("\ndocuments = [spec.md]", "line 2"),
     ],
@@ -264,6 +253,10 @@ def test_settings_choose_folders_documents_and_severities(repo):
 def test_a_bad_setting_is_named(repo, settings, says):
     repo.write("decided.toml", settings)
     assert says in repo.fails("DECISION_INVALID_INPUT", "verify")["error"]
+
+
+def test_every_kind_of_finding_is_described_for_reports():
+    assert set(RULES) == set(Kind)
 
 
 def test_text_reads_like_a_compilers(repo):
@@ -307,4 +300,4 @@ def test_the_real_missions_have_seventeen_errors_and_every_fix_works(real):
         270,
     )
     assert report["marker_count"] == 3
-    fix_everything(real, 20)
+    fix_everything(real, 21)

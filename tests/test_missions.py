@@ -195,3 +195,56 @@ def test_no_link_leads_a_write_out_of_the_repository(repo, tmp_path, link):
     repo.fails("LEDGER_UNREADABLE", *question("new"))
 
     assert Repo(outside).snapshot() == before
+
+
+@pytest.mark.parametrize("sign", ["decided.toml", ".specify/memory/constitution.md"])
+def test_a_project_in_a_monorepos_subfolder_is_its_own_root(empty, sign):
+    empty.write(f"svc/{sign}", "")
+    here = empty.write("svc/src/a.py", "").parent
+    assert (empty.root / "svc" / empty.ok("record", "A", "--rationale", "Why", cwd=here)["path"]).exists()
+
+
+def test_spec_kits_folder_in_the_home_is_no_root(tmp_path):
+    (tmp_path / "home/.specify").mkdir()
+    (here := tmp_path / "home/project").mkdir()
+    assert (here / Repo(here).ok("record", "A", "--rationale", "Why")["path"]).exists()
+
+
+@pytest.mark.parametrize(
+    ("present", "made"),
+    [
+        ([".specify/x"], "specs"),
+        (["specs/001-cart/spec.md"], "specs"),
+        (["specs/models/user_spec.rb"], "kitty-specs"),
+        ([".specify/x", "kitty-specs/a/spec.md"], "kitty-specs"),
+    ],
+)
+def test_new_missions_go_where_spec_kit_keeps_its_features(empty, present, made):
+    for name in present:
+        empty.write(name, "")
+    assert empty.ok("mission", "new", "pay")["path"] == f"{made}/pay"
+    assert empty.ok("record", "Use UTC", "--rationale", "Zones")["path"].startswith(f"{made}/general/")
+    assert "for the whole project" in empty.ok("recall")["briefing"]
+
+
+@pytest.mark.parametrize(
+    ("branch", "feature", "mission"),
+    [
+        ("feature/mine", '{"feature_directory": "specs/004-vaults"}', "004-vaults"),
+        ("003-cart", '\ufeff{"feature_directory": "specs\\\\004-vaults\\\\"}', "004-vaults"),
+        ("003-cart", '{"feature_directory": "specs/009-gone"}', "003-cart"),
+        ("003-cart", "{", "003-cart"),
+        ("004-fix-totals", None, "004-vaults"),
+        ("dana/004-fix-totals", None, "004-vaults"),
+        ("4-fix-totals", None, "general"),
+        ("0040-fix-totals", None, "general"),
+    ],
+)
+def test_spec_kits_feature_is_found_by_its_file_or_its_number(empty, branch, feature, mission):
+    for name in ("003-cart", "004-vaults"):
+        empty.write(f"specs/{name}/spec.md", "")
+        empty.ok("mission", "new", name)
+    if feature:
+        empty.write(".specify/feature.json", feature)
+    empty.git("switch", "--create", branch)
+    assert empty.ok("record", "Use UTC", "--rationale", "Zones")["mission_slug"] == mission

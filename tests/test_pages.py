@@ -1,6 +1,13 @@
 """What people add to a decision's Markdown file survives."""
 
+import re
+
 import pytest
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
+from markdown_it import MarkdownIt
+
+from decided.core.markdown import item, prose, unformatted
 
 pytestmark = pytest.mark.usefixtures("either_layout")
 
@@ -81,3 +88,53 @@ def test_a_heading_that_spec_kitty_copied_unescaped_is_not_taken_for_a_section(r
 
     assert f"## Question\n\n{text}\n\n## Options" in edited
     assert "## Final answer\n\nPostgreSQL\n\n## Rationale" in edited
+
+
+def as_formatters_leave_it(text):
+    text = text.replace("_(none)_", "*(none)*").replace("**", "__").replace("Waiting for ", "Waiting for\n")
+    return (
+        re.sub(r"(?m)^- ", "* ", text).replace("key:__ ", "key:__\n  ").replace("` \u2014 ", "` \u2014\n  ")
+    )
+
+
+@pytest.mark.parametrize("reformat", [as_formatters_leave_it, lambda text: text.replace("\n", "\r\n")])
+def test_a_reformatted_page_reads_and_is_updated_like_the_original(repo, reformat):
+    decision_id = repo.ask("--defer", "Waiting for *load* figures", "--option", "A", flow="charter")
+    page = repo.page(decision_id)
+    page.write_bytes(reformat(page.read_text()).encode())
+    assert (repo.kinds("--strict"), repo.ok("repair")["changed"]) == ([], False)
+
+    edited = resolve(repo, decision_id)
+
+    page.unlink()
+    assert unformatted(edited) == unformatted(resolve(repo, decision_id))
+
+
+MARKUP = [
+    *"`|\n>#-=[]()\\ a$",
+    "``",
+    "~~~",
+    "> ",
+    "- ",
+    "1. ",
+    "](",
+    "]: ",
+    "<img src=x>",
+    "![i](x)",
+    "a|b\n-|-\n",
+    "<!--",
+]
+
+
+@settings(max_examples=1500)
+@given(st.lists(st.sampled_from(MARKUP), min_size=1, max_size=10).map("".join))
+@example("[a](`) <img src=x> `")
+@example("a|b\n-|-\n`x|<img src=x>`")
+@example("> - # H")
+def test_no_text_becomes_html_an_image_a_heading_or_a_hidden_link(text):
+    for written in (prose(text), item(text)):
+        found = {}
+        tokens = MarkdownIt().enable("table").parse(written, found)
+        kinds = {each.type for token in tokens for each in (token, *(token.children or ()))}
+        assert kinds.isdisjoint({"html_block", "html_inline", "image", "heading_open", "fence"}), written
+        assert not found.get("references"), written

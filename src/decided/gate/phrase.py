@@ -18,10 +18,11 @@ _TRANSLATED = re.compile(
     r"(?i)[\[\uff3b\u3010][*_ ]{0,3}+("
     r"(?:需要?|待)(?:澄清|釐清|厘清|明确|明確|确认|確認)|要(?:確認|明確化)"
     r"|(?:確認|明確化)が必要|(?:명확화|확인) ?필요"
-    r"|(?:necesita|requiere) aclaraci[oó]n|precisa(?: de)? (?:esclarecimento|clarifica[cç][aã]o)"
-    r"|clarifica[cç][aã]o necess[aá]ria|(?:besoin de|n[ée]cessite(?: une)?) clarification|[àa] clarifier"
-    r"|kl[äa]rung (?:erforderlich|n[öo]tig)"
-    r"|требует(?:ся)? уточнени[ея]"
+    r"|(?:necesita|requiere)\s++aclaraci[oó]n|precisa(?:\s++de)?\s++(?:esclarecimento|clarifica[cç][aã]o)"
+    r"|clarifica[cç][aã]o\s++necess[aá]ria"
+    r"|(?:besoin\s++de|n[ée]cessite(?:\s++une)?)\s++clarification|[àa]\s++clarifier"
+    r"|kl[äa]rung\s++(?:erforderlich|n[öo]tig)"
+    r"|требует(?:ся)?\s++уточнени[ея]"
     r")(?=[*_ ]{0,3}+[-:\uff1a\u2013\u2014\]\uff3d\u3011])"
 )
 
@@ -36,7 +37,11 @@ _LABELLED = re.compile(
     rf"[*_` ]*+(?:\([^()\n]{{1,40}}\)|{_TAG})?[*_`\s]*+(?P<separator>[:\uff1a\u2013\u2014]|-++)?"
 )
 _ONLY_A_TAG = re.compile(rf"[\s(-]*+{_TAG}\)?")
-_AFTER = re.compile(rf"(?: \({_TAG}\))?[*_`]*+[ \t\u00a0]*+{_SEPARATOR}?[*_]*+[ \t\u00a0]*+")
+# Spaces, and perhaps a line break that starts nothing new.
+_SOFT_SPACE = r"[ \t\u00a0]*+(?:\n(?![ \t>]*+(?:$|[-*+] |\d++[.)] |[#|<\[\n]|```|\*\*))[ \t>]*+)?"
+_AFTER = re.compile(
+    rf"(?:\s++\({_TAG}\))?[*_`]*+[ \t\u00a0]*+(?:{_SEPARATOR}[*_]*+{_SOFT_SPACE}|[*_]*+[ \t\u00a0]*+)"
+)
 _REST_OF_ITEM = re.compile(r"(?m)[^\n]*+(?:(?<![?.>|])\n(?![ \t]*+(?:$|[-*+>#|<`\[]|\d++[.)]))[^\n]*+){0,3}")
 _LISTED_QUESTION = re.compile(r"\s*+(?:[-*+]|\d++[.)]) ([^\n?]*+\?)")
 _LINE_START = re.compile(r"(?:[\W_]|\d++[.)]|(?<=\[)[xX]\]|[A-Za-z]{1,4}-?\d++)*+")
@@ -97,7 +102,8 @@ def _bracketed(text: str, at: int, next_phrase: int, far_phrase: int) -> tuple[s
         depth += 1 if token[0] in "[\uff3b\u3010" else -1
         if depth == 0:
             return text[at : token.start()].removesuffix("\\"), token.end(), True
-    stops = (text.find(stop, at, next_phrase) for stop in ("\n", "<!--"))
+    lead_in = _AFTER.match(text, at, next_phrase)
+    stops = (text.find(stop, lead_in.end() if lead_in else at, next_phrase) for stop in ("\n", "<!--"))
     inside = text[at : min((stop for stop in stops if stop >= 0), default=next_phrase)].rstrip()
     return inside.removesuffix("]"), at + len(inside), False
 

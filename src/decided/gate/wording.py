@@ -50,8 +50,9 @@ _DETERMINER = re.compile(
 _MARKER_NOUN = re.compile(r"(?i)[ *_`]*+(?:markers?\b|remain\w*+|标记|標記|マーカー|마커)")
 _OTHER_NOUN = re.compile(r"(?i)[ *_`]*+(?:items?|tags?|slots?|entries)\b")
 _TALK = (
-    r"\b(?:mark(?:ers?|ed|s|ing)?|unknowns|ambigu\w++|placeholders?|templates?|sentinels?|syntax|scan for"
-    r"|grep|search(?:ed)? for|clarifications?|marcador\w*+|marqueurs?|markierung\w*+|маркер\w*+)\b"
+    r"\b(?:mark(?:ers?|ed|s|ing)?|unknowns|(?:each|every) unknown|ambigu\w++|placeholders?|templates?"
+    r"|sentinels?|syntax|scan for|grep|search(?:ed)? for|clarifications?"
+    r"|marcador\w*+|marqueurs?|markierung\w*+|маркер\w*+)\b"
     r"|标记|標記|扫描|マーカー|마커"
 )
 _SURE_TALK = re.compile(f"(?i){_TALK}")

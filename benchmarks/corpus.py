@@ -1,4 +1,4 @@
-"""Writes a seeded ledger: corpus.py ROOT MISSIONS DECISIONS_EACH [--documents]."""
+"""Writes a seeded ledger: corpus.py ROOT MISSIONS DECISIONS_EACH [--documents] [--loose]."""
 
 import json
 import random
@@ -26,12 +26,12 @@ def words(rng: random.Random, count: int) -> str:
     return " ".join(rng.choices(WORDS, cum_weights=WEIGHTS, k=count))
 
 
-def write_mission(root: Path, name: str, decisions: int, rng: random.Random) -> list[Entry]:
+def write_mission(root: Path, name: str, decisions: int, rng: random.Random, *, loose: bool) -> list[Entry]:
     """Every decision has its entry, page and events. A fifth are deferred, and a quarter name a file."""
     folder = root / "kitty-specs" / name
     folder.mkdir(parents=True)
     (folder / META).write_text(json.dumps({"mission_id": mint_id(), "mission_slug": name}))
-    draft = Draft(Mission(root, folder), dry_run=False)
+    draft = Draft(Mission(root, folder, loose=loose), dry_run=False)
     entries = []
     for number in range(decisions):
         at = draft.now - timedelta(minutes=decisions - number)
@@ -51,7 +51,7 @@ def write_mission(root: Path, name: str, decisions: int, rng: random.Random) -> 
         **draft.new_details,
         **dict(draft.new_index()),
         **draft.new_pages,
-        folder / LOG: b"".join(draft.new_rows),
+        **({} if loose else {folder / LOG: b"".join(draft.new_rows)}),
     }
     for path, data in contents.items():
         path.write_bytes(data)
@@ -77,8 +77,12 @@ def write_documents(folder: Path, entries: list[Entry], rng: random.Random) -> N
 
 def main(root: str, missions: str, decisions: str, *flags: str) -> None:
     rng = random.Random(1)
+    if "--loose" in flags:
+        Path(root, "decided.toml").write_text('loose_missions = ["*"]\n')
     for number in range(int(missions)):
-        entries = write_mission(Path(root).resolve(), f"mission-{number}", int(decisions), rng)
+        entries = write_mission(
+            Path(root).resolve(), f"mission-{number}", int(decisions), rng, loose="--loose" in flags
+        )
         if "--documents" in flags:
             write_documents(Path(root, "kitty-specs", f"mission-{number}"), entries, rng)
 

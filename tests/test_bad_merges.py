@@ -162,6 +162,18 @@ def test_an_answer_typed_into_a_waiting_page_is_for_resolve_and_not_for_repair(r
     assert "## Final answer\n\nIt's PostgreSQL\n\n## Rationale" in page.read_text()
 
 
+def test_a_decision_that_was_removed_and_put_back_is_not_taken_for_reverted(repo):
+    repo.commit()
+    decision_id = repo.answered()
+    repo.commit()
+    for _ in ("removed", "put back"):
+        repo.git("revert", "--no-edit", "HEAD")
+    repo.git("rm", repo.page(decision_id))
+    assert repo.kinds() == ["LEDGER_OUT_OF_STEP"]
+    repo.ok("repair")
+    repo.assert_in_step()
+
+
 def test_notes_and_files_that_are_no_decision_are_no_loss(repo):
     page = repo.page(repo.ask(flow="charter"))
     page.write_text(

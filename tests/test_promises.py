@@ -93,3 +93,13 @@ def test_a_stored_feature_log_opens_whole_and_keeps_its_ids_and_corrections(empt
         for old, survivor in then("features")["survivors"].items():
             assert empty.ok("features", "show", old)["feature_id"] == survivor
         assert empty.ok("features", "build", "--no-llm")["new_commits"] == 0
+
+
+def test_stored_loose_decisions_open_whole_and_pack_whole(empty):
+    shutil.copytree(STORED / "loose/ledger", empty.root, dirs_exist_ok=True)
+    for _ in ("as they were stored", "packed"):
+        for shown in json.loads((STORED / "loose/shown.json").read_bytes()):
+            assert_says_at_least(empty.ok("show", shown["decision_id"]), shown)
+        assert empty.ok("record", "Use cents", "--rationale", "Floats round")["idempotent"]
+        assert (empty.kinds("--strict"), empty.ok("repair")["changed"]) == ([], False)
+        empty.ok("repair", "--pack")

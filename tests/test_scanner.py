@@ -113,6 +113,7 @@ def found(case):
         "[NC: who pays?]\n\nDecided elsewhere. @",
         *(f"It MUST apply [NC: {words}{end}]" for words in LIKE_AN_ALL_CLEAR for end in ("?", "")),
         "[NC: none?]",
+        "[NC: ...) or the other?]",
         "[NC: resolved?]",
         "[NC: reason?]",
         "[NC: ???]",

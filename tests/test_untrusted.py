@@ -179,3 +179,27 @@ def test_a_file_past_its_limit_is_refused_in_little_memory(repo, name, limit, co
             preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (cap, cap)),
         )
     assert (done.returncode, b"over the limit" in done.stdout + done.stderr) == (1, True), done
+
+
+@pytest.mark.parametrize(
+    ("name", "piece", "count", "said"),
+    [
+        ("spec.md", b"\n", limits.DOCUMENT_BYTES - 100, b"UNANCHORED_MARKER"),
+        (f"decisions/DM-{'0' * 26}.md", b"\r", limits.PAGE_LINES + 1, b"250,000 lines"),
+        ("decisions/index.json", b"[],", limits.JSON_VALUES, b"4,000,000 values"),
+        ("status.events.jsonl", b"\n", limits.LOG_LINES + 1, b"2,000,000 lines"),
+        ("status.events.jsonl", b"a", limits.LOG_ROW_BYTES, b"16 MiB a line"),
+    ],
+    ids=range(5),
+)
+def test_a_flood_of_small_things_is_read_or_refused_in_little_memory(repo, name, piece, count, said):
+    repo.write(f"{MISSION}/{name}", "\U0001f600 [NEEDS CLARIFICATION: who?]".encode() + piece * count)
+    cap = 512 << 20
+    done = repo.spawn("verify", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (cap, cap)))
+    assert (done.returncode, said in done.stdout) == (1, True), done
+
+
+def test_a_write_that_would_make_a_file_unreadable_is_refused(repo):
+    options = [part for number in range(5) for part in ("--option", f"{number}" + "\n" * 60_000)]
+    call = "open", "--flow", "plan", "--slot-key", "a", "--input-key", "a", "--question", "Which?", *options
+    assert "over the limit" in repo.fails("LEDGER_WRITE_FAILED", *call)["error"]

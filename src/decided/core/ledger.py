@@ -65,6 +65,9 @@ class Ledger:
     def __contains__(self, decision_id: object) -> bool:
         return decision_id in self._heads
 
+    def __len__(self) -> int:
+        return len(self._heads)
+
     def __iter__(self) -> Iterator[str]:
         return iter(self._heads)
 

@@ -99,8 +99,9 @@ def _of_page(mission: Mission, record: Record, page: str | None) -> Iterator[tup
 
 def _of_pages_alone(store: Store) -> Iterator[Finding]:
     for decision_id in (each for each in store.paged_ids if each not in store.ledger):
-        if shown := page_reader.entry(decision_id, store.page_or_nothing(decision_id)):
-            question, path = one_line(shown.question, 120), store.page_path(decision_id)
+        if page_reader.bullets(page := store.page_or_nothing(decision_id)):
+            question = one_line(page_reader.section(page, page_reader.QUESTION), 120)
+            path = store.page_path(decision_id)
             detail = f"The ledger lacks this page's decision, as after a merge that kept one side: {question}"
             yield _run(store.mission, Kind.LOST_DECISION, decision_id, path, detail, _repair(store.mission))
 

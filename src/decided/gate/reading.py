@@ -9,7 +9,7 @@ from msgspec import Struct
 from decided.core import ids, limits
 from decided.core.errors import DecisionError
 from decided.core.text import decode
-from decided.gate.scanner import Citation, Marker, Scan, TooManyError, scan
+from decided.gate.scanner import Citation, Marker, Scan, TooManyError, may_have_anchors, scan
 from decided.ledger import files
 from decided.ledger.folders import Search, is_glob
 from decided.ledger.mission import DECISIONS, META, Mission
@@ -58,7 +58,7 @@ class Documents:
         scans = {}
         for name, text in self.texts():
             try:
-                if "<!--" in text or not only_with_anchors:
+                if not only_with_anchors or may_have_anchors(text):
                     scans[name] = scan(text)
             except TooManyError:
                 cause = f"it is over the limit of {limits.DOCUMENT_MARKERS:,} markers or anchors"
@@ -93,7 +93,11 @@ class Documents:
             start + name for wanted in self._plain_names for name in present if name.lower() == wanted
         )
         for child in self._search.subfolders(folder) if deeper else ():
-            if child != self.mission.decisions and not os.path.islink(child):
+            # A link to a folder outside the work tree is no part of the repository.
+            leaves = os.path.islink(child) and not (
+                os.path.isdir(child) and files.is_inside(self.mission.root, child)
+            )
+            if child != self.mission.decisions and not leaves:
                 yield from self._named_plainly(child, f"{start}{child.name}/", deeper=True)
 
 

@@ -72,6 +72,10 @@ def scan(text: str) -> Scan:
     return _Scanner(text, phrases).scan() if phrases or anchors else Scan([], [])
 
 
+def may_have_anchors(text: str) -> bool:
+    return _OUR_COMMENT.search(text) is not None
+
+
 class _Scanner:
     def __init__(self, text: str, phrases: list[Span]) -> None:
         self._text = text

@@ -85,7 +85,7 @@ def on_one_line(text: str) -> str:
 def question_in(written: str) -> str | None:
     """The words as a question, or None if they are a placeholder or plainly say that nothing is open."""
     question = on_one_line(written).strip("*, ")
-    if question.count(")") > question.count("("):
+    if question.count(")") > question.count("(") and not question.endswith("?"):
         question = question.rpartition(")")[0]
     return None if _PLACEHOLDER.fullmatch(question) or _is_all_clear(question) else question
 

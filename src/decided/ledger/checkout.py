@@ -22,12 +22,15 @@ class Gap(NamedTuple):
 
 
 def gaps(root: Path, folder: Path, names: Iterable[str], *, deleted_too: bool = True) -> Iterator[Gap]:
-    """The gaps at or under these names in `folder`. Without git there are none."""
-    if git.git_dir(folder) is None:
+    """The gaps at or under these names in `folder`. Outside a git repository there are none."""
+    if (git_folder := git.git_dir(folder)) is None:
         return
     try:
         listed = git.run(folder, "--literal-pathspecs", "ls-files", "--stage", "-t", "-z", "--", *names)
-    except git.GitError:
+    except git.GitError as error:
+        if os.path.exists(git_folder / "info/sparse-checkout"):
+            cause = f"the checkout may be sparse, and git cannot say what it leaves out ({error})"
+            yield Gap(folder, files.unreadable(None, folder, cause, "Make `git ls-files` work here."))
         return
     for row in listed.split("\0")[:-1]:
         left_out, mode = row[0] == "S", row[2:8]
@@ -40,12 +43,13 @@ def gaps(root: Path, folder: Path, names: Iterable[str], *, deleted_too: bool = 
             yield gap
 
 
-def refuse_missing(mission_root: Path, folder: Path, paths: Iterable[Path]) -> None:
-    """Raise if git tracks one of these files under `folder`, and a write would make it afresh."""
-    if names := [files.relative(folder, path) for path in paths if not os.path.lexists(path)]:
+def refuse_missing(root: Path, folder: Path, paths: Iterable[Path]) -> None:
+    """Raise if git tracks something at one of these paths under `folder`, and the checkout lacks the path."""
+    if missing := {path for path in paths if not os.path.lexists(path)}:
         # A command line has room for only so many names.
-        for gap in gaps(mission_root, folder, names if len(names) < 50 else ["."]):
-            if files.relative(folder, gap.path) in names:
+        names = [files.relative(folder, path) for path in missing] if len(missing) < 50 else ["."]
+        for gap in gaps(root, folder, names):
+            if gap.path in missing or gap.path.parent in missing:
                 raise gap.error
 
 

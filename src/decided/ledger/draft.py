@@ -1,7 +1,7 @@
 """Changes to a mission's ledger, gathered and then written as one commit."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from functools import cached_property
@@ -9,13 +9,14 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from decided.core import limits
 from decided.core.errors import DecisionError, ErrorCode
 from decided.core.fold import Record
 from decided.core.model import DRY_RUN_ID, Decider, Details, Entry
 from decided.core.transitions import Step
 from decided.ledger import atomic, checkout, details, files, log, loose, page_writer
 from decided.ledger.lock import locked
-from decided.ledger.mission import INDEX, LOG, Mission, size_limit
+from decided.ledger.mission import INDEX, LOG, Mission, parts_limit_passed, size_limit
 from decided.ledger.store import Store
 
 
@@ -107,6 +108,9 @@ class Draft(Store):
         return opened | {entry.decision_id for entry in self.index.entries}
 
     def new_index(self) -> list[atomic.Content]:
+        return [(path, b"".join(pieces)) for path, pieces in self._index_in_pieces()]
+
+    def _index_in_pieces(self) -> list[tuple[Path, atomic.Pieces]]:
         if not self.new_entries:
             return []
         return [
@@ -115,7 +119,11 @@ class Draft(Store):
 
     def commit(self) -> int | None:
         mission, target, rows = self.mission, self.logs[-1], b"".join(self.new_rows)
-        batches = [list(self.new_details.items()), self.new_index(), list(self.new_pages.items())]
+        batches: list[Sequence[atomic.Replacement]] = [
+            list(self.new_details.items()),
+            self._index_in_pieces(),
+            list(self.new_pages.items()),
+        ]
         check_sizes(mission, [content for batch in batches for content in batch], target, rows)
         self._refuse_missing_files()
         if self.dry_run:
@@ -136,7 +144,7 @@ class Draft(Store):
         )
         written = [path for path in own if path in self.new_pages or path in self.new_details]
         checkout.refuse_missing(
-            mission.root, mission.folder, [self.index.path, mission.folder / LOG, *written]
+            mission.root, mission.folder, [mission.decisions, self.index.path, mission.folder / LOG, *written]
         )
 
     def _drop_abandoned_details(self) -> None:
@@ -160,14 +168,22 @@ def drafting(mission: Mission, *, dry_run: bool) -> Iterator[Draft]:
             yield Draft(mission, dry_run=False)
 
 
-def check_sizes(mission: Mission, contents: list[atomic.Content], target: log.Log, rows: bytes) -> None:
-    """Refuse a write that would take a file past the limit for reading it."""
-    sizes = [(path, len(data)) for path, data in contents]
-    with suppress(OSError):
-        sizes += [(target.path, target.path.stat().st_size + len(rows))] if rows else []
-    for path, size in sizes:
-        if size > size_limit(path.name):
-            shown, limit = files.relative(mission.root, path), size_limit(path.name) >> 20
-            message = f"Cannot write {shown}: it would be over the limit of {limit} MiB."
-            way_out = "Shorten the texts, or go on in a new mission."
-            raise DecisionError(ErrorCode.LEDGER_WRITE_FAILED, f"{message} {way_out}", {"path": shown})
+def check_sizes(
+    mission: Mission, contents: Iterable[atomic.Replacement], target: log.Log, rows: bytes
+) -> None:
+    """Refuse a write that would take a file past the limits for reading it."""
+    for path, data in contents:
+        size = len(data) if isinstance(data, bytes) else sum(map(len, data or ()))
+        if size > size_limit(path.name) or (isinstance(data, bytes) and parts_limit_passed(path.name, data)):
+            raise _too_large(mission, path)
+    had = target.path.stat().st_size if rows and target.line_count else 0
+    if had + len(rows) > size_limit(LOG) or max(map(len, log.lines(rows)), default=0) >= limits.LOG_ROW_BYTES:
+        raise _too_large(mission, target.path)
+
+
+def _too_large(mission: Mission, path: Path) -> DecisionError:
+    shown = files.relative(mission.root, path)
+    message = (
+        f"Cannot write {shown}: it would be over the limit. Shorten the texts, or go on in a new mission."
+    )
+    return DecisionError(ErrorCode.LEDGER_WRITE_FAILED, message, {"path": shown})

@@ -4,7 +4,8 @@ import codecs
 import os
 import re
 import stat
-from collections.abc import Iterator
+import sys
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -31,10 +32,14 @@ def relative(root: Path | None, path: Path) -> str:
     return (path.relative_to(root) if root and path.is_relative_to(root) else path).as_posix()
 
 
-def check_inside(root: Path, path: Path) -> None:
-    """Refuse a path that links lead out of the work tree, or into git's own folder."""
+def is_inside(root: Path, path: Path) -> bool:
+    """False for a path that links lead out of the work tree, or into git's own folder."""
     real = Path(os.path.realpath(path))
-    if not real.is_relative_to(root) or ".git" in (part.lower() for part in real.relative_to(root).parts):
+    return real.is_relative_to(root) and ".git" not in (part.lower() for part in real.relative_to(root).parts)
+
+
+def check_inside(root: Path, path: Path) -> None:
+    if not is_inside(root, path):
         raise unreadable(
             root,
             path,
@@ -62,6 +67,24 @@ def read(root: Path, path: Path, limit: int, *, links: bool = False) -> bytes | 
         return None
     except OSError as error:
         raise unreadable(root, path, os_cause(error), "Check its permissions.") from None
+
+
+def read_each(root: Path, folder: Path, names: Iterable[str], limit: int) -> Iterator[bytes | None]:
+    """Like `read` for each name. For thousands of small files this takes a third of the time."""
+    start, small = f"{folder}{os.sep}", min(limit, 16 * 1024)
+    for name in names:
+        data = b""
+        if sys.platform != "win32":  # There, opening a file cannot refuse a link.
+            try:
+                descriptor = os.open(start + name, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
+                try:
+                    data = os.read(descriptor, small)
+                finally:
+                    os.close(descriptor)
+            except OSError:
+                pass
+        # Whatever is not a small plain file gets the full treatment.
+        yield data if 0 < len(data) < small else read(root, folder / name, limit)
 
 
 @contextmanager

@@ -1,7 +1,7 @@
 """A mission's ledger as earlier commits hold it: for restoring what a merge dropped, and finding reverts."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property, lru_cache
 from typing import NamedTuple
@@ -20,10 +20,6 @@ class Stored(NamedTuple):
     entry: Json | None
     rows: list[bytes]
     details: Json
-
-    @property
-    def is_loose(self) -> bool:
-        return ENTRY in self.details
 
 
 class RevertedRow(NamedTuple):
@@ -48,7 +44,7 @@ class History:
 
     def versions(self, decision_id: str) -> Iterator[Stored]:
         """The decision in each commit of any branch that changed its own files, newest first."""
-        for commit in self._touching.get(decision_id, [])[:_COMMITS_A_DECISION]:
+        for commit, _ in self._touching.get(decision_id, [])[:_COMMITS_A_DECISION]:
             data = git.stored(self._folder, commit, f"{DECISIONS}/DM-{decision_id}.json") or b""
             details = conflicts.whole_object(data) or {}
             own = details[ENTRY] if entries.is_entry(details.get(ENTRY)) else None
@@ -57,29 +53,32 @@ class History:
                 yield Stored(entry, [*self._rows(commit).get(decision_id, []), *loose.rows(details)], details)
 
     def reverted_rows(self, decision_id: str) -> Iterator[RevertedRow]:
-        """The decision's rows that a commit of this branch took out of the log, while changing its page."""
-        for commit in self._log_shrinking:
-            if f"{DECISIONS}/DM-{decision_id}.md" in commit.deleted_lines:
-                before, after = (self._rows(at).get(decision_id, []) for at in (f"{commit.id}^", commit.id))
-                kept = set(map(log.event_id, after))
-                yield from (RevertedRow(row, commit.id) for row in before if log.event_id(row) not in kept)
+        """The decision's rows that a commit of this branch took out of the log while changing its page.
 
-    @cached_property
-    def _touching(self) -> dict[str, list[str]]:
-        by_id: dict[str, list[str]] = {}
-        # In a merge commit, what differs from both parents is what a repair or a person put there.
-        for commit in self._commits("--all", "--reflog", "-c"):
-            found = (
-                re.fullmatch(rf"{DECISIONS}/DM-(\w+)\.(?:md|json)", path) for path in commit.deleted_lines
+        A row that a later such commit put back was restored on purpose.
+        """
+        commits = self._changing_log_and_page.get(decision_id, [])
+        restored: set[bytes] = set()
+        for commit in commits if any(each.deleted_lines[LOG] for each in commits) else ():
+            before, after = (
+                {log.event_id(row): row for row in self._rows(at).get(decision_id, [])}
+                for at in (f"{commit.id}^", commit.id)
             )
-            for decision_id in {each[1] for each in found if each}:
-                by_id.setdefault(decision_id, []).append(commit.id)
-        return by_id
+            removed = before.keys() - after.keys() - restored
+            yield from (
+                RevertedRow(row, commit.id) for event_id, row in before.items() if event_id in removed
+            )
+            restored |= after.keys() - before.keys()
 
     @cached_property
-    def _log_shrinking(self) -> list[_Commit]:
-        commits = self._commits("--no-merges", "--ignore-missing", "HEAD", "MERGE_HEAD")
-        return [commit for commit in commits if commit.deleted_lines.get(LOG)]
+    def _touching(self) -> dict[str, list[_Commit]]:
+        # With -c, a merge commit counts for what a repair or a person put into it.
+        return _by_decision(self._commits("--all", "--reflog", "-c"), r"md|json")
+
+    @cached_property
+    def _changing_log_and_page(self) -> dict[str, list[_Commit]]:
+        commits = self._commits("--no-merges", "--topo-order", "--ignore-missing", "HEAD", "MERGE_HEAD")
+        return _by_decision((commit for commit in commits if LOG in commit.deleted_lines), r"md")
 
     def _commits(self, *chosen: str) -> list[_Commit]:
         form = [
@@ -111,3 +110,13 @@ class History:
             if event := log.event_in(line):
                 by_id.setdefault(event.decision_id, []).append(line + b"\n")
         return by_id
+
+
+def _by_decision(commits: Iterable[_Commit], endings: str) -> dict[str, list[_Commit]]:
+    """For each decision, the commits that changed one of its own files with such an ending."""
+    by_id: dict[str, list[_Commit]] = {}
+    for commit in commits:
+        found = (re.fullmatch(rf"{DECISIONS}/DM-(\w+)\.(?:{endings})", path) for path in commit.deleted_lines)
+        for decision_id in {each[1] for each in found if each}:
+            by_id.setdefault(decision_id, []).append(commit)
+    return by_id

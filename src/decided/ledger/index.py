@@ -40,7 +40,7 @@ class Index:
         self.entries: list[Entry] = [] if data is None else _parse(root, path, data)
 
     def check_unmixed(self, holds_anothers_text: Callable[[Entry], bool]) -> None:
-        """Raise if a merge has run entries together. Reading makes only a quicker check."""
+        """Raise if a merge has run entries together. Reading alone does not always notice."""
         files.check_no_repeated_key(self._root, self.path, self.data or b"")
         if mixed := next(filter(holds_anothers_text, self.entries), None):
             cause = f"the entry of {mixed.decision_id} holds another decision's text, as after a bad merge"
@@ -51,8 +51,8 @@ class Index:
         mission_id: str | None,
         changed: Collection[Entry],
         elsewhere: Mapping[str, dict[str, Any]] | None = None,
-    ) -> bytes:
-        """The file with these entries put in. Other entries and unknown keys stay as they are.
+    ) -> list[bytes | memoryview]:
+        """The file with these entries put in, in pieces. Other entries and unknown keys stay as they are.
 
         `elsewhere` has, by id, the keys of entries that come from another file.
         """
@@ -75,7 +75,7 @@ class Index:
         rows += [(entry, dump(as_json(entry, stored.get(entry.decision_id)))) for entry in changed]
         rows.sort(key=lambda row: ORDER(row[0]))
         others = {key: self._loaded(value) for key, value in top.items()}
-        return assemble({"mission_id": mission_id, "version": 1, **others}, [text for _, text in rows])
+        return [assemble({"mission_id": mission_id, "version": 1, **others}, [text for _, text in rows])]
 
     def _loaded(self, raw: Raw) -> Any:
         """Reading passed over unknown keys, so this is the first look at their values."""
@@ -85,21 +85,23 @@ class Index:
             cause = "it holds a number that is too long, or a value that is nested too deeply"
             raise files.unreadable(self._root, self.path, cause, "Remove that value by hand.") from None
 
-    def _appended(self, data: bytes, mission_id: str | None, by_id: dict[str, Entry]) -> bytes | None:
-        """The file with new entries at its end, if that is their place. The old ones need no splitting."""
+    def _appended(
+        self, data: bytes, mission_id: str | None, by_id: dict[str, Entry]
+    ) -> list[bytes | memoryview] | None:
+        """The file with new entries at its end, if that is their place. The old ones are not even copied."""
         added = sorted(by_id.values(), key=ORDER)
         end = assemble({"mission_id": mission_id, "version": 1}, [b"|"]).partition(b"|")[2]
-        order = list(map(ORDER, [*self.entries, *added]))
-        if (
-            not data.endswith(end)
-            or order != sorted(order)
-            or any(e.decision_id in by_id for e in self.entries)
+        if not data.endswith(end) or not by_id.keys().isdisjoint(
+            map(attrgetter("decision_id"), self.entries)
         ):
+            return None
+        order = list(map(ORDER, [*self.entries, *added]))
+        if order != sorted(order):
             return None
         if data.rfind(self.entries[-1].decision_id.encode()) < data.rfind(b"\n    {\n"):
             return None  # The list that ends there is not the entries.
         tail = b"".join(_BETWEEN + dump(as_json(entry)) for entry in added) + end
-        return b"".join([memoryview(data)[: -len(end)], tail])
+        return [memoryview(data)[: -len(end)], tail]
 
 
 def as_json(entry: Entry, stored: dict[str, Any] | None = None) -> dict[str, Any]:
@@ -136,9 +138,6 @@ def _parse(root: Path, path: Path, data: bytes) -> list[Entry]:
             root, path, files.parse_json(root, path, data, _Version, files.RUN_REPAIR).version
         )
         raise
-    # An entry has two times. Counting them is quick, and a third shows where two entries ran together.
-    if data.count(b'_at": ') > 2 * len(entries):
-        files.check_no_repeated_key(root, path, data)
     if entries and not ids.is_file_safe("".join([entry.decision_id or "?" for entry in entries])):
         bad = next(entry.decision_id for entry in entries if not ids.is_file_safe(entry.decision_id))
         raise files.unreadable(root, path, f"{bad[:60]!r} is not a decision id", "Correct it by hand.")

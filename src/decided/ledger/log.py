@@ -5,11 +5,11 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 from datetime import datetime
-from functools import cache
+from functools import cache, partial
 from io import BytesIO
 from itertools import islice
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, BinaryIO, Literal
 
 import msgspec
 from msgspec import Struct
@@ -49,6 +49,7 @@ class Log:
         self.closings: list[Outcome] = []
         self.torn: list[int] = []
         """The numbers of the lines that are not JSON."""
+        self.has_overlong_row = False
         decode = _decoder().decode
         number = blank = 0
         for number, line in enumerate(lines, 1):
@@ -57,6 +58,8 @@ class Log:
             except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
                 if not line.strip():
                     blank += 1
+                elif len(line) >= limits.LOG_ROW_BYTES:
+                    self.has_overlong_row = True
                 elif not is_row(line):
                     self.torn.append(number)
                 continue
@@ -70,7 +73,7 @@ class Log:
 def read(root: Path, path: Path) -> Log:
     # Streaming the lines takes half the time of reading and splitting a large log, and none of the memory.
     with files.opened(root, path, limits.LEDGER_FILE_BYTES) as file:
-        log = Log(path, _limited(root, path, file or ()))
+        log = _read_lines(root, path, file or BytesIO())
     if not log.torn:
         return log
     data = files.read(root, path, limits.LEDGER_FILE_BYTES) or b""
@@ -78,21 +81,28 @@ def read(root: Path, path: Path) -> Log:
         raise files.unreadable(root, path, "it is not UTF-8", files.RUN_REPAIR)
     if line := files.conflict_line(data):
         raise files.unreadable(root, path, files.UNFINISHED_MERGE, files.RUN_REPAIR, line)
-    return Log(path, _limited(root, path, lines(data)))
+    return _read_lines(root, path, BytesIO(_with_lf(data)))
 
 
-def _limited(root: Path, path: Path, lines: Iterable[bytes]) -> Iterator[bytes]:
-    rest = iter(lines)
-    yield from islice(rest, limits.LOG_LINES)
-    if next(rest, None) is not None:
-        cause = f"it is over the limit of {limits.LOG_LINES:,} lines"
-        raise files.unreadable(root, path, cause, "Make it smaller.")
+def _read_lines(root: Path, path: Path, file: BinaryIO) -> Log:
+    pieces = iter(partial(file.readline, limits.LOG_ROW_BYTES), b"")
+    log = Log(path, islice(pieces, limits.LOG_LINES))
+    if log.has_overlong_row or file.read(1):
+        limit = f"{limits.LOG_LINES:,} lines, or of {limits.LOG_ROW_BYTES >> 20} MiB a line"
+        raise files.unreadable(root, path, f"it is over the limit of {limit}", "Make it smaller.")
+    return log
 
 
 def lines(data: bytes) -> Iterator[bytes]:
     """The lines without a BOM, whatever ends them."""
-    for line in BytesIO(data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")):
-        yield line.removesuffix(b"\n").removeprefix(codecs.BOM_UTF8)
+    for line in BytesIO(_with_lf(data)):
+        yield line.removesuffix(b"\n")
+
+
+def _with_lf(data: bytes) -> bytes:
+    """Joining two logs that Windows saved can leave a BOM at the start of any line."""
+    data = data.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    return data.replace(b"\n" + codecs.BOM_UTF8, b"\n")
 
 
 def event_in(line: bytes) -> Opening | Outcome | None:

@@ -5,9 +5,11 @@ See ADR/0011-loose-decisions.md.
 
 import json
 from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
 from typing import Any
 
+import msgspec
 from msgspec import Raw, Struct
 
 from decided.core.errors import DecisionError
@@ -15,6 +17,7 @@ from decided.core.fold import Loose
 from decided.core.model import Entry, Opening, Outcome, Status
 from decided.ledger import details, files, index, log
 from decided.ledger.details import ENTRY, HISTORY, Json
+from decided.ledger.mission import Mission
 
 
 class LooseFile(Struct, gc=False):
@@ -25,8 +28,31 @@ class LooseFile(Struct, gc=False):
     version: Any = 1
 
 
-def parse(root: Path, path: Path, data: bytes) -> LooseFile:
+def parse(mission: Mission, decision_id: str, data: bytes) -> LooseFile:
     """Of a details file that is not a loose decision's, the entry is None."""
+    try:  # A write reads every loose file of its mission, so a file just as we wrote it is passed quickly.
+        file = _decoder().decode(data)
+        as_written = (
+            file.version == details.LOOSE_VERSION and data.isascii() and _has_each_row_once(file, data)
+        )
+        if as_written and file.entry and file.entry.decision_id == decision_id:
+            return file
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+        pass
+    return _diagnosed(mission.root, mission.details_file(decision_id), data)
+
+
+@cache
+def _decoder() -> "msgspec.json.Decoder[LooseFile]":
+    return msgspec.json.Decoder(LooseFile)
+
+
+def _has_each_row_once(file: LooseFile, data: bytes) -> bool:
+    """Keeping both sides of a conflict runs two rows together."""
+    return data.count(b'"event_id"') <= len(file.history)
+
+
+def _diagnosed(root: Path, path: Path, data: bytes) -> LooseFile:
     try:
         file: LooseFile = files.parse_json(root, path, data, LooseFile, files.RUN_REPAIR)
     except DecisionError:
@@ -37,7 +63,7 @@ def parse(root: Path, path: Path, data: bytes) -> LooseFile:
         raise files.unreadable(root, path, "it has no entry", files.RUN_REPAIR)
     if file.entry and path.name != f"DM-{file.entry.decision_id}.json":
         raise files.unreadable(root, path, "it holds another decision's entry", files.RUN_REPAIR)
-    if file.entry and data.count(b'"event_id"') > len(file.history):
+    if file.entry and not _has_each_row_once(file, data):
         files.check_no_repeated_key(root, path, data)
     return file
 

@@ -101,7 +101,7 @@ class MendedFiles:
         mission, path = self._mission, self._mission.details_file(decision_id)
 
         def parse(data: bytes) -> None:
-            loose.decoded(mission.root, path, loose.parse(mission.root, path, data))
+            loose.decoded(mission.root, path, loose.parse(mission, decision_id, data))
             details.parse(mission.root, path, data)
             files.check_no_repeated_key(mission.root, path, data)
 

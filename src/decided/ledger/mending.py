@@ -124,14 +124,14 @@ class Mending:
             record = draft.ledger.get(decision_id)
             page = draft.page_or_nothing(decision_id)
             lost = losses.lost_outcomes(record, page) if record else page_reader.closings(decision_id, page)
-            if record and not lost:
+            if not lost if record else not page_reader.bullets(page):
                 continue
             found = restoring.restore(
                 mission, self._history, self._files.witnesses, decision_id, page, record, lost
             )
             if found is None:
                 self.left_alone[mission.page(decision_id)] = [
-                    "has no entry, no event and too little to restore"
+                    "holds too little to restore its decision; correct or delete it"
                 ]
                 continue
             changed = True

@@ -22,6 +22,17 @@ def size_limit(file_name: str) -> int:
     return named.get(file_name, limits.PAGE_BYTES if file_name.endswith(".md") else limits.DETAILS_BYTES)
 
 
+def parts_limit_passed(file_name: str, data: bytes) -> str | None:
+    """A page's lines and a JSON file's values take far more memory than their bytes, so have limits too."""
+    most = limits.PAGE_LINES
+    if file_name.endswith(".md") and len(data) > most and max(data.count(b"\n"), data.count(b"\r")) > most:
+        return f"{most:,} lines"
+    most = limits.JSON_VALUES
+    if file_name.endswith(".json") and len(data) > 2 * most and data.count(b",") + data.count(b"[") > most:
+        return f"{most:,} values"
+    return None
+
+
 class MissionMeta(Struct, frozen=True):
     mission_id: Annotated[str, Meta(max_length=limits.KEY_CHARS)] | None = None
     mission_type: str | None = None
@@ -46,7 +57,10 @@ class Mission:
 
     def read(self, path: Path) -> bytes | None:
         """One of the mission's ledger files, or None if it is missing."""
-        return files.read(self.root, path, size_limit(path.name))
+        data = files.read(self.root, path, size_limit(path.name))
+        if data and (limit := parts_limit_passed(path.name, data)):
+            raise files.unreadable(self.root, path, f"it is over the limit of {limit}", "Make it smaller.")
+        return data
 
     @cached_property
     def path(self) -> str:

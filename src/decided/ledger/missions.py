@@ -122,9 +122,9 @@ def stored_id(mission: Mission) -> str | None:
         if (index.mission_id or "").strip():
             return index.mission_id
     for decision_id in ids_in(files.names_in(mission.root, mission.decisions), ".json"):
-        path = mission.details_file(decision_id)
         with suppress(DecisionError):
-            if entry := loose.parse(mission.root, path, mission.read(path) or b"{}").entry:
+            data = mission.read(mission.details_file(decision_id)) or b"{}"
+            if entry := loose.parse(mission, decision_id, data).entry:
                 return entry.mission_id
     return None
 

@@ -57,6 +57,7 @@ def _repair(mission: Mission, backup: "_Backup", *, dry_run: bool, pack: bool) -
     packed = Packing(mending.as_store()).changes if pack else {}
     if (mending.changes or packed) and not dry_run:
         with locked(mission.root, mission.folder):
+            del mending  # It can hold a log of the largest size.
             mending = Mending(mission.reread())
             backup.keep(mending.changes)
             mending.commit()

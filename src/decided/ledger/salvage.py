@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import reduce
+from io import BytesIO
 from pathlib import Path
 
 from decided.core.text import decode
@@ -22,9 +23,15 @@ def log_rows(path: Path, data: bytes) -> tuple[bytes, int]:
     if len(versions) > 1 and (sides := git_copies.last_whole(path.parent, path.name, _has_no_conflict)):
         removed = rows.removed(*sides)
     merged = reduce(lambda ours, theirs: rows.merge(b"", ours, theirs), versions)
-    lines = [line for line in log.lines(merged) if line.strip() and line not in removed]
-    whole = [line for line in lines if log.is_row(line)]
-    return b"".join(line + b"\n" for line in whole), len(lines) - len(whole)
+    whole, torn = BytesIO(), 0
+    for line in log.lines(merged):
+        if line in removed or not line.strip():
+            continue
+        if log.is_row(line):
+            whole.write(line + b"\n")
+        else:
+            torn += 1
+    return whole.getvalue(), torn
 
 
 def details_file(mission: Mission, history: History, decision_id: str, data: bytes) -> bytes:

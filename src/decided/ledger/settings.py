@@ -4,15 +4,17 @@ import re
 from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 
 from decided.core import inputs, limits
 from decided.core.errors import DecisionError, invalid
-from decided.core.findings import Kind, Severity
 from decided.core.text import decode, one_line, with_plain_spaces
 from decided.ledger import files
+
+if TYPE_CHECKING:
+    from decided.core.findings import Kind, Severity
 
 FILE_NAME = "decided.toml"
 INITIAL = """\
@@ -27,7 +29,7 @@ class Settings(Struct, frozen=True):
     mission_folders: tuple[str, ...] = ("kitty-specs", "specs")
     documents: tuple[str, ...] = ("spec.md", "plan.md")
     rules_file: str = "DECISION_RULES.md"
-    severities: dict[Kind, Severity] = {}
+    severities: "dict[Kind, Severity]" = {}
     loose_missions: tuple[str, ...] = ()
 
 
@@ -80,7 +82,9 @@ def parse_toml(data: bytes, fault: Callable[..., DecisionError]) -> dict[str, An
         raise fault(f"it is not valid TOML: {error}.", line=int(line[1]) if line else None) from None
 
 
-def _severities(table: object) -> dict[Kind, Severity]:
+def _severities(table: object) -> "dict[Kind, Severity]":
+    from decided.core.findings import Kind, Severity  # Most calls have no use for these.
+
     if not isinstance(table, dict):
         raise _bad('severities must be a table, with lines such as OPEN_DECISION = "error".')
     return {

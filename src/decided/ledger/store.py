@@ -15,8 +15,6 @@ from decided.ledger import details, files, log, loose, page_reader
 from decided.ledger.index import Index
 from decided.ledger.mission import DECISIONS, INDEX, LOG, Mission
 
-_MINTED_ID = re.compile(r"[0-9A-Z]{26}")
-
 
 class Store(Sidecars):
     """What a mission's files held when they were read. Reading takes no lock and writes nothing."""
@@ -32,14 +30,13 @@ class Store(Sidecars):
 
     def _read_ledger(self) -> None:
         mission, copies = self.mission, self.mission.copies()
-        self._loose_files: dict[str, loose.LooseFile | None] = {}
+        self._loose_files: dict[str, loose.LooseFile] = {}
         self._saw_details_alone = False
         # A commit writes the index before the log and the page, so this order sees neither without its entry.
         self._names = files.names_in(mission.root, mission.decisions)
-        self._names += [path.name for path in self._mended if path.parent == mission.decisions]
-        self._with_details = {
-            name[3:-5] for name in self._names if name[-5:] == ".json" and name[:3] == "DM-"
-        }
+        if mended := {path.name for path in self._mended if path.parent == mission.decisions}:
+            self._names = list(mended.union(self._names))
+        self._details_names = {name for name in self._names if name.endswith(".json")}
         self.logs = [self._read_log(copy / LOG) for copy in copies]
         indexes = [copy / DECISIONS / INDEX for copy in copies]
         self.index, *mirrored = (Index(mission.root, path, self.read(path)) for path in indexes)
@@ -52,6 +49,9 @@ class Store(Sidecars):
             openings=[opening for copy in self.logs for opening in copy.openings],
             closings=[closing for copy in self.logs for closing in copy.closings],
         )
+        # Two entries that a merge ran together read as one, and leave a page over. The check is slow.
+        if len(self._names) - len(self._details_names) > len(self.ledger):
+            files.check_no_repeated_key(mission.root, self.index.path, self.index.data or b"")
 
     def read(self, path: Path) -> bytes | None:
         return self._mended[path] if self._mended and path in self._mended else self.mission.read(path)
@@ -71,28 +71,32 @@ class Store(Sidecars):
         return details.parse(self.mission.root, path, self.read(path))
 
     def loose_entries(self, leaving_out: Container[str]) -> list[Entry]:
-        self._loose_bytes = 0
-        wanted = sorted(each for each in self._with_details if each not in leaving_out)
-        found = [self._loose_file(each) for each in filter(_MINTED_ID.fullmatch, wanted)]
-        entries = [file.entry for file in found if file and file.entry]
-        self._saw_details_alone = len(entries) < len(found)
+        mission, entries, total = self.mission, [], 0
+        wanted = ids_in([name for name in self._details_names if name[3:-5] not in leaving_out], ".json")
+        names = (f"DM-{decision_id}.json" for decision_id in wanted)
+        contents = (
+            (self.read(mission.decisions / name) for name in names)
+            if self._mended
+            else files.read_each(mission.root, mission.decisions, names, limits.DETAILS_BYTES)
+        )
+        for decision_id, data in zip(wanted, contents, strict=True):
+            file = self._loose_files[decision_id] = loose.parse(
+                mission, decision_id, b"{}" if data is None else data
+            )
+            entries += [file.entry] if file.entry else []
+            if (total := total + len(data or b"")) > limits.LEDGER_FILE_BYTES:
+                raise files.too_large(mission.root, mission.decisions, limits.LEDGER_FILE_BYTES)
+        self._saw_details_alone = len(entries) < len(wanted)
         return entries
 
     def loose_part(self, decision_id: str) -> Loose | None:
-        file = self._loose_file(decision_id) if decision_id in self._with_details else None
-        return (
-            loose.decoded(self.mission.root, self.mission.details_file(decision_id), file) if file else None
-        )
-
-    def _loose_file(self, decision_id: str) -> loose.LooseFile | None:
-        if decision_id not in self._loose_files:
-            root, path = self.mission.root, self.mission.details_file(decision_id)
-            data = self.read(path)
-            self._loose_files[decision_id] = None if data is None else loose.parse(root, path, data)
-            self._loose_bytes += len(data or b"")
-            if self._loose_bytes > limits.LEDGER_FILE_BYTES:
-                raise files.too_large(root, self.mission.decisions, limits.LEDGER_FILE_BYTES)
-        return self._loose_files[decision_id]
+        if f"DM-{decision_id}.json" not in self._details_names:
+            return None
+        path = self.mission.details_file(decision_id)
+        file = self._loose_files.get(decision_id)
+        if file is None and (data := self.read(path)) is not None:
+            file = loose.parse(self.mission, decision_id, data)
+        return loose.decoded(self.mission.root, path, file) if file else None
 
     def page_path(self, decision_id: str) -> str:
         return f"{self.mission.path}/{DECISIONS}/DM-{decision_id}.md"
@@ -130,5 +134,5 @@ def _without_texts(data: bytes, entry: Entry) -> bytes:
 
 def ids_in(file_names: list[str], ending: str) -> list[str]:
     """The ids in those of the names that are `DM-<id>` with this ending."""
-    named = {name[3 : -len(ending)] for name in file_names if name[:3] == "DM-" and name.endswith(ending)}
-    return sorted(filter(_MINTED_ID.fullmatch, named))
+    pattern = rf"(?<![^/])DM-([0-9A-Z]{{26}}){re.escape(ending)}(?![^/])"
+    return sorted(set(re.findall(pattern, "/".join(file_names)))) if file_names else []

@@ -183,6 +183,15 @@ def test_notes_and_files_that_are_no_decision_are_no_loss(repo):
     assert repo.kinds() == ["OPEN_DECISION"]
 
 
+def test_a_reworded_page_does_not_make_a_shared_text_look_misplaced(repo):
+    for key in "ab":
+        repo.ok("cancel", decision_id := repo.ask(key=key), "--rationale", "Out of scope")
+    repo.log.unlink()
+    page = repo.page(decision_id)
+    page.write_text(page.read_text().replace("Out of scope", "Not for this release"))
+    assert (repo.kinds("--strict"), repo.ok("repair")["changed"]) == ([], False)
+
+
 def test_a_question_that_is_corrected_in_the_index_stays_and_one_that_is_swapped_does_not(repo):
     repo.ask(key="a", text="Wich queue?"), repo.ask(key="b", text="Which region?")
     repo.index.write_text(repo.index.read_text().replace("Wich", "Which"))

@@ -117,6 +117,6 @@ def _declared(decision: DeclaredDecision, dry_run: bool) -> str:
         lines = [
             f"  {each.path}:{each.line}: {one_line(each.source_line)}" for each in decision.outdated_lines
         ]
-        heading = ["These lines cite what it replaces. `decided verify` fails until they are changed:"]
+        heading = ["These lines cite what it replaces, and now need changing:"]
         return "\n".join([f"{said}, superseding {decision.supersedes}", *(heading if lines else []), *lines])
     return said if decision.status.final else f"{said}, still {decision.status}"

@@ -7,8 +7,9 @@ from decided.core.replies import Decision
 from decided.core.times import seconds_of
 from decided.features.model import Change
 from decided.ledger import stamps
+from decided.ledger.handles import bare_name
 from decided.ledger.mission import DECISIONS, GENERAL, META
-from decided.ledger.project import Project, bare_name
+from decided.ledger.project import Project
 
 _SIGNS = (META, DECISIONS, "spec.md", "plan.md")
 

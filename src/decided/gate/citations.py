@@ -28,7 +28,11 @@ class Homes:
     def find(self, written_id: str) -> tuple[Ledger, str] | None:
         """The ledger that has the decision, and its id as that spells it."""
         if found := self._by_id.get(ids.bare(written_id)):
-            return self._ledger_of(found[0]), found[1]
+            try:
+                (ledger := self._ledger_of(found[0])).rivals(found[1])  # This reads its family's own files.
+                return ledger, found[1]
+            except DecisionError as error:
+                self.unreadable.append((found[0], error))
         self.missed |= ids.is_ulid(ids.bare(written_id))
         return None
 
@@ -69,7 +73,9 @@ def outdated(citation: Citation, ledger: Ledger, decision_id: str) -> tuple[str,
         and f" {stated}" in f" {citation.source_line}"
     ):
         fix, target = f"{inert(new.final_answer)} {anchor}", stated
-    elif old.final_answer != new.final_answer:
+    elif {each.final_answer for each in ledger[decision_id].final_outcomes} - {
+        new.final_answer
+    } and not withdrawn:
         # Changing the anchor alone would pass the gate with the old answer still in the document.
         fix, action = (
             f"Reword this to say what holds now, and replace its anchor with: {anchor}",

@@ -24,7 +24,7 @@ from decided.ledger.witnesses import Witnesses
 def check(store: Store, today: date) -> Iterator[Finding]:
     """Raises `LEDGER_UNREADABLE` on a damaged page or details file, or an index that a merge has mixed."""
     ledger, mission, history = store.ledger, store.mission, History(store.mission)
-    store.index.check_unmixed(Witnesses(store.logs, store.paged_ids, store.page_or_nothing).refute)
+    store.index.check_unmixed(Witnesses(store.logs, store.paged_ids, store.page_or_nothing).find_mixed)
     for record in ledger.records():
         decision_id, page = record.entry.decision_id, store.page_text(record.entry)
         if revived := losses.revived_rows(store, history, record, page):

@@ -25,7 +25,8 @@ def unread_paths(project: Project, only: Mission | None) -> dict[Path, DecisionE
         if inside is None:
             if gap.path == project.root / FILE_NAME or any(each.is_relative_to(gap.path) for each in real):
                 found[gap.path] = gap.error
-        elif _is_checked(project, path := real[inside] / gap.path.relative_to(inside)):
+        elif gap.may_be_folder or _is_checked(project, gap.path):
+            path = real[inside] / gap.path.relative_to(inside)
             holder = project.holder_of(path).folder
             found |= {} if holder in named else {path: gap.error}
             named.add(holder)
@@ -33,7 +34,7 @@ def unread_paths(project: Project, only: Mission | None) -> dict[Path, DecisionE
 
 
 def _is_checked(project: Project, path: Path) -> bool:
-    """Whether the gate would read a file, or look into a submodule or a link, that had this path."""
+    """Whether the gate would read a file that had this path."""
     names = ("spec.md", "plan.md", META, LOG, *project.settings.documents)
     is_document = any(fnmatchcase(path.name.lower(), name.rpartition("/")[2].lower()) for name in names)
-    return is_document or not path.suffix or path.parent.name == DECISIONS
+    return is_document or path.parent.name == DECISIONS

@@ -17,6 +17,8 @@ class Gap(NamedTuple):
 
     path: Path
     error: DecisionError
+    may_be_folder: bool = False
+    """Whether it is a submodule or a link, whose content git does not list."""
     deleted: bool = False
     """Whether someone deleted it from the work tree, which may be meant as a change."""
 
@@ -66,10 +68,13 @@ def _gap(root: Path, path: Path, mode: str, left_out: bool) -> Gap | None:
     elif not present:
         shown = shlex.quote(files.relative(root, path))
         way_out = f"Bring it back with `decided repair`, or if it is meant to go, run `git rm {shown}`."
-        return Gap(path, files.unreadable(root, path, "git tracks it, and it is missing", way_out), True)
+        return Gap(
+            path, files.unreadable(root, path, "git tracks it, and it is missing", way_out), deleted=True
+        )
     else:
         return None
-    return Gap(path, files.unreadable(root, path, cause, way_out))
+    may_be_folder = mode == _SUBMODULE or (mode == _LINK and not path.suffix)
+    return Gap(path, files.unreadable(root, path, cause, way_out), may_be_folder)
 
 
 def _holds_only_its_target(path: Path) -> bool:

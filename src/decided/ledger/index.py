@@ -39,10 +39,10 @@ class Index:
         self.data = data
         self.entries: list[Entry] = [] if data is None else _parse(root, path, data)
 
-    def check_unmixed(self, holds_anothers_text: Callable[[Entry], bool]) -> None:
+    def check_unmixed(self, find_mixed: Callable[[list[Entry]], Entry | None]) -> None:
         """Raise if a merge has run entries together. Reading alone does not always notice."""
         files.check_no_repeated_key(self._root, self.path, self.data or b"")
-        if mixed := next(filter(holds_anothers_text, self.entries), None):
+        if mixed := find_mixed(self.entries):
             cause = f"the entry of {mixed.decision_id} holds another decision's text, as after a bad merge"
             raise files.unreadable(self._root, self.path, cause, files.RUN_REPAIR)
 

@@ -1,5 +1,6 @@
 """A mission's files as `repair` would leave them, with all but the pages made readable in memory."""
 
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
@@ -54,19 +55,24 @@ class MendedFiles:
         for gap in gaps:
             if not gap.deleted:
                 raise gap.error
-        present = set(files.names_in(mission.root, mission.decisions))
-        listed = (
-            b"".join(filter(None, map(mission.read, (mission.decisions / INDEX, mission.folder / LOG))))
-            if gaps
-            else b""
-        )
-        for path in (gap.path for gap in gaps):
-            # A decision of which nothing is left was deleted on purpose, and so was a file that is not ours.
-            remains = {f"{path.stem}.md", f"{path.stem}.json"} & present or path.stem[3:].encode() in listed
-            if path.name in (META, LOG, INDEX) or (ids_in([path.name], path.suffix or ".") and remains):
-                data = git.stored(mission.folder, ":0", files.relative(mission.folder, path))
-                if data is not None:
-                    self.put(path, data, "brought back from git")
+        shared = [mission.folder / META, mission.folder / LOG, mission.decisions / INDEX]
+        deleted = {gap.path for gap in gaps}
+        for path in filter(deleted.__contains__, shared):
+            self._take_from_git(path)
+        if own := deleted.difference(shared):
+            names = " ".join(files.names_in(mission.root, mission.decisions)).encode()
+            known = {
+                *re.findall(rb"\b[0-9A-Z]{26}\b", b" ".join([names, *filter(None, map(self.read, shared))]))
+            }
+            for path in sorted(own):
+                # A decision of which nothing is left was deleted on purpose, as was a file that is not ours.
+                if path.suffix in (".md", ".json") and path.stem.removeprefix("DM-").encode() in known:
+                    self._take_from_git(path)
+
+    def _take_from_git(self, path: Path) -> None:
+        folder = self._mission.folder
+        if (data := git.stored(folder, ":0", files.relative(folder, path))) is not None:
+            self.put(path, data, "brought back from git")
 
     def _mend_meta(self) -> None:
         mission, path = self._mission, self._mission.folder / META
@@ -114,7 +120,7 @@ class MendedFiles:
     def _mend_index(self, path: Path) -> None:
         root, data = self._mission.root, self.read(path)
         if data is not None and is_damaged(
-            lambda: Index(root, path, data).check_unmixed(self.witnesses.refute)
+            lambda: Index(root, path, data).check_unmixed(self.witnesses.find_mixed)
         ):
             rebuilt = salvage_index.rebuild(self._mission, path, data, self.witnesses)
             self.put(path, rebuilt, "rebuilt from what remains")

@@ -4,26 +4,21 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from decided.core.fold import Record, fold
-from decided.core.model import DEFAULT_ACTOR, Details, Opening, Settled
+from decided.core.fold import Record
+from decided.core.model import DEFAULT_ACTOR, Details, Settled
 from decided.ledger import (
     atomic,
-    details,
     files,
-    log,
-    loose,
     losses,
     page_reader,
     page_writer,
-    restoring,
+    recovery,
     salvage,
 )
-from decided.ledger.details import ENTRY, HISTORY, Json
 from decided.ledger.draft import Draft
 from decided.ledger.history import History
 from decided.ledger.mended_files import MendedFiles, is_damaged
-from decided.ledger.merge import conflicts, entries
-from decided.ledger.mission import INDEX, LOG, META, Mission
+from decided.ledger.mission import INDEX, META, Mission
 from decided.ledger.store import Store
 
 
@@ -35,16 +30,19 @@ class Mending:
     def __init__(self, mission: Mission) -> None:
         self.left_alone: dict[Path, list[str]] = {}
         self._mission = mission
-        self._history = History(mission)
-        self._files = MendedFiles(mission, self._history)
+        history = History(mission)
+        self._files = MendedFiles(mission, history)
         self.changes = self._files.notes
         self._draft = self._read()
         for decision_id in self._draft.paged_ids:
             self._mend_page(decision_id)
-        if self._drop_revived_rows():
+        if recovery.drop_revived_rows(self._draft, self._files, history):
             self._draft = self._read()
-        if self._restore_what_pages_hold():
+        restored, hopeless = recovery.restore_what_pages_hold(self._draft, self._files, history)
+        if restored:
             self._draft = self._read()
+        for path in hopeless:
+            self.left_alone[path] = ["holds too little to restore its decision; correct or delete it"]
         ledger = self._draft.ledger
         for record in ledger.records():
             self._bring_into_step(record)
@@ -84,104 +82,6 @@ class Mending:
         damaged = is_damaged(lambda: draft.page_text(record.entry)) if record else files.conflict_line(data)
         if damaged or page_reader.shows_two_states(draft.page_or_nothing(decision_id)):
             self._files.put(path, salvage.page_file(self._mission, decision_id, data).encode(), "rebuilt")
-
-    def _drop_revived_rows(self) -> bool:
-        draft, path = self._draft, self._mission.folder / LOG
-        revived = [
-            each
-            for record in draft.ledger.records()
-            for each in losses.revived_rows(
-                draft, self._history, record, draft.page_or_nothing(record.entry.decision_id) or None
-            )
-        ]
-        if not revived:
-            return False
-        unwanted = {log.event_id(each.row) for each in revived}
-        kept = (
-            line + b"\n" for line in log.lines(draft.read(path) or b"") if log.event_id(line) not in unwanted
-        )
-        commits = ", ".join(dict.fromkeys(each.commit[:10] for each in revived))
-        self._files.put(path, b"".join(kept), f"took out what {commits} reverted and a merge brought back")
-        events = [event for each in revived if (event := log.event_in(each.row))]
-        gone = {(event.decision_id, None if isinstance(event, Opening) else event.at) for event in events}
-        stale = {
-            entry.decision_id
-            for entry in draft.index.entries
-            if {(entry.decision_id, None), (entry.decision_id, entry.resolved_at)} & gone
-        }
-        if stale:  # The events that remain give such an entry its state again.
-            top, listed = self._index_as_stored()
-            data = entries.assemble(top, (item for item in listed if item["decision_id"] not in stale))
-            self._files.put(draft.index.path, data, "took out what was reverted")
-        return True
-
-    def _restore_what_pages_hold(self) -> bool:
-        draft, mission = self._draft, self._mission
-        to_index: list[Json] = []
-        to_log: list[bytes] = []
-        changed = False
-        for decision_id in draft.paged_ids:
-            record = draft.ledger.get(decision_id)
-            page = draft.page_or_nothing(decision_id)
-            lost = losses.lost_outcomes(record, page) if record else page_reader.closings(decision_id, page)
-            if not lost if record else not page_reader.bullets(page):
-                continue
-            found = restoring.restore(
-                mission, self._history, self._files.witnesses, decision_id, page, record, lost
-            )
-            if found is None:
-                self.left_alone[mission.page(decision_id)] = [
-                    "holds too little to restore its decision; correct or delete it"
-                ]
-                continue
-            changed = True
-            in_index = record is not None and draft.loose_part(decision_id) is None
-            goes_loose = not in_index and (
-                record or ENTRY in found.details or (mission.loose and not found.exact)
-            )
-            how = "from git's history" if found.exact else "from its page, so check its wording"
-            if goes_loose:
-                self._restore_loose(decision_id, found, f"restored {decision_id} {how}")
-                continue
-            to_index += found.entries
-            to_log += found.rows
-            self._files.note(draft.index.path, f"restored {decision_id} {how}")
-            path = mission.details_file(decision_id)
-            if loose.without_entry(found.details) and draft.read(path) is None:
-                self._files.put(
-                    path, details.dump(loose.without_entry(found.details)), "brought back from git"
-                )
-        if to_index:
-            top, listed = self._index_as_stored()
-            self._files.contents[draft.index.path] = entries.assemble(top, [*listed, *to_index])
-        had = draft.read(mission.folder / LOG) or b""
-        if rows := log.beyond(to_log, log.lines(had)):
-            joint = b"\n" if had and not had.endswith(b"\n") else b""
-            self._files.put(
-                mission.folder / LOG, had + joint + b"".join(rows), "restored rows from git's history"
-            )
-        return changed
-
-    def _restore_loose(self, decision_id: str, found: restoring.Restored, note: str) -> None:
-        """The file has room for one entry, so each other outcome needs its row in the history."""
-        draft, path = self._draft, self._mission.details_file(decision_id)
-        stored = found.details | details.load(self._mission.root, path, draft.read(path))
-        had = loose.rows(details.load(self._mission.root, path, draft.read(path)))
-        rows = [*had, *log.beyond(found.rows, had)]
-        items = [*found.entries, *([stored[ENTRY]] if decision_id in draft.ledger else [])]
-        events = log.Log(path, rows)
-        record = fold(
-            list(map(entries.as_entry, items)),
-            opening=next(iter(events.openings), None),
-            closings=events.closings,
-        )
-        rows += draft.missing_rows(record, DEFAULT_ACTOR)
-        base: Json = loose.without_entry(stored) | {ENTRY: items[0], HISTORY: []}
-        self._files.put(path, details.dump(loose.with_entry(base, record.entry, rows)), note)
-
-    def _index_as_stored(self) -> tuple[Json, list[Json]]:
-        top = conflicts.whole_object(self._files.read(self._draft.index.path) or b"")
-        return top or {"mission_id": self._mission.mission_id, "version": 1}, entries.listed_in(top)
 
     def _bring_into_step(self, record: Record) -> None:
         draft, entry, mended = self._draft, record.entry, self._files.contents

@@ -6,6 +6,7 @@ A formatter may have changed a page's bullet signs, emphasis and line breaks, so
 import re
 from contextlib import suppress
 from datetime import date, datetime
+from functools import lru_cache
 
 from msgspec.structs import replace
 
@@ -52,16 +53,23 @@ def title_id(text: str) -> str | None:
 def bullet(line: str) -> tuple[str, str] | None:
     """The label and value of a generated bullet. One that a person added to is theirs."""
     found = re.fullmatch(_BULLET, line)
-    return (found[1], re.sub(r"\n[ \t]++", " ", found[2])) if found and found[1] in LABELS else None
+    if found is None or found[1] not in LABELS:
+        return None
+    return found[1], re.sub(r"\n[ \t]++", " ", found[2]) if "\n" in found[2] else found[2]
 
 
 def bullets(text: str) -> dict[str, str]:
-    return dict(filter(None, map(bullet, header(text))))
+    return dict(_all_bullets(text))
+
+
+@lru_cache(1)  # Each check of a page asks for these.
+def _all_bullets(text: str) -> tuple[tuple[str, str], ...]:
+    return tuple(filter(None, map(bullet, header(text))))
 
 
 def shows_two_states(text: str) -> bool:
     """Whether it has two lines for its status or its time of closing, as when both sides were kept."""
-    shown = {found for found in map(bullet, header(text)) if found and found[0] in ("Status", "Resolved")}
+    shown = {found for found in _all_bullets(text) if found[0] in ("Status", "Resolved")}
     return len(shown) > len(dict(shown))
 
 

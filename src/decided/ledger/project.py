@@ -13,7 +13,7 @@ from msgspec import Struct
 from decided.core import inputs, limits
 from decided.core.errors import DecisionError, ErrorCode
 from decided.core.text import one_line, slugify
-from decided.ledger import checkout, files, git, settings
+from decided.ledger import checkout, files, git, handles, settings
 from decided.ledger.folders import Search
 from decided.ledger.mission import DECISIONS, GENERAL, LOG, META, Mission
 from decided.ledger.root import StrPath, find_root, working_directory
@@ -27,8 +27,6 @@ def unheard(message: str) -> None:
     """The `Notify` of a caller that gave none."""
 
 
-_NUMBER_PREFIX = r"^\d+-"
-_ID_SUFFIX = r"-0[0-9A-HJKMNP-TV-Z]{7}$"
 _BRANCH_NUMBER = r"(\d{8}-\d{6}|\d{3,})-"
 """What Spec Kit starts the names of a feature's folder and branches with: a time or a serial number."""
 
@@ -61,7 +59,7 @@ class Project:
             return exact
         wanted = wanted.lower()
         missions = self.missions()
-        for matches in (_has_folder, _has_id, _has_number, _has_name):
+        for matches in (handles.has_folder, handles.has_id, handles.has_number, handles.has_name):
             if found := [mission for mission in missions if matches(mission, wanted)]:
                 return _only(found, f"Several missions match '{handle}'.")
         return None if "/" in wanted or "\\" in wanted else self.named(slugify(wanted))
@@ -179,7 +177,7 @@ class Project:
         loose = any(
             fnmatchcase(name, pattern.lower())
             for pattern in self.settings.loose_missions
-            for name in (handle.lower(), *_names(folder.name))
+            for name in (handle.lower(), *handles.names(folder.name))
         )
         return Mission(self.root, folder, handle=handle, loose=loose)
 
@@ -210,7 +208,7 @@ class Project:
             for folder, parent in self._folders.items()
             if any(folder.name.lower() in name or name in folder.name.lower() for name in spelled)
         ]
-        for matches in (_has_folder, _has_suffixed_folder, _has_name):
+        for matches in (handles.has_folder, handles.has_suffixed_folder, handles.has_name):
             if found := [mission for mission in missions if any(matches(mission, name) for name in spelled)]:
                 return [mission for mission in found if mission.handle == branch] or found
         return []
@@ -235,7 +233,7 @@ class Project:
         if re.fullmatch(r"0[0-9A-Z]{7}([0-9A-Z]{18})?", handle.upper()):
             for mission in missions:
                 _ = mission.meta
-        names = {name: mission.slug for mission in missions for name in _names(mission.slug)}
+        names = {name: mission.slug for mission in missions for name in handles.names(mission.slug)}
         close = get_close_matches(handle.lower(), names) + [name for name in names if handle.lower() in name]
         near = list(dict.fromkeys(names[name] for name in close))[:5]
         command = f"decided mission new {shlex.quote(handle.lstrip('-'))}"
@@ -266,43 +264,3 @@ def _only(missions: list[Mission], why: str) -> Mission:
     if len(missions) > 1:
         raise ambiguous(missions, why)
     return missions[0]
-
-
-def bare_name(slug: str) -> str:
-    return re.sub(_NUMBER_PREFIX, "", re.sub(_ID_SUFFIX, "", slug))
-
-
-def _names(slug: str) -> list[str]:
-    names = (slug, re.sub(_ID_SUFFIX, "", slug), re.sub(_NUMBER_PREFIX, "", slug), bare_name(slug))
-    return [name.lower() for name in names]
-
-
-def _id_of(mission: Mission) -> str:
-    """One mission's damaged `meta.json` must not stop work in the others."""
-    try:
-        return (mission.mission_id or "").lower()
-    except DecisionError:
-        return ""
-
-
-def _has_folder(mission: Mission, wanted: str) -> bool:
-    return wanted in (mission.slug.lower(), mission.handle.lower())
-
-
-def _has_suffixed_folder(mission: Mission, wanted: str) -> bool:
-    slug = mission.slug.lower()
-    return wanted.startswith(f"{slug}-") and wanted == f"{slug}-{_id_of(mission)[:8]}"
-
-
-def _has_id(mission: Mission, wanted: str) -> bool:
-    mission_id = _id_of(mission)
-    return wanted in (mission_id, mission_id[:8])
-
-
-def _has_number(mission: Mission, wanted: str) -> bool:
-    number = mission.slug.partition("-")[0]
-    return number.isdecimal() and wanted.isdecimal() and number.lstrip("0") == wanted.lstrip("0")
-
-
-def _has_name(mission: Mission, wanted: str) -> bool:
-    return wanted in _names(mission.slug)

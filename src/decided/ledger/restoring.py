@@ -63,7 +63,7 @@ def restore(
 
 
 def _folded(stored: Stored, witnesses: Witnesses) -> Record | None:
-    if stored.entry is None or witnesses.refute(entry := entries.as_entry(stored.entry)):
+    if stored.entry is None or witnesses.find_mixed([entry := entries.as_entry(stored.entry)]):
         return None
     closings = [event for row in stored.rows if isinstance(event := log.event_in(row), Outcome)]
     return fold([entry], closings=closings)

@@ -25,7 +25,7 @@ def rebuild(mission: Mission, path: Path, data: bytes, witnesses: Witnesses) -> 
         top = conflicts.whole_object(copy)
         listed = entries.listed_in(top)
         complete = top is not None and top.get("entries") == listed
-        return top if complete and not any(witnesses.refute(entries.as_entry(e)) for e in listed) else None
+        return top if complete and not witnesses.find_mixed(list(map(entries.as_entry, listed))) else None
 
     if top := whole(data):  # It was only saved in another encoding.
         return _assembled(mission, top, top["entries"])

@@ -5,8 +5,9 @@ JSON. A row of the log is one line, and a page is one file, so neither can take 
 """
 
 import re
-from collections.abc import Callable, Iterable, Iterator
-from functools import cached_property
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache, cached_property
 from itertools import accumulate
 
 from decided.core.markdown import unformatted
@@ -16,6 +17,7 @@ from decided.ledger.log import Log
 
 _Fact = tuple[str, object]
 _OF_OUTCOME = ("closed", "answer", "rationale")
+_TEXTS = ("question", "options", "answer", "rationale")
 _PARAGRAPHS = 100
 
 
@@ -38,15 +40,23 @@ class Witnesses:
         well_formed = (entry.resolved_at is None) == (entry.status is Status.OPEN)
         return not self.know(entry.decision_id) or (well_formed and not self._unconfirmed(entry))
 
-    def refute(self, entry: Entry) -> bool:
-        """Whether the entry holds something that belongs to another decision. A correction does not."""
-        strange = self._unconfirmed(entry)
-        if not strange or not self.know(entry.decision_id):
-            return False
-        foreign = strange & self._all_facts
-        # A write that was killed leaves an entry that is closed when neither the log nor the page is.
-        ahead = ("closed", entry.resolved_at) in strange - foreign or not self._page_of(entry.decision_id)
-        return any(not (ahead and name in _OF_OUTCOME) for name, _ in foreign)
+    def find_mixed(self, entries: Sequence[Entry]) -> Entry | None:
+        """An entry that holds something of another decision's. One that was only corrected does not."""
+        held = cache(lambda: Counter(_plain(fact) for entry in entries for fact in _facts(entry)))
+        for entry in entries:
+            strange, decision_id = self._unconfirmed(entry), entry.decision_id
+            if not strange or not self.know(decision_id):
+                continue
+            foreign = strange & self._all_facts
+            # A write that was killed leaves an entry that is closed when neither the log nor the page is.
+            if ("closed", entry.resolved_at) in strange - foreign or not self._page_of(decision_id):
+                foreign = {fact for fact in foreign if fact[0] not in _OF_OUTCOME}
+            if decision_id not in self._events:
+                # Its page may have been reworded, and decisions often share a text such as "Out of scope".
+                foreign = {fact for fact in foreign if fact[0] not in _TEXTS or held()[fact] == 1}
+            if foreign:
+                return entry
+        return None
 
     def _unconfirmed(self, entry: Entry) -> set[_Fact]:
         events = self._events.get(entry.decision_id, ())

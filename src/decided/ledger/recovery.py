@@ -1,0 +1,110 @@
+"""Undoing what a bad merge did to readable files: rows that it revived, and decisions that it lost."""
+
+from pathlib import Path
+
+from decided.core.fold import fold
+from decided.core.model import DEFAULT_ACTOR, Opening
+from decided.ledger import details, log, loose, losses, page_reader
+from decided.ledger.details import ENTRY, Json
+from decided.ledger.draft import Draft
+from decided.ledger.history import History
+from decided.ledger.mended_files import MendedFiles
+from decided.ledger.merge import conflicts, entries
+from decided.ledger.mission import LOG
+from decided.ledger.restoring import Restored, restore
+
+
+def drop_revived_rows(draft: Draft, mended: MendedFiles, history: History) -> bool:
+    """Take out what a commit reverted and a merge brought back. Returns whether there was any."""
+    revived = [
+        each
+        for record in draft.ledger.records()
+        for each in losses.revived_rows(
+            draft, history, record, draft.page_or_nothing(record.entry.decision_id) or None
+        )
+    ]
+    if not revived:
+        return False
+    path, unwanted = draft.mission.folder / LOG, {log.event_id(each.row) for each in revived}
+    kept = (line + b"\n" for line in log.lines(draft.read(path) or b"") if log.event_id(line) not in unwanted)
+    commits = ", ".join(dict.fromkeys(each.commit[:10] for each in revived))
+    mended.put(path, b"".join(kept), f"took out what {commits} reverted and a merge brought back")
+    events = [event for each in revived if (event := log.event_in(each.row))]
+    unopened = {event.decision_id for event in events if isinstance(event, Opening)}
+    unclosed = {(event.decision_id, event.at) for event in events}
+    stale = {
+        e.decision_id
+        for e in draft.index.entries
+        if e.decision_id in unopened or (e.decision_id, e.resolved_at) in unclosed
+    }
+    if stale:  # The events that remain give such an entry its state again.
+        top, listed = _index_as_stored(draft)
+        data = entries.assemble(top, (item for item in listed if item["decision_id"] not in stale))
+        mended.put(draft.index.path, data, "took out what was reverted")
+    return True
+
+
+def restore_what_pages_hold(draft: Draft, mended: MendedFiles, history: History) -> tuple[bool, list[Path]]:
+    """Returns whether anything was restored, and the pages that hold too little for that."""
+    mission, hopeless = draft.mission, []
+    restored, for_index = False, dict[str, Restored]()
+    for decision_id in draft.paged_ids:
+        record, page = draft.ledger.get(decision_id), draft.page_or_nothing(decision_id)
+        lost = losses.lost_outcomes(record, page) if record else page_reader.closings(decision_id, page)
+        if not (lost or (record is None and page_reader.bullets(page))):
+            continue
+        found = restore(mission, history, mended.witnesses, decision_id, page, record, lost)
+        if found is None:
+            hopeless.append(mission.page(decision_id))
+            continue
+        restored = True
+        # A decision goes back to where it is or was kept. If that is not known, to where a new one would.
+        was_loose = ENTRY in found.details or (mission.loose and not found.exact)
+        if draft.loose_part(decision_id) if record else was_loose:
+            _put_loose(draft, mended, decision_id, found)
+        else:
+            for_index[decision_id] = found
+    if for_index:
+        _put_in_index(draft, mended, for_index)
+    return restored, hopeless
+
+
+def _put_loose(draft: Draft, mended: MendedFiles, decision_id: str, found: Restored) -> None:
+    """The file has room for one entry, so each other outcome needs its row in the history."""
+    path = draft.mission.details_file(decision_id)
+    now = details.load(draft.mission.root, path, draft.read(path))
+    rows = [*loose.rows(now), *log.beyond(found.rows, loose.rows(now))]
+    items = [*found.entries, *filter(None, [now.get(ENTRY)])]
+    events = log.Log(path, rows)
+    opening = next(iter(events.openings), None)
+    record = fold(list(map(entries.as_entry, items)), opening=opening, closings=events.closings)
+    rows += draft.missing_rows(record, DEFAULT_ACTOR)
+    stored = loose.without_entry(found.details | now) | {ENTRY: items[0]}
+    mended.put(path, details.dump(loose.with_entry(stored, record.entry, rows)), _note(decision_id, found))
+
+
+def _put_in_index(draft: Draft, mended: MendedFiles, restored: dict[str, Restored]) -> None:
+    """An id may now have several entries. The usual fold makes them one, and logs any rival."""
+    top, listed = _index_as_stored(draft)
+    for decision_id, found in restored.items():
+        listed += found.entries
+        mended.note(draft.index.path, _note(decision_id, found))
+        path, kept = draft.mission.details_file(decision_id), loose.without_entry(found.details)
+        if kept and draft.read(path) is None:
+            mended.put(path, details.dump(kept), "brought back from git")
+    mended.contents[draft.index.path] = entries.assemble(top, listed)
+    path = draft.mission.folder / LOG
+    had = draft.read(path) or b""
+    if rows := log.beyond((row for found in restored.values() for row in found.rows), log.lines(had)):
+        joint = b"\n" if had and not had.endswith(b"\n") else b""
+        mended.put(path, had + joint + b"".join(rows), "restored rows from git's history")
+
+
+def _note(decision_id: str, found: Restored) -> str:
+    source = "git's history" if found.exact else "its page, so check its wording"
+    return f"restored {decision_id} from {source}"
+
+
+def _index_as_stored(draft: Draft) -> tuple[Json, list[Json]]:
+    top = conflicts.whole_object(draft.index.data or b"")
+    return top or {"mission_id": draft.mission.mission_id, "version": 1}, entries.listed_in(top)

@@ -105,6 +105,16 @@ def test_a_branch_names_a_mission_only_by_its_whole_name(repo, branch, mission):
     assert repo.ok("record", "Use UTC", "--rationale", "Zones")["mission_slug"] == mission
 
 
+@pytest.mark.parametrize(
+    ("branch", "folder"), [("feature/pay", "feature/pay"), ("002-fix", "billing/002-refunds")]
+)
+def test_a_branch_names_a_nested_mission_by_its_path_or_its_number(empty, branch, folder):
+    empty.write(f"specs/{folder}/spec.md", "")
+    empty.ok("mission", "new", folder)
+    empty.git("switch", "--create", branch)
+    assert empty.ok("record", "Use UTC", "--rationale", "Zones")["path"].startswith(f"specs/{folder}/")
+
+
 def test_a_call_from_a_subfolder_finds_the_root_and_names_files_from_it(repo):
     here = repo.write("src/shop/db.py", "").parent
     files = ("--file", "db.py", "--file", "src/shop/*.sql", "--file", "../x", "--file", here / "abs.py")

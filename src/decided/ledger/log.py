@@ -50,7 +50,7 @@ class Log:
         self.torn: list[int] = []
         """The numbers of the lines that are not JSON."""
         self.has_overlong_row = False
-        decode = _decoder().decode
+        decode, still_open = _decoder().decode, Status.OPEN
         number = blank = 0
         for number, line in enumerate(lines, 1):
             try:
@@ -65,7 +65,7 @@ class Log:
                 continue
             if isinstance(payload, _Opening):
                 self.openings.append(payload)
-            elif payload.status is not Status.OPEN:
+            elif payload.status is not still_open:
                 self.closings.append(payload)
         self.line_count = number - blank
 

@@ -66,8 +66,8 @@ class Project:
 
     def named(self, name: str) -> Mission | None:
         """The mission of exactly this name that lies directly in a mission folder."""
-        for parent in self.parents:
-            listed = name in files.names_in(self.root, parent) and _is_plain(name)
+        for parent, names in self._listings.items():
+            listed = name in names and _is_plain(name)
             if listed and os.path.isdir(parent / name) and self.search.is_mission(parent / name):
                 return self._mission(parent, parent / name)
         return None
@@ -116,7 +116,7 @@ class Project:
     def top_paths(self) -> list[str]:
         """Whatever lies directly in the mission folders, found without looking into any of it."""
         parents = zip(self.settings.mission_folders, self.parents, strict=True)
-        listed = ((path, name) for path, parent in parents for name in files.names_in(self.root, parent))
+        listed = ((path, name) for path, parent in parents for name in self._listings[parent])
         return sorted(f"{path}/{name}" for path, name in listed if _is_plain(name))
 
     def paths_nested_in(self, path: str) -> list[str]:
@@ -158,6 +158,14 @@ class Project:
         for parent in parents:
             files.check_inside(self.root, parent)
         return parents
+
+    @cached_property
+    def _listings(self) -> dict[Path, set[str]]:
+        return {parent: set(files.names_in(self.root, parent)) for parent in self.parents}
+
+    @cached_property
+    def _top_names(self) -> set[str]:
+        return set().union(*self._listings.values())
 
     @cached_property
     def _folders(self) -> dict[Path, Path]:
@@ -203,11 +211,19 @@ class Project:
         """Branches look like `checkout`, `feature/checkout`, `001-checkout` or `kitty/mission-X-lane-a`."""
         last = branch.rpartition("/")[2]
         spelled = {last.lower(), re.sub(r"^mission-|-(lane-\w+|WP\d+|coord)$", "", last).lower()}
-        missions = [
-            self._mission(parent, folder)
-            for folder, parent in self._folders.items()
-            if any(folder.name.lower() in name or name in folder.name.lower() for name in spelled)
-        ]
+        if re.match(_BRANCH_NUMBER, last):
+            missions = self.missions()
+        else:  # Searching thousands of folders for nested missions would slow every call on `main`.
+            alike = (
+                name
+                for name in self._top_names
+                if any(name.lower() in s or s in name.lower() for s in spelled)
+            )
+            missions = list(filter(None, map(self.named, alike)))
+            if (
+                branch.partition("/")[0] in self._top_names and last != branch
+            ):  # As in specs/feature/checkout.
+                missions = self.missions()
         for matches in (handles.has_folder, handles.has_suffixed_folder, handles.has_name):
             if found := [mission for mission in missions if any(matches(mission, name) for name in spelled)]:
                 return [mission for mission in found if mission.handle == branch] or found

@@ -258,3 +258,10 @@ def test_spec_kits_feature_is_found_by_its_file_or_its_number(empty, branch, fea
         empty.write(".specify/feature.json", feature)
     empty.git("switch", "--create", branch)
     assert empty.ok("record", "Use UTC", "--rationale", "Zones")["mission_slug"] == mission
+
+
+def test_a_damaged_feature_file_stops_a_write_that_names_no_mission(repo):
+    repo.write(".specify/feature.json", '{"feature_directory": "kitty-specs/checkout",}')
+    error = repo.fails("LEDGER_UNREADABLE", "record", "Use cents", "--rationale", "Floats round")
+    assert error["details"]["path"] == ".specify/feature.json"
+    assert repo.recorded("Use cents", "--mission", "checkout") in repo.ok("recall")["briefing"]

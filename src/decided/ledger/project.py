@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
 from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path
@@ -32,7 +31,7 @@ _BRANCH_NUMBER = r"(\d{8}-\d{6}|\d{3,})-"
 
 
 class _SpecKitFeature(Struct):
-    feature_directory: str = ""
+    feature_directory: str | None = None
 
 
 class Project:
@@ -92,11 +91,13 @@ class Project:
             here = self.root
         # In one of Spec Kitty's worktrees, the mission's folder is at the same place as in the root.
         inside = re.sub(r"^\.worktrees/[^/]+/", "", files.relative(self.root, here))
-        if mission := self._around(self.root / inside) or self._spec_kit_feature():
-            return mission.handle
-        branch = git.branch(here)
-        found = (self._named_by(branch) or self._numbered_like(branch)) if branch else []
-        return found[0].handle if len(found) == 1 else None
+        try:
+            mission = self._around(self.root / inside) or self._spec_kit_feature()
+        except DecisionError:  # Spec Kit's file is damaged. Only the branch can stand in for it.
+            if (mission := self._of_branch(here)) is None:
+                raise
+        mission = mission or self._of_branch(here)
+        return mission.handle if mission else None
 
     def sole_handle(self) -> str:
         """The only mission besides `general`."""
@@ -200,12 +201,17 @@ class Project:
     def _spec_kit_feature(self) -> Mission | None:
         """The feature that Spec Kit's own commands work on, whatever the branch."""
         named, path = os.environ.get("SPECIFY_FEATURE_DIRECTORY"), self.root / ".specify/feature.json"
-        with suppress(DecisionError):
-            if not named and (data := files.read(self.root, path, limits.SETTINGS_BYTES, links=True)):
-                named = files.parse_json(self.root, path, data, _SpecKitFeature, "").feature_directory
+        if not named and (data := files.read(self.root, path, limits.SETTINGS_BYTES, links=True)):
+            way_out = "Correct it, or name the mission."
+            named = files.parse_json(self.root, path, data, _SpecKitFeature, way_out).feature_directory
         if not named or not named.isprintable():
             return None
         return self._around(Path(os.path.normpath(self.root / named.replace("\\", "/"))))
+
+    def _of_branch(self, here: Path) -> Mission | None:
+        branch = git.branch(here)
+        found = (self._named_by(branch) or self._numbered_like(branch)) if branch else []
+        return found[0] if len(found) == 1 else None
 
     def _named_by(self, branch: str) -> list[Mission]:
         """Branches look like `checkout`, `feature/checkout`, `001-checkout` or `kitty/mission-X-lane-a`."""

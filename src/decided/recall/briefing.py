@@ -57,8 +57,8 @@ def recall_briefing(
 
 
 def _implied(project: Project) -> Mission | None:
-    handle = project.implied_handle()
     with suppress(DecisionError):
+        handle = project.implied_handle()
         return project.find(handle) if handle else None
     return None
 

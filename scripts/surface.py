@@ -16,7 +16,7 @@ import decided
 from decided.agents.mcp_tools import TOOLS
 from decided.cli import app
 from decided.core.findings import Kind
-from decided.ledger.settings import Settings
+from decided.settings import Settings
 
 ROOT = Path(__file__).parents[1]
 SNAPSHOT = ROOT / "tests" / "surface.txt"

@@ -13,7 +13,7 @@ import pytest
 import decided
 from decided.capture import run, store
 from decided.core import limits
-from decided.ledger.homes import config_folder
+from decided.system.user_folders import config_folder
 from serving import serving
 from support import Repo
 from transcripts import Claude, codex

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 import decided
-from decided.ledger.homes import cache_folder
+from decided.system.user_folders import cache_folder
 from support import PROJECT, SAMPLES, needs_samples, question
 
 

@@ -63,7 +63,6 @@ if TYPE_CHECKING:
     from decided.ledger.declare import record_decision
     from decided.ledger.missions import new_mission
     from decided.ledger.repair import repair
-    from decided.ledger.root import find_root
     from decided.recall.briefing import recall_briefing
     from decided.recall.commits import check_commit
     from decided.recall.exchange.importing import import_decisions
@@ -71,6 +70,7 @@ if TYPE_CHECKING:
     from decided.recall.queries import list_decisions, list_missions, show_decision
     from decided.recall.review import review, stats
     from decided.recall.search import search
+    from decided.system.root import find_root
     from decided.web.export import export
     from decided.web.server import serve
 
@@ -184,7 +184,7 @@ _HOMES = {
     "ledger.declare": "record_decision",
     "ledger.missions": "new_mission",
     "ledger.repair": "repair",
-    "ledger.root": "find_root",
+    "system.root": "find_root",
     "recall.briefing": "recall_briefing",
     "recall.commits": "check_commit",
     "recall.exchange.importing": "import_decisions",

@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 
 from decided.agents.events import CAPTURE_EVENTS, EDIT_TOOLS, Event
-from decided.ledger.root import StrPath, find_root, working_in
+from decided.system.root import StrPath, find_root, working_in
 
 
 def respond(data: bytes, root: StrPath | None = None) -> dict[str, Any] | None:

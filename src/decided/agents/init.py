@@ -8,9 +8,9 @@ from decided.agents.skills import Agent
 from decided.capture import projects
 from decided.core import inputs
 from decided.core.replies import InitReply
-from decided.ledger.lock import locked
 from decided.ledger.project import Project
-from decided.ledger.root import StrPath
+from decided.system.lock import locked
+from decided.system.root import StrPath
 
 
 def init(

@@ -15,7 +15,7 @@ from typing import Any
 
 from decided.agents.plan import Plan
 from decided.core.text import decode
-from decided.ledger.homes import state_folder
+from decided.system.user_folders import state_folder
 
 Edit = Callable[[dict[str, Any]], None]
 

@@ -18,7 +18,7 @@ from decided.agents.mcp_tools import TOOLS, Tool
 from decided.core import limits
 from decided.core.errors import DecisionError, invalid
 from decided.core.version import __version__
-from decided.ledger.root import StrPath, find_root
+from decided.system.root import StrPath, find_root
 
 _INSTRUCTIONS = (
     "This repository's decision ledger. Call precedent before asking the user a question, and why before "

@@ -8,10 +8,10 @@ from contextlib import suppress
 from decided.agents import blocks
 from decided.agents.plan import Plan
 from decided.core.errors import DecisionError, ErrorCode
-from decided.ledger import git
 from decided.ledger.merge import DRIVER
 from decided.ledger.mission import DECISIONS, INDEX, LOG, META
-from decided.ledger.settings import Settings
+from decided.settings import Settings
+from decided.system import git
 
 _ATTRIBUTES, _CONFIG = ".gitattributes", ".git/config"
 _OURS = (f"{DECISIONS}/{INDEX}", f"{DECISIONS}/DM-*.md", f"{DECISIONS}/DM-*.json")

@@ -11,10 +11,10 @@ from pathlib import Path
 
 from decided.agents.events import Event
 from decided.core.errors import DecisionError
-from decided.ledger.homes import cache_folder
-from decided.ledger.root import root_relative
 from decided.recall import quoting
 from decided.recall.search import why
+from decided.system.root import root_relative
+from decided.system.user_folders import cache_folder
 
 _ROOM_FOR_FILES = 4000
 _KEPT_SECONDS = 30 * 24 * 3600

@@ -12,8 +12,8 @@ from decided.capture.replies import Registered
 from decided.capture.transcripts import files
 from decided.capture.transcripts.files import Transcript
 from decided.core.text import one_line
-from decided.ledger.files import os_cause
 from decided.ledger.project import Notify
+from decided.system.files import os_cause
 
 OWN_CALL = "decided-own-call-"
 """How the name of the folder that our own model calls run in starts."""

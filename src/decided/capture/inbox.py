@@ -24,8 +24,8 @@ from decided.ledger.given import given_details
 from decided.ledger.mission import GENERAL, Mission
 from decided.ledger.missions import mission_to_write_in
 from decided.ledger.project import Notify, Project, handle_in_environment
-from decided.ledger.root import StrPath, find_root, root_relative
 from decided.ledger.store import Store
+from decided.system.root import StrPath, find_root, root_relative
 
 
 def inbox(*, project: str | None = None, everything: bool = False) -> Inbox:

@@ -16,8 +16,8 @@ from decided.capture.replies import CaptureReply, Item, Outgoing, Skip
 from decided.capture.schedule import Progress
 from decided.core import limits
 from decided.core.model import Decider
-from decided.ledger.files import os_cause
 from decided.ledger.project import Notify
+from decided.system.files import os_cause
 
 
 class Miner:

@@ -12,8 +12,8 @@ from decided.capture.replies import ProjectList, Registered
 from decided.core import inputs
 from decided.core.errors import invalid
 from decided.core.text import one_line
-from decided.ledger import git
-from decided.ledger.root import StrPath, find_root, root_in_environment, working_directory
+from decided.system import git
+from decided.system.root import StrPath, find_root, root_in_environment, working_directory
 
 
 def add_project(

@@ -9,8 +9,8 @@ from decided.capture import answers, conversations, projects, schedule, store
 from decided.capture.conversations import Conversation
 from decided.capture.replies import CaptureReply, Item, Skip
 from decided.core.errors import DecisionError
-from decided.ledger.files import os_cause
 from decided.ledger.project import Notify, unheard
+from decided.system.files import os_cause
 
 Clock = Callable[[], float]
 

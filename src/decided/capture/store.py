@@ -10,9 +10,9 @@ import msgspec
 
 from decided.capture.replies import Item
 from decided.core.errors import DecisionError, ErrorCode
-from decided.ledger import atomic, files
-from decided.ledger.homes import state_folder
-from decided.ledger.lock import locked
+from decided.system import atomic, files
+from decided.system.lock import locked
+from decided.system.user_folders import state_folder
 
 Db = sqlite3.Connection
 _SCHEMA = """

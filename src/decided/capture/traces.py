@@ -18,8 +18,8 @@ from decided.capture.conversations import Conversation
 from decided.capture.transcripts import files
 from decided.capture.transcripts.rows import Action, as_map, parse
 from decided.core.times import seconds_of
-from decided.ledger import git
 from decided.ledger.project import Notify
+from decided.system import git
 
 # Made when it is first needed. The store's version stays, since an older program passes over it.
 _TABLE = "CREATE TABLE IF NOT EXISTS traces (path TEXT PRIMARY KEY, project TEXT, trace BLOB)"

@@ -10,7 +10,7 @@ from decided.cli.output import print_json, say
 from decided.gate import formats
 from decided.gate.formats import Format
 from decided.gate.verify import verify as verify_ledger
-from decided.ledger.root import find_root
+from decided.system.root import find_root
 
 
 def verify(

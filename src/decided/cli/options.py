@@ -8,7 +8,7 @@ import typer
 
 from decided.core import inputs, limits
 from decided.core.errors import invalid
-from decided.ledger.root import as_typed, find_root
+from decided.system.root import as_typed, find_root
 
 
 def text_option(name: str, help: str, metavar: str = "TEXT") -> Any:

@@ -7,7 +7,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from decided.features.model import Change, Commit
-from decided.ledger import git
+from decided.system import git
 
 _MOST_COMPARED = 3
 

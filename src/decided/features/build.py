@@ -16,9 +16,9 @@ from decided.features.model import UNPLACED, Log
 from decided.features.replies import BuildReply
 from decided.features.stories import told
 from decided.features.topics import Topics
-from decided.ledger import git
 from decided.ledger.project import Notify, Project, unheard
-from decided.ledger.root import StrPath
+from decided.system import git
+from decided.system.root import StrPath
 
 Correction = Callable[[Log, Material], object]
 

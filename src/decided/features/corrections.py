@@ -13,7 +13,7 @@ from decided.features.gathering import Material
 from decided.features.model import UNPLACED, Change, Log, Placement, Wording
 from decided.features.replies import ShownFeature
 from decided.ledger.project import Project
-from decided.ledger.root import StrPath
+from decided.system.root import StrPath
 
 
 def move_to_feature(

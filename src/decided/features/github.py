@@ -10,7 +10,6 @@ from urllib.parse import urljoin, urlsplit
 import msgspec
 from msgspec import Struct
 
-from decided.capture import http
 from decided.capture.store import Db, transaction
 from decided.core import limits
 from decided.core.text import one_line
@@ -19,8 +18,8 @@ from decided.core.version import __version__
 from decided.features import store
 from decided.features.pulls import Pull
 from decided.features.replies import BuildReply
-from decided.ledger import programs
 from decided.ledger.project import Notify
+from decided.system import http, programs
 
 _REMOTE = re.compile(
     r"(?:\w+://)?(?:[^@/]+@)?([\w.-]+)(?::\d+)?[:/](\w[\w.-]*/(?!\.+$)[\w.-]+?)(?:\.git)?/?", re.ASCII

@@ -13,8 +13,8 @@ from msgspec import Struct, field
 
 from decided.core import limits
 from decided.features.model import Commit
-from decided.ledger import git
 from decided.ledger.project import Notify
+from decided.system import git
 
 _USUAL_TRUNKS = ("main", "master", "trunk", "develop")
 _BOT = re.compile(r"(?i)\[bot\]|[-_ ]bot(?:$|[\n@])|^(?:dependabot|renovate|github.actions|pre-commit-ci)\b")

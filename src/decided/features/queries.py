@@ -24,10 +24,10 @@ from decided.features.replies import (
     Step,
 )
 from decided.ledger.project import Notify, Project
-from decided.ledger.root import StrPath, find_root, root_relative
 from decided.recall import search
 from decided.recall.filters import OneOrMany, choices
 from decided.recall.words import indexed, words
+from decided.system.root import StrPath, find_root, root_relative
 
 
 def list_features(

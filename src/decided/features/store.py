@@ -13,8 +13,8 @@ import msgspec
 from decided.capture.store import Db, alone, private_database
 from decided.core import limits
 from decided.core.errors import DecisionError, ErrorCode
-from decided.ledger import git
-from decided.ledger.homes import state_folder
+from decided.system import git
+from decided.system.user_folders import state_folder
 
 _Kept = TypeVar("_Kept")
 

@@ -5,11 +5,12 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
+from decided import settings
 from decided.core import inputs
 from decided.core.errors import DecisionError, invalid
 from decided.gate.reading import Documents
-from decided.ledger import files, git, settings
 from decided.ledger.project import Project
+from decided.system import files, git
 
 
 class Changes:

@@ -15,7 +15,7 @@ from decided.core.findings import Finding, FixAction, Kind, Report, Severity
 from decided.core.text import counted, one_line, printable
 from decided.core.version import __version__
 from decided.gate.rules import RULES
-from decided.ledger import git
+from decided.system import git
 
 
 class Format(StrEnum):

@@ -10,9 +10,9 @@ from decided.core import ids, limits
 from decided.core.errors import DecisionError
 from decided.core.text import decode
 from decided.gate.scanner import Citation, Marker, Scan, TooManyError, may_have_anchors, scan
-from decided.ledger import files
 from decided.ledger.folders import Search, is_glob
 from decided.ledger.mission import DECISIONS, META, Mission
+from decided.system import files
 
 
 class Mention(Struct, frozen=True):

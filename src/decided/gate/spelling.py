@@ -7,9 +7,9 @@ from pathlib import Path
 
 from decided.core.errors import DecisionError, invalid
 from decided.gate.reading import Documents
-from decided.ledger import files
 from decided.ledger.project import Project
-from decided.ledger.settings import FILE_NAME, Settings
+from decided.settings import FILE_NAME, Settings
+from decided.system import files
 
 _ALIKE = 0.75
 

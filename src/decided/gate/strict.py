@@ -13,9 +13,10 @@ from jsonschema.exceptions import best_match
 
 from decided.core.errors import DecisionError
 from decided.core.text import one_line
-from decided.ledger import files, log
+from decided.ledger import log
 from decided.ledger.details import ENTRY, HISTORY
 from decided.ledger.store import Store
+from decided.system import files
 
 _ENTRIES_A_PART = 10_000
 _EVENT_SCHEMAS = {log.OPENED: "event-opened", log.RESOLVED: "event-resolved"}

@@ -12,7 +12,7 @@ from decided.gate.reading import mentions
 from decided.ledger.declare import supersede_in_ledger
 from decided.ledger.given import given_details
 from decided.ledger.project import Project
-from decided.ledger.root import StrPath
+from decided.system.root import StrPath
 
 
 def supersede_decision(

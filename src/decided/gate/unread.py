@@ -7,7 +7,7 @@ from pathlib import Path
 from decided.core.errors import DecisionError
 from decided.ledger.mission import DECISIONS, LOG, META, Mission
 from decided.ledger.project import Project
-from decided.ledger.settings import FILE_NAME
+from decided.settings import FILE_NAME
 
 
 def unread_paths(project: Project, only: Mission | None) -> dict[Path, DecisionError]:

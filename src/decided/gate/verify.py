@@ -19,9 +19,9 @@ from decided.gate.unread import unread_paths
 from decided.ledger import stamps
 from decided.ledger.mission import Mission
 from decided.ledger.project import Project
-from decided.ledger.root import StrPath
-from decided.ledger.settings import Settings
 from decided.ledger.store import Store
+from decided.settings import Settings
+from decided.system.root import StrPath
 
 
 def verify(

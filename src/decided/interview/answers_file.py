@@ -13,9 +13,9 @@ from decided.core import inputs, limits
 from decided.core.errors import DecisionError
 from decided.interview import yaml_edit, yaml_text
 from decided.interview.questions import BY_KEY, Command, Profile, command_in, known_key
-from decided.ledger import atomic, files
-from decided.ledger.lock import locked
 from decided.ledger.mission import DEFAULT_TYPE
+from decided.system import atomic, files
+from decided.system.lock import locked
 
 PATH = ".kittify/charter/interview/answers.yaml"
 _ANSWERS = "answers"

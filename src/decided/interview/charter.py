@@ -14,7 +14,7 @@ from decided.interview.answers_file import PATH
 from decided.interview.questions import BY_KEY, QUESTIONS, Profile, checked_keys, command_in
 from decided.interview.state import Charter
 from decided.ledger.project import Notify, Project, unheard
-from decided.ledger.root import StrPath
+from decided.system.root import StrPath
 
 
 class Prompt(Struct, frozen=True):

@@ -9,8 +9,8 @@ from decided.core import limits
 from decided.core.errors import DecisionError, invalid
 from decided.core.text import one_line
 from decided.interview import yaml_text
-from decided.ledger.files import check_named, os_cause
-from decided.ledger.root import StrPath
+from decided.system.files import check_named, os_cause
+from decided.system.root import StrPath
 
 
 def read(root: Path, path: StrPath) -> dict[str, str]:

@@ -5,7 +5,6 @@ from decided.core.model import Flow, Status
 from decided.core.replies import Decision
 from decided.interview.answers_file import PATH, AnswersFile, editing
 from decided.interview.questions import BY_KEY, Command, Profile, Question
-from decided.ledger import atomic
 from decided.ledger.ask import cancel_decision, defer_decision, open_decision, resolve_decision
 from decided.ledger.declare import supersede_in_ledger
 from decided.ledger.draft import drafting
@@ -13,6 +12,7 @@ from decided.ledger.mission import GENERAL
 from decided.ledger.missions import mission_to_write_in
 from decided.ledger.project import Notify, Project, ambiguous
 from decided.ledger.store import Store
+from decided.system import atomic
 
 _EDITED, _REVISED = "Edited by hand in answers.yaml", "Revised in the charter interview"
 

@@ -14,7 +14,7 @@ from decided.ledger.lookup import mission_of, whole_id
 from decided.ledger.mission import Mission
 from decided.ledger.missions import mission_to_write_in
 from decided.ledger.project import Notify, Project
-from decided.ledger.root import StrPath
+from decided.system.root import StrPath
 
 
 def open_decision(

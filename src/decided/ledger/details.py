@@ -8,7 +8,7 @@ from msgspec import Raw
 
 from decided.core.model import NO_DETAILS, Details
 from decided.core.times import as_utc, stamp
-from decided.ledger import files
+from decided.system import files
 
 Json = dict[str, Any]
 ENTRY, HISTORY = "entry", "history"

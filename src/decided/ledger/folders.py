@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from decided.core.errors import DecisionError
-from decided.ledger import files
-from decided.ledger.atomic import STAGING
 from decided.ledger.mission import DECISIONS, LOG, META
+from decided.system import files
+from decided.system.atomic import STAGING
 
 
 class Search:

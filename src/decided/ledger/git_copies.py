@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from decided.ledger import git
+from decided.system import git
 
 _COMMITS_SEARCHED = 20
 

@@ -7,7 +7,7 @@ from decided.core import inputs
 from decided.core.model import Decider, Details
 from decided.core.times import parse_day
 from decided.ledger.project import Project
-from decided.ledger.root import StrPath, root_relative
+from decided.system.root import StrPath, root_relative
 
 
 def given_details(

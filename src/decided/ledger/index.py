@@ -14,7 +14,7 @@ from decided.core import ids
 from decided.core.errors import DecisionError
 from decided.core.model import Entry
 from decided.core.times import stamp
-from decided.ledger import files
+from decided.system import files
 
 _USUAL_START = b'{\n  "entries": [\n    {\n      "'
 _BETWEEN = b",\n    "

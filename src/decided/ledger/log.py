@@ -17,8 +17,8 @@ from msgspec import Struct
 from decided.core import limits
 from decided.core.model import Entry, Opening, Outcome, Status
 from decided.core.times import offset_stamp, stamp
-from decided.ledger import files
 from decided.ledger.mission import Mission
+from decided.system import files
 
 SURFACE = "planning_interview"
 OPENED, RESOLVED = "DecisionPointOpened", "DecisionPointResolved"

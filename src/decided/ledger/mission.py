@@ -9,7 +9,7 @@ from msgspec import Meta, Struct
 
 from decided.core import limits
 from decided.core.errors import DecisionError, ErrorCode
-from decided.ledger import files
+from decided.system import files
 
 GENERAL = "general"
 GENERAL_ID = "0000000000000000000GENERA1"

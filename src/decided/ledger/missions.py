@@ -12,9 +12,8 @@ from decided.core import inputs, limits
 from decided.core.errors import DecisionError, invalid
 from decided.core.replies import NewMission
 from decided.core.text import slugify
-from decided.ledger import atomic, files, loose
+from decided.ledger import loose
 from decided.ledger.draft import mint_id
-from decided.ledger.lock import locked
 from decided.ledger.mission import (
     DEFAULT_TYPE,
     GENERAL,
@@ -25,8 +24,10 @@ from decided.ledger.mission import (
     MissionMeta,
 )
 from decided.ledger.project import Notify, Project
-from decided.ledger.root import StrPath
 from decided.ledger.store import ids_in
+from decided.system import atomic, files
+from decided.system.lock import locked
+from decided.system.root import StrPath
 
 _WINDOWS_DEVICE = r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\..*)?"
 

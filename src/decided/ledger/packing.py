@@ -5,10 +5,11 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from decided.core.text import counted
-from decided.ledger import atomic, details, log, loose
+from decided.ledger import details, log, loose
 from decided.ledger.details import ENTRY, Json
 from decided.ledger.draft import check_sizes
 from decided.ledger.store import Store
+from decided.system import atomic
 
 
 class Packing:

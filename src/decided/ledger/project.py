@@ -9,14 +9,16 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from decided import settings
 from decided.core import inputs, limits
 from decided.core.errors import DecisionError, ErrorCode
 from decided.core.text import one_line, slugify
-from decided.ledger import checkout, files, git, handles, settings
+from decided.ledger import checkout, handles
 from decided.ledger.folders import Search
 from decided.ledger.mission import DECISIONS, GENERAL, LOG, META, Mission
-from decided.ledger.root import StrPath, find_root, working_directory
-from decided.ledger.settings import Settings
+from decided.settings import Settings
+from decided.system import files, git
+from decided.system.root import StrPath, find_root, working_directory
 
 Notify = Callable[[str], object]
 """Takes a message for the user that is neither the reply nor an error."""

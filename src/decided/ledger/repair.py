@@ -8,15 +8,15 @@ from pathlib import Path
 
 from decided.core.errors import DecisionError
 from decided.core.replies import FileNote, RepairReply
-from decided.ledger import atomic, files
-from decided.ledger.homes import state_folder
-from decided.ledger.lock import locked
 from decided.ledger.mending import Mending
 from decided.ledger.mission import Mission, size_limit
 from decided.ledger.packing import Packing
 from decided.ledger.project import Project
-from decided.ledger.root import StrPath
 from decided.ledger.store import Store
+from decided.system import atomic, files
+from decided.system.lock import locked
+from decided.system.root import StrPath
+from decided.system.user_folders import state_folder
 
 
 def repair(

@@ -9,12 +9,12 @@ from decided.core import inputs, limits
 from decided.core.errors import DecisionError
 from decided.core.model import Status
 from decided.core.replies import Briefing, Decision
-from decided.ledger import git
 from decided.ledger.mission import GENERAL, Mission
 from decided.ledger.project import Notify, Project
-from decided.ledger.root import StrPath, root_relative
 from decided.recall import cache, quoting, rules
 from decided.recall.paths import concerning
+from decided.system import git
+from decided.system.root import StrPath, root_relative
 
 _MOST_LINES, _MOST_FILES = 60, 100
 _IN_FORCE = "current AND NOT waiting AND status = 'resolved'"

@@ -21,11 +21,11 @@ from decided.core.model import Status
 from decided.core.replies import Decision
 from decided.core.version import __version__
 from decided.ledger import stamps
-from decided.ledger.homes import cache_folder
 from decided.ledger.mission import Mission
 from decided.ledger.project import Notify, Project, unheard
 from decided.recall import paths
 from decided.recall.words import indexed
+from decided.system.user_folders import cache_folder
 
 _Result = TypeVar("_Result")
 _LAYOUT = f"{__version__} 4"

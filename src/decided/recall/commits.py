@@ -11,12 +11,12 @@ from decided.core.errors import invalid
 from decided.core.replies import Decision
 from decided.core.reports import CommitCheck, CommitProblem
 from decided.core.text import decode, one_line, with_plain_spaces
-from decided.ledger import git
-from decided.ledger.files import check_named, os_cause
 from decided.ledger.project import Notify, Project
-from decided.ledger.root import StrPath
 from decided.recall import cache
 from decided.recall.words import phrase, words
+from decided.system import git
+from decided.system.files import check_named, os_cause
+from decided.system.root import StrPath
 
 _TRAILER = r"(?im)^decision[ \t]*:[ \t]*(.*)"
 _AREA = r"(?i)\(area[ \t]*:((?:[^()]|\([^()]*\)){0,500}+)\)"

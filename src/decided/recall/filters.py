@@ -13,8 +13,8 @@ from decided.core.fold import Record
 from decided.core.ledger import Ledger
 from decided.core.model import Decider, Flow, Status
 from decided.core.times import parse_bound, stamp
-from decided.ledger.root import StrPath, root_relative
 from decided.recall import paths
+from decided.system.root import StrPath, root_relative
 
 OneOrMany = str | Iterable[str] | None
 _Choice = TypeVar("_Choice", bound=StrEnum)

@@ -14,11 +14,11 @@ from msgspec.structs import replace
 from decided.core import inputs
 from decided.core.replies import Matches, OpenReply
 from decided.ledger.project import Notify, Project
-from decided.ledger.root import StrPath
 from decided.recall import cache
 from decided.recall.search import mission_path
 from decided.recall.vocabulary import FILLERS, SYNONYMS
 from decided.recall.words import phrase, words
+from decided.system.root import StrPath
 
 DEFAULT_LIMIT = 5
 _MOST_TERMS, _CANDIDATES, _MOST_RANKED = 40, 40, 20_000

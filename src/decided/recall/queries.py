@@ -13,9 +13,9 @@ from decided.core.replies import Change, DecisionList, MissionList, MissionSumma
 from decided.core.times import stamp
 from decided.ledger.lookup import mission_of, whole_id
 from decided.ledger.project import Project
-from decided.ledger.root import StrPath
 from decided.ledger.store import Store
 from decided.recall.filters import Filters, OneOrMany
+from decided.system.root import StrPath
 
 
 def list_decisions(

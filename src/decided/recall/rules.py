@@ -7,9 +7,9 @@ from decided.core import limits
 from decided.core.errors import DecisionError
 from decided.core.reports import DraftRule
 from decided.core.text import decode, with_plain_spaces
-from decided.ledger import atomic, files
-from decided.ledger.lock import locked
 from decided.ledger.project import Notify, Project
+from decided.system import atomic, files
+from decided.system.lock import locked
 
 _INTRODUCTION = """\
 # Decision rules

@@ -7,11 +7,11 @@ from decided.core import inputs, limits
 from decided.core.errors import invalid
 from decided.core.replies import Matches
 from decided.ledger.project import Notify, Project
-from decided.ledger.root import StrPath, root_relative
 from decided.recall import cache, paths
 from decided.recall.filters import Filters, OneOrMany, where
 from decided.recall.words import phrase
 from decided.recall.words import words as words_of
+from decided.system.root import StrPath, root_relative
 
 DEFAULT_LIMIT = 50
 _RANK = "bm25(words, 4, 3, 1, 1, 3) * (CASE WHEN current THEN 1 ELSE 0.5 END)"

@@ -20,7 +20,7 @@ from decided.core.findings import Kind
 from decided.core.replies import Decision
 from decided.core.text import one_line
 from decided.features.queries import is_built
-from decided.ledger import git
+from decided.system import git
 from decided.web import chart, decisions, features, inbox, parameters
 from decided.web.parameters import (
     InMission,

@@ -15,9 +15,9 @@ from decided.core.errors import DecisionError, invalid
 from decided.core.model import Decider
 from decided.core.text import one_line
 from decided.core.times import parse_bound
-from decided.ledger.root import root_relative
 from decided.recall.filters import Filters
 from decided.recall.timeline import Order, Selection
+from decided.system.root import root_relative
 
 _Kind = TypeVar("_Kind")
 

@@ -22,9 +22,9 @@ from starlette.staticfiles import StaticFiles
 
 from decided.core import limits
 from decided.core.errors import DecisionError, ErrorCode, invalid
-from decided.ledger.files import os_cause
 from decided.ledger.project import Notify, Project
-from decided.ledger.root import StrPath
+from decided.system.files import os_cause
+from decided.system.root import StrPath
 from decided.web import DEFAULT_PORT, api, pages, parameters, responses
 from decided.web.guard import Guard
 from decided.web.workspace import Workspace

@@ -11,12 +11,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from decided.capture import http
 from decided.capture.conversations import OWN_CALL
 from decided.capture.model.settings import ModelSettings
 from decided.capture.transcripts.rows import Row, as_map, as_maps, as_text, parse
 from decided.core import limits
-from decided.ledger import programs
+from decided.system import http, programs
 
 
 class Request(NamedTuple):

@@ -10,9 +10,9 @@ from msgspec import Meta, Struct
 
 from decided.core import inputs, limits
 from decided.core.errors import DecisionError, invalid
-from decided.ledger import files
-from decided.ledger.homes import config_folder
-from decided.ledger.settings import parse_toml
+from decided.settings import parse_toml
+from decided.system import files
+from decided.system.user_folders import config_folder
 
 
 class ModelSettings(Struct, frozen=True):

@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from decided.core.text import decode
-from decided.ledger import files
+from decided.system import files
 
 _MARKER = re.compile(rb"(<{7,}|\|{7,}|>{7,})(?: .*)?|(={7,})")
 _DEEPEST = 3

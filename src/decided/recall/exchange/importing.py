@@ -24,15 +24,15 @@ from decided.core.model import (
 )
 from decided.core.reports import ImportProblem, ImportReply
 from decided.core.text import one_line
-from decided.ledger import files
 from decided.ledger.draft import Draft, drafting, mint_id
 from decided.ledger.mission import GENERAL
 from decided.ledger.missions import mission_to_write_in
 from decided.ledger.project import Notify, Project
-from decided.ledger.root import StrPath, root_relative
 from decided.ledger.store import Store
 from decided.recall.exchange import sources
 from decided.recall.exchange.items import Item, number_in
+from decided.system import files
+from decided.system.root import StrPath, root_relative
 
 _KEY_PREFIX = IMPORTED.removeprefix(RECORDED)
 

@@ -10,10 +10,10 @@ from decided.core import limits
 from decided.core.errors import DecisionError, invalid
 from decided.core.reports import ImportProblem
 from decided.core.text import decode, one_line, with_plain_spaces
-from decided.ledger import files, git
 from decided.ledger.mission import DECISIONS, INDEX
 from decided.recall.exchange import adr, clarifications, decision_log
 from decided.recall.exchange.items import Item, number_in, parse_time
+from decided.system import files, git
 
 _KINDS = (
     "agent-decision-log's decisions.txt, an ADR or a folder of them, or a spec with a Clarifications section"

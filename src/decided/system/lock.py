@@ -13,8 +13,8 @@ from pathlib import Path
 
 from decided.core import limits
 from decided.core.errors import DecisionError, ErrorCode
-from decided.ledger import git
-from decided.ledger.atomic import write_failed
+from decided.system import git
+from decided.system.atomic import write_failed
 
 if sys.platform == "win32":
     import msvcrt

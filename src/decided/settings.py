@@ -11,7 +11,7 @@ from msgspec import Struct
 from decided.core import inputs, limits
 from decided.core.errors import DecisionError, invalid
 from decided.core.text import decode, one_line, with_plain_spaces
-from decided.ledger import files
+from decided.system import files
 
 if TYPE_CHECKING:
     from decided.core.findings import Kind, Severity

@@ -15,7 +15,7 @@ from functools import partial
 from pathlib import Path
 
 from decided.core.errors import DecisionError, ErrorCode
-from decided.ledger import files
+from decided.system import files
 
 STAGING = ".decided-staging"
 _IGNORE = ".gitignore"

@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from decided.ledger import programs
+from decided.system import programs
 
 
 class GitError(Exception):

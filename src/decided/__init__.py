@@ -62,7 +62,7 @@ if TYPE_CHECKING:
     from decided.ledger.ask import cancel_decision, defer_decision, open_decision, resolve_decision
     from decided.ledger.declare import record_decision
     from decided.ledger.missions import new_mission
-    from decided.ledger.repair import repair
+    from decided.ledger.repair.run import repair
     from decided.recall.briefing import recall_briefing
     from decided.recall.commits import check_commit
     from decided.recall.exchange.importing import import_decisions
@@ -183,7 +183,7 @@ _HOMES = {
     "ledger.ask": "cancel_decision defer_decision open_decision resolve_decision",
     "ledger.declare": "record_decision",
     "ledger.missions": "new_mission",
-    "ledger.repair": "repair",
+    "ledger.repair.run": "repair",
     "system.root": "find_root",
     "recall.briefing": "recall_briefing",
     "recall.commits": "check_commit",

@@ -28,7 +28,7 @@ from decided.gate.verify import verify
 from decided.ledger.ask import cancel_decision, defer_decision, open_decision, resolve_decision
 from decided.ledger.declare import record_decision
 from decided.ledger.missions import new_mission
-from decided.ledger.repair import repair
+from decided.ledger.repair.run import repair
 from decided.recall.briefing import recall_briefing
 from decided.recall.precedent import precedent, with_precedents
 from decided.recall.queries import list_decisions, show_decision

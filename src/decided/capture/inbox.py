@@ -19,8 +19,8 @@ from decided.core.model import CAPTURED, DEFAULT_ACTOR, Details, Entry, Evidence
 from decided.core.options import chosen
 from decided.core.replies import DeclaredDecision
 from decided.core.text import one_line
+from decided.ledger.detail_inputs import given_details
 from decided.ledger.draft import Draft, drafting
-from decided.ledger.given import given_details
 from decided.ledger.mission import GENERAL, Mission
 from decided.ledger.missions import mission_to_write_in
 from decided.ledger.project import Notify, Project, handle_in_environment

@@ -9,7 +9,7 @@ from decided.cli import options as shared
 from decided.cli.output import file_notes, note, reply
 from decided.core.replies import RepairReply
 from decided.ledger.merge.driver import merge_file
-from decided.ledger.repair import repair as repair_ledger
+from decided.ledger.repair.run import repair as repair_ledger
 
 
 def repair(

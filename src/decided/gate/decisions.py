@@ -13,12 +13,13 @@ from decided.core.ledger import DUPLICATE_OF, Ledger
 from decided.core.model import Outcome, Status
 from decided.core.text import one_line
 from decided.core.times import stamp
-from decided.ledger import log, losses, page_reader
+from decided.ledger import losses
+from decided.ledger.formats import log, page_reader
 from decided.ledger.history import History, RevertedRow
 from decided.ledger.merge import DRIVER
 from decided.ledger.mission import LOG, Mission
+from decided.ledger.repair.witnesses import Witnesses
 from decided.ledger.store import Store
-from decided.ledger.witnesses import Witnesses
 from decided.system import files, git
 
 

@@ -13,8 +13,8 @@ from jsonschema.exceptions import best_match
 
 from decided.core.errors import DecisionError
 from decided.core.text import one_line
-from decided.ledger import log
-from decided.ledger.details import ENTRY, HISTORY
+from decided.ledger.formats import log
+from decided.ledger.formats.details import ENTRY, HISTORY
 from decided.ledger.store import Store
 from decided.system import files
 

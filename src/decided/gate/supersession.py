@@ -10,7 +10,7 @@ from decided.core.model import DEFAULT_ACTOR
 from decided.core.replies import DeclaredDecision, OutdatedLine
 from decided.gate.reading import mentions
 from decided.ledger.declare import supersede_in_ledger
-from decided.ledger.given import given_details
+from decided.ledger.detail_inputs import given_details
 from decided.ledger.project import Project
 from decided.system.root import StrPath
 

@@ -14,7 +14,8 @@ from decided.core.errors import DecisionError, ErrorCode
 from decided.core.fold import Record
 from decided.core.model import DRY_RUN_ID, Decider, Details, Entry
 from decided.core.transitions import Step
-from decided.ledger import checkout, details, log, loose, page_writer
+from decided.ledger import checkout
+from decided.ledger.formats import details, log, loose, page_writer
 from decided.ledger.mission import INDEX, LOG, Mission, parts_limit_passed, size_limit
 from decided.ledger.store import Store
 from decided.system import atomic, files

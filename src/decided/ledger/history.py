@@ -6,8 +6,8 @@ from contextlib import suppress
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
-from decided.ledger import log, loose
-from decided.ledger.details import ENTRY, Json
+from decided.ledger.formats import log, loose
+from decided.ledger.formats.details import ENTRY, Json
 from decided.ledger.merge import conflicts, entries
 from decided.ledger.mission import DECISIONS, INDEX, LOG, Mission
 from decided.system import git

@@ -5,7 +5,7 @@ import shlex
 from decided.core.fold import Record
 from decided.core.markdown import from_prose, unformatted
 from decided.core.model import Entry, Outcome, Status
-from decided.ledger import log, page_reader
+from decided.ledger.formats import log, page_reader
 from decided.ledger.history import History, RevertedRow
 from decided.ledger.store import Store
 

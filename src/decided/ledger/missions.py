@@ -12,8 +12,8 @@ from decided.core import inputs, limits
 from decided.core.errors import DecisionError, invalid
 from decided.core.replies import NewMission
 from decided.core.text import slugify
-from decided.ledger import loose
 from decided.ledger.draft import mint_id
+from decided.ledger.formats import loose
 from decided.ledger.mission import (
     DEFAULT_TYPE,
     GENERAL,

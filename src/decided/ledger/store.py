@@ -11,8 +11,8 @@ from decided.core.fold import Loose, PageFacts
 from decided.core.ledger import Ledger, Sidecars
 from decided.core.model import Details, Entry
 from decided.core.text import decode
-from decided.ledger import details, log, loose, page_reader
-from decided.ledger.index import Index
+from decided.ledger.formats import details, log, loose, page_reader
+from decided.ledger.formats.index import Index
 from decided.ledger.mission import DECISIONS, INDEX, LOG, Mission
 from decided.system import files
 

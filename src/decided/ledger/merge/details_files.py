@@ -1,7 +1,7 @@
 """Merging details files, with the entry and the history of a loose decision."""
 
-from decided.ledger import details, log, loose
-from decided.ledger.details import ENTRY, HISTORY, Json
+from decided.ledger.formats import details, log, loose
+from decided.ledger.formats.details import ENTRY, HISTORY, Json
 from decided.ledger.merge import entries, rows, values
 
 

@@ -6,8 +6,8 @@ from pathlib import Path, PurePosixPath
 from decided.core.errors import DecisionError, invalid
 from decided.core.model import Outcome
 from decided.core.text import decode
-from decided.ledger import details, log, loose, page_reader
-from decided.ledger.details import Json
+from decided.ledger.formats import details, log, loose, page_reader
+from decided.ledger.formats.details import Json
 from decided.ledger.merge import conflicts, details_files, entries, pages, rows, values
 from decided.ledger.mission import INDEX, LOG, META, size_limit
 from decided.system import files, git

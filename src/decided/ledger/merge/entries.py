@@ -8,7 +8,7 @@ import msgspec
 from decided.core import ids
 from decided.core.fold import fold
 from decided.core.model import Entry
-from decided.ledger import index
+from decided.ledger.formats import index
 from decided.ledger.merge import values
 
 Json = dict[str, Any]

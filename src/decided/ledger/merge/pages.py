@@ -7,10 +7,10 @@ from typing import Any
 import msgspec
 
 from decided.core.model import Details
-from decided.ledger import page_reader, page_writer
+from decided.ledger.formats import page_reader, page_writer
+from decided.ledger.formats.page_reader import ANSWER, HEADINGS, NONE, RATIONALE
 from decided.ledger.merge import prose
 from decided.ledger.merge.values import merge_objects
-from decided.ledger.page_reader import ANSWER, HEADINGS, NONE, RATIONALE
 
 
 def merge(base: str | None, ours: str, theirs: str) -> str:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 from itertools import takewhile
 
-from decided.ledger import log
+from decided.ledger.formats import log
 
 
 def merge(base: bytes, ours: bytes, theirs: bytes) -> bytes:

@@ -6,11 +6,13 @@ from msgspec.structs import replace
 
 from decided.core.fold import Record
 from decided.core.model import DEFAULT_ACTOR, Details, Settled
-from decided.ledger import losses, page_reader, page_writer, recovery, salvage
+from decided.ledger import losses
 from decided.ledger.draft import Draft
+from decided.ledger.formats import page_reader, page_writer
 from decided.ledger.history import History
-from decided.ledger.mended_files import MendedFiles, is_damaged
 from decided.ledger.mission import INDEX, META, Mission
+from decided.ledger.repair import recovery, salvage
+from decided.ledger.repair.mended_files import MendedFiles, is_damaged
 from decided.ledger.store import Store
 from decided.system import atomic, files
 

@@ -6,12 +6,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from decided.ledger import git_copies, index
-from decided.ledger.details import Json
+from decided.ledger.formats import index
+from decided.ledger.formats.details import Json
 from decided.ledger.merge import conflicts, entries
 from decided.ledger.mission import DECISIONS, INDEX, Mission
-from decided.ledger.salvage import joined, object_in
-from decided.ledger.witnesses import Witnesses
+from decided.ledger.repair import git_copies
+from decided.ledger.repair.salvage import joined, object_in
+from decided.ledger.repair.witnesses import Witnesses
 
 
 def rebuild(mission: Mission, path: Path, data: bytes, witnesses: Witnesses) -> bytes:

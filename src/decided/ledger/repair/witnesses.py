@@ -12,8 +12,8 @@ from itertools import accumulate
 
 from decided.core.markdown import unformatted
 from decided.core.model import Entry, Opening, Outcome, Status
-from decided.ledger import page_reader
-from decided.ledger.log import Log
+from decided.ledger.formats import page_reader
+from decided.ledger.formats.log import Log
 
 _Fact = tuple[str, object]
 _OF_OUTCOME = ("closed", "answer", "rationale")

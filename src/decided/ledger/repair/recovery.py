@@ -4,14 +4,15 @@ from pathlib import Path
 
 from decided.core.fold import fold
 from decided.core.model import DEFAULT_ACTOR, Opening
-from decided.ledger import details, log, loose, losses, page_reader
-from decided.ledger.details import ENTRY, Json
+from decided.ledger import losses
 from decided.ledger.draft import Draft
+from decided.ledger.formats import details, log, loose, page_reader
+from decided.ledger.formats.details import ENTRY, Json
 from decided.ledger.history import History
-from decided.ledger.mended_files import MendedFiles
 from decided.ledger.merge import conflicts, entries
 from decided.ledger.mission import LOG
-from decided.ledger.restoring import Restored, restore
+from decided.ledger.repair.mended_files import MendedFiles
+from decided.ledger.repair.restoring import Restored, restore
 
 
 def drop_revived_rows(draft: Draft, mended: MendedFiles, history: History) -> bool:

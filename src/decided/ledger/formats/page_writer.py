@@ -12,8 +12,17 @@ from decided.core.markdown import code, item, prose, unformatted
 from decided.core.model import Details, Entry, Outcome, Status
 from decided.core.text import with_lf
 from decided.core.times import offset_stamp
-from decided.ledger import page_reader
-from decided.ledger.page_reader import ANSWER, CHANGES, HEADINGS, LABELS, NONE, OPTIONS, QUESTION, RATIONALE
+from decided.ledger.formats import page_reader
+from decided.ledger.formats.page_reader import (
+    ANSWER,
+    CHANGES,
+    HEADINGS,
+    LABELS,
+    NONE,
+    OPTIONS,
+    QUESTION,
+    RATIONALE,
+)
 
 
 def render(entry: Entry, details: Details) -> str:

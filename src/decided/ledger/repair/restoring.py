@@ -7,12 +7,12 @@ from msgspec.structs import replace
 
 from decided.core.fold import Record, fold
 from decided.core.model import Entry, Outcome, Status
-from decided.ledger import index, log, page_reader
-from decided.ledger.details import Json
+from decided.ledger.formats import index, log, page_reader
+from decided.ledger.formats.details import Json
 from decided.ledger.history import History, Stored
 from decided.ledger.merge import entries
 from decided.ledger.mission import Mission
-from decided.ledger.witnesses import Witnesses
+from decided.ledger.repair.witnesses import Witnesses
 
 
 class Restored(NamedTuple):

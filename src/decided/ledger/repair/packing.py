@@ -5,9 +5,9 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from decided.core.text import counted
-from decided.ledger import details, log, loose
-from decided.ledger.details import ENTRY, Json
 from decided.ledger.draft import check_sizes
+from decided.ledger.formats import details, log, loose
+from decided.ledger.formats.details import ENTRY, Json
 from decided.ledger.store import Store
 from decided.system import atomic
 

@@ -15,8 +15,8 @@ from msgspec import Raw, Struct
 from decided.core.errors import DecisionError
 from decided.core.fold import Loose
 from decided.core.model import Entry, Opening, Outcome, Status
-from decided.ledger import details, index, log
-from decided.ledger.details import ENTRY, HISTORY, Json
+from decided.ledger.formats import details, index, log
+from decided.ledger.formats.details import ENTRY, HISTORY, Json
 from decided.ledger.mission import Mission
 from decided.system import files
 

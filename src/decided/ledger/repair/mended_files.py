@@ -8,13 +8,15 @@ from pathlib import Path
 
 from decided.core.errors import DecisionError
 from decided.core.text import counted, decode
-from decided.ledger import checkout, details, log, loose, salvage, salvage_index
+from decided.ledger import checkout
+from decided.ledger.formats import details, log, loose
+from decided.ledger.formats.index import Index
 from decided.ledger.history import History
-from decided.ledger.index import Index
 from decided.ledger.mission import DECISIONS, INDEX, LOG, META, Mission, MissionMeta
 from decided.ledger.missions import id_for, stored_id
+from decided.ledger.repair import salvage, salvage_index
+from decided.ledger.repair.witnesses import Witnesses
 from decided.ledger.store import ids_in
-from decided.ledger.witnesses import Witnesses
 from decided.system import files, git
 
 _BOTH_SIDES = "kept both sides of the merge"

@@ -8,11 +8,12 @@ from io import BytesIO
 from pathlib import Path
 
 from decided.core.text import decode
-from decided.ledger import details, git_copies, log, loose, page_reader
-from decided.ledger.details import ENTRY, HISTORY, Json
+from decided.ledger.formats import details, log, loose, page_reader
+from decided.ledger.formats.details import ENTRY, HISTORY, Json
 from decided.ledger.history import History
 from decided.ledger.merge import conflicts, details_files, pages, rows, values
 from decided.ledger.mission import DECISIONS, Mission
+from decided.ledger.repair import git_copies
 from decided.system import files, git
 
 

@@ -29,10 +29,10 @@ with atheris.instrument_imports(include=["decided"]) if __name__ == "__main__" e
     from decided.capture import answers, traces, turns
     from decided.capture.conversations import Conversation
     from decided.capture.replies import Registered
-    from decided.capture.transcripts import files as transcripts
     from decided.core.text import decode
     from decided.gate import formats
     from decided.gate.scanner import scan
+    from decided.harnesses import transcripts as transcripts
     from decided.ledger.merge.driver import merge_file
 
 LEDGER = Path(__file__).parent / "stored/ledger"

@@ -12,8 +12,8 @@ import pytest
 import zstandard
 
 from decided.capture import store
-from decided.capture.redaction import mask
 from decided.core import limits
+from decided.llm.redaction import mask
 from support import SAMPLES, Repo, needs_samples
 from transcripts import Claude, codex, codex_answered
 

@@ -6,8 +6,8 @@ import shlex
 import pytest
 
 from decided import ErrorCode
-from decided.capture.model import settings
 from decided.core.findings import Kind
+from decided.llm import settings
 from support import PROJECT
 from transcripts import Claude
 

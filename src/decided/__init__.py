@@ -13,7 +13,6 @@ if TYPE_CHECKING:
     from decided.agents.init import init
     from decided.capture.inbox import dismiss, inbox, promote
     from decided.capture.journal import journal
-    from decided.capture.model.calls import costs
     from decided.capture.projects import add_project, list_projects, pause_project, remove_project
     from decided.capture.replies import (
         CaptureReply,
@@ -63,6 +62,7 @@ if TYPE_CHECKING:
     from decided.ledger.declare import record_decision
     from decided.ledger.missions import new_mission
     from decided.ledger.repair.run import repair
+    from decided.llm.calls import costs
     from decided.recall.briefing import recall_briefing
     from decided.recall.commits import check_commit
     from decided.recall.exchange.importing import import_decisions
@@ -163,7 +163,7 @@ _HOMES = {
     "agents.init": "init",
     "capture.inbox": "dismiss inbox promote",
     "capture.journal": "journal",
-    "capture.model.calls": "costs",
+    "llm.calls": "costs",
     "capture.projects": "add_project list_projects pause_project remove_project",
     "capture.replies": "CaptureReply Costs Inbox Item Journal ProjectList Promoted Registered",
     "capture.run": "capture_conversations",

@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from decided.agents.events import CAPTURE_EVENTS, EDIT_TOOLS, Event
+from decided.harnesses.hook_events import CAPTURE_EVENTS, EDIT_TOOLS, Event
 from decided.system.root import StrPath, find_root, working_in
 
 

@@ -9,8 +9,8 @@ from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
 
-from decided.agents.events import Event
 from decided.core.errors import DecisionError
+from decided.harnesses.hook_events import Event
 from decided.recall import quoting
 from decided.recall.search import why
 from decided.system.root import root_relative

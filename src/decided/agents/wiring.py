@@ -6,10 +6,10 @@ from functools import partial
 from typing import Any
 
 from decided.agents import blocks, json_settings
-from decided.agents.events import CAPTURE_EVENTS, EDIT_TOOLS
 from decided.agents.plan import Plan
 from decided.agents.skills import Agent
 from decided.core.text import decode
+from decided.harnesses.hook_events import CAPTURE_EVENTS, EDIT_TOOLS
 
 _COMMAND = "decided hook"
 _HOOK = {"type": "command", "command": _COMMAND, "timeout": 30}

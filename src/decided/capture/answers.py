@@ -10,14 +10,14 @@ from typing import IO
 from msgspec import Struct
 from msgspec.structs import replace
 
-from decided.capture.redaction import mask_secrets
 from decided.capture.replies import Item
-from decided.capture.transcripts import files
-from decided.capture.transcripts.files import Transcript
-from decided.capture.transcripts.rows import Answer, Harness, Questions, Row, as_map, as_text, parse
 from decided.core import limits
 from decided.core.model import Decider
 from decided.core.times import as_utc, stamp
+from decided.harnesses import transcripts
+from decided.harnesses.rows import Answer, Harness, Questions, Row, as_map, as_text, parse
+from decided.harnesses.transcripts import Transcript
+from decided.llm.redaction import mask_secrets
 
 _MOST_WAITING = 50
 
@@ -66,9 +66,9 @@ def read(transcript: Transcript, position: Position, project: str) -> tuple[list
     """The new answers, the new position, and how many bytes were read."""
     pairing = Pairing(transcript.harness)
     items: list[Item] = []
-    with files.opened(transcript) as file:
+    with transcripts.opened(transcript) as file:
         start = offset = 0 if transcript.compressed else _resume(file, position, pairing)
-        for length, line in files.lines(file):
+        for length, line in transcripts.lines(file):
             for sign in pairing.signs:
                 if sign in line:
                     row = as_map(parse(line))
@@ -76,7 +76,7 @@ def read(transcript: Transcript, position: Position, project: str) -> tuple[list
                     break
             if not line.endswith(b"\n"):
                 break  # It is still being written, and is read again next time.
-            offset += length + files.skip_lines_without(file, pairing.signs)
+            offset += length + transcripts.skip_lines_without(file, pairing.signs)
         checksum = 0 if transcript.compressed else _checksum(file, offset)
     seen = {"size": transcript.size, "changed_at": transcript.changed_at}
     return (

@@ -9,9 +9,9 @@ import msgspec
 from decided.capture import projects, store
 from decided.capture.answers import Position
 from decided.capture.replies import Registered
-from decided.capture.transcripts import files
-from decided.capture.transcripts.files import Transcript
 from decided.core.text import one_line
+from decided.harnesses import transcripts
+from decided.harnesses.transcripts import Transcript
 from decided.ledger.project import Notify
 from decided.system.files import os_cause
 
@@ -43,7 +43,7 @@ def find(db: store.Db, notify: Notify) -> Iterator[Conversation]:
         return
     owner = projects.owners(list(known.values()))
     stored = {path: (name, position) for path, name, position in db.execute("SELECT * FROM transcripts")}
-    for transcript in sorted(files.find(), key=lambda each: each.changed_at):
+    for transcript in sorted(transcripts.find(), key=lambda each: each.changed_at):
         name, document = stored.get(transcript.path, (None, None))
         position = msgspec.json.decode(document, type=Position) if document else _start(transcript, notify)
         # A worktree may be gone by now, and its conversations still belong where they did.
@@ -54,7 +54,7 @@ def find(db: store.Db, notify: Notify) -> Iterator[Conversation]:
 
 def _start(transcript: Transcript, notify: Notify) -> Position | None:
     try:
-        origin = files.origin_of(transcript)
+        origin = transcripts.origin_of(transcript)
     except OSError as error:
         notify(f"Cannot read {transcript.path}: {os_cause(error)}.")
         return None

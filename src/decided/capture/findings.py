@@ -7,14 +7,14 @@ from msgspec.structs import replace
 
 from decided.capture import turns as rendering
 from decided.capture.answers import clean, item_id
-from decided.capture.model.backends import Request
-from decided.capture.model.calls import closed
-from decided.capture.redaction import mask
 from decided.capture.replies import Citation, Item
 from decided.capture.turns import FORM, Turn
 from decided.core import limits
 from decided.core.model import Decider
 from decided.core.text import one_line
+from decided.llm.backends import Request
+from decided.llm.calls import closed
+from decided.llm.redaction import mask
 
 _CATEGORIES = [
     "architecture",

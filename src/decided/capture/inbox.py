@@ -10,7 +10,6 @@ from msgspec.structs import asdict, replace
 
 from decided.capture import projects, store
 from decided.capture.answers import clean
-from decided.capture.redaction import mask
 from decided.capture.replies import Inbox, Item, Promoted
 from decided.core import ids, inputs, limits, transitions
 from decided.core.errors import DecisionError, ErrorCode, invalid
@@ -25,6 +24,7 @@ from decided.ledger.mission import GENERAL, Mission
 from decided.ledger.missions import mission_to_write_in
 from decided.ledger.project import Notify, Project, handle_in_environment
 from decided.ledger.store import Store
+from decided.llm.redaction import mask
 from decided.system.root import StrPath, find_root, root_relative
 
 

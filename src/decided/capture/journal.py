@@ -5,7 +5,6 @@ import re
 from datetime import UTC, date, datetime, timedelta
 
 from decided.capture import projects, store
-from decided.capture.redaction import mask
 from decided.capture.replies import Journal, JournalEntry
 from decided.capture.run import capture_conversations
 from decided.core.errors import invalid
@@ -13,6 +12,7 @@ from decided.core.model import Decider
 from decided.core.text import one_line
 from decided.core.times import named_day, parse_day, period
 from decided.ledger.project import Notify, unheard
+from decided.llm.redaction import mask
 
 _INSTRUCTIONS = (
     "Write a short account, in a paragraph or two, of the decisions listed, for a colleague who was away. "
@@ -82,8 +82,8 @@ def _day(field: str, value: str | date) -> date:
 
 def _summary(db: store.Db, entries: list[JournalEntry], notify: Notify) -> str | None:
     """The model may reword, so people's answers follow its account as they were given."""
-    from decided.capture.model.backends import Request
-    from decided.capture.model.calls import Model, ModelError, calling, closed
+    from decided.llm.backends import Request
+    from decided.llm.calls import Model, ModelError, calling, closed
 
     consenting = {project.name for project in projects.registered(db) if project.mine and not project.paused}
     sent = [entry for entry in entries if entry.project in consenting]

@@ -10,13 +10,13 @@ from msgspec.structs import replace
 
 from decided.capture import findings, schedule, store, turns
 from decided.capture.conversations import Conversation
-from decided.capture.model.backends import Request
-from decided.capture.model.calls import Model, ModelError, estimated_tokens
 from decided.capture.replies import CaptureReply, Item, Outgoing, Skip
 from decided.capture.schedule import Progress
 from decided.core import limits
 from decided.core.model import Decider
 from decided.ledger.project import Notify
+from decided.llm.backends import Request
+from decided.llm.calls import Model, ModelError, estimated_tokens
 from decided.system.files import os_cause
 
 

@@ -6,11 +6,11 @@ import msgspec
 
 from decided.capture import store, turns
 from decided.capture.answers import Position
-from decided.capture.redaction import mask
 from decided.capture.replies import CitedTurn, Item, Overview, Skip
 from decided.capture.schedule import Progress
-from decided.capture.transcripts import files
 from decided.capture.turns import FORM, Turn
+from decided.harnesses import transcripts
+from decided.llm.redaction import mask
 
 _AROUND_A_QUOTE = 600
 
@@ -48,7 +48,7 @@ def _turns(item: Item, positions: list[tuple[str, Position]]) -> list[Turn]:
     for path, position in positions:
         if position.conversation_id == item.conversation_id and not position.is_subagent:
             with suppress(OSError):
-                return turns.read(files.at(path, item.harness), position.cwd) or []
+                return turns.read(transcripts.at(path, item.harness), position.cwd) or []
     return []
 
 

@@ -103,7 +103,7 @@ def _mine(
     notify: Notify,
 ) -> None:
     from decided.capture import mining
-    from decided.capture.model.calls import calling
+    from decided.llm.calls import calling
 
     with calling(db) as may_call:
         if not may_call:

@@ -15,9 +15,9 @@ from msgspec import Struct
 from decided.capture import conversations, store
 from decided.capture.answers import time_of
 from decided.capture.conversations import Conversation
-from decided.capture.transcripts import files
-from decided.capture.transcripts.rows import Action, as_map, parse
 from decided.core.times import seconds_of
+from decided.harnesses import transcripts
+from decided.harnesses.rows import Action, as_map, parse
 from decided.ledger.project import Notify
 from decided.system import git
 
@@ -79,10 +79,10 @@ def _followed(conversation: Conversation, known: Trace | None) -> Trace:
     trace = known if known and resumes else Trace(conversation.id, transcript.harness.name)
     # The longest first, since a worktree may lie inside the main checkout.
     roots = sorted(git.checkouts_of(Path(conversation.project.path)), key=lambda root: -len(root.parts))
-    with files.opened(transcript) as file:
+    with transcripts.opened(transcript) as file:
         if trace.offset:
             file.seek(trace.offset)
-        for length, line in files.lines(file):
+        for length, line in transcripts.lines(file):
             if not line.endswith(b"\n"):
                 break
             trace.offset += length

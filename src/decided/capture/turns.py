@@ -3,11 +3,11 @@
 from typing import NamedTuple
 
 from decided.capture.answers import Pairing, time_of
-from decided.capture.redaction import mask
-from decided.capture.transcripts import files
-from decided.capture.transcripts.files import Transcript
-from decided.capture.transcripts.rows import as_map, parse
 from decided.core import limits
+from decided.harnesses import transcripts
+from decided.harnesses.rows import as_map, parse
+from decided.harnesses.transcripts import Transcript
+from decided.llm.redaction import mask
 
 FORM = "person, in a form"
 
@@ -23,8 +23,8 @@ def read(transcript: Transcript, cwd: str) -> list[Turn] | None:
     turns, pairing, size = [], Pairing(transcript.harness), 0
     if transcript.size > limits.MINED_BYTES:
         return None
-    with files.opened(transcript) as file:
-        for length, line in files.lines(file):
+    with transcripts.opened(transcript) as file:
+        for length, line in transcripts.lines(file):
             if (size := size + length) > limits.MINED_BYTES:
                 return None
             row = as_map(parse(line))

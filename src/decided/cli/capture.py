@@ -6,7 +6,6 @@ from typing import Annotated
 
 from decided.capture import run
 from decided.capture.journal import journal as read_journal
-from decided.capture.model.calls import costs as read_costs
 from decided.capture.projects import handle_for
 from decided.capture.replies import CaptureReply, Costs, Journal
 from decided.cli import options as shared
@@ -16,6 +15,7 @@ from decided.cli.output import note, print_json, reply
 from decided.core import times
 from decided.core.errors import invalid
 from decided.core.text import counted, one_line
+from decided.llm.calls import costs as read_costs
 
 
 def capture(

@@ -75,8 +75,8 @@ def build(
         groups, methods = evidence.groups(material.changes, material.missions, material.links, log.placements)
         profiles = placing.place(log, groups, methods, topics)
         if use_model and registered and registered.mine and not registered.paused:
-            from decided.features.advice.adviser import Scene
-            from decided.features.advice.steps import advise
+            from decided.features.llm_steps.adviser import Scene
+            from decided.features.llm_steps.steps import advise
 
             if advise(db, registered, Scene(log, material, groups, topics, profiles, now), reply, say):
                 log.advised = inputs

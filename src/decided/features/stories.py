@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Iterator
 from operator import attrgetter
 
-from decided.capture.redaction import mask
 from decided.core.model import Status
 from decided.core.replies import Decision
 from decided.core.text import counted, one_line
@@ -16,6 +15,7 @@ from decided.features.model import UNPLACED, Change, Log, Wording
 from decided.features.placing import CHORE
 from decided.features.replies import Feature, FeatureStatus, KeyDecision, Step
 from decided.features.topics import Topics
+from decided.llm.redaction import mask
 
 MOST_KEY_DECISIONS = 3
 _CO_AUTHOR = re.compile(r"(?im)^co-authored-by: *([^<\n]*[^<\s]) *<(?!noreply@)([^>\n]*)>")

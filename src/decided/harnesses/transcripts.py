@@ -9,10 +9,10 @@ from itertools import islice
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
-from decided.capture.transcripts.claude import CLAUDE
-from decided.capture.transcripts.codex import CODEX
-from decided.capture.transcripts.rows import Harness, Origin, as_map, parse
 from decided.core import limits
+from decided.harnesses.claude import CLAUDE
+from decided.harnesses.codex import CODEX
+from decided.harnesses.rows import Harness, Origin, as_map, parse
 
 _PLAIN, _COMPRESSED = ".jsonl", ".jsonl.zst"
 _FIRST_ROWS = 500

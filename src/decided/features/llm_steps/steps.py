@@ -3,14 +3,14 @@
 from contextlib import nullcontext
 
 from decided.capture import store
-from decided.capture.model.calls import calling
 from decided.capture.replies import Registered
-from decided.features.advice.adviser import Adviser, Scene
-from decided.features.advice.describing import describe
-from decided.features.advice.sorting import choose, discover
-from decided.features.advice.tidying import tidy
+from decided.features.llm_steps.adviser import Adviser, Scene
+from decided.features.llm_steps.describing import describe
+from decided.features.llm_steps.sorting import choose, discover
+from decided.features.llm_steps.tidying import tidy
 from decided.features.replies import BuildReply
 from decided.ledger.project import Notify
+from decided.llm.calls import calling
 
 
 def advise(db: store.Db, project: Registered, scene: Scene, reply: BuildReply, notify: Notify) -> bool:

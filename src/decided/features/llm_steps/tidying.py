@@ -5,10 +5,10 @@ A feature that a person has shaped is left alone, and so are the parts of a spli
 
 from typing import Any
 
-from decided.capture.model.calls import closed
-from decided.features.advice.adviser import TEXT, Adviser, Scene, cut, list_of
+from decided.features.llm_steps.adviser import TEXT, Adviser, Scene, cut, list_of
 from decided.features.members import Members
 from decided.features.model import Change, Log, Placement, Wording
+from decided.llm.calls import closed
 
 _DAY = 24 * 3600
 _WEEK, _RECENT = 7 * _DAY, 90 * _DAY

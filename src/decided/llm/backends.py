@@ -12,9 +12,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from decided.capture.conversations import OWN_CALL
-from decided.capture.model.settings import ModelSettings
-from decided.capture.transcripts.rows import Row, as_map, as_maps, as_text, parse
 from decided.core import limits
+from decided.harnesses.rows import Row, as_map, as_maps, as_text, parse
+from decided.llm.settings import ModelSettings
 from decided.system import http, programs
 
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from decided.capture.transcripts.rows import (
+from decided.harnesses.rows import (
     Action,
     Answer,
     Harness,

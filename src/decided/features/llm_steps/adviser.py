@@ -6,9 +6,6 @@ from hashlib import sha256
 from typing import Any, NamedTuple, TypeVar
 
 from decided.capture import projects
-from decided.capture.model.backends import Request
-from decided.capture.model.calls import Model, ModelError, estimated_tokens
-from decided.capture.redaction import mask
 from decided.capture.replies import Registered
 from decided.capture.schedule import MOST_FAILURES
 from decided.capture.store import Db
@@ -21,6 +18,9 @@ from decided.features.replies import BuildReply
 from decided.features.stories import title_of
 from decided.features.topics import Topics
 from decided.ledger.project import Notify
+from decided.llm.backends import Request
+from decided.llm.calls import Model, ModelError, estimated_tokens
+from decided.llm.redaction import mask
 
 _Item = TypeVar("_Item")
 

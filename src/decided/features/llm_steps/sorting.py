@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
-from decided.capture.model.calls import closed
-from decided.features.advice.adviser import OPTIONAL_TEXT, TEXT, Adviser, Scene, cut, list_of
+from decided.features.llm_steps.adviser import OPTIONAL_TEXT, TEXT, Adviser, Scene, cut, list_of
 from decided.features.model import UNPLACED, Change, Placement, Wording
+from decided.llm.calls import closed
 from decided.recall.vocabulary import FILLERS
 from decided.recall.words import words
 

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from hashlib import sha256
 from typing import Any
 
-from decided.capture.model.calls import closed
-from decided.features.advice.adviser import OPTIONAL_TEXT, TEXT, Adviser, Scene, cut, list_of
+from decided.features.llm_steps.adviser import OPTIONAL_TEXT, TEXT, Adviser, Scene, cut, list_of
 from decided.features.members import Members
 from decided.features.replies import KeyDecision
 from decided.features.stories import MOST_KEY_DECISIONS
+from decided.llm.calls import closed
 
 _BATCH, _MOST_CHANGES, _MOST_DECISIONS = 8, 30, 20
 _INSTRUCTIONS = (

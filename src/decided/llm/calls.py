@@ -8,14 +8,14 @@ from datetime import UTC, date, datetime
 from typing import TYPE_CHECKING, Any
 
 from decided.capture import projects, store
-from decided.capture.redaction import mask
 from decided.capture.replies import Attempt, Costs
 from decided.core.errors import DecisionError
 from decided.core.text import one_line
 from decided.core.times import period, stamp
+from decided.llm.redaction import mask
 
 if TYPE_CHECKING:
-    from decided.capture.model.backends import Request, Result
+    from decided.llm.backends import Request, Result
 
 
 class ModelError(Exception):
@@ -24,7 +24,7 @@ class ModelError(Exception):
 
 class Model:
     def __init__(self, db: store.Db) -> None:
-        from decided.capture.model import backends, settings
+        from decided.llm import backends, settings
 
         self._db = db
         try:

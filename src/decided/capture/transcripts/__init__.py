@@ -1,1 +1,0 @@
-"""Where each agent keeps its transcripts, and what their rows mean."""

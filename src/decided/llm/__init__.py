@@ -1,0 +1,1 @@
+"""Asking a language model: the user's settings, the back ends, and masking what is sent."""

@@ -44,6 +44,8 @@ if TYPE_CHECKING:
         ShownDecision,
     )
     from decided.core.reports import CommitCheck, ExportReply, ImportReply, Review, Stats
+    from decided.exchange.exporting import export
+    from decided.exchange.importing import import_decisions
     from decided.features.build import build_features
     from decided.features.corrections import merge_features, move_to_feature
     from decided.features.queries import list_features, show_feature, why
@@ -65,13 +67,11 @@ if TYPE_CHECKING:
     from decided.llm.calls import costs
     from decided.recall.briefing import recall_briefing
     from decided.recall.commits import check_commit
-    from decided.recall.exchange.importing import import_decisions
     from decided.recall.precedent import precedent, with_precedents
     from decided.recall.queries import list_decisions, list_missions, show_decision
     from decided.recall.review import review, stats
     from decided.recall.search import search
     from decided.system.root import find_root
-    from decided.web.export import export
     from decided.web.server import serve
 
 __all__ = [
@@ -187,12 +187,12 @@ _HOMES = {
     "system.root": "find_root",
     "recall.briefing": "recall_briefing",
     "recall.commits": "check_commit",
-    "recall.exchange.importing": "import_decisions",
+    "exchange.importing": "import_decisions",
     "recall.precedent": "precedent with_precedents",
     "recall.queries": "list_decisions list_missions show_decision",
     "recall.review": "review stats",
     "recall.search": "search",
-    "web.export": "export",
+    "exchange.exporting": "export",
     "web.server": "serve",
 }
 

@@ -11,8 +11,8 @@ from decided.cli.output import note, reply
 from decided.core.model import DEFAULT_ACTOR, Flow
 from decided.core.reports import ImportReply
 from decided.core.text import counted
-from decided.recall.exchange.importing import import_decisions
-from decided.web.export import export as export_ledger
+from decided.exchange.exporting import export as export_ledger
+from decided.exchange.importing import import_decisions
 
 
 def import_(

@@ -8,9 +8,9 @@ from pathlib import Path
 from decided.core import inputs
 from decided.core.errors import invalid
 from decided.core.reports import ExportReply
+from decided.exchange import formats
 from decided.ledger.project import Project
 from decided.ledger.store import Store
-from decided.recall.exchange import formats
 from decided.system import atomic, files
 from decided.system.root import StrPath
 from decided.web import site_signs

@@ -7,8 +7,8 @@ from datetime import UTC, datetime
 from decided.core import inputs
 from decided.core.model import Status
 from decided.core.reports import ImportProblem
-from decided.recall.exchange.items import Item, parse_time
-from decided.recall.exchange.outline import Outline, Section
+from decided.documents.outline import Outline, Section
+from decided.documents.written import Item, parse_time
 
 _START = re.compile(r"(?m)^(?:[-*+]|\d++[.)]) ++|^(?=[*_]*+Q\d*+[*_]*+ ?:)")
 _Q, _A = (rf"[*_]*+{letter}\d*+[*_]*+ ?:[*_]*+" for letter in "QA")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from decided.core.model import Status
-from decided.recall.exchange.outline import Outline
+from decided.documents.outline import Outline
 
 _SUPERSEDE = r"super[ -]?[sc]ee?d(?:e[sd]?|ing)"
 _LINK = re.compile(

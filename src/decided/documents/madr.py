@@ -12,7 +12,7 @@ from decided.core.model import Status
 from decided.core.replies import Decision
 from decided.core.reports import ImportProblem
 from decided.core.text import one_line
-from decided.recall.exchange.items import Item, parse_time
+from decided.documents.written import Item, parse_time
 
 _WORDS = {
     Status.OPEN: "proposed",

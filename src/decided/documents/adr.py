@@ -8,9 +8,9 @@ from pathlib import PurePath
 from decided.core.model import Status
 from decided.core.reports import ImportProblem
 from decided.core.text import one_line
-from decided.recall.exchange import adr_fields, madr
-from decided.recall.exchange.items import Item, number_in, parse_time
-from decided.recall.exchange.outline import Outline, list_items
+from decided.documents import adr_fields, madr
+from decided.documents.outline import Outline, list_items
+from decided.documents.written import Item, number_in, parse_time
 
 _INDEXES = ("readme", "index", "_index", "toc", "contents", "summary")
 _NUMBERED_TITLE = (

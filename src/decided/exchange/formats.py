@@ -12,7 +12,7 @@ import msgspec
 from decided.core.markdown import code, item, prose
 from decided.core.replies import Decision
 from decided.core.text import one_line, printable, slugify, with_lf
-from decided.recall.exchange import madr
+from decided.documents import madr
 
 _COLUMNS = (
     "decision_id",

@@ -24,13 +24,13 @@ from decided.core.model import (
 )
 from decided.core.reports import ImportProblem, ImportReply
 from decided.core.text import one_line
+from decided.documents.written import Item, number_in
+from decided.exchange import sources
 from decided.ledger.draft import Draft, drafting, mint_id
 from decided.ledger.mission import GENERAL
 from decided.ledger.missions import mission_to_write_in
 from decided.ledger.project import Notify, Project
 from decided.ledger.store import Store
-from decided.recall.exchange import sources
-from decided.recall.exchange.items import Item, number_in
 from decided.system import files
 from decided.system.root import StrPath, root_relative
 

@@ -10,9 +10,9 @@ from decided.core import limits
 from decided.core.errors import DecisionError, invalid
 from decided.core.reports import ImportProblem
 from decided.core.text import decode, one_line, with_plain_spaces
+from decided.documents import adr, clarifications, decision_log
+from decided.documents.written import Item, number_in, parse_time
 from decided.ledger.mission import DECISIONS, INDEX
-from decided.recall.exchange import adr, clarifications, decision_log
-from decided.recall.exchange.items import Item, number_in, parse_time
 from decided.system import files, git
 
 _KINDS = (

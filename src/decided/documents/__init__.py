@@ -1,0 +1,1 @@
+"""Readers for the formats in which other tools and people write decisions down."""

@@ -13,9 +13,9 @@ from typing import Any
 import typer
 
 import decided
-from decided.agents.mcp_tools import TOOLS
 from decided.cli import app
 from decided.core.findings import Kind
+from decided.mcp.tools import TOOLS
 from decided.settings import Settings
 
 ROOT = Path(__file__).parents[1]

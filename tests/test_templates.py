@@ -6,7 +6,7 @@ import re
 import pytest
 from ruamel.yaml import YAML
 
-from decided.interview import templates
+from decided.install import templates
 from support import Repo, question, shell_blocks
 
 HOSTILE = 'it\'s "$(touch pwned)" `id` $HOME \\\nEOF'

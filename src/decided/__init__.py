@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any
 from decided.core.version import __version__
 
 if TYPE_CHECKING:
-    from decided.agents.init import init
     from decided.capture.inbox import dismiss, inbox, promote
     from decided.capture.journal import journal
     from decided.capture.projects import add_project, list_projects, pause_project, remove_project
@@ -25,6 +24,7 @@ if TYPE_CHECKING:
         Registered,
     )
     from decided.capture.run import capture_conversations
+    from decided.charter.interview import Prompt, charter_interview
     from decided.core.errors import DecisionError, ErrorCode
     from decided.core.findings import Finding, Report
     from decided.core.model import Flow, Status
@@ -59,7 +59,7 @@ if TYPE_CHECKING:
     )
     from decided.gate.supersession import supersede_decision
     from decided.gate.verify import verify
-    from decided.interview.charter import Prompt, charter_interview
+    from decided.install.init import init
     from decided.ledger.ask import cancel_decision, defer_decision, open_decision, resolve_decision
     from decided.ledger.declare import record_decision
     from decided.ledger.missions import new_mission
@@ -160,7 +160,7 @@ __all__ = [
 
 # Start-up is most of the cost of a call, so a name's module is loaded when the name is first used.
 _HOMES = {
-    "agents.init": "init",
+    "install.init": "init",
     "capture.inbox": "dismiss inbox promote",
     "capture.journal": "journal",
     "llm.calls": "costs",
@@ -179,7 +179,7 @@ _HOMES = {
     "features.replies": "BuildReply Feature FeatureList FeatureStatus Reasons ShownFeature",
     "gate.supersession": "supersede_decision",
     "gate.verify": "verify",
-    "interview.charter": "Prompt charter_interview",
+    "charter.interview": "Prompt charter_interview",
     "ledger.ask": "cancel_decision defer_decision open_decision resolve_decision",
     "ledger.declare": "record_decision",
     "ledger.missions": "new_mission",

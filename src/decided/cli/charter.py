@@ -6,6 +6,8 @@ from typing import Annotated
 
 import typer
 
+from decided.charter.given_answers import read_stream
+from decided.charter.interview import Prompt, charter_interview
 from decided.cli import options as shared
 from decided.cli.groups import Verb, group
 from decided.cli.options import flag, read_stdin, text_option
@@ -13,8 +15,6 @@ from decided.cli.output import note, reply
 from decided.core.model import DEFAULT_ACTOR
 from decided.core.replies import CharterReply
 from decided.core.text import one_line
-from decided.interview.charter import Prompt, charter_interview
-from decided.interview.given_answers import read_stream
 
 charter_app = group(
     "charter",

@@ -18,7 +18,7 @@ def hook(*, root: shared.Root = None) -> None:
     decided hook < event.json
     """
     try:
-        from decided.agents.hook import respond
+        from decided.hooks.respond import respond
 
         if answer := respond(sys.stdin.buffer.read(limits.DOCUMENT_BYTES), root):
             print_json(answer)
@@ -34,6 +34,6 @@ def mcp(*, root: shared.Root = None) -> None:
     \b
     decided mcp
     """
-    from decided.agents.mcp_server import serve
+    from decided.mcp.server import serve
 
     serve(root)

@@ -11,8 +11,8 @@ from ruamel.yaml import YAML
 from ruamel.yaml.nodes import CollectionNode, MappingNode, Node
 from ruamel.yaml.scalarstring import DoubleQuotedScalarString
 
+from decided.charter.yaml_text import compose
 from decided.core import limits
-from decided.interview.yaml_text import compose
 
 
 def quoted(text: str) -> str:

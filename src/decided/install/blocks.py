@@ -9,8 +9,8 @@ import re
 from hashlib import sha256
 from typing import NamedTuple
 
-from decided.agents.plan import Plan
 from decided.core.text import with_lf
+from decided.install.plan import Plan
 
 _JOINED = " joined"
 """In the opening mark: the user's text had no final line end."""

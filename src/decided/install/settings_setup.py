@@ -1,8 +1,8 @@
 """Making `general` a loose mission in `decided.toml`, and undoing that."""
 
 from decided import settings
-from decided.agents import blocks
-from decided.agents.plan import Plan
+from decided.install import blocks
+from decided.install.plan import Plan
 
 _BOM = "\ufeff", "\xef\xbb\xbf"
 

@@ -19,16 +19,16 @@ def respond(data: bytes, root: StrPath | None = None) -> dict[str, Any] | None:
             event.cwd or os.getcwd(), event.session_id if event.hook_event_name == "SessionEnd" else None
         )
         return None
-    from decided.agents import telling
+    from decided.hooks import edit_context
     from decided.recall.briefing import recall_briefing
 
     with working_in(event.cwd):
         root = find_root(root)
         if event.hook_event_name == "SessionStart":
-            telling.forget_told(event)
+            edit_context.forget_told(event)
             context = recall_briefing(root).briefing
         elif event.hook_event_name == "PreToolUse" and event.tool_name in EDIT_TOOLS:
-            context = telling.about_files(root, event)
+            context = edit_context.about_files(root, event)
         else:
             return None
     return (

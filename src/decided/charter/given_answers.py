@@ -5,10 +5,10 @@ from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
+from decided.charter import yaml_text
 from decided.core import limits
 from decided.core.errors import DecisionError, invalid
 from decided.core.text import one_line
-from decided.interview import yaml_text
 from decided.system.files import check_named, os_cause
 from decided.system.root import StrPath
 

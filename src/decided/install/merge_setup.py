@@ -5,9 +5,9 @@ import sysconfig
 from collections.abc import Iterator
 from contextlib import suppress
 
-from decided.agents import blocks
-from decided.agents.plan import Plan
 from decided.core.errors import DecisionError, ErrorCode
+from decided.install import blocks
+from decided.install.plan import Plan
 from decided.ledger.merge import DRIVER
 from decided.ledger.mission import DECISIONS, INDEX, LOG, META
 from decided.settings import Settings

@@ -14,10 +14,10 @@ from mcp import stdio_server, types
 from mcp.server.lowlevel import Server
 from mcp.shared.message import SessionMessage
 
-from decided.agents.mcp_tools import TOOLS, Tool
 from decided.core import limits
 from decided.core.errors import DecisionError, invalid
 from decided.core.version import __version__
+from decided.mcp.tools import TOOLS, Tool
 from decided.system.root import StrPath, find_root
 
 _INSTRUCTIONS = (

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable
 
-from decided.agents import merge_setup, settings_setup, skills, wiring
-from decided.agents.plan import Plan
-from decided.agents.skills import Agent
 from decided.capture import projects
 from decided.core import inputs
 from decided.core.replies import InitReply
+from decided.install import merge_setup, settings_setup, skills, wiring
+from decided.install.plan import Plan
+from decided.install.skills import Agent
 from decided.ledger.project import Project
 from decided.system.lock import locked
 from decided.system.root import StrPath

@@ -9,10 +9,10 @@ from pathlib import Path
 from ruamel.yaml.error import YAMLError
 from ruamel.yaml.nodes import Node, ScalarNode
 
+from decided.charter import yaml_edit, yaml_text
+from decided.charter.questions import BY_KEY, Command, Profile, command_in, known_key
 from decided.core import inputs, limits
 from decided.core.errors import DecisionError
-from decided.interview import yaml_edit, yaml_text
-from decided.interview.questions import BY_KEY, Command, Profile, command_in, known_key
 from decided.ledger.mission import DEFAULT_TYPE
 from decided.system import atomic, files
 from decided.system.lock import locked

@@ -5,14 +5,14 @@ from os import PathLike
 
 from msgspec import Struct
 
+from decided.charter import given_answers
+from decided.charter.answers_file import PATH
+from decided.charter.questions import BY_KEY, QUESTIONS, Profile, checked_keys, command_in
+from decided.charter.state import Charter
 from decided.core import inputs
 from decided.core.errors import DecisionError, ErrorCode, invalid
 from decided.core.model import DEFAULT_ACTOR
 from decided.core.replies import CharterAnswer, CharterReply
-from decided.interview import given_answers
-from decided.interview.answers_file import PATH
-from decided.interview.questions import BY_KEY, QUESTIONS, Profile, checked_keys, command_in
-from decided.interview.state import Charter
 from decided.ledger.project import Notify, Project, unheard
 from decided.system.root import StrPath
 

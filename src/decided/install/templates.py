@@ -24,4 +24,4 @@ def _skill(flow: Flow) -> str:
 
 
 def _read(name: str) -> str:
-    return files("decided.interview").joinpath("texts", f"{name}.md").read_text(encoding="utf-8")
+    return files("decided.install").joinpath("texts", f"{name}.md").read_text(encoding="utf-8")

@@ -3,10 +3,9 @@
 import re
 from enum import StrEnum
 
-from decided.agents import blocks
-from decided.agents.plan import Plan
 from decided.core.text import with_lf
-from decided.interview import templates
+from decided.install import blocks, templates
+from decided.install.plan import Plan
 
 _WHAT = "the block on when to record a decision"
 _SEAL = "\n<!-- decided:{} Written by `decided init`, which leaves this file alone once it is edited. -->\n"

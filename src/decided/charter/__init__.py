@@ -1,0 +1,1 @@
+"""The charter interview, which settles the rules that hold for a whole project."""

@@ -13,7 +13,7 @@ import msgspec
 import decided
 from harness import HERE
 
-HISTORIES = runpy.run_path(str(HERE.parent / "tests/histories.py"))
+HISTORIES = runpy.run_path(str(HERE.parent / "tests/support/histories.py"))
 SEEDS, TARGET = range(100, 110), 0.9
 SIZES = ((3, 15), (12, 200))
 

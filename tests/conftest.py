@@ -5,8 +5,8 @@ import signal
 import pytest
 from hypothesis import HealthCheck, settings
 
-from serving import serving
-from support import SAMPLES, Repo
+from support.repo import SAMPLES, Repo
+from support.serving import serving
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)

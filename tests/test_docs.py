@@ -8,8 +8,8 @@ import pytest
 from decided import ErrorCode
 from decided.core.findings import Kind
 from decided.llm import settings
-from support import PROJECT
-from transcripts import Claude
+from support.repo import PROJECT
+from support.transcripts import Claude
 
 ID = r"01[0-9A-Z]{24}"
 PAGES = [PROJECT / "README.md", *sorted(PROJECT.glob("docs/*.md"))]

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from fuzzing import TARGETS, run
+from support.fuzzing import TARGETS, run
 
 ROUNDS = 25
 ODD = [

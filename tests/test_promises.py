@@ -8,8 +8,8 @@ import pytest
 
 from decided.capture import store as private
 from decided.features import store as feature_store
-from histories import History
-from support import PROJECT
+from support.histories import History
+from support.repo import PROJECT
 
 SURFACE = runpy.run_path(str(PROJECT / "scripts/surface.py"))
 STORED = PROJECT / "tests/stored"

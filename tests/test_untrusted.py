@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 from decided.core import limits
-from serving import serving
-from support import question
+from support.repo import question
+from support.serving import serving
 
 SECRET = "Xyzzy"
 ADR = "# 1. Use PLACE\n\n## Status\n\nAccepted\n\n## Decision\n\nPLACE it is.\n"

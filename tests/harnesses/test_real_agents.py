@@ -1,0 +1,67 @@
+"""The real `claude` and `codex` programs, against a scripted model. Opt-in: see docs/development.md."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from support.repo import PROJECT, Repo
+
+PROGRAMS = os.environ.get("DECIDED_AGENT_PROGRAMS")
+
+
+pytestmark = [
+    pytest.mark.skipif(not PROGRAMS, reason="set DECIDED_AGENT_PROGRAMS to run the real claude and codex"),
+    pytest.mark.parametrize("agent", ["claude", "codex"]),
+]
+
+
+def drive(repo, agent, script):
+    repo.ok("init", "--agent", agent, "--capture")
+    repo.commit()
+    tools = {str(Path(shutil.which(tool)).parent): None for tool in ("node", "ip", "git")}
+    environment = [f"PATH={os.pathsep.join([Repo.PROGRAMS, *tools, '/bin'])}", "SHELL=/bin/bash"]
+    environment += [f"{name}={os.environ[name]}" for name in ("HOME", "DECIDED_HOME")]
+    isolated = ["env", "-i", *environment, "unshare", "-n", *(["--map-root-user"] if os.geteuid() else [])]
+    command = [
+        sys.executable,
+        PROJECT / "tests/support/agents/drive.py",
+        agent,
+        Path(PROGRAMS, agent),
+        script,
+    ]
+    done = subprocess.run([*isolated, *command], cwd=repo.root, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr[-4000:]
+
+
+def test_the_agent_is_briefed_is_told_before_an_edit_and_reaches_the_server(empty, agent):
+    empty.ok("record", "Store amounts in cents", "--rationale", "Floats round", "--file", "money.py")
+    drive(empty, agent, "recall")
+    assert (empty.root / "money.py").exists()
+
+
+def test_the_agent_finds_the_skills_and_ends_with_documents_that_pass_the_gate(empty, agent):
+    drive(empty, agent, "skills")
+    report = empty.ok("verify", "--strict")
+    assert (report["deferred_count"], report["marker_count"]) == (2, 2)
+    assert [entry["status"] for entry in empty.entries()] == ["resolved", "deferred", "canceled"] * 2
+    empty.assert_in_step()
+
+
+def test_the_program_finds_the_decision_in_its_own_real_transcript(empty, agent):
+    empty.ok("project", "add", "--mine")
+    drive(empty, agent, "mining")
+    [item] = empty.ok("inbox")["items"]
+    [attempt] = empty.ok("costs")["attempts"]
+    assert (item["citations"], attempt["backend"], attempt["state"]) == (
+        [{"turn": 2, "quote": "amounts in cents"}],
+        agent,
+        "succeeded",
+    )
+    assert (attempt["cost_usd"] is None, empty.ok("capture", "--no-llm")["conversations"]) == (
+        agent == "codex",
+        1,
+    )

@@ -1,0 +1,1 @@
+"""What the tests share: scratch repositories, servers, histories and transcripts."""

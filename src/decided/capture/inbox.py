@@ -96,19 +96,19 @@ def promote(
                 else mission_to_write_in(project, mission, lambda: GENERAL, dry_run=dry_run, notify=notify)
             )
             with drafting(target, dry_run=dry_run) as draft:
-                step = _step(draft, public, known[1].decision_id if known else None, actor)
-                entry = step.record.entry
+                transition = _step(draft, public, known[1].decision_id if known else None, actor)
+                entry = transition.record.entry
                 agrees = entry.slot_key == CAPTURED + item.id or _plain(entry.final_answer or "") in map(
                     _plain, (item.answer, public.answer)
                 )
-                if known and notify and not step.repeat:
+                if known and notify and not transition.repeat:
                     notify(
                         f"{item.id} answers {entry.decision_id}, which waits in the mission {target.handle}: "
                         f"{one_line(entry.question, 200)}"
                     )
                 # An item that went into another mission earlier stays there, as it is.
                 if agrees and within in (None, target.handle):
-                    draft.save(step, details, actor)
+                    draft.save(transition, details, actor)
                 elif agrees and notify:
                     notify(f"{item.id} is already in the mission {target.handle}, so nothing was written.")
             if notify and not agrees:
@@ -120,7 +120,9 @@ def promote(
                 asked_in(project.root).add(target, entry)
                 store.update_item(db, replace(item, state="promoted", decision_id=entry.decision_id))
             decisions.append(
-                DeclaredDecision(**asdict(draft.ledger.decision(entry.decision_id)), idempotent=step.repeat)
+                DeclaredDecision(
+                    **asdict(draft.ledger.decision(entry.decision_id)), idempotent=transition.repeat
+                )
             )
     return Promoted(len(decisions), decisions)
 
@@ -157,16 +159,16 @@ class _Asked:
         return self._by_slot.get(CAPTURED + item.id, best)
 
 
-def _step(draft: Draft, item: Item, linked_id: str | None, actor: str) -> transitions.Step:
+def _step(draft: Draft, item: Item, linked_id: str | None, actor: str) -> transitions.Transition:
     at, slot_key = datetime.fromisoformat(item.ts).astimezone(UTC), CAPTURED + item.id
     record = draft.ledger[linked_id] if linked_id else draft.ledger.find((Flow.PLAN, slot_key, item.id))
     if record and record.entry.status.final:
-        return transitions.Step(record, repeat=True)
+        return transitions.Transition(record, repeat=True)
     if record is None:
         asked = draft.new_id(), Flow.PLAN, item.id, item.question, Status.OPEN, at
         record = Record(Entry(*asked, slot_key=slot_key, options=tuple(item.options), opened_by=actor))
     other = bool(item.options) and not chosen(item.answer, item.options)
-    return transitions.Step(
+    return transitions.Transition(
         record.closed(
             Outcome(record.entry.decision_id, Status.RESOLVED, at, item.answer, other, item.rationale)
         )

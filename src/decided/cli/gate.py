@@ -8,7 +8,7 @@ from decided.cli import options as shared
 from decided.cli.options import flag, text_option
 from decided.cli.output import print_json, say
 from decided.gate import formats
-from decided.gate.formats import Format
+from decided.gate.formats import ReportFormat
 from decided.gate.verify import verify as verify_ledger
 from decided.system.root import find_root
 
@@ -24,7 +24,7 @@ def verify(
     ] = False,
     allow_empty: Annotated[bool, flag("--allow-empty", "Pass when there is no mission at all.")] = False,
     format_: Annotated[
-        Format | None, typer.Option("--format", case_sensitive=False, help="How to print the report.")
+        ReportFormat | None, typer.Option("--format", case_sensitive=False, help="How to print the report.")
     ] = None,
     fail_on_stale: Annotated[
         bool, typer.Option("--fail-on-stale/--no-fail-on-stale", help="Exit 1 on drift.")
@@ -39,8 +39,8 @@ def verify(
     decided verify --changed origin/main --format github
     """
     report = verify_ledger(root, mission, strict=strict, changed=changed, allow_empty=allow_empty)
-    form = format_ or (Format.JSON if as_json else Format.TEXT)
-    if form is Format.JSON:
+    form = format_ or (ReportFormat.JSON if as_json else ReportFormat.TEXT)
+    if form is ReportFormat.JSON:
         print_json(report)
     else:
         say(formats.render(report, form, find_root(root)))

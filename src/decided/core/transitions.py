@@ -13,7 +13,7 @@ from decided.core.model import NO_DETAILS, RECORDED, SUPERSEDES, Details, Entry,
 from decided.core.text import one_line
 
 
-class Step(Struct, frozen=True):
+class Transition(Struct, frozen=True):
     """The state that a call leaves a decision in. A repeat is saved too: that finishes a call cut short."""
 
     record: Record
@@ -21,24 +21,24 @@ class Step(Struct, frozen=True):
     details: Details = NO_DETAILS
 
 
-def ask(ledger: Ledger, asked: Entry, deferral: Outcome | None = None) -> Step:
+def ask(ledger: Ledger, asked: Entry, deferral: Outcome | None = None) -> Transition:
     """Open a question, or find it again by its key. With a deferral, also defer it."""
     found = ledger.find(asked.key)
     if found is None:
-        return Step(Record(asked).closed(deferral) if deferral else Record(asked))
+        return Transition(Record(asked).closed(deferral) if deferral else Record(asked))
     if deferral:
         deferral = replace(deferral, decision_id=found.entry.decision_id)
     if found.entry.status is not Status.OPEN:
         if deferral and _repeats(found, deferral):
-            return Step(found, repeat=True)
+            return Transition(found, repeat=True)
         raise _already_closed(ledger, found.entry)
     if not found.indexed:
         # An event cannot tell a step id from a slot key, and the call can.
         found = replace(found, entry=replace(found.entry, step_id=asked.step_id, slot_key=asked.slot_key))
-    return Step(found.closed(deferral)) if deferral else Step(found, repeat=True)
+    return Transition(found.closed(deferral)) if deferral else Transition(found, repeat=True)
 
 
-def close(ledger: Ledger, outcome: Outcome) -> Step:
+def close(ledger: Ledger, outcome: Outcome) -> Transition:
     """Resolve, defer or cancel. Only a deferred decision can be closed again, to answer or withdraw it."""
     found = ledger[outcome.decision_id]
     entry = found.entry
@@ -46,9 +46,9 @@ def close(ledger: Ledger, outcome: Outcome) -> Step:
         outcome = replace(outcome, rationale=entry.rationale)
     ends_a_deferral = outcome.status is Status.RESOLVED or ledger.withdraws(outcome)
     if entry.status is Status.OPEN or (entry.status is Status.DEFERRED and ends_a_deferral):
-        return Step(found.closed(outcome))
+        return Transition(found.closed(outcome))
     if _repeats(found, outcome):
-        return Step(found, repeat=True)
+        return Transition(found, repeat=True)
     hint = _way_on(ledger, entry)
     if entry.status is outcome.status is Status.DEFERRED:
         hint += f". To change its --due, repeat its rationale: {one_line(entry.rationale or '', 200)}"
@@ -58,12 +58,12 @@ def close(ledger: Ledger, outcome: Outcome) -> Step:
     )
 
 
-def record(ledger: Ledger, stated: Entry, outcome: Outcome, *, leave_open: bool, own_key: bool) -> Step:
+def record(ledger: Ledger, stated: Entry, outcome: Outcome, *, leave_open: bool, own_key: bool) -> Transition:
     """Write down a choice. The statement is the entry's first option and the outcome's answer."""
     found = ledger.find(stated.key)
     if found is None:
         proposal = Record(replace(stated, rationale=outcome.rationale))
-        return Step(proposal if leave_open else proposal.closed(outcome))
+        return Transition(proposal if leave_open else proposal.closed(outcome))
     entry = found.entry
     outcome = replace(outcome, decision_id=entry.decision_id)
     if not own_key and entry.question != stated.question:
@@ -72,16 +72,16 @@ def record(ledger: Ledger, stated: Entry, outcome: Outcome, *, leave_open: bool,
     if ledger.superseded_by(entry.decision_id) is None:
         if not entry.status.final and entry.options[:1] == stated.options[:1]:
             if not leave_open:
-                return Step(found.closed(outcome))
+                return Transition(found.closed(outcome))
             if entry.status is Status.DEFERRED or entry.rationale in (None, outcome.rationale):
-                return Step(found, repeat=True)
+                return Transition(found, repeat=True)
         elif _repeats(found, outcome) or (leave_open and entry.final_answer == outcome.final_answer):
-            return Step(found, repeat=True)
+            return Transition(found, repeat=True)
     message = f"The key '{entry.input_key}' already holds another choice. {_way_on(ledger, entry)}"
     raise _conflict(ledger, entry, outcome.status, message)
 
 
-def supersede(ledger: Ledger, old_id: str, outcome: Outcome, actor: str) -> Step:
+def supersede(ledger: Ledger, old_id: str, outcome: Outcome, actor: str) -> Transition:
     """Add a decision, named by `outcome`, that replaces an old one and every rival of it."""
     old = ledger[old_id].entry
     if not old.status.final:
@@ -92,7 +92,7 @@ def supersede(ledger: Ledger, old_id: str, outcome: Outcome, actor: str) -> Step
     if ledger.superseded_by(old_id) and not ledger.disputed(old_id):
         for successor in (ledger[replacer] for replacer in reversed(ledger.replacers(old_id))):
             if successor.entry.supersedes == old_id and _repeats(successor, outcome):
-                return Step(successor, repeat=True, details=inherited)
+                return Transition(successor, repeat=True, details=inherited)
         message = f"Decision '{old_id}' is already superseded. {_way_on(ledger, old)}"
         raise _conflict(ledger, old, outcome.status, message)
     answers = (old.final_answer, outcome.final_answer) if old.final_answer else ()
@@ -110,7 +110,7 @@ def supersede(ledger: Ledger, old_id: str, outcome: Outcome, actor: str) -> Step
     seen = ledger.standing(old_id)
     if len(seen) > 1:
         inherited = replace(inherited, settles=tuple(Settled(o.decision_id, o.at) for o in seen))
-    return Step(Record(entry).closed(outcome), details=inherited)
+    return Transition(Record(entry).closed(outcome), details=inherited)
 
 
 def _is_proposal(entry: Entry, answer: str | None) -> bool:

@@ -10,7 +10,7 @@ from decided.core.reports import ImportProblem
 from decided.core.text import one_line
 from decided.documents import adr_fields, madr
 from decided.documents.outline import Outline, list_items
-from decided.documents.written import Item, number_in, parse_time
+from decided.documents.written import WrittenDecision, number_in, parse_time
 
 _INDEXES = ("readme", "index", "_index", "toc", "contents", "summary")
 _NUMBERED_TITLE = (
@@ -22,11 +22,11 @@ _CONTEXT = "rationale", "context", "context and problem statement", "decision dr
 _OPTIONS = "considered options", "options", "options considered", "alternatives", "alternatives considered"
 
 
-def read(texts: dict[str, str]) -> Iterator[Item | ImportProblem]:
+def read(texts: dict[str, str]) -> Iterator[WrittenDecision | ImportProblem]:
     """`texts` are by path. A link counts whichever of its two records states it."""
-    items: list[Item] = []
-    links: list[tuple[Item, bool, str]] = []
-    replaced: list[Item] = []
+    items: list[WrittenDecision] = []
+    links: list[tuple[WrittenDecision, bool, str]] = []
+    replaced: list[WrittenDecision] = []
     for path, text in texts.items():
         outline = Outline(text)
         if isinstance(outline.front_matter.get("decided"), dict):
@@ -62,7 +62,9 @@ def _is_index_or_template(path: PurePath) -> bool:
     return stem in _INDEXES or (not {"template", "templates"}.isdisjoint(words) and not about_templates)
 
 
-def _written(path: str, outline: Outline, fields: dict[str, str]) -> Iterator[Item | ImportProblem]:
+def _written(
+    path: str, outline: Outline, fields: dict[str, str]
+) -> Iterator[WrittenDecision | ImportProblem]:
     heading = next((section for section in outline.sections if section.level == 1), None)
     title = (
         heading.title if heading and "decision record" not in heading.name[-16:] else fields.get("title", "")
@@ -80,7 +82,7 @@ def _written(path: str, outline: Outline, fields: dict[str, str]) -> Iterator[It
     reason, stem = reason or outline.text_under(*_CONTEXT), _stem(PurePath(path))
     status = adr_fields.status(fields.get("status", ""))
     day = re.match(r"\d{8}(?=-)|\d{4}-\d\d-\d\d", stem)  # log4brains starts names with the date.
-    item = Item(
+    item = WrittenDecision(
         name=f"adr-{stem}",
         path=path,
         line=heading.line if heading else 1,
@@ -123,9 +125,9 @@ def _options(outline: Outline) -> list[str]:
     return listed or [row[0] for row in adr_fields.table_rows(first.body)[1:]] or headed
 
 
-def _link(items: list[Item], links: list[tuple[Item, bool, str]]) -> None:
+def _link(items: list[WrittenDecision], links: list[tuple[WrittenDecision, bool, str]]) -> None:
     by_path = {posixpath.normpath(item.path): item for item in items}
-    by_name: dict[tuple[PurePath | None, str | int | None], Item] = {}
+    by_name: dict[tuple[PurePath | None, str | int | None], WrittenDecision] = {}
     for item in items:
         for name in (stem := _stem(PurePath(item.path)).lower(), number_in(stem)):
             by_name.setdefault((PurePath(item.path).parent, name), item)

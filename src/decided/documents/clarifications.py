@@ -8,7 +8,7 @@ from decided.core import inputs
 from decided.core.model import Status
 from decided.core.reports import ImportProblem
 from decided.documents.outline import Outline, Section
-from decided.documents.written import Item, parse_time
+from decided.documents.written import WrittenDecision, parse_time
 
 _START = re.compile(r"(?m)^(?:[-*+]|\d++[.)]) ++|^(?=[*_]*+Q\d*+[*_]*+ ?:)")
 _Q, _A = (rf"[*_]*+{letter}\d*+[*_]*+ ?:[*_]*+" for letter in "QA")
@@ -19,7 +19,7 @@ def recognises(text: str) -> bool:
     return any(section.name == "clarifications" for section in Outline(text).sections)
 
 
-def read(path: str, text: str, feature: str) -> Iterator[Item | ImportProblem]:
+def read(path: str, text: str, feature: str) -> Iterator[WrittenDecision | ImportProblem]:
     """`feature` is the spec's folder, since two features may ask one question."""
     items = []
     for section in _sessions(Outline(text)):
@@ -38,7 +38,7 @@ def read(path: str, text: str, feature: str) -> Iterator[Item | ImportProblem]:
             )
             waits = re.match(r"(?i)\W*(?:needs clarification|tbd\W*$|$)", answer)
             items.append(
-                Item(
+                WrittenDecision(
                     name=inputs.key_for(f"{feature} {question}"),
                     variant=day[0] if day else "undated",
                     path=path,
@@ -50,7 +50,7 @@ def read(path: str, text: str, feature: str) -> Iterator[Item | ImportProblem]:
                     tags=[feature],
                 )
             )
-    latest: dict[str, Item] = {}
+    latest: dict[str, WrittenDecision] = {}
     for item in sorted(items, key=lambda each: each.at or datetime.max.replace(tzinfo=UTC)):
         if earlier := latest.get(item.name):  # Asking again in a later session changes the answer.
             item.variant = f"{earlier.variant} again" if (earlier.at == item.at) else item.variant

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from decided.core.model import Status
 from decided.core.reports import ImportProblem
 from decided.core.text import one_line
-from decided.documents.written import Item, parse_time
+from decided.documents.written import WrittenDecision, parse_time
 
 # The log's own instructions show an indented entry with no digits in its time.
 _HEAD = re.compile(r"(?im)^(?:\[|[ \t]++\[(?=\d))([^\]\n]{0,60})\]\s*+DECISION[ \t]*+:(.*)")
@@ -19,7 +19,7 @@ def recognises(text: str) -> bool:
     return _HEAD.search(text) is not None
 
 
-def read(path: str, text: str) -> Iterator[Item | ImportProblem]:
+def read(path: str, text: str) -> Iterator[WrittenDecision | ImportProblem]:
     for line, written_time, fields in _entries(text):
         if written_time is None:
             yield ImportProblem(
@@ -38,7 +38,7 @@ def read(path: str, text: str) -> Iterator[Item | ImportProblem]:
             continue
         if word and word[1].upper() == "REVISED" and not fields.get("SUPERSEDES"):
             yield ImportProblem(path, line, "It is REVISED but has no SUPERSEDES. Imported without a link.")
-        yield Item(
+        yield WrittenDecision(
             name=_name(written_time),
             path=path,
             line=line,

@@ -12,7 +12,7 @@ from decided.core.model import Status
 from decided.core.replies import Decision
 from decided.core.reports import ImportProblem
 from decided.core.text import one_line
-from decided.documents.written import Item, parse_time
+from decided.documents.written import WrittenDecision, parse_time
 
 _WORDS = {
     Status.OPEN: "proposed",
@@ -71,14 +71,14 @@ def render(decision: Decision, replaces: list[str], names: dict[str, str]) -> st
     return f"---\n{_yaml(front)}---\n\n# {prose(one_line(d.question, 120))}\n{body}"
 
 
-def read(path: str, front_matter: object) -> Item | ImportProblem:
+def read(path: str, front_matter: object) -> WrittenDecision | ImportProblem:
     try:
         exact = msgspec.convert(front_matter, Exact)
     except msgspec.ValidationError as error:
         return ImportProblem(
             path, 1, f"Not imported: its front matter is damaged ({error}). Export it again."
         )
-    return Item(
+    return WrittenDecision(
         name=f"export-{exact.id}",
         path=path,
         line=1,

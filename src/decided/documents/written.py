@@ -14,7 +14,7 @@ from decided.core.times import as_utc
 _NAMED_MONTHS = ("%d %B %Y", "%d %b %Y", "%B %d %Y", "%b %d %Y")
 
 
-class Item(Struct, kw_only=True):
+class WrittenDecision(Struct, kw_only=True):
     name: str
     """What its source calls it: a file's name, or an entry's time. Other sources may use the same."""
     variant: str | None = None

@@ -16,7 +16,7 @@ from decided.system.root import StrPath
 from decided.web import site_signs
 
 
-class Format(StrEnum):
+class ExportFormat(StrEnum):
     MADR = "madr"
     MARKDOWN = "markdown"
     JSON = "json"
@@ -26,7 +26,11 @@ class Format(StrEnum):
 
 _HEAD_BYTES = 256 * 1024
 """Enough of a file to reach its first decision's id, after the longest question."""
-_AS_TEXT = {Format.MARKDOWN: formats.as_markdown, Format.JSON: formats.as_json, Format.CSV: formats.as_csv}
+_AS_TEXT = {
+    ExportFormat.MARKDOWN: formats.as_markdown,
+    ExportFormat.JSON: formats.as_json,
+    ExportFormat.CSV: formats.as_csv,
+}
 
 
 def export(
@@ -36,7 +40,7 @@ def export(
 
     A file that no export wrote is never replaced.
     """
-    chosen, project = inputs.choice("format", format, Format), Project(root)
+    chosen, project = inputs.choice("format", format, ExportFormat), Project(root)
     ledgers = {each: Store(each).ledger for each in project.missions(mission)}
     decisions = [ledger.decision(each) for ledger in ledgers.values() for each in ledger]
     decisions.sort(key=lambda decision: (decision.created_at, decision.decision_id))
@@ -47,13 +51,13 @@ def export(
             return ExportReply(len(decisions), [], text)
         _check_one_file(project, Path(out), chosen)
         # Excel takes a CSV file for UTF-8 only if it has a BOM.
-        contents = {Path(out): text.encode("utf-8-sig" if chosen is Format.CSV else "utf-8")}
+        contents = {Path(out): text.encode("utf-8-sig" if chosen is ExportFormat.CSV else "utf-8")}
     elif out is None:
-        example = "site" if chosen is Format.HTML else "docs/decisions"
+        example = "site" if chosen is ExportFormat.HTML else "docs/decisions"
         raise invalid(
             "out", f"{chosen.upper()} is one file for each decision. Name a folder: --out {example}"
         )
-    elif chosen is Format.MADR:
+    elif chosen is ExportFormat.MADR:
         replaces = {each: ledger.replaced(each) for ledger in ledgers.values() for each in ledger}
         contents = formats.madr_files(Path(out), decisions, replaces)
     else:
@@ -68,7 +72,7 @@ def export(
     return ExportReply(len(decisions), [path.as_posix() for path, data in contents.items() if data], None)
 
 
-def _check_one_file(project: Project, path: Path, chosen: Format) -> None:
+def _check_one_file(project: Project, path: Path, chosen: ExportFormat) -> None:
     if path.is_dir():
         raise invalid("out", f"{path} is a folder, and {chosen} is one file. Name that file with --out.")
     if path.exists() and any(path.resolve().is_relative_to(each.folder) for each in project.missions()):

@@ -24,7 +24,7 @@ from decided.core.model import (
 )
 from decided.core.reports import ImportProblem, ImportReply
 from decided.core.text import one_line
-from decided.documents.written import Item, number_in
+from decided.documents.written import WrittenDecision, number_in
 from decided.exchange import sources
 from decided.ledger.draft import Draft, drafting, mint_id
 from decided.ledger.mission import GENERAL
@@ -77,7 +77,7 @@ def import_decisions(
     )
 
 
-def _not_from_here(project: Project, items: list[Item]) -> list[Item]:
+def _not_from_here(project: Project, items: list[WrittenDecision]) -> list[WrittenDecision]:
     """An export of this very repository holds nothing new, whichever mission its decisions are in."""
     exported = any(item.decision_id for item in items)
     here = (
@@ -88,7 +88,7 @@ def _not_from_here(project: Project, items: list[Item]) -> list[Item]:
     return [item for item in items if item.decision_id not in here]
 
 
-def _earlier_home(project: Project, items: list[Item]) -> str | None:
+def _earlier_home(project: Project, items: list[WrittenDecision]) -> str | None:
     """A repeat goes where the first import went, whichever mission the branch names by now."""
     keys = {_KEY_PREFIX + item.key for item in items}
     for mission in project.missions():
@@ -100,7 +100,12 @@ def _earlier_home(project: Project, items: list[Item]) -> str | None:
 
 class _Import:
     def __init__(
-        self, draft: Draft, flow: Flow, actor: str, items: list[Item], problems: list[ImportProblem]
+        self,
+        draft: Draft,
+        flow: Flow,
+        actor: str,
+        items: list[WrittenDecision],
+        problems: list[ImportProblem],
     ) -> None:
         self.imported: list[str] = []
         self.updated: list[str] = []
@@ -132,9 +137,9 @@ class _Import:
         for key, decision_id in self._ids.items():
             for name in _names(key.rpartition(".")[0]) if key not in keys else ():
                 self._elsewhere.setdefault(name, []).append(decision_id)
-        self._replaced: dict[str, Item] = {}
+        self._replaced: dict[str, WrittenDecision] = {}
 
-    def take(self, item: Item) -> None:
+    def take(self, item: WrittenDecision) -> None:
         known = self._ids.get(item.key)
         before = self._get(known) if known else None
         # A proposal supersedes nothing until it is accepted.
@@ -161,7 +166,7 @@ class _Import:
             (self.updated if before else self.imported).append(entry.decision_id)
         self._ids[item.key], self._records[entry.decision_id] = entry.decision_id, after
 
-    def _brought_up(self, record: Record, item: Item) -> Record:
+    def _brought_up(self, record: Record, item: WrittenDecision) -> Record:
         """A question that the source has closed is closed here. What is closed here is never rewritten."""
         entry, outcome = record.entry, _outcome(record.entry.decision_id, item)
         if item.status is Status.OPEN:
@@ -193,7 +198,7 @@ class _Import:
         older = entry.supersedes or ""
         return older in self._ledger and self._ledger[older].entry.input_key == entry.input_key
 
-    def _older(self, item: Item) -> list[str]:
+    def _older(self, item: WrittenDecision) -> list[str]:
         found = []
         for key in dict.fromkeys(item.supersedes):
             known = (
@@ -212,7 +217,7 @@ class _Import:
             self._problems.append(item.problem(f"{lack} Imported without that link."))
         return list(dict.fromkeys(found))
 
-    def _new(self, item: Item, older: list[str]) -> Record:
+    def _new(self, item: WrittenDecision, older: list[str]) -> Record:
         assert item.at is not None
         input_key = _KEY_PREFIX + item.key
         flow = self._get(older[0])[0].entry.origin_flow if older else self._flow
@@ -228,7 +233,7 @@ class _Import:
         record = Record(replace(entry, rationale=item.rationale, opened_by=self._actor))
         return record if item.status is Status.OPEN else record.closed(_outcome(entry.decision_id, item))
 
-    def _end(self, decision_id: str, successor: Item) -> Entry:
+    def _end(self, decision_id: str, successor: WrittenDecision) -> Entry:
         """A question that another decision supersedes no longer waits, so it is canceled first."""
         record, details = self._get(decision_id)
         if not record.entry.status.final:
@@ -245,14 +250,14 @@ def _names(name: str) -> list[str | int]:
     return [name] if number is None else [name, number]
 
 
-def _outcome(decision_id: str, item: Item) -> Outcome:
+def _outcome(decision_id: str, item: WrittenDecision) -> Outcome:
     at, resolved = item.closed_at or item.at, item.status is Status.RESOLVED
     assert at is not None
     reason = item.rationale if resolved else item.rationale or f"{item.status.capitalize()} in its source"
     return Outcome(decision_id, item.status, at, item.answer if resolved else None, False, reason, item.who)
 
 
-def _checked(project: Project, item: Item, problems: list[ImportProblem]) -> Item:
+def _checked(project: Project, item: WrittenDecision, problems: list[ImportProblem]) -> WrittenDecision:
     inputs.key("its name", item.key)
     inputs.text("its question", item.question)
     (inputs.text if item.status is Status.RESOLVED else inputs.optional_text)("its answer", item.answer)
@@ -268,8 +273,8 @@ def _checked(project: Project, item: Item, problems: list[ImportProblem]) -> Ite
     return replace(item, files=paths, options=list(options), tags=list(inputs.one_or_many("tags", item.tags)))
 
 
-def _oldest_link_first(items: list[Item], problems: list[ImportProblem]) -> list[Item]:
-    by_key: dict[str, Item] = {}
+def _oldest_link_first(items: list[WrittenDecision], problems: list[ImportProblem]) -> list[WrittenDecision]:
+    by_key: dict[str, WrittenDecision] = {}
     for item in items:
         if (
             first := by_key.get(item.key)

@@ -11,7 +11,7 @@ from decided.core.errors import DecisionError, invalid
 from decided.core.reports import ImportProblem
 from decided.core.text import decode, one_line, with_plain_spaces
 from decided.documents import adr, clarifications, decision_log
-from decided.documents.written import Item, number_in, parse_time
+from decided.documents.written import WrittenDecision, number_in, parse_time
 from decided.ledger.mission import DECISIONS, INDEX
 from decided.system import files, git
 
@@ -20,13 +20,13 @@ _KINDS = (
 )
 
 
-def read(source: Path) -> tuple[list[Item], list[ImportProblem]]:
+def read(source: Path) -> tuple[list[WrittenDecision], list[ImportProblem]]:
     """Every item has a time: its own, else its file's first commit, else its file's last change."""
     if not source.exists():
         raise invalid("path", f"There is no {one_line(str(source))}. Give {_KINDS}.")
     found = list(_read(source))
     items, problems = (
-        [f for f in found if isinstance(f, Item)],
+        [f for f in found if isinstance(f, WrittenDecision)],
         [f for f in found if isinstance(f, ImportProblem)],
     )
     if not items:
@@ -38,7 +38,7 @@ def read(source: Path) -> tuple[list[Item], list[ImportProblem]]:
     return items, problems
 
 
-def _read(source: Path) -> Iterator[Item | ImportProblem]:
+def _read(source: Path) -> Iterator[WrittenDecision | ImportProblem]:
     records: dict[str, str] = {}
     for path in _files(source):
         name = path.as_posix()

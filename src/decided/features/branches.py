@@ -6,13 +6,15 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from decided.features.model import Change, Commit
+from decided.features.model import CodeChange, Commit
 from decided.system import git
 
 _MOST_COMPARED = 3
 
 
-def followed(root: Path, changes: list[Change], earlier: list[Change]) -> tuple[list[Change], list[Change]]:
+def followed(
+    root: Path, changes: list[CodeChange], earlier: list[CodeChange]
+) -> tuple[list[CodeChange], list[CodeChange]]:
     """The changes with each branch once, those that are gone included, and the branches to remember."""
     live = {change.key: change for change in changes if change.key.startswith("branch:")}
     gone = [replace(branch, state="closed") for branch in earlier if branch.key not in live]
@@ -32,10 +34,10 @@ def followed(root: Path, changes: list[Change], earlier: list[Change]) -> tuple[
 
 
 class _Finder:
-    def __init__(self, root: Path, changes: list[Change]) -> None:
+    def __init__(self, root: Path, changes: list[CodeChange]) -> None:
         self._root, self._changes = root, changes
 
-    def landed(self, branch: Change, *, gone: bool) -> list[Change]:
+    def landed(self, branch: CodeChange, *, gone: bool) -> list[CodeChange]:
         """The merged changes that hold its commits, or the one that they were squashed into."""
         work = [commit for commit in branch.commits if len(commit.parents) < 2]
         # A branch that is still there may have had only its last commit picked.
@@ -59,7 +61,7 @@ class _Finder:
                 return [change]
         return []
 
-    def renamed(self, gone: Change) -> list[Change]:
+    def renamed(self, gone: CodeChange) -> list[CodeChange]:
         """The branch with its commits, or with its name and some of its files."""
         by_commit = (self._unmerged.get(_identity(commit)) for commit in gone.commits)
         named = self._unmerged.get(gone.branch)
@@ -67,18 +69,18 @@ class _Finder:
         return [heir] if heir else []
 
     @cached_property
-    def _unmerged(self) -> dict[object, Change]:
+    def _unmerged(self) -> dict[object, CodeChange]:
         unmerged = (change for change in self._changes if change.state != "merged")
         return {name: each for each in unmerged for name in (each.branch, *map(_identity, each.commits))}
 
     @cached_property
-    def _merged(self) -> dict[tuple[int, str], Change]:
+    def _merged(self) -> dict[tuple[int, str], CodeChange]:
         merged = (change for change in self._changes if change.state == "merged")
         return {_identity(commit): change for change in merged for commit in change.commits}
 
     @cached_property
-    def _squashes(self) -> dict[frozenset[str], list[Change]]:
-        by_paths: dict[frozenset[str], list[Change]] = {}
+    def _squashes(self) -> dict[frozenset[str], list[CodeChange]]:
+        by_paths: dict[frozenset[str], list[CodeChange]] = {}
         for change in self._changes:
             if change.state == "merged" and len(change.commits) == 1:
                 by_paths.setdefault(frozenset(change.paths), []).append(change)

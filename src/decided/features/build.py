@@ -12,7 +12,7 @@ from decided.core.errors import invalid
 from decided.features import continuity, evidence, gathering, history, placing, store
 from decided.features.gathering import Material
 from decided.features.members import members
-from decided.features.model import UNPLACED, Log
+from decided.features.model import UNPLACED, FeatureLog
 from decided.features.replies import BuildReply
 from decided.features.stories import told
 from decided.features.topics import Topics
@@ -20,7 +20,7 @@ from decided.ledger.project import Notify, Project, unheard
 from decided.system import git
 from decided.system.root import StrPath
 
-Correction = Callable[[Log, Material], object]
+Correction = Callable[[FeatureLog, Material], object]
 
 _BETWEEN_CALLS = 3600
 
@@ -54,7 +54,7 @@ def build(
     if git.git_dir(project.root) is None:
         raise invalid("root", f"{project.root} has no history to read. Run this in a git repository.")
     with store.editing(project.root, dry_run=dry_run) as db, _asking_git(project):
-        log = store.load(db, "log", Log)
+        log = store.load(db, "log", FeatureLog)
         if online and (remotes := git.remotes(project.root)):
             from decided.features import github
 
@@ -88,7 +88,7 @@ def build(
     return reply
 
 
-def _publish(db: Db, log: Log, material: Material, topics: Topics, reply: BuildReply) -> None:
+def _publish(db: Db, log: FeatureLog, material: Material, topics: Topics, reply: BuildReply) -> None:
     everyone, rows = members(log, material, topics), []
     for feature_id, own in everyone.items():
         feature, story = told(feature_id, own, log, topics)

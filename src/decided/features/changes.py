@@ -5,8 +5,8 @@ import zlib
 from collections.abc import Iterator
 from typing import Literal
 
-from decided.features.history import History
-from decided.features.model import Change, Commit
+from decided.features.history import GitHistory
+from decided.features.model import CodeChange, Commit
 
 _State = Literal["merged", "open"]
 
@@ -31,7 +31,7 @@ def is_long_lived(branch: str | None, trunk: str) -> bool:
     return branch in (trunk, "main", "master") or _LONG_LIVED.fullmatch(branch or "") is not None
 
 
-def changes_in(history: History) -> list[Change]:
+def changes_in(history: GitHistory) -> list[CodeChange]:
     """A branch counts as closed once the main branch has gone on for 90 days without it."""
     walk, (trunk, branches) = _Walk(history), (history.tips.trunk, history.tips.branches)
     for tip in branches.get(trunk, ()):
@@ -51,7 +51,7 @@ def changes_in(history: History) -> list[Change]:
     return changes
 
 
-def _is_left_behind(change: Change, ends: list[Commit]) -> bool:
+def _is_left_behind(change: CodeChange, ends: list[Commit]) -> bool:
     idle = max(end.rewritten_at for end in ends) - max(commit.rewritten_at for commit in change.commits)
     return idle > _IDLE_SECONDS and not any(
         end.sha in commit.parents for end in ends for commit in change.commits
@@ -59,10 +59,10 @@ def _is_left_behind(change: Change, ends: list[Commit]) -> bool:
 
 
 class _Walk:
-    def __init__(self, history: History) -> None:
-        self.changes: dict[str, Change] = {}
+    def __init__(self, history: GitHistory) -> None:
+        self.changes: dict[str, CodeChange] = {}
         self._commits, self._trunk = history.commits, history.tips.trunk
-        self._owners: dict[str, Change | None] = {}
+        self._owners: dict[str, CodeChange | None] = {}
         """Every commit that has been seen, and the change of those that are on a side branch."""
 
     def unseen(self, tip: str) -> list[Commit]:
@@ -73,11 +73,11 @@ class _Walk:
             tip = commit.parents[0] if commit.parents else ""
         return line[::-1]
 
-    def branch(self, name: str, line: list[Commit]) -> Change:
+    def branch(self, name: str, line: list[Commit]) -> CodeChange:
         own = next((commit for commit in line if commit.sha not in self._owners), line[-1])
         return self._change(f"branch:{name}@{own.at}", "", "open", own.at, branch=name)
 
-    def take(self, tip: str, owner: Change | None, state: _State) -> None:
+    def take(self, tip: str, owner: CodeChange | None, state: _State) -> None:
         """Merges can nest thousands deep, so this keeps a stack of its own."""
         stack = [self._line(tip, owner, state)]
         while stack:
@@ -86,7 +86,9 @@ class _Walk:
             else:
                 stack.pop()
 
-    def _line(self, tip: str, owner: Change | None, state: _State) -> Iterator[tuple[str, Change | None]]:
+    def _line(
+        self, tip: str, owner: CodeChange | None, state: _State
+    ) -> Iterator[tuple[str, CodeChange | None]]:
         """Files a line's commits, and yields each line that is merged into it."""
         line = self.unseen(tip)
         if owner and line and line[0].parents and (base := self._owners.get(line[0].parents[0])):
@@ -111,9 +113,9 @@ class _Walk:
             return
         key = f"commit:{at}:{zlib.crc32(subject.encode()):x}"
         key = f"commit:{at}:{commit.sha}" if key in self.changes else key
-        self.changes[key] = Change(key, subject, state, [commit], commit.paths, at, at, body=commit.body)
+        self.changes[key] = CodeChange(key, subject, state, [commit], commit.paths, at, at, body=commit.body)
 
-    def _merge(self, commit: Commit, owner: Change | None, state: _State) -> Change | None:
+    def _merge(self, commit: Commit, owner: CodeChange | None, state: _State) -> CodeChange | None:
         found = next(filter(None, (pattern.match(commit.subject) for pattern in _MERGES)), None)
         said = found.groupdict() if found else {"title": _SQUASHED.sub("", commit.subject)}
         suffix = _SQUASHED.search(commit.subject) or _MERGE_REQUEST.search(commit.body)
@@ -140,14 +142,14 @@ class _Walk:
         at: int,
         number: int | None = None,
         branch: str | None = None,
-    ) -> Change:
+    ) -> CodeChange:
         """A pull request that is also picked onto another branch is still one change."""
         if key not in self.changes:
-            self.changes[key] = Change(key, title, state, [], [], at, at, number, branch)
+            self.changes[key] = CodeChange(key, title, state, [], [], at, at, number, branch)
         return self.changes[key]
 
 
-def _completed(change: Change) -> bool:
+def _completed(change: CodeChange) -> bool:
     """Fill in what its commits tell. False if people made none of them."""
     commits = change.commits
     if len(commits) == 1 and len(commits[0].parents) < 2:

@@ -5,10 +5,10 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
-from decided.features.model import UNPLACED, Change, Log
+from decided.features.model import UNPLACED, CodeChange, FeatureLog
 
 
-def inherit(log: Log, changes: list[Change]) -> None:
+def inherit(log: FeatureLog, changes: list[CodeChange]) -> None:
     """Give each change the placement that it had, or that what it came from had."""
     if not (old := log.absent | log.placements):
         return
@@ -27,7 +27,7 @@ def inherit(log: Log, changes: list[Change]) -> None:
     log.absent = {key: placement for key, placement in old.items() if key not in log.placements}
 
 
-def note_survivors(log: Log, before: dict[str, str], changes: Iterable[Change]) -> None:
+def note_survivors(log: FeatureLog, before: dict[str, str], changes: Iterable[CodeChange]) -> None:
     """The id of a feature that has lost all its changes leads to where most of them went."""
     alive = {placement.feature for placement in log.placements.values()}
     went: dict[str, Counter[str]] = {}

@@ -10,7 +10,7 @@ from decided.core.text import one_line
 from decided.features import queries, store
 from decided.features.build import build
 from decided.features.gathering import Material
-from decided.features.model import UNPLACED, Change, Log, Placement, Wording
+from decided.features.model import UNPLACED, CodeChange, FeatureLog, Placement, Wording
 from decided.features.replies import ShownFeature
 from decided.ledger.project import Project
 from decided.system.root import StrPath
@@ -33,7 +33,7 @@ def move_to_feature(
         raise invalid("feature_id", "Name what to move, and then either a feature's id or --new TITLE.")
     [target] = _whole_ids(project, feature_id or UNPLACED)
 
-    def move(log: Log, material: Material) -> str:
+    def move(log: FeatureLog, material: Material) -> str:
         found = [_named(material.changes, each) for each in named]
         same = (
             each for each, wording in log.features.items() if wording.own_title and wording.title == title
@@ -58,7 +58,7 @@ def merge_features(root: StrPath | None, feature_id: str, into: str) -> ShownFea
             "feature_id", f"'{UNPLACED}' is no feature. Use `decided features move` for its changes."
         )
 
-    def merge(log: Log, material: Material) -> str:
+    def merge(log: FeatureLog, material: Material) -> str:
         merged, survivor = (log.survivors.get(each, each) for each in both)
         if merged != survivor:
             log.merge({merged: survivor})
@@ -81,11 +81,11 @@ def _whole_ids(project: Project, *written: str) -> list[str]:
     return whole
 
 
-def _corrected(project: Project, correct: Callable[[Log, Material], str], target: str) -> ShownFeature:
+def _corrected(project: Project, correct: Callable[[FeatureLog, Material], str], target: str) -> ShownFeature:
     """The target keeps the title that the person knew it by."""
     title = queries.show_feature(project.root, target).title
 
-    def correction(log: Log, material: Material) -> None:
+    def correction(log: FeatureLog, material: Material) -> None:
         nonlocal target
         if (target := correct(log, material)) in log.features:
             log.features[target].title = log.features[target].title or title
@@ -94,11 +94,11 @@ def _corrected(project: Project, correct: Callable[[Log, Material], str], target
     return queries.show_feature(project.root, target)
 
 
-def _named(changes: list[Change], written: str) -> Change:
+def _named(changes: list[CodeChange], written: str) -> CodeChange:
     name = written.strip()
     number = int(found[1]) if (found := re.fullmatch(r"#?([0-9]{1,9})", name)) else -1
     sha = name.lower() if len(name) >= limits.SHORTEST_ID_CHARS else "?"
-    tests: list[Callable[[Change], bool]] = [
+    tests: list[Callable[[CodeChange], bool]] = [
         lambda change: change.number == number,
         lambda change: change.mission == name,
         lambda change: change.branch == name,

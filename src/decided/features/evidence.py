@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from decided.features.links import Link
-from decided.features.model import Change, Placement
+from decided.features.model import CodeChange, Placement
 from decided.features.replies import Method
 
 _MENTION = re.compile(
@@ -15,12 +15,12 @@ _MENTION = re.compile(
 _MOST_MENTIONS, _MOST_SHARING = 3, 8
 """Release notes mention everything, and a long conversation or a tracking issue covers many features."""
 
-_Tie = tuple[Change, Change, Method]
+_Tie = tuple[CodeChange, CodeChange, Method]
 
 
 def groups(
-    changes: list[Change], missions: dict[str, str], links: list[Link], placements: dict[str, Placement]
-) -> tuple[list[list[Change]], dict[str, Method]]:
+    changes: list[CodeChange], missions: dict[str, str], links: list[Link], placements: dict[str, Placement]
+) -> tuple[list[list[CodeChange]], dict[str, Method]]:
     """The groups in the order of their first changes, and what tied each change that has company.
 
     `missions` gives a change's mission by its key. Two missions are never joined, and what a person has
@@ -39,14 +39,14 @@ def groups(
             joined.update(dict.fromkeys([larger.keys[0], *smaller.keys], larger))
             methods.setdefault(one.key, method)
             methods.setdefault(other.key, method)
-    ordered: dict[object, list[Change]] = {}
+    ordered: dict[object, list[CodeChange]] = {}
     for change in changes:
         ordered.setdefault(joined.get(change.key, change.key), []).append(change)
     return list(ordered.values()), methods
 
 
 class _Group:
-    def __init__(self, change: Change, placement: Placement | None) -> None:
+    def __init__(self, change: CodeChange, placement: Placement | None) -> None:
         self.keys = [change.key]
         self._placed = placement is not None
         self._pinned = placement is not None and placement.pinned
@@ -63,7 +63,7 @@ class _Group:
         self._anchored |= other._anchored
 
 
-def _ties(by_key: dict[str, Change], missions: dict[str, str], links: list[Link]) -> Iterator[_Tie]:
+def _ties(by_key: dict[str, CodeChange], missions: dict[str, str], links: list[Link]) -> Iterator[_Tie]:
     """The strongest kind first."""
     for key, slug in missions.items():
         yield by_key[key], by_key[f"mission:{slug}"], "mission"
@@ -72,11 +72,11 @@ def _ties(by_key: dict[str, Change], missions: dict[str, str], links: list[Link]
     for change in stacked:
         if base := by_key.get(change.base or "") or former.get(change.base or ""):
             yield change, base, "stack"
-    talks: dict[object, list[Change]] = {}
+    talks: dict[object, list[CodeChange]] = {}
     for link in links:
         talks.setdefault(link.conversation_id, []).append(link.change)
     yield from _sharing(talks, "conversation")
-    issues: dict[object, list[Change]] = {}
+    issues: dict[object, list[CodeChange]] = {}
     mentions = [
         (change, _mentioned(change))
         for change in by_key.values()
@@ -92,13 +92,13 @@ def _ties(by_key: dict[str, Change], missions: dict[str, str], links: list[Link]
     yield from _sharing(issues, "mention")
 
 
-def _sharing(sharers: dict[object, list[Change]], method: Method) -> Iterator[_Tie]:
+def _sharing(sharers: dict[object, list[CodeChange]], method: Method) -> Iterator[_Tie]:
     for changes in sharers.values():
         if len(changes) <= _MOST_SHARING:
             yield from ((later, earlier, method) for earlier, later in pairwise(changes))
 
 
-def _mentioned(change: Change) -> dict[int, bool]:
+def _mentioned(change: CodeChange) -> dict[int, bool]:
     """Each number, and whether a word such as "fixes" shows it to be a reference."""
     text = re.sub(r"(?s)<!--.*?(?:-->|\Z)", "", f"{change.title}\n{change.body}")
     found = {

@@ -11,10 +11,10 @@ from decided.capture.traces import Trace
 from decided.core.replies import Decision
 from decided.features import branches, history, links, store
 from decided.features.changes import changes_in
-from decided.features.history import History, Tips
+from decided.features.history import GitHistory, Tips
 from decided.features.links import Link
 from decided.features.missions import with_missions
-from decided.features.model import Change, Log
+from decided.features.model import CodeChange, FeatureLog
 from decided.features.pulls import Pull, with_pulls
 from decided.features.replies import BuildReply
 from decided.ledger.project import Notify, Project
@@ -23,13 +23,13 @@ from decided.recall.commits import references_in
 
 
 class Material(NamedTuple):
-    changes: list[Change]
+    changes: list[CodeChange]
     """Oldest first."""
     missions: dict[str, str]
     """Each change's mission, by the change's key."""
     links: list[Link]
     decisions: list[Decision]
-    trailers: dict[str, list[Change]]
+    trailers: dict[str, list[CodeChange]]
     """The changes whose messages name each decision."""
 
 
@@ -44,9 +44,15 @@ def digest(project: Project, db: Db, tips: Tips, traces: list[Trace]) -> str:
 
 
 def gather(
-    project: Project, db: Db, log: Log, tips: Tips, traces: list[Trace], reply: BuildReply, notify: Notify
+    project: Project,
+    db: Db,
+    log: FeatureLog,
+    tips: Tips,
+    traces: list[Trace],
+    reply: BuildReply,
+    notify: Notify,
 ) -> Material:
-    known = store.load(db, "history", History)
+    known = store.load(db, "history", GitHistory)
     if known.tips != tips:
         known, reply.new_commits = history.updated(project.root, known, tips, notify)
         store.save(db, "history", known)
@@ -61,9 +67,9 @@ def gather(
 
 
 def _decisions(
-    db: sqlite3.Connection, changes: list[Change]
-) -> tuple[list[Decision], dict[str, list[Change]]]:
-    decisions, trailers = cache.select(db, "1")[::-1], dict[str, list[Change]]()
+    db: sqlite3.Connection, changes: list[CodeChange]
+) -> tuple[list[Decision], dict[str, list[CodeChange]]]:
+    decisions, trailers = cache.select(db, "1")[::-1], dict[str, list[CodeChange]]()
     for change in changes if decisions else ():
         for body in {change.body, *(commit.body for commit in change.commits)}:
             for _, found in (

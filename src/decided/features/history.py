@@ -33,7 +33,7 @@ class Tips(Struct):
         return {commit for commits in self.branches.values() for commit in commits}
 
 
-class History(Struct):
+class GitHistory(Struct):
     tips: Tips = field(default_factory=Tips)
     commits: dict[str, Commit] = {}
 
@@ -54,7 +54,7 @@ def tips_of(root: Path) -> Tips:
     return Tips(trunk or "HEAD", branches, _view(root))
 
 
-def updated(root: Path, old: History, tips: Tips, notify: Notify) -> tuple[History, int]:
+def updated(root: Path, old: GitHistory, tips: Tips, notify: Notify) -> tuple[GitHistory, int]:
     """The history at these tips, and how many commits had to be read."""
     known = old.commits if old.tips.view == tips.view else {}
     wanted = tips.commits() - known.keys()
@@ -64,7 +64,7 @@ def updated(root: Path, old: History, tips: Tips, notify: Notify) -> tuple[Histo
         if (len(commits) + len(batch)) // 20_000 > len(commits) // 20_000:
             notify(f"Read {len(commits) + len(batch):,} commits.")
         commits.update({commit.sha: commit for commit in batch})
-    return History(tips, _reachable(known | commits, tips) if known else commits), len(commits)
+    return GitHistory(tips, _reachable(known | commits, tips) if known else commits), len(commits)
 
 
 def is_bot(name: str, address: str = "") -> bool:

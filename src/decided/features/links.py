@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from decided.capture.traces import Trace, checksum
 from decided.features.layout import is_housekeeping
-from decided.features.model import Change, Commit
+from decided.features.model import CodeChange, Commit
 
 _AROUND_A_COMMAND, _AFTER_AN_EDIT = 15 * 60, 2 * 3600
 _SHORT_HASH = 7
@@ -15,12 +15,12 @@ _SHORT_HASH = 7
 class Link(NamedTuple):
     conversation_id: str
     harness: str
-    change: Change
+    change: CodeChange
     at: int
     method: Literal["committed", "edited"]
 
 
-def links(changes: list[Change], traces: list[Trace]) -> list[Link]:
+def links(changes: list[CodeChange], traces: list[Trace]) -> list[Link]:
     """Oldest first. A commit that one conversation made is not credited to others for their edits."""
     if not any(trace.made or trace.edits for trace in traces):
         return []
@@ -41,12 +41,12 @@ def links(changes: list[Change], traces: list[Trace]) -> list[Link]:
 
 
 def _committed(
-    commits: list[tuple[Commit, Change]], traces: list[Trace]
-) -> Iterator[tuple[Trace, Commit, Change]]:
+    commits: list[tuple[Commit, CodeChange]], traces: list[Trace]
+) -> Iterator[tuple[Trace, Commit, CodeChange]]:
     """By the hash that git printed, else by subject and time, which a rebase keeps, else by the branch."""
     by_hash = {commit.sha[:_SHORT_HASH]: (commit, change) for commit, change in commits}
-    by_subject: dict[int, list[tuple[Commit, Change]]] = {}
-    by_branch: dict[str | None, list[tuple[Commit, Change]]] = {}
+    by_subject: dict[int, list[tuple[Commit, CodeChange]]] = {}
+    by_branch: dict[str | None, list[tuple[Commit, CodeChange]]] = {}
     for commit, change in commits:
         by_subject.setdefault(checksum(commit.subject), []).append((commit, change))
         by_branch.setdefault(change.branch, []).append((commit, change))
@@ -65,8 +65,8 @@ def _committed(
 
 
 def _edited(
-    commits: list[tuple[Commit, Change]], traces: list[Trace]
-) -> Iterator[tuple[Trace, Commit, Change]]:
+    commits: list[tuple[Commit, CodeChange]], traces: list[Trace]
+) -> Iterator[tuple[Trace, Commit, CodeChange]]:
     """An edit belongs to the next commit of its file. A third of a commit's files make a link."""
     edited = {path for trace in traces for _, path in trace.edits if not is_housekeeping(path)}
     by_path: dict[str, list[int]] = {path: [] for path in edited}

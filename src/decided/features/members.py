@@ -8,7 +8,7 @@ from decided.core.replies import Decision
 from decided.core.times import seconds_of
 from decided.features.gathering import Material
 from decided.features.links import Link
-from decided.features.model import UNPLACED, Change, Log
+from decided.features.model import UNPLACED, CodeChange, FeatureLog
 from decided.features.topics import Topics
 from decided.ledger.mission import GENERAL
 
@@ -18,8 +18,8 @@ _MOST_PAGES = 10
 
 class Members:
     def __init__(self, topics: Topics) -> None:
-        self.changes: list[Change] = []
-        self.mission: Change | None = None
+        self.changes: list[CodeChange] = []
+        self.mission: CodeChange | None = None
         """The first, if a person has merged several."""
         self.links: list[Link] = []
         self.decisions: dict[str, tuple[Decision, str]] = {}
@@ -33,7 +33,7 @@ class Members:
         return Counter(filter(self._topics.paths.__contains__, touched))
 
 
-def members(log: Log, material: Material, topics: Topics) -> dict[str, Members]:
+def members(log: FeatureLog, material: Material, topics: Topics) -> dict[str, Members]:
     """By the feature's id, with `UNPLACED` for the rest."""
     found = {UNPLACED: Members(topics)}
     homes: dict[str, Members] = {}
@@ -59,7 +59,7 @@ def _followers(material: Material) -> Iterator[tuple[Decision, str, str]]:
     for link in material.links:
         talks.setdefault(link.conversation_id, []).append(link)
     pages = {decision.path for decision in material.decisions if decision.mission_slug == GENERAL}
-    committed: dict[str, Change] = {}
+    committed: dict[str, CodeChange] = {}
     for change in material.changes if pages else ():
         if len(own := pages.intersection(change.paths)) <= _MOST_PAGES:
             committed |= {path: change for path in own if path not in committed}

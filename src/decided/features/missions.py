@@ -5,7 +5,7 @@ from functools import cache
 
 from decided.core.replies import Decision
 from decided.core.times import seconds_of
-from decided.features.model import Change
+from decided.features.model import CodeChange
 from decided.ledger import stamps
 from decided.ledger.handles import bare_name
 from decided.ledger.mission import DECISIONS, GENERAL, META
@@ -15,8 +15,8 @@ _SIGNS = (META, DECISIONS, "spec.md", "plan.md")
 
 
 def with_missions(
-    project: Project, changes: list[Change], decisions: list[Decision]
-) -> tuple[list[Change], dict[str, str]]:
+    project: Project, changes: list[CodeChange], decisions: list[Decision]
+) -> tuple[list[CodeChange], dict[str, str]]:
     """The changes with one more for each mission, oldest first, and each one's mission by its key.
 
     That is the mission that its branch names, else the one that most of its missions' files are in.
@@ -42,7 +42,7 @@ def with_missions(
     for slug, known in times.items():
         at = min(known) if known else int(stamps.last_written(present[slug]))
         title = bare_name(slug).replace("-", " ").replace("_", " ").strip().capitalize()
-        planned.append(Change(f"mission:{slug}", title or slug, "planned", [], [], at, at))
+        planned.append(CodeChange(f"mission:{slug}", title or slug, "planned", [], [], at, at))
     return sorted([*planned, *changes], key=lambda change: change.started), of_change
 
 

@@ -25,7 +25,7 @@ class Commit(Struct, array_like=True, gc=False):
     paths: list[str]
 
 
-class Change(Struct, eq=False, omit_defaults=True):
+class CodeChange(Struct, eq=False, omit_defaults=True):
     """What is placed as one: a pull request, a branch, a plain commit or a mission.
 
     Its key survives a rebase. `was` holds its keys in earlier builds, such as the branch that it came from.
@@ -81,14 +81,14 @@ class Wording(Struct, omit_defaults=True):
     """When it was last parted from the others that came out of each feature."""
 
 
-class Log(Struct):
+class FeatureLog(Struct):
     features: dict[str, Wording] = {}
     placements: dict[str, Placement] = {}
     absent: dict[str, Placement] = {}
     """Of changes that are not there now. Another worktree, or a reset that is undone, brings them back."""
     survivors: dict[str, str] = {}
     """Where the id of each merged feature leads."""
-    branches: list[Change] = []
+    branches: list[CodeChange] = []
     """Every branch that was seen unmerged, since it may be deleted before its fate is known."""
     inputs: str = ""
     """A digest of what the last build was made from."""

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from itertools import repeat
 
-from decided.features.model import UNPLACED, Change, Log, Placement
+from decided.features.model import UNPLACED, CodeChange, FeatureLog, Placement
 from decided.features.profiles import ALIKE, Profiles
 from decided.features.replies import Method
 from decided.features.topics import Topics, Vector
@@ -16,8 +16,10 @@ CHORE = re.compile(
 )
 
 
-def place(log: Log, groups: list[list[Change]], methods: dict[str, Method], topics: Topics) -> Profiles:
-    profiles, waiting, chores = Profiles(), list[tuple[Change, list[Change]]](), []
+def place(
+    log: FeatureLog, groups: list[list[CodeChange]], methods: dict[str, Method], topics: Topics
+) -> Profiles:
+    profiles, waiting, chores = Profiles(), list[tuple[CodeChange, list[CodeChange]]](), []
     misread = _misread(log, groups, topics)
     sizes = Counter(placement.feature for placement in log.placements.values())
     vacant = set(misread.values()) - sizes.keys()
@@ -52,7 +54,7 @@ def place(log: Log, groups: list[list[Change]], methods: dict[str, Method], topi
     return profiles
 
 
-def _misread(log: Log, groups: list[list[Change]], topics: Topics) -> dict[str, str]:
+def _misread(log: FeatureLog, groups: list[list[CodeChange]], topics: Topics) -> dict[str, str]:
     """Take out what was placed by a topic that has turned out to be none. Returns where it was."""
     taken = {}
     for change in (group[0] for group in groups if len(group) == 1) if log.placements else ():
@@ -62,7 +64,7 @@ def _misread(log: Log, groups: list[list[Change]], topics: Topics) -> dict[str, 
     return taken
 
 
-def _join_alike(log: Log, profiles: Profiles, *, first_build: bool) -> None:
+def _join_alike(log: FeatureLog, profiles: Profiles, *, first_build: bool) -> None:
     """Two features may begin apart, and only later changes show that their files go together."""
     guessed = {placement.feature for placement in log.placements.values()}
     guessed -= {each.feature for each in log.placements.values() if not _is_a_guess(each)}
@@ -85,7 +87,7 @@ def _is_a_guess(placement: Placement) -> bool:
     return placement.method == "paths" and not placement.reviewed
 
 
-def _home(log: Log, group: list[Change], sizes: Counter[str]) -> str | None:
+def _home(log: FeatureLog, group: list[CodeChange], sizes: Counter[str]) -> str | None:
     """Where a person put one of the group, else where its mission is, else where its first change is."""
     placed = [(change, log.placements[change.key]) for change in group if change.key in log.placements]
     fixed = [each.feature for _, each in placed if each.pinned]
@@ -99,7 +101,7 @@ def _home(log: Log, group: list[Change], sizes: Counter[str]) -> str | None:
     return next((each for each in own if each != UNPLACED), next(iter(own), None))
 
 
-def _put(log: Log, group: list[Change], feature: str, methods: dict[str, Method]) -> None:
+def _put(log: FeatureLog, group: list[CodeChange], feature: str, methods: dict[str, Method]) -> None:
     for change in group:
         old = log.placements.get(change.key)
         if old is None or old.feature != feature or (old.method == "paths" and change.key in methods):
@@ -107,12 +109,12 @@ def _put(log: Log, group: list[Change], feature: str, methods: dict[str, Method]
             log.placements[change.key] = Placement(feature, methods.get(change.key, usual))
 
 
-def _is_chore(group: list[Change], vector: Vector) -> bool:
+def _is_chore(group: list[CodeChange], vector: Vector) -> bool:
     """Such a change may join a feature, but begins none."""
     if all(CHORE.match(change.title) or _only_tests(change) for change in group):
         return True
     return not vector and any(change.paths or change.number is None for change in group)
 
 
-def _only_tests(change: Change) -> bool:
+def _only_tests(change: CodeChange) -> bool:
     return 0 < len(change.paths) <= 2 and all(re.match("tests?/", path) for path in change.paths)

@@ -8,7 +8,7 @@ from msgspec import Meta, Struct
 from decided.core.times import seconds_of
 from decided.features.changes import is_long_lived
 from decided.features.history import is_bot
-from decided.features.model import Change
+from decided.features.model import CodeChange
 
 _MOST_STACKED = 8
 """A branch that more pull requests go into is a line of development, and no feature."""
@@ -53,7 +53,7 @@ class Pull(Struct):
         return self.head.ref if self.head and not forked else None
 
 
-def with_pulls(changes: list[Change], pulls: list[Pull], trunk: str) -> list[Change]:
+def with_pulls(changes: list[CodeChange], pulls: list[Pull], trunk: str) -> list[CodeChange]:
     """A pull request takes over the branch or the commit that it is, and else is a change with no commits."""
     by_key = {change.key: change for change in changes}
     parts = _Parts(changes)
@@ -66,7 +66,9 @@ def with_pulls(changes: list[Change], pulls: list[Pull], trunk: str) -> list[Cha
         for part in parts.of(pull):
             del by_key[part.key]
             part.number, change = pull.number, _with_part(change or part, part)
-        by_key[key] = _described(change or Change(key, "", "open", [], [], opened, opened), key, pull, opened)
+        by_key[key] = _described(
+            change or CodeChange(key, "", "open", [], [], opened, opened), key, pull, opened
+        )
     _stack(by_key, pulls, trunk)
     return list(by_key.values())
 
@@ -74,16 +76,16 @@ def with_pulls(changes: list[Change], pulls: list[Pull], trunk: str) -> list[Cha
 class _Parts:
     """The changes that the clone has no number for."""
 
-    def __init__(self, changes: list[Change]) -> None:
+    def __init__(self, changes: list[CodeChange]) -> None:
         unnumbered = [change for change in changes if change.number is None]
         self._by_commit = {commit.sha: change for change in unnumbered for commit in change.commits}
         self._by_branch = {change.branch: change for change in unnumbered if change.state != "merged"}
-        self._from_branch: dict[str, list[Change]] = {}
+        self._from_branch: dict[str, list[CodeChange]] = {}
         for change in unnumbered:
             for key in change.was:
                 self._from_branch.setdefault(key, []).append(change)
 
-    def of(self, pull: Pull) -> list[Change]:
+    def of(self, pull: Pull) -> list[CodeChange]:
         """A merge by rebase names only its last commit. The others are known if their branch was seen."""
         head = pull.head or _Side()
         tip = self._by_commit.get(head.sha or "")
@@ -98,7 +100,7 @@ class _Parts:
         return [part for part in dict.fromkeys([*found, *others]) if part and part.number is None]
 
 
-def _with_part(change: Change, part: Change) -> Change:
+def _with_part(change: CodeChange, part: CodeChange) -> CodeChange:
     change.was += (part.key, *part.was)
     if part is not change and part.state == change.state == "merged":
         change.commits, change.ended = change.commits + part.commits, max(change.ended, part.ended)
@@ -108,7 +110,7 @@ def _with_part(change: Change, part: Change) -> Change:
     return change
 
 
-def _described(change: Change, key: str, pull: Pull, opened: int) -> Change:
+def _described(change: CodeChange, key: str, pull: Pull, opened: int) -> CodeChange:
     change.key, change.title, change.body = key, pull.title, f"{pull.body or ''}\n{change.body}".strip()
     change.number, change.branch = pull.number, (pull.head and pull.head.ref) or change.branch
     change.author, change.url = pull.user.login if pull.user else None, pull.html_url
@@ -119,10 +121,10 @@ def _described(change: Change, key: str, pull: Pull, opened: int) -> Change:
     return change
 
 
-def _stack(by_key: dict[str, Change], pulls: list[Pull], trunk: str) -> None:
+def _stack(by_key: dict[str, CodeChange], pulls: list[Pull], trunk: str) -> None:
     bases = {f"pr:{pull.number}": pull.base.ref for pull in pulls if pull.base and pull.base.ref}
     uses, forked = Counter(bases.values()), {pull.number for pull in pulls if not pull.own_branch}
-    heads: dict[str | None, list[Change]] = {}
+    heads: dict[str | None, list[CodeChange]] = {}
     for change in by_key.values():
         if change.branch in uses and change.number not in forked:
             heads.setdefault(change.branch, []).append(change)

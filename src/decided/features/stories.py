@@ -11,7 +11,7 @@ from decided.core.text import counted, one_line
 from decided.core.times import stamp_of
 from decided.features.history import is_bot
 from decided.features.members import Members
-from decided.features.model import UNPLACED, Change, Log, Wording
+from decided.features.model import UNPLACED, CodeChange, FeatureLog, Wording
 from decided.features.placing import CHORE
 from decided.features.replies import Feature, FeatureStatus, KeyDecision, Step
 from decided.features.topics import Topics
@@ -21,7 +21,7 @@ MOST_KEY_DECISIONS = 3
 _CO_AUTHOR = re.compile(r"(?im)^co-authored-by: *([^<\n]*[^<\s]) *<(?!noreply@)([^>\n]*)>")
 
 
-def told(feature_id: str, own: Members, log: Log, topics: Topics) -> tuple[Feature, list[Step]]:
+def told(feature_id: str, own: Members, log: FeatureLog, topics: Topics) -> tuple[Feature, list[Step]]:
     changes, wording = own.changes, log.features.get(feature_id, Wording())
     story = [_step(change, log) for change in changes]
     people = Counter([name for step in story for name in step.people])
@@ -75,7 +75,7 @@ def _status(own: Members) -> FeatureStatus:
     return FeatureStatus.ABANDONED if "closed" in states else FeatureStatus.IN_PROGRESS
 
 
-def _summary(changes: list[Change], paths: list[str]) -> str:
+def _summary(changes: list[CodeChange], paths: list[str]) -> str:
     work = [change for change in changes if change.state != "planned"]
     if not work:
         return "Nothing has been committed for it yet."
@@ -99,7 +99,7 @@ def _in_short(decision: Decision) -> str:
     )
 
 
-def _step(change: Change, log: Log) -> Step:
+def _step(change: CodeChange, log: FeatureLog) -> Step:
     method = placement.method if (placement := log.placements.get(change.key)) else "none"
     at, title, state, people = stamp_of(change.ended), change.title, change.state, _people(change)
     if state == "planned":
@@ -114,7 +114,7 @@ def _step(change: Change, log: Log) -> Step:
     return Step(at, "commit", change.commits[-1].sha[:12], title, method, state, None, people)
 
 
-def _people(change: Change) -> tuple[str, ...]:
+def _people(change: CodeChange) -> tuple[str, ...]:
     """Whoever merged it did not build it."""
     if len(change.commits) == 1 and (only := change.commits[0]).author and not only.body:
         return (only.author,)

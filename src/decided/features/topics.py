@@ -10,7 +10,7 @@ from collections.abc import Iterable, Sequence
 from functools import cache, cached_property
 
 from decided.features import layout
-from decided.features.model import Change
+from decided.features.model import CodeChange
 
 Vector = dict[str, float]
 """A weight for each topic, heaviest first. Its length is 1, unless it is empty."""
@@ -20,7 +20,7 @@ _OF_A_ONE_OFF = 0.35
 
 
 class Topics:
-    def __init__(self, changes: Sequence[Change], leaving_out: Iterable[str]) -> None:
+    def __init__(self, changes: Sequence[CodeChange], leaving_out: Iterable[str]) -> None:
         outside = tuple(f"{folder}/" for folder in leaving_out)
         touched = {path for change in changes for path in change.paths}
         self.paths = {
@@ -36,7 +36,7 @@ class Topics:
         self._weights = _weights(signatures)
         self._vector = cache(self._weighed)
 
-    def of_changes(self, changes: Sequence[Change]) -> Vector:
+    def of_changes(self, changes: Sequence[CodeChange]) -> Vector:
         """With no paths to go by, as for a pull request that was not fetched, the title stands in."""
         if len(changes) == 1 and changes[0].paths:
             return self._vector(self._signatures[changes[0].key])

@@ -9,7 +9,7 @@ from decided.core.ledger import DUPLICATE_OF, Ledger
 from decided.core.marker import anchor_for, inert
 from decided.core.model import Status
 from decided.core.text import one_line
-from decided.gate.scanner import Citation
+from decided.gate.scanner import CitedAnchor
 from decided.ledger.mission import Mission
 from decided.ledger.project import Project
 from decided.ledger.store import Store
@@ -47,7 +47,7 @@ class Homes:
         return homes
 
 
-def outdated(citation: Citation, ledger: Ledger, decision_id: str) -> tuple[str, dict[str, object]] | None:
+def outdated(citation: CitedAnchor, ledger: Ledger, decision_id: str) -> tuple[str, dict[str, object]] | None:
     """If the cited decision no longer holds: what does, and the fields of a finding's fix."""
     old = ledger[decision_id].entry
     withdrawn = old.outcome is not None and ledger.withdraws(old.outcome)

@@ -15,7 +15,7 @@ from decided.core.text import one_line
 from decided.core.times import stamp
 from decided.ledger import losses
 from decided.ledger.formats import log, page_reader
-from decided.ledger.history import History, RevertedRow
+from decided.ledger.history import LedgerHistory, RevertedRow
 from decided.ledger.merge import DRIVER
 from decided.ledger.mission import LOG, Mission
 from decided.ledger.repair.witnesses import Witnesses
@@ -25,7 +25,7 @@ from decided.system import files, git
 
 def check(store: Store, today: date) -> Iterator[Finding]:
     """Raises `LEDGER_UNREADABLE` on a damaged page or details file, or an index that a merge has mixed."""
-    ledger, mission, history = store.ledger, store.mission, History(store.mission)
+    ledger, mission, history = store.ledger, store.mission, LedgerHistory(store.mission)
     store.index.check_unmixed(Witnesses(store.logs, store.paged_ids, store.page_or_nothing).find_mixed)
     for record in ledger.records():
         decision_id, page = record.entry.decision_id, store.page_text(record.entry)

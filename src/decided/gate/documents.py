@@ -15,7 +15,7 @@ from decided.core.marker import anchor_for, inert, marker_for
 from decided.core.model import Entry, Flow, Status
 from decided.core.text import one_line
 from decided.gate.citations import Homes, outdated
-from decided.gate.scanner import Apart, Citation, Marker, Scan
+from decided.gate.scanner import Apart, CitedAnchor, Marker, Scan
 from decided.ledger.mission import Mission
 
 _NOT_YET = "Not answered yet"
@@ -76,7 +76,7 @@ class DocumentCheck:
             same_question = entry is not None and _plain(entry.question) == _plain(marker.question)
             if not same_question and (marker.apart is Apart.FAR or (entry and entry.status.final)):
                 anchor, anchor_text = marker.anchor or "", marker.anchor_text or ""
-                citations.append(Citation(marker.line, anchor, anchor_text, marker.source_line))
+                citations.append(CitedAnchor(marker.line, anchor, anchor_text, marker.source_line))
                 text = marker.text.removesuffix(anchor_text).rstrip()
                 marker = Marker(marker.line, marker.question, text, marker.source_line)
             markers.append(marker)
@@ -162,7 +162,7 @@ class DocumentCheck:
         fix = _replace(marker.anchor_text, anchor_for(meant)) if meant else self._defer(name, marker)
         return self._at(name, marker, Kind.MARKER_WITHOUT_DECISION, anchor, detail, **fix)
 
-    def _dangling(self, name: str, citation: Citation) -> Finding:
+    def _dangling(self, name: str, citation: CitedAnchor) -> Finding:
         nearest, likeness = self._nearest(ids.bare(citation.anchor))
         fix = {"fix": f"Delete {citation.text}", "fix_action": FixAction.DELETE, "fix_target": citation.text}
         if nearest and likeness >= _ALIKE:
@@ -179,7 +179,7 @@ class DocumentCheck:
         return _run(f"{first}{shlex.join(words)}  # then replace the marker with the one that this prints")
 
     def _at(
-        self, name: str, place: Marker | Citation, kind: Kind, ref: str, detail: str, **fix: Any
+        self, name: str, place: Marker | CitedAnchor, kind: Kind, ref: str, detail: str, **fix: Any
     ) -> Finding:
         return Finding(
             kind=kind,

@@ -18,7 +18,7 @@ from decided.gate.rules import RULES
 from decided.system import git
 
 
-class Format(StrEnum):
+class ReportFormat(StrEnum):
     TEXT = "text"
     JSON = "json"
     GITHUB = "github"
@@ -26,16 +26,16 @@ class Format(StrEnum):
     SARIF = "sarif"
 
 
-def render(report: Report, form: Format, root: Path) -> str:
+def render(report: Report, form: ReportFormat, root: Path) -> str:
     """The report in any form but JSON. A host counts paths from the repository's top, not from our root."""
-    if form is Format.TEXT:
+    if form is ReportFormat.TEXT:
         return text(report)
     start = git.prefix(root)
     errors, warnings = (
         [replace(each, path=start + each.path) for each in found]
         for found in (report.findings, report.warnings)
     )
-    for_host = {Format.GITHUB: github, Format.GITLAB: gitlab, Format.SARIF: sarif}[form]
+    for_host = {ReportFormat.GITHUB: github, ReportFormat.GITLAB: gitlab, ReportFormat.SARIF: sarif}[form]
     return for_host(replace(report, findings=errors, warnings=warnings))
 
 

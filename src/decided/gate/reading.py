@@ -9,7 +9,7 @@ from msgspec import Struct
 from decided.core import ids, limits
 from decided.core.errors import DecisionError
 from decided.core.text import decode
-from decided.gate.scanner import Citation, Marker, Scan, TooManyError, may_have_anchors, scan
+from decided.gate.scanner import CitedAnchor, Marker, Scan, TooManyError, may_have_anchors, scan
 from decided.ledger.folders import Search, is_glob
 from decided.ledger.mission import DECISIONS, META, Mission
 from decided.system import files
@@ -105,7 +105,7 @@ def mentions(mission: Mission, patterns: Sequence[str]) -> dict[str, list[Mentio
     """By the decision's id, in upper case."""
     found: dict[str, list[Mention]] = {}
     for name, scanned in Documents(mission, patterns).scans(only_with_anchors=True).items():
-        places: list[Marker | Citation] = [*scanned.markers, *scanned.citations]
+        places: list[Marker | CitedAnchor] = [*scanned.markers, *scanned.citations]
         for place in places:
             if place.anchor:
                 path, live = f"{mission.path}/{name}", isinstance(place, Marker)

@@ -49,7 +49,7 @@ class Marker(Struct, frozen=True):
     apart: Apart | None = None
 
 
-class Citation(Struct, frozen=True):
+class CitedAnchor(Struct, frozen=True):
     """An anchor with no live marker."""
 
     line: int
@@ -60,7 +60,7 @@ class Citation(Struct, frozen=True):
 
 class Scan(Struct, frozen=True):
     markers: list[Marker]
-    citations: list[Citation]
+    citations: list[CitedAnchor]
 
 
 def scan(text: str) -> Scan:
@@ -157,9 +157,9 @@ class _Scanner:
             line, question, text, source, self._id_in(anchor), self._text[anchor[0] : anchor[1]], apart
         )
 
-    def _citation(self, comment: Span) -> Citation:
+    def _citation(self, comment: Span) -> CitedAnchor:
         line, source = self._place(comment[0])
-        return Citation(line, self._id_in(comment), self._text[comment[0] : comment[1]], source)
+        return CitedAnchor(line, self._id_in(comment), self._text[comment[0] : comment[1]], source)
 
     def _id_in(self, anchor: Span) -> str:
         opening = _ANCHOR_START.match(self._text, *anchor)

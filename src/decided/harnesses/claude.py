@@ -7,7 +7,7 @@ from decided.harnesses.rows import (
     Action,
     Answer,
     Harness,
-    Origin,
+    ConversationStart,
     Questions,
     Row,
     answered,
@@ -22,9 +22,13 @@ _NO_ANSWER = ("[No preference]", "(notes only)")
 _WRAPPERS = ("<command-", "<local-command-", "<bash-", "<task-notification>", "[Request interrupted")
 
 
-def _origin(row: Row) -> Origin | None:
+def _origin(row: Row) -> ConversationStart | None:
     cwd = as_text(row.get("cwd"))
-    return Origin(cwd, as_text(row.get("sessionId")) or None, row.get("isSidechain") is True) if cwd else None
+    return (
+        ConversationStart(cwd, as_text(row.get("sessionId")) or None, row.get("isSidechain") is True)
+        if cwd
+        else None
+    )
 
 
 def _calls(row: Row) -> Iterator[tuple[str, Questions]]:

@@ -7,7 +7,7 @@ from decided.harnesses.rows import (
     Action,
     Answer,
     Harness,
-    Origin,
+    ConversationStart,
     Questions,
     Row,
     answered,
@@ -32,11 +32,11 @@ _WRAPPERS = (
 )
 
 
-def _origin(row: Row) -> Origin | None:
+def _origin(row: Row) -> ConversationStart | None:
     meta = as_map(row.get("payload"))
     if row.get("type") != "session_meta" or not as_text(meta.get("cwd")):
         return None
-    return Origin(
+    return ConversationStart(
         as_text(meta["cwd"]), as_text(meta.get("id")) or None, "subagent" in as_map(meta.get("source"))
     )
 

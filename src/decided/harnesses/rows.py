@@ -11,7 +11,7 @@ Row = dict[str, Any]
 Questions = list[Row]
 
 
-class Origin(NamedTuple):
+class ConversationStart(NamedTuple):
     cwd: str
     conversation_id: str | None
     is_subagent: bool
@@ -44,7 +44,7 @@ class Harness(NamedTuple):
     folders: tuple[str, ...]
     signs: tuple[bytes, ...]
     """A row that asks a question, or answers one without naming its call plainly, holds one of these."""
-    origin: Callable[[Row], Origin | None]
+    origin: Callable[[Row], ConversationStart | None]
     calls: Callable[[Row], Iterator[tuple[str, Questions]]]
     answers: Callable[[Row, dict[str, Questions]], Iterator[tuple[str, list[Answer]]]]
     said: Callable[[Row], Iterator[tuple[str, str]]]

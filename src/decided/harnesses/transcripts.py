@@ -12,7 +12,7 @@ from typing import IO, Any, NamedTuple
 from decided.core import limits
 from decided.harnesses.claude import CLAUDE
 from decided.harnesses.codex import CODEX
-from decided.harnesses.rows import Harness, Origin, as_map, parse
+from decided.harnesses.rows import Harness, ConversationStart, as_map, parse
 
 _PLAIN, _COMPRESSED = ".jsonl", ".jsonl.zst"
 _FIRST_ROWS = 500
@@ -80,7 +80,7 @@ def skip_lines_without(file: "io.BufferedReader[Any]", signs: Iterable[bytes]) -
     return len(file.read(ahead.rfind(b"\n", 0, end) + 1))
 
 
-def origin_of(transcript: Transcript) -> Origin | None:
+def origin_of(transcript: Transcript) -> ConversationStart | None:
     """Where the conversation began. None if it does not say yet."""
     with opened(transcript) as file:
         rows = (as_map(parse(line)) for _, line in islice(lines(file), _FIRST_ROWS) if b'"cwd"' in line)

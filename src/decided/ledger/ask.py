@@ -56,9 +56,9 @@ def open_decision(
         deferral = (
             Outcome(asked.decision_id, Status.DEFERRED, draft.now, rationale=reason) if reason else None
         )
-        step = transitions.ask(draft.ledger, asked, deferral)
-        lamport = draft.save(step, details, actor)
-    return _open_reply(target, step, lamport)
+        transition = transitions.ask(draft.ledger, asked, deferral)
+        lamport = draft.save(transition, details, actor)
+    return _open_reply(target, transition, lamport)
 
 
 def resolve_decision(
@@ -151,20 +151,22 @@ def _close(
     with drafting(mission_of(project, handle, part), dry_run=dry_run) as draft:
         decision_id = whole_id(draft.ledger, part)
         outcome = Outcome(decision_id, status, draft.now, final_answer, other_answer, rationale, resolved_by)
-        step = transitions.close(draft.ledger, outcome)
-        lamport = draft.save(step, details, actor)
-    return CloseReply(decision_id, status, status, step.repeat, lamport, _marker(step.record.entry))
+        transition = transitions.close(draft.ledger, outcome)
+        lamport = draft.save(transition, details, actor)
+    return CloseReply(
+        decision_id, status, status, transition.repeat, lamport, _marker(transition.record.entry)
+    )
 
 
-def _open_reply(mission: Mission, step: transitions.Step, lamport: int | None) -> OpenReply:
-    entry, mission_id = step.record.entry, mission.require_id()
+def _open_reply(mission: Mission, transition: transitions.Transition, lamport: int | None) -> OpenReply:
+    entry, mission_id = transition.record.entry, mission.require_id()
     stored = entry.decision_id != DRY_RUN_ID
     flow, _, input_key = entry.key
     key = IdempotencyKey(mission_id, mission.slug, flow, entry.step_id, entry.slot_key, input_key)
     return OpenReply(
         contract="decision_open_v2",
         decision_id=entry.decision_id,
-        idempotent=step.repeat,
+        idempotent=transition.repeat,
         mission_id=mission_id,
         artifact_path=str(mission.page(entry.decision_id)) if stored else "",
         event_lamport=lamport,

@@ -53,10 +53,12 @@ def record_decision(
         outcome = Outcome(
             entry.decision_id, Status.RESOLVED, draft.now, statement, False, reason, resolved_by
         )
-        step = transitions.record(draft.ledger, entry, outcome, leave_open=leave_open, own_key=bool(key))
-        if notify and not set(options) <= set(step.record.entry.options):
+        transition = transitions.record(
+            draft.ledger, entry, outcome, leave_open=leave_open, own_key=bool(key)
+        )
+        if notify and not set(options) <= set(transition.record.entry.options):
             notify("This choice is already recorded with other alternatives, and those are kept as they are.")
-        return _declare(draft, step, details, actor)
+        return _declare(draft, transition, details, actor)
 
 
 def supersede_in_ledger(
@@ -78,12 +80,14 @@ def supersede_in_ledger(
     with drafting(mission_of(project, mission, part), dry_run=dry_run) as draft:
         ledger = draft.ledger
         outcome = Outcome(draft.new_id(), Status.RESOLVED, draft.now, answer, False, reason, resolved_by)
-        step = transitions.supersede(ledger, whole_id(ledger, part), outcome, actor)
-        successor = _declare(draft, step, details, actor)
+        transition = transitions.supersede(ledger, whole_id(ledger, part), outcome, actor)
+        successor = _declare(draft, transition, details, actor)
         return successor, list(filter(ledger.superseded_by, ledger.family(successor.decision_id)))
 
 
-def _declare(draft: Draft, step: transitions.Step, details: Details, actor: str) -> DeclaredDecision:
-    draft.save(step, details, actor)
-    decision = draft.ledger.decision(step.record.entry.decision_id)
-    return DeclaredDecision(**asdict(decision), idempotent=step.repeat)
+def _declare(
+    draft: Draft, transition: transitions.Transition, details: Details, actor: str
+) -> DeclaredDecision:
+    draft.save(transition, details, actor)
+    decision = draft.ledger.decision(transition.record.entry.decision_id)
+    return DeclaredDecision(**asdict(decision), idempotent=transition.repeat)

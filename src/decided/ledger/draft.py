@@ -13,7 +13,7 @@ from decided.core import limits
 from decided.core.errors import DecisionError, ErrorCode
 from decided.core.fold import Record
 from decided.core.model import DRY_RUN_ID, Decider, Details, Entry
-from decided.core.transitions import Step
+from decided.core.transitions import Transition
 from decided.ledger import checkout
 from decided.ledger.formats import details, log, loose, page_writer
 from decided.ledger.mission import INDEX, LOG, Mission, parts_limit_passed, size_limit
@@ -46,10 +46,10 @@ class Draft(Store):
     def new_id(self) -> str:
         return DRY_RUN_ID if self.dry_run else mint_id()
 
-    def save(self, step: Step, given: Details, actor: str) -> int | None:
+    def save(self, transition: Transition, given: Details, actor: str) -> int | None:
         """Commit one step. Returns the log's length in lines if it grew."""
-        record = step.record
-        added = step.details.plus(given)
+        record = transition.record
+        added = transition.details.plus(given)
         rows = self.missing_rows(record, actor, by_agent=added.decided_by is Decider.AGENT)
         self.put(record, self.ledger.details(record.entry.decision_id).plus(added), rows)
         return self.commit()
@@ -171,7 +171,7 @@ def drafting(mission: Mission, *, dry_run: bool) -> Iterator[Draft]:
 
 
 def check_sizes(
-    mission: Mission, contents: Iterable[atomic.Replacement], target: log.Log, rows: bytes
+    mission: Mission, contents: Iterable[atomic.Replacement], target: log.EventLog, rows: bytes
 ) -> None:
     """Refuse a write that would take a file past the limits for reading it."""
     for path, data in contents:

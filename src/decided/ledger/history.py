@@ -34,7 +34,7 @@ class _Commit(NamedTuple):
     """By the path in the mission of each file that it changed."""
 
 
-class History:
+class LedgerHistory:
     """Git is asked only when something is wanted, and without git or its history nothing is found."""
 
     def __init__(self, mission: Mission) -> None:

@@ -6,7 +6,7 @@ from decided.core.fold import Record
 from decided.core.markdown import from_prose, unformatted
 from decided.core.model import Entry, Outcome, Status
 from decided.ledger.formats import log, page_reader
-from decided.ledger.history import History, RevertedRow
+from decided.ledger.history import LedgerHistory, RevertedRow
 from decided.ledger.store import Store
 
 _WHY = "<why>"
@@ -50,7 +50,7 @@ def command_for_typed_outcome(entry: Entry, page: str) -> str | None:
     return " ".join(["decided", *words])
 
 
-def revived_rows(store: Store, history: History, record: Record, page: str | None) -> list[RevertedRow]:
+def revived_rows(store: Store, history: LedgerHistory, record: Record, page: str | None) -> list[RevertedRow]:
     """The decision's rows that a commit reverted and a merge brought back into the log, but not its page."""
     decision_id = record.entry.decision_id
     shown = set(page_reader.closing_times(page or ""))

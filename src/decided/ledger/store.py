@@ -57,9 +57,9 @@ class Store(Sidecars):
     def read(self, path: Path) -> bytes | None:
         return self._mended[path] if self._mended and path in self._mended else self.mission.read(path)
 
-    def _read_log(self, path: Path) -> log.Log:
+    def _read_log(self, path: Path) -> log.EventLog:
         if path in self._mended:
-            return log.Log(path, log.lines(self._mended[path]))
+            return log.EventLog(path, log.lines(self._mended[path]))
         return log.read(self.mission.root, path)
 
     @cached_property

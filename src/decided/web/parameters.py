@@ -118,7 +118,7 @@ class WantedFeatures(Narrowed, kw_only=True):
     cursor: Cursor | None = None
 
 
-class Change(Struct, kw_only=True, forbid_unknown_fields=True):
+class AnswerBody(Struct, kw_only=True, forbid_unknown_fields=True):
     """The body of a write to a decision."""
 
     final_answer: str
@@ -126,14 +126,14 @@ class Change(Struct, kw_only=True, forbid_unknown_fields=True):
     by: Decider | None = None
 
 
-class Resolution(Change, kw_only=True):
+class Resolution(AnswerBody, kw_only=True):
     """The body of `resolve`."""
 
     rationale: str | None = None
     other_answer: bool = False
 
 
-class Supersession(Change, kw_only=True):
+class Supersession(AnswerBody, kw_only=True):
     """The body of `supersede`."""
 
     rationale: str

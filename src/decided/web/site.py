@@ -41,19 +41,19 @@ def site_files(folder: Path, project: Project, ledgers: dict[Mission, Ledger]) -
     contents: dict[Path, bytes | None] = dict.fromkeys(filter(_is_ours, folder.glob(f"{_PAGES}/*.html")))
     for d in detailed:
         contents[folder / pages[d.path]] = templates.render(
-            "decision.html", links=_Links("../", pages), d=d, **frame
+            "decision.html", links=_SiteLinks("../", pages), d=d, **frame
         )
     for asset in (files("decided.web") / "static").iterdir():
         if asset.name != "live.js":
             contents[folder / "static" / asset.name] = site_signs.signed(asset.name, asset.read_bytes())
-    links = _Links("./", pages)
+    links = _SiteLinks("./", pages)
     contents[index] = templates.render(
         "site.html", links=links, decisions=listed, unit=unit, bars=bars, **frame
     )
     return contents
 
 
-class _Links:
+class _SiteLinks:
     """Relative addresses, so that the copy works under any path, and from a disk."""
 
     live = False

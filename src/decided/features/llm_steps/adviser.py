@@ -12,7 +12,7 @@ from decided.capture.store import Db
 from decided.core.text import one_line
 from decided.features.gathering import Material
 from decided.features.members import Members, members
-from decided.features.model import UNPLACED, Change, Log
+from decided.features.model import UNPLACED, CodeChange, FeatureLog
 from decided.features.profiles import Profiles
 from decided.features.replies import BuildReply
 from decided.features.stories import title_of
@@ -41,9 +41,9 @@ def cut(text: str | None, width: int) -> str:
 class Scene(NamedTuple):
     """A build, after the changes were placed by evidence and by paths."""
 
-    log: Log
+    log: FeatureLog
     material: Material
-    groups: list[list[Change]]
+    groups: list[list[CodeChange]]
     topics: Topics
     profiles: Profiles
     now: int
@@ -53,7 +53,7 @@ class Scene(NamedTuple):
         del found[UNPLACED]
         return found
 
-    def home(self, group: list[Change]) -> str:
+    def home(self, group: list[CodeChange]) -> str:
         return placement.feature if (placement := self.log.placements.get(group[0].key)) else UNPLACED
 
     def brief(self, feature_id: str, own: Members | None) -> dict[str, Any]:
@@ -62,7 +62,7 @@ class Scene(NamedTuple):
         paths = [path for path, _ in own.paths.most_common(4)] if own else wording.paths[:4]
         return {"id": feature_id, "title": title, "summary": (wording.summary or "")[:200], "paths": paths}
 
-    def outline(self, group: list[Change]) -> dict[str, Any]:
+    def outline(self, group: list[CodeChange]) -> dict[str, Any]:
         paths = list(
             dict.fromkeys(path for change in group for path in change.paths if path in self.topics.paths)
         )

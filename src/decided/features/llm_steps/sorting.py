@@ -7,7 +7,7 @@ from functools import cache
 from typing import Any
 
 from decided.features.llm_steps.adviser import OPTIONAL_TEXT, TEXT, Adviser, Scene, cut, list_of
-from decided.features.model import UNPLACED, Change, Placement, Wording
+from decided.features.model import UNPLACED, CodeChange, Placement, Wording
 from decided.llm.calls import closed
 from decided.recall.vocabulary import FILLERS
 from decided.recall.words import words
@@ -83,7 +83,7 @@ def choose(adviser: Adviser, scene: Scene) -> None:
                 )
 
 
-def _is_open_to_choice(scene: Scene, group: list[Change]) -> bool:
+def _is_open_to_choice(scene: Scene, group: list[CodeChange]) -> bool:
     placements = [scene.log.placements.get(change.key) for change in group]
     if any(change.mission for change in group) or any(p and (p.reviewed or p.pinned) for p in placements):
         return False
@@ -99,7 +99,7 @@ class _Chooser:
         )
         self._offered: dict[str, list[str]] = {}
 
-    def facts(self, batch: Sequence[list[Change]]) -> dict[str, Any]:
+    def facts(self, batch: Sequence[list[CodeChange]]) -> dict[str, Any]:
         self._offered = {group[0].key: self._candidates(group) for group in batch}
         listed = dict.fromkeys(feature for offered in self._offered.values() for feature in offered)
         changes = [
@@ -108,7 +108,7 @@ class _Chooser:
         ]
         return {"features": [self._brief(feature) for feature in listed], "changes": changes}
 
-    def meant(self, group: list[Change], said: dict[str, Any] | None) -> str | None:
+    def meant(self, group: list[CodeChange], said: dict[str, Any] | None) -> str | None:
         log, feature = self._scene.log, said["feature"] if said else None
         if said and feature == _NEW and (title := cut(said["title"], 100)):
             named = (
@@ -121,7 +121,7 @@ class _Chooser:
             return founded
         return UNPLACED if feature == _NONE else feature if feature in self._offered[group[0].key] else None
 
-    def _candidates(self, group: list[Change]) -> list[str]:
+    def _candidates(self, group: list[CodeChange]) -> list[str]:
         scene = self._scene
         alike = scene.profiles.likeness(scene.topics.of_changes(group))
         own, home = _keywords(*(change.title for change in group)), scene.home(group)

@@ -7,7 +7,7 @@ from typing import Any
 
 from decided.features.llm_steps.adviser import TEXT, Adviser, Scene, cut, list_of
 from decided.features.members import Members
-from decided.features.model import Change, Log, Placement, Wording
+from decided.features.model import CodeChange, FeatureLog, Placement, Wording
 from decided.llm.calls import closed
 
 _DAY = 24 * 3600
@@ -33,7 +33,7 @@ def tidy(adviser: Adviser, scene: Scene) -> None:
     free = {feature: own for feature, own in features.items() if feature not in corrected}
     if _merge(adviser, scene, free):
         log.tidied_at = scene.now
-    groups: dict[str, list[list[Change]]] = {}
+    groups: dict[str, list[list[CodeChange]]] = {}
     for group in scene.groups:
         groups.setdefault(scene.home(group), []).append(group)
     # What was merged just now is not split again in the same breath.
@@ -64,12 +64,12 @@ def _merge(adviser: Adviser, scene: Scene, free: dict[str, Members]) -> bool:
     return answer is not None
 
 
-def _were_parted(log: Log, one: str, other: str, now: int) -> bool:
+def _were_parted(log: FeatureLog, one: str, other: str, now: int) -> bool:
     mine, theirs = log.features[one].splits, log.features[other].splits
     return any(now - min(mine[origin], theirs[origin]) < _RECENT for origin in mine.keys() & theirs.keys())
 
 
-def _split(adviser: Adviser, scene: Scene, brief: dict[str, Any], groups: list[list[Change]]) -> None:
+def _split(adviser: Adviser, scene: Scene, brief: dict[str, Any], groups: list[list[CodeChange]]) -> None:
     """The largest part keeps the id, and with it whatever the model did not name."""
     log, feature = scene.log, brief["id"]
     facts = {

@@ -40,7 +40,7 @@ class _ResolvedRow(Struct, tag_field="event_type", tag=RESOLVED, gc=False):
     payload: _Closing
 
 
-class Log:
+class EventLog:
     """The decision events among a log's lines. Rows of any other shape are passed over."""
 
     def __init__(self, path: Path, lines: Iterable[bytes]) -> None:
@@ -70,7 +70,7 @@ class Log:
         self.line_count = number - blank
 
 
-def read(root: Path, path: Path) -> Log:
+def read(root: Path, path: Path) -> EventLog:
     # Streaming the lines takes half the time of reading and splitting a large log, and none of the memory.
     with files.opened(root, path, limits.LEDGER_FILE_BYTES) as file:
         log = _read_lines(root, path, file or BytesIO())
@@ -84,9 +84,9 @@ def read(root: Path, path: Path) -> Log:
     return _read_lines(root, path, BytesIO(_with_lf(data)))
 
 
-def _read_lines(root: Path, path: Path, file: BinaryIO) -> Log:
+def _read_lines(root: Path, path: Path, file: BinaryIO) -> EventLog:
     pieces = iter(partial(file.readline, limits.LOG_ROW_BYTES), b"")
-    log = Log(path, islice(pieces, limits.LOG_LINES))
+    log = EventLog(path, islice(pieces, limits.LOG_LINES))
     if log.has_overlong_row or file.read(1):
         limit = f"{limits.LOG_LINES:,} lines, or of {limits.LOG_ROW_BYTES >> 20} MiB a line"
         raise files.unreadable(root, path, f"it is over the limit of {limit}", "Make it smaller.")

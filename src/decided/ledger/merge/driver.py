@@ -91,9 +91,9 @@ def _logged(outcomes: list[Outcome], index: PurePosixPath, sides: set[bytes], th
         ):
             if git.stored(here, commit, str(index)) in sides:
                 data = git.stored(here, commit, str(index.parent.parent / LOG)) or b""
-                closings += log.Log(here, log.lines(data)).closings
+                closings += log.EventLog(here, log.lines(data)).closings
                 for outcome in outcomes:
                     data = git.stored(here, commit, f"{index.parent}/DM-{outcome.decision_id}.json") or b""
-                    closings += log.Log(here, loose.rows(conflicts.json_object(data) or {})).closings
+                    closings += log.EventLog(here, loose.rows(conflicts.json_object(data) or {})).closings
     logged = {(closing.decision_id, closing.verdict) for closing in closings}
     return all((outcome.decision_id, outcome.verdict) in logged for outcome in outcomes)

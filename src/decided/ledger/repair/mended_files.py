@@ -11,7 +11,7 @@ from decided.core.text import counted, decode
 from decided.ledger import checkout
 from decided.ledger.formats import details, log, loose
 from decided.ledger.formats.index import Index
-from decided.ledger.history import History
+from decided.ledger.history import LedgerHistory
 from decided.ledger.mission import DECISIONS, INDEX, LOG, META, Mission, MissionMeta
 from decided.ledger.missions import id_for, stored_id
 from decided.ledger.repair import salvage, salvage_index
@@ -23,7 +23,7 @@ _BOTH_SIDES = "kept both sides of the merge"
 
 
 class MendedFiles:
-    def __init__(self, mission: Mission, history: History) -> None:
+    def __init__(self, mission: Mission, history: LedgerHistory) -> None:
         self.contents: dict[Path, bytes] = {}
         self.notes: dict[Path, list[str]] = {}
         self._mission, self._history = mission, history
@@ -96,7 +96,7 @@ class MendedFiles:
                 mission.root, path, self.contents[path], MissionMeta, "Correct it by hand."
             )
 
-    def _mend_log(self, path: Path) -> log.Log:
+    def _mend_log(self, path: Path) -> log.EventLog:
         read = cache(lambda: log.read(self._mission.root, path))
         if path not in self.contents and not is_damaged(read) and not read().torn:
             return read()
@@ -104,7 +104,7 @@ class MendedFiles:
         if whole != self.read(path):
             moved = f"moved {counted(torn, 'torn line')} to the backup"
             self.put(path, whole, moved if torn else "saved as UTF-8")
-        return log.Log(path, log.lines(whole))
+        return log.EventLog(path, log.lines(whole))
 
     def _mend_details(self, decision_id: str) -> None:
         mission, path = self._mission, self._mission.details_file(decision_id)

@@ -9,7 +9,7 @@ from decided.core.model import DEFAULT_ACTOR, Details, Settled
 from decided.ledger import losses
 from decided.ledger.draft import Draft
 from decided.ledger.formats import page_reader, page_writer
-from decided.ledger.history import History
+from decided.ledger.history import LedgerHistory
 from decided.ledger.mission import INDEX, META, Mission
 from decided.ledger.repair import recovery, salvage
 from decided.ledger.repair.mended_files import MendedFiles, is_damaged
@@ -25,7 +25,7 @@ class Mending:
     def __init__(self, mission: Mission) -> None:
         self.left_alone: dict[Path, list[str]] = {}
         self._mission = mission
-        history = History(mission)
+        history = LedgerHistory(mission)
         self._files = MendedFiles(mission, history)
         self.changes = self._files.notes
         self._draft = self._read()

@@ -8,14 +8,14 @@ from decided.ledger import losses
 from decided.ledger.draft import Draft
 from decided.ledger.formats import details, log, loose, page_reader
 from decided.ledger.formats.details import ENTRY, Json
-from decided.ledger.history import History
+from decided.ledger.history import LedgerHistory
 from decided.ledger.merge import conflicts, entries
 from decided.ledger.mission import LOG
 from decided.ledger.repair.mended_files import MendedFiles
 from decided.ledger.repair.restoring import Restored, restore
 
 
-def drop_revived_rows(draft: Draft, mended: MendedFiles, history: History) -> bool:
+def drop_revived_rows(draft: Draft, mended: MendedFiles, history: LedgerHistory) -> bool:
     """Take out what a commit reverted and a merge brought back. Returns whether there was any."""
     revived = [
         each
@@ -45,7 +45,9 @@ def drop_revived_rows(draft: Draft, mended: MendedFiles, history: History) -> bo
     return True
 
 
-def restore_what_pages_hold(draft: Draft, mended: MendedFiles, history: History) -> tuple[bool, list[Path]]:
+def restore_what_pages_hold(
+    draft: Draft, mended: MendedFiles, history: LedgerHistory
+) -> tuple[bool, list[Path]]:
     """Returns whether anything was restored, and the pages that hold too little for that."""
     mission, hopeless = draft.mission, []
     restored, for_index = False, dict[str, Restored]()
@@ -76,7 +78,7 @@ def _put_loose(draft: Draft, mended: MendedFiles, decision_id: str, found: Resto
     now = details.load(draft.mission.root, path, draft.read(path))
     rows = [*loose.rows(now), *log.beyond(found.rows, loose.rows(now))]
     items = [*found.entries, *filter(None, [now.get(ENTRY)])]
-    events = log.Log(path, rows)
+    events = log.EventLog(path, rows)
     opening = next(iter(events.openings), None)
     record = fold(list(map(entries.as_entry, items)), opening=opening, closings=events.closings)
     rows += draft.missing_rows(record, DEFAULT_ACTOR)

@@ -9,7 +9,7 @@ from decided.core.fold import Record, fold
 from decided.core.model import Entry, Outcome, Status
 from decided.ledger.formats import index, log, page_reader
 from decided.ledger.formats.details import Json
-from decided.ledger.history import History, Stored
+from decided.ledger.history import LedgerHistory, Stored
 from decided.ledger.merge import entries
 from decided.ledger.mission import Mission
 from decided.ledger.repair.witnesses import Witnesses
@@ -28,7 +28,7 @@ class Restored(NamedTuple):
 
 def restore(
     mission: Mission,
-    history: History,
+    history: LedgerHistory,
     witnesses: Witnesses,
     decision_id: str,
     page: str,

@@ -10,7 +10,7 @@ from pathlib import Path
 from decided.core.text import decode
 from decided.ledger.formats import details, log, loose, page_reader
 from decided.ledger.formats.details import ENTRY, HISTORY, Json
-from decided.ledger.history import History
+from decided.ledger.history import LedgerHistory
 from decided.ledger.merge import conflicts, details_files, pages, rows, values
 from decided.ledger.mission import DECISIONS, Mission
 from decided.ledger.repair import git_copies
@@ -36,7 +36,7 @@ def log_rows(path: Path, data: bytes) -> tuple[bytes, int]:
     return whole.getvalue(), torn
 
 
-def details_file(mission: Mission, history: History, decision_id: str, data: bytes) -> bytes:
+def details_file(mission: Mission, history: LedgerHistory, decision_id: str, data: bytes) -> bytes:
     """An entry or an event comes only from a copy that no merge has touched. The rest comes from the page."""
 
     def whole(copy: bytes) -> Json | None:

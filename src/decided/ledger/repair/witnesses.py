@@ -13,7 +13,7 @@ from itertools import accumulate
 from decided.core.markdown import unformatted
 from decided.core.model import Entry, Opening, Outcome, Status
 from decided.ledger.formats import page_reader
-from decided.ledger.formats.log import Log
+from decided.ledger.formats.log import EventLog
 
 _Fact = tuple[str, object]
 _OF_OUTCOME = ("closed", "answer", "rationale")
@@ -24,7 +24,7 @@ _PARAGRAPHS = 100
 class Witnesses:
     """`page_of` gives the text of a decision's page, or an empty one. `paged_ids` are those that have one."""
 
-    def __init__(self, logs: Iterable[Log], paged_ids: list[str], page_of: Callable[[str], str]) -> None:
+    def __init__(self, logs: Iterable[EventLog], paged_ids: list[str], page_of: Callable[[str], str]) -> None:
         self._paged_ids, self._page_of = paged_ids, page_of
         self._events: dict[str, list[Opening | Outcome]] = {}
         for copy in logs:

@@ -25,27 +25,13 @@ if TYPE_CHECKING:
     )
     from decided.capture.run import capture_conversations
     from decided.charter.interview import Prompt, charter_interview
+    from decided.charter.replies import CharterReply
+    from decided.core.decision import Decision
     from decided.core.errors import DecisionError, ErrorCode
-    from decided.core.findings import Finding, Report
     from decided.core.model import Flow, Status
-    from decided.core.replies import (
-        Briefing,
-        CharterReply,
-        CloseReply,
-        Decision,
-        DecisionList,
-        DeclaredDecision,
-        InitReply,
-        Matches,
-        MissionList,
-        NewMission,
-        OpenReply,
-        RepairReply,
-        ShownDecision,
-    )
-    from decided.core.reports import CommitCheck, ExportReply, ImportReply, Review, Stats
     from decided.exchange.exporting import export
     from decided.exchange.importing import import_decisions
+    from decided.exchange.replies import ExportReply, ImportReply
     from decided.features.build import build_features
     from decided.features.corrections import merge_features, move_to_feature
     from decided.features.queries import list_features, show_feature, why
@@ -57,18 +43,31 @@ if TYPE_CHECKING:
         Reasons,
         ShownFeature,
     )
+    from decided.gate.replies import Finding, Report
     from decided.gate.supersession import supersede_decision
     from decided.gate.verify import verify
     from decided.install.init import init
+    from decided.install.replies import InitReply
     from decided.ledger.ask import cancel_decision, defer_decision, open_decision, resolve_decision
     from decided.ledger.declare import record_decision
     from decided.ledger.missions import new_mission
     from decided.ledger.repair.run import repair
+    from decided.ledger.replies import CloseReply, DeclaredDecision, NewMission, OpenReply, RepairReply
     from decided.llm.calls import costs
     from decided.recall.briefing import recall_briefing
     from decided.recall.commits import check_commit
     from decided.recall.precedent import precedent, with_precedents
     from decided.recall.queries import list_decisions, list_missions, show_decision
+    from decided.recall.replies import (
+        Briefing,
+        CommitCheck,
+        DecisionList,
+        Matches,
+        MissionList,
+        Review,
+        ShownDecision,
+        Stats,
+    )
     from decided.recall.review import review, stats
     from decided.recall.search import search
     from decided.system.root import find_root

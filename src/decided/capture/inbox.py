@@ -16,13 +16,13 @@ from decided.core.errors import DecisionError, ErrorCode, invalid
 from decided.core.fold import Record
 from decided.core.model import CAPTURED, DEFAULT_ACTOR, Details, Entry, Evidence, Flow, Outcome, Status
 from decided.core.options import chosen
-from decided.core.replies import DeclaredDecision
 from decided.core.text import one_line
 from decided.ledger.detail_inputs import given_details
 from decided.ledger.draft import Draft, drafting
 from decided.ledger.mission import GENERAL, Mission
 from decided.ledger.missions import mission_to_write_in
 from decided.ledger.project import Notify, Project, handle_in_environment
+from decided.ledger.replies import DeclaredDecision
 from decided.ledger.store import Store
 from decided.llm.redaction import mask
 from decided.system.root import StrPath, find_root, root_relative

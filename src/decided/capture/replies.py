@@ -5,7 +5,7 @@ from typing import Literal
 from msgspec import Struct
 
 from decided.core.model import Decider
-from decided.core.replies import DeclaredDecision
+from decided.ledger.replies import DeclaredDecision
 
 
 class Registered(Struct, frozen=True):

@@ -8,11 +8,11 @@ from msgspec import Struct
 from decided.charter import given_answers
 from decided.charter.answers_file import PATH
 from decided.charter.questions import BY_KEY, QUESTIONS, Profile, checked_keys, command_in
+from decided.charter.replies import CharterAnswer, CharterReply
 from decided.charter.state import Charter
 from decided.core import inputs
 from decided.core.errors import DecisionError, ErrorCode, invalid
 from decided.core.model import DEFAULT_ACTOR
-from decided.core.replies import CharterAnswer, CharterReply
 from decided.ledger.project import Notify, Project, unheard
 from decided.system.root import StrPath
 

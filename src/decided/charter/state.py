@@ -2,9 +2,9 @@
 
 from decided.charter.answers_file import PATH, AnswersFile, editing
 from decided.charter.questions import BY_KEY, Command, Profile, Question
+from decided.core.decision import Decision
 from decided.core.errors import DecisionError
 from decided.core.model import Flow, Status
-from decided.core.replies import Decision
 from decided.ledger.ask import cancel_decision, defer_decision, open_decision, resolve_decision
 from decided.ledger.declare import supersede_in_ledger
 from decided.ledger.draft import drafting

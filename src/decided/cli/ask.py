@@ -7,9 +7,9 @@ from decided.cli.options import Stdin, flag, paths, text_option
 from decided.cli.output import done, note, reply
 from decided.core.inputs import options_from_json
 from decided.core.model import DEFAULT_ACTOR
-from decided.core.replies import CloseReply, OpenReply
 from decided.core.text import one_line
 from decided.ledger.ask import cancel_decision, defer_decision, open_decision, resolve_decision
+from decided.ledger.replies import CloseReply, OpenReply
 
 Due = Annotated[str | None, text_option("--due", "When an answer is due, as YYYY-MM-DD.", "DATE")]
 

@@ -8,9 +8,9 @@ from decided.cli import options as shared
 from decided.cli.options import Stdin, flag, paths, text_option
 from decided.cli.output import done, note, reply
 from decided.core.model import DEFAULT_ACTOR, Flow
-from decided.core.replies import DeclaredDecision
 from decided.core.text import one_line
 from decided.ledger.declare import record_decision
+from decided.ledger.replies import DeclaredDecision
 
 
 def record(

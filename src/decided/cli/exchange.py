@@ -9,10 +9,10 @@ from decided.cli import options as shared
 from decided.cli.options import text_option
 from decided.cli.output import note, reply
 from decided.core.model import DEFAULT_ACTOR, Flow
-from decided.core.reports import ImportReply
 from decided.core.text import counted
 from decided.exchange.exporting import export as export_ledger
 from decided.exchange.importing import import_decisions
+from decided.exchange.replies import ImportReply
 
 
 def import_(

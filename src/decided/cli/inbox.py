@@ -14,8 +14,8 @@ from decided.cli.options import flag
 from decided.cli.output import note, print_json, reply, say
 from decided.core import times
 from decided.core.model import DEFAULT_ACTOR, DRY_RUN_ID
-from decided.core.replies import DeclaredDecision
 from decided.core.text import counted, one_line
+from decided.ledger.replies import DeclaredDecision
 
 Ids = Annotated[list[str], typer.Argument(metavar="ID...", help="Items' ids, as `decided inbox` shows them.")]
 

@@ -5,8 +5,8 @@ from typing import Annotated
 from decided.cli import options as shared
 from decided.cli.options import flag, text_option
 from decided.cli.output import file_notes, reply
-from decided.core.replies import InitReply
 from decided.install.init import init as set_up
+from decided.install.replies import InitReply
 
 
 def init(

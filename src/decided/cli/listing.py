@@ -4,7 +4,7 @@ import typer
 
 from decided.cli.output import note, print_json, table
 from decided.core import times
-from decided.core.replies import DecisionList, Matches
+from decided.recall.replies import DecisionList, Matches
 
 
 def print_found(found: DecisionList | Matches, as_json: bool, if_none: str, exit_code: bool = False) -> None:

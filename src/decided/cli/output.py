@@ -7,8 +7,8 @@ from typing import TextIO, TypeVar
 
 import msgspec
 
-from decided.core.replies import FileNote
 from decided.core.text import one_line, printable
+from decided.ledger.replies import FileNote
 
 _Reply = TypeVar("_Reply")
 

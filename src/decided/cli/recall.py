@@ -6,10 +6,11 @@ from decided.cli import options as shared
 from decided.cli.listing import print_found
 from decided.cli.output import reply
 from decided.core import times
+from decided.core.decision import Rival
 from decided.core.options import chosen
-from decided.core.replies import Change, Rival, ShownDecision
 from decided.core.text import one_line
 from decided.recall.queries import list_decisions, show_decision
+from decided.recall.replies import Change, ShownDecision
 
 _LABEL_WIDTH = 15
 

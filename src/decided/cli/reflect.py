@@ -7,10 +7,10 @@ import typer
 from decided.cli import options as shared
 from decided.cli.options import flag, text_option
 from decided.cli.output import note, reply
-from decided.core.reports import CommitCheck, Review, Spread, Stats
 from decided.core.text import counted, one_line
 from decided.recall import commits
 from decided.recall import review as reviewing
+from decided.recall.replies import CommitCheck, Review, Spread, Stats
 
 
 def review(

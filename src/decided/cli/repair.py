@@ -7,9 +7,9 @@ import typer
 
 from decided.cli import options as shared
 from decided.cli.output import file_notes, note, reply
-from decided.core.replies import RepairReply
 from decided.ledger.merge.driver import merge_file
 from decided.ledger.repair.run import repair as repair_ledger
+from decided.ledger.replies import RepairReply
 
 
 def repair(

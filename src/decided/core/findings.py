@@ -1,9 +1,6 @@
 """What the gate can find, and how much each finding weighs."""
 
 from enum import StrEnum
-from typing import Literal
-
-from msgspec import Struct
 
 
 class Kind(StrEnum):
@@ -30,16 +27,6 @@ class Severity(StrEnum):
     OFF = "off"
 
 
-class FixAction(StrEnum):
-    """How to apply a finding's `fix`."""
-
-    RUN = "run"
-    APPEND = "append"
-    REPLACE = "replace"
-    DELETE = "delete"
-    EDIT = "edit"
-
-
 ERRORS_BY_DEFAULT = frozenset(
     {
         Kind.DEFERRED_WITHOUT_MARKER,
@@ -52,30 +39,3 @@ ERRORS_BY_DEFAULT = frozenset(
         Kind.SUPERSEDED_ANCHOR,
     }
 )
-
-
-class Finding(Struct, frozen=True, kw_only=True):
-    """One place where the documents and the ledger disagree. `fix_target` is the text that `fix` replaces."""
-
-    kind: Kind
-    decision_id_or_ref: str
-    detail: str
-    mission_slug: str
-    path: str
-    fix: str
-    fix_action: FixAction
-    fix_target: str | None = None
-    location: str | None = None
-    line: int | None = None
-    source_line: str | None = None
-
-
-class Report(Struct, frozen=True):
-    """The reply of `verify`. `findings` are the errors, and any of them makes the status `drift`."""
-
-    status: Literal["clean", "drift"]
-    mission_count: int
-    deferred_count: int
-    marker_count: int
-    findings: list[Finding]
-    warnings: list[Finding]

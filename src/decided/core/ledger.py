@@ -4,10 +4,10 @@ from collections.abc import Container, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import TypeVar
 
+from decided.core.decision import Decision, Rival
 from decided.core.fold import Loose, PageFacts, Record, fold
 from decided.core.ids import is_file_safe
 from decided.core.model import IMPORTED, NO_DETAILS, SUPERSEDES, Details, Entry, Key, Opening, Outcome, Status
-from decided.core.replies import Decision, Rival
 from decided.core.times import as_utc, stamp
 
 DUPLICATE_OF = "Duplicate of "

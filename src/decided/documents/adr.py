@@ -6,11 +6,10 @@ from collections.abc import Iterator
 from pathlib import PurePath
 
 from decided.core.model import Status
-from decided.core.reports import ImportProblem
 from decided.core.text import one_line
 from decided.documents import adr_fields, madr
 from decided.documents.outline import Outline, list_items
-from decided.documents.written import WrittenDecision, number_in, parse_time
+from decided.documents.written import ImportProblem, WrittenDecision, number_in, parse_time
 
 _INDEXES = ("readme", "index", "_index", "toc", "contents", "summary")
 _NUMBERED_TITLE = (

@@ -6,9 +6,8 @@ from datetime import UTC, datetime
 
 from decided.core import inputs
 from decided.core.model import Status
-from decided.core.reports import ImportProblem
 from decided.documents.outline import Outline, Section
-from decided.documents.written import WrittenDecision, parse_time
+from decided.documents.written import ImportProblem, WrittenDecision, parse_time
 
 _START = re.compile(r"(?m)^(?:[-*+]|\d++[.)]) ++|^(?=[*_]*+Q\d*+[*_]*+ ?:)")
 _Q, _A = (rf"[*_]*+{letter}\d*+[*_]*+ ?:[*_]*+" for letter in "QA")

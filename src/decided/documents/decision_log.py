@@ -4,9 +4,8 @@ import re
 from collections.abc import Iterator
 
 from decided.core.model import Status
-from decided.core.reports import ImportProblem
 from decided.core.text import one_line
-from decided.documents.written import WrittenDecision, parse_time
+from decided.documents.written import ImportProblem, WrittenDecision, parse_time
 
 # The log's own instructions show an indented entry with no digits in its time.
 _HEAD = re.compile(r"(?im)^(?:\[|[ \t]++\[(?=\d))([^\]\n]{0,60})\]\s*+DECISION[ \t]*+:(.*)")

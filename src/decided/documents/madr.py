@@ -7,12 +7,11 @@ from msgspec import Struct
 from ruamel.yaml import YAML
 from ruamel.yaml.scalarstring import DoubleQuotedScalarString
 
+from decided.core.decision import Decision
 from decided.core.markdown import item, prose
 from decided.core.model import Status
-from decided.core.replies import Decision
-from decided.core.reports import ImportProblem
 from decided.core.text import one_line
-from decided.documents.written import WrittenDecision, parse_time
+from decided.documents.written import ImportProblem, WrittenDecision, parse_time
 
 _WORDS = {
     Status.OPEN: "proposed",

@@ -8,10 +8,17 @@ from hashlib import sha256
 from msgspec import Struct
 
 from decided.core.model import Status
-from decided.core.reports import ImportProblem
 from decided.core.times import as_utc
 
 _NAMED_MONTHS = ("%d %B %Y", "%d %b %Y", "%B %d %Y", "%b %d %Y")
+
+
+class ImportProblem(Struct, frozen=True):
+    """Something in a source that was not imported as it stands."""
+
+    path: str
+    line: int
+    detail: str
 
 
 class WrittenDecision(Struct, kw_only=True):

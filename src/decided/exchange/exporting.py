@@ -7,8 +7,8 @@ from pathlib import Path
 
 from decided.core import inputs
 from decided.core.errors import invalid
-from decided.core.reports import ExportReply
 from decided.exchange import formats
+from decided.exchange.replies import ExportReply
 from decided.ledger.project import Project
 from decided.ledger.store import Store
 from decided.system import atomic, files

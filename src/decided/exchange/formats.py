@@ -9,8 +9,8 @@ from pathlib import Path
 
 import msgspec
 
+from decided.core.decision import Decision
 from decided.core.markdown import code, item, prose
-from decided.core.replies import Decision
 from decided.core.text import one_line, printable, slugify, with_lf
 from decided.documents import madr
 

@@ -22,10 +22,10 @@ from decided.core.model import (
     Settled,
     Status,
 )
-from decided.core.reports import ImportProblem, ImportReply
 from decided.core.text import one_line
-from decided.documents.written import WrittenDecision, number_in
+from decided.documents.written import ImportProblem, WrittenDecision, number_in
 from decided.exchange import sources
+from decided.exchange.replies import ImportReply
 from decided.ledger.draft import Draft, drafting, mint_id
 from decided.ledger.mission import GENERAL
 from decided.ledger.missions import mission_to_write_in

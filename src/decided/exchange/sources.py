@@ -8,10 +8,9 @@ from pathlib import Path
 
 from decided.core import limits
 from decided.core.errors import DecisionError, invalid
-from decided.core.reports import ImportProblem
 from decided.core.text import decode, one_line, with_plain_spaces
 from decided.documents import adr, clarifications, decision_log
-from decided.documents.written import WrittenDecision, number_in, parse_time
+from decided.documents.written import ImportProblem, WrittenDecision, number_in, parse_time
 from decided.ledger.mission import DECISIONS, INDEX
 from decided.system import files, git
 

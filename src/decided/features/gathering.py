@@ -8,7 +8,7 @@ import msgspec
 
 from decided.capture.store import Db
 from decided.capture.traces import Trace
-from decided.core.replies import Decision
+from decided.core.decision import Decision
 from decided.features import branches, history, links, store
 from decided.features.changes import changes_in
 from decided.features.history import GitHistory, Tips

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
 
-from decided.core.replies import Decision
+from decided.core.decision import Decision
 from decided.core.times import seconds_of
 from decided.features.gathering import Material
 from decided.features.links import Link

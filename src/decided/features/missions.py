@@ -3,7 +3,7 @@
 from collections import Counter
 from functools import cache
 
-from decided.core.replies import Decision
+from decided.core.decision import Decision
 from decided.core.times import seconds_of
 from decided.features.model import CodeChange
 from decided.ledger import stamps

@@ -5,7 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from decided.core.replies import Matches
+from decided.recall.replies import Matches
 
 Method = Literal["person", "mission", "stack", "conversation", "mention", "paths", "title", "model"]
 """Why a change is in its feature."""

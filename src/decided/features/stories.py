@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Iterator
 from operator import attrgetter
 
+from decided.core.decision import Decision
 from decided.core.model import Status
-from decided.core.replies import Decision
 from decided.core.text import counted, one_line
 from decided.core.times import stamp_of
 from decided.features.history import is_bot

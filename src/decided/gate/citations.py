@@ -4,11 +4,11 @@ from functools import cached_property, lru_cache
 
 from decided.core import ids
 from decided.core.errors import DecisionError
-from decided.core.findings import FixAction
 from decided.core.ledger import DUPLICATE_OF, Ledger
 from decided.core.marker import anchor_for, inert
 from decided.core.model import Status
 from decided.core.text import one_line
+from decided.gate.replies import FixAction
 from decided.gate.scanner import CitedAnchor
 from decided.ledger.mission import Mission
 from decided.ledger.project import Project

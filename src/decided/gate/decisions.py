@@ -7,12 +7,13 @@ from datetime import date
 from functools import lru_cache
 
 from decided.core.errors import DecisionError
-from decided.core.findings import Finding, FixAction, Kind
+from decided.core.findings import Kind
 from decided.core.fold import Record
 from decided.core.ledger import DUPLICATE_OF, Ledger
 from decided.core.model import Outcome, Status
 from decided.core.text import one_line
 from decided.core.times import stamp
+from decided.gate.replies import Finding, FixAction
 from decided.ledger import losses
 from decided.ledger.formats import log, page_reader
 from decided.ledger.history import LedgerHistory, RevertedRow

@@ -8,13 +8,14 @@ from functools import cached_property
 from typing import Any
 
 from decided.core import ids, inputs
-from decided.core.findings import Finding, FixAction, Kind
+from decided.core.findings import Kind
 from decided.core.ledger import DUPLICATE_OF, Ledger
 from decided.core.markdown import unformatted
 from decided.core.marker import anchor_for, inert, marker_for
 from decided.core.model import Entry, Flow, Status
 from decided.core.text import one_line
 from decided.gate.citations import Homes, outdated
+from decided.gate.replies import Finding, FixAction
 from decided.gate.scanner import Apart, CitedAnchor, Marker, Scan
 from decided.ledger.mission import Mission
 

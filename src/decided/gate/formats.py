@@ -11,9 +11,10 @@ from urllib.parse import quote
 
 from msgspec.structs import replace
 
-from decided.core.findings import Finding, FixAction, Kind, Report, Severity
+from decided.core.findings import Kind, Severity
 from decided.core.text import counted, one_line, printable
 from decided.core.version import __version__
+from decided.gate.replies import Finding, FixAction, Report
 from decided.gate.rules import RULES
 from decided.system import git
 

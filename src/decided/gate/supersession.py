@@ -7,11 +7,11 @@ from msgspec.structs import replace
 
 from decided.core.errors import DecisionError
 from decided.core.model import DEFAULT_ACTOR
-from decided.core.replies import DeclaredDecision, OutdatedLine
 from decided.gate.reading import mentions
 from decided.ledger.declare import supersede_in_ledger
 from decided.ledger.detail_inputs import given_details
 from decided.ledger.project import Project
+from decided.ledger.replies import DeclaredDecision, OutdatedLine
 from decided.system.root import StrPath
 
 

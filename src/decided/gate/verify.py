@@ -6,7 +6,7 @@ from pathlib import Path
 
 from decided.core import ids
 from decided.core.errors import DecisionError, ErrorCode
-from decided.core.findings import ERRORS_BY_DEFAULT, Finding, Kind, Report, Severity
+from decided.core.findings import ERRORS_BY_DEFAULT, Kind, Severity
 from decided.core.ledger import Ledger, Sidecars
 from decided.core.model import Status
 from decided.gate import changes, decisions, spelling
@@ -14,6 +14,7 @@ from decided.gate.changes import Changes
 from decided.gate.citations import Homes
 from decided.gate.documents import DocumentCheck
 from decided.gate.reading import Documents
+from decided.gate.replies import Finding, Report
 from decided.gate.scanner import Scan
 from decided.gate.unread import unread_paths
 from decided.ledger import stamps

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from decided.harnesses.rows import (
     Action,
     Answer,
-    Harness,
     ConversationStart,
+    Harness,
     Questions,
     Row,
     answered,

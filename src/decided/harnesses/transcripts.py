@@ -12,7 +12,7 @@ from typing import IO, Any, NamedTuple
 from decided.core import limits
 from decided.harnesses.claude import CLAUDE
 from decided.harnesses.codex import CODEX
-from decided.harnesses.rows import Harness, ConversationStart, as_map, parse
+from decided.harnesses.rows import ConversationStart, Harness, as_map, parse
 
 _PLAIN, _COMPRESSED = ".jsonl", ".jsonl.zst"
 _FIRST_ROWS = 500

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 
 from decided.capture import projects
 from decided.core import inputs
-from decided.core.replies import InitReply
 from decided.install import merge_setup, settings_setup, skills, wiring
 from decided.install.plan import Plan
+from decided.install.replies import InitReply
 from decided.install.skills import Agent
 from decided.ledger.project import Project
 from decided.system.lock import locked

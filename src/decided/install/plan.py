@@ -7,7 +7,7 @@ from pathlib import Path
 
 from decided.core import limits
 from decided.core.errors import DecisionError
-from decided.core.replies import FileNote
+from decided.ledger.replies import FileNote
 from decided.system import atomic, files
 
 

@@ -7,13 +7,13 @@ from decided.core import ids, inputs, transitions
 from decided.core.errors import invalid
 from decided.core.marker import marker_for
 from decided.core.model import DEFAULT_ACTOR, DRY_RUN_ID, Details, Entry, Outcome, Status
-from decided.core.replies import CloseReply, IdempotencyKey, OpenReply, Recovery
 from decided.ledger.detail_inputs import given_details
 from decided.ledger.draft import drafting
 from decided.ledger.lookup import mission_of, whole_id
 from decided.ledger.mission import Mission
 from decided.ledger.missions import mission_to_write_in
 from decided.ledger.project import Notify, Project
+from decided.ledger.replies import CloseReply, IdempotencyKey, OpenReply, Recovery
 from decided.system.root import StrPath
 
 

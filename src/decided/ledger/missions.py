@@ -10,7 +10,6 @@ from typing import Any
 
 from decided.core import inputs, limits
 from decided.core.errors import DecisionError, invalid
-from decided.core.replies import NewMission
 from decided.core.text import slugify
 from decided.ledger.draft import mint_id
 from decided.ledger.formats import loose
@@ -24,6 +23,7 @@ from decided.ledger.mission import (
     MissionMeta,
 )
 from decided.ledger.project import Notify, Project
+from decided.ledger.replies import NewMission
 from decided.ledger.store import ids_in
 from decided.system import atomic, files
 from decided.system.lock import locked

@@ -8,30 +8,21 @@ from msgspec import Meta, Struct
 
 from decided.capture.journal import journal
 from decided.capture.replies import Journal
-from decided.core.findings import Report
 from decided.core.model import Decider, Flow, Status
-from decided.core.replies import (
-    Briefing,
-    CloseReply,
-    DecisionList,
-    DeclaredDecision,
-    Matches,
-    NewMission,
-    OpenReply,
-    RepairReply,
-    ShownDecision,
-)
 from decided.features.queries import list_features, show_feature, why
 from decided.features.replies import FeatureList, FeatureStatus, Reasons, ShownFeature
+from decided.gate.replies import Report
 from decided.gate.supersession import supersede_decision
 from decided.gate.verify import verify
 from decided.ledger.ask import cancel_decision, defer_decision, open_decision, resolve_decision
 from decided.ledger.declare import record_decision
 from decided.ledger.missions import new_mission
 from decided.ledger.repair.run import repair
+from decided.ledger.replies import CloseReply, DeclaredDecision, NewMission, OpenReply, RepairReply
 from decided.recall.briefing import recall_briefing
 from decided.recall.precedent import precedent, with_precedents
 from decided.recall.queries import list_decisions, show_decision
+from decided.recall.replies import Briefing, DecisionList, Matches, ShownDecision
 from decided.recall.search import search
 
 _Id = Annotated[str, Meta(description="The decision's id, or 6 or more characters of either end.")]

@@ -6,13 +6,14 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from decided.core import inputs, limits
+from decided.core.decision import Decision
 from decided.core.errors import DecisionError
 from decided.core.model import Status
-from decided.core.replies import Briefing, Decision
 from decided.ledger.mission import GENERAL, Mission
 from decided.ledger.project import Notify, Project
 from decided.recall import cache, quoting, rules
 from decided.recall.paths import concerning
+from decided.recall.replies import Briefing
 from decided.system import git
 from decided.system.root import StrPath, root_relative
 

@@ -16,9 +16,9 @@ from typing import TypeVar
 import msgspec
 
 from decided.core import ids, limits
+from decided.core.decision import Decision
 from decided.core.errors import DecisionError
 from decided.core.model import Status
-from decided.core.replies import Decision
 from decided.core.version import __version__
 from decided.ledger import stamps
 from decided.ledger.mission import Mission

@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from decided.core import ids, inputs, limits
+from decided.core.decision import Decision
 from decided.core.errors import invalid
-from decided.core.replies import Decision
-from decided.core.reports import CommitCheck, CommitProblem
 from decided.core.text import decode, one_line, with_plain_spaces
 from decided.ledger.project import Notify, Project
 from decided.recall import cache
+from decided.recall.replies import CommitCheck, CommitProblem
 from decided.recall.words import phrase, words
 from decided.system import git
 from decided.system.files import check_named, os_cause

@@ -12,9 +12,10 @@ from itertools import pairwise
 from msgspec.structs import replace
 
 from decided.core import inputs
-from decided.core.replies import Matches, OpenReply
 from decided.ledger.project import Notify, Project
+from decided.ledger.replies import OpenReply
 from decided.recall import cache
+from decided.recall.replies import Matches
 from decided.recall.search import mission_path
 from decided.recall.vocabulary import FILLERS, SYNONYMS
 from decided.recall.words import phrase, words

@@ -9,12 +9,12 @@ from decided.core import ids, inputs
 from decided.core.fold import Record
 from decided.core.ledger import Ledger
 from decided.core.model import Status
-from decided.core.replies import Change, DecisionList, MissionList, MissionSummary, ShownDecision
 from decided.core.times import stamp
 from decided.ledger.lookup import mission_of, whole_id
 from decided.ledger.project import Project
 from decided.ledger.store import Store
 from decided.recall.filters import Filters, OneOrMany
+from decided.recall.replies import Change, DecisionList, MissionList, MissionSummary, ShownDecision
 from decided.system.root import StrPath
 
 

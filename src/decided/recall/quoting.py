@@ -3,8 +3,8 @@
 import json
 from collections.abc import Iterable
 
+from decided.core.decision import Decision
 from decided.core.model import Status
-from decided.core.replies import Decision
 from decided.core.text import one_line
 
 DATA_NOTICE = (

@@ -8,14 +8,14 @@ from urllib.parse import quote
 
 from msgspec.structs import replace
 
+from decided.core.decision import Decision
 from decided.core.marker import inert
 from decided.core.model import Flow, Origin, Status
-from decided.core.replies import Decision
-from decided.core.reports import DraftRule, Review, Spread, Stats, Topic
 from decided.ledger.project import Project
 from decided.recall import rules
 from decided.recall.cache import is_reversal
 from decided.recall.queries import list_decisions
+from decided.recall.replies import DraftRule, Review, Spread, Stats, Topic
 from decided.system.root import StrPath
 
 _REVERSALS_FOR_A_RULE = 2

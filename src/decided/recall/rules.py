@@ -5,9 +5,9 @@ from collections.abc import Iterable
 
 from decided.core import limits
 from decided.core.errors import DecisionError
-from decided.core.reports import DraftRule
 from decided.core.text import decode, with_plain_spaces
 from decided.ledger.project import Notify, Project
+from decided.recall.replies import DraftRule
 from decided.system import atomic, files
 from decided.system.lock import locked
 

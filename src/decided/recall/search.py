@@ -5,10 +5,10 @@ from datetime import date
 
 from decided.core import inputs, limits
 from decided.core.errors import invalid
-from decided.core.replies import Matches
 from decided.ledger.project import Notify, Project
 from decided.recall import cache, paths
 from decided.recall.filters import Filters, OneOrMany, where
+from decided.recall.replies import Matches
 from decided.recall.words import phrase
 from decided.recall.words import words as words_of
 from decided.system.root import StrPath, root_relative

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from decided.core import ids
-from decided.core.replies import Decision
+from decided.core.decision import Decision
 from decided.core.times import stamp
 from decided.recall import cache
 from decided.recall.filters import Filters, where

@@ -12,7 +12,6 @@ from decided.capture.overview import cited_turns
 from decided.core import ids
 from decided.core.errors import DecisionError, invalid
 from decided.core.model import DEFAULT_ACTOR
-from decided.core.replies import CloseReply, DeclaredDecision
 from decided.core.text import one_line
 from decided.gate.reading import mentions
 from decided.gate.supersession import supersede_decision
@@ -20,6 +19,7 @@ from decided.gate.verify import verify
 from decided.ledger.ask import resolve_decision
 from decided.ledger.lookup import mission_of, only_id, whole_id
 from decided.ledger.project import Project
+from decided.ledger.replies import CloseReply, DeclaredDecision
 from decided.ledger.store import Store
 from decided.recall import cache, queries, timeline
 from decided.recall.timeline import Place, Timeline

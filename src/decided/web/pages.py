@@ -15,9 +15,9 @@ from starlette.routing import Route
 
 from decided.capture.inbox import waiting_count
 from decided.core import limits
+from decided.core.decision import Decision
 from decided.core.errors import DecisionError
 from decided.core.findings import Kind
-from decided.core.replies import Decision
 from decided.core.text import one_line
 from decided.features.queries import is_built
 from decided.system import git

@@ -3,10 +3,12 @@
 from msgspec import Struct
 
 from decided.capture.replies import CitedTurn, Costs, Inbox, Overview
-from decided.core.findings import Finding
-from decided.core.replies import Decision, DeclaredDecision, ShownDecision
+from decided.core.decision import Decision
 from decided.features.replies import Feature, ShownFeature
 from decided.gate.reading import Mention
+from decided.gate.replies import Finding
+from decided.ledger.replies import DeclaredDecision
+from decided.recall.replies import ShownDecision
 
 
 class Listed(Decision, frozen=True):

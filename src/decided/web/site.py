@@ -9,8 +9,8 @@ from urllib.parse import urlencode
 
 from msgspec.structs import asdict
 
+from decided.core.decision import Decision
 from decided.core.ledger import Ledger
-from decided.core.replies import Decision
 from decided.core.text import one_line
 from decided.gate.reading import mentions
 from decided.ledger.mission import Mission

@@ -7,11 +7,11 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from decided.core.errors import DecisionError
-from decided.core.replies import FileNote, RepairReply
 from decided.ledger.mission import Mission, size_limit
 from decided.ledger.project import Project
 from decided.ledger.repair.packing import Packing
 from decided.ledger.repair.plan import Mending
+from decided.ledger.replies import FileNote, RepairReply
 from decided.ledger.store import Store
 from decided.system import atomic, files
 from decided.system.lock import locked

@@ -1,8 +1,68 @@
-"""What the reflecting and exchanging verbs return. The attributes are the keys of the JSON replies."""
+"""What the verbs that read decisions return. The attributes are the keys of the JSON replies."""
 
 from typing import Literal
 
 from msgspec import Struct
+
+from decided.core.decision import Decision
+from decided.core.model import Status
+from decided.ledger.replies import MissionInfo
+
+
+class Change(Struct, frozen=True):
+    """One step in a decision's history."""
+
+    at: str
+    status: Status
+    by: str | None
+    final_answer: str | None
+    rationale: str | None
+
+
+class ShownDecision(Decision, frozen=True):
+    """The reply of `show`. `chain` is every decision on the same question, oldest link first."""
+
+    history: list[Change]
+    chain: list[Decision]
+
+
+class DecisionList(Struct, frozen=True):
+    """The reply of `list`. `total` counts the matches before the limit."""
+
+    contract: Literal["decision_list_v1"]
+    mission_id: str | None
+    mission_slug: str | None
+    count: int
+    total: int
+    decisions: list[Decision]
+
+
+class Matches(Struct, frozen=True):
+    """The reply of `search`, `why` and `precedent`, best first. `total` is the count before the limit."""
+
+    count: int
+    total: int
+    decisions: list[Decision]
+
+
+class Briefing(Struct, frozen=True):
+    """The reply of `recall`, and the mission that it favours."""
+
+    briefing: str
+    mission_slug: str | None
+
+
+class MissionSummary(MissionInfo, frozen=True):
+    """A mission and how many decisions it has in each state."""
+
+    counts: dict[Status, int]
+
+
+class MissionList(Struct, frozen=True):
+    """The reply of `mission list`."""
+
+    count: int
+    missions: list[MissionSummary]
 
 
 class Topic(Struct, frozen=True):
@@ -67,31 +127,3 @@ class CommitCheck(Struct, frozen=True):
     checked: int
     decision_ids: list[str]
     problems: list[CommitProblem]
-
-
-class ImportProblem(Struct, frozen=True):
-    """Something in a source that was not imported as it stands."""
-
-    path: str
-    line: int
-    detail: str
-
-
-class ImportReply(Struct, frozen=True):
-    """The reply of `import`. `updated` counts decisions that were open here and are closed in the source."""
-
-    dry_run: bool
-    mission_slug: str
-    imported: int
-    updated: int
-    unchanged: int
-    decision_ids: list[str]
-    problems: list[ImportProblem]
-
-
-class ExportReply(Struct, frozen=True):
-    """The reply of `export`. `text` is the export itself, unless it went to `files`."""
-
-    count: int
-    files: list[str]
-    text: str | None

@@ -1,0 +1,57 @@
+"""A decision as callers see it. Its attributes are the keys of the decision object in JSON."""
+
+from typing import Any
+
+from msgspec import Struct
+
+from decided.core.model import Decider, Evidence, Origin, Status
+
+
+class Rival(Struct, frozen=True):
+    """One of the outcomes that stand and differ after a merge."""
+
+    decision_id: str
+    status: Status
+    final_answer: str | None
+    rationale: str | None
+    resolved_at: str
+    resolved_by: str | None
+
+
+class Decision(Struct, frozen=True):
+    """A decision: its index entry, its details and its place among the others."""
+
+    decision_id: str
+    mission_id: str | None
+    mission_slug: str
+    origin_flow: str
+    step_id: str | None
+    slot_key: str | None
+    input_key: str
+    question: str
+    options: list[str]
+    status: Status
+    final_answer: str | None
+    other_answer: bool
+    rationale: str | None
+    created_at: str
+    opened_by: str | None
+    resolved_at: str | None
+    resolved_by: str | None
+    summary_json: Any
+    origin: Origin
+    decided_by: Decider | None
+    files: list[str]
+    tags: list[str]
+    due: str | None
+    evidence: list[Evidence]
+    supersedes: str | None
+    superseded_by: str | None
+    disputed: bool
+    rivals: list[Rival]
+    path: str
+
+    @property
+    def state(self) -> str:
+        """The status in one word for a person, to whom a dispute or a supersession matters more."""
+        return "disputed" if self.disputed else "superseded" if self.superseded_by else self.status.value

@@ -1,0 +1,98 @@
+"""What the verbs that write to the ledger return. The attributes are the keys of the JSON replies."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from decided.core.decision import Decision
+from decided.core.model import Status
+
+
+class IdempotencyKey(Struct, frozen=True):
+    """The values that find a question again."""
+
+    mission_id: str
+    mission_slug: str
+    origin_flow: str
+    step_id: str | None
+    slot_key: str | None
+    input_key: str
+
+
+class Recovery(Struct, frozen=True):
+    """How to get the id back after losing a reply: open the same key again."""
+
+    idempotency_key: IdempotencyKey
+    rerun_safe: bool
+
+
+class OpenReply(Struct, frozen=True, omit_defaults=True):
+    """The reply of `open`. `marker` and `precedents` are there only when the call asked for them."""
+
+    contract: Literal["decision_open_v2"]
+    decision_id: str
+    idempotent: bool
+    mission_id: str
+    artifact_path: str
+    event_lamport: int | None
+    recovery: Recovery
+    marker: str | None = None
+    precedents: list[Decision] | None = None
+
+
+class CloseReply(Struct, frozen=True, omit_defaults=True):
+    """The reply of `resolve`, `defer` and `cancel`. Only `defer` gives a `marker`."""
+
+    decision_id: str
+    status: Status
+    terminal_outcome: Status
+    idempotent: bool
+    event_lamport: int | None
+    marker: str | None = None
+
+
+class OutdatedLine(Struct, frozen=True):
+    """A line of a spec or a plan that cites a superseded decision. `path` is relative to the root."""
+
+    path: str
+    line: int
+    source_line: str
+
+
+class DeclaredDecision(Decision, frozen=True):
+    """The reply of `record` and `supersede`. Only `supersede` finds `outdated_lines`."""
+
+    idempotent: bool
+    outdated_lines: list[OutdatedLine] = []
+
+
+class MissionInfo(Struct, frozen=True):
+    """A mission. `path` is relative to the root."""
+
+    mission_slug: str
+    mission_id: str | None
+    path: str
+
+
+class NewMission(MissionInfo, frozen=True):
+    """The reply of `mission new`."""
+
+    idempotent: bool
+
+
+class FileNote(Struct, frozen=True):
+    """Something about a file. `path` is relative to the root."""
+
+    path: str
+    what: str
+
+
+class RepairReply(Struct, frozen=True):
+    """The reply of `repair`. `disputed` holds the ids that have rival answers, and `backup` a folder."""
+
+    dry_run: bool
+    changed: bool
+    changes: list[FileNote]
+    left_alone: list[FileNote]
+    disputed: list[str]
+    backup: str | None

@@ -7,9 +7,10 @@ from datetime import timedelta
 from itertools import accumulate, product
 from pathlib import Path
 
+from decided.core.details import Details
 from decided.core.fold import Record
 from decided.core.marker import marker_for
-from decided.core.model import Details, Entry, Outcome, Status
+from decided.core.model import Entry, Outcome, Status
 from decided.ledger.draft import Draft, mint_id
 from decided.ledger.mission import DECISIONS, LOG, META, Mission
 

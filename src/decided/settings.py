@@ -10,14 +10,15 @@ from msgspec import Struct
 
 from decided.core import inputs, limits
 from decided.core.errors import DecisionError, invalid
-from decided.core.text import decode, one_line, with_plain_spaces
+from decided.core.text import one_line, with_plain_spaces
 from decided.system import files
+from decided.system.text import decode
 
 if TYPE_CHECKING:
     from decided.core.findings import Kind, Severity
 
-FILE_NAME = "decided.toml"
-INITIAL = """\
+SETTINGS_FILE = "decided.toml"
+INITIAL_SETTINGS = """\
 # New decisions in these missions get files of their own, so that branches which add them never conflict.
 loose_missions = ["general"]
 """
@@ -33,15 +34,15 @@ class Settings(Struct, frozen=True):
     loose_missions: tuple[str, ...] = ()
 
 
-def load(root: Path) -> Settings:
-    return parse(files.read(root, root / FILE_NAME, limits.SETTINGS_BYTES, links=True))
+def load_settings(root: Path) -> Settings:
+    return parse_settings(files.read(root, root / SETTINGS_FILE, limits.SETTINGS_BYTES, links=True))
 
 
-def parse(data: bytes | None) -> Settings:
+def parse_settings(data: bytes | None) -> Settings:
     if data is None:
         return Settings()
     # Most repositories have only what `init` wrote, and importing a TOML parser adds a tenth to a call.
-    if data.replace(b"\r\n", b"\n") == INITIAL.encode():
+    if data.replace(b"\r\n", b"\n") == INITIAL_SETTINGS.encode():
         return Settings(loose_missions=("general",))
     table = parse_toml(data, _bad)
     values: dict[str, Any] = {}
@@ -69,13 +70,13 @@ def has_key(data: bytes, name: str) -> bool:
 
 
 def parse_toml(data: bytes, fault: Callable[..., DecisionError]) -> dict[str, Any]:
-    """What was pasted from a page or typed in a word processor reads as if it were plain."""
+    """Parse TOML. What is not valid as it stands is read as a word processor may have saved it."""
     import tomllib
 
+    with suppress(ValueError, RecursionError):
+        return tomllib.loads(data.decode("utf-8-sig"))
     try:
         text = with_plain_spaces(decode(data)).removesuffix("\x1a")
-        with suppress(tomllib.TOMLDecodeError):
-            return tomllib.loads(text)
         return tomllib.loads(text.translate(_PLAIN_QUOTES))
     except (ValueError, RecursionError) as error:
         line = re.search(r"line (\d+)", str(error))
@@ -124,4 +125,4 @@ def _known(what: str, written: str, known: Collection[str]) -> str:
 
 
 def _bad(cause: str, **details: object) -> DecisionError:
-    return invalid(FILE_NAME, f"{FILE_NAME}: {cause}", path=FILE_NAME, **details)
+    return invalid(SETTINGS_FILE, f"{SETTINGS_FILE}: {cause}", path=SETTINGS_FILE, **details)

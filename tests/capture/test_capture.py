@@ -4,18 +4,23 @@ import json
 import sqlite3
 import stat
 import subprocess
+import sys
 import time
 from contextlib import closing
 from pathlib import Path
 
 import pytest
-import zstandard
 
 from decided.capture import store
 from decided.core import limits
 from decided.llm.redaction import mask
 from support.repo import SAMPLES, Repo, needs_samples
 from support.transcripts import Claude, codex, codex_answered
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
 
 
 @pytest.fixture
@@ -100,7 +105,7 @@ def test_a_codex_note_is_the_rationale_or_the_answer_and_an_archive_adds_nothing
     path.unlink()
     later = [{**each, "call_id": "call_2"} for each in codex_answered("None of the above", "user_note: NATS")]
     archived = codex(repo.root, *codex_answered("Kafka"), *later, folder="archived_sessions")
-    Path(f"{archived}.zst").write_bytes(zstandard.compress(archived.read_bytes()))
+    Path(f"{archived}.zst").write_bytes(zstd.compress(archived.read_bytes()))
     archived.unlink()
     assert answers(repo) == ["Kafka", "NATS"]
 

@@ -110,6 +110,8 @@ def test_open_imports_only_what_it_needs(repo):
         "cli",
         "core",
         "ledger",
+        "settings",
+        "system",
     }
     assert loaded.isdisjoint(
         {b"pydantic", b"rich", b"logging", b"sqlite3", b"tomllib", b"hashlib", b"dataclasses"}

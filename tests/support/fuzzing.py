@@ -29,11 +29,11 @@ with atheris.instrument_imports(include=["decided"]) if __name__ == "__main__" e
     from decided.capture import answers, traces, turns
     from decided.capture.conversations import Conversation
     from decided.capture.replies import Registered
-    from decided.core.text import decode
     from decided.gate import formats
     from decided.gate.scanner import scan
     from decided.harnesses import transcripts as transcripts
     from decided.ledger.merge.driver import merge_file
+    from decided.system.text import decode
 
 LEDGER = Path(__file__).parents[1] / "stored/ledger"
 MISSION = "kitty-specs/checkout"

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from decided.capture.replies import Item
 from decided.core import limits
-from decided.core.model import Decider
+from decided.core.details import Decider
 from decided.core.times import as_utc, stamp
 from decided.harnesses import transcripts
 from decided.harnesses.rows import Answer, Harness, Questions, Row, as_map, as_text, parse

@@ -6,14 +6,15 @@ from typing import NamedTuple
 
 import msgspec
 
-from decided.capture import projects, store
+from decided.capture import projects
 from decided.capture.answers import Position
 from decided.capture.replies import Registered
+from decided.core.caller import Notify
 from decided.core.text import one_line
 from decided.harnesses import transcripts
 from decided.harnesses.transcripts import Transcript
-from decided.ledger.project import Notify
 from decided.system.files import os_cause
+from decided.system.sqlite import Db
 
 OWN_CALL = "decided-own-call-"
 """How the name of the folder that our own model calls run in starts."""
@@ -36,7 +37,7 @@ class Conversation(NamedTuple):
         )
 
 
-def find(db: store.Db, notify: Notify) -> Iterator[Conversation]:
+def find(db: Db, notify: Notify) -> Iterator[Conversation]:
     """Oldest first, so that a fork's answers are credited to its parent."""
     known = {project.name: project for project in projects.registered(db)}
     if all(project.paused for project in known.values()):

@@ -10,7 +10,7 @@ from decided.capture.answers import clean, item_id
 from decided.capture.replies import Citation, Item
 from decided.capture.turns import FORM, Turn
 from decided.core import limits
-from decided.core.model import Decider
+from decided.core.details import Decider
 from decided.core.text import one_line
 from decided.llm.backends import Request
 from decided.llm.calls import closed

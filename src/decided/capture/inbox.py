@@ -12,20 +12,23 @@ from decided.capture import projects, store
 from decided.capture.answers import clean
 from decided.capture.replies import Inbox, Item, Promoted
 from decided.core import ids, inputs, limits, transitions
+from decided.core.caller import Notify
+from decided.core.details import Details, Evidence
 from decided.core.errors import DecisionError, ErrorCode, invalid
-from decided.core.fold import Record
-from decided.core.model import CAPTURED, DEFAULT_ACTOR, Details, Entry, Evidence, Flow, Outcome, Status
+from decided.core.ledger import Ledger
+from decided.core.model import CAPTURED, DEFAULT_ACTOR, Entry, Flow, Outcome, Status
 from decided.core.options import chosen
 from decided.core.text import one_line
 from decided.ledger.detail_inputs import given_details
 from decided.ledger.draft import Draft, drafting
 from decided.ledger.mission import GENERAL, Mission
 from decided.ledger.missions import mission_to_write_in
-from decided.ledger.project import Notify, Project, handle_in_environment
+from decided.ledger.project import Project, handle_in_environment
 from decided.ledger.replies import DeclaredDecision
-from decided.ledger.store import Store
+from decided.ledger.walk import Walk
 from decided.llm.redaction import mask
 from decided.system.root import StrPath, find_root, root_relative
+from decided.system.sqlite import Db, transaction
 
 
 def inbox(*, project: str | None = None, everything: bool = False) -> Inbox:
@@ -55,7 +58,7 @@ def waiting_count() -> int:
 
 def dismiss(item_ids: Iterable[str]) -> Inbox:
     """Take items out of the inbox for good. They stay in the journal, and can still be promoted."""
-    with store.opened() as db, store.transaction(db):
+    with store.opened() as db, transaction(db):
         items = [
             replace(item, state="dismissed") for item in _named(db, item_ids) if item.state != "promoted"
         ]
@@ -96,7 +99,7 @@ def promote(
                 else mission_to_write_in(project, mission, lambda: GENERAL, dry_run=dry_run, notify=notify)
             )
             with drafting(target, dry_run=dry_run) as draft:
-                transition = _step(draft, public, known[1].decision_id if known else None, actor)
+                transition = _promoted(draft, public, known[1].decision_id if known else None, actor)
                 entry = transition.record.entry
                 agrees = entry.slot_key == CAPTURED + item.id or _plain(entry.final_answer or "") in map(
                     _plain, (item.answer, public.answer)
@@ -139,8 +142,8 @@ class _Asked:
     def __init__(self, project: Project) -> None:
         self._by_question: dict[str, list[tuple[Mission, Entry]]] = {}
         self._by_slot: dict[str | None, tuple[Mission, Entry]] = {}
-        for mission in project.missions():
-            for record in Store(mission).ledger.records():
+        for mission, records in Walk(project.missions(), Ledger.records).complete().items():
+            for record in records:
                 self.add(mission, record.entry)
 
     def add(self, mission: Mission, entry: Entry) -> None:
@@ -159,20 +162,28 @@ class _Asked:
         return self._by_slot.get(CAPTURED + item.id, best)
 
 
-def _step(draft: Draft, item: Item, linked_id: str | None, actor: str) -> transitions.Transition:
-    at, slot_key = datetime.fromisoformat(item.ts).astimezone(UTC), CAPTURED + item.id
-    record = draft.ledger[linked_id] if linked_id else draft.ledger.find((Flow.PLAN, slot_key, item.id))
-    if record and record.entry.status.final:
-        return transitions.Transition(record, repeat=True)
-    if record is None:
-        asked = draft.new_id(), Flow.PLAN, item.id, item.question, Status.OPEN, at
-        record = Record(Entry(*asked, slot_key=slot_key, options=tuple(item.options), opened_by=actor))
-    other = bool(item.options) and not chosen(item.answer, item.options)
-    return transitions.Transition(
-        record.closed(
-            Outcome(record.entry.decision_id, Status.RESOLVED, at, item.answer, other, item.rationale)
-        )
+def _promoted(draft: Draft, item: Item, linked_id: str | None, actor: str) -> transitions.Transition:
+    at = datetime.fromisoformat(item.ts).astimezone(UTC)
+    asked = Entry(
+        decision_id=draft.new_id(),
+        origin_flow=Flow.PLAN,
+        slot_key=CAPTURED + item.id,
+        input_key=item.id,
+        question=item.question,
+        options=tuple(item.options),
+        status=Status.OPEN,
+        created_at=at,
+        opened_by=actor,
     )
+    answer = Outcome(
+        asked.decision_id,
+        Status.RESOLVED,
+        at,
+        final_answer=item.answer,
+        other_answer=bool(item.options) and not chosen(item.answer, item.options),
+        rationale=item.rationale,
+    )
+    return transitions.promote(draft.ledger, asked, answer, linked_id)
 
 
 def _redacted(item: Item, project: Project) -> Item:
@@ -203,7 +214,7 @@ def _details(project: Project, item: Item) -> Details:
     return Details(decided_by=item.source, files=tuple(paths), tags=category, evidence=evidence)
 
 
-def _checkout(db: store.Db, item: Item) -> Path:
+def _checkout(db: Db, item: Item) -> Path:
     known, here = projects.registered(db, removed_too=True), find_root()
     owner = projects.owners(known)(str(here))
     if owner and owner.name == item.project:
@@ -214,7 +225,7 @@ def _checkout(db: store.Db, item: Item) -> Path:
     return home
 
 
-def _named(db: store.Db, item_ids: Iterable[str]) -> list[Item]:
+def _named(db: Db, item_ids: Iterable[str]) -> list[Item]:
     found = {}
     for written in inputs.one_or_many("ids", item_ids):
         part = written.strip().lower()

@@ -7,12 +7,13 @@ from datetime import UTC, date, datetime, timedelta
 from decided.capture import projects, store
 from decided.capture.replies import Journal, JournalEntry
 from decided.capture.run import capture_conversations
+from decided.core.caller import Notify, ignore
+from decided.core.details import Decider
 from decided.core.errors import invalid
-from decided.core.model import Decider
 from decided.core.text import one_line
 from decided.core.times import named_day, parse_day, period
-from decided.ledger.project import Notify, unheard
 from decided.llm.redaction import mask
+from decided.system.sqlite import Db
 
 _INSTRUCTIONS = (
     "Write a short account, in a paragraph or two, of the decisions listed, for a colleague who was away. "
@@ -39,7 +40,7 @@ def journal(
     start, end = _period(day, week, since, until)
     if summary and not use_model:
         raise invalid("summary", "A summary is written by the model. Leave out --no-llm or --summary.")
-    say = notify or unheard
+    say = notify or ignore
     if skipped := capture_conversations(project=project, use_model=use_model, notify=notify).skipped:
         say(f"{len(skipped)} skipped, such as for this: {skipped[0].reason}. `decided capture` lists them.")
     with store.opened() as db:
@@ -80,7 +81,7 @@ def _day(field: str, value: str | date) -> date:
     return named_day(word, now) or parse_day(field, value)
 
 
-def _summary(db: store.Db, entries: list[JournalEntry], notify: Notify) -> str | None:
+def _summary(db: Db, entries: list[JournalEntry], notify: Notify) -> str | None:
     """The model may reword, so people's answers follow its account as they were given."""
     from decided.llm.backends import Request
     from decided.llm.calls import Model, ModelError, calling, closed

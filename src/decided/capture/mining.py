@@ -13,18 +13,19 @@ from decided.capture.conversations import Conversation
 from decided.capture.replies import CaptureReply, Item, Outgoing, Skip
 from decided.capture.schedule import Progress
 from decided.core import limits
-from decided.core.model import Decider
-from decided.ledger.project import Notify
+from decided.core.caller import Notify
+from decided.core.details import Decider
 from decided.llm.backends import Request
 from decided.llm.calls import Model, ModelError, estimated_tokens
 from decided.system.files import os_cause
+from decided.system.sqlite import Db, transaction
 
 
 class Miner:
     """With a `clock`, it keeps to the schedule. Without one, the user has asked, and it does not wait."""
 
     def __init__(
-        self, db: store.Db, reply: CaptureReply, clock: Callable[[], float] | None, notify: Notify
+        self, db: Db, reply: CaptureReply, clock: Callable[[], float] | None, notify: Notify
     ) -> None:
         self._db, self._reply, self._clock, self._notify = db, reply, clock, notify
         self._model = Model(db)
@@ -78,7 +79,7 @@ class Miner:
                 0,
                 None,
             )
-            with store.transaction(self._db):
+            with transaction(self._db):
                 self._keep(
                     conversation,
                     list(findings.believed(answer, said, _blank(conversation), conversation.position.cwd)),
@@ -129,12 +130,12 @@ class Miner:
         ]
 
 
-def _load(db: store.Db, conversation: Conversation) -> Progress:
+def _load(db: Db, conversation: Conversation) -> Progress:
     row = db.execute("SELECT progress FROM passes WHERE conversation = ?", [conversation.id]).fetchone()
     return msgspec.json.decode(row[0], type=Progress) if row else Progress()
 
 
-def _save(db: store.Db, conversation: Conversation, progress: Progress) -> None:
+def _save(db: Db, conversation: Conversation, progress: Progress) -> None:
     row = conversation.id, conversation.project.name, msgspec.json.encode(progress)
     db.execute("INSERT OR REPLACE INTO passes VALUES (?, ?, ?)", row)
 

@@ -11,6 +11,7 @@ from decided.capture.schedule import Progress
 from decided.capture.turns import FORM, Turn
 from decided.harnesses import transcripts
 from decided.llm.redaction import mask
+from decided.system.sqlite import Db
 
 _AROUND_A_QUOTE = 600
 
@@ -37,7 +38,7 @@ def cited_turns(project: str, decision_id: str) -> list[CitedTurn]:
     return [cited for item in items for cited in _cited(item, _turns(item, positions))]
 
 
-def _positions(db: store.Db, project: str | None) -> list[tuple[str, Position]]:
+def _positions(db: Db, project: str | None) -> list[tuple[str, Position]]:
     rows = db.execute(
         "SELECT path, position FROM transcripts WHERE project = coalesce(?, project)", [project]
     )

@@ -14,6 +14,7 @@ from decided.core.errors import invalid
 from decided.core.text import one_line
 from decided.system import git
 from decided.system.root import StrPath, find_root, root_in_environment, working_directory
+from decided.system.sqlite import Db, transaction
 
 
 def add_project(
@@ -26,7 +27,7 @@ def add_project(
     if path is not None and not os.path.isdir(path):
         raise invalid("path", f"'{one_line(os.fspath(path))}' is no folder. Name the project's root.")
     root = find_root(path)
-    with store.opened(create=True) as db, store.transaction(db):
+    with store.opened(create=True) as db, transaction(db):
         known = registered(db, removed_too=True)
         old = at(known, root)
         folder = old.path if old else inputs.key("path", str(root))
@@ -63,7 +64,7 @@ def pause_project(project: str | None = None, *, paused: bool = True) -> Registe
 
 def remove_project(project: str | None = None, *, purge: bool = False) -> Registered:
     """Stop capturing a project for good. What was captured stays, unless `purge`."""
-    with store.opened() as db, store.transaction(db):
+    with store.opened() as db, transaction(db):
         found = find(db, project, removed_too=True)
         purge = purge or not store.items(db, "project = ?", found.name)
         if purge:
@@ -81,13 +82,13 @@ def at(projects: list[Registered], root: Path) -> Registered | None:
     return next(filter(None, map(by_path.get, git.checkouts_of(root))), None)
 
 
-def registered(db: store.Db, *, removed_too: bool = False) -> list[Registered]:
+def registered(db: Db, *, removed_too: bool = False) -> list[Registered]:
     query = "SELECT name, path, mine, paused FROM projects WHERE removed <= ? ORDER BY name"
     rows = db.execute(query, [removed_too])
     return [Registered(name, path, bool(mine), bool(paused)) for name, path, mine, paused in rows]
 
 
-def find(db: store.Db, handle: str | None, *, removed_too: bool = False) -> Registered:
+def find(db: Db, handle: str | None, *, removed_too: bool = False) -> Registered:
     """By name, else by a folder in it; with neither, by the environment's root or the working directory."""
     projects = registered(db, removed_too=removed_too)
     place = (
@@ -114,7 +115,7 @@ def handle_for(project: str | None, root: StrPath | None) -> str | None:
     return there.name
 
 
-def filed_under(db: store.Db, handle: str | None) -> str | None:
+def filed_under(db: Db, handle: str | None) -> str | None:
     """The name that a `--project` filter means, if there is one. A removed project's items still have it."""
     return handle and find(db, handle, removed_too=True).name
 
@@ -134,7 +135,7 @@ def owners(projects: list[Registered]) -> Callable[[str], Registered | None]:
     return owner
 
 
-def _rename(db: store.Db, old: str, new: str) -> None:
+def _rename(db: Db, old: str, new: str) -> None:
     for item in store.items(db, "project = ?", old):
         store.update_item(db, replace(item, project=new))
     for table in (*store.captured_tables(db), "attempts"):

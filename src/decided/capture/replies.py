@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from decided.core.model import Decider
+from decided.core.details import Decider
 from decided.ledger.replies import DeclaredDecision
 
 

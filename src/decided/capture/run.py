@@ -8,9 +8,11 @@ import msgspec
 from decided.capture import answers, conversations, projects, schedule, store
 from decided.capture.conversations import Conversation
 from decided.capture.replies import CaptureReply, Item, Skip
+from decided.core.caller import Notify, ignore
 from decided.core.errors import DecisionError
-from decided.ledger.project import Notify, unheard
 from decided.system.files import os_cause
+from decided.system.lock import try_exclusive
+from decided.system.sqlite import Db, transaction
 
 Clock = Callable[[], float]
 
@@ -29,7 +31,7 @@ def capture_conversations(
     A model is asked only about projects that were added with `mine`: at once, or with a `clock` only when the
     schedule says so. `ended` names a conversation that has just ended.
     """
-    reply, say = CaptureReply(dry_run=dry_run), notify or unheard
+    reply, say = CaptureReply(dry_run=dry_run), notify or ignore
     with store.opened() as db:
         name = projects.filed_under(db, project)
         found = [each for each in conversations.find(db, say) if name in (None, each.project.name)]
@@ -54,7 +56,7 @@ def watch(
 
     Returns at once if another process is watching.
     """
-    with store.opened(create=True), store.alone("watch") as alone:
+    with store.opened(create=True), try_exclusive("watch") as alone:
         while alone:
             try:
                 report(capture_conversations(use_model=use_model, clock=clock, notify=notify))
@@ -65,7 +67,7 @@ def watch(
             sleep(schedule.POLL)
 
 
-def _take_answers(db: store.Db, grown: list[Conversation], reply: CaptureReply, notify: Notify) -> None:
+def _take_answers(db: Db, grown: list[Conversation], reply: CaptureReply, notify: Notify) -> None:
     """A commit waits for the disk, so each holds a second's reading. What a kill loses is read again."""
     saved_at, counted = time.monotonic(), set[str]()
     items: list[Item] = []
@@ -86,7 +88,7 @@ def _take_answers(db: store.Db, grown: list[Conversation], reply: CaptureReply, 
             counted |= {item.id for item in items if not store.items(db, "id = ?", item.id)}
             reply.answers = len(counted)
         else:
-            with store.transaction(db):
+            with transaction(db):
                 reply.answers += sum(store.add_item(db, item) for item in items)
                 db.executemany("INSERT OR REPLACE INTO transcripts VALUES (?, ?, ?)", positions)
         saved_at, items, positions = time.monotonic(), [], []
@@ -95,7 +97,7 @@ def _take_answers(db: store.Db, grown: list[Conversation], reply: CaptureReply, 
 
 
 def _mine(
-    db: store.Db,
+    db: Db,
     minable: list[Conversation],
     reply: CaptureReply,
     clock: Clock | None,

@@ -15,11 +15,12 @@ from msgspec import Struct
 from decided.capture import conversations, store
 from decided.capture.answers import time_of
 from decided.capture.conversations import Conversation
+from decided.core.caller import Notify
 from decided.core.times import seconds_of
 from decided.harnesses import transcripts
 from decided.harnesses.rows import Action, as_map, parse
-from decided.ledger.project import Notify
 from decided.system import git
+from decided.system.sqlite import transaction
 
 # Made when it is first needed. The store's version stays, since an older program passes over it.
 _TABLE = "CREATE TABLE IF NOT EXISTS traces (path TEXT PRIMARY KEY, project TEXT, trace BLOB)"
@@ -67,7 +68,7 @@ def read(project: str, notify: Notify, *, dry_run: bool) -> list[Trace]:
                     traces[each.transcript.path] = trace = _followed(each, known)
                     grown.append((each.transcript.path, project, msgspec.json.encode(trace)))
         if grown and not dry_run:
-            with store.transaction(db):
+            with transaction(db):
                 db.execute(_TABLE)
                 db.executemany("INSERT OR REPLACE INTO traces VALUES (?, ?, ?)", grown)
     return [traces[path] for path in sorted(traces)]

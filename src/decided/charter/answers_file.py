@@ -134,7 +134,7 @@ class AnswersFile:
 @contextmanager
 def editing(root: Path) -> Iterator[AnswersFile]:
     """The file, read afresh under a lock: a person may edit it while the interview waits."""
-    with locked(root, root, has_log=False):
+    with locked(root, root):
         yield AnswersFile(root)
 
 

@@ -11,9 +11,10 @@ from decided.charter.questions import BY_KEY, QUESTIONS, Profile, checked_keys, 
 from decided.charter.replies import CharterAnswer, CharterReply
 from decided.charter.state import Charter
 from decided.core import inputs
+from decided.core.caller import Notify, ignore
 from decided.core.errors import DecisionError, ErrorCode, invalid
 from decided.core.model import DEFAULT_ACTOR
-from decided.ledger.project import Notify, Project, unheard
+from decided.ledger.project import Project
 from decided.system.root import StrPath
 
 
@@ -46,7 +47,7 @@ def charter_interview(
     comes from `ask`. An empty one takes the default; `!defer` and `!cancel` may be followed by a reason.
     If `ask` returns None, its question stays open and `INTERVIEW_INCOMPLETE` is raised.
     """
-    chosen, say = inputs.choice("profile", profile, Profile), notify or unheard
+    chosen, say = inputs.choice("profile", profile, Profile), notify or ignore
     project = Project(root)
     revised, given = checked_keys("revise", inputs.items("revise", revise)), _given(project, answers)
     charter = Charter(project, mission, chosen, inputs.key("actor", actor), say)

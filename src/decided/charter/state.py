@@ -2,19 +2,23 @@
 
 from decided.charter.answers_file import PATH, AnswersFile, editing
 from decided.charter.questions import BY_KEY, Command, Profile, Question
+from decided.core.caller import Notify
 from decided.core.decision import Decision
-from decided.core.errors import DecisionError
+from decided.core.details import Details
 from decided.core.model import Flow, Status
 from decided.ledger.ask import cancel_decision, defer_decision, open_decision, resolve_decision
 from decided.ledger.declare import supersede_in_ledger
 from decided.ledger.draft import drafting
 from decided.ledger.mission import GENERAL
 from decided.ledger.missions import mission_to_write_in
-from decided.ledger.project import Notify, Project, ambiguous
+from decided.ledger.project import Project, ambiguous
 from decided.ledger.store import Store
+from decided.ledger.walk import Walk
 from decided.system import atomic
 
 _EDITED, _REVISED = "Edited by hand in answers.yaml", "Revised in the charter interview"
+_STORED_AS_SYNCED = ("Edited by hand in answers.yaml", "Revised in the charter interview")
+"""In a ledger from before `synced_with`, these rationales stand for it. They must never be reworded."""
 
 
 class Charter:
@@ -109,7 +113,9 @@ class Charter:
             resolve_decision(*self._where, decision.decision_id, final_answer=answer, actor=self._actor)
         elif decision.final_answer != answer or self._disputed(decision):
             where = Project(self._root), self.mission.handle
-            supersede_in_ledger(*where, decision.decision_id, answer, reason, actor=self._actor)
+            supersede_in_ledger(
+                *where, decision.decision_id, answer, reason, Details(synced_with=PATH), actor=self._actor
+            )
 
     def _disputed(self, decision: Decision) -> bool:
         return bool(Store(self.mission).ledger.rivals(decision.decision_id))
@@ -123,7 +129,8 @@ class Charter:
         ledger = Store(self.mission).ledger
         entry = ledger[current.decision_id].entry
         for _ in ledger:  # A bound, since a damaged ledger may link in a circle.
-            known_to_file = entry.rationale in (_EDITED, _REVISED) or entry.decision_id in file_text
+            synced = ledger.details(entry.decision_id).synced_with or entry.rationale in _STORED_AS_SYNCED
+            known_to_file = synced or entry.decision_id in file_text
             if known_to_file or entry.supersedes not in ledger or saved == current.final_answer:
                 return False
             entry = ledger[entry.supersedes or ""].entry
@@ -134,15 +141,9 @@ class Charter:
 
 def _holder(project: Project) -> str:
     """The mission that already holds charter decisions, else `general`."""
-    holders, damage = [], None
-    for mission in project.missions():
-        try:
-            if any(record.entry.origin_flow == Flow.CHARTER for record in Store(mission).ledger.records()):
-                holders.append(mission)
-        except DecisionError as error:
-            damage = damage or error
+    holders = Walk(
+        project.missions(), lambda ledger: any(r.entry.origin_flow == Flow.CHARTER for r in ledger.records())
+    ).found()
     if len(holders) > 1:
         raise ambiguous(holders, "Several missions hold charter decisions.")
-    if damage and not holders:  # The charter may be in the mission that cannot be read.
-        raise damage
-    return holders[0].handle if holders else GENERAL
+    return next((mission.handle for mission in holders), GENERAL)

@@ -8,6 +8,7 @@ import typer
 from typer.core import TyperCommand, TyperGroup
 
 from decided.cli.failures import handled
+from decided.core.caller import calls_from
 
 _MEANT = {"help": "--help", "new": "mission new", "create": "mission new", "status": "verify"}
 
@@ -66,7 +67,7 @@ class _Command(TyperCommand):
         elif ctx.meta.get("decided.root"):
             ctx.fail(f"`{ctx.command_path}` does not work on one repository, so it takes no --root.")
         wants_json = ctx.params.get("as_json") or ctx.params.get("format_") == "json"
-        with handled(as_json=bool(wants_json)):
+        with handled(as_json=bool(wants_json)), calls_from(command_line=True):
             return super().invoke(ctx)
 
 

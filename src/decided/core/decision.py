@@ -4,7 +4,8 @@ from typing import Any
 
 from msgspec import Struct
 
-from decided.core.model import Decider, Evidence, Origin, Status
+from decided.core.details import Decider, Evidence
+from decided.core.model import Origin, Status
 
 
 class Rival(Struct, frozen=True):

@@ -8,13 +8,13 @@ from typing import TypeVar
 import msgspec
 
 from decided.core import limits
+from decided.core.caller import argument
 from decided.core.errors import DecisionError, ErrorCode, invalid
 from decided.core.model import RESERVED_SLOTS, Flow
 from decided.core.text import one_line, slugify
 
 _Choice = TypeVar("_Choice", bound=StrEnum)
 _Item = TypeVar("_Item")
-_OPTIONS_FORM = """options must be a JSON array of strings, such as --options '["Stripe", "Adyen"]'."""
 
 
 def text(field: str, value: object) -> str:
@@ -33,8 +33,8 @@ def text(field: str, value: object) -> str:
 
 
 def too_long(field: str) -> DecisionError:
-    limit = f"{limits.TEXT_BYTES // 1024} KiB"
-    return invalid(field, f"{field} is over the limit of {limit}. Shorten it, or name a file with --file.")
+    way_out = f"Shorten it, or put the text in a file and name that with {argument('files', '--file')}."
+    return invalid(field, f"{field} is over the limit of {limits.TEXT_BYTES // 1024} KiB. {way_out}")
 
 
 def optional_text(field: str, value: str | None) -> str | None:
@@ -83,7 +83,9 @@ def options_from_json(document: str) -> list[str]:
     except UnicodeEncodeError:
         raise invalid("options", "options is not valid UTF-8. Convert it to UTF-8 and try again.") from None
     except msgspec.DecodeError:
-        raise invalid("options", _OPTIONS_FORM) from None
+        raise invalid(
+            "options", 'options must be a JSON array of strings, such as ["Stripe", "Adyen"].'
+        ) from None
 
 
 def limit(value: int | None) -> int | None:
@@ -121,7 +123,7 @@ def step_and_slot(step_id: str | None, slot_key: str | None) -> tuple[str | None
         raise DecisionError(
             ErrorCode.DECISION_MISSING_STEP_OR_SLOT,
             "Either step_id or slot_key must be provided",
-            {"hint": "Give --slot-key with a stable name for the topic, such as plan.storage."},
+            {"hint": f"Give {argument('slot_key')} with a stable name for the topic, such as plan.storage."},
         )
     for field, value in (("step_id", step_id), ("slot_key", slot_key)):
         if value is not None and key(field, value).startswith(RESERVED_SLOTS):

@@ -5,13 +5,16 @@ from functools import cached_property
 from typing import TypeVar
 
 from decided.core.decision import Decision, Rival
+from decided.core.details import DETAIL_FIELDS, NO_DETAILS, Details
 from decided.core.fold import Loose, PageFacts, Record, fold
 from decided.core.ids import is_file_safe
-from decided.core.model import IMPORTED, NO_DETAILS, SUPERSEDES, Details, Entry, Key, Opening, Outcome, Status
+from decided.core.model import IMPORTED, SUPERSEDES, Entry, Key, Opening, Outcome, Status
 from decided.core.times import as_utc, stamp
 
 DUPLICATE_OF = "Duplicate of "
 """A cancellation with this reason and a twin's id withdraws a spare id, and says nothing on the question."""
+
+_DETAILS_IN_REPLY = [name for name in DETAIL_FIELDS if name in Decision.__struct_fields__]
 
 _Row = TypeVar("_Row", Entry, Outcome)
 
@@ -202,11 +205,7 @@ class Ledger:
             resolved_by=entry.resolved_by,
             summary_json=entry.summary_json,
             origin=entry.origin,
-            decided_by=details.decided_by,
-            files=list(details.files),
-            tags=list(details.tags),
-            due=details.due.isoformat() if details.due else None,
-            evidence=list(details.evidence),
+            **details.for_reply(_DETAILS_IN_REPLY),
             supersedes=entry.supersedes or next(iter(self.replaced(decision_id)), None),
             superseded_by=self.superseded_by(decision_id),
             disputed=disputed,

@@ -1,6 +1,6 @@
-"""What the ledger stores: entries, outcomes and details."""
+"""What the index and the log store: a decision's entry, its opening and its outcomes."""
 
-from datetime import UTC, date, datetime
+from datetime import UTC, datetime
 from enum import StrEnum
 from typing import Any, Self
 
@@ -52,11 +52,6 @@ class Origin(StrEnum):
     ASKED = "asked"
     RECORDED = "recorded"
     CAPTURED = "captured"
-
-
-class Decider(StrEnum):
-    HUMAN = "human"
-    AGENT = "agent"
 
 
 class Outcome(Struct, gc=False):
@@ -168,45 +163,3 @@ class Opening(Struct, gc=False):
     at: datetime = field(name="state_entered_at")
     options: tuple[str, ...] = ()
     actor_id: str | None = None
-
-
-class Settled(Struct, frozen=True):
-    """An outcome that a supersession saw and replaced."""
-
-    decision_id: str
-    resolved_at: datetime | None = None
-
-
-class Evidence(Struct, frozen=True):
-    """The place in a conversation where a decision was made."""
-
-    harness: str | None = None
-    conversation_id: str | None = None
-    call_id: str | None = None
-    at: str | None = None
-    quote: str | None = None
-
-
-class Details(Struct, frozen=True):
-    """What Spec Kitty's formats have no room for."""
-
-    decided_by: Decider | None = None
-    files: tuple[str, ...] = ()
-    tags: tuple[str, ...] = ()
-    due: date | None = None
-    settles: tuple[Settled, ...] = ()
-    evidence: tuple[Evidence, ...] = ()
-
-    def plus(self, more: "Details") -> "Details":
-        """Lists grow; a single value given again replaces the old one."""
-        return Details(
-            decided_by=more.decided_by or self.decided_by,
-            files=tuple(dict.fromkeys(self.files + more.files)),
-            tags=tuple(dict.fromkeys(self.tags + more.tags)),
-            due=more.due or self.due,
-            settles=tuple(dict.fromkeys(self.settles + more.settles)),
-            evidence=tuple(dict.fromkeys(self.evidence + more.evidence)),
-        )
-
-
-NO_DETAILS = Details()

@@ -1,15 +1,18 @@
 """What each verb does to a ledger, or why it may not."""
 
+from datetime import datetime
 from typing import Any
 
 from msgspec import Struct, to_builtins
 from msgspec.structs import replace
 
+from decided.core.caller import argument, worded
+from decided.core.details import NO_DETAILS, Details, Settled
 from decided.core.errors import DecisionError, ErrorCode
 from decided.core.fold import Record
 from decided.core.ledger import Ledger, as_rival
 from decided.core.marker import marker_for
-from decided.core.model import NO_DETAILS, RECORDED, SUPERSEDES, Details, Entry, Outcome, Settled, Status
+from decided.core.model import RECORDED, SUPERSEDES, Entry, Outcome, Status
 from decided.core.text import one_line
 
 
@@ -44,14 +47,13 @@ def close(ledger: Ledger, outcome: Outcome) -> Transition:
     entry = found.entry
     if outcome.rationale is None and _is_proposal(entry, outcome.final_answer):
         outcome = replace(outcome, rationale=entry.rationale)
-    ends_a_deferral = outcome.status is Status.RESOLVED or ledger.withdraws(outcome)
-    if entry.status is Status.OPEN or (entry.status is Status.DEFERRED and ends_a_deferral):
+    if _may_close(entry.status, outcome.status) or (not entry.status.final and ledger.withdraws(outcome)):
         return Transition(found.closed(outcome))
     if _repeats(found, outcome):
         return Transition(found, repeat=True)
     hint = _way_on(ledger, entry)
     if entry.status is outcome.status is Status.DEFERRED:
-        hint += f". To change its --due, repeat its rationale: {one_line(entry.rationale or '', 200)}"
+        hint += f". To change its due date, repeat its rationale: {one_line(entry.rationale or '', 200)}"
     state = f"Decision '{entry.decision_id}' is already in terminal state '{entry.status}'"
     raise _conflict(
         ledger, entry, outcome.status, f"{state}; cannot transition to '{outcome.status}'", hint=hint
@@ -67,7 +69,8 @@ def record(ledger: Ledger, stated: Entry, outcome: Outcome, *, leave_open: bool,
     entry = found.entry
     outcome = replace(outcome, decision_id=entry.decision_id)
     if not own_key and entry.question != stated.question:
-        message = f"Decision '{entry.decision_id}' has this statement for another question. Add --key KEY."
+        way_out = f"Give this one its own {argument('key')}."
+        message = f"Decision '{entry.decision_id}' has this statement for another question. {way_out}"
         raise _conflict(ledger, entry, outcome.status, message)
     if ledger.superseded_by(entry.decision_id) is None:
         if not entry.status.final and entry.options[:1] == stated.options[:1]:
@@ -113,6 +116,47 @@ def supersede(ledger: Ledger, old_id: str, outcome: Outcome, actor: str) -> Tran
     return Transition(Record(entry).closed(outcome), details=inherited)
 
 
+def promote(ledger: Ledger, asked: Entry, answer: Outcome, linked_id: str | None = None) -> Transition:
+    """Take in a question that was answered in a conversation.
+
+    If the ledger has that question, as `linked_id` or under the same key, the answer goes there, unless the
+    question is already resolved or canceled.
+    """
+    found = ledger[linked_id] if linked_id else ledger.find(asked.key)
+    if found and found.entry.status.final:
+        return Transition(found, repeat=True)
+    found = found or Record(asked)
+    return Transition(found.closed(replace(answer, decision_id=found.entry.decision_id)))
+
+
+def follow_source(imported: Record, outcome: Outcome) -> Record | None:
+    """An imported decision with the state that its source has now. None if the ledger cannot follow.
+
+    `outcome` may have the status open, and then its answer is the source's proposal. A question that the
+    source has since closed is closed here too, but what is closed here is never rewritten.
+    """
+    entry = imported.entry
+    if outcome.status is Status.OPEN:
+        return imported if entry.status.final or outcome.final_answer in (None, *entry.options) else None
+    if outcome.verdict == (entry.status, entry.final_answer):
+        return imported
+    return imported.closed(outcome) if _may_close(entry.status, outcome.status) else None
+
+
+def cancel_if_waiting(replaced: Record, at: datetime) -> Record:
+    """End an imported question that its source supersedes before anyone has answered it."""
+    entry = replaced.entry
+    if entry.status.final:
+        return replaced
+    reason = f"Superseded before it was settled. {entry.rationale or ''}".strip()
+    at = max(at, entry.resolved_at or entry.created_at)
+    return replaced.closed(Outcome(entry.decision_id, Status.CANCELED, at, rationale=reason))
+
+
+def _may_close(current: Status, wanted: Status) -> bool:
+    return current is Status.OPEN or (current is Status.DEFERRED and wanted is Status.RESOLVED)
+
+
 def _is_proposal(entry: Entry, answer: str | None) -> bool:
     """Resolving `record --open` with its own statement keeps the reason that was given for it."""
     recorded = (entry.slot_key or "").startswith(RECORDED)
@@ -128,9 +172,16 @@ def _repeats(found: Record, outcome: Outcome) -> bool:
 
 def _way_on(ledger: Ledger, entry: Entry) -> str:
     if not entry.status.final:
-        return f"To answer it: decided resolve {entry.decision_id} --final-answer TEXT"
+        return worded(
+            command_line=f"To answer it: decided resolve {entry.decision_id} --final-answer TEXT",
+            elsewhere=f"To answer it, resolve {entry.decision_id}",
+        )
     current = ledger.current(entry.decision_id)
-    return f"To change the current decision: decided supersede {current} --final-answer TEXT --rationale WHY"
+    command = f"decided supersede {current} --final-answer TEXT --rationale WHY"
+    return worded(
+        command_line=f"To change the current decision: {command}",
+        elsewhere=f"To change the current decision, supersede {current}",
+    )
 
 
 def _already_closed(ledger: Ledger, entry: Entry) -> DecisionError:

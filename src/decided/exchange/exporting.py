@@ -10,7 +10,7 @@ from decided.core.errors import invalid
 from decided.exchange import formats
 from decided.exchange.replies import ExportReply
 from decided.ledger.project import Project
-from decided.ledger.store import Store
+from decided.ledger.walk import Walk
 from decided.system import atomic, files
 from decided.system.root import StrPath
 from decided.web import site_signs
@@ -41,7 +41,7 @@ def export(
     A file that no export wrote is never replaced.
     """
     chosen, project = inputs.choice("format", format, ExportFormat), Project(root)
-    ledgers = {each: Store(each).ledger for each in project.missions(mission)}
+    ledgers = Walk(project.missions(mission), lambda ledger: ledger).complete()
     decisions = [ledger.decision(each) for ledger in ledgers.values() for each in ledger]
     decisions.sort(key=lambda decision: (decision.created_at, decision.decision_id))
     contents: Mapping[Path, bytes | None]

@@ -1,27 +1,16 @@
 """`import`: other tools' decisions into the ledger, in one commit."""
 
-from contextlib import suppress
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
 from msgspec.structs import replace
 
-from decided.core import inputs, limits
+from decided.core import inputs, limits, transitions
+from decided.core.caller import Notify
+from decided.core.details import NO_DETAILS, Details, Settled
 from decided.core.errors import DecisionError
 from decided.core.fold import Record
-from decided.core.model import (
-    DEFAULT_ACTOR,
-    IMPORTED,
-    NO_DETAILS,
-    RECORDED,
-    SUPERSEDES,
-    Details,
-    Entry,
-    Flow,
-    Outcome,
-    Settled,
-    Status,
-)
+from decided.core.model import DEFAULT_ACTOR, IMPORTED, RECORDED, SUPERSEDES, Entry, Flow, Outcome, Status
 from decided.core.text import one_line
 from decided.documents.written import ImportProblem, WrittenDecision, number_in
 from decided.exchange import sources
@@ -29,8 +18,8 @@ from decided.exchange.replies import ImportReply
 from decided.ledger.draft import Draft, drafting, mint_id
 from decided.ledger.mission import GENERAL
 from decided.ledger.missions import mission_to_write_in
-from decided.ledger.project import Notify, Project
-from decided.ledger.store import Store
+from decided.ledger.project import Project
+from decided.ledger.walk import Walk
 from decided.system import files
 from decided.system.root import StrPath, root_relative
 
@@ -79,23 +68,17 @@ def import_decisions(
 
 def _not_from_here(project: Project, items: list[WrittenDecision]) -> list[WrittenDecision]:
     """An export of this very repository holds nothing new, whichever mission its decisions are in."""
-    exported = any(item.decision_id for item in items)
-    here = (
-        {decision_id for each in project.missions() for decision_id in Store(each).ledger}
-        if exported
-        else set()
-    )
+    if not any(item.decision_id for item in items):
+        return items
+    here = set[str]().union(*Walk(project.missions(), set).complete().values())
     return [item for item in items if item.decision_id not in here]
 
 
 def _earlier_home(project: Project, items: list[WrittenDecision]) -> str | None:
     """A repeat goes where the first import went, whichever mission the branch names by now."""
     keys = {_KEY_PREFIX + item.key for item in items}
-    for mission in project.missions():
-        with suppress(DecisionError):
-            if any(record.entry.input_key in keys for record in Store(mission).ledger.records()):
-                return mission.handle
-    return None
+    walk = Walk(project.missions(), lambda ledger: any(r.entry.input_key in keys for r in ledger.records()))
+    return next((mission.handle for mission in walk.found()), None)
 
 
 class _Import:
@@ -167,15 +150,10 @@ class _Import:
         self._ids[item.key], self._records[entry.decision_id] = entry.decision_id, after
 
     def _brought_up(self, record: Record, item: WrittenDecision) -> Record:
-        """A question that the source has closed is closed here. What is closed here is never rewritten."""
-        entry, outcome = record.entry, _outcome(record.entry.decision_id, item)
-        if item.status is Status.OPEN:
-            if entry.status.final or item.answer is None or item.answer in entry.options:
-                return record
-        elif outcome.verdict == (entry.status, entry.final_answer):
-            return record
-        elif entry.status is Status.OPEN or (entry.status, item.status) == (Status.DEFERRED, Status.RESOLVED):
-            return record.closed(outcome)
+        """The record with its source's present state. If it cannot take that, a problem is reported."""
+        entry = record.entry
+        if followed := transitions.follow_source(record, _outcome(entry.decision_id, item)):
+            return followed
         if not self._ledger.superseded_by(entry.decision_id) and item.key not in self._to_be_replaced:
             verb = "supersede" if entry.status.final else "resolve"
             advice = f"If it was decided anew, use `decided {verb} {entry.decision_id}`."
@@ -234,15 +212,12 @@ class _Import:
         return record if item.status is Status.OPEN else record.closed(_outcome(entry.decision_id, item))
 
     def _end(self, decision_id: str, successor: WrittenDecision) -> Entry:
-        """A question that another decision supersedes no longer waits, so it is canceled first."""
+        """The entry of a decision that `successor` supersedes, canceled first if it still waits."""
         record, details = self._get(decision_id)
-        if not record.entry.status.final:
-            assert successor.at is not None
-            reason = f"Superseded before it was settled. {record.entry.rationale or ''}".strip()
-            at = max(successor.at, record.entry.resolved_at or record.entry.created_at)
-            record = record.closed(Outcome(decision_id, Status.CANCELED, at, rationale=reason))
-            self._records[decision_id] = record, details
-        return record.entry
+        assert successor.at is not None
+        if (ended := transitions.cancel_if_waiting(record, successor.at)) is not record:
+            self._records[decision_id] = ended, details
+        return ended.entry
 
 
 def _names(name: str) -> list[str | int]:
@@ -254,7 +229,8 @@ def _outcome(decision_id: str, item: WrittenDecision) -> Outcome:
     at, resolved = item.closed_at or item.at, item.status is Status.RESOLVED
     assert at is not None
     reason = item.rationale if resolved else item.rationale or f"{item.status.capitalize()} in its source"
-    return Outcome(decision_id, item.status, at, item.answer if resolved else None, False, reason, item.who)
+    answer = item.answer if resolved or item.status is Status.OPEN else None
+    return Outcome(decision_id, item.status, at, final_answer=answer, rationale=reason, resolved_by=item.who)
 
 
 def _checked(project: Project, item: WrittenDecision, problems: list[ImportProblem]) -> WrittenDecision:

@@ -8,11 +8,12 @@ from pathlib import Path
 
 from decided.core import limits
 from decided.core.errors import DecisionError, invalid
-from decided.core.text import decode, one_line, with_plain_spaces
+from decided.core.text import one_line, with_plain_spaces
 from decided.documents import adr, clarifications, decision_log
 from decided.documents.written import ImportProblem, WrittenDecision, number_in, parse_time
 from decided.ledger.mission import DECISIONS, INDEX
 from decided.system import files, git
+from decided.system.text import decode
 
 _KINDS = (
     "agent-decision-log's decisions.txt, an ADR or a folder of them, or a spec with a Clarifications section"

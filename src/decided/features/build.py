@@ -7,7 +7,7 @@ from contextlib import contextmanager
 import msgspec
 
 from decided.capture import projects, traces
-from decided.capture.store import Db, transaction
+from decided.core.caller import Notify, ignore
 from decided.core.errors import invalid
 from decided.features import continuity, evidence, gathering, history, placing, store
 from decided.features.gathering import Material
@@ -16,9 +16,10 @@ from decided.features.model import UNPLACED, FeatureLog
 from decided.features.replies import BuildReply
 from decided.features.stories import told
 from decided.features.topics import Topics
-from decided.ledger.project import Notify, Project, unheard
+from decided.ledger.project import Project
 from decided.system import git
 from decided.system.root import StrPath
+from decided.system.sqlite import Db, transaction
 
 Correction = Callable[[FeatureLog, Material], object]
 
@@ -49,7 +50,7 @@ def build(
     correct: Correction | None = None,
 ) -> BuildReply:
     """A `scheduled` build stops early if nothing has changed. `correct` makes a person's placements."""
-    reply, say = BuildReply(dry_run=dry_run), notify or unheard
+    reply, say = BuildReply(dry_run=dry_run), notify or ignore
     registered = projects.at(projects.list_projects().projects, project.root)
     if git.git_dir(project.root) is None:
         raise invalid("root", f"{project.root} has no history to read. Run this in a git repository.")

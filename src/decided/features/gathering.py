@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import msgspec
 
-from decided.capture.store import Db
 from decided.capture.traces import Trace
+from decided.core.caller import Notify
 from decided.core.decision import Decision
 from decided.features import branches, history, links, store
 from decided.features.changes import changes_in
@@ -17,9 +17,10 @@ from decided.features.missions import with_missions
 from decided.features.model import CodeChange, FeatureLog
 from decided.features.pulls import Pull, with_pulls
 from decided.features.replies import BuildReply
-from decided.ledger.project import Notify, Project
+from decided.ledger.project import Project
 from decided.recall import cache
 from decided.recall.commits import references_in
+from decided.system.sqlite import Db
 
 
 class Material(NamedTuple):

@@ -10,16 +10,16 @@ from urllib.parse import urljoin, urlsplit
 import msgspec
 from msgspec import Struct
 
-from decided.capture.store import Db, transaction
 from decided.core import limits
+from decided.core.caller import Notify
 from decided.core.text import one_line
 from decided.core.times import shown, stamp_of
 from decided.core.version import __version__
 from decided.features import store
 from decided.features.pulls import Pull
 from decided.features.replies import BuildReply
-from decided.ledger.project import Notify
 from decided.system import http, programs
+from decided.system.sqlite import Db, transaction
 
 _REMOTE = re.compile(
     r"(?:\w+://)?(?:[^@/]+@)?([\w.-]+)(?::\d+)?[:/](\w[\w.-]*/(?!\.+$)[\w.-]+?)(?:\.git)?/?", re.ASCII

@@ -12,8 +12,8 @@ from pathlib import Path
 from msgspec import Struct, field
 
 from decided.core import limits
+from decided.core.caller import Notify
 from decided.features.model import Commit
-from decided.ledger.project import Notify
 from decided.system import git
 
 _USUAL_TRUNKS = ("main", "master", "trunk", "develop")

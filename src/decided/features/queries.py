@@ -7,8 +7,8 @@ import msgspec
 from msgspec.structs import asdict
 
 from decided.capture import store as private
-from decided.capture.store import Db
 from decided.core import ids, inputs, limits
+from decided.core.caller import Notify
 from decided.core.errors import DecisionError, ErrorCode
 from decided.core.text import one_line
 from decided.core.times import period
@@ -23,11 +23,12 @@ from decided.features.replies import (
     ShownFeature,
     Step,
 )
-from decided.ledger.project import Notify, Project
+from decided.ledger.project import Project
 from decided.recall import search
 from decided.recall.filters import OneOrMany, choices
 from decided.recall.words import indexed, words
 from decided.system.root import StrPath, find_root, root_relative
+from decided.system.sqlite import Db
 
 
 def list_features(

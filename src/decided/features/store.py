@@ -10,10 +10,11 @@ from typing import TypeVar
 
 import msgspec
 
-from decided.capture.store import Db, alone, private_database
 from decided.core import limits
 from decided.core.errors import DecisionError, ErrorCode
 from decided.system import git
+from decided.system.lock import try_exclusive
+from decided.system.sqlite import Db, private_database
 from decided.system.user_folders import state_folder
 
 _Kept = TypeVar("_Kept")
@@ -47,7 +48,7 @@ def editing(root: Path, *, dry_run: bool) -> Iterator[Db]:
             db.backup(copy)
             yield copy
         return
-    with opened(root, create=True) as db, alone(path(root).stem, limits.LOCK_WAIT_SECONDS) as free:
+    with opened(root, create=True) as db, try_exclusive(path(root).stem, limits.LOCK_WAIT_SECONDS) as free:
         if not free:
             message = "Another program is building this feature log. Run this again once it is done."
             raise DecisionError(ErrorCode.DECISION_LOCK_TIMEOUT, message, {"path": str(path(root))})

@@ -6,10 +6,11 @@ import time
 from decided.capture import projects
 from decided.capture.replies import Registered
 from decided.capture.run import Clock
+from decided.core.caller import Notify
 from decided.core.errors import DecisionError
 from decided.features import store
 from decided.features.build import build
-from decided.ledger.project import Notify, Project
+from decided.ledger.project import Project
 
 _BETWEEN_REQUESTS = 300
 

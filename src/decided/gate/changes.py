@@ -5,11 +5,11 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from decided import settings
 from decided.core import inputs
 from decided.core.errors import DecisionError, invalid
 from decided.gate.reading import Documents
 from decided.ledger.project import Project
+from decided.settings import SETTINGS_FILE, parse_settings
 from decided.system import files, git
 
 
@@ -52,9 +52,7 @@ def since(project: Project, ref: str) -> Changes | None:
             f"Cannot find the merge base with '{ref}': {error}. "
             "Check the name; in CI, fetch the whole history.",
         ) from None
-    return (
-        None if settings.FILE_NAME in paths and _reads_more_than_at(project, base) else Changes(root, paths)
-    )
+    return None if SETTINGS_FILE in paths and _reads_more_than_at(project, base) else Changes(root, paths)
 
 
 def refuse_other_pushed_commit(project: Project) -> None:
@@ -99,7 +97,7 @@ def _is_first_commit(root: Path, ref: str) -> bool:
 def _reads_more_than_at(project: Project, base: str) -> bool:
     """Whether the settings now name documents or folders that the gate did not read at a commit."""
     try:
-        then, now = settings.parse(git.stored(project.root, base, settings.FILE_NAME)), project.settings
+        then, now = parse_settings(git.stored(project.root, base, SETTINGS_FILE)), project.settings
     except DecisionError:
         return True
     return not (

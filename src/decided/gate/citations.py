@@ -13,6 +13,7 @@ from decided.gate.scanner import CitedAnchor
 from decided.ledger.mission import Mission
 from decided.ledger.project import Project
 from decided.ledger.store import Store
+from decided.ledger.walk import Walk
 
 
 class Homes:
@@ -38,13 +39,9 @@ class Homes:
 
     @cached_property
     def _by_id(self) -> dict[str, tuple[Mission, str]]:
-        homes: dict[str, tuple[Mission, str]] = {}
-        for mission in self._project.missions():
-            try:
-                homes |= {each.upper(): (mission, each) for each in Store(mission).ledger}
-            except DecisionError as error:
-                self.unreadable.append((mission, error))
-        return homes
+        walk = Walk(self._project.missions(), list)
+        self.unreadable += walk.damaged.items()
+        return {each.upper(): (mission, each) for mission, held in walk.results.items() for each in held}
 
 
 def outdated(citation: CitedAnchor, ledger: Ledger, decision_id: str) -> tuple[str, dict[str, object]] | None:

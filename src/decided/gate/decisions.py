@@ -15,6 +15,7 @@ from decided.core.text import one_line
 from decided.core.times import stamp
 from decided.gate.replies import Finding, FixAction
 from decided.ledger import losses
+from decided.ledger.damage import RepairableError
 from decided.ledger.formats import log, page_reader
 from decided.ledger.history import LedgerHistory, RevertedRow
 from decided.ledger.merge import DRIVER
@@ -48,7 +49,7 @@ def check(store: Store, today: date) -> Iterator[Finding]:
 
 def unreadable(mission: Mission, error: DecisionError) -> Finding:
     path, line, way_out = (error.details[key] for key in ("path", "line", "way_out"))
-    repairable = way_out == files.RUN_REPAIR
+    repairable = isinstance(error, RepairableError)
     return Finding(
         kind=Kind.LEDGER_UNREADABLE,
         decision_id_or_ref=path.rpartition("/")[2],

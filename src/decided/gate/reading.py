@@ -8,11 +8,11 @@ from msgspec import Struct
 
 from decided.core import ids, limits
 from decided.core.errors import DecisionError
-from decided.core.text import decode
 from decided.gate.scanner import CitedAnchor, Marker, Scan, TooManyError, may_have_anchors, scan
 from decided.ledger.folders import Search, is_glob
 from decided.ledger.mission import DECISIONS, META, Mission
 from decided.system import files
+from decided.system.text import decode
 
 
 class Mention(Struct, frozen=True):

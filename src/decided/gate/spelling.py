@@ -8,7 +8,7 @@ from pathlib import Path
 from decided.core.errors import DecisionError, invalid
 from decided.gate.reading import Documents
 from decided.ledger.project import Project
-from decided.settings import FILE_NAME, Settings
+from decided.settings import SETTINGS_FILE, Settings
 from decided.system import files
 
 _ALIKE = 0.75
@@ -58,5 +58,5 @@ def _alike(written: str, paths: Iterable[Path], within: Path | None = None) -> P
 
 def _misspelt(project: Project, key: str, written: str, meant: Path) -> DecisionError:
     shown = files.relative(project.root, meant)
-    message = f"{FILE_NAME}: '{written}' in `{key}` matches no file, and {shown} is not read."
-    return invalid(FILE_NAME, f"{message} Check its spelling, or take it out.", path=FILE_NAME)
+    message = f"{SETTINGS_FILE}: '{written}' in `{key}` matches no file, and {shown} is not read."
+    return invalid(SETTINGS_FILE, f"{message} Check its spelling, or take it out.", path=SETTINGS_FILE)

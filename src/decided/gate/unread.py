@@ -7,7 +7,7 @@ from pathlib import Path
 from decided.core.errors import DecisionError
 from decided.ledger.mission import DECISIONS, LOG, META, Mission
 from decided.ledger.project import Project
-from decided.settings import FILE_NAME
+from decided.settings import SETTINGS_FILE
 
 
 def unread_paths(project: Project, only: Mission | None) -> dict[Path, DecisionError]:
@@ -23,7 +23,9 @@ def unread_paths(project: Project, only: Mission | None) -> dict[Path, DecisionE
     for gap in project.gaps(deleted_too=False):
         inside = next((each for each in (gap.path, *gap.path.parents) if each in real), None)
         if inside is None:
-            if gap.path == project.root / FILE_NAME or any(each.is_relative_to(gap.path) for each in real):
+            if gap.path == project.root / SETTINGS_FILE or any(
+                each.is_relative_to(gap.path) for each in real
+            ):
                 found[gap.path] = gap.error
         elif gap.may_be_folder or _is_checked(project, gap.path):
             path = real[inside] / gap.path.relative_to(inside)

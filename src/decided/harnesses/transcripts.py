@@ -3,6 +3,7 @@
 import io
 import os
 import stat
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import islice
@@ -54,11 +55,14 @@ def opened(transcript: Transcript) -> Iterator["io.BufferedReader[Any]"]:
         if not transcript.compressed:
             yield file
             return
-        import zstandard
+        if sys.version_info >= (3, 14):
+            from compression import zstd
+        else:
+            from backports import zstd
 
         try:
-            yield io.BufferedReader(zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True))
-        except zstandard.ZstdError as error:
+            yield io.BufferedReader(zstd.ZstdFile(file))
+        except (zstd.ZstdError, EOFError) as error:
             raise OSError(f"it is damaged ({error})") from None
 
 

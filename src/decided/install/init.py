@@ -32,7 +32,7 @@ def init(
     named = _agents(agent)
     project = Project(root)
     plan = Plan(project.root)
-    with locked(project.root, project.root, has_log=False):
+    with locked(project.root, project.root):
         present = skills.installed(plan)
         if uninstall:
             staying = [each for each in present if named and each not in named]

@@ -13,8 +13,8 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
-from decided.core.text import decode
 from decided.install.plan import Plan
+from decided.system.text import decode
 from decided.system.user_folders import state_folder
 
 Edit = Callable[[dict[str, Any]], None]

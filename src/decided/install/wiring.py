@@ -5,11 +5,11 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from decided.core.text import decode
 from decided.harnesses.hook_events import CAPTURE_EVENTS, EDIT_TOOLS
 from decided.install import blocks, json_settings
 from decided.install.plan import Plan
 from decided.install.skills import Agent
+from decided.system.text import decode
 
 _COMMAND = "decided hook"
 _HOOK = {"type": "command", "command": _COMMAND, "timeout": 30}

@@ -4,15 +4,17 @@ from collections.abc import Iterable
 from datetime import date
 
 from decided.core import ids, inputs, transitions
+from decided.core.caller import Notify, argument
+from decided.core.details import Details
 from decided.core.errors import invalid
 from decided.core.marker import marker_for
-from decided.core.model import DEFAULT_ACTOR, DRY_RUN_ID, Details, Entry, Outcome, Status
+from decided.core.model import DEFAULT_ACTOR, DRY_RUN_ID, Entry, Outcome, Status
 from decided.ledger.detail_inputs import given_details
 from decided.ledger.draft import drafting
 from decided.ledger.lookup import mission_of, whole_id
 from decided.ledger.mission import Mission
 from decided.ledger.missions import mission_to_write_in
-from decided.ledger.project import Notify, Project
+from decided.ledger.project import Project
 from decided.ledger.replies import CloseReply, IdempotencyKey, OpenReply, Recovery
 from decided.system.root import StrPath
 
@@ -48,7 +50,9 @@ def open_decision(
     reason = None if defer is None else inputs.text("defer", defer)
     project = Project(root)
     if due is not None and reason is None:
-        raise invalid("due", "Only a deferred question has a due date. Add --defer REASON.")
+        raise invalid(
+            "due", f"Only a deferred question has a due date. Give {argument('defer')} with a reason."
+        )
     details = given_details(project, files, tags, by, due)
     target = mission_to_write_in(project, mission, project.sole_handle, dry_run=dry_run, notify=notify)
     with drafting(target, dry_run=dry_run) as draft:

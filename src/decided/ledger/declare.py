@@ -5,13 +5,15 @@ from collections.abc import Iterable
 from msgspec.structs import asdict
 
 from decided.core import ids, inputs, transitions
-from decided.core.model import DEFAULT_ACTOR, NO_DETAILS, RECORDED, Details, Entry, Flow, Outcome, Status
+from decided.core.caller import Notify
+from decided.core.details import NO_DETAILS, Details
+from decided.core.model import DEFAULT_ACTOR, RECORDED, Entry, Flow, Outcome, Status
 from decided.ledger.detail_inputs import given_details
 from decided.ledger.draft import Draft, drafting
 from decided.ledger.lookup import mission_of, whole_id
 from decided.ledger.mission import GENERAL
 from decided.ledger.missions import mission_to_write_in
-from decided.ledger.project import Notify, Project
+from decided.ledger.project import Project
 from decided.ledger.replies import DeclaredDecision
 from decided.system.root import StrPath
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from datetime import date
 
 from decided.core import inputs
-from decided.core.model import Decider, Details
+from decided.core.details import Decider, Details
 from decided.core.times import parse_day
 from decided.ledger.project import Project
 from decided.system.root import StrPath, root_relative

@@ -10,16 +10,16 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from decided.core import limits
+from decided.core.details import Decider, Details
 from decided.core.errors import DecisionError, ErrorCode
 from decided.core.fold import Record
-from decided.core.model import DRY_RUN_ID, Decider, Details, Entry
+from decided.core.model import DRY_RUN_ID, Entry
 from decided.core.transitions import Transition
 from decided.ledger import checkout
 from decided.ledger.formats import details, log, loose, page_writer
 from decided.ledger.mission import INDEX, LOG, Mission, parts_limit_passed, size_limit
 from decided.ledger.store import Store
 from decided.system import atomic, files
-from decided.system.lock import locked
 
 
 def mint_id() -> str:
@@ -166,7 +166,7 @@ def drafting(mission: Mission, *, dry_run: bool) -> Iterator[Draft]:
     if dry_run:
         yield Draft(mission, dry_run=True)
     else:
-        with locked(mission.root, mission.folder):
+        with mission.locked():
             yield Draft(mission, dry_run=False)
 
 

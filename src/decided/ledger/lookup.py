@@ -3,11 +3,11 @@
 import os
 
 from decided.core import ids
-from decided.core.errors import DecisionError, invalid, not_found
+from decided.core.errors import invalid, not_found
 from decided.core.ledger import Ledger
 from decided.ledger.mission import GENERAL, Mission
 from decided.ledger.project import Project, ambiguous
-from decided.ledger.store import Store
+from decided.ledger.walk import Walk
 
 
 def mission_of(project: Project, handle: str | None, part: str) -> Mission:
@@ -21,16 +21,7 @@ def mission_of(project: Project, handle: str | None, part: str) -> Mission:
         paged = [mission for mission in missions if os.path.exists(mission.page(part))]
         if len(paged) == 1:
             return paged[0]
-    holders: dict[Mission, list[str]] = {}
-    damage = None
-    for mission in missions:
-        try:
-            if found := ids.matching(part, Store(mission).ledger):
-                holders[mission] = found
-        except DecisionError as error:
-            damage = damage or error
-    if not holders:
-        raise damage or not_found(part)
+    holders = Walk(missions, lambda ledger: ids.matching(part, ledger)).found()
     whole = only_id(part, sorted({found for matches in holders.values() for found in matches}))
     if len(holders) > 1:
         raise ambiguous(holders, f"Decision '{whole}' is in several missions.")

@@ -1,6 +1,7 @@
 """One mission's folder and its `meta.json`."""
 
 import os
+from contextlib import AbstractContextManager
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any
@@ -9,7 +10,8 @@ from msgspec import Meta, Struct
 
 from decided.core import limits
 from decided.core.errors import DecisionError, ErrorCode
-from decided.system import files
+from decided.ledger import damage
+from decided.system import files, git, lock
 
 GENERAL = "general"
 GENERAL_ID = "0000000000000000000GENERA1"
@@ -55,6 +57,12 @@ class Mission:
         """The same mission, with nothing remembered of its `meta.json`."""
         return Mission(self.root, self.folder, handle=self.handle, loose=self.loose)
 
+    def locked(self) -> AbstractContextManager[None]:
+        """Hold the locks that a write needs: ours on the mission's folder, then Spec Kitty's on the log."""
+        git_folder = git.common_dir(self.root)
+        log_lock = git_folder and git_folder / "spec-kitty-locks" / f"{self.slug}.status.lock"
+        return lock.locked(self.root, self.folder, shared_lock_file=log_lock)
+
     def read(self, path: Path) -> bytes | None:
         """One of the mission's ledger files, or None if it is missing."""
         data = files.read(self.root, path, size_limit(path.name))
@@ -72,9 +80,7 @@ class Mission:
         data = self.read(self.folder / META)
         if data is None:
             return MissionMeta()
-        meta: MissionMeta = files.parse_json(
-            self.root, self.folder / META, data, MissionMeta, files.RUN_REPAIR
-        )
+        meta: MissionMeta = damage.parse_json(self.root, self.folder / META, data, MissionMeta)
         return meta
 
     @property

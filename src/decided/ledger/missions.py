@@ -9,8 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from decided.core import inputs, limits
+from decided.core.caller import Notify
 from decided.core.errors import DecisionError, invalid
 from decided.core.text import slugify
+from decided.ledger import damage
 from decided.ledger.draft import mint_id
 from decided.ledger.formats import loose
 from decided.ledger.mission import (
@@ -22,11 +24,10 @@ from decided.ledger.mission import (
     Mission,
     MissionMeta,
 )
-from decided.ledger.project import Notify, Project
+from decided.ledger.project import Project
 from decided.ledger.replies import NewMission
 from decided.ledger.store import ids_in
 from decided.system import atomic, files
-from decided.system.lock import locked
 from decided.system.root import StrPath
 
 _WINDOWS_DEVICE = r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\..*)?"
@@ -89,13 +90,13 @@ def _give_id(mission: Mission, notify: Notify | None) -> bool:
         atomic.make_folder(mission.folder)
     except OSError as error:
         raise atomic.write_failed(root, mission.folder, error) from None
-    with locked(root, mission.folder):
+    with mission.locked():
         if mission.reread().mission_id:
             return False
         data = mission.read(path)
         meta: dict[str, Any] = {}
         if data is not None:
-            meta = files.parse_json(root, path, data, dict[str, Any], files.RUN_REPAIR)
+            meta = damage.parse_json(root, path, data, dict[str, Any])
         meta["mission_id"] = id_for(mission)
         meta.setdefault("mission_slug", mission.slug)
         if data is None:

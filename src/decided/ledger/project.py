@@ -2,31 +2,23 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path
 
 from msgspec import Struct
 
-from decided import settings
 from decided.core import inputs, limits
+from decided.core.caller import argument
 from decided.core.errors import DecisionError, ErrorCode
 from decided.core.text import one_line, slugify
 from decided.ledger import checkout, handles
 from decided.ledger.folders import Search
 from decided.ledger.mission import DECISIONS, GENERAL, LOG, META, Mission
-from decided.settings import Settings
+from decided.settings import SETTINGS_FILE, Settings, load_settings
 from decided.system import files, git
 from decided.system.root import StrPath, find_root, working_directory
-
-Notify = Callable[[str], object]
-"""Takes a message for the user that is neither the reply nor an error."""
-
-
-def unheard(message: str) -> None:
-    """The `Notify` of a caller that gave none."""
-
 
 _BRANCH_NUMBER = r"(\d{8}-\d{6}|\d{3,})-"
 """What Spec Kit starts the names of a feature's folder and branches with: a time or a serial number."""
@@ -39,7 +31,7 @@ class _SpecKitFeature(Struct):
 class Project:
     def __init__(self, root: StrPath | None) -> None:
         self.root = find_root(root)
-        self.settings = settings.load(self.root)
+        self.settings = load_settings(self.root)
         self.search = Search(self.root, self.settings.documents)
 
     def missions(self, handle: str | None = None) -> list[Mission]:
@@ -108,7 +100,8 @@ class Project:
         command = "decided mission new NAME"
         raise DecisionError(
             ErrorCode.MISSION_NOT_FOUND,
-            f"There is no mission to ask in. Make one with `{command}`, or give --mission {GENERAL}.",
+            f"There is no mission to ask in. Make one with `{command}`, "
+            f"or give {argument('mission')} {GENERAL}.",
             {"mission": None, "near": [], "candidates": [], "command": command},
         )
 
@@ -143,7 +136,7 @@ class Project:
         linked = (folder for folder in self._folders if os.path.islink(folder))
         real = (Path(os.path.realpath(folder)) for folder in (*self.parents, *linked))
         inside = (path.relative_to(self.root) for path in real if path.is_relative_to(self.root))
-        tops = {settings.FILE_NAME, *(path.parts[0] for path in inside if path.parts)}
+        tops = {SETTINGS_FILE, *(path.parts[0] for path in inside if path.parts)}
         return checkout.gaps(self.root, self.root, sorted(tops), deleted_too=deleted_too)
 
     def refuse_missing_mission(self, name: str) -> None:
@@ -248,7 +241,7 @@ class Project:
 
         if "/" in handle or "\\" in handle or not slugify(handle):
             name = one_line(re.split(r"[/\\]", handle.rstrip("/\\"))[-1].strip(".")) or "NAME"
-            message = f"A mission is named, never given as a path. Try --mission {name}."
+            message = f"A mission is named, never given as a path. Try {argument('mission')} {name}."
             details = {"mission": handle, "near": [], "command": "decided mission list"}
             return DecisionError(ErrorCode.MISSION_NOT_FOUND, message, details)
         self.refuse_missing_mission(handle)
@@ -276,7 +269,7 @@ def handle_in_environment() -> str | None:
 def ambiguous(missions: Iterable[Mission], why: str) -> DecisionError:
     slugs = [mission.handle for mission in missions]
     listed = ", ".join(slugs[:8]) + (f" and {len(slugs) - 8} more" if len(slugs) > 8 else "")
-    message = f"{why} Give --mission with one of: {listed}"
+    message = f"{why} Give {argument('mission')} with one of: {listed}"
     return DecisionError(ErrorCode.MISSION_AMBIGUOUS_SELECTOR, message, {"candidates": slugs})
 
 

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from decided.core.decision import Decision
 from decided.core.model import Status
@@ -63,7 +63,7 @@ class DeclaredDecision(Decision, frozen=True):
     """The reply of `record` and `supersede`. Only `supersede` finds `outdated_lines`."""
 
     idempotent: bool
-    outdated_lines: list[OutdatedLine] = []
+    outdated_lines: list[OutdatedLine] = field(default_factory=list)
 
 
 class MissionInfo(Struct, frozen=True):

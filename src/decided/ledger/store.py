@@ -7,10 +7,11 @@ from functools import cached_property
 from pathlib import Path
 
 from decided.core import limits
+from decided.core.details import Details
 from decided.core.fold import Loose, PageFacts
 from decided.core.ledger import Ledger, Sidecars
-from decided.core.model import Details, Entry
-from decided.core.text import decode
+from decided.core.model import Entry
+from decided.ledger import damage
 from decided.ledger.formats import details, log, loose, page_reader
 from decided.ledger.formats.index import Index
 from decided.ledger.mission import DECISIONS, INDEX, LOG, Mission
@@ -52,7 +53,7 @@ class Store(Sidecars):
         )
         # Two entries that a merge ran together read as one, and leave a page over. The check is slow.
         if len(self._names) - len(self._details_names) > len(self.ledger):
-            files.check_no_repeated_key(mission.root, self.index.path, self.index.data or b"")
+            damage.check_no_repeated_key(mission.root, self.index.path, self.index.data or b"")
 
     def read(self, path: Path) -> bytes | None:
         return self._mended[path] if self._mended and path in self._mended else self.mission.read(path)
@@ -108,7 +109,7 @@ class Store(Sidecars):
     def page_or_nothing(self, decision_id: str) -> str:
         """A page's text, whatever state it is in. Empty if it is missing or is not text."""
         with suppress(ValueError):
-            return decode(self.read(self.mission.page(decision_id)) or b"")
+            return page_reader.text_of(self.read(self.mission.page(decision_id)) or b"")
         return ""
 
     def page_text(self, entry: Entry) -> str | None:
@@ -118,11 +119,11 @@ class Store(Sidecars):
             return None
         line = files.conflict_line(data)
         if line and files.conflict_line(_without_texts(data, entry)):
-            raise files.unreadable(self.mission.root, path, files.UNFINISHED_MERGE, files.RUN_REPAIR, line)
+            raise damage.repairable(self.mission.root, path, files.UNFINISHED_MERGE, line)
         try:
-            return decode(data)
+            return page_reader.text_of(data)
         except ValueError:
-            raise files.unreadable(self.mission.root, path, "it is not text", files.RUN_REPAIR) from None
+            raise damage.repairable(self.mission.root, path, "it is not text") from None
 
 
 def _without_texts(data: bytes, entry: Entry) -> bytes:

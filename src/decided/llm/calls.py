@@ -13,6 +13,8 @@ from decided.core.errors import DecisionError
 from decided.core.text import one_line
 from decided.core.times import period, stamp
 from decided.llm.redaction import mask
+from decided.system.lock import try_exclusive
+from decided.system.sqlite import Db
 
 if TYPE_CHECKING:
     from decided.llm.backends import Request, Result
@@ -23,7 +25,7 @@ class ModelError(Exception):
 
 
 class Model:
-    def __init__(self, db: store.Db) -> None:
+    def __init__(self, db: Db) -> None:
         from decided.llm import backends, settings
 
         self._db = db
@@ -81,9 +83,9 @@ class Model:
 
 
 @contextmanager
-def calling(db: store.Db) -> Iterator[bool]:
+def calling(db: Db) -> Iterator[bool]:
     """Whether we may call the model. One process does at a time, so any running attempt was cut short."""
-    with store.alone("model") as alone:
+    with try_exclusive("model") as alone:
         if alone:
             db.execute("UPDATE attempts SET state = 'abandoned' WHERE state = 'running'")
         yield alone

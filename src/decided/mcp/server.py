@@ -15,6 +15,7 @@ from mcp.server.lowlevel import Server
 from mcp.shared.message import SessionMessage
 
 from decided.core import limits
+from decided.core.caller import calls_from
 from decided.core.errors import DecisionError, invalid
 from decided.core.version import __version__
 from decided.mcp.tools import TOOLS, Tool
@@ -43,7 +44,8 @@ def serve(root: StrPath | None) -> None:
             lines.outgoing = outgoing
             await server.run(incoming, outgoing, server.create_initialization_options())
 
-    anyio.run(run)
+    with calls_from(command_line=False):
+        anyio.run(run)
 
 
 class _LimitedLines:

@@ -8,7 +8,8 @@ from msgspec import Meta, Struct
 
 from decided.capture.journal import journal
 from decided.capture.replies import Journal
-from decided.core.model import Decider, Flow, Status
+from decided.core.details import Decider
+from decided.core.model import Flow, Status
 from decided.features.queries import list_features, show_feature, why
 from decided.features.replies import FeatureList, FeatureStatus, Reasons, ShownFeature
 from decided.gate.replies import Report

@@ -6,11 +6,12 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from decided.core import inputs, limits
+from decided.core.caller import Notify
 from decided.core.decision import Decision
 from decided.core.errors import DecisionError
 from decided.core.model import Status
 from decided.ledger.mission import GENERAL, Mission
-from decided.ledger.project import Notify, Project
+from decided.ledger.project import Project
 from decided.recall import cache, quoting, rules
 from decided.recall.paths import concerning
 from decided.recall.replies import Briefing

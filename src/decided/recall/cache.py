@@ -16,15 +16,17 @@ from typing import TypeVar
 import msgspec
 
 from decided.core import ids, limits
+from decided.core.caller import Notify, ignore
 from decided.core.decision import Decision
 from decided.core.errors import DecisionError
 from decided.core.model import Status
 from decided.core.version import __version__
 from decided.ledger import stamps
 from decided.ledger.mission import Mission
-from decided.ledger.project import Notify, Project, unheard
+from decided.ledger.project import Project
 from decided.recall import paths
 from decided.recall.words import indexed
+from decided.system.sqlite import require_full_text_search
 from decided.system.user_folders import cache_folder
 
 _Result = TypeVar("_Result")
@@ -75,12 +77,13 @@ def query(
     `only_latest` checks just so many missions, those last written to, for a caller that sees to the rest.
     `left_out` hears of unreadable missions in the place of `notify`.
     """
-    say = notify or unheard
+    say = notify or ignore
 
     def attempt(place: Path | str) -> _Result:
         with closing(sqlite3.connect(place, timeout=5, isolation_level=None)) as db:
             db.execute("PRAGMA synchronous = NORMAL")
             if not db.execute("PRAGMA user_version").fetchone()[0]:
+                require_full_text_search(db)
                 db.executescript(
                     f"PRAGMA journal_mode = WAL; BEGIN IMMEDIATE; {_SCHEMA} PRAGMA user_version = 1; COMMIT"
                 )

@@ -7,16 +7,18 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from decided.core import ids, inputs, limits
+from decided.core.caller import Notify
 from decided.core.decision import Decision
 from decided.core.errors import invalid
-from decided.core.text import decode, one_line, with_plain_spaces
-from decided.ledger.project import Notify, Project
+from decided.core.text import one_line, with_plain_spaces
+from decided.ledger.project import Project
 from decided.recall import cache
 from decided.recall.replies import CommitCheck, CommitProblem
 from decided.recall.words import phrase, words
 from decided.system import git
 from decided.system.files import check_named, os_cause
 from decided.system.root import StrPath
+from decided.system.text import decode
 
 _TRAILER = r"(?im)^decision[ \t]*:[ \t]*(.*)"
 _AREA = r"(?i)\(area[ \t]*:((?:[^()]|\([^()]*\)){0,500}+)\)"

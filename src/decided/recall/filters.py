@@ -9,9 +9,10 @@ from pathlib import Path
 from typing import TypeVar
 
 from decided.core import inputs
+from decided.core.details import Decider
 from decided.core.fold import Record
 from decided.core.ledger import Ledger
-from decided.core.model import Decider, Flow, Status
+from decided.core.model import Flow, Status
 from decided.core.times import parse_bound, stamp
 from decided.recall import paths
 from decided.system.root import StrPath, root_relative

@@ -12,7 +12,8 @@ from itertools import pairwise
 from msgspec.structs import replace
 
 from decided.core import inputs
-from decided.ledger.project import Notify, Project
+from decided.core.caller import Notify
+from decided.ledger.project import Project
 from decided.ledger.replies import OpenReply
 from decided.recall import cache
 from decided.recall.replies import Matches

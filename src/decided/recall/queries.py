@@ -13,6 +13,7 @@ from decided.core.times import stamp
 from decided.ledger.lookup import mission_of, whole_id
 from decided.ledger.project import Project
 from decided.ledger.store import Store
+from decided.ledger.walk import Walk
 from decided.recall.filters import Filters, OneOrMany
 from decided.recall.replies import Change, DecisionList, MissionList, MissionSummary, ShownDecision
 from decided.system.root import StrPath
@@ -50,12 +51,10 @@ def list_decisions(
         file=file,
     )
     missions = project.missions(mission)
-    matches = [
-        (record.entry, ledger)
-        for ledger in (Store(each).ledger for each in missions)
-        for record in ledger.records()
-        if filters.passes(ledger, record)
-    ]
+    walk = Walk(
+        missions, lambda ledger: [(r.entry, ledger) for r in ledger.records() if filters.passes(ledger, r)]
+    )
+    matches = [match for found in walk.complete().values() for match in found]
     matches.sort(key=lambda match: (match[0].created_at, match[0].decision_id), reverse=True)
     decisions = [ledger.decision(entry.decision_id) for entry, ledger in matches[:limit]]
     mission_id, slug = (None, None) if mission is None else (missions[0].mission_id, missions[0].slug)
@@ -80,8 +79,8 @@ def shown(ledger: Ledger, decision_id: str) -> ShownDecision:
 def list_missions(root: StrPath | None) -> MissionList:
     """Every mission, by name, with its decisions counted by state."""
     missions = []
-    for mission in Project(root).missions():
-        counts = Counter(record.entry.status for record in Store(mission).ledger.records())
+    walk = Walk(Project(root).missions(), lambda ledger: Counter(r.entry.status for r in ledger.records()))
+    for mission, counts in walk.complete().items():
         by_status = {status: counts[status] for status in Status}
         missions.append(MissionSummary(mission.slug, mission.mission_id, mission.path, by_status))
     return MissionList(len(missions), missions)

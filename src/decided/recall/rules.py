@@ -4,12 +4,14 @@ import re
 from collections.abc import Iterable
 
 from decided.core import limits
+from decided.core.caller import Notify
 from decided.core.errors import DecisionError
-from decided.core.text import decode, with_plain_spaces
-from decided.ledger.project import Notify, Project
+from decided.core.text import with_plain_spaces
+from decided.ledger.project import Project
 from decided.recall.replies import DraftRule
 from decided.system import atomic, files
 from decided.system.lock import locked
+from decided.system.text import decode
 
 _INTRODUCTION = """\
 # Decision rules
@@ -28,8 +30,9 @@ def mark(topic: str) -> str:
 def read(project: Project) -> str:
     path = project.root / project.settings.rules_file
     files.check_inside(project.root, path)
+    data = files.read(project.root, path, limits.SETTINGS_BYTES)
     try:
-        return decode(files.read(project.root, path, limits.SETTINGS_BYTES) or b"")
+        return decode(data) if data else ""
     except ValueError:
         raise files.unreadable(project.root, path, "it is not text", "Save it as UTF-8.") from None
 
@@ -53,7 +56,7 @@ def confirmed(project: Project, notify: Notify | None) -> list[str]:
 def add(project: Project, drafts: Iterable[DraftRule]) -> list[str]:
     """Append the drafts that the file lacks. Returns their topics."""
     path = project.root / project.settings.rules_file
-    with locked(project.root, project.root, has_log=False):
+    with locked(project.root, project.root):
         text = read(project)
         new = [draft for draft in drafts if mark(draft.topic) not in text]
         if new:

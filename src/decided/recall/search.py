@@ -4,8 +4,9 @@ import sqlite3
 from datetime import date
 
 from decided.core import inputs, limits
+from decided.core.caller import Notify
 from decided.core.errors import invalid
-from decided.ledger.project import Notify, Project
+from decided.ledger.project import Project
 from decided.recall import cache, paths
 from decided.recall.filters import Filters, OneOrMany, where
 from decided.recall.replies import Matches

@@ -12,9 +12,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TypeVar
 
+from decided.core.caller import Notify
 from decided.core.errors import DecisionError
 from decided.ledger import stamps
-from decided.ledger.project import Notify, Project
+from decided.ledger.project import Project
 from decided.recall import cache
 
 _Result = TypeVar("_Result")

@@ -6,7 +6,7 @@ import re
 import stat
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -14,9 +14,7 @@ import msgspec
 
 from decided.core.errors import DecisionError, ErrorCode
 
-RUN_REPAIR = "Run `decided repair`, which keeps a copy of whatever it replaces."
 UNFINISHED_MERGE = "it holds the conflict markers of an unfinished merge"
-BOTH_SIDES_KEPT = "it repeats keys, as when both sides of a conflict are kept"
 
 
 def unreadable(
@@ -159,21 +157,6 @@ def parse_json(root: Path, path: Path, data: bytes, kind: Any, way_out: str) -> 
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
         cause, line = _diagnose(data, error)
         raise unreadable(root, path, cause, way_out, line) from None
-
-
-def check_no_repeated_key(root: Path, path: Path, data: bytes) -> None:
-    """Deleting a conflict's markers often leaves valid JSON in which one object has both sides' keys.
-
-    A decoder takes the last value of each, and so makes one decision out of two.
-    """
-    import json
-
-    def check(pairs: list[tuple[str, object]]) -> None:
-        if len(dict(pairs)) < len(pairs):
-            raise unreadable(root, path, BOTH_SIDES_KEPT, RUN_REPAIR)
-
-    with suppress(ValueError, RecursionError):
-        json.loads(data, object_pairs_hook=check, parse_int=len)
 
 
 def check_version(root: Path | None, path: Path, version: object, newest: int = 1) -> None:

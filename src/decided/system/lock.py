@@ -1,6 +1,6 @@
-"""The locks that a write holds: ours on the mission, then Spec Kitty's on its log.
+"""Locks that keep two writers apart, whether they are processes or threads.
 
-The system releases both when a process dies. Each use opens its own descriptor, so threads exclude each
+The system releases a lock when its process dies. Each use opens its own descriptor, so threads exclude each
 other as processes do.
 """
 
@@ -13,13 +13,12 @@ from pathlib import Path
 
 from decided.core import limits
 from decided.core.errors import DecisionError, ErrorCode
-from decided.system import git
 from decided.system.atomic import write_failed
 
 if sys.platform == "win32":
     import msvcrt
 
-    def _open_own(folder: Path) -> int:
+    def _open_folder_lock(folder: Path) -> int:
         # Windows cannot lock a folder, and a file in it would show in `git status`.
         import hashlib
         import tempfile
@@ -43,7 +42,7 @@ if sys.platform == "win32":
 else:
     import fcntl
 
-    def _open_own(folder: Path) -> int:
+    def _open_folder_lock(folder: Path) -> int:
         # Locking the folder itself needs no writable `.git` or home, and leaves no file behind.
         return os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
 
@@ -59,20 +58,48 @@ else:
 
 
 @contextmanager
-def locked(root: Path, folder: Path, *, has_log: bool = True, wait: float | None = None) -> Iterator[None]:
+def locked(
+    root: Path, folder: Path, *, shared_lock_file: Path | None = None, wait: float | None = None
+) -> Iterator[None]:
+    """Hold the lock on a folder, and then on a lock file that another program uses too.
+
+    Raises `DECISION_LOCK_TIMEOUT` after `wait` seconds. `root` only shortens the path in an error.
+    """
     deadline = time.monotonic() + (limits.LOCK_WAIT_SECONDS if wait is None else wait)
     with ExitStack() as held:
         try:
-            own = _open_own(folder)
+            own = _open_folder_lock(folder)
             held.callback(_release, own)
             _wait(own, folder, deadline)
         except OSError as error:
             raise write_failed(root, folder, error) from None
-        if has_log and (common := git.common_dir(root)):
-            # Where `.git` is read-only and this file is missing, Spec Kitty cannot be holding it either.
+        if shared_lock_file:
+            # If the file is missing and cannot be made, the other program cannot be holding it either.
             with suppress(OSError):
-                _lock_file(held, common / "spec-kitty-locks" / f"{folder.name}.status.lock", deadline)
+                _lock_file(held, shared_lock_file, deadline)
         yield
+
+
+@contextmanager
+def try_exclusive(job: str, wait: float = 0) -> Iterator[bool]:
+    """Claim a named job for this process, among all of the user's. Yields False if another has it."""
+    from decided.system.user_folders import state_folder  # A write to a ledger has no use for platformdirs.
+
+    folder = state_folder() / "locks" / job
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        folder.parent.chmod(0o700)
+    except OSError as error:
+        raise write_failed(None, folder, error) from None
+    with ExitStack() as held:
+        try:
+            held.enter_context(locked(folder, folder, wait=wait))
+        except DecisionError as error:
+            if error.code is not ErrorCode.DECISION_LOCK_TIMEOUT:
+                raise
+            yield False
+        else:
+            yield True
 
 
 def _lock_file(held: ExitStack, path: Path, deadline: float) -> None:

@@ -8,6 +8,7 @@ from contextvars import ContextVar
 from pathlib import Path
 
 from decided.core import inputs
+from decided.core.caller import argument
 from decided.core.errors import invalid
 from decided.core.text import one_line
 
@@ -19,11 +20,15 @@ def find_root(root: StrPath | None = None) -> Path:
     """The given root, else the one that the environment names, else the one around the working directory."""
     if root := root or root_in_environment():
         if not os.path.isdir(root):
-            raise invalid("root", f"The root '{one_line(os.fspath(root))}' is not a folder. Check --root.")
+            raise invalid(
+                "root", f"The root '{one_line(os.fspath(root))}' is not a folder. Check {argument('root')}."
+            )
         return Path(os.path.realpath(root))
     here = working_directory()
     if here is None:
-        raise invalid("root", "The working directory no longer exists. Change to another, or give --root.")
+        raise invalid(
+            "root", f"The working directory no longer exists. Change to another, or give {argument('root')}."
+        )
     upward = (here, *here.parents)
     for folder in upward:
         if _is_root(folder):

@@ -149,7 +149,7 @@ def _mission_path(project: Project, handle: str | None) -> str | None:
     try:
         return mission.path if handle and (mission := project.find(handle)) else None
     except DecisionError as error:
-        raise invalid("mission", error.message.replace("--mission with", "mission as")) from None
+        raise invalid("mission", error.message) from None
 
 
 def _suggested(

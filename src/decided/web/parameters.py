@@ -11,8 +11,8 @@ import msgspec
 from msgspec import Meta, Struct, field
 
 from decided.core import inputs, limits
+from decided.core.details import Decider
 from decided.core.errors import DecisionError, invalid
-from decided.core.model import Decider
 from decided.core.text import one_line
 from decided.core.times import parse_bound
 from decided.recall.filters import Filters

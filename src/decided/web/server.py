@@ -21,8 +21,9 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from decided.core import limits
+from decided.core.caller import Notify, argument, calls_from
 from decided.core.errors import DecisionError, ErrorCode, invalid
-from decided.ledger.project import Notify, Project
+from decided.ledger.project import Project
 from decided.system.files import os_cause
 from decided.system.root import StrPath
 from decided.web import DEFAULT_PORT, api, pages, parameters, responses
@@ -47,7 +48,8 @@ def serve(
         )
         workspace.projects()  # Indexing starts while the browser does.
         ready(f"http://127.0.0.1:{port}/?token={quote(token, safe='')}")
-        uvicorn.Server(settings).run([listener])
+        with calls_from(command_line=False):
+            uvicorn.Server(settings).run([listener])
 
 
 def _token() -> str:
@@ -72,7 +74,7 @@ def _listening(port: int) -> socket.socket:
             else f"cannot be used: {os_cause(error)}"
         )
         raise invalid(
-            "port", f"Port {port} {cause}. Give another with --port, or 0 for any free one."
+            "port", f"Port {port} {cause}. Give another {argument('port')}, or 0 for any free one."
         ) from None
     # asyncio does this only for its own sockets. Without it, each response waits 40 ms for its body.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

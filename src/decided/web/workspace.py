@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from decided.capture import projects
+from decided.core.caller import Notify
 from decided.core.errors import DecisionError, invalid
 from decided.core.text import one_line
-from decided.ledger.project import Notify, Project
+from decided.ledger.project import Project
 from decided.recall.watched import Watched
 
 _Result = TypeVar("_Result")

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 from decided.capture import projects
 from decided.capture.replies import Registered
 from decided.capture.schedule import MOST_FAILURES
-from decided.capture.store import Db
+from decided.core.caller import Notify
 from decided.core.text import one_line
 from decided.features.gathering import Material
 from decided.features.members import Members, members
@@ -17,10 +17,10 @@ from decided.features.profiles import Profiles
 from decided.features.replies import BuildReply
 from decided.features.stories import title_of
 from decided.features.topics import Topics
-from decided.ledger.project import Notify
 from decided.llm.backends import Request
 from decided.llm.calls import Model, ModelError, estimated_tokens
 from decided.llm.redaction import mask
+from decided.system.sqlite import Db
 
 _Item = TypeVar("_Item")
 

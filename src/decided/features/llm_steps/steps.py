@@ -4,16 +4,17 @@ from contextlib import nullcontext
 
 from decided.capture import store
 from decided.capture.replies import Registered
+from decided.core.caller import Notify
 from decided.features.llm_steps.adviser import Adviser, Scene
 from decided.features.llm_steps.describing import describe
 from decided.features.llm_steps.sorting import choose, discover
 from decided.features.llm_steps.tidying import tidy
 from decided.features.replies import BuildReply
-from decided.ledger.project import Notify
 from decided.llm.calls import calling
+from decided.system.sqlite import Db
 
 
-def advise(db: store.Db, project: Registered, scene: Scene, reply: BuildReply, notify: Notify) -> bool:
+def advise(db: Db, project: Registered, scene: Scene, reply: BuildReply, notify: Notify) -> bool:
     """False if the model could not be asked, or failed."""
     scene.log.asked_at = scene.now
     with store.opened() as private, nullcontext(True) if reply.dry_run else calling(private) as free:

@@ -6,8 +6,9 @@ from typing import Any
 import msgspec
 from msgspec import Raw
 
-from decided.core.model import NO_DETAILS, Details
+from decided.core.details import NO_DETAILS, Details
 from decided.core.times import as_utc, stamp
+from decided.ledger import damage
 from decided.system import files
 
 Json = dict[str, Any]
@@ -18,9 +19,9 @@ LOOSE_VERSION = 2
 def parse(root: Path, path: Path, data: bytes | None) -> Details:
     if data is None:
         return NO_DETAILS
-    raw: dict[str, Raw] = files.parse_json(root, path, data, dict[str, Raw], files.RUN_REPAIR)
+    raw: dict[str, Raw] = damage.parse_json(root, path, data, dict[str, Raw])
     stored = {
-        key: files.parse_json(root, path, bytes(raw[key]), Any, files.RUN_REPAIR)
+        key: damage.parse_json(root, path, bytes(raw[key]), Any)
         for key in ("version", *Details.__struct_fields__)
         if key in raw
     }
@@ -34,7 +35,7 @@ def parse(root: Path, path: Path, data: bytes | None) -> Details:
 
 def load(root: Path, path: Path, data: bytes | None) -> Json:
     """The file's keys as they are stored, unknown ones too."""
-    return {} if data is None else dict(files.parse_json(root, path, data, Json, files.RUN_REPAIR))
+    return {} if data is None else dict(damage.parse_json(root, path, data, Json))
 
 
 def updated(stored: Json, before: Details, details: Details) -> Json:

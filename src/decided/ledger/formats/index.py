@@ -14,6 +14,7 @@ from decided.core import ids
 from decided.core.errors import DecisionError
 from decided.core.model import Entry
 from decided.core.times import stamp
+from decided.ledger import damage
 from decided.system import files
 
 _USUAL_START = b'{\n  "entries": [\n    {\n      "'
@@ -41,10 +42,10 @@ class Index:
 
     def check_unmixed(self, find_mixed: Callable[[list[Entry]], Entry | None]) -> None:
         """Raise if a merge has run entries together. Reading alone does not always notice."""
-        files.check_no_repeated_key(self._root, self.path, self.data or b"")
+        damage.check_no_repeated_key(self._root, self.path, self.data or b"")
         if mixed := find_mixed(self.entries):
             cause = f"the entry of {mixed.decision_id} holds another decision's text, as after a bad merge"
-            raise files.unreadable(self._root, self.path, cause, files.RUN_REPAIR)
+            raise damage.repairable(self._root, self.path, cause)
 
     def with_entries(
         self,
@@ -131,12 +132,10 @@ def assemble(others: dict[str, Any], entries: list[Raw | bytes]) -> bytes:
 
 def _parse(root: Path, path: Path, data: bytes) -> list[Entry]:
     try:
-        entries: list[Entry] = files.parse_json(root, path, data, _File, files.RUN_REPAIR).entries
+        entries: list[Entry] = damage.parse_json(root, path, data, _File).entries
     except DecisionError:
         # A newer format need not look like this one, so its version explains any other failure.
-        files.check_version(
-            root, path, files.parse_json(root, path, data, _Version, files.RUN_REPAIR).version
-        )
+        files.check_version(root, path, damage.parse_json(root, path, data, _Version).version)
         raise
     if entries and not ids.is_file_safe("".join([entry.decision_id or "?" for entry in entries])):
         bad = next(entry.decision_id for entry in entries if not ids.is_file_safe(entry.decision_id))

@@ -17,6 +17,7 @@ from msgspec import Struct
 from decided.core import limits
 from decided.core.model import Entry, Opening, Outcome, Status
 from decided.core.times import offset_stamp, stamp
+from decided.ledger import damage
 from decided.ledger.mission import Mission
 from decided.system import files
 
@@ -78,9 +79,9 @@ def read(root: Path, path: Path) -> EventLog:
         return log
     data = files.read(root, path, limits.LEDGER_FILE_BYTES) or b""
     if is_utf16(data):
-        raise files.unreadable(root, path, "it is not UTF-8", files.RUN_REPAIR)
+        raise damage.repairable(root, path, "it is not UTF-8")
     if line := files.conflict_line(data):
-        raise files.unreadable(root, path, files.UNFINISHED_MERGE, files.RUN_REPAIR, line)
+        raise damage.repairable(root, path, files.UNFINISHED_MERGE, line)
     return _read_lines(root, path, BytesIO(_with_lf(data)))
 
 

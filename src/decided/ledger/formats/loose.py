@@ -15,6 +15,7 @@ from msgspec import Raw, Struct
 from decided.core.errors import DecisionError
 from decided.core.fold import Loose
 from decided.core.model import Entry, Opening, Outcome, Status
+from decided.ledger import damage
 from decided.ledger.formats import details, index, log
 from decided.ledger.formats.details import ENTRY, HISTORY, Json
 from decided.ledger.mission import Mission
@@ -55,17 +56,17 @@ def _has_each_row_once(file: LooseFile, data: bytes) -> bool:
 
 def _diagnosed(root: Path, path: Path, data: bytes) -> LooseFile:
     try:
-        file: LooseFile = files.parse_json(root, path, data, LooseFile, files.RUN_REPAIR)
+        file: LooseFile = damage.parse_json(root, path, data, LooseFile)
     except DecisionError:
         details.parse(root, path, data)  # A newer format explains any other failure.
         raise
     files.check_version(root, path, file.version, details.LOOSE_VERSION)
     if file.entry is None and (file.history or file.version == details.LOOSE_VERSION):
-        raise files.unreadable(root, path, "it has no entry", files.RUN_REPAIR)
+        raise damage.repairable(root, path, "it has no entry")
     if file.entry and path.name != f"DM-{file.entry.decision_id}.json":
-        raise files.unreadable(root, path, "it holds another decision's entry", files.RUN_REPAIR)
+        raise damage.repairable(root, path, "it holds another decision's entry")
     if file.entry and not _has_each_row_once(file, data):
-        files.check_no_repeated_key(root, path, data)
+        damage.check_no_repeated_key(root, path, data)
     return file
 
 
@@ -74,7 +75,7 @@ def decoded(root: Path, path: Path, file: LooseFile) -> Loose | None:
         return None
     events = [event for row in file.history if (event := log.event_in(bytes(row)))]
     if any(event.decision_id != file.entry.decision_id for event in events):
-        raise files.unreadable(root, path, "it holds another decision's event", files.RUN_REPAIR)
+        raise damage.repairable(root, path, "it holds another decision's event")
     return Loose(
         file.entry,
         next((event for event in events if isinstance(event, Opening)), None),

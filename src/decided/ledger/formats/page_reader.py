@@ -5,15 +5,19 @@ A formatter may have changed a page's bullet signs, emphasis and line breaks, so
 
 import re
 from contextlib import suppress
-from datetime import date, datetime
+from datetime import datetime
 from functools import lru_cache
+from typing import Any
 
 from msgspec.structs import replace
 
+from decided.core.details import DETAIL_FIELDS, NO_DETAILS, Details
 from decided.core.fold import PageFacts
 from decided.core.markdown import from_code, from_prose, unformatted
-from decided.core.model import Decider, Details, Entry, Outcome, Settled, Status
+from decided.core.model import Entry, Outcome, Status
+from decided.core.text import with_lf
 from decided.core.times import as_utc
+from decided.system.text import decode
 
 NONE = "_(none)_"
 HEADINGS = QUESTION, OPTIONS, ANSWER, RATIONALE, CHANGES = (
@@ -23,10 +27,12 @@ HEADINGS = QUESTION, OPTIONS, ANSWER, RATIONALE, CHANGES = (
     "## Rationale",
     "## Change log",
 )
+_LINK_LABELS = ("Supersedes", "Settles")
 LABELS = (
     *("Mission", "Origin flow", "Step id", "Slot key", "Input key"),
     *("Status", "Created", "Resolved", "Resolved by", "Opened by", "Other answer"),
-    *("Decided by", "Files", "Tags", "Due", "Supersedes", "Settles"),
+    *(each.label for each in DETAIL_FIELDS.values() if each.label and each.label not in _LINK_LABELS),
+    *_LINK_LABELS,
 )
 
 
@@ -36,6 +42,16 @@ _HEADER_ITEM = r".*(?:\n[ \t]++`.*)*+\n|.+"
 _BULLET = rf"(?s){_BULLET_START}([A-Za-z ]++):(?:\*\*|__)\s++(`.*`)\s*+"
 _CHANGE = r"(?m)^[-*+]\s++`([^`\n]{10,40})`\s++\u2014\s++(opened|deferred|resolved|canceled)\b"
 _NONE = r"(?m)^[_*]\(none\)[_*][ \t]*+$"
+
+
+def text_of(data: bytes) -> str:
+    """A page's text. Raises `ValueError` if the file is binary.
+
+    We write pages as UTF-8, and every write reads one. So only a page that an editor has saved in another
+    encoding is worth the time that `decode` takes.
+    """
+    text = data.decode("utf-8-sig", "replace")
+    return decode(data) if "\ufffd" in text or "\0" in text else with_lf(text)
 
 
 def header(text: str) -> list[str]:
@@ -131,15 +147,14 @@ def progress(text: str) -> int:
 
 
 def details(text: str) -> Details:
-    shown = {label: re.findall(r"``+ .*? ``+|`[^`]*`", value) for label, value in bullets(text).items()}
-    by, files, tags, due, settles = (
-        tuple(map(from_code, shown.get(label, ())))
-        for label in ("Decided by", "Files", "Tags", "Due", "Settles")
-    )
-    with suppress(ValueError):
-        day, decider = date.fromisoformat(due[0]) if due else None, Decider(by[0]) if by else None
-        return Details(decider, files, tags, day, tuple(map(Settled, settles)))
-    return Details(files=files, tags=tags)
+    """The details that the page shows. A line that someone has spoiled is left out."""
+    shown, fields = bullets(text), dict[str, Any]()
+    for name, detail in DETAIL_FIELDS.items():
+        spans = re.findall(r"``+ .*? ``+|`[^`]*`", shown.get(detail.label or "", ""))
+        with suppress(ValueError):
+            if values := tuple(detail.from_text(from_code(span)) for span in spans):
+                fields[name] = values if isinstance(getattr(NO_DETAILS, name), tuple) else values[0]
+    return Details(**fields)
 
 
 def entry(decision_id: str, text: str) -> Entry | None:

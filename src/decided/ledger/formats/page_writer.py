@@ -7,9 +7,10 @@ also where a formatter has since changed its look.
 import re
 from collections.abc import Callable, Iterable, Iterator
 
+from decided.core.details import DETAIL_FIELDS, Details
 from decided.core.fold import Record
 from decided.core.markdown import code, item, prose, unformatted
-from decided.core.model import Details, Entry, Outcome, Status
+from decided.core.model import Entry, Outcome, Status
 from decided.core.text import with_lf
 from decided.core.times import offset_stamp
 from decided.ledger.formats import page_reader
@@ -76,17 +77,12 @@ def _entry_bullets(entry: Entry) -> dict[str, str]:
 
 
 def _detail_bullets(details: Details) -> dict[str, str]:
-    return {
-        "Decided by": _spans([details.decided_by]),
-        "Files": _spans(details.files),
-        "Tags": _spans(details.tags),
-        "Due": _spans([details.due]),
-        "Settles": _spans(dict.fromkeys(settled.decision_id for settled in details.settles)),
-    }
+    values = {each.label: getattr(details, name) for name, each in DETAIL_FIELDS.items() if each.label}
+    return {label: _spans(value if isinstance(value, tuple) else [value]) for label, value in values.items()}
 
 
 def _spans(values: Iterable[object]) -> str:
-    return ", ".join(code(str(value)) for value in values if value)
+    return ", ".join(dict.fromkeys(code(str(value)) for value in values if value))
 
 
 def _bodies(

@@ -5,7 +5,7 @@ from pathlib import Path, PurePosixPath
 
 from decided.core.errors import DecisionError, invalid
 from decided.core.model import Outcome
-from decided.core.text import decode
+from decided.ledger import damage
 from decided.ledger.formats import details, log, loose, page_reader
 from decided.ledger.formats.details import Json
 from decided.ledger.merge import conflicts, details_files, entries, pages, rows, values
@@ -45,7 +45,7 @@ def _merge(path: PurePosixPath, base: bytes, ours: bytes, theirs: bytes, theirs_
         return rows.merge(base, ours, theirs)
     decision_id = path.stem.removeprefix("DM-")
     if path.suffix == ".md":
-        texts = [decode(side) for side in (base, ours, theirs)]
+        texts = [page_reader.text_of(side) for side in (base, ours, theirs)]
         if not all(map(page_reader.bullets, texts[1:])):
             raise ValueError("not a decision's page")
         # Git may take two decisions' pages for one that was renamed, since they look so alike.
@@ -56,7 +56,7 @@ def _merge(path: PurePosixPath, base: bytes, ours: bytes, theirs: bytes, theirs_
         raise ValueError("damaged")
     for side in (ours, theirs):
         try:
-            files.check_no_repeated_key(Path(), Path(path), side)
+            damage.check_no_repeated_key(Path(), Path(path), side)
         except DecisionError:
             return None
     if path.name not in (META, INDEX):

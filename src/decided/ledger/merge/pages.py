@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from decided.core.model import Details
+from decided.core.details import Details
 from decided.ledger.formats import page_reader, page_writer
 from decided.ledger.formats.page_reader import ANSWER, HEADINGS, NONE, RATIONALE
 from decided.ledger.merge import prose

@@ -3,6 +3,8 @@
 import json
 from typing import Any
 
+from decided.core.details import DETAIL_FIELDS, Detail
+
 _ABSENT: Any = object()
 
 
@@ -15,8 +17,8 @@ def merge_objects(base: dict[str, Any], ours: dict[str, Any], theirs: dict[str, 
             merged[key] = other if mine == old else mine
         elif all(isinstance(value, list) for value in (mine, other) if value is not _ABSENT):
             merged[key] = _merge_lists(*(v if isinstance(v, list) else [] for v in (old, mine, other)))
-        elif key == "decided_by" and "human" in (mine, other):
-            merged[key] = "human"
+        elif (winner := DETAIL_FIELDS.get(key, Detail()).wins_merge) and winner in (mine, other):
+            merged[key] = mine if mine == winner else other
         else:  # The earlier due date, or the older mission id.
             merged[key] = min((v for v in (mine, other) if v not in (None, _ABSENT)), key=_text, default=None)
     return {key: value for key, value in merged.items() if value is not _ABSENT}

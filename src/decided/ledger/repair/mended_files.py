@@ -6,10 +6,9 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
-from decided.core.errors import DecisionError
-from decided.core.text import counted, decode
-from decided.ledger import checkout
-from decided.ledger.formats import details, log, loose
+from decided.core.text import counted
+from decided.ledger import checkout, damage
+from decided.ledger.formats import details, log, loose, page_reader
 from decided.ledger.formats.index import Index
 from decided.ledger.history import LedgerHistory
 from decided.ledger.mission import DECISIONS, INDEX, LOG, META, Mission, MissionMeta
@@ -83,7 +82,7 @@ class MendedFiles:
 
         def parse() -> None:
             text = self.read(path) or b"{}"
-            mission.meta = files.parse_json(mission.root, path, text, MissionMeta, files.RUN_REPAIR)
+            mission.meta = damage.parse_json(mission.root, path, text, MissionMeta)
 
         if stored_id(mission) if data is None else is_damaged(parse):
             meta = salvage.meta_file(mission, path, data, lambda: id_for(mission))
@@ -112,7 +111,7 @@ class MendedFiles:
         def parse(data: bytes) -> None:
             loose.decoded(mission.root, path, loose.parse(mission, decision_id, data))
             details.parse(mission.root, path, data)
-            files.check_no_repeated_key(mission.root, path, data)
+            damage.check_no_repeated_key(mission.root, path, data)
 
         data = self.read(path) or b""
         if is_damaged(lambda: parse(data)):
@@ -130,7 +129,7 @@ class MendedFiles:
 
     def _page_of(self, decision_id: str) -> str:
         with suppress(ValueError):
-            return decode(self.read(self._mission.page(decision_id)) or b"")
+            return page_reader.text_of(self.read(self._mission.page(decision_id)) or b"")
         return ""
 
 
@@ -138,8 +137,6 @@ def is_damaged(read: Callable[[], object]) -> bool:
     """Whether reading fails in a way that `repair` mends. Any other failure is raised."""
     try:
         read()
-    except DecisionError as error:
-        if error.details.get("way_out") != files.RUN_REPAIR:
-            raise
+    except damage.RepairableError:
         return True
     return False

@@ -4,8 +4,9 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from decided.core.details import Details, Settled
 from decided.core.fold import Record
-from decided.core.model import DEFAULT_ACTOR, Details, Settled
+from decided.core.model import DEFAULT_ACTOR
 from decided.ledger import losses
 from decided.ledger.draft import Draft
 from decided.ledger.formats import page_reader, page_writer
@@ -121,11 +122,5 @@ class Mending:
             ledger[item.decision_id].final_outcomes for item in shown.settles if item.decision_id in ledger
         ]
         settles = tuple(Settled(found[0].decision_id, found[0].at) for found in settled if len(found) == 1)
-        return had.plus(
-            replace(
-                shown,
-                settles=settles,
-                due=had.due or shown.due,
-                decided_by=had.decided_by or shown.decided_by,
-            )
-        )
+        # Adding the file's own details again lets its single values win over the page's.
+        return had.plus(replace(shown, settles=settles)).plus(had)

@@ -14,7 +14,6 @@ from decided.ledger.repair.plan import Mending
 from decided.ledger.replies import FileNote, RepairReply
 from decided.ledger.store import Store
 from decided.system import atomic, files
-from decided.system.lock import locked
 from decided.system.root import StrPath
 from decided.system.user_folders import state_folder
 
@@ -56,7 +55,7 @@ def _repair(mission: Mission, backup: "_Backup", *, dry_run: bool, pack: bool) -
     mending = Mending(mission)
     packed = Packing(mending.as_store()).changes if pack else {}
     if (mending.changes or packed) and not dry_run:
-        with locked(mission.root, mission.folder):
+        with mission.locked():
             del mending  # It can hold a log of the largest size.
             mending = Mending(mission.reread())
             backup.keep(mending.changes)

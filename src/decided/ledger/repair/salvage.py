@@ -7,7 +7,6 @@ from functools import reduce
 from io import BytesIO
 from pathlib import Path
 
-from decided.core.text import decode
 from decided.ledger.formats import details, log, loose, page_reader
 from decided.ledger.formats.details import ENTRY, HISTORY, Json
 from decided.ledger.history import LedgerHistory
@@ -15,6 +14,7 @@ from decided.ledger.merge import conflicts, details_files, pages, rows, values
 from decided.ledger.mission import DECISIONS, Mission
 from decided.ledger.repair import git_copies
 from decided.system import files, git
+from decided.system.text import decode
 
 
 def log_rows(path: Path, data: bytes) -> tuple[bytes, int]:
@@ -68,15 +68,15 @@ def page_file(mission: Mission, decision_id: str, data: bytes) -> str:
 
     def is_whole(copy: bytes) -> bool:
         with suppress(ValueError):
-            return _has_no_conflict(copy) and not page_reader.shows_two_states(decode(copy))
+            return _has_no_conflict(copy) and not page_reader.shows_two_states(page_reader.text_of(copy))
         return False
 
     try:
-        texts = [decode(version) for version in conflicts.versions(data)]
+        texts = [page_reader.text_of(version) for version in conflicts.versions(data)]
     except ValueError:
         return ""
     sides = git_copies.last_whole(mission.folder, f"{DECISIONS}/DM-{decision_id}.md", is_whole)
-    base, *exact = map(decode, sides or (b"", b"", b""))
+    base, *exact = map(page_reader.text_of, sides or (b"", b"", b""))
     # Git's own copies are exact, but lack whatever was typed into the conflicted file.
     nothing_typed = {*"\n".join(texts).split("\n")} <= {*"\n".join([base, *exact]).split("\n")}
     if nothing_typed and all(map(page_reader.bullets, exact)):

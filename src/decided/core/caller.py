@@ -1,0 +1,38 @@
+"""Addressing whoever made the call: a person or an agent at the command line, or else a program.
+
+A way out such as "add --mission" is no help to someone who called from Python, MCP or the web page. So a
+message names a flag only through the functions here.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+Notify = Callable[[str], object]
+"""Takes a message for the user that is neither the reply nor an error."""
+
+_at_command_line = ContextVar("at_command_line", default=False)
+
+
+def ignore(message: str) -> None:
+    """A `Notify` that drops the message."""
+
+
+@contextmanager
+def calls_from(*, command_line: bool) -> Iterator[None]:
+    """Say where the calls inside this block come from."""
+    token = _at_command_line.set(command_line)
+    try:
+        yield
+    finally:
+        _at_command_line.reset(token)
+
+
+def argument(name: str, flag: str | None = None) -> str:
+    """An argument as the caller spells it: `--slot-key` at the command line, and `slot_key` elsewhere."""
+    return worded(command_line=flag or f"--{name.replace('_', '-')}", elsewhere=name)
+
+
+def worded(*, command_line: str, elsewhere: str) -> str:
+    """The one of two wordings that suits the caller."""
+    return command_line if _at_command_line.get() else elsewhere

@@ -1,0 +1,88 @@
+"""A decision's details: the facts for which Spec Kitty's formats have no room.
+
+Each field of `Details` is declared here once. How it is stored, merged, shown on the decision's page, read
+back from that page by `repair` and copied into a reply all follow from its type and its `Detail`.
+"""
+
+from collections.abc import Callable, Iterable
+from datetime import date, datetime
+from enum import StrEnum
+from typing import Annotated, Any, get_type_hints
+
+from msgspec import Struct
+from msgspec.structs import asdict
+
+
+class Decider(StrEnum):
+    """Whether a person or a coding agent made a decision."""
+
+    HUMAN = "human"
+    AGENT = "agent"
+
+
+class Settled(Struct, frozen=True):
+    """An outcome that a supersession saw and replaced. As text, it is that decision's id."""
+
+    decision_id: str
+    resolved_at: datetime | None = None
+
+    def __str__(self) -> str:
+        return self.decision_id
+
+
+class Evidence(Struct, frozen=True):
+    """The place in a conversation where a decision was made. `harness` names the coding agent."""
+
+    harness: str | None = None
+    conversation_id: str | None = None
+    call_id: str | None = None
+    at: str | None = None
+    quote: str | None = None
+
+
+class Detail(Struct, frozen=True):
+    """How one field of `Details` behaves."""
+
+    label: str | None = None
+    """The label of its line on the decision's page, which shows `str` of each value. None for no line."""
+    from_text: Callable[[str], object] = str
+    """Reads one value back from that line."""
+    wins_merge: object = None
+    """The value that is kept if two branches set different ones. By default the smaller is."""
+
+
+class Details(Struct, frozen=True):
+    """The details of one decision. A field is either a tuple that only grows, or a single value."""
+
+    decided_by: Annotated[Decider | None, Detail("Decided by", Decider, wins_merge=Decider.HUMAN)] = None
+    files: Annotated[tuple[str, ...], Detail("Files")] = ()
+    tags: Annotated[tuple[str, ...], Detail("Tags")] = ()
+    due: Annotated[date | None, Detail("Due", date.fromisoformat)] = None
+    settles: Annotated[tuple[Settled, ...], Detail("Settles", Settled)] = ()
+    evidence: Annotated[tuple[Evidence, ...], Detail()] = ()
+    synced_with: Annotated[str | None, Detail()] = None
+    """A file outside the ledger that held the same answer when this decision was made."""
+
+    def plus(self, more: "Details") -> "Details":
+        """These details with more added: tuples grow, and a single value replaces the old one."""
+        fields = asdict(self)
+        for name, value in asdict(more).items():
+            if isinstance(value, tuple):
+                fields[name] = tuple(dict.fromkeys(fields[name] + value))
+            elif value is not None:
+                fields[name] = value
+        return Details(**fields)
+
+    def for_reply(self, names: Iterable[str]) -> dict[str, Any]:
+        """The named fields as a reply holds them: a tuple as a list, and a date as text."""
+        fields = {name: getattr(self, name) for name in names}
+        for name, value in fields.items():
+            if isinstance(value, tuple | date):
+                fields[name] = list(value) if isinstance(value, tuple) else value.isoformat()
+        return fields
+
+
+NO_DETAILS = Details()
+DETAIL_FIELDS: dict[str, Detail] = {
+    name: hint.__metadata__[0] for name, hint in get_type_hints(Details, include_extras=True).items()
+}

@@ -65,7 +65,7 @@ def test_the_model_settings_example_is_valid(monkeypatch):
     monkeypatch.delenv("DECIDED_MODEL_BACKEND")
     settings.path().parent.mkdir(parents=True)
     settings.path().write_text(blocks("docs/capture.md", "toml")[0])
-    assert settings.load().name == "qwen3"
+    assert settings.load(agents=[]).name == "qwen3"
 
 
 def test_the_python_example_runs(empty, monkeypatch):

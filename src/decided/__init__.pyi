@@ -1,6 +1,7 @@
 # The public API. `__init__.py` reads this file to learn where each name lives.
 
 from . import cli as cli
+from .capture.costs import costs as costs
 from .capture.inbox import dismiss as dismiss
 from .capture.inbox import inbox as inbox
 from .capture.inbox import promote as promote
@@ -81,7 +82,6 @@ from .ledger.replies import OpenReply as OpenReply
 from .ledger.replies import OutdatedLine as OutdatedLine
 from .ledger.replies import Recovery as Recovery
 from .ledger.replies import RepairReply as RepairReply
-from .llm.calls import costs as costs
 from .recall.briefing import recall_briefing as recall_briefing
 from .recall.commits import check_commit as check_commit
 from .recall.precedent import precedent as precedent

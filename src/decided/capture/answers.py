@@ -14,8 +14,9 @@ from decided.capture.replies import Item
 from decided.core import limits
 from decided.core.details import Decider
 from decided.core.times import as_utc, stamp
+from decided.core.untyped_json import Row, as_map, as_text, parse
 from decided.harnesses import transcripts
-from decided.harnesses.rows import Answer, Harness, Questions, Row, as_map, as_text, parse
+from decided.harnesses.transcript_format import Answer, Questions, TranscriptFormat
 from decided.harnesses.transcripts import Transcript
 from decided.llm.redaction import mask_secrets
 
@@ -38,23 +39,23 @@ class Position(Struct, frozen=True):
 class Pairing:
     """Pairs each result with the call that asked."""
 
-    def __init__(self, harness: Harness) -> None:
-        self.harness = harness
+    def __init__(self, transcript_format: TranscriptFormat) -> None:
+        self.format = transcript_format
         self.questions: dict[str, Questions] = {}
         self.offsets: dict[str, int] = {}
-        self.signs = harness.signs
+        self.signs = transcript_format.question_signs
 
     def take(self, row: Row, offset: int = 0) -> list[Answer]:
         found = []
-        for call_id, answers in list(self.harness.answers(row, self.questions)):
+        for call_id, answers in list(self.format.answers(row, self.questions)):
             self._drop(call_id)
             found += answers
-        for call_id, questions in self.harness.calls(row):
+        for call_id, questions in self.format.questions(row):
             if call_id and call_id.isascii():
                 self.questions[call_id], self.offsets[call_id] = questions, offset
         for call_id in list(self.questions)[:-_MOST_WAITING]:
             self._drop(call_id)
-        self.signs = (*self.harness.signs, *map(str.encode, self.questions))
+        self.signs = (*self.format.question_signs, *map(str.encode, self.questions))
         return found
 
     def _drop(self, call_id: str) -> None:
@@ -64,7 +65,7 @@ class Pairing:
 
 def read(transcript: Transcript, position: Position, project: str) -> tuple[list[Item], Position, int]:
     """The new answers, the new position, and how many bytes were read."""
-    pairing = Pairing(transcript.harness)
+    pairing = Pairing(transcript.format)
     items: list[Item] = []
     with transcripts.opened(transcript) as file:
         start = offset = 0 if transcript.compressed else _resume(file, position, pairing)
@@ -132,7 +133,7 @@ def _items(
             ts=time_of(row, transcript),
             source=Decider.HUMAN,
             project=project,
-            harness=transcript.harness.name,
+            harness=transcript.format.name,
             conversation_id=position.conversation_id,
             header=answer.header and clean(answer.header),
             question=question,

@@ -1,7 +1,6 @@
 """The conversations that may be captured. Of any other, only the first rows are read, and nothing is kept."""
 
 from collections.abc import Iterator
-from pathlib import PurePath
 from typing import NamedTuple
 
 import msgspec
@@ -11,13 +10,10 @@ from decided.capture.answers import Position
 from decided.capture.replies import Registered
 from decided.core.caller import Notify
 from decided.core.text import one_line
-from decided.harnesses import transcripts
+from decided.harnesses import own_calls, transcripts
 from decided.harnesses.transcripts import Transcript
 from decided.system.files import os_cause
 from decided.system.sqlite import Db
-
-OWN_CALL = "decided-own-call-"
-"""How the name of the folder that our own model calls run in starts."""
 
 
 class Conversation(NamedTuple):
@@ -59,6 +55,6 @@ def _start(transcript: Transcript, notify: Notify) -> Position | None:
     except OSError as error:
         notify(f"Cannot read {transcript.path}: {os_cause(error)}.")
         return None
-    if origin is None or PurePath(origin.cwd).name.startswith(OWN_CALL):
+    if origin is None or own_calls.is_scratch_folder(origin.cwd):
         return None
     return Position(origin.cwd, one_line(origin.conversation_id or "", 200), origin.is_subagent)

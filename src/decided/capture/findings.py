@@ -11,9 +11,9 @@ from decided.capture.replies import Citation, Item
 from decided.capture.turns import FORM, Turn
 from decided.core import limits
 from decided.core.details import Decider
+from decided.core.model_call import Request
 from decided.core.text import one_line
-from decided.llm.backends import Request
-from decided.llm.calls import closed
+from decided.llm.calls import object_schema
 from decided.llm.redaction import mask
 
 _CATEGORIES = [
@@ -28,7 +28,7 @@ _CATEGORIES = [
     "other",
 ]
 _TEXT = {"type": "string"}
-_DECISION = closed(
+_DECISION = object_schema(
     id={"type": ["string", "null"]},
     title=_TEXT,
     summary=_TEXT,
@@ -37,7 +37,7 @@ _DECISION = closed(
     rationale=_TEXT,
     rejected_alternative={"type": ["string", "null"]},
     files={"type": "array", "items": _TEXT},
-    citations={"type": "array", "items": closed(turn={"type": "integer"}, quote=_TEXT)},
+    citations={"type": "array", "items": object_schema(turn={"type": "integer"}, quote=_TEXT)},
 )
 _INSTRUCTIONS = f"""\
 You read a conversation between a person and a coding agent, and list the decisions made in it. The
@@ -53,7 +53,7 @@ _SHORTEST_QUOTE, _LONGEST_QUOTE = 4, 500
 def request(turns: list[Turn], known: list[Item]) -> Request:
     before = "".join(f"{item.id}: {one_line(item.question, 200)}\n" for item in known)
     text = f"Found before:\n{before}\n" * bool(known) + f"The conversation:\n{rendering.render(turns)}"
-    return Request(_INSTRUCTIONS, text, closed(decisions={"type": "array", "items": _DECISION}))
+    return Request(_INSTRUCTIONS, text, object_schema(decisions={"type": "array", "items": _DECISION}))
 
 
 def believed(reply: dict[str, Any], turns: list[Turn], blank: Item, cwd: str) -> Iterator[Item]:

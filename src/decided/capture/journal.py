@@ -83,8 +83,9 @@ def _day(field: str, value: str | date) -> date:
 
 def _summary(db: Db, entries: list[JournalEntry], notify: Notify) -> str | None:
     """The model may reword, so people's answers follow its account as they were given."""
-    from decided.llm.backends import Request
-    from decided.llm.calls import Model, ModelError, calling, closed
+    from decided.capture.costs import model_turn, recorded_model
+    from decided.core.model_call import Request
+    from decided.llm.calls import ModelError, object_schema
 
     consenting = {project.name for project in projects.registered(db) if project.mine and not project.paused}
     sent = [entry for entry in entries if entry.project in consenting]
@@ -99,11 +100,17 @@ def _summary(db: Db, entries: list[JournalEntry], notify: Notify) -> str | None:
         for e in sent
     )
     text = "\n".join(json.dumps(fact, ensure_ascii=False) for fact in facts)
-    request, model = Request(_INSTRUCTIONS, text, closed(account={"type": "string"})), Model(db)
-    with calling(db) as may_call:
+    request, model = (
+        Request(_INSTRUCTIONS, text, object_schema(account={"type": "string"})),
+        recorded_model(db),
+    )
+    with model_turn(db) as may_call:
         unasked = "only unpaused projects added with --mine are sent to a model" if not sent else None
         obstacle = (
-            unasked or model.missing or model.too_long(request) or (None if may_call else "the model is busy")
+            unasked
+            or model.why_unavailable
+            or model.too_long(request)
+            or (None if may_call else "the model is busy")
         )
         try:
             account = None if obstacle else mask(model.ask(request)["account"]).strip()

@@ -10,13 +10,14 @@ from msgspec.structs import replace
 
 from decided.capture import findings, schedule, store, turns
 from decided.capture.conversations import Conversation
+from decided.capture.costs import recorded_model
 from decided.capture.replies import CaptureReply, Item, Outgoing, Skip
 from decided.capture.schedule import Progress
 from decided.core import limits
 from decided.core.caller import Notify
 from decided.core.details import Decider
-from decided.llm.backends import Request
-from decided.llm.calls import Model, ModelError, estimated_tokens
+from decided.core.model_call import Request
+from decided.llm.calls import ModelError, estimated_tokens
 from decided.system.files import os_cause
 from decided.system.sqlite import Db, transaction
 
@@ -28,7 +29,7 @@ class Miner:
         self, db: Db, reply: CaptureReply, clock: Callable[[], float] | None, notify: Notify
     ) -> None:
         self._db, self._reply, self._clock, self._notify = db, reply, clock, notify
-        self._model = Model(db)
+        self._model = recorded_model(db)
 
     def take(self, conversation: Conversation, *, has_ended: bool) -> None:
         progress, transcript = _load(self._db, conversation), conversation.transcript
@@ -51,8 +52,8 @@ class Miner:
         self._reply.model_calls = self._model.calls
 
     def _pass(self, conversation: Conversation, progress: Progress) -> None:
-        if self._model.missing and not self._reply.dry_run:
-            progress.skip = self._model.missing
+        if self._model.why_unavailable and not self._reply.dry_run:
+            progress.skip = self._model.why_unavailable
             return
         try:
             said = turns.read(conversation.transcript, conversation.position.cwd)
@@ -146,7 +147,7 @@ def _blank(conversation: Conversation) -> Item:
         ts="",
         source=Decider.AGENT,
         project=conversation.project.name,
-        harness=conversation.transcript.harness.name,
+        harness=conversation.transcript.format.name,
         conversation_id=conversation.id,
         header=None,
         question="",

@@ -105,9 +105,9 @@ def _mine(
     notify: Notify,
 ) -> None:
     from decided.capture import mining
-    from decided.llm.calls import calling
+    from decided.capture.costs import model_turn
 
-    with calling(db) as may_call:
+    with model_turn(db) as may_call:
         if not may_call:
             notify("Another capture is asking the model, so this one took only people's answers.")
             return

@@ -17,8 +17,9 @@ from decided.capture.answers import time_of
 from decided.capture.conversations import Conversation
 from decided.core.caller import Notify
 from decided.core.times import seconds_of
+from decided.core.untyped_json import as_map, parse
 from decided.harnesses import transcripts
-from decided.harnesses.rows import Action, as_map, parse
+from decided.harnesses.transcript_format import Action
 from decided.system import git
 from decided.system.sqlite import transaction
 
@@ -77,7 +78,7 @@ def read(project: str, notify: Notify, *, dry_run: bool) -> list[Trace]:
 def _followed(conversation: Conversation, known: Trace | None) -> Trace:
     transcript = conversation.transcript
     resumes = known is not None and known.size < transcript.size and not transcript.compressed
-    trace = known if known and resumes else Trace(conversation.id, transcript.harness.name)
+    trace = known if known and resumes else Trace(conversation.id, transcript.format.name)
     # The longest first, since a worktree may lie inside the main checkout.
     roots = sorted(git.checkouts_of(Path(conversation.project.path)), key=lambda root: -len(root.parts))
     with transcripts.opened(transcript) as file:
@@ -89,7 +90,7 @@ def _followed(conversation: Conversation, known: Trace | None) -> Trace:
             trace.offset += length
             if any(sign in line for sign in (*_SIGNS, *map(str.encode, trace.waiting))):
                 row = as_map(parse(line))
-                for action in transcript.harness.actions(row):
+                for action in transcript.format.actions(row):
                     at = seconds_of(time_of(row, transcript)) or 0
                     if action.kind != "edit":
                         _note_commits(trace, action, at)

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 from decided.capture.answers import Pairing, time_of
 from decided.core import limits
+from decided.core.untyped_json import as_map, parse
 from decided.harnesses import transcripts
-from decided.harnesses.rows import as_map, parse
 from decided.harnesses.transcripts import Transcript
 from decided.llm.redaction import mask
 
@@ -20,7 +20,7 @@ class Turn(NamedTuple):
 
 def read(transcript: Transcript, cwd: str) -> list[Turn] | None:
     """None if the transcript is over the limit. A turn keeps its number as the transcript grows."""
-    turns, pairing, size = [], Pairing(transcript.harness), 0
+    turns, pairing, size = [], Pairing(transcript.format), 0
     if transcript.size > limits.MINED_BYTES:
         return None
     with transcripts.opened(transcript) as file:
@@ -28,7 +28,7 @@ def read(transcript: Transcript, cwd: str) -> list[Turn] | None:
             if (size := size + length) > limits.MINED_BYTES:
                 return None
             row = as_map(parse(line))
-            said = [*transcript.harness.said(row)]
+            said = [*transcript.format.messages(row)]
             said += [
                 (FORM, f"{each.question}\n{each.answer}\n{each.note or ''}") for each in pairing.take(row)
             ]

@@ -5,6 +5,7 @@ from itertools import groupby
 from typing import Annotated
 
 from decided.capture import run
+from decided.capture.costs import costs as read_costs
 from decided.capture.journal import journal as read_journal
 from decided.capture.projects import handle_for
 from decided.capture.replies import CaptureReply, Costs, Journal
@@ -15,7 +16,6 @@ from decided.cli.output import note, print_json, reply
 from decided.core import times
 from decided.core.errors import invalid
 from decided.core.text import counted, one_line
-from decided.llm.calls import costs as read_costs
 
 
 def capture(

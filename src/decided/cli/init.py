@@ -5,6 +5,7 @@ from typing import Annotated
 from decided.cli import options as shared
 from decided.cli.options import flag, text_option
 from decided.cli.output import file_notes, reply
+from decided.harnesses import registry
 from decided.install.init import init as set_up
 from decided.install.replies import InitReply
 
@@ -12,7 +13,7 @@ from decided.install.replies import InitReply
 def init(
     *,
     agent: Annotated[
-        list[str] | None, text_option("--agent", "Also set up claude, codex or all.", "NAME")
+        list[str] | None, text_option("--agent", f"Also set up {', '.join(registry.names())} or all.", "NAME")
     ] = None,
     capture: Annotated[
         bool, flag("--capture", "Also register the project, and capture after each turn.")

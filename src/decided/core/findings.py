@@ -5,6 +5,7 @@ from enum import StrEnum
 
 class Kind(StrEnum):
     """What a finding of `verify` is about. docs/gate.md explains each."""
+
     DEFERRED_WITHOUT_MARKER = "DEFERRED_WITHOUT_MARKER"
     MARKER_WITHOUT_DECISION = "MARKER_WITHOUT_DECISION"
     STALE_MARKER = "STALE_MARKER"

@@ -94,12 +94,18 @@ def limit(value: int | None) -> int | None:
     return value
 
 
+def one_of(field: str, value: object, allowed: Collection[str], advice: str = "") -> str:
+    """The allowed word that `value` spells, in any letter case. `advice` ends the error if there is none."""
+    word = str(value).strip().lower().replace("cancelled", "canceled")
+    if word not in allowed:
+        message = f"{field} must be one of {', '.join(allowed)}, not '{one_line(str(value), 40)}'.{advice}"
+        raise invalid(field, message, allowed=list(allowed))
+    return word
+
+
 def choice(field: str, value: object, kind: type[_Choice], advice: str = "") -> _Choice:
-    try:
-        return kind(str(value).strip().lower().replace("cancelled", "canceled"))
-    except ValueError:
-        message = f"{field} must be one of {', '.join(kind)}, not '{one_line(str(value), 40)}'.{advice}"
-        raise invalid(field, message, allowed=[member.value for member in kind]) from None
+    """As `one_of`, for the members of an enum."""
+    return kind(one_of(field, value, [member.value for member in kind], advice))
 
 
 def known_name(what: str, written: str, known: Collection[str], fault: Callable[..., DecisionError]) -> str:

@@ -50,6 +50,7 @@ class Status(StrEnum):
 
 class Origin(StrEnum):
     """How a decision entered the ledger: asked in an interview, recorded, or captured from a conversation."""
+
     ASKED = "asked"
     RECORDED = "recorded"
     CAPTURED = "captured"

@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter
-from itertools import repeat
 
 from decided.features.model import UNPLACED, CodeChange, FeatureLog, Placement
 from decided.features.profiles import ALIKE, Profiles
@@ -19,17 +18,13 @@ CHORE = re.compile(
 def place(
     log: FeatureLog, groups: list[list[CodeChange]], methods: dict[str, Method], topics: Topics
 ) -> Profiles:
-    profiles, waiting, chores = Profiles(), list[tuple[CodeChange, list[CodeChange]]](), []
+    """Put each group of changes into a feature, and return the features' profiles."""
+    profiles, chores = Profiles(), []
     misread = _misread(log, groups, topics)
-    sizes = Counter(placement.feature for placement in log.placements.values())
-    vacant = set(misread.values()) - sizes.keys()
-    for group in groups:
-        if sizes and (feature := _home(log, group, sizes)):
-            _put(log, group, feature, methods)
-            for change in group if feature != UNPLACED else ():
-                profiles.add(feature, topics.of_changes([change]))
-        else:
-            waiting += zip(group, repeat(group))
+    occupied = {placement.feature for placement in log.placements.values()}
+    vacant = set(misread.values()) - occupied
+    new_groups = _keep_earlier_places(log, groups, methods, topics, profiles)
+    waiting = [(change, group) for group in new_groups for change in group]
     # In order of time, so that what a feature touched later does not draw what came before.
     for change, group in sorted(waiting, key=lambda pair: pair[0].started):
         vector = topics.of_changes([change])
@@ -50,8 +45,28 @@ def place(
     for group in chores:  # Its feature may have begun after it.
         if feature := profiles.nearest(topics.of_changes(group)):
             _put(log, group, feature, methods)
-    _join_alike(log, profiles, first_build=not sizes)
+    _join_alike(log, profiles, first_build=not occupied)
     return profiles
+
+
+def _keep_earlier_places(
+    log: FeatureLog,
+    groups: list[list[CodeChange]],
+    methods: dict[str, Method],
+    topics: Topics,
+    profiles: Profiles,
+) -> list[list[CodeChange]]:
+    """Put each group that an earlier build placed into the same feature, and return the other groups."""
+    sizes = Counter(placement.feature for placement in log.placements.values())
+    new_groups = []
+    for group in groups:
+        if sizes and (feature := _home(log, group, sizes)):
+            _put(log, group, feature, methods)
+            for change in group if feature != UNPLACED else ():
+                profiles.add(feature, topics.of_changes([change]))
+        else:
+            new_groups.append(group)
+    return new_groups
 
 
 def _misread(log: FeatureLog, groups: list[list[CodeChange]], topics: Topics) -> dict[str, str]:

@@ -1,20 +1,23 @@
-"""Claude Code's transcripts."""
+"""Claude Code: its settings files, its hooks, its transcripts, and `claude -p`."""
 
+import json
 import re
 from collections.abc import Iterator
+from typing import Any
 
-from decided.harnesses.rows import (
+from decided.core.model_call import Request, Result
+from decided.core.untyped_json import Row, as_count, as_map, as_maps, as_number, as_text, parse
+from decided.harnesses import own_calls
+from decided.harnesses.harness import Harness, Hooks, McpSettings
+from decided.harnesses.hook_events import EDIT_TOOLS
+from decided.harnesses.transcript_format import (
     Action,
     Answer,
     ConversationStart,
-    Harness,
     Questions,
-    Row,
+    TranscriptFormat,
     answered,
-    as_map,
-    as_maps,
     as_prose,
-    as_text,
 )
 
 _ASK = "AskUserQuestion"
@@ -22,7 +25,7 @@ _NO_ANSWER = ("[No preference]", "(notes only)")
 _WRAPPERS = ("<command-", "<local-command-", "<bash-", "<task-notification>", "[Request interrupted")
 
 
-def _origin(row: Row) -> ConversationStart | None:
+def _start(row: Row) -> ConversationStart | None:
     cwd = as_text(row.get("cwd"))
     return (
         ConversationStart(cwd, as_text(row.get("sessionId")) or None, row.get("isSidechain") is True)
@@ -31,7 +34,7 @@ def _origin(row: Row) -> ConversationStart | None:
     )
 
 
-def _calls(row: Row) -> Iterator[tuple[str, Questions]]:
+def _questions(row: Row) -> Iterator[tuple[str, Questions]]:
     for block in _blocks(row):
         if block.get("type") == "tool_use" and block.get("name") == _ASK:
             yield as_text(block.get("id")), as_maps(as_map(block.get("input")).get("questions"))
@@ -44,7 +47,7 @@ def _answers(row: Row, waiting: dict[str, Questions]) -> Iterator[tuple[str, lis
         if block.get("type") != "tool_result" or call_id not in waiting:
             continue
         questions = [] if block.get("is_error") else waiting[call_id]
-        given = as_map(result.get("answers")) if result else _in_prose(block, questions)
+        given = as_map(result.get("answers")) if result else _answers_in_prose(block, questions)
         found, response = [], as_text(result.get("response"))
         for number, question in enumerate(questions):
             key = str(question.get("question"))
@@ -61,12 +64,17 @@ def _answers(row: Row, waiting: dict[str, Questions]) -> Iterator[tuple[str, lis
         yield call_id, found
 
 
-def _in_prose(block: Row, questions: Questions) -> Row:
-    """Without `toolUseResult` there is only `"Q"="A", "Q"="A". You can…`, which escapes no quotes."""
+def _answers_in_prose(block: Row, questions: Questions) -> Row:
+    """The answers by question, from an older row that has no `toolUseResult`.
+
+    Such a row has only the text `"Q"="A", "Q"="A". You can…`, in which quotes are not escaped.
+    """
     prose = as_prose(block.get("content"))
     keys = [str(question.get("question")) for question in questions]
     starts = sorted((at, key) for key in keys if (at := prose.find(f'"{key}"="')) >= 0)
-    ends = [at for at, _ in starts[1:]] + [len(prose)] * bool(starts)
+    if not starts:
+        return {}
+    ends = [at for at, _ in starts[1:]] + [len(prose)]
     parts = {key: prose[at + len(key) + 4 : end] for (at, key), end in zip(starts, ends, strict=True)}
     return {
         key: part.partition('" user notes:')[0] if '" user notes:' in part else part.rpartition('"')[0]
@@ -74,7 +82,7 @@ def _in_prose(block: Row, questions: Questions) -> Row:
     }
 
 
-def _said(row: Row) -> Iterator[tuple[str, str]]:
+def _messages(row: Row) -> Iterator[tuple[str, str]]:
     attachment = as_map(row.get("attachment"))
     if any(row.get(flag) for flag in ("isMeta", "isCompactSummary", "isSidechain")):
         return
@@ -115,15 +123,52 @@ def _blocks(row: Row) -> list[Row]:
     return [{"type": "text", "text": content}] if isinstance(content, str) else as_maps(content)
 
 
+def _edited_paths(tool_input: Any) -> list[str]:
+    paths = (as_map(tool_input).get(key) for key in ("file_path", "notebook_path"))
+    return [path for path in paths if isinstance(path, str)]
+
+
+def _ask_model(request: Request, model_name: str | None) -> Result:
+    arguments = ["-p", "--output-format", "json", "--json-schema", json.dumps(request.schema)]
+    # On Windows, npm starts it through a batch file, which ends an argument at a line end.
+    arguments += ["--system-prompt", " ".join(request.instructions.split())]
+    arguments += ["--tools", "", "--strict-mcp-config", "--safe-mode", "--no-session-persistence"]
+    if model_name:
+        arguments += ["--model", model_name]
+    with own_calls.scratch_folder() as folder:
+        output, failure = own_calls.run("claude", arguments, request.text, folder)
+    printed = parse(output)
+    reply = as_maps(printed)[-1] if as_maps(printed) else as_map(printed)  # In verbose mode it prints a list.
+    usage, value, error = as_map(reply.get("usage")), reply.get("structured_output"), None
+    if reply.get("is_error") or value is None:
+        error = as_text(reply.get("result")) or failure or "it gave no reply"
+    sent = [as_count(usage.get(f"{kind}input_tokens")) for kind in ("", "cache_creation_", "cache_read_")]
+    return Result(
+        value,
+        error,
+        input_tokens=None if sent[0] is None else sum(filter(None, sent)),
+        output_tokens=as_count(usage.get("output_tokens")),
+        cost_usd=as_number(reply.get("total_cost_usd")),
+    )
+
+
 CLAUDE = Harness(
-    "claude-code",
-    "CLAUDE_CONFIG_DIR",
-    ".claude*",
-    ("projects",),
-    (_ASK.encode(),),
-    _origin,
-    _calls,
-    _answers,
-    _said,
-    _actions,
+    name="claude",
+    skills_folder=".claude/skills",
+    instructions_file="CLAUDE.md",
+    hooks=Hooks(".claude/settings.json", EDIT_TOOLS, _edited_paths),
+    mcp=McpSettings(".mcp.json", "json"),
+    transcripts=TranscriptFormat(
+        name="claude-code",
+        account_variable="CLAUDE_CONFIG_DIR",
+        account_glob=".claude*",
+        folders=("projects",),
+        question_signs=(_ASK.encode(),),
+        start=_start,
+        questions=_questions,
+        answers=_answers,
+        messages=_messages,
+        actions=_actions,
+    ),
+    ask_model=_ask_model,
 )

@@ -1,21 +1,24 @@
-"""Codex's transcripts."""
+"""Codex: its settings files, its hooks, its transcripts, and `codex exec`."""
 
+import json
 import re
 from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
 
-from decided.harnesses.rows import (
+from decided.core.model_call import Request, Result
+from decided.core.untyped_json import Row, as_count, as_map, as_maps, as_text, parse
+from decided.harnesses import own_calls
+from decided.harnesses.harness import Harness, Hooks, McpSettings
+from decided.harnesses.hook_events import EDIT_TOOLS
+from decided.harnesses.transcript_format import (
     Action,
     Answer,
     ConversationStart,
-    Harness,
     Questions,
-    Row,
+    TranscriptFormat,
     answered,
-    as_map,
-    as_maps,
     as_prose,
-    as_text,
-    parse,
 )
 
 _ASK, _ASK_LATER = "request_user_input", "request_user_input_async"
@@ -32,7 +35,7 @@ _WRAPPERS = (
 )
 
 
-def _origin(row: Row) -> ConversationStart | None:
+def _start(row: Row) -> ConversationStart | None:
     meta = as_map(row.get("payload"))
     if row.get("type") != "session_meta" or not as_text(meta.get("cwd")):
         return None
@@ -41,15 +44,15 @@ def _origin(row: Row) -> ConversationStart | None:
     )
 
 
-def _calls(row: Row) -> Iterator[tuple[str, Questions]]:
+def _questions(row: Row) -> Iterator[tuple[str, Questions]]:
     item = _item(row)
     if item.get("type") == "function_call" and item.get("name") in (_ASK, _ASK_LATER):
-        yield as_text(item.get("call_id")), as_maps(_inner(item.get("arguments")).get("questions"))
+        yield as_text(item.get("call_id")), as_maps(_nested_json(item.get("arguments")).get("questions"))
 
 
 def _answers(row: Row, waiting: dict[str, Questions]) -> Iterator[tuple[str, list[Answer]]]:
     item = _item(row)
-    call_id, output = as_text(item.get("call_id")), _inner(item.get("output"))
+    call_id, output = as_text(item.get("call_id")), _nested_json(item.get("output"))
     if item.get("type") == "function_call_output" and call_id in waiting and not output.get("accepted"):
         found = []
         for number, question in enumerate(waiting[call_id]):
@@ -64,18 +67,18 @@ def _answers(row: Row, waiting: dict[str, Questions]) -> Iterator[tuple[str, lis
             found += answered(call_id, number, question, ", ".join(labels), note)
         yield call_id, found
     elif item.get("role") == "user" and (text := as_prose(item.get("content"))).startswith(_REPLY):
-        # No call is named as over, since its other questions may be answered later.
+        # The empty id keeps the call waiting, since its other questions may be answered later.
         yield (
             "",
             [
                 found
                 for reply in as_maps(parse(text[len(_REPLY) :].rpartition("</")[0]))
-                for found in _late(reply, waiting)
+                for found in _later_answer(reply, waiting)
             ],
         )
 
 
-def _late(reply: Row, waiting: dict[str, Questions]) -> list[Answer]:
+def _later_answer(reply: Row, waiting: dict[str, Questions]) -> list[Answer]:
     reference = as_text(reply.get("questionItemId"))
     parts = parse(reference)
     call_id, number = (
@@ -87,7 +90,7 @@ def _late(reply: Row, waiting: dict[str, Questions]) -> list[Answer]:
     return answered(call_id, number, question, as_text(reply.get("answer")), "")
 
 
-def _said(row: Row) -> Iterator[tuple[str, str]]:
+def _messages(row: Row) -> Iterator[tuple[str, str]]:
     item = _item(row)
     if item.get("type") == "message" and item.get("role") == "assistant":
         yield "agent", as_prose(item.get("content"))
@@ -99,36 +102,79 @@ def _said(row: Row) -> Iterator[tuple[str, str]]:
 
 
 def _actions(row: Row) -> Iterator[Action]:
-    """Its tools change their names and shapes often, so any call's strings are read."""
+    """Codex often renames and reshapes its tools, so the strings of every call are read."""
     item = _item(row)
     kind, call_id = item.get("type"), as_text(item.get("call_id"))
     if kind in ("function_call", "custom_tool_call"):
-        values = [item.get("input"), *_inner(item.get("arguments")).values()]
+        values = [item.get("input"), *_nested_json(item.get("arguments")).values()]
         text = "\n".join(" ".join(map(as_text, v)) if isinstance(v, list) else as_text(v) for v in values)
         paths = re.findall(_PATCHED, text)
         yield from [Action("edit", "", path.strip()) for path in paths] or [Action("command", call_id, text)]
     elif kind in ("function_call_output", "custom_tool_call_output"):
         output = item.get("output")
-        yield Action("output", call_id, as_text(_inner(output).get("output")) or as_prose(output))
+        yield Action("output", call_id, as_text(_nested_json(output).get("output")) or as_prose(output))
 
 
 def _item(row: Row) -> Row:
     return as_map(row.get("payload")) if row.get("type") == "response_item" else {}
 
 
-def _inner(value: object) -> Row:
+def _nested_json(value: object) -> Row:
     return as_map(parse(value) if isinstance(value, str) else value)
 
 
+def _edited_paths(tool_input: Any) -> list[str]:
+    """The first 20 files that a patch touches."""
+    values = tool_input.values() if isinstance(tool_input, dict) else [tool_input]
+    patch = "\n".join(value for value in values if isinstance(value, str))
+    return re.findall(r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\s*$", patch)[:20]
+
+
+def _ask_model(request: Request, model_name: str | None) -> Result:
+    with own_calls.scratch_folder() as folder:
+        schema = Path(folder, "schema.json")
+        schema.write_text(json.dumps(request.schema))
+        arguments = ["exec", "--json", "--output-schema", str(schema), "--ephemeral", "--skip-git-repo-check"]
+        arguments += ["--disable", "hooks", "--disable", "shell_tool", "-s", "read-only"]
+        arguments += ["-c", 'web_search="disabled"', "-c", "agents.enabled=false"]
+        if model_name:
+            arguments += ["--model", model_name]
+        prompt = f"{request.instructions}\n\n{request.text}"
+        output, failure = own_calls.run("codex", [*arguments, "-"], prompt, folder)
+    events = [as_map(parse(line)) for line in output.splitlines()]
+    items = [as_map(event.get("item")) for event in events if event.get("type") == "item.completed"]
+    texts = [as_text(item.get("text")) for item in items if item.get("type") == "agent_message"]
+    last = {as_text(event.get("type")): event for event in events}
+    usage = as_map(last.get("turn.completed", {}).get("usage"))
+    error = as_text(as_map(last.get("turn.failed", {}).get("error")).get("message")) or failure
+    value = parse(texts[-1]) if texts else None
+    return Result(
+        value,
+        error if value is None else None,
+        input_tokens=as_count(usage.get("input_tokens")),
+        output_tokens=as_count(usage.get("output_tokens")),
+    )
+
+
 CODEX = Harness(
-    "codex",
-    "CODEX_HOME",
-    ".codex*",
-    ("sessions", "archived_sessions"),
-    (_ASK.encode(), _REPLY[1:-1].encode()),
-    _origin,
-    _calls,
-    _answers,
-    _said,
-    _actions,
+    name="codex",
+    skills_folder=".agents/skills",
+    instructions_file="AGENTS.md",
+    hooks=Hooks(
+        ".codex/hooks.json", EDIT_TOOLS, _edited_paths, next_step="approve them with /hooks in Codex"
+    ),
+    mcp=McpSettings(".codex/config.toml", "toml"),
+    transcripts=TranscriptFormat(
+        name="codex",
+        account_variable="CODEX_HOME",
+        account_glob=".codex*",
+        folders=("sessions", "archived_sessions"),
+        question_signs=(_ASK.encode(), _REPLY[1:-1].encode()),
+        start=_start,
+        questions=_questions,
+        answers=_answers,
+        messages=_messages,
+        actions=_actions,
+    ),
+    ask_model=_ask_model,
 )

@@ -5,6 +5,7 @@ from typing import Any
 from msgspec import Struct
 
 EDIT_TOOLS = ("Edit", "Write", "MultiEdit", "NotebookEdit", "apply_patch")
+"""The tools with which Claude Code and Codex edit files. Both are given this one list."""
 CAPTURE_EVENTS = ("Stop", "PreCompact", "SessionEnd")
 
 

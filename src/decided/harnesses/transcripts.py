@@ -11,16 +11,16 @@ from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 from decided.core import limits
-from decided.harnesses.claude import CLAUDE
-from decided.harnesses.codex import CODEX
-from decided.harnesses.rows import ConversationStart, Harness, as_map, parse
+from decided.core.untyped_json import as_map, parse
+from decided.harnesses import registry
+from decided.harnesses.transcript_format import ConversationStart, TranscriptFormat
 
 _PLAIN, _COMPRESSED = ".jsonl", ".jsonl.zst"
 _FIRST_ROWS = 500
 
 
 class Transcript(NamedTuple):
-    harness: Harness
+    format: TranscriptFormat
     path: str
     size: int
     changed_at: float
@@ -31,20 +31,21 @@ class Transcript(NamedTuple):
 
 
 def find() -> Iterator[Transcript]:
-    """No link is followed, except that an account's own folder may be one."""
-    for harness in (CLAUDE, CODEX):
-        named = [Path(folder)] if (folder := os.environ.get(harness.variable)) else []
-        for account in dict.fromkeys(
-            map(os.path.realpath, [*named, *sorted(Path.home().glob(harness.home_glob))])
-        ):
-            for top in (os.path.join(account, name) for name in harness.folders):
-                yield from () if os.path.islink(top) else _under(harness, top)
+    """Every agent's transcripts. An account's folder may be a link; no link inside it is followed."""
+    for each in registry.transcript_formats().values():
+        accounts = sorted(Path.home().glob(each.account_glob))
+        if named := os.environ.get(each.account_variable):
+            accounts.insert(0, Path(named))
+        for account in dict.fromkeys(map(os.path.realpath, accounts)):
+            for top in (os.path.join(account, name) for name in each.folders):
+                if not os.path.islink(top):
+                    yield from _under(each, top)
 
 
-def at(path: str, harness: str) -> Transcript:
-    """Raises `OSError` if it is gone."""
+def at(path: str, format_name: str) -> Transcript:
+    """The transcript at a path that was found earlier. Raises `OSError` if it is gone."""
     status = os.lstat(path)
-    return Transcript(CLAUDE if harness == CLAUDE.name else CODEX, path, status.st_size, status.st_mtime)
+    return Transcript(registry.transcript_formats()[format_name], path, status.st_size, status.st_mtime)
 
 
 @contextmanager
@@ -88,12 +89,12 @@ def origin_of(transcript: Transcript) -> ConversationStart | None:
     """Where the conversation began. None if it does not say yet."""
     with opened(transcript) as file:
         rows = (as_map(parse(line)) for _, line in islice(lines(file), _FIRST_ROWS) if b'"cwd"' in line)
-        origin = next(filter(None, map(transcript.harness.origin, rows)), None)
+        origin = next(filter(None, map(transcript.format.start, rows)), None)
     fallback = os.path.basename(transcript.path).partition(_PLAIN)[0]
     return origin and origin._replace(conversation_id=origin.conversation_id or fallback)
 
 
-def _under(harness: Harness, top: str) -> Iterator[Transcript]:
+def _under(transcript_format: TranscriptFormat, top: str) -> Iterator[Transcript]:
     for folder, _, names in os.walk(top):
         for path in (
             os.path.join(folder, name) for name in sorted(names) if name.endswith((_PLAIN, _COMPRESSED))
@@ -101,4 +102,4 @@ def _under(harness: Harness, top: str) -> Iterator[Transcript]:
             with suppress(OSError):
                 status = os.lstat(path)
                 if stat.S_ISREG(status.st_mode) and path.isprintable():
-                    yield Transcript(harness, path, status.st_size, status.st_mtime)
+                    yield Transcript(transcript_format, path, status.st_size, status.st_mtime)

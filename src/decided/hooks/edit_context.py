@@ -10,6 +10,7 @@ from hashlib import sha256
 from pathlib import Path
 
 from decided.core.errors import DecisionError
+from decided.harnesses import registry
 from decided.harnesses.hook_events import Event
 from decided.recall import quoting
 from decided.recall.search import why
@@ -31,21 +32,22 @@ def about_files(root: Path, event: Event) -> str:
             and _claim(event, path)
         ):
             shown = quoting.fitting(map(quoting.line, found.decisions), _ROOM_FOR_FILES)
-            more = [f"- and {found.total - len(shown)} more: `decided why PATH`"] * (found.total > len(shown))
-            lines += [f"Decisions about {quoting.quote(path, 200)}:", *shown, *more]
+            lines += [f"Decisions about {quoting.quote(path, 200)}:", *shown]
+            if found.total > len(shown):
+                lines.append(f"- and {found.total - len(shown)} more: `decided why PATH`")
     advice = "If your change goes against one, say so and use `decided supersede`."
     return "\n".join([quoting.DATA_NOTICE, *lines, advice]) if lines else ""
 
 
 def _edited(root: Path, event: Event) -> Iterator[str]:
-    """Claude Code names one file. Codex sends a patch, which may touch several."""
-    given = event.tool_input if isinstance(event.tool_input, dict) else {"command": event.tool_input}
-    texts = {key: value for key, value in given.items() if isinstance(value, str)}
-    named = [texts[key] for key in ("file_path", "notebook_path") if key in texts]
-    patched = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\s*$"
-    for path in named or re.findall(patched, "\n".join(texts.values()))[:20]:
-        with suppress(DecisionError):
-            yield re.sub(r"^\.worktrees/[^/]+/", "", root_relative(root, Path(event.cwd or root, path)))
+    """The files that the tool is about to edit, relative to the root. An event does not name its agent."""
+    for hooks in (harness.hooks for harness in registry.HARNESSES if harness.hooks):
+        if event.tool_name in hooks.edit_tools and (paths := hooks.edited_paths(event.tool_input)):
+            for path in paths:
+                with suppress(DecisionError):
+                    relative = root_relative(root, Path(event.cwd or root, path))
+                    yield re.sub(r"^\.worktrees/[^/]+/", "", relative)
+            return
 
 
 def _session_folder(event: Event) -> Path:

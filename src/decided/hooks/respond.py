@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from decided.harnesses.hook_events import CAPTURE_EVENTS, EDIT_TOOLS, Event
+from decided.harnesses.hook_events import CAPTURE_EVENTS, Event
 from decided.system.root import StrPath, find_root, working_in
 
 
@@ -27,7 +27,7 @@ def respond(data: bytes, root: StrPath | None = None) -> dict[str, Any] | None:
         if event.hook_event_name == "SessionStart":
             edit_context.forget_told(event)
             context = recall_briefing(root).briefing
-        elif event.hook_event_name == "PreToolUse" and event.tool_name in EDIT_TOOLS:
+        elif event.hook_event_name == "PreToolUse":
             context = edit_context.about_files(root, event)
         else:
             return None

@@ -4,10 +4,11 @@ from collections.abc import Iterable
 
 from decided.capture import projects
 from decided.core import inputs
+from decided.harnesses import registry
+from decided.harnesses.harness import Harness
 from decided.install import merge_setup, settings_setup, skills, wiring
 from decided.install.plan import Plan
 from decided.install.replies import InitReply
-from decided.install.skills import Agent
 from decided.ledger.project import Project
 from decided.system.lock import locked
 from decided.system.root import StrPath
@@ -36,7 +37,7 @@ def init(
         present = skills.installed(plan)
         if uninstall:
             staying = [each for each in present if named and each not in named]
-            for each in named or Agent:
+            for each in named or registry.HARNESSES:
                 skills.uninstall(plan, each, staying)
                 wiring.uninstall(plan, each)
             if not staying:
@@ -45,7 +46,7 @@ def init(
         else:
             merge_setup.install(plan, project.settings)
             settings_setup.install(plan)
-            for each in named or present or (Agent if capture else ()):
+            for each in named or present or (registry.HARNESSES if capture else ()):
                 skills.install(plan, each)
                 wiring.install(plan, each, capture=capture)
             if capture and not projects.at(projects.list_projects().projects, project.root):
@@ -57,7 +58,9 @@ def init(
     return InitReply(dry_run, bool(plan.changes), plan.changes, plan.left_alone)
 
 
-def _agents(written: str | Iterable[str] | None) -> list[Agent]:
+def _agents(written: str | Iterable[str] | None) -> list[Harness]:
     names = [str(name).strip().lower() for name in inputs.one_or_many("agent", written)]
-    named = {inputs.choice("agent", name, Agent, " For both, give all.") for name in names if name != "all"}
-    return [agent for agent in Agent if agent in named or "all" in names]
+    for name in names:
+        if name != "all":
+            inputs.one_of("agent", name, registry.names(), " For every one, give all.")
+    return [agent for agent in registry.HARNESSES if agent.name in names or "all" in names]

@@ -1,9 +1,10 @@
 """Installing the interview templates as skills, and the instructions that go with them."""
 
 import re
-from enum import StrEnum
 
 from decided.core.text import with_lf
+from decided.harnesses import registry
+from decided.harnesses.harness import Harness
 from decided.install import blocks, templates
 from decided.install.plan import Plan
 
@@ -11,20 +12,15 @@ _WHAT = "the block on when to record a decision"
 _SEAL = "\n<!-- decided:{} Written by `decided init`, which leaves this file alone once it is edited. -->\n"
 
 
-class Agent(StrEnum):
-    CLAUDE = "claude"
-    CODEX = "codex"
+def installed(plan: Plan) -> list[Harness]:
+    return [
+        agent
+        for agent in registry.HARNESSES
+        if any(_is_as_written(plan.peek(name)) for name in _skill_files(agent))
+    ]
 
 
-_SKILL_FOLDERS = {Agent.CLAUDE: ".claude/skills", Agent.CODEX: ".agents/skills"}
-_INSTRUCTIONS = {Agent.CLAUDE: "CLAUDE.md", Agent.CODEX: "AGENTS.md"}
-
-
-def installed(plan: Plan) -> list[Agent]:
-    return [agent for agent in Agent if any(_is_as_written(plan.peek(name)) for name in _skill_files(agent))]
-
-
-def install(plan: Plan, agent: Agent) -> None:
+def install(plan: Plan, agent: Harness) -> None:
     for name, text in _skill_files(agent).items():
         data = plan.read(name)
         sealed = text + _SEAL.format(blocks.digest(text))
@@ -35,7 +31,7 @@ def install(plan: Plan, agent: Agent) -> None:
     blocks.put(plan, _instructions_file(plan, agent), blocks.HTML, templates.instructions(), _WHAT)
 
 
-def uninstall(plan: Plan, agent: Agent, staying: list[Agent]) -> None:
+def uninstall(plan: Plan, agent: Harness, staying: list[Harness]) -> None:
     for name in _skill_files(agent):
         data = plan.peek(name)
         if _is_as_written(data):
@@ -43,20 +39,20 @@ def uninstall(plan: Plan, agent: Agent, staying: list[Agent]) -> None:
         elif data is not None:
             plan.leave(name, "it has been edited")
     needed = {plan.real(_instructions_file(plan, other)) for other in staying}
-    for name in dict.fromkeys((_INSTRUCTIONS[agent], _instructions_file(plan, agent))):
+    for name in dict.fromkeys((agent.instructions_file, _instructions_file(plan, agent))):
         if plan.peek(name) is not None and plan.real(name) not in needed:
             blocks.remove(plan, name, blocks.HTML, _WHAT)
 
 
-def _skill_files(agent: Agent) -> dict[str, str]:
-    return {f"{_SKILL_FOLDERS[agent]}/{name}/SKILL.md": text for name, text in templates.skills().items()}
+def _skill_files(agent: Harness) -> dict[str, str]:
+    return {f"{agent.skills_folder}/{name}/SKILL.md": text for name, text in templates.skills().items()}
 
 
-def _instructions_file(plan: Plan, agent: Agent) -> str:
-    """A `CLAUDE.md` that imports `AGENTS.md` would show the block twice."""
-    own = plan.peek(_INSTRUCTIONS[agent]) or b""
+def _instructions_file(plan: Plan, agent: Harness) -> str:
+    """The agent's own file, unless that imports `AGENTS.md`: the agent would then read the block twice."""
+    own = plan.peek(agent.instructions_file) or b""
     imports = re.search(rb"(?m)^@(\./)?AGENTS\.md\s*$", own) and not blocks.has_mark(own)
-    return _INSTRUCTIONS[Agent.CODEX if imports else agent]
+    return "AGENTS.md" if imports else agent.instructions_file
 
 
 def _is_as_written(data: bytes | None) -> bool:

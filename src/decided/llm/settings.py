@@ -2,21 +2,24 @@
 
 import os
 import re
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import msgspec
 from msgspec import Meta, Struct
 
 from decided.core import inputs, limits
 from decided.core.errors import DecisionError, invalid
+from decided.core.text import one_line
 from decided.settings import parse_toml
 from decided.system import files
 from decided.system.user_folders import config_folder
 
 
 class ModelSettings(Struct, frozen=True):
-    backend: Literal["auto", "claude", "codex", "url", "none"] = "auto"
+    backend: str = "auto"
+    """`auto`, `url`, `none`, or the name of a coding agent."""
     url: str | None = None
     name: str | None = None
     max_input_tokens: Annotated[int, Meta(gt=0)] = 150_000
@@ -26,8 +29,8 @@ def path() -> Path:
     return config_folder() / "config.toml"
 
 
-def load() -> ModelSettings:
-    """The table `[model]`, and over it the variables `DECIDED_MODEL_<KEY>`."""
+def load(agents: Iterable[str]) -> ModelSettings:
+    """The table `[model]`, overridden by the variables `DECIDED_MODEL_<KEY>`. `agents` may be back ends."""
     try:
         data = files.read(path().parent, path().resolve(), limits.SETTINGS_BYTES)
     except DecisionError as error:
@@ -44,7 +47,11 @@ def load() -> ModelSettings:
     try:
         settings = msgspec.convert(values, ModelSettings, strict=False)
     except msgspec.ValidationError as error:
-        raise _bad(f"{error}. The back ends are auto, claude, codex, url and none.") from None
+        raise _bad(f"{error}.") from None
+    if settings.backend not in (backends := ["auto", *agents, "url", "none"]):
+        raise _bad(
+            f"unknown backend '{one_line(settings.backend, 40)}'. The back ends are {', '.join(backends)}."
+        )
     if settings.backend == "url" and not re.match(r"https?://", settings.url or ""):
         raise _bad('url must be an address such as "http://127.0.0.1:8080/v1".')
     return settings

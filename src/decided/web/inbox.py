@@ -3,9 +3,9 @@
 from msgspec.structs import asdict
 
 from decided.capture import inbox, overview, projects, store
+from decided.capture.costs import costs
 from decided.capture.replies import CaptureReply, Inbox
 from decided.capture.run import capture_conversations
-from decided.llm.calls import costs
 from decided.system.root import working_in
 from decided.web.parameters import InProject, Nothing, Promotion
 from decided.web.replies import InboxState, PromotedItem

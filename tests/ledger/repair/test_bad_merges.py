@@ -61,6 +61,17 @@ def told(repo):
     return found
 
 
+def is_whole(now, ours, theirs, chosen):
+    for decision_id, (asked, outcomes) in (*ours.items(), *theirs.items()):
+        ever = ours.get(decision_id, ((), set()))[1] | theirs.get(decision_id, ((), set()))[1]
+        needed = latest(ever) & outcomes if decision_id not in chosen else set()
+        if decision_id not in now or now[decision_id][0] != asked:
+            return False
+        if decision_id not in chosen and not (now[decision_id][1] <= ever and needed <= now[decision_id][1]):
+            return False
+    return set(now) == set(ours) | set(theirs)
+
+
 def latest(outcomes):
     return {each for each in outcomes if each[0].final} or outcomes
 
@@ -92,24 +103,12 @@ def test_whatever_is_kept_of_a_conflict_the_gate_notices_and_repair_is_exact(rep
     both_changed = {each for each in base if base[each] not in (ours[each], theirs[each])}
     chosen = both_changed if choice.startswith(("our", "their")) else set()
 
-    def is_whole(now):
-        for decision_id, (asked, outcomes) in (*ours.items(), *theirs.items()):
-            ever = ours.get(decision_id, ((), set()))[1] | theirs.get(decision_id, ((), set()))[1]
-            needed = latest(ever) & outcomes if decision_id not in chosen else set()
-            if decision_id not in now or now[decision_id][0] != asked:
-                return False
-            if decision_id not in chosen and not (
-                now[decision_id][1] <= ever and needed <= now[decision_id][1]
-            ):
-                return False
-        return set(now) == set(ours) | set(theirs)
-
     if {"LOST_DECISION", "LEDGER_UNREADABLE"}.isdisjoint(repo.kinds()):
-        assert is_whole(told(repo)), "the gate noticed nothing"
+        assert is_whole(told(repo), ours, theirs, chosen), "the gate noticed nothing"
 
     notes = repo.ok("repair")["changes"]
 
-    assert is_whole(told(repo)), (verb, moment, notes)
+    assert is_whole(told(repo), ours, theirs, chosen), (verb, moment, notes)
     assert not repo.ok("repair")["changed"]
     report = repo.report("--strict")["findings"]
     left = {each["kind"] for each in report if each["decision_id_or_ref"] not in chosen}

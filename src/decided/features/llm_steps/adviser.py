@@ -6,9 +6,11 @@ from hashlib import sha256
 from typing import Any, NamedTuple, TypeVar
 
 from decided.capture import projects
+from decided.capture.costs import recorded_model
 from decided.capture.replies import Registered
 from decided.capture.schedule import MOST_FAILURES
 from decided.core.caller import Notify
+from decided.core.model_call import Request
 from decided.core.text import one_line
 from decided.features.gathering import Material
 from decided.features.members import Members, members
@@ -17,8 +19,7 @@ from decided.features.profiles import Profiles
 from decided.features.replies import BuildReply
 from decided.features.stories import title_of
 from decided.features.topics import Topics
-from decided.llm.backends import Request
-from decided.llm.calls import Model, ModelError, estimated_tokens
+from decided.llm.calls import ModelError, estimated_tokens
 from decided.llm.redaction import mask
 from decided.system.sqlite import Db
 
@@ -72,7 +73,7 @@ class Scene(NamedTuple):
 
 class Adviser:
     def __init__(self, db: Db, private: Db, project: Registered, reply: BuildReply, notify: Notify) -> None:
-        self.model = Model(private)
+        self.model = recorded_model(private)
         self._db, self._private, self._project, self._reply, self._notify = (
             db,
             private,

@@ -9,7 +9,7 @@ from decided.features.llm_steps.adviser import OPTIONAL_TEXT, TEXT, Adviser, Sce
 from decided.features.members import Members
 from decided.features.replies import KeyDecision
 from decided.features.stories import MOST_KEY_DECISIONS
-from decided.llm.calls import closed
+from decided.llm.calls import object_schema
 
 _BATCH, _MOST_CHANGES, _MOST_DECISIONS = 8, 30, 20
 _INSTRUCTIONS = (
@@ -18,8 +18,10 @@ _INSTRUCTIONS = (
     "it is one of those listed for that feature, and null if a change's text states it. Invent nothing: "
     "none is a good answer."
 )
-_DECISIONS = list_of(closed(text=TEXT, decision_id=OPTIONAL_TEXT))
-_SCHEMA = closed(features=list_of(closed(id=TEXT, title=TEXT, summary=TEXT, key_decisions=_DECISIONS)))
+_DECISIONS = list_of(object_schema(text=TEXT, decision_id=OPTIONAL_TEXT))
+_SCHEMA = object_schema(
+    features=list_of(object_schema(id=TEXT, title=TEXT, summary=TEXT, key_decisions=_DECISIONS))
+)
 
 
 def describe(adviser: Adviser, scene: Scene) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 
 from decided.features.llm_steps.adviser import OPTIONAL_TEXT, TEXT, Adviser, Scene, cut, list_of
 from decided.features.model import UNPLACED, CodeChange, Placement, Wording
-from decided.llm.calls import closed
+from decided.llm.calls import object_schema
 from decided.recall.vocabulary import FILLERS
 from decided.recall.words import words
 
@@ -38,7 +38,7 @@ def discover(adviser: Adviser, scene: Scene) -> None:
     )
     titles = [cut(change.title, 100) for change in changes[:: len(changes) // _MOST_TITLES + 1]]
     facts = {"files": sorted(place for place, _ in tree.most_common(_MOST_PLACES)), "changes": titles}
-    schema = closed(features=list_of(closed(title=TEXT, summary=TEXT, paths=list_of(TEXT))))
+    schema = object_schema(features=list_of(object_schema(title=TEXT, summary=TEXT, paths=list_of(TEXT))))
     answer = adviser.ask("for a first list of features", _DISCOVER, facts, schema)
     log.discovered = answer is not None
     with_missions = {scene.home([change]) for change in changes if change.mission}
@@ -63,9 +63,9 @@ def choose(adviser: Adviser, scene: Scene) -> None:
     """Only for what paths or a title placed. A choice that was not on offer leaves a change where it is."""
     log, chooser = scene.log, _Chooser(scene)
     waiting = [group for group in scene.groups if _is_open_to_choice(scene, group)]
-    choice = closed(change={"type": "integer"}, feature=TEXT, title=OPTIONAL_TEXT)
+    choice = object_schema(change={"type": "integer"}, feature=TEXT, title=OPTIONAL_TEXT)
     for batch, facts in adviser.batches(waiting, _BATCH, chooser.facts):
-        answer = adviser.ask("where changes belong", _CHOOSE, facts, closed(choices=list_of(choice)))
+        answer = adviser.ask("where changes belong", _CHOOSE, facts, object_schema(choices=list_of(choice)))
         if answer is None:
             continue
         said = {each["change"]: each for each in answer["choices"]}

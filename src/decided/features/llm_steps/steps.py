@@ -3,6 +3,7 @@
 from contextlib import nullcontext
 
 from decided.capture import store
+from decided.capture.costs import model_turn
 from decided.capture.replies import Registered
 from decided.core.caller import Notify
 from decided.features.llm_steps.adviser import Adviser, Scene
@@ -10,16 +11,17 @@ from decided.features.llm_steps.describing import describe
 from decided.features.llm_steps.sorting import choose, discover
 from decided.features.llm_steps.tidying import tidy
 from decided.features.replies import BuildReply
-from decided.llm.calls import calling
 from decided.system.sqlite import Db
 
 
 def advise(db: Db, project: Registered, scene: Scene, reply: BuildReply, notify: Notify) -> bool:
     """False if the model could not be asked, or failed."""
     scene.log.asked_at = scene.now
-    with store.opened() as private, nullcontext(True) if reply.dry_run else calling(private) as free:
+    with store.opened() as private, nullcontext(True) if reply.dry_run else model_turn(private) as free:
         adviser = Adviser(db, private, project, reply, notify)
-        if obstacle := (None if reply.dry_run else adviser.model.missing) or (None if free else "it is busy"):
+        if obstacle := (None if reply.dry_run else adviser.model.why_unavailable) or (
+            None if free else "it is busy"
+        ):
             adviser.note(f"No model was asked: {obstacle}.")
             return False
         for step in (discover, choose, tidy, describe) if scene.groups else ():

@@ -8,7 +8,7 @@ from typing import Any
 from decided.features.llm_steps.adviser import TEXT, Adviser, Scene, cut, list_of
 from decided.features.members import Members
 from decided.features.model import CodeChange, FeatureLog, Placement, Wording
-from decided.llm.calls import closed
+from decided.llm.calls import object_schema
 
 _DAY = 24 * 3600
 _WEEK, _RECENT = 7 * _DAY, 90 * _DAY
@@ -52,7 +52,7 @@ def _merge(adviser: Adviser, scene: Scene, free: dict[str, Members]) -> bool:
         return True
     facts = {"features": [scene.brief(each, free[each]) for each in listed]}
     answer = adviser.ask(
-        "for duplicates", _MERGE, facts, closed(duplicates=list_of(closed(ids=list_of(TEXT))))
+        "for duplicates", _MERGE, facts, object_schema(duplicates=list_of(object_schema(ids=list_of(TEXT))))
     )
     with_missions = {each for each in listed if free[each].mission}
     for said in answer["duplicates"] if answer else ():
@@ -76,7 +76,7 @@ def _split(adviser: Adviser, scene: Scene, brief: dict[str, Any], groups: list[l
         "feature": brief,
         "changes": [{"change": n, **scene.outline(g)} for n, g in enumerate(groups, 1)],
     }
-    schema = closed(parts=list_of(closed(title=TEXT, changes=list_of({"type": "integer"}))))
+    schema = object_schema(parts=list_of(object_schema(title=TEXT, changes=list_of({"type": "integer"}))))
     answer = adviser.ask("whether a feature is several", _SPLIT, facts, schema)
     parts = sorted(answer["parts"] if answer else [], key=lambda part: -len(part["changes"]))
     numbers = [number for part in parts for number in part["changes"]]

@@ -38,40 +38,53 @@ def _read(path: Path, file_name: str) -> bytes:
 
 
 def _merge(path: PurePosixPath, base: bytes, ours: bytes, theirs: bytes, theirs_file: Path) -> bytes | None:
-    """Raises `ValueError` for a file that is not what its name says."""
+    """The merged file, or None for a conflict. Raises `ValueError` if the file is not what its name says."""
     if files.conflict_line(ours) or files.conflict_line(theirs):
         return None
     if path.name == LOG:
         return rows.merge(base, ours, theirs)
     decision_id = path.stem.removeprefix("DM-")
     if path.suffix == ".md":
-        texts = [page_reader.text_of(side) for side in (base, ours, theirs)]
-        if not all(map(page_reader.bullets, texts[1:])):
-            raise ValueError("not a decision's page")
-        # Git may take two decisions' pages for one that was renamed, since they look so alike.
-        own = [text for text in texts[1:] if page_reader.title_id(text) in (None, decision_id)]
-        return (own[0] if len(own) == 1 else pages.merge(*texts)).encode()
+        return _merge_page(decision_id, base, ours, theirs)
     old, mine, other = (conflicts.json_object(side) for side in (base, ours, theirs))
     if mine is None or other is None:
         raise ValueError("damaged")
-    for side in (ours, theirs):
-        try:
-            damage.check_no_repeated_key(Path(), Path(path), side)
-        except DecisionError:
-            return None
+    if _repeats_a_key(path, ours) or _repeats_a_key(path, theirs):
+        return None
     if path.name not in (META, INDEX):
         return _merge_details(decision_id, old or {}, mine, other)
     if any(side.get("version", 1) != 1 for side in (mine, other)):
         raise ValueError("of a newer format")
     if path.name == META:
-        if (meta := values.merge_metas(mine, other)) is None:
-            raise ValueError("another program's keys differ")
-        return files.dump_json(meta)
+        return _merge_meta(mine, other)
     merged = entries.merge(old or {}, mine, other)
     displaced = [outcome for each in merged.displaced if (outcome := entries.as_entry(each).outcome)]
     if displaced and not _logged(displaced, path, {ours, theirs}, theirs_file):
         return None
     return entries.assemble(merged.top, merged.entries)
+
+
+def _repeats_a_key(path: PurePosixPath, data: bytes) -> bool:
+    try:
+        damage.check_no_repeated_key(Path(), Path(path), data)
+    except DecisionError:
+        return True
+    return False
+
+
+def _merge_page(decision_id: str, base: bytes, ours: bytes, theirs: bytes) -> bytes:
+    texts = [page_reader.text_of(side) for side in (base, ours, theirs)]
+    if not all(map(page_reader.bullets, texts[1:])):
+        raise ValueError("not a decision's page")
+    # Git may take two decisions' pages for one that was renamed, since they look so alike.
+    own = [text for text in texts[1:] if page_reader.title_id(text) in (None, decision_id)]
+    return (own[0] if len(own) == 1 else pages.merge(*texts)).encode()
+
+
+def _merge_meta(ours: Json, theirs: Json) -> bytes:
+    if (meta := values.merge_metas(ours, theirs)) is None:
+        raise ValueError("another program's keys differ")
+    return files.dump_json(meta)
 
 
 def _merge_details(decision_id: str, base: Json, ours: Json, theirs: Json) -> bytes:

@@ -70,6 +70,7 @@ def contracts() -> Iterator[str]:
     for path, operations in document["paths"].items():
         for method, operation in operations.items():
             route = f"route {method.upper()} {path}"
+            yield f"{route} is {operation['operationId']}"
             yield from (route, *(f"{route} ?{each['name']}" for each in operation["parameters"]))
             for name, part in (
                 ("body", operation.get("requestBody")),
@@ -81,7 +82,9 @@ def contracts() -> Iterator[str]:
 
 def surface() -> set[str]:
     tools = (
-        f"mcp {name} {field}" for name, tool in TOOLS.items() for field in tool.arguments.__struct_fields__
+        f"mcp {name} {field}"
+        for name, tool in TOOLS.items()
+        for field in tool.arguments.__struct_encode_fields__
     )
     names = [*(f"finding {kind}" for kind in Kind), *(f"setting {key}" for key in Settings.__struct_fields__)]
     return {*commands(typer.main.get_command(app), "decided"), *python(), *contracts(), *tools, *names}

@@ -4,12 +4,12 @@ from . import cli as cli
 from .capture.costs import costs as costs
 from .capture.inbox import dismiss as dismiss
 from .capture.inbox import inbox as inbox
-from .capture.inbox import promote as promote
 from .capture.journal import journal as journal
 from .capture.projects import add_project as add_project
 from .capture.projects import list_projects as list_projects
 from .capture.projects import pause_project as pause_project
 from .capture.projects import remove_project as remove_project
+from .capture.promotion import promote as promote
 from .capture.replies import Attempt as Attempt
 from .capture.replies import CaptureReply as CaptureReply
 from .capture.replies import Citation as Citation

@@ -110,6 +110,23 @@ def test_a_codex_note_is_the_rationale_or_the_answer_and_an_archive_adds_nothing
     assert answers(repo) == ["Kafka", "NATS"]
 
 
+def test_a_compressed_transcript_may_have_several_frames_and_one_cut_short_is_reported(repo):
+    path = codex(repo.root, *codex_answered("Kafka"))
+    first, _, rest = path.read_bytes().partition(b"\n")
+    path.unlink()
+    frames = zstd.compress(first + b"\n") + zstd.compress(rest)
+    Path(f"{path}.zst").write_bytes(frames[:-20])
+    assert "damaged" in repo.run("capture").stderr
+    Path(f"{path}.zst").write_bytes(frames)
+    assert answers(repo) == ["Kafka"]
+
+
+@pytest.mark.parametrize("spelling", ["llm", "mine"])
+def test_consent_to_a_model_has_two_spellings(repo, spelling):
+    assert repo.ok("project", "add", f"--{spelling}")["mine"] is True
+    assert repo.ok("project", "add", f"--no-{spelling}")["mine"] is False
+
+
 def test_every_account_subfolder_and_worktree_is_read_and_a_fork_adds_nothing(repo, tmp_path, monkeypatch):
     repo.commit()
     repo.git("worktree", "add", tmp_path / "lane")

@@ -97,7 +97,7 @@ def test_nothing_is_sent_without_consent_or_in_a_dry_run(repo, talk, model):
     repo.ok("capture", "--no-llm")
     repo.ok("project", "add", "--no-mine")
     repo.ok("capture")
-    assert "--mine" in repo.run("project", "add").stdout
+    assert "--llm" in repo.run("project", "add").stdout
     assert model.requests == []
 
 

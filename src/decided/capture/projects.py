@@ -10,6 +10,7 @@ from msgspec.structs import astuple, replace
 from decided.capture import store
 from decided.capture.replies import ProjectList, Registered
 from decided.core import inputs
+from decided.core.caller import argument
 from decided.core.errors import invalid
 from decided.core.text import one_line
 from decided.system import git
@@ -35,7 +36,8 @@ def add_project(
         if clash := next((project for project in known if project.name == name and project != old), None):
             raise invalid(
                 "name",
-                f"What was captured at {clash.path} is filed under '{name}'. Give another with --name, "
+                f"What was captured at {clash.path} is filed under '{name}'. "
+                f"Give another with {argument('name')}, "
                 "or delete that with `decided project remove NAME --purge`.",
             )
         new = Registered(

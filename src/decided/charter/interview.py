@@ -11,7 +11,7 @@ from decided.charter.questions import BY_KEY, QUESTIONS, Profile, checked_keys, 
 from decided.charter.replies import CharterAnswer, CharterReply
 from decided.charter.state import Charter
 from decided.core import inputs
-from decided.core.caller import Notify, ignore
+from decided.core.caller import Notify, argument, ignore
 from decided.core.errors import DecisionError, ErrorCode, invalid
 from decided.core.model import DEFAULT_ACTOR
 from decided.ledger.project import Project
@@ -60,7 +60,8 @@ def charter_interview(
         if decision.status.final and question.key not in revised:
             if given.get(question.key) not in (None, "", decision.final_answer):
                 say(
-                    f"{question.key} is already {decision.status}. To change it, add --revise {question.key}."
+                    f"{question.key} is already {decision.status}. "
+                    f"To change it, add {argument('revise')} {question.key}."
                 )
             continue
         default = decision.final_answer or question.default
@@ -95,6 +96,6 @@ def _incomplete(prompt: Prompt) -> DecisionError:
     return DecisionError(
         ErrorCode.INTERVIEW_INCOMPLETE,
         f"The input ended at {prompt.key}, question {prompt.number} of {prompt.total}. "
-        "The answers so far are kept. Run the interview again to go on, or add --defaults.",
+        f"The answers so far are kept. Run the interview again to go on, or add {argument('defaults')}.",
         {"input_key": prompt.key, "decision_id": prompt.decision_id},
     )

@@ -2,7 +2,7 @@
 
 from decided.charter.answers_file import PATH, AnswersFile, editing
 from decided.charter.questions import BY_KEY, Command, Profile, Question
-from decided.core.caller import Notify
+from decided.core.caller import Notify, argument
 from decided.core.decision import Decision
 from decided.core.details import Details
 from decided.core.model import Flow, Status
@@ -76,7 +76,9 @@ class Charter:
             file.set(self._profile)
         for question in BY_KEY.values():
             if (current := self.current(question)) and self._disputed(current):
-                self._notify(f"{question.key} has rival answers. Settle it with --revise {question.key}.")
+                self._notify(
+                    f"{question.key} has rival answers. Settle it with {argument('revise')} {question.key}."
+                )
             self.sync(question)
 
     def sync(self, question: Question) -> None:

@@ -11,6 +11,7 @@ from decided.cli.output import note, reply
 from decided.core.model import DEFAULT_ACTOR, Flow
 from decided.core.text import counted
 from decided.exchange.exporting import export as export_ledger
+from decided.exchange.formats import FORMATS
 from decided.exchange.importing import import_decisions
 from decided.exchange.replies import ImportReply
 
@@ -39,7 +40,7 @@ def import_(
 
 def export(
     *,
-    format_: Annotated[str, text_option("--format", "html, madr, markdown, json or csv.", "FORMAT")],
+    format_: Annotated[str, text_option("--format", f"One of {', '.join(FORMATS)}.", "FORMAT")],
     out: Annotated[
         str | None, text_option("--out", "The file to write, or for html and madr the folder.", "PATH")
     ] = None,

@@ -1,10 +1,11 @@
 """`search`, `why`, `precedent` and `recall`."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from decided.cli import options as shared
+from decided.cli.filters import filter_options, for_library
 from decided.cli.listing import print_found
 from decided.cli.options import Stdin, paths, text_option
 from decided.cli.output import note, reply, say
@@ -13,26 +14,18 @@ from decided.recall import precedent as precedents
 from decided.recall import search as searching
 
 
+@filter_options
 def search(
     words: Annotated[
         list[str], typer.Argument(metavar="WORDS", help="Each must start a word of the decision.")
     ],
     *,
     mission: shared.Mission = None,
-    status: shared.Statuses = None,
-    flow: shared.Flows = None,
-    tag: shared.WantedTags = None,
-    since: shared.Since = None,
-    until: shared.Until = None,
-    current: shared.Current = False,
-    disputed: shared.Disputed = False,
-    by: shared.By = None,
-    person: shared.Person = None,
-    file: shared.WantedFile = None,
     limit: shared.Limit = searching.DEFAULT_LIMIT,
     exit_code: shared.ExitCode = False,
     root: shared.Root = None,
     as_json: shared.Json = False,
+    **filters: Any,
 ) -> None:
     """Find the decisions that hold all of some words, best first.
 
@@ -42,21 +35,7 @@ def search(
     decided search payment retr --current
     """
     found = searching.search(
-        root,
-        " ".join(words),
-        mission,
-        status=status,
-        flow=flow,
-        tags=tag,
-        since=since,
-        until=until,
-        current=current,
-        disputed=disputed,
-        by=by,
-        person=person,
-        file=shared.path(root, file),
-        limit=limit,
-        notify=note,
+        root, " ".join(words), mission, limit=limit, notify=note, **for_library(root, filters)
     )
     print_found(
         found,

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from decided.capture import inbox as waiting
+from decided.capture import promotion
 from decided.capture.projects import handle_for
 from decided.capture.replies import Item, Promoted
 from decided.cli import options as shared
@@ -63,7 +64,7 @@ def promote(
     \b
     decided promote ID --mission checkout
     """
-    run = partial(waiting.promote, root, mission, ids, link=not new, files=file, tags=tag, actor=actor)
+    run = partial(promotion.promote, root, mission, ids, link=not new, files=file, tags=tag, actor=actor)
     if as_json:
         done = run(dry_run=dry_run, notify=note)
         print_json(done.decisions[0] if len(ids) == 1 else done)

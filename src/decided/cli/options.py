@@ -41,17 +41,10 @@ Flow = Annotated[str, typer.Option("--flow", metavar="FLOW", help="charter, spec
 
 Project = Annotated[str | None, text_option("--project", "Only this registered project.", "NAME")]
 
-Statuses = Annotated[
-    list[str] | None, text_option("--status", "open, deferred, resolved or canceled. Repeatable.", "STATUS")
-]
-Flows = Annotated[list[str] | None, text_option("--flow", "charter, specify or plan. Repeatable.", "FLOW")]
-WantedTags = Annotated[list[str] | None, text_option("--tag", "A tag that it must have. Repeatable.", "TAG")]
 Since = Annotated[str | None, text_option("--since", "From this day, time or age (7d).", "WHEN")]
 Until = Annotated[str | None, text_option("--until", "Through this day, time or age.", "WHEN")]
 Limit = Annotated[int | None, typer.Option("--limit", metavar="N", help="Show at most this many.")]
 NoModel = Annotated[bool, flag("--no-llm", "Ask no model.")]
-Current = Annotated[bool, flag("--current", "Leave out superseded decisions.")]
-Disputed = Annotated[bool, flag("--disputed", "Only those with rival answers.")]
 Person = Annotated[str | None, text_option("--person", "Someone who had a part in it.", "WHO")]
 WantedFile = Annotated[str | None, text_option("--file", "A file or folder that it concerns.", "PATH")]
 ExitCode = Annotated[bool, flag("--exit-code", "Exit 1 if anything matched.")]

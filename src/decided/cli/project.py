@@ -34,7 +34,13 @@ def add(
         str | None, text_option("--name", "What to call it, if not by its folder.", "NAME")
     ] = None,
     mine: Annotated[
-        bool | None, flag("--mine/--no-mine", "Let a model read its conversations, at your cost.")
+        bool | None,
+        typer.Option(
+            "--llm/--no-llm",
+            "--mine/--no-mine",
+            help="Let a model read its conversations, at your cost.",
+            show_default=False,
+        ),
     ] = None,
     root: shared.Root = None,
     as_json: shared.Json = False,
@@ -47,7 +53,7 @@ def add(
     if path and root and os.path.realpath(path) != os.path.realpath(root):
         raise typer.BadParameter("Give the folder once: as PATH or with --root.")
     added = add_project(path or root, name=name, mine=mine)
-    model = "A model reads its conversations" if added.mine else "No model reads it without --mine"
+    model = "A model reads its conversations" if added.mine else "No model reads it without --llm"
     state = "is paused; `decided project resume` starts it again" if added.paused else "is being captured"
     reply(
         added,

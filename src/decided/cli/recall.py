@@ -1,8 +1,10 @@
 """`list` and `show`."""
 
 from collections.abc import Iterator
+from typing import Any
 
 from decided.cli import options as shared
+from decided.cli.filters import filter_options, for_library
 from decided.cli.listing import print_found
 from decided.cli.output import reply
 from decided.core import times
@@ -15,44 +17,22 @@ from decided.recall.replies import Change, ShownDecision
 _LABEL_WIDTH = 15
 
 
+@filter_options
 def list_(
     *,
     mission: shared.Mission = None,
-    status: shared.Statuses = None,
-    flow: shared.Flows = None,
-    tag: shared.WantedTags = None,
-    since: shared.Since = None,
-    until: shared.Until = None,
-    current: shared.Current = False,
-    disputed: shared.Disputed = False,
-    by: shared.By = None,
-    person: shared.Person = None,
-    file: shared.WantedFile = None,
     limit: shared.Limit = None,
     exit_code: shared.ExitCode = False,
     root: shared.Root = None,
     as_json: shared.Json = False,
+    **filters: Any,
 ) -> None:
     """List decisions, the last opened first.
 
     \b
     decided list --status open --status deferred
     """
-    found = list_decisions(
-        root,
-        mission,
-        status=status,
-        flow=flow,
-        tags=tag,
-        since=since,
-        until=until,
-        current=current,
-        disputed=disputed,
-        by=by,
-        person=person,
-        file=shared.path(root, file),
-        limit=limit,
-    )
+    found = list_decisions(root, mission, limit=limit, **for_library(root, filters))
     print_found(
         found, as_json, "No decisions match. `decided open` and `decided record` make them.", exit_code
     )

@@ -9,7 +9,7 @@ from decided.core.model import Origin, Status
 
 
 class Rival(Struct, frozen=True):
-    """One of the outcomes that stand and differ after a merge."""
+    """One of two or more different answers that a merge left on the same question."""
 
     decision_id: str
     status: Status
@@ -54,5 +54,5 @@ class Decision(Struct, frozen=True):
 
     @property
     def state(self) -> str:
-        """The status in one word for a person, to whom a dispute or a supersession matters more."""
+        """The status, or else `disputed` or `superseded`, which tell a reader more."""
         return "disputed" if self.disputed else "superseded" if self.superseded_by else self.status.value

@@ -1,7 +1,7 @@
-"""The one fold: a decision's entries and events become its state.
+"""Working out a decision's state from its entries and events.
 
-The index, the log and the loose files are the truth only together. Every reader and writer goes through
-`fold`, so they cannot disagree.
+The index, the log and the loose files may each hold only part of a decision. Every reader and writer combines
+them through `fold`, so no two can disagree.
 """
 
 from collections.abc import Callable, Sequence
@@ -24,7 +24,7 @@ class PageFacts(Struct, frozen=True):
 
 
 class Loose(Struct, frozen=True):
-    """The entry and the events that a loose decision keeps in its own details file."""
+    """The entry and events of a loose decision: one that is kept in its own details file, not the index."""
 
     entry: Entry
     opening: Opening | None
@@ -38,9 +38,10 @@ class Record(Struct, frozen=True):
     outcomes: tuple[Outcome, ...] = ()
     """Every closing, oldest first, with deferrals and rival answers."""
     indexed: bool = False
-    """The mission's own index or the decision's loose file holds `entry`, and neither holds another."""
+    """Whether the stored entry is exactly `entry`, so that the index need not be written."""
     opening_logged: bool = False
     unlogged: tuple[Outcome, ...] = ()
+    """The outcomes that have no event in the log yet."""
 
     def closed(self, outcome: Outcome) -> "Record":
         return replace(
@@ -70,10 +71,15 @@ def fold(
     page: Callable[[], PageFacts] = PageFacts,
     loose: Loose | None = None,
 ) -> Record:
-    """The furthest state wins, then the earliest. `page` is asked only when the index is behind the log."""
+    """One decision's state. Of several outcomes the furthest wins, and then the earliest.
+
+    `entries` come from the mission's index, and `mirrored` from a second copy of that index. `page` reads the
+    decision's page, and is called only if the index is behind the log.
+    """
     own = list(entries)
     if loose:
-        own += [] if loose.entry in own else [loose.entry]
+        if loose.entry not in own:
+            own.append(loose.entry)
         opening, closings = opening or loose.opening, [*closings, *loose.closings]
     held = [*own, *mirrored] or ([_entry_from(opening, page())] if opening else [])
     entry = min(held, key=_entry_precedence)
@@ -112,12 +118,12 @@ def _is_row_of(row: Outcome, outcome: Outcome) -> bool:
 def _entry_from(opening: Opening, page: PageFacts) -> Entry:
     only_slot = opening.step_id.startswith(RESERVED_SLOTS) or (page.slot_key and not page.step_id)
     return Entry(
-        opening.decision_id,
-        opening.origin_flow,
-        opening.input_key,
-        opening.question,
-        Status.OPEN,
-        opening.at,
+        decision_id=opening.decision_id,
+        origin_flow=opening.origin_flow,
+        input_key=opening.input_key,
+        question=opening.question,
+        status=Status.OPEN,
+        created_at=opening.at,
         step_id=None if only_slot else opening.step_id,
         slot_key=opening.step_id if only_slot else page.slot_key,
         options=opening.options,
@@ -126,7 +132,10 @@ def _entry_from(opening: Opening, page: PageFacts) -> Entry:
 
 
 def _named_resolver(closing: Outcome, page: PageFacts) -> str | None:
-    """An event names the actor when nobody was named as the resolver; an entry then names nobody."""
+    """Who resolved it, for an entry that is rebuilt from an event.
+
+    If no resolver was given, the event names the actor instead, while the entry and the page name nobody.
+    """
     if page.resolved_at == closing.at and page.resolved_by is None:
         return None
     return closing.resolved_by if page.resolved_by or closing.resolved_by != DEFAULT_ACTOR else None

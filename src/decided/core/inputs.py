@@ -109,7 +109,7 @@ def choice(field: str, value: object, kind: type[_Choice], advice: str = "") -> 
 
 
 def known_name(what: str, written: str, known: Collection[str], fault: Callable[..., DecisionError]) -> str:
-    """The name in a settings file that was meant, in any letter case and with hyphens for underscores."""
+    """The known name that `written` spells, ignoring case and hyphens. If none, raise `fault` with a hint."""
     names = {name.lower(): name for name in known}
     wanted = written.strip().lower().replace("-", "_")
     if wanted in names:

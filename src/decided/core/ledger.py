@@ -12,7 +12,7 @@ from decided.core.model import IMPORTED, SUPERSEDES, Entry, Key, Opening, Outcom
 from decided.core.times import as_utc, stamp
 
 DUPLICATE_OF = "Duplicate of "
-"""A cancellation with this reason and a twin's id withdraws a spare id, and says nothing on the question."""
+"""If two branches gave one question two ids, the spare one is canceled with this reason and the other id."""
 
 _DETAILS_IN_REPLY = [name for name in DETAIL_FIELDS if name in Decision.__struct_fields__]
 
@@ -20,7 +20,7 @@ _Row = TypeVar("_Row", Entry, Outcome)
 
 
 class Sidecars:
-    """The files that each decision has to itself, asked for only when needed. By default there are none."""
+    """Reads a decision's own files, its page and its details, on demand. This base class finds none."""
 
     def details(self, decision_id: str) -> Details:
         return NO_DETAILS
@@ -59,20 +59,20 @@ class Ledger:
         self._records: dict[str, Record] = {}
         self._details: dict[str, Details] = {}
         self._rivals: dict[str, list[Outcome]] = {}
-        # Keys and links never change, so any entry of a decision can speak for them.
-        self._heads = {entry.decision_id: entry for entry in (*mirrored, *entries)}
-        self._heads |= {entry.decision_id: entry for entry in sidecars.loose_entries(self._heads)}
-        for decision_id in filter(is_file_safe, sorted(self._openings.keys() - self._heads.keys())):
-            self._heads[decision_id] = self[decision_id].entry
+        # A decision's key and links never change, so they can be read from any entry without a fold.
+        self._any_entry = {entry.decision_id: entry for entry in (*mirrored, *entries)}
+        self._any_entry |= {entry.decision_id: entry for entry in sidecars.loose_entries(self._any_entry)}
+        for decision_id in filter(is_file_safe, sorted(self._openings.keys() - self._any_entry.keys())):
+            self._any_entry[decision_id] = self[decision_id].entry
 
     def __contains__(self, decision_id: object) -> bool:
-        return decision_id in self._heads
+        return decision_id in self._any_entry
 
     def __len__(self) -> int:
-        return len(self._heads)
+        return len(self._any_entry)
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._heads)
+        return iter(self._any_entry)
 
     def __getitem__(self, decision_id: str) -> Record:
         if decision_id not in self._records:
@@ -88,7 +88,7 @@ class Ledger:
         return self._records[decision_id]
 
     def get(self, decision_id: str) -> Record | None:
-        return self[decision_id] if decision_id in self._heads else None
+        return self[decision_id] if decision_id in self._any_entry else None
 
     def records(self) -> list[Record]:
         return [self[decision_id] for decision_id in self]
@@ -100,29 +100,31 @@ class Ledger:
         return self._details[decision_id]
 
     def put(self, record: Record, details: Details) -> None:
-        """Take in a change, so that what is asked next sees it."""
+        """Update this view after a write, so that later reads see the change."""
         decision_id = record.entry.decision_id
         self._records[decision_id] = record
-        self._heads[decision_id] = record.entry
+        self._any_entry[decision_id] = record.entry
         self._details[decision_id] = details
         self._rivals.clear()
         for derived in ("_by_key", "_replacers", "_replaced"):
             self.__dict__.pop(derived, None)
 
     def find(self, key: Key) -> Record | None:
-        """The decision that speaks for a key: after a merge, the furthest, then the oldest."""
-        records = [self[i] for i, head in self._heads.items() if head.input_key == key[2] and head.key == key]
+        """The decision with this key. If a merge left several, the furthest one, and then the oldest."""
+        records = [
+            self[i] for i, head in self._any_entry.items() if head.input_key == key[2] and head.key == key
+        ]
         return min(records, key=self._precedence, default=None)
 
     def twins(self, decision_id: str) -> list[str]:
         """The current decisions with this one's key, furthest first. There are several only after a merge."""
-        ids = self._by_key[self._heads[decision_id].key]
+        ids = self._by_key[self._any_entry[decision_id].key]
         records = [self[i] for i in ids if self.superseded_by(i) is None and not self._withdrawn(self[i])]
         return [record.entry.decision_id for record in sorted(records, key=self._precedence)]
 
     def withdraws(self, outcome: Outcome) -> bool:
-        """Whether this is the cancellation of a spare id, in favour of a twin."""
-        twins = set(self._by_key[self._heads[outcome.decision_id].key]) - {outcome.decision_id}
+        """Whether this outcome only cancels a duplicate id, and so says nothing about the question."""
+        twins = set(self._by_key[self._any_entry[outcome.decision_id].key]) - {outcome.decision_id}
         return outcome.status is Status.CANCELED and outcome.rationale in {DUPLICATE_OF + t for t in twins}
 
     def replacers(self, decision_id: str) -> list[str]:
@@ -137,7 +139,7 @@ class Ledger:
         return next(iter(self.replacers(decision_id)), None)
 
     def current(self, decision_id: str) -> str:
-        """The end of the chain that starts here."""
+        """The decision that now stands in this one's place, after every supersession."""
         seen = {decision_id}
         while (successor := self.superseded_by(decision_id)) and successor not in seen:
             seen.add(decision_id := successor)
@@ -149,12 +151,12 @@ class Ledger:
         queue = [decision_id]
         while queue:
             member = queue.pop()
-            twins = self._by_key[self._heads[member].key]
+            twins = self._by_key[self._any_entry[member].key]
             for other in (*twins, *self.replacers(member), *self._replaced.get(member, ())):
                 if other not in found:
                     found[other] = None
                     queue.append(other)
-        return sorted(found, key=lambda member: _age(self._heads[member]))
+        return sorted(found, key=lambda member: _age(self._any_entry[member]))
 
     def chain(self, decision_id: str) -> list[str]:
         """The family, each decision after those that it replaces. Links give the order, not dates."""
@@ -217,10 +219,12 @@ class Ledger:
         return self._withdrawn(record), -record.entry.status.progress, *_age(record.entry)
 
     def _stands(self, outcome: Outcome) -> bool:
-        return not any(self._saw(replacer, outcome) for replacer in self.replacers(outcome.decision_id))
+        return not any(
+            self._was_replaced_by(outcome, replacer) for replacer in self.replacers(outcome.decision_id)
+        )
 
-    def _saw(self, replacer: str, outcome: Outcome) -> bool:
-        """Whether a supersession replaced this outcome, rather than another of the same decision."""
+    def _was_replaced_by(self, outcome: Outcome, replacer: str) -> bool:
+        """Whether the supersession saw this outcome. It cannot have seen one from another branch."""
         outcomes, entry = self[outcome.decision_id].final_outcomes, self[replacer].entry
         named = [
             s.resolved_at for s in self.details(replacer).settles if s.decision_id == outcome.decision_id
@@ -231,7 +235,7 @@ class Ledger:
                 o.at in seen and o.verdict == outcome.verdict for o in outcomes
             )
         # `supersede` gives as options the answer that it replaced, if there was one, and then its own.
-        same_question = entry.input_key == self._heads[outcome.decision_id].input_key
+        same_question = entry.input_key == self._any_entry[outcome.decision_id].input_key
         if same_question and len(entry.options) <= 2 and entry.options[-1:] == (entry.final_answer,):
             return entry.options[0] == outcome.final_answer
         return not _disagree(outcomes) or (not entry.options and outcome.status is Status.CANCELED)
@@ -248,7 +252,7 @@ class Ledger:
     @cached_property
     def _by_key(self) -> dict[Key, list[str]]:
         by_key: dict[Key, list[str]] = {}
-        for decision_id, entry in self._heads.items():
+        for decision_id, entry in self._any_entry.items():
             by_key.setdefault(entry.key, []).append(decision_id)
         return by_key
 
@@ -259,7 +263,9 @@ class Ledger:
         An imported proposal that was accepted later has its links in `settles` alone.
         """
         links = [
-            e for e in self._heads.values() if e.slot_key and e.slot_key.startswith((SUPERSEDES, IMPORTED))
+            e
+            for e in self._any_entry.values()
+            if e.slot_key and e.slot_key.startswith((SUPERSEDES, IMPORTED))
         ]
         replaced = {}
         for entry in sorted(links, key=_age):

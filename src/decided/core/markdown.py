@@ -20,7 +20,7 @@ _FORMATTING = r"(?m)^[ \t>]*+(?:[*+]|\d++[.)])(?=\s)|[\s\\*_<>`|-]++"
 
 
 def prose(text: str) -> str:
-    """Emphasis, lists and code spans stay. Nothing can start a section, hide text or load anything."""
+    """Escape what could start a section, hide text or load an image. Emphasis, lists and code stay."""
     text = printable(with_lf(text))
     if not any(sign in text for sign in "#~=-[<>|`"):
         return text

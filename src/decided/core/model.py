@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from decided.core.times import as_utc
 
+# How a slot key starts when no interview asked the question. Users' own keys may not start so.
 RECORDED = "record."
 CAPTURED = "capture."
 SUPERSEDES = "supersedes."
@@ -44,7 +45,7 @@ class Status(StrEnum):
 
     @property
     def progress(self) -> int:
-        """Where two sources disagree, the further state wins."""
+        """How far the decision has come. If two files disagree, the higher number wins."""
         return 2 if self.final else int(self is Status.DEFERRED)
 
 
@@ -73,10 +74,11 @@ class Outcome(Struct, gc=False):
 
     @property
     def verdict(self) -> tuple[Status, str | None]:
-        """Outcomes with one verdict agree, whatever their reasons."""
+        """What was decided. Two outcomes with the same verdict agree, even if their reasons differ."""
         return self.status, self.final_answer
 
     def repeats(self, other: "Outcome") -> bool:
+        """Whether the two differ only in when they were made, and by whom."""
         return (
             self.verdict == other.verdict
             and self.other_answer == other.other_answer

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 
 def chosen(answer: str | None, options: Sequence[str]) -> list[str]:
-    """The option that it is, the several that it lists, or the one that it starts with and then explains."""
+    """The options that an answer picks. It may be one, list several, or start with one and explain it."""
     if not answer or answer in options:
         return [answer] if answer else []
     if listed := _listed(answer, options):
@@ -20,7 +20,7 @@ def chosen(answer: str | None, options: Sequence[str]) -> list[str]:
 
 
 def _listed(answer: str, options: Sequence[str]) -> list[str]:
-    """Coding agents join a multiple choice with commas, which an option may hold too."""
+    """The options in a list that is joined with commas. An option may contain a comma itself."""
     rest, found = f", {answer}, ", []
     for option in sorted(options, key=len, reverse=True):
         if f", {option}, " in rest:

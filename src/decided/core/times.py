@@ -31,8 +31,8 @@ def stamp(moment: datetime) -> str:
 
 
 def stamp_of(seconds: int) -> str:
-    """Of Unix time. Git takes any number for a commit's."""
-    minutes, second = divmod(seconds if 0 <= seconds <= _LAST_SECOND else _LAST_SECOND * (seconds > 0), 60)
+    """A Unix time in the `Z` form. Git allows any number, so it is kept within the years 1970 to 9999."""
+    minutes, second = divmod(min(max(seconds, 0), _LAST_SECOND), 60)
     days, minute = divmod(minutes, 24 * 60)
     # A feature log asks for each of its commits, and this takes a third of the time that `stamp` would.
     return f"{_date_of(days)}T{_clock_of(minute)}:{second:02}.000000Z"
@@ -89,7 +89,7 @@ def parse_bound(field: str, value: str | date, now: datetime, *, end: bool) -> d
 
 
 def period(since: str | date | None, until: str | date | None, now: datetime) -> tuple[str, str]:
-    """Both ends, inclusive, to compare stored times with. One that is not given lies beyond them all."""
+    """The first and last moment of a period, as text that sorts with stored times. Either may be open."""
     start = "" if since is None else stamp(parse_bound("since", since, now, end=False))
     end = "~" if until is None else stamp(parse_bound("until", until, now, end=True))
     return start, end

@@ -17,7 +17,10 @@ from decided.core.text import one_line
 
 
 class Transition(Struct, frozen=True):
-    """The state that a call leaves a decision in. A repeat is saved too: that finishes a call cut short."""
+    """The state that a call leaves a decision in.
+
+    `repeat` means that an earlier call did the same. It is saved anyway, in case that call was cut short.
+    """
 
     record: Record
     repeat: bool = False
@@ -51,7 +54,7 @@ def close(ledger: Ledger, outcome: Outcome) -> Transition:
         return Transition(found.closed(outcome))
     if _repeats(found, outcome):
         return Transition(found, repeat=True)
-    hint = _way_on(ledger, entry)
+    hint = _next_step(ledger, entry)
     if entry.status is outcome.status is Status.DEFERRED:
         hint += f". To change its due date, repeat its rationale: {one_line(entry.rationale or '', 200)}"
     state = f"Decision '{entry.decision_id}' is already in terminal state '{entry.status}'"
@@ -80,7 +83,7 @@ def record(ledger: Ledger, stated: Entry, outcome: Outcome, *, leave_open: bool,
                 return Transition(found, repeat=True)
         elif _repeats(found, outcome) or (leave_open and entry.final_answer == outcome.final_answer):
             return Transition(found, repeat=True)
-    message = f"The key '{entry.input_key}' already holds another choice. {_way_on(ledger, entry)}"
+    message = f"The key '{entry.input_key}' already holds another choice. {_next_step(ledger, entry)}"
     raise _conflict(ledger, entry, outcome.status, message)
 
 
@@ -88,7 +91,9 @@ def supersede(ledger: Ledger, old_id: str, outcome: Outcome, actor: str) -> Tran
     """Add a decision, named by `outcome`, that replaces an old one and every rival of it."""
     old = ledger[old_id].entry
     if not old.status.final:
-        message = f"Decision '{old_id}' is {old.status}, so it has nothing to replace. {_way_on(ledger, old)}"
+        message = (
+            f"Decision '{old_id}' is {old.status}, so it has nothing to replace. {_next_step(ledger, old)}"
+        )
         raise _conflict(ledger, old, outcome.status, message)
     old_details = ledger.details(old_id)
     inherited = Details(files=old_details.files, tags=old_details.tags)
@@ -96,16 +101,16 @@ def supersede(ledger: Ledger, old_id: str, outcome: Outcome, actor: str) -> Tran
         for successor in (ledger[replacer] for replacer in reversed(ledger.replacers(old_id))):
             if successor.entry.supersedes == old_id and _repeats(successor, outcome):
                 return Transition(successor, repeat=True, details=inherited)
-        message = f"Decision '{old_id}' is already superseded. {_way_on(ledger, old)}"
+        message = f"Decision '{old_id}' is already superseded. {_next_step(ledger, old)}"
         raise _conflict(ledger, old, outcome.status, message)
     answers = (old.final_answer, outcome.final_answer) if old.final_answer else ()
     entry = Entry(
-        outcome.decision_id,
-        old.origin_flow,
-        old.input_key,
-        old.question,
-        Status.OPEN,
-        outcome.at,
+        decision_id=outcome.decision_id,
+        origin_flow=old.origin_flow,
+        input_key=old.input_key,
+        question=old.question,
+        status=Status.OPEN,
+        created_at=outcome.at,
         slot_key=SUPERSEDES + old_id,
         options=tuple(dict.fromkeys(filter(None, answers))),
         opened_by=actor,
@@ -158,7 +163,7 @@ def _may_close(current: Status, wanted: Status) -> bool:
 
 
 def _is_proposal(entry: Entry, answer: str | None) -> bool:
-    """Resolving `record --open` with its own statement keeps the reason that was given for it."""
+    """Whether this answer accepts what `record --open` proposed. Its rationale is then kept."""
     recorded = (entry.slot_key or "").startswith(RECORDED)
     return recorded and entry.status is not Status.DEFERRED and entry.options[:1] == (answer,)
 
@@ -170,7 +175,7 @@ def _repeats(found: Record, outcome: Outcome) -> bool:
     )
 
 
-def _way_on(ledger: Ledger, entry: Entry) -> str:
+def _next_step(ledger: Ledger, entry: Entry) -> str:
     if not entry.status.final:
         return worded(
             command_line=f"To answer it: decided resolve {entry.decision_id} --final-answer TEXT",
@@ -191,7 +196,7 @@ def _already_closed(ledger: Ledger, entry: Entry) -> DecisionError:
         "final_answer": entry.final_answer,
         "rationale": entry.rationale,
         "current": None,
-        "hint": f"Do not ask again. {_way_on(ledger, entry)}",
+        "hint": f"Do not ask again. {_next_step(ledger, entry)}",
     }
     if ledger.superseded_by(entry.decision_id):
         details["current"] = to_builtins(ledger.decision(ledger.current(entry.decision_id)))

@@ -1,17 +1,17 @@
 """Reading architecture decision records: Nygard's and adr-tools', MADR, log4brains, and our own export."""
 
-import posixpath
 import re
 from collections.abc import Iterator
 from pathlib import PurePath
 
 from decided.core.model import Status
 from decided.core.text import one_line
-from decided.documents import adr_fields, madr
+from decided.documents import adr_fields, adr_links, exported
+from decided.documents.adr_links import Link, record_name
 from decided.documents.outline import Outline, list_items
+from decided.documents.reader import MARKDOWN_ENDINGS, Found, Reader, SourceFile
 from decided.documents.written import ImportProblem, WrittenDecision, number_in, parse_time
 
-_INDEXES = ("readme", "index", "_index", "toc", "contents", "summary")
 _NUMBERED_TITLE = (
     r"(?i)^\[?(?:ADR[ #_-]*\d+\]?[\s.:\u2013\u2014-]*|\d+[.:]\s+|\d+\s+[\u2013\u2014-]\s+|0\d+\s+)"
 )
@@ -21,68 +21,76 @@ _CONTEXT = "rationale", "context", "context and problem statement", "decision dr
 _OPTIONS = "considered options", "options", "options considered", "alternatives", "alternatives considered"
 
 
-def read(texts: dict[str, str]) -> Iterator[WrittenDecision | ImportProblem]:
-    """`texts` are by path. A link counts whichever of its two records states it."""
-    items: list[WrittenDecision] = []
-    links: list[tuple[WrittenDecision, bool, str]] = []
-    replaced: list[WrittenDecision] = []
-    for path, text in texts.items():
-        outline = Outline(text)
-        if isinstance(outline.front_matter.get("decided"), dict):
-            yield madr.read(path, outline.front_matter["decided"])
-        elif not _is_index_or_template(PurePath(path)):
+def _recognises(file: SourceFile) -> bool:
+    if file.is_markdown:
+        return not file.is_beside_a_spec
+    return bool(number_in(PurePath(file.path).stem))
+
+
+def _read(files: list[SourceFile]) -> Iterator[Found]:
+    records: list[WrittenDecision] = []
+    links: list[Link] = []
+    superseded: list[WrittenDecision] = []
+    for file in files:
+        outline = Outline(file.text)
+        if not file.is_markdown:
+            yield ImportProblem(file.path, 1, "Not imported: only records in Markdown can be read.")
+        elif isinstance(outline.front_matter.get("decided"), dict):
+            yield exported.read(file.path, outline.front_matter["decided"])
+        elif not _is_index_or_template(PurePath(file.path)):
             fields = adr_fields.fields(outline)
-            for found in _written(path, outline, fields):
-                if isinstance(found, ImportProblem):
-                    yield found
-                    continue
-                items.append(found)
-                links += [(found, newer, target) for newer, target in adr_fields.links(outline, fields)]
-                replaced += [found] if adr_fields.says_superseded(fields.get("status", "")) else []
-    _link(items, links)
-    successors = {key for item in items for key in item.supersedes}
-    for item in (item for item in replaced if item.key not in successors):
-        item.status, item.rationale = Status.CANCELED, f"Superseded. It had decided: {item.answer}"
-        yield item.problem("It says that it is superseded, but not by a record here. Imported as canceled.")
-    yield from items
+            record, problems = _record(file.path, outline, fields)
+            yield from problems
+            if record:
+                records.append(record)
+                links += adr_links.stated_in(record, outline, fields)
+                if adr_fields.says_superseded(fields.get("status", "")):
+                    superseded.append(record)
+    adr_links.apply(records, links)
+    yield from _cancel_those_without_successor(superseded, records)
+    yield from records
 
 
-def _stem(path: PurePath) -> str:
-    """A record may have a numbered folder to itself."""
-    own_folder = path.stem.lower() in _INDEXES and number_in(path.parent.name)
-    return path.parent.name if own_folder else path.stem
+def _cancel_those_without_successor(
+    superseded: list[WrittenDecision], records: list[WrittenDecision]
+) -> Iterator[ImportProblem]:
+    with_successor = {key for record in records for key in record.supersedes}
+    for record in superseded:
+        if record.key not in with_successor:
+            record.status, record.rationale = Status.CANCELED, f"Superseded. It had decided: {record.answer}"
+            yield record.problem(
+                "It says that it is superseded, but not by a record here. Imported as canceled."
+            )
 
 
 def _is_index_or_template(path: PurePath) -> bool:
-    """A numbered record may well be about templates."""
-    stem = _stem(path).lower()
+    """Whether a file is a list of records or a blank form. `0007-email-templates.md` is neither."""
+    stem = record_name(path).lower()
     words = re.findall("[a-z]+", f"{stem} {path.parent.name.lower()}")
     about_templates = number_in(stem) and len(set(re.findall("[a-z]+", stem)) - {"adr", "template"}) > 0
-    return stem in _INDEXES or (not {"template", "templates"}.isdisjoint(words) and not about_templates)
-
-
-def _written(
-    path: str, outline: Outline, fields: dict[str, str]
-) -> Iterator[WrittenDecision | ImportProblem]:
-    heading = next((section for section in outline.sections if section.level == 1), None)
-    title = (
-        heading.title if heading and "decision record" not in heading.name[-16:] else fields.get("title", "")
+    return stem in adr_links.INDEX_NAMES or (
+        not {"template", "templates"}.isdisjoint(words) and not about_templates
     )
-    title = re.sub(_NUMBERED_TITLE, "", title.partition("\n")[0] or (heading.title if heading else ""))
+
+
+def _record(
+    path: str, outline: Outline, fields: dict[str, str]
+) -> tuple[WrittenDecision | None, list[ImportProblem]]:
+    """The decision in one file, if it holds one, and what was wrong with it."""
+    heading = next((section for section in outline.sections if section.level == 1), None)
+    title = _title(heading.title if heading else "", heading.name if heading else "", fields)
     if re.fullmatch(_PLACEHOLDER_TITLE, title):
-        return
+        return None, []
     decided = [section.name for section in outline.sections[1:] if re.fullmatch(_DECISION, section.name)][:1]
     if not title or not (decided or "status" in fields or outline.under(*_CONTEXT)):
-        yield ImportProblem(
-            path, 1, "Not imported: an ADR has a title, and a status, a context or a decision."
-        )
-        return
+        needs = "an ADR has a title, and a status, a context or a decision"
+        return None, [ImportProblem(path, 1, f"Not imported: {needs}.")]
     answer, reason = _choice(outline, decided)
-    reason, stem = reason or outline.text_under(*_CONTEXT), _stem(PurePath(path))
+    reason, name = reason or outline.text_under(*_CONTEXT), record_name(PurePath(path))
     status = adr_fields.status(fields.get("status", ""))
-    day = re.match(r"\d{8}(?=-)|\d{4}-\d\d-\d\d", stem)  # log4brains starts names with the date.
-    item = WrittenDecision(
-        name=f"adr-{stem}",
+    day = re.match(r"\d{8}(?=-)|\d{4}-\d\d-\d\d", name)  # log4brains starts names with the date.
+    record = WrittenDecision(
+        name=f"adr-{name}",
         path=path,
         line=heading.line if heading else 1,
         question=title,
@@ -94,13 +102,21 @@ def _written(
         tags=[tag.strip() for tag in fields.get("tags", "").split(",") if tag.strip()],
         who=one_line(fields.get("deciders") or fields.get("decision makers") or "", 200) or None,
     )
-    if status is None:
-        yield item.problem(f"Its status '{one_line(fields['status'], 40)}' is not known. Imported as open.")
-    if fields.get("date") and item.at is None:
-        yield item.problem(f"Its date '{one_line(fields['date'], 40)}' is unclear. Write it as YYYY-MM-DD.")
     if status is Status.CANCELED:
-        item.rationale = f"{one_line(fields['status'], 100)}: {item.answer}\n\n{reason}".strip()
-    yield item
+        record.rationale = f"{one_line(fields['status'], 100)}: {record.answer}\n\n{reason}".strip()
+    problems = []
+    if status is None:
+        problems.append(f"Its status '{one_line(fields['status'], 40)}' is not known. Imported as open.")
+    if fields.get("date") and record.at is None:
+        problems.append(f"Its date '{one_line(fields['date'], 40)}' is unclear. Write it as YYYY-MM-DD.")
+    return record, list(map(record.problem, problems))
+
+
+def _title(heading: str, heading_words: str, fields: dict[str, str]) -> str:
+    """The top heading without its number. A heading such as "Decision Record" gives way to a Title field."""
+    is_generic = not heading or "decision record" in heading_words[-16:]
+    title = fields.get("title", "") if is_generic else heading
+    return re.sub(_NUMBERED_TITLE, "", title.partition("\n")[0] or heading)
 
 
 def _choice(outline: Outline, names: list[str]) -> tuple[str, str]:
@@ -124,20 +140,4 @@ def _options(outline: Outline) -> list[str]:
     return listed or [row[0] for row in adr_fields.table_rows(first.body)[1:]] or headed
 
 
-def _link(items: list[WrittenDecision], links: list[tuple[WrittenDecision, bool, str]]) -> None:
-    by_path = {posixpath.normpath(item.path): item for item in items}
-    by_name: dict[tuple[PurePath | None, str | int | None], WrittenDecision] = {}
-    for item in items:
-        for name in (stem := _stem(PurePath(item.path)).lower(), number_in(stem)):
-            by_name.setdefault((PurePath(item.path).parent, name), item)
-            by_name.setdefault((None, name), item)
-    # What a record says of itself comes first, since its first link is its place in a chain.
-    for item, newer, target in sorted(links, key=lambda link: link[1]):
-        folder, stem = PurePath(item.path).parent, _stem(PurePath(target))
-        places = [(where, name) for name in (stem.lower(), number_in(stem) or "") for where in (folder, None)]
-        other = by_path.get(posixpath.normpath(f"{folder.as_posix()}/{target}"))
-        other = other or next((by_name[place] for place in places if place in by_name), None)
-        if other is None and not newer:
-            item.supersedes.append(f"adr-{stem}")  # An earlier import may have it.
-        elif other is not None and other is not item:
-            (other if newer else item).supersedes.append((item if newer else other).key)
+READER = Reader("an ADR or a folder of them", (*MARKDOWN_ENDINGS, ".adoc", ".rst"), _recognises, _read)

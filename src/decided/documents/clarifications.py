@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from decided.core import inputs
 from decided.core.model import Status
 from decided.documents.outline import Outline, Section
+from decided.documents.reader import Found, Reader, SourceFile
 from decided.documents.written import ImportProblem, WrittenDecision, parse_time
 
 _START = re.compile(r"(?m)^(?:[-*+]|\d++[.)]) ++|^(?=[*_]*+Q\d*+[*_]*+ ?:)")
@@ -14,12 +15,19 @@ _Q, _A = (rf"[*_]*+{letter}\d*+[*_]*+ ?:[*_]*+" for letter in "QA")
 _BETWEEN = (rf"(?:→|->|=>)\s*+{_A}", rf"\n[ \t]*+(?:[-*+] )?{_A}", rf"(?<=[?\u2014-])[*_ ]++{_A}")
 
 
-def recognises(text: str) -> bool:
-    return any(section.name == "clarifications" for section in Outline(text).sections)
+def _recognises(file: SourceFile) -> bool:
+    if not (file.was_named or file.name == "spec.md"):
+        return False
+    return any(section.name == "clarifications" for section in Outline(file.text).sections)
 
 
-def read(path: str, text: str, feature: str) -> Iterator[WrittenDecision | ImportProblem]:
-    """`feature` is the spec's folder, since two features may ask one question."""
+def _read(files: list[SourceFile]) -> Iterator[Found]:
+    for file in files:
+        yield from _read_spec(file.path, file.text, feature=file.folder_name)
+
+
+def _read_spec(path: str, text: str, feature: str) -> Iterator[Found]:
+    """`feature` becomes part of each decision's name, since two features may ask the same question."""
     items = []
     for section in _sessions(Outline(text)):
         day = re.search(r"\d{4}.*", section.title)
@@ -76,3 +84,6 @@ def _entries(section: Section) -> Iterator[tuple[int, str]]:
     for start, end in zip(starts, [each.start() for each in starts[1:]] + [len(section.body)], strict=False):
         line, at = line + section.body.count("\n", at, start.start()), start.start()
         yield line, re.split(r"\n\n(?=[^\sA*_])", section.body[start.end() : end])[0].strip()
+
+
+READER = Reader("a spec with a Clarifications section", ("spec.md",), _recognises, _read)

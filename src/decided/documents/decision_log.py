@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from decided.core.model import Status
 from decided.core.text import one_line
+from decided.documents.reader import Found, Reader, SourceFile
 from decided.documents.written import ImportProblem, WrittenDecision, parse_time
 
 # The log's own instructions show an indented entry with no digits in its time.
@@ -14,11 +15,16 @@ _FIELD_NAMES = {"RE": "REASON", "FI": "FILES", "SU": "SUPERSEDES", "ST": "STATUS
 _STATUSES = {"LOCKED": Status.RESOLVED, "REVISED": Status.RESOLVED, "OPEN": Status.OPEN}
 
 
-def recognises(text: str) -> bool:
-    return _HEAD.search(text) is not None
+def _recognises(file: SourceFile) -> bool:
+    return (file.was_named or not file.is_markdown) and _HEAD.search(file.text) is not None
 
 
-def read(path: str, text: str) -> Iterator[WrittenDecision | ImportProblem]:
+def _read(files: list[SourceFile]) -> Iterator[Found]:
+    for file in files:
+        yield from _read_log(file.path, file.text)
+
+
+def _read_log(path: str, text: str) -> Iterator[Found]:
     for line, written_time, fields in _entries(text):
         if written_time is None:
             yield ImportProblem(
@@ -55,7 +61,7 @@ def read(path: str, text: str) -> Iterator[WrittenDecision | ImportProblem]:
 
 
 def _entries(text: str) -> Iterator[tuple[int, str | None, dict[str, str]]]:
-    """Each entry's line, time and fields, and with no time each line that only looks like part of one."""
+    """Each entry's line, time and fields. A line that only looks like an entry's start has no time."""
     entries: list[tuple[int, str | None, dict[str, list[str]]]] = []
     fields: dict[str, list[str]] | None = None
     value: list[str] | None = None
@@ -89,3 +95,6 @@ def _name(written_time: str) -> str:
 
 def _listed(value: str) -> list[str]:
     return [part.strip() for part in re.split("[,;]", value) if part.strip()]
+
+
+READER = Reader("agent-decision-log's decisions.txt", ("decisions.txt",), _recognises, _read)

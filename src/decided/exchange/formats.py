@@ -1,18 +1,23 @@
-"""Decisions in the forms that other tools read: MADR, Markdown, JSON and CSV."""
+"""The formats that `export` writes, in one table."""
 
 import csv
 import io
 import json
 import re
+from collections.abc import Callable, Mapping
 from itertools import groupby
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 
 from decided.core.decision import Decision
+from decided.core.ledger import Ledger
 from decided.core.markdown import code, item, prose
-from decided.core.text import one_line, printable, slugify, with_lf
-from decided.documents import madr
+from decided.core.text import one_line, printable, with_lf
+from decided.exchange import madr
+from decided.ledger.mission import Mission
+from decided.ledger.project import Project
 
 _COLUMNS = (
     "decision_id",
@@ -35,52 +40,51 @@ _COLUMNS = (
 )
 
 
-def madr_files(folder: Path, decisions: list[Decision], replaces: dict[str, list[str]]) -> dict[Path, bytes]:
-    """A decision that was exported here before keeps its file. No other file is ever replaced."""
-    present = sorted(folder.glob("*.md"))
-    names = {decision_id: path.name for path in present if (decision_id := _exported_id(path))}
-    number = max(
-        (int(found[0]) for path in present if (found := re.match(r"\d{1,6}(?=-)", path.name))), default=0
-    )
-    for decision in decisions:
-        if decision.decision_id not in names:
-            number += 1
-            names[decision.decision_id] = (
-                f"{number:04}-{slugify(decision.question)[:50].strip('-') or 'decision'}.md"
-            )
-    return {
-        folder / names[d.decision_id]: madr.render(d, replaces[d.decision_id], names).encode()
-        for d in decisions
-    }
+class Exported(NamedTuple):
+    """What is being exported. `decisions` are those of all the ledgers, oldest first."""
+
+    project: Project
+    ledgers: dict[Mission, Ledger]
+    decisions: list[Decision]
 
 
-def is_export(head: bytes) -> bool:
-    """Whether a file that starts with these bytes, with LF line ends, is in one of the forms below."""
-    starts = (
-        re.escape(as_csv([]).partition(',"options"')[0]),
-        r'\{"count": \d+, "decisions": \[(\]\}\n\Z|\{"created_at": )',
-        r"# Decisions\n(\Z|\n## `.*\n\n### .*\n\n- `[\w-]+`, \d{4}-\d\d-\d\d, )",
-        r'---\n(.*\n){0,10}decided:\n  id: "',
-    )
-    return any(re.match(start.encode(), head) for start in starts)
+class FileFormat(NamedTuple):
+    """A format that is one file."""
+
+    render: Callable[[list[Decision]], str]
+    start: str
+    """A pattern that matches the start of such a file, so that a later export may replace it."""
+    encoding: str = "utf-8"
 
 
-def _exported_id(path: Path) -> str | None:
-    if path.is_symlink() or not path.is_file():
-        return None
-    with path.open("rb") as file:
-        found = re.search(rb'(?m)^decided:\r?\n  id: "([\w-]+)"', file.read(500))
-    return found[1].decode() if found else None
+class FolderFormat(NamedTuple):
+    """A format that is one file for each decision."""
+
+    render: Callable[[Path, Exported], Mapping[Path, bytes | None]]
+    """The contents of each file in the folder. None removes a file."""
+    example_folder: str
+    start: str | None = None
 
 
-def as_json(decisions: list[Decision]) -> str:
+def _as_madr(folder: Path, exported: Exported) -> dict[Path, bytes]:
+    replaces = {each: ledger.replaced(each) for ledger in exported.ledgers.values() for each in ledger}
+    return madr.madr_files(folder, exported.decisions, replaces)
+
+
+def _as_site(folder: Path, exported: Exported) -> Mapping[Path, bytes | None]:
+    from decided.web.site import site_files  # The other formats need not load the templates.
+
+    return site_files(folder, exported.project, exported.ledgers)
+
+
+def _as_json(decisions: list[Decision]) -> str:
     return (
         json.dumps({"count": len(decisions), "decisions": msgspec.to_builtins(decisions)}, sort_keys=True)
         + "\n"
     )
 
 
-def as_csv(decisions: list[Decision]) -> str:
+def _as_csv(decisions: list[Decision]) -> str:
     stream = io.StringIO()
     writer = csv.writer(stream, quoting=csv.QUOTE_ALL, lineterminator="\n")
     writer.writerows([_COLUMNS, *([_cell(getattr(d, column)) for column in _COLUMNS] for d in decisions)])
@@ -88,12 +92,12 @@ def as_csv(decisions: list[Decision]) -> str:
 
 
 def _cell(value: str | list[str] | None) -> str:
-    """To a spreadsheet, one of these signs starts a formula, and `'` starts text."""
+    """A value as a cell. A spreadsheet would run text that starts like a formula, so that gets a `'`."""
     text = printable(with_lf("; ".join(value) if isinstance(value, list) else value or ""))
     return f"'{text}" if re.match(r"[\t\n]|\s*[-=+@\uff1d\uff0b\uff0d\uff20]", text) else text
 
 
-def as_markdown(decisions: list[Decision]) -> str:
+def _as_markdown(decisions: list[Decision]) -> str:
     parts = ["# Decisions"]
     for slug, group in groupby(sorted(decisions, key=lambda d: d.mission_slug), key=lambda d: d.mission_slug):
         parts.append(f"## {code(slug)}")
@@ -112,3 +116,20 @@ def as_markdown(decisions: list[Decision]) -> str:
             lines += [item(f"**{label}:** {value}") for label, value in facts.items() if value]
             parts += [f"### {prose(one_line(d.question))}", "\n".join(lines)]
     return "\n\n".join(parts) + "\n"
+
+
+FORMATS: dict[str, FileFormat | FolderFormat] = {
+    "madr": FolderFormat(_as_madr, "docs/decisions", r'---\n(.*\n){0,10}decided:\n  id: "'),
+    "markdown": FileFormat(
+        _as_markdown, r"# Decisions\n(\Z|\n## `.*\n\n### .*\n\n- `[\w-]+`, \d{4}-\d\d-\d\d, )"
+    ),
+    "json": FileFormat(_as_json, r'\{"count": \d+, "decisions": \[(\]\}\n\Z|\{"created_at": )'),
+    # Excel takes a CSV file for UTF-8 only if it has a BOM.
+    "csv": FileFormat(_as_csv, '"decision_id","mission_slug","origin_flow","status","question"', "utf-8-sig"),
+    "html": FolderFormat(_as_site, "site"),
+}
+
+
+def is_export(head: bytes) -> bool:
+    """Whether a file that starts with these bytes, with LF line ends, is in one of the formats."""
+    return any(re.match(each.start.encode(), head) for each in FORMATS.values() if each.start)

@@ -82,7 +82,7 @@ def build(
             if advise(db, registered, Scene(log, material, groups, topics, profiles, now), reply, say):
                 log.advised = inputs
         elif use_model:
-            reply.notes.append("No model was asked. `decided project add --mine` allows that, at your cost.")
+            reply.notes.append("No model was asked. `decided project add --llm` allows that, at your cost.")
         continuity.note_survivors(log, before, material.changes)
         log.inputs = inputs
         _publish(db, log, material, topics, reply)

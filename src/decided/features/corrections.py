@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterable
 
 from decided.core import inputs, limits
+from decided.core.caller import worded
 from decided.core.errors import DecisionError, ErrorCode, invalid
 from decided.core.text import one_line
 from decided.features import queries, store
@@ -30,7 +31,7 @@ def move_to_feature(
         inputs.optional_key("new", new),
     )
     if (feature_id is None) == (title is None) or not named:
-        raise invalid("feature_id", "Name what to move, and then either a feature's id or --new TITLE.")
+        raise invalid("feature_id", f"Name what to move, and then either a feature's id or {_as_new()}.")
     [target] = _whole_ids(project, feature_id or UNPLACED)
 
     def move(log: FeatureLog, material: Material) -> str:
@@ -77,7 +78,7 @@ def _whole_ids(project: Project, *written: str) -> list[str]:
         whole = [queries.whole_id(db, each) for each in written]
     for given, found in zip(written, whole, strict=True):
         if found == UNPLACED and not UNPLACED.startswith(given.strip().lower()):
-            raise invalid("feature_id", f"{given} has no changes any more. Begin another with --new TITLE.")
+            raise invalid("feature_id", f"{given} has no changes any more. Begin another with {_as_new()}.")
     return whole
 
 
@@ -113,3 +114,7 @@ def _named(changes: list[CodeChange], written: str) -> CodeChange:
     raise invalid(
         "changes", f"{message} `decided features show ID` lists a feature's, and `unplaced` the rest."
     )
+
+
+def _as_new() -> str:
+    return worded(command_line="--new TITLE", elsewhere="a new title")

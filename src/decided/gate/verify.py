@@ -5,6 +5,7 @@ from datetime import date, datetime
 from pathlib import Path
 
 from decided.core import ids
+from decided.core.caller import argument
 from decided.core.errors import DecisionError, ErrorCode
 from decided.core.findings import ERRORS_BY_DEFAULT, Kind, Severity
 from decided.core.ledger import Ledger, Sidecars
@@ -178,6 +179,6 @@ def _no_missions(project: Project) -> DecisionError:
     return DecisionError(
         ErrorCode.MISSION_NOT_FOUND,
         f"There is no mission under {folders} in {project.root}, so nothing was checked. "
-        "Run this in the right repository, or give --allow-empty.",
+        f"Run this in the right repository, or give {argument('allow_empty')}.",
         {"mission": None, "near": [], "command": "decided verify --allow-empty"},
     )

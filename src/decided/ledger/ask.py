@@ -45,7 +45,7 @@ def open_decision(
     """
     flow = inputs.flow(origin_flow)
     step_id, slot_key = inputs.step_and_slot(step_id, slot_key)
-    asking = flow, inputs.key("input_key", input_key), inputs.text("question", question), Status.OPEN
+    input_key, question = inputs.key("input_key", input_key), inputs.text("question", question)
     choices, actor = inputs.options(options), inputs.key("actor", actor)
     reason = None if defer is None else inputs.text("defer", defer)
     project = Project(root)
@@ -56,7 +56,18 @@ def open_decision(
     details = given_details(project, files, tags, by, due)
     target = mission_to_write_in(project, mission, project.sole_handle, dry_run=dry_run, notify=notify)
     with drafting(target, dry_run=dry_run) as draft:
-        asked = Entry(draft.new_id(), *asking, draft.now, step_id, slot_key, choices, opened_by=actor)
+        asked = Entry(
+            decision_id=draft.new_id(),
+            origin_flow=flow,
+            step_id=step_id,
+            slot_key=slot_key,
+            input_key=input_key,
+            question=question,
+            options=choices,
+            status=Status.OPEN,
+            created_at=draft.now,
+            opened_by=actor,
+        )
         deferral = (
             Outcome(asked.decision_id, Status.DEFERRED, draft.now, rationale=reason) if reason else None
         )
@@ -89,7 +100,8 @@ def resolve_decision(
         Status.RESOLVED,
         inputs.optional_text("rationale", rationale),
         given_details(project, files, tags, by),
-        (resolved_by, actor),
+        resolved_by=resolved_by,
+        actor=actor,
         dry_run=dry_run,
         final_answer=inputs.text("final_answer", final_answer),
         other_answer=bool(other_answer),
@@ -113,8 +125,17 @@ def defer_decision(
     """Put an open question off. The reply's `marker` is the text to paste into the spec or the plan."""
     project = Project(root)
     reason, details = inputs.text("rationale", rationale), given_details(project, files, tags, by, due)
-    who = resolved_by, actor
-    return _close(project, mission, decision_id, Status.DEFERRED, reason, details, who, dry_run=dry_run)
+    return _close(
+        project,
+        mission,
+        decision_id,
+        Status.DEFERRED,
+        reason,
+        details,
+        resolved_by=resolved_by,
+        actor=actor,
+        dry_run=dry_run,
+    )
 
 
 def cancel_decision(
@@ -133,8 +154,17 @@ def cancel_decision(
     """Close an open question that needs no answer."""
     project = Project(root)
     reason, details = inputs.text("rationale", rationale), given_details(project, files, tags, by)
-    who = resolved_by, actor
-    return _close(project, mission, decision_id, Status.CANCELED, reason, details, who, dry_run=dry_run)
+    return _close(
+        project,
+        mission,
+        decision_id,
+        Status.CANCELED,
+        reason,
+        details,
+        resolved_by=resolved_by,
+        actor=actor,
+        dry_run=dry_run,
+    )
 
 
 def _close(
@@ -144,14 +174,15 @@ def _close(
     status: Status,
     rationale: str | None,
     details: Details,
-    who: tuple[str | None, str],
     *,
+    resolved_by: str | None,
+    actor: str,
     dry_run: bool,
     final_answer: str | None = None,
     other_answer: bool = False,
 ) -> CloseReply:
     part = ids.fragment(written_id)
-    resolved_by, actor = inputs.optional_key("resolved_by", who[0]), inputs.key("actor", who[1])
+    resolved_by, actor = inputs.optional_key("resolved_by", resolved_by), inputs.key("actor", actor)
     with drafting(mission_of(project, handle, part), dry_run=dry_run) as draft:
         decision_id = whole_id(draft.ledger, part)
         outcome = Outcome(decision_id, status, draft.now, final_answer, other_answer, rationale, resolved_by)

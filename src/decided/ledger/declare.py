@@ -42,18 +42,30 @@ def record_decision(
     alternatives = [inputs.text("rejected", text) for text in inputs.items("rejected", rejected)]
     options = inputs.options(dict.fromkeys([statement, *alternatives]).keys())
     input_key = inputs.optional_key("key", key) or inputs.key_for(statement)
-    asking = inputs.flow(origin_flow), input_key, inputs.optional_text("question", question) or statement
+    flow, question = inputs.flow(origin_flow), inputs.optional_text("question", question) or statement
     resolved_by, actor = inputs.optional_key("resolved_by", resolved_by), inputs.key("actor", actor)
     project = Project(root)
     details = given_details(project, files, tags, by)
     target = mission_to_write_in(project, mission, lambda: GENERAL, dry_run=dry_run, notify=notify)
     with drafting(target, dry_run=dry_run) as draft:
-        slot_key = RECORDED + input_key
         entry = Entry(
-            draft.new_id(), *asking, Status.OPEN, draft.now, None, slot_key, options, opened_by=actor
+            decision_id=draft.new_id(),
+            origin_flow=flow,
+            slot_key=RECORDED + input_key,
+            input_key=input_key,
+            question=question,
+            options=options,
+            status=Status.OPEN,
+            created_at=draft.now,
+            opened_by=actor,
         )
         outcome = Outcome(
-            entry.decision_id, Status.RESOLVED, draft.now, statement, False, reason, resolved_by
+            entry.decision_id,
+            Status.RESOLVED,
+            draft.now,
+            statement,
+            rationale=reason,
+            resolved_by=resolved_by,
         )
         transition = transitions.record(
             draft.ledger, entry, outcome, leave_open=leave_open, own_key=bool(key)
@@ -81,7 +93,9 @@ def supersede_in_ledger(
     resolved_by, actor = inputs.optional_key("resolved_by", resolved_by), inputs.key("actor", actor)
     with drafting(mission_of(project, mission, part), dry_run=dry_run) as draft:
         ledger = draft.ledger
-        outcome = Outcome(draft.new_id(), Status.RESOLVED, draft.now, answer, False, reason, resolved_by)
+        outcome = Outcome(
+            draft.new_id(), Status.RESOLVED, draft.now, answer, rationale=reason, resolved_by=resolved_by
+        )
         transition = transitions.supersede(ledger, whole_id(ledger, part), outcome, actor)
         successor = _declare(draft, transition, details, actor)
         return successor, list(filter(ledger.superseded_by, ledger.family(successor.decision_id)))

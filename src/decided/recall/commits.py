@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from decided.core import ids, inputs, limits
-from decided.core.caller import Notify
+from decided.core.caller import Notify, argument
 from decided.core.decision import Decision
 from decided.core.errors import invalid
 from decided.core.text import one_line, with_plain_spaces
@@ -37,7 +37,10 @@ def check_commit(
 ) -> CommitCheck:
     """Check the message in `file`, or those of the git range `commits`. Problems are reported, not raised."""
     if (file is None) == (commits is None):
-        raise invalid("file", "Give either a file that holds a commit message, or --range A..B.")
+        raise invalid(
+            "file",
+            f"Give either a file that holds a commit message, or {argument('commits', '--range')} A..B.",
+        )
     project = Project(root)
     messages = {None: _from_file(project, file)} if file is not None else _from_git(project, commits or "")
 

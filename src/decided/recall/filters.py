@@ -1,18 +1,24 @@
-"""The filters that narrow a list of decisions, as a test on the ledger and as a condition on the cache."""
+"""The filters that narrow a list of decisions.
+
+`FilterArguments` declares each filter once. The arguments of Python, the command line, MCP and HTTP are
+derived from it. `Filters` applies them, as a test on the ledger and as a condition on the cache.
+"""
 
 import json
 import sqlite3
 from collections.abc import Iterable
 from datetime import UTC, date, datetime
 from enum import StrEnum
+from inspect import Parameter
 from pathlib import Path
-from typing import TypeVar
+from typing import Annotated, Any, NamedTuple, TypedDict, TypeVar, Unpack, get_type_hints
 
 from decided.core import inputs
 from decided.core.details import Decider
 from decided.core.fold import Record
 from decided.core.ledger import Ledger
 from decided.core.model import Flow, Status
+from decided.core.signatures import with_keywords
 from decided.core.times import parse_bound, stamp
 from decided.recall import paths
 from decided.system.root import StrPath, root_relative
@@ -21,32 +27,67 @@ OneOrMany = str | Iterable[str] | None
 _Choice = TypeVar("_Choice", bound=StrEnum)
 
 
-class Filters:
-    """Any of the statuses and flows, all of the tags, and a period in which the decision was opened."""
+class Filter(NamedTuple):
+    """How callers give one filter."""
 
-    def __init__(
-        self,
-        root: Path,
-        *,
-        status: OneOrMany = None,
-        flow: OneOrMany = None,
-        tags: OneOrMany = None,
-        since: str | date | None = None,
-        until: str | date | None = None,
-        current: bool = False,
-        disputed: bool = False,
-        by: str | None = None,
-        person: str | None = None,
-        file: StrPath | None = None,
-    ) -> None:
+    help: str
+    metavar: str | None = None
+    """What its value is called in `--help`. None for a switch, which has no value."""
+    repeatable: bool = False
+    choices: type[StrEnum] | None = None
+    singular: str | None = None
+    """Its name as a flag and in a URL, where each value is given by itself, if that differs."""
+
+    @property
+    def default(self) -> Any:
+        return None if self.metavar else False
+
+
+class FilterArguments(TypedDict, total=False):
+    """A decision must pass every filter that is given."""
+
+    status: Annotated[
+        OneOrMany,
+        Filter("Any of open, deferred, resolved and canceled.", "STATUS", repeatable=True, choices=Status),
+    ]
+    flow: Annotated[
+        OneOrMany, Filter("Any of charter, specify and plan.", "FLOW", repeatable=True, choices=Flow)
+    ]
+    tags: Annotated[OneOrMany, Filter("All of these tags.", "TAG", repeatable=True, singular="tag")]
+    since: Annotated[str | date | None, Filter("Opened from this day, time or age (7d).", "WHEN")]
+    until: Annotated[str | date | None, Filter("Opened through this day, time or age.", "WHEN")]
+    current: Annotated[bool, Filter("Leave out superseded decisions.")]
+    disputed: Annotated[bool, Filter("Only those with rival answers.")]
+    by: Annotated[str | None, Filter("Who decided: human or agent.", "KIND", choices=Decider)]
+    person: Annotated[str | None, Filter("Someone who had a part in it.", "WHO")]
+    file: Annotated[StrPath | None, Filter("A file or folder that it concerns.", "PATH")]
+
+
+_HINTS = get_type_hints(FilterArguments, include_extras=True)
+FILTERS: dict[str, Filter] = {name: hint.__metadata__[0] for name, hint in _HINTS.items()}
+takes_filters = with_keywords(
+    [
+        Parameter(name, Parameter.KEYWORD_ONLY, default=FILTERS[name].default, annotation=hint)
+        for name, hint in _HINTS.items()
+    ]
+)
+"""Decorates a public function that takes `**filters`."""
+
+
+class Filters:
+    """The filters of one call, checked and ready to apply."""
+
+    def __init__(self, root: Path, **given: Unpack[FilterArguments]) -> None:
         now = datetime.now(UTC)
-        self._statuses, self._flows = choices("status", status, Status), choices("flow", flow, Flow)
-        self._tags = {tag.strip().casefold() for tag in inputs.one_or_many("tags", tags)}
+        since, until, by, file = given.get("since"), given.get("until"), given.get("by"), given.get("file")
+        self._statuses = choices("status", given.get("status"), Status)
+        self._flows = choices("flow", given.get("flow"), Flow)
+        self._tags = {tag.strip().casefold() for tag in inputs.one_or_many("tags", given.get("tags"))}
         self._since = None if since is None else parse_bound("since", since, now, end=False)
         self._until = None if until is None else parse_bound("until", until, now, end=True)
-        self._current, self._disputed = current, disputed
+        self._current, self._disputed = bool(given.get("current")), bool(given.get("disputed"))
         self._by = None if by is None else inputs.choice("by", by, Decider)
-        self._person = (inputs.optional_key("person", person) or "").casefold()
+        self._person = (inputs.optional_key("person", given.get("person")) or "").casefold()
         self._path = None if file is None else root_relative(root, file)
 
     def passes(self, ledger: Ledger, record: Record) -> bool:

@@ -1,7 +1,7 @@
 """Reading decisions straight from the ledger's files."""
 
 from collections import Counter
-from datetime import date
+from typing import Unpack
 
 from msgspec.structs import asdict
 
@@ -14,45 +14,25 @@ from decided.ledger.lookup import mission_of, whole_id
 from decided.ledger.project import Project
 from decided.ledger.store import Store
 from decided.ledger.walk import Walk
-from decided.recall.filters import Filters, OneOrMany
+from decided.recall.filters import FilterArguments, Filters, takes_filters
 from decided.recall.replies import Change, DecisionList, MissionList, MissionSummary, ShownDecision
 from decided.system.root import StrPath
 
 
+@takes_filters
 def list_decisions(
     root: StrPath | None,
     mission: str | None = None,
     *,
-    status: OneOrMany = None,
-    flow: OneOrMany = None,
-    tags: OneOrMany = None,
-    since: str | date | None = None,
-    until: str | date | None = None,
-    current: bool = False,
-    disputed: bool = False,
-    by: str | None = None,
-    person: str | None = None,
-    file: StrPath | None = None,
     limit: int | None = None,
+    **filters: Unpack[FilterArguments],
 ) -> DecisionList:
     """The decisions of one mission or of all, newest first."""
     project, limit = Project(root), inputs.limit(limit)
-    filters = Filters(
-        project.root,
-        status=status,
-        flow=flow,
-        tags=tags,
-        since=since,
-        until=until,
-        current=current,
-        disputed=disputed,
-        by=by,
-        person=person,
-        file=file,
-    )
+    wanted = Filters(project.root, **filters)
     missions = project.missions(mission)
     walk = Walk(
-        missions, lambda ledger: [(r.entry, ledger) for r in ledger.records() if filters.passes(ledger, r)]
+        missions, lambda ledger: [(r.entry, ledger) for r in ledger.records() if wanted.passes(ledger, r)]
     )
     matches = [match for found in walk.complete().values() for match in found]
     matches.sort(key=lambda match: (match[0].created_at, match[0].decision_id), reverse=True)

@@ -1,14 +1,14 @@
 """`search` and `why`."""
 
 import sqlite3
-from datetime import date
+from typing import Unpack
 
 from decided.core import inputs, limits
 from decided.core.caller import Notify
 from decided.core.errors import invalid
 from decided.ledger.project import Project
 from decided.recall import cache, paths
-from decided.recall.filters import Filters, OneOrMany, where
+from decided.recall.filters import FilterArguments, Filters, takes_filters, where
 from decided.recall.replies import Matches
 from decided.recall.words import phrase
 from decided.recall.words import words as words_of
@@ -18,43 +18,23 @@ DEFAULT_LIMIT = 50
 _RANK = "bm25(words, 4, 3, 1, 1, 3) * (CASE WHEN current THEN 1 ELSE 0.5 END)"
 
 
+@takes_filters
 def search(
     root: StrPath | None,
     words: str,
     mission: str | None = None,
     *,
-    status: OneOrMany = None,
-    flow: OneOrMany = None,
-    tags: OneOrMany = None,
-    since: str | date | None = None,
-    until: str | date | None = None,
-    current: bool = False,
-    disputed: bool = False,
-    by: str | None = None,
-    person: str | None = None,
-    file: StrPath | None = None,
     limit: int | None = DEFAULT_LIMIT,
     notify: Notify | None = None,
+    **filters: Unpack[FilterArguments],
 ) -> Matches:
     """The decisions that hold every word, each as the start of one of theirs, best first."""
     project, expression, limit = Project(root), every_word("words", words), inputs.limit(limit)
-    filters = Filters(
-        project.root,
-        status=status,
-        flow=flow,
-        tags=tags,
-        since=since,
-        until=until,
-        current=current,
-        disputed=disputed,
-        by=by,
-        person=person,
-        file=file,
-    )
+    wanted = Filters(project.root, **filters)
     within = mission_path(project, mission)
 
     def ask(db: sqlite3.Connection) -> Matches:
-        condition, values = where({"words MATCH ?": [expression]} | filters.as_sql(db, within))
+        condition, values = where({"words MATCH ?": [expression]} | wanted.as_sql(db, within))
         source = f"FROM words CROSS JOIN decisions ON n = words.rowid WHERE {condition}"
         most = -1 if limit is None else min(limit, 2**31)
         rows = db.execute(f"SELECT n {source} ORDER BY {_RANK}, created_at DESC LIMIT ?", [*values, most])

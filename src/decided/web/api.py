@@ -89,8 +89,9 @@ def openapi() -> dict[str, Any]:
 
 def _described(operation: Operation, content: dict[type, dict[str, Any]]) -> dict[str, Any]:
     query, body, reply = operation.types()
-    parameters = [{"name": "id", "in": "path", "required": True, "schema": {"type": "string"}}]
-    parameters *= "{id}" in operation.path
+    parameters: list[dict[str, Any]] = []
+    if "{id}" in operation.path:
+        parameters.append({"name": "id", "in": "path", "required": True, "schema": {"type": "string"}})
     for each in msgspec.structs.fields(query):
         (schema,), parts = msgspec.json.schema_components([each.type])
         schema = [*parts.values(), *schema.get("anyOf", [schema])][0]

@@ -11,7 +11,6 @@ from msgspec.structs import asdict
 from decided.capture.overview import cited_turns
 from decided.core import ids
 from decided.core.errors import DecisionError, invalid
-from decided.core.model import DEFAULT_ACTOR
 from decided.core.text import one_line
 from decided.gate.reading import mentions
 from decided.gate.supersession import supersede_decision
@@ -71,9 +70,7 @@ def resolve(
 ) -> CloseReply:
     """Answer an open or deferred question."""
     shown, *which = _locate(workspace, where, decision_id)
-    return resolve_decision(
-        shown.watched.root, *which, **asdict(body), actor=body.resolved_by or DEFAULT_ACTOR
-    )
+    return resolve_decision(shown.watched.root, *which, **body.as_arguments())
 
 
 def supersede(
@@ -81,9 +78,7 @@ def supersede(
 ) -> DeclaredDecision:
     """Replace a resolved or canceled decision, or settle a dispute."""
     shown, *which = _locate(workspace, where, decision_id)
-    return supersede_decision(
-        shown.watched.root, *which, **asdict(body), actor=body.resolved_by or DEFAULT_ACTOR
-    )
+    return supersede_decision(shown.watched.root, *which, **body.as_arguments())
 
 
 def files(workspace: Workspace, wanted: Prefix) -> replies.Files:

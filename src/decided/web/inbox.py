@@ -2,7 +2,7 @@
 
 from msgspec.structs import asdict
 
-from decided.capture import inbox, overview, projects, store
+from decided.capture import inbox, overview, projects, promotion, store
 from decided.capture.costs import costs
 from decided.capture.replies import CaptureReply, Inbox
 from decided.capture.run import capture_conversations
@@ -29,7 +29,7 @@ def promote(workspace: Workspace, wanted: Nothing, item_id: str, body: Promotion
     """Put an item into its project's ledger."""
     notes: list[str] = []
     with working_in(str(workspace.root)):
-        done = inbox.promote(None, body.mission, [item_id], link=not body.new, notify=notes.append)
+        done = promotion.promote(None, body.mission, [item_id], link=not body.new, notify=notes.append)
     return PromotedItem(**asdict(done.decisions[0]), notes=notes)
 
 

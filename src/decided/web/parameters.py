@@ -8,14 +8,15 @@ from pathlib import Path
 from typing import Annotated, Any, TypeVar, get_args
 
 import msgspec
-from msgspec import Meta, Struct, field
+from msgspec import Meta, Struct, defstruct, field
 
 from decided.core import inputs, limits
 from decided.core.details import Decider
 from decided.core.errors import DecisionError, invalid
+from decided.core.model import DEFAULT_ACTOR
 from decided.core.text import one_line
 from decided.core.times import parse_bound
-from decided.recall.filters import Filters
+from decided.recall.filters import FILTERS, Filter, Filters
 from decided.recall.timeline import Order, Selection
 from decided.system.root import root_relative
 
@@ -70,32 +71,37 @@ class Narrowed(InMission, kw_only=True):
         return start, end
 
 
-class Wanted(Narrowed, kw_only=True):
-    status: Annotated[list[str], Meta(description="Any of open, deferred, resolved and canceled.")] = []
-    flow: Annotated[list[str], Meta(description="Any of charter, specify and plan.")] = []
-    tag: Annotated[list[str], Meta(description="All of these tags or categories.")] = []
-    by: Decider | None = None
-    current: Annotated[bool, Meta(description="Leave out superseded decisions.")] = False
+def _filter_field(name: str, declared: Filter) -> tuple[str, Any, Any]:
+    """A filter as a field's name, type and default."""
+    name, described = declared.singular or name, Meta(description=declared.help)
+    if declared.repeatable:
+        return name, Annotated[list[str], described], []
+    if declared.metavar is None:
+        return name, Annotated[bool, described], False
+    value: Any = declared.choices or Annotated[str, described]
+    return name, value | None, None
+
+
+# `Narrowed` has the others, with `from` and `to` for `since` and `until`.
+_DECISION_FILTERS = {
+    name: each for name, each in FILTERS.items() if name not in ("since", "until", "person", "file")
+}
+_Filtered = defstruct(
+    "_Filtered", [_filter_field(*each) for each in _DECISION_FILTERS.items()], bases=(Narrowed,), kw_only=True
+)
+
+
+class Wanted(_Filtered, kw_only=True):  # type: ignore[misc, valid-type, call-arg]
     waiting: Annotated[bool, Meta(description="Only open, deferred and disputed ones.")] = False
-    disputed: bool = False
     overdue: bool = False
     order: Order = Order.OPENED
 
     def selection(self, root: Path) -> Selection:
         start, end = self.period()
-        tags = inputs.one_or_many("tag", self.tag)
+        inputs.one_or_many("tag", self.tag)  # So that an error names the parameter as the URL does.
+        given = {name: getattr(self, each.singular or name) for name, each in _DECISION_FILTERS.items()}
         return Selection(
-            filters=Filters(
-                root,
-                status=self.status,
-                flow=self.flow,
-                tags=tags,
-                current=self.current,
-                disputed=self.disputed,
-                by=self.by,
-                person=self.person,
-                file=self.path_in(root),
-            ),
+            filters=Filters(root, person=self.person, file=self.path_in(root), **given),
             order=self.order,
             start=start,
             end=end,
@@ -105,7 +111,7 @@ class Wanted(Narrowed, kw_only=True):
         )
 
 
-class WantedPage(Wanted, kw_only=True):
+class WantedPage(Wanted, kw_only=True):  # type: ignore[call-arg]
     limit: Limit = DEFAULT_LIMIT
     cursor: Cursor | None = None
 
@@ -124,6 +130,15 @@ class AnswerBody(Struct, kw_only=True, forbid_unknown_fields=True):
     final_answer: str
     resolved_by: str | None = None
     by: Decider | None = None
+    files: list[str] = []
+    tags: list[str] = []
+    actor: Annotated[str, Meta(description="Who makes this call. The default is `resolved_by`.")] | None = (
+        None
+    )
+    dry_run: bool = False
+
+    def as_arguments(self) -> dict[str, Any]:
+        return msgspec.structs.asdict(self) | {"actor": self.actor or self.resolved_by or DEFAULT_ACTOR}
 
 
 class Resolution(AnswerBody, kw_only=True):

@@ -1,17 +1,18 @@
-"""A decision as a MADR file. The front matter holds its exact text, from which it can be imported again."""
+"""Writing decisions as MADR files, from whose front matter they can be imported again."""
 
 import io
+import re
+from pathlib import Path
 
 import msgspec
-from msgspec import Struct
 from ruamel.yaml import YAML
 from ruamel.yaml.scalarstring import DoubleQuotedScalarString
 
 from decided.core.decision import Decision
 from decided.core.markdown import item, prose
 from decided.core.model import Status
-from decided.core.text import one_line
-from decided.documents.written import ImportProblem, WrittenDecision, parse_time
+from decided.core.text import one_line, slugify
+from decided.documents.exported import FrontMatter
 
 _WORDS = {
     Status.OPEN: "proposed",
@@ -21,25 +22,28 @@ _WORDS = {
 }
 
 
-class Exact(Struct, kw_only=True, omit_defaults=True):
-    id: str
-    status: Status
-    question: str
-    opened: str
-    closed: str | None = None
-    answer: str | None = None
-    rationale: str | None = None
-    by: str | None = None
-    options: list[str] = []
-    files: list[str] = []
-    tags: list[str] = []
-    supersedes: list[str] = []
+def madr_files(folder: Path, decisions: list[Decision], replaces: dict[str, list[str]]) -> dict[Path, bytes]:
+    """A decision that was exported here before keeps its file. No other file is ever replaced."""
+    present = sorted(folder.glob("*.md"))
+    names = {decision_id: path.name for path in present if (decision_id := _exported_id(path))}
+    number = max(
+        (int(found[0]) for path in present if (found := re.match(r"\d{1,6}(?=-)", path.name))), default=0
+    )
+    for decision in decisions:
+        if decision.decision_id not in names:
+            number += 1
+            names[decision.decision_id] = (
+                f"{number:04}-{slugify(decision.question)[:50].strip('-') or 'decision'}.md"
+            )
+    return {
+        folder / names[d.decision_id]: _render(d, replaces[d.decision_id], names).encode() for d in decisions
+    }
 
 
-def render(decision: Decision, replaces: list[str], names: dict[str, str]) -> str:
+def _render(decision: Decision, replaces: list[str], names: dict[str, str]) -> str:
     """`names` gives each exported id's file name."""
     d, newer = decision, names.get(decision.superseded_by or "")
-    exact = Exact(
+    exact = FrontMatter(
         id=d.decision_id,
         status=d.status,
         question=d.question,
@@ -60,40 +64,16 @@ def render(decision: Decision, replaces: list[str], names: dict[str, str]) -> st
         "decided": msgspec.to_builtins(exact),
     }
     links = [f"- Supersedes [{names[older]}]({names[older]})" for older in replaces if older in names]
+    if newer:
+        links.append(f"- Superseded by [{newer}]({newer})")
     sections = {
         "Context and Problem Statement": prose(d.question),
         "Considered Options": "\n".join(map(item, d.options)),
         "Decision Outcome": _outcome(d),
-        "More Information": "\n".join(links + [f"- Superseded by [{newer}]({newer})"] * bool(newer)),
+        "More Information": "\n".join(links),
     }
     body = "".join(f"\n## {heading}\n\n{text}\n" for heading, text in sections.items() if text)
     return f"---\n{_yaml(front)}---\n\n# {prose(one_line(d.question, 120))}\n{body}"
-
-
-def read(path: str, front_matter: object) -> WrittenDecision | ImportProblem:
-    try:
-        exact = msgspec.convert(front_matter, Exact)
-    except msgspec.ValidationError as error:
-        return ImportProblem(
-            path, 1, f"Not imported: its front matter is damaged ({error}). Export it again."
-        )
-    return WrittenDecision(
-        name=f"export-{exact.id}",
-        path=path,
-        line=1,
-        question=exact.question,
-        answer=exact.answer,
-        status=exact.status,
-        at=parse_time(exact.opened),
-        closed_at=parse_time(exact.closed or ""),
-        rationale=exact.rationale,
-        options=exact.options,
-        files=exact.files,
-        tags=exact.tags,
-        who=exact.by,
-        supersedes=[f"export-{older}" for older in exact.supersedes],
-        decision_id=exact.id,
-    )
 
 
 def _outcome(decision: Decision) -> str:
@@ -114,3 +94,11 @@ def _quoted(value: object) -> object:
     if isinstance(value, dict):
         return {key: _quoted(each) for key, each in value.items()}
     return list(map(_quoted, value)) if isinstance(value, list) else DoubleQuotedScalarString(str(value))
+
+
+def _exported_id(path: Path) -> str | None:
+    if path.is_symlink() or not path.is_file():
+        return None
+    with path.open("rb") as file:
+        found = re.search(rb'(?m)^decided:\r?\n  id: "([\w-]+)"', file.read(500))
+    return found[1].decode() if found else None

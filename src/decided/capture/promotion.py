@@ -1,0 +1,169 @@
+"""`promote`: putting inbox items into their project's ledger."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from datetime import UTC, datetime
+from functools import cache
+from pathlib import Path
+
+from msgspec.structs import asdict, replace
+
+from decided.capture import projects, store
+from decided.capture.answers import clean
+from decided.capture.inbox import named_items
+from decided.capture.ledger_questions import LedgerQuestions, comparable
+from decided.capture.replies import Item, Promoted
+from decided.core import inputs, transitions
+from decided.core.caller import Notify, argument, ignore, worded
+from decided.core.details import Details, Evidence
+from decided.core.errors import DecisionError, invalid
+from decided.core.model import CAPTURED, DEFAULT_ACTOR, Entry, Flow, Outcome, Status
+from decided.core.options import chosen
+from decided.core.text import one_line
+from decided.ledger.detail_inputs import given_details
+from decided.ledger.draft import Draft, drafting
+from decided.ledger.mission import GENERAL
+from decided.ledger.missions import mission_to_write_in
+from decided.ledger.project import Project, handle_in_environment
+from decided.ledger.replies import DeclaredDecision
+from decided.llm.redaction import mask
+from decided.system.root import StrPath, find_root, root_relative
+from decided.system.sqlite import Db
+
+
+def promote(
+    root: StrPath | None,
+    mission: str | None,
+    item_ids: Iterable[str],
+    *,
+    link: bool = True,
+    files: Iterable[StrPath] | None = (),
+    tags: Iterable[str] | None = (),
+    actor: str = DEFAULT_ACTOR,
+    dry_run: bool = False,
+    notify: Notify | None = None,
+) -> Promoted:
+    """Put items into their project's ledger, with their evidence. Promoting twice is harmless.
+
+    An item whose question the ledger has is linked to that decision, and answers it if it still waits, which
+    `notify` hears first. With a `mission`, only that mission's questions count, and no other is written to.
+    With no `root`, an item goes to the checkout around here if that is its project's, else to its project's.
+    """
+    actor, decisions = inputs.key("actor", actor), []
+    notify = notify or ignore
+    asked_in = cache(lambda checkout: LedgerQuestions(Project(checkout)))
+    with store.opened() as db:
+        for item in named_items(db, item_ids):
+            project = Project(root or _checkout(db, item))
+            public, within = _redacted(item, project), _named_mission(project, mission)
+            known = asked_in(project.root).find(item, by_question=link, within=within)
+            details = _details(project, public).plus(given_details(project, files, tags, None))
+            target = (
+                known[0]
+                if known
+                else mission_to_write_in(project, mission, lambda: GENERAL, dry_run=dry_run, notify=notify)
+            )
+            with drafting(target, dry_run=dry_run) as draft:
+                transition = _promoted(draft, public, known[1].decision_id if known else None, actor)
+                entry = transition.record.entry
+                agrees = _agrees(entry, item, public)
+                if known and not transition.repeat:
+                    waits = f"which waits in the mission {target.handle}: {one_line(entry.question, 200)}"
+                    notify(f"{item.id} answers {entry.decision_id}, {waits}")
+                if not agrees:
+                    notify(_disagreement(entry, item))
+                elif within in (None, target.handle):
+                    draft.save(transition, details, actor)
+                else:
+                    notify(f"{item.id} is already in the mission {target.handle}, so nothing was written.")
+            if agrees and not dry_run:
+                asked_in(project.root).add(target, entry)
+                store.update_item(db, replace(item, state="promoted", decision_id=entry.decision_id))
+            decision = draft.ledger.decision(entry.decision_id)
+            decisions.append(DeclaredDecision(**asdict(decision), idempotent=transition.repeat))
+    return Promoted(len(decisions), decisions)
+
+
+def _agrees(entry: Entry, item: Item, redacted: Item) -> bool:
+    """Whether the decision was made from this item, or has its answer."""
+    answers = comparable(item.answer), comparable(redacted.answer)
+    return entry.slot_key == CAPTURED + item.id or comparable(entry.final_answer or "") in answers
+
+
+def _disagreement(entry: Entry, item: Item) -> str:
+    as_new = worded(command_line="with --new", elsewhere="it as a new decision")
+    return (
+        f"{entry.decision_id} has this question and another outcome, so {item.id} stays in the inbox. "
+        f"Supersede that decision, promote {as_new}, or dismiss the item."
+    )
+
+
+def _named_mission(project: Project, handle: str | None) -> str | None:
+    """The exact handle of the mission that the caller or the environment names. `general` need not exist."""
+    handle = handle_in_environment() if handle is None else handle
+    return handle if handle in (None, GENERAL) else project.mission(handle or "").handle
+
+
+def _promoted(draft: Draft, item: Item, linked_id: str | None, actor: str) -> transitions.Transition:
+    at = datetime.fromisoformat(item.ts).astimezone(UTC)
+    asked = Entry(
+        decision_id=draft.new_id(),
+        origin_flow=Flow.PLAN,
+        slot_key=CAPTURED + item.id,
+        input_key=item.id,
+        question=item.question,
+        options=tuple(item.options),
+        status=Status.OPEN,
+        created_at=at,
+        opened_by=actor,
+    )
+    answer = Outcome(
+        asked.decision_id,
+        Status.RESOLVED,
+        at,
+        final_answer=item.answer,
+        other_answer=bool(item.options) and not chosen(item.answer, item.options),
+        rationale=item.rationale,
+    )
+    return transitions.promote(draft.ledger, asked, answer, linked_id)
+
+
+def _redacted(item: Item, project: Project) -> Item:
+    """Stored items have only secrets masked. Mask e-mail addresses and home paths too, as this enters git."""
+
+    def masked(text: str) -> str:
+        return clean(mask(text, str(project.root)))
+
+    return replace(
+        item,
+        question=masked(item.question),
+        answer=masked(item.answer),
+        options=list(map(masked, item.options)),
+        rationale=item.rationale and masked(item.rationale),
+    )
+
+
+def _details(project: Project, item: Item) -> Details:
+    paths = []
+    for path in item.files:
+        with suppress(DecisionError):
+            paths.append(root_relative(project.root, path))
+    quotes = [citation.quote for citation in item.citations] or [item.answer]
+    evidence = tuple(
+        Evidence(item.harness, item.conversation_id, item.call_id, item.ts, quote) for quote in quotes
+    )
+    category = (item.header,) if item.citations and item.header else ()
+    return Details(decided_by=item.source, files=tuple(paths), tags=category, evidence=evidence)
+
+
+def _checkout(db: Db, item: Item) -> Path:
+    known, here = projects.registered(db, removed_too=True), find_root()
+    owner = projects.owners(known)(str(here))
+    if owner and owner.name == item.project:
+        return here
+    home = next(Path(project.path) for project in known if project.name == item.project)
+    if not home.is_dir():
+        raise invalid(
+            "root", f"The folder of '{item.project}', {home}, is gone. Name another with {argument('root')}."
+        )
+    return home

@@ -1,0 +1,73 @@
+"""What an agent is told when its hooks fire."""
+
+import json
+
+import pytest
+
+
+def hook(repo, event, cwd=None, session="one", **more):
+    """The context that the hook adds, or None."""
+    payload = {"hook_event_name": event, "session_id": session, "cwd": str(cwd or repo.root), **more}
+    result = repo.run("hook", input=json.dumps(payload), cwd=repo.root.parent)
+    assert result.exit_code == 0
+    if not result.stdout:
+        return None
+    output = json.loads(result.stdout)["hookSpecificOutput"]
+    assert output["hookEventName"] == event
+    return output["additionalContext"]
+
+
+def edit(repo, path, **more):
+    return hook(repo, "PreToolUse", tool_name="Edit", tool_input={"file_path": str(repo.root / path)}, **more)
+
+
+@pytest.mark.parametrize("source", ["startup", "compact"])
+def test_a_conversation_starts_with_the_briefing_if_there_is_one(repo, source):
+    assert hook(repo, "SessionStart", source=source) is None
+    repo.answered()
+    assert (
+        hook(repo, "SessionStart", repo.mission, source=source)
+        == repo.ok("recall", "--mission", "checkout")["briefing"]
+    )
+
+
+def test_a_files_decisions_are_told_once_in_a_context(repo):
+    decision_id = repo.answered("PostgreSQL", "--file", "src/db.py")
+
+    assert decision_id in edit(repo, "src/db.py")
+    assert (edit(repo, "src/db.py"), edit(repo, "src/other.py"), edit(repo, "../outside.py")) == (
+        None,
+        None,
+        None,
+    )
+
+    assert edit(repo, "src/db.py", session="../two")
+    assert edit(repo, "src/db.py", agent_id="helper")
+    hook(repo, "SessionStart", source="compact")
+    assert edit(repo, "src/db.py")
+
+
+def test_a_codex_patch_is_told_about_each_of_its_files(repo):
+    ids = [repo.answered("Yes", "--file", f"src/{name}.py", key=name) for name in "ab"]
+    patch = "*** Begin Patch\n*** Update File: a.py\n@@\n-x\n+y\n*** Add File: b.py\n+z\n*** End Patch"
+    here = repo.write("src/a.py", "").parent
+    context = hook(repo, "PreToolUse", here, tool_name="apply_patch", tool_input={"command": patch})
+    assert all(decision_id in context for decision_id in ids)
+
+
+@pytest.mark.parametrize(
+    "payload",
+    [
+        b"",
+        b"not json",
+        b"[]",
+        b"\xff",
+        b'{"hook_event_name": "Stop"}',
+        b'{"hook_event_name": "SessionStart", "cwd": "/no/where"}',
+        b'{"hook_event_name": "PreToolUse", "tool_name": "Edit", "tool_input": 7}',
+    ],
+)
+def test_the_hook_always_exits_0_and_is_silent_with_nothing_to_say(repo, payload):
+    repo.write("decided.toml", "broken = ")
+    done = repo.spawn("hook", "--from-a-newer-release", "word", input=payload)
+    assert (done.returncode, done.stdout) == (0, b"")

@@ -1,4 +1,4 @@
-"""Writes the files that are derived from the code: the schemas, OpenAPI and the command reference.
+"""Writes the files that are derived from the code: the schemas, OpenAPI, and the two references.
 
 A test fails when a committed copy is stale.
 """
@@ -11,6 +11,7 @@ import msgspec
 import typer
 
 import decided
+import python_reference
 from decided.cli import app
 from decided.core.errors import ErrorReply
 from decided.web.api import openapi
@@ -79,7 +80,10 @@ def reference() -> str:
 def generated() -> dict[Path, str]:
     schemas = {ROOT / "contracts" / f"{name}.schema.json": schema(kind) for name, kind in REPLIES.items()}
     schemas[ROOT / "contracts" / "openapi.json"] = json.dumps(openapi(), indent=2, sort_keys=True) + "\n"
-    return schemas | {ROOT / "docs" / "commands.md": reference()}
+    return schemas | {
+        ROOT / "docs/commands.md": reference(),
+        ROOT / "docs/python.md": python_reference.reference(),
+    }
 
 
 if __name__ == "__main__":

@@ -55,6 +55,14 @@ def test_the_commands_in_a_page_run(repo, page):
         assert result.exit_code == 0, (words, result.output)
 
 
+@pytest.mark.parametrize("page", ["docs/architecture.md", "docs/development.md"])
+def test_the_files_that_a_page_names_exist(page):
+    named = re.findall(r"`([\w./]+/[a-z_]+\.pyi?)`", (PROJECT / page).read_text())
+    tops = PROJECT, PROJECT / "src/decided"
+    assert named
+    assert [each for each in named if not any((top / each).exists() for top in tops)] == []
+
+
 def test_the_request_example_runs(repo, server):
     decision_id = repo.ask(text="Which queue?")
     [target] = re.findall(r"curl .*:8765(/[^']*)", (PROJECT / "docs/timeline.md").read_text())

@@ -7,6 +7,8 @@ import pytest
 
 from support.fuzzing import TARGETS, run
 
+pytestmark = pytest.mark.slow
+
 ROUNDS = 25
 ODD = [
     b"null",

@@ -12,6 +12,8 @@ from decided.core import limits
 from support.repo import question
 from support.serving import serving
 
+pytestmark = pytest.mark.slow
+
 SECRET = "Xyzzy"
 ADR = "# 1. Use PLACE\n\n## Status\n\nAccepted\n\n## Decision\n\nPLACE it is.\n"
 MISSION = "kitty-specs/checkout"

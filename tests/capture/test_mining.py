@@ -18,6 +18,8 @@ from support.repo import Repo
 from support.serving import serving
 from support.transcripts import Claude, codex
 
+pytestmark = pytest.mark.slow
+
 SAID = "I will store amounts in cents, because floats round."
 
 

@@ -326,6 +326,7 @@ def test_without_a_mission_it_goes_on_in_the_one_that_holds_the_charter(repo):
 
 
 @needs_peer
+@pytest.mark.slow
 def test_spec_kitty_accepts_our_answers(repo):
     def generate():
         command = [PEER, "charter", "generate", "--from-interview"]

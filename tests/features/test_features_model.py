@@ -100,7 +100,7 @@ def test_nothing_is_sent_without_consent_and_a_dry_run_counts_the_calls(empty, h
     dry = build(empty, dry_run=True)
     empty.ok("features", "build", "--no-llm")
     empty.ok("project", "add", "--no-mine")
-    assert "--mine" in build(empty).notes[0]
+    assert "--llm" in build(empty).notes[0]
     assert model.asked == []
     empty.ok("project", "add", "--mine")
     assert build(empty).model_calls == dry.model_calls == len(dry.would_send) == decided.costs().count

@@ -287,6 +287,7 @@ def test_sarif_has_a_rule_and_a_place_for_each_result(repo):
     assert (error["level"], warning["level"]) == ("error", "warning")
 
 
+@pytest.mark.slow
 def test_the_real_missions_have_seventeen_errors_and_every_fix_works(real):
     report = real.report()
     assert Counter(each["kind"] for each in report["findings"]) == {

@@ -8,6 +8,8 @@ from ruamel.yaml import YAML
 
 from support.repo import PROJECT, Repo
 
+pytestmark = pytest.mark.slow
+
 ASKS = "[NEEDS CLARIFICATION: who pays?]"
 
 

@@ -325,6 +325,7 @@ def test_what_a_fix_would_replace_is_in_the_document(text):
         "@",
     ],
 )
+@pytest.mark.slow
 def test_a_megabyte_of_one_thing_is_scanned(piece):
     """Quadratic time would take hours, so the generous limit measures nothing else."""
     code = (

@@ -9,6 +9,8 @@ from ruamel.yaml import YAML
 from decided.install import templates
 from support.repo import Repo, question, shell_blocks
 
+pytestmark = pytest.mark.slow
+
 HOSTILE = 'it\'s "$(touch pwned)" `id` $HOME \\\nEOF'
 
 

@@ -16,6 +16,8 @@ import pytest
 
 from support.repo import PROJECT, Repo, question
 
+pytestmark = pytest.mark.slow
+
 DETAILS = ("--tag", "ops", "--file", "src/db.py", "--by", "agent", "--actor", "dana")
 
 

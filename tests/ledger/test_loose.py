@@ -129,6 +129,7 @@ def test_packing_changes_no_decision_and_keeps_unknown_keys(general):
     assert not general.ok("repair", "--pack")["changed"]
 
 
+@pytest.mark.slow
 def test_a_reader_sees_every_decision_while_they_are_packed(general):
     counts, stop = set(), threading.Event()
     general.recorded("First")
@@ -185,6 +186,7 @@ def test_init_keeps_the_users_own_value(empty):
 
 
 @needs_peer
+@pytest.mark.slow
 def test_spec_kitty_reads_what_was_packed(repo):
     repo.write("decided.toml", 'loose_missions = ["*"]')
     decision_id = repo.answered()

@@ -12,6 +12,8 @@ from hypothesis.stateful import Bundle, RuleBasedStateMachine, invariant, multip
 import decided
 from support.repo import Repo
 
+pytestmark = pytest.mark.slow
+
 KEYS, TEXTS = st.sampled_from("abcd"), st.sampled_from(["yes", "no\n## é"])
 
 

@@ -14,6 +14,8 @@ import decided
 from decided.core import limits
 from support.repo import Repo, question
 
+pytestmark = pytest.mark.slow
+
 WORKERS = 8
 
 

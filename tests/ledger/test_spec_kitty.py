@@ -4,7 +4,11 @@ import json
 import re
 import shutil
 
+import pytest
+
 from support.repo import SAMPLES, Repo, needs_peer, needs_samples, question
+
+pytestmark = pytest.mark.slow
 
 ULID, TIME = r"\b01[0-9A-Z]{24}\b", r"\d{4}-\d\d-\d\dT[\d:.]{15}"
 

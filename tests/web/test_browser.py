@@ -11,6 +11,8 @@ from support.histories import History
 from support.serving import HOSTILE, serving
 from support.transcripts import Claude
 
+pytestmark = pytest.mark.slow
+
 CHROMIUM = os.environ.get("DECIDED_CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
 expect.set_options(timeout=20_000)
 

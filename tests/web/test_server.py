@@ -17,6 +17,8 @@ from support.repo import UNKNOWN_ID, Repo
 from support.serving import OPENAPI, serving
 from support.transcripts import Claude
 
+pytestmark = pytest.mark.slow
+
 PAGES = ["/", "/waiting", "/inbox", "/features", "/parts/chart", "/parts/findings", "/static/live.js"]
 
 

@@ -98,7 +98,10 @@ def item_id(*parts: object) -> str:
 
 
 def clean(text: str) -> str:
-    """Without secrets, and short enough for the ledger. A cut must not hide a secret's form."""
+    """The text with secrets masked, cut to fit the ledger.
+
+    Masking comes first: a cut secret might not be recognised.
+    """
     data = mask_secrets(text[: 4 * limits.TEXT_BYTES]).encode()
     return (
         data.decode()
@@ -127,8 +130,8 @@ def _items(
     for answer in answers:
         question, chosen = clean(answer.question), clean(answer.answer)
         yield Item(
-            # A fork copies its parent's calls, ids and all. Some model servers number calls from zero,
-            # and Codex lets a person answer again.
+            # The id leaves out the conversation, since a fork copies its parent's calls. It includes the
+            # texts, since some model servers reuse call ids, and a person may answer again.
             id=item_id(answer.call_id, answer.number, question, chosen),
             ts=time_of(row, transcript),
             source=Decider.HUMAN,

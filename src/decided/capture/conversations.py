@@ -1,4 +1,7 @@
-"""The conversations that may be captured. Of any other, only the first rows are read, and nothing is kept."""
+"""Finding the conversations of registered projects.
+
+Of others, only the first rows are read, and none kept.
+"""
 
 from collections.abc import Iterator
 from typing import NamedTuple

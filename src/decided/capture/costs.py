@@ -54,7 +54,12 @@ def model_turn(db: Db) -> Iterator[bool]:
 
 
 def costs(*, project: str | None = None, since: str | date | None = None) -> Costs:
-    """Every call of a model, oldest first, with totals."""
+    """List every call of a model, oldest first, with totals.
+
+    Args:
+        project: Only this registered project, by its name or folder.
+        since: From this day, time or age, such as `7d`.
+    """
     start, _ = period(since, None, datetime.now(UTC))
     with store.opened() as db:
         name = projects.filed_under(db, project)

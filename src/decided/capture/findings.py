@@ -1,4 +1,4 @@
-"""What the model is asked about a conversation, and how much of its reply is believed."""
+"""What the model is asked about a conversation, and checking its reply against that conversation."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -52,12 +52,17 @@ _SHORTEST_QUOTE, _LONGEST_QUOTE = 4, 500
 
 def request(turns: list[Turn], known: list[Item]) -> Request:
     before = "".join(f"{item.id}: {one_line(item.question, 200)}\n" for item in known)
-    text = f"Found before:\n{before}\n" * bool(known) + f"The conversation:\n{rendering.render(turns)}"
+    text = f"The conversation:\n{rendering.render(turns)}"
+    if known:
+        text = f"Found before:\n{before}\n{text}"
     return Request(_INSTRUCTIONS, text, object_schema(decisions={"type": "array", "items": _DECISION}))
 
 
-def believed(reply: dict[str, Any], turns: list[Turn], blank: Item, cwd: str) -> Iterator[Item]:
-    """The decisions whose quotes are really there, masked again. `blank` gives their conversation."""
+def verified_decisions(reply: dict[str, Any], turns: list[Turn], blank: Item, cwd: str) -> Iterator[Item]:
+    """The decisions whose quotes really are in the turns, masked.
+
+    Each is `blank` with its fields filled in.
+    """
     for found in reply["decisions"][: limits.LIST_ITEMS]:
         citations = sorted(
             {c for each in found["citations"] if (c := _cited(each, turns))}, key=lambda c: (c.turn, c.quote)
@@ -85,7 +90,7 @@ def believed(reply: dict[str, Any], turns: list[Turn], blank: Item, cwd: str) ->
 
 
 def earlier(item: Item, candidates: list[Item]) -> Item | None:
-    """The stored decision that this one is: by the model's word, else by title, else by the words cited."""
+    """The stored item for the same decision: the one that the model names, or with its title or quotes."""
     for same in (
         lambda other: other.id == item.id,
         lambda other: other.question.casefold() == item.question.casefold(),
@@ -97,7 +102,7 @@ def earlier(item: Item, candidates: list[Item]) -> Item | None:
 
 
 def revises(item: Item, old: Item) -> bool:
-    """Whether later turns led to another answer. The same turns in other words are no change."""
+    """Whether later turns changed the answer. A new wording that cites the same turns is not a change."""
     return item.answer != old.answer and item.citations[-1].turn > old.citations[-1].turn
 
 

@@ -16,7 +16,12 @@ from decided.system.sqlite import Db, transaction
 
 
 def inbox(*, project: str | None = None, everything: bool = False) -> Inbox:
-    """What waits, newest first. `everything` adds what is promoted, dismissed or obsolete."""
+    """List the captured decisions that wait, newest first.
+
+    Args:
+        project: Only this registered project, by its name or folder.
+        everything: Also those that are promoted, dismissed or obsolete.
+    """
     with store.opened() as db:
         only = projects.filed_under(db, project)
         items = store.items(db, "project = coalesce(?, project)", only)
@@ -41,7 +46,11 @@ def waiting_count() -> int:
 
 
 def dismiss(item_ids: Iterable[str]) -> Inbox:
-    """Take items out of the inbox for good. They stay in the journal, and can still be promoted."""
+    """Take items out of the inbox. They stay in the journal, and can still be promoted.
+
+    Args:
+        item_ids: Inbox items' ids, or 6 or more characters of their starts.
+    """
     with store.opened() as db, transaction(db):
         items = [
             replace(item, state="dismissed") for item in named_items(db, item_ids) if item.state != "promoted"

@@ -34,9 +34,17 @@ def journal(
     summary: bool = False,
     notify: Notify | None = None,
 ) -> Journal:
-    """Capture what is new, and give a period's decisions, oldest first. The default is today, in local time.
+    """Capture what is new, and list the decisions of a period, oldest first. The default is today.
 
-    Without `use_model`, no model is asked and only people's answers to structured questions are given.
+    Args:
+        day: A local date, `today` or `yesterday`.
+        week: A week such as `2027-W05`, a date in it, `this` or `last`.
+        since: From this day, time or age, such as `7d`.
+        until: Through this day, time or age.
+        project: Only this registered project, by its name or folder.
+        use_model: If false, ask no model and list only people's answers to structured questions.
+        summary: Add a short account by the model.
+        notify: Called with each message for the user, such as progress or a warning.
     """
     start, end = _period(day, week, since, until)
     if summary and not use_model:
@@ -85,7 +93,7 @@ def _day(field: str, value: str | date) -> date:
 
 
 def _summary(db: Db, entries: list[JournalEntry], notify: Notify) -> str | None:
-    """The model may reword, so people's answers follow its account as they were given."""
+    """An account by the model, and then people's answers word for word, since it may reword them."""
     from decided.capture.costs import model_turn, recorded_model
     from decided.core.model_call import Request
     from decided.llm.calls import ModelError, object_schema

@@ -23,7 +23,7 @@ from decided.system.sqlite import Db, transaction
 
 
 class Miner:
-    """With a `clock`, it keeps to the schedule. Without one, the user has asked, and it does not wait."""
+    """Asks the model about each conversation: on the schedule if it has a `clock`, or else at once."""
 
     def __init__(
         self, db: Db, reply: CaptureReply, clock: Callable[[], float] | None, notify: Notify
@@ -83,7 +83,11 @@ class Miner:
             with transaction(self._db):
                 self._keep(
                     conversation,
-                    list(findings.believed(answer, said, _blank(conversation), conversation.position.cwd)),
+                    list(
+                        findings.verified_decisions(
+                            answer, said, _blank(conversation), conversation.position.cwd
+                        )
+                    ),
                 )
                 _save(self._db, conversation, progress)
 
@@ -106,7 +110,10 @@ class Miner:
             return None
 
     def _keep(self, conversation: Conversation, items: list[Item]) -> None:
-        """Known decisions keep their ids and states. Those that this pass lacks become obsolete."""
+        """Store what the model found.
+
+        Known items keep their ids and states; those not found again become obsolete.
+        """
         stored = self._found_in(conversation)
         own = [item for item in stored if item.conversation_id == conversation.id]
         others = [item for item in stored if item.conversation_id != conversation.id]

@@ -30,7 +30,10 @@ def overview(project: str | None) -> Overview:
 
 
 def cited_turns(project: str, decision_id: str) -> list[CitedTurn]:
-    """Only what this user promoted counts: the evidence in a ledger could name any conversation."""
+    """The turns behind a decision, if this user promoted it.
+
+    A ledger's own evidence is not trusted for this.
+    """
     with store.opened() as db:
         items = store.items(db, "project = ? AND instr(json, CAST(? AS BLOB))", project, decision_id)
         items = [item for item in items if item.decision_id == decision_id]
@@ -68,7 +71,9 @@ def _cited(item: Item, said: list[Turn]) -> list[CitedTurn]:
         before, quote, after = " ".join(text.split()).partition(citation.quote)
         if not quote:  # The transcript is gone, or has been rewritten.
             speaker = before = ""
-        before = "…" * (len(before) > _AROUND_A_QUOTE) + before[-_AROUND_A_QUOTE:]
-        after = after[:_AROUND_A_QUOTE] + "…" * (len(after) > _AROUND_A_QUOTE)
+        if len(before) > _AROUND_A_QUOTE:
+            before = f"…{before[-_AROUND_A_QUOTE:]}"
+        if len(after) > _AROUND_A_QUOTE:
+            after = f"{after[:_AROUND_A_QUOTE]}…"
         cited.append(CitedTurn(item.conversation_id, citation.turn, speaker, before, citation.quote, after))
     return cited

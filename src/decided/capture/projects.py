@@ -21,9 +21,13 @@ from decided.system.sqlite import Db, transaction
 def add_project(
     path: StrPath | None = None, *, name: str | None = None, mine: bool | None = None
 ) -> Registered:
-    """Register a folder, by default the root around here. A repeat changes only what it names.
+    """Register a project, so that its conversations are captured. A repeat changes only what it names.
 
-    `mine` consents to a model reading the project's conversations, which sends text away and costs money.
+    Args:
+        path: The project's folder. None takes the root around the working directory.
+        name: What to call it. The default is the folder's name.
+        mine: Whether a model may read its conversations, which sends text away and costs money. This is
+            `--llm` on the command line.
     """
     if path is not None and not os.path.isdir(path):
         raise invalid("path", f"'{one_line(os.fspath(path))}' is no folder. Name the project's root.")
@@ -57,7 +61,12 @@ def list_projects() -> ProjectList:
 
 
 def pause_project(project: str | None = None, *, paused: bool = True) -> Registered:
-    """Stop or resume capturing a project, named by its name or its folder. Nothing captured is hidden."""
+    """Stop or resume capturing a project. What was captured stays visible.
+
+    Args:
+        project: Its name or its folder. None takes the one around the working directory.
+        paused: False resumes.
+    """
     with store.opened() as db:
         found = find(db, project)
         db.execute("UPDATE projects SET paused = ? WHERE name = ?", [paused, found.name])
@@ -65,7 +74,12 @@ def pause_project(project: str | None = None, *, paused: bool = True) -> Registe
 
 
 def remove_project(project: str | None = None, *, purge: bool = False) -> Registered:
-    """Stop capturing a project for good. What was captured stays, unless `purge`."""
+    """Stop capturing a project for good.
+
+    Args:
+        project: Its name or its folder. None takes the one around the working directory.
+        purge: Also delete what was captured.
+    """
     with store.opened() as db, transaction(db):
         found = find(db, project, removed_too=True)
         purge = purge or not store.items(db, "project = ?", found.name)
@@ -91,7 +105,10 @@ def registered(db: Db, *, removed_too: bool = False) -> list[Registered]:
 
 
 def find(db: Db, handle: str | None, *, removed_too: bool = False) -> Registered:
-    """By name, else by a folder in it; with neither, by the environment's root or the working directory."""
+    """The project with this name or folder.
+
+    With no `handle`, the one for the root or the working directory.
+    """
     projects = registered(db, removed_too=removed_too)
     place = (
         root_in_environment() or str(working_directory()) if handle is None else inputs.key("project", handle)
@@ -105,7 +122,7 @@ def find(db: Db, handle: str | None, *, removed_too: bool = False) -> Registered
 
 
 def handle_for(project: str | None, root: StrPath | None) -> str | None:
-    """What to find a project by, for a caller that may have its name, its root, or both."""
+    """The name or folder to pass to `find`, for a caller that may have a name, a root, or both."""
     if not root:
         return project
     with store.opened() as db:

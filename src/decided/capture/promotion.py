@@ -43,11 +43,19 @@ def promote(
     dry_run: bool = False,
     notify: Notify | None = None,
 ) -> Promoted:
-    """Put items into their project's ledger, with their evidence. Promoting twice is harmless.
+    """Put inbox items into their project's ledger, with their evidence. Promoting twice is harmless.
 
-    An item whose question the ledger has is linked to that decision, and answers it if it still waits, which
-    `notify` hears first. With a `mission`, only that mission's questions count, and no other is written to.
-    With no `root`, an item goes to the checkout around here if that is its project's, else to its project's.
+    Args:
+        root: The checkout to write in. None takes the one around here if it is of the item's project, or else
+            that project's folder.
+        mission: The only mission to write in, and to look for the same question in.
+        item_ids: Inbox items' ids, or 6 or more characters of their starts.
+        link: If the ledger already has an item's question, answer that decision and do not make another.
+        files: Files, folders or globs that the decision concerns, relative to the root.
+        tags: Tags to add.
+        actor: Who makes this call.
+        dry_run: Check everything and write nothing.
+        notify: Called with each message for the user, such as progress or a warning.
     """
     actor, decisions = inputs.key("actor", actor), []
     notify = notify or ignore

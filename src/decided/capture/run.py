@@ -26,10 +26,15 @@ def capture_conversations(
     ended: str | None = None,
     notify: Notify | None = None,
 ) -> CaptureReply:
-    """Take what is new in the registered projects' conversations into the inbox.
+    """Take the decisions in new conversations into the inbox.
 
-    A model is asked only about projects that were added with `mine`: at once, or with a `clock` only when the
-    schedule says so. `ended` names a conversation that has just ended.
+    Args:
+        project: Only this registered project, by its name or folder.
+        use_model: Ask a model too, in the projects that allow it.
+        dry_run: Store and send nothing, and return what would be sent.
+        clock: Gives the time in seconds. With it, the model is asked only when the schedule says so.
+        ended: The id of a conversation that has just ended.
+        notify: Called with each message for the user, such as progress or a warning.
     """
     reply, say = CaptureReply(dry_run=dry_run), notify or ignore
     with store.opened() as db:
@@ -56,19 +61,21 @@ def watch(
 
     Returns at once if another process is watching.
     """
-    with store.opened(create=True), try_exclusive("watch") as alone:
-        while alone:
+    with store.opened(create=True), try_exclusive("watch") as is_only_watcher:
+        while is_only_watcher:
             try:
                 report(capture_conversations(use_model=use_model, clock=clock, notify=notify))
                 afterwards()
-            except DecisionError as error:  # A full disk may be mended meanwhile.
+            except (
+                DecisionError
+            ) as error:  # Keep watching: a full disk, say, may be fixed before the next round.
                 if notify:
                     notify(error.message)
             sleep(schedule.POLL)
 
 
 def _take_answers(db: Db, grown: list[Conversation], reply: CaptureReply, notify: Notify) -> None:
-    """A commit waits for the disk, so each holds a second's reading. What a kill loses is read again."""
+    """Read new answers into the inbox, committing once a second. After a kill, the rest is read again."""
     saved_at, counted = time.monotonic(), set[str]()
     items: list[Item] = []
     positions: list[tuple[str, str, bytes]] = []
@@ -113,6 +120,6 @@ def _mine(
             return
         miner = mining.Miner(db, reply, clock, notify)
         for conversation in minable:
-            # Each call can take minutes, and consent that is withdrawn meanwhile holds at once.
+            # Check consent again before each call, since the user may have withdrawn it during the last.
             if conversation.project in projects.registered(db):
                 miner.take(conversation, has_ended=conversation.id == ended)

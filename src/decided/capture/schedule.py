@@ -1,4 +1,4 @@
-"""When a conversation is given to the model by a capture that nobody asked for. Times are in seconds."""
+"""When a background capture gives a conversation to the model. Times are in seconds."""
 
 from collections.abc import Sequence
 
@@ -31,7 +31,7 @@ class Progress(Struct):
 
 def is_due(progress: Progress, changed_at: float, now: float) -> bool:
     quiet = now - changed_at
-    # A hook's word holds until the conversation is resumed. The agent may write a last row just after it.
+    # An end that a hook reported counts until the transcript grows, allowing for one late last row.
     ended = quiet >= ENDED or (progress.ended_at is not None and changed_at <= progress.ended_at + POLL)
     ripe = ended or quiet >= QUIET or now - (progress.waiting_since or now) >= RUNNING
     rested = all(now - at >= BETWEEN_ATTEMPTS for at in progress.attempts)

@@ -29,19 +29,19 @@ def path() -> Path:
 
 
 def opened(*, create: bool = False) -> AbstractContextManager[Db]:
-    """Until a project is added there is no file, and the store is an empty one in memory."""
+    """Open the store. Until a project is added there is no file, so this gives an empty one in memory."""
     way_out = "Move it aside and add the projects again; transcripts that still exist are then read afresh."
     return private_database(path(), _SCHEMA, way_out, create=create)
 
 
 def captured_tables(db: Db) -> list[str]:
-    """Those that hold what was read from a project's conversations."""
+    """The names of the tables that hold what was read from conversations."""
     names = "'items', 'transcripts', 'passes', 'traces'"
     return [name for (name,) in db.execute(f"SELECT name FROM sqlite_master WHERE name IN ({names})")]
 
 
 def add_item(db: Db, item: Item) -> bool:
-    """False if it is there already."""
+    """Store a new item. Returns False if one with its id is already stored."""
     row = item.id, item.project, item.ts, msgspec.json.encode(item)
     return db.execute("INSERT OR IGNORE INTO items VALUES (?, ?, ?, ?)", row).rowcount > 0
 
@@ -53,6 +53,6 @@ def update_item(db: Db, item: Item) -> None:
 
 
 def items(db: Db, condition: str = "1", *values: object) -> list[Item]:
-    """Those that meet an SQL condition of ours, oldest first."""
+    """The items that meet an SQL condition, oldest first. The condition must not hold a user's text."""
     rows = db.execute(f"SELECT json FROM items WHERE {condition} ORDER BY ts, rowid", values)
     return [msgspec.json.decode(document, type=Item) for (document,) in rows]

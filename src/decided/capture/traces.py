@@ -31,8 +31,8 @@ _COMMITTED = re.compile(r"(?m)^\[([^\s\]]+)[^\]\n]{0,40}? ([0-9a-f]{7,64})\] (.*
 _MOST_LINES, _MOST_WAITING = 40, 20
 
 
-class Made(Struct, array_like=True):
-    """A `git commit`: what it printed, or else each line or quoted string that may be its subject."""
+class CommitCall(Struct, array_like=True):
+    """An agent's `git commit`, known by the hash that it printed or by checksums of possible subjects."""
 
     at: int
     subjects: list[int]
@@ -46,7 +46,7 @@ class Trace(Struct):
     size: int = 0
     offset: int = 0
     edits: list[tuple[int, str]] = []
-    made: list[Made] = []
+    made: list[CommitCall] = []
     waiting: list[str] = []
     """The calls of `git commit` that have no result yet."""
 
@@ -56,7 +56,7 @@ def checksum(subject: str) -> int:
 
 
 def read(project: str, notify: Notify, *, dry_run: bool) -> list[Trace]:
-    """Take in what is new. A trace outlives its transcript."""
+    """The project's traces, updated from its transcripts. A trace is kept after its transcript is deleted."""
     with store.opened() as db:
         query = "SELECT path, trace FROM traces WHERE project = ?"
         rows = db.execute(query, [project]).fetchall() if "traces" in store.captured_tables(db) else []
@@ -103,13 +103,15 @@ def _followed(conversation: Conversation, known: Trace | None) -> Trace:
 def _note_commits(trace: Trace, action: Action, at: int) -> None:
     if action.kind == "command" and (call := _COMMITS.search(action.text)):
         pieces = re.split(r"[\n\"]|(?<!\w)'|'(?!\w)", action.text[call.end() :], maxsplit=_MOST_LINES)
-        trace.made.append(Made(at, [checksum(piece) for piece in pieces if piece.strip()]))
+        trace.made.append(CommitCall(at, [checksum(piece) for piece in pieces if piece.strip()]))
         if action.call_id and action.call_id.isascii():
             trace.waiting = [*trace.waiting[-_MOST_WAITING:], action.call_id]
     elif action.kind == "output" and action.call_id in trace.waiting:
         trace.waiting.remove(action.call_id)
         for branch, commit, subject in _COMMITTED.findall(action.text):
-            trace.made.append(Made(at, [checksum(subject)], commit, branch if branch.isprintable() else None))
+            trace.made.append(
+                CommitCall(at, [checksum(subject)], commit, branch if branch.isprintable() else None)
+            )
 
 
 def _inside(roots: list[Path], path: str) -> str | None:

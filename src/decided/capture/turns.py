@@ -19,7 +19,10 @@ class Turn(NamedTuple):
 
 
 def read(transcript: Transcript, cwd: str) -> list[Turn] | None:
-    """None if the transcript is over the limit. A turn keeps its number as the transcript grows."""
+    """The turns, or None if the transcript is over the limit.
+
+    A turn keeps its number as the transcript grows.
+    """
     turns, pairing, size = [], Pairing(transcript.format), 0
     if transcript.size > limits.MINED_BYTES:
         return None
@@ -41,7 +44,7 @@ def read(transcript: Transcript, cwd: str) -> list[Turn] | None:
 
 
 def render(turns: list[Turn]) -> str:
-    """A turn's text is indented, so that it cannot pose as another turn."""
+    """The turns as text for the model. Each is indented, so that its text cannot pose as another turn."""
     return "\n".join(
         f"[{number}] {turn.speaker}:\n  " + "\n  ".join(turn.text.splitlines())
         for number, turn in enumerate(turns, 1)

@@ -116,7 +116,7 @@ class AnswersFile:
             raise self._fault(error.message.partition(". ")[0], yaml_text.line_of(node)) from None
 
     def _refuse_misplaced_answers(self) -> None:
-        """Passing over these as unknown keys would record a default in the place of someone's answer."""
+        """Refuse a misspelt or misplaced key. Ignoring it would record a default over someone's answer."""
         unanswered = BY_KEY.keys() - self.answers.keys()
         for written, node in self._top.items():
             if known_key(written) in unanswered:

@@ -23,7 +23,7 @@ def read(root: Path, path: StrPath) -> dict[str, str]:
 
 
 def read_stream(stream: BinaryIO, name: str) -> dict[str, str]:
-    """Another project's `answers.yaml` will do too."""
+    """Read answers by key, from a plain map or from another project's `answers.yaml`."""
     fault = partial(_fault, name)
     data = stream.read(limits.SETTINGS_BYTES + 1)
     if len(data) > limits.SETTINGS_BYTES:

@@ -41,11 +41,21 @@ def charter_interview(
     actor: str = DEFAULT_ACTOR,
     notify: Notify | None = None,
 ) -> CharterReply:
-    """Ask what the charter still lacks, or with `revise` just those keys, keeping each answer as it comes.
+    """Ask the charter's unanswered questions, storing each answer as it comes.
 
-    An answer comes from `answers` (a map, or a YAML file of one), else is the default if `defaults`, else
-    comes from `ask`. An empty one takes the default; `!defer` and `!cancel` may be followed by a reason.
-    If `ask` returns None, its question stays open and `INTERVIEW_INCOMPLETE` is raised.
+    An empty answer takes the default. `!defer` and `!cancel` may be followed by a reason.
+
+    Args:
+        root: The repository's root. None finds it as the command line does.
+        mission: The mission to write in. None takes the one that has charter decisions, or else `general`.
+        profile: `minimal` asks seven questions, and `comprehensive` eleven.
+        ask: Gets each `Prompt` and returns the answer. If it returns None, the question stays open and
+            `INTERVIEW_INCOMPLETE` is raised.
+        answers: Answers by key, or the path of a YAML file of them. These questions are not asked.
+        defaults: Take the default for each remaining question, and do not ask.
+        revise: Ask only the questions with these keys again, and supersede their answers.
+        actor: Who makes this call.
+        notify: Called with each message for the user, such as progress or a warning.
     """
     chosen, say = inputs.choice("profile", profile, Profile), notify or ignore
     project = Project(root)

@@ -94,7 +94,7 @@ BY_KEY = {question.key: question for question in QUESTIONS[Profile.COMPREHENSIVE
 
 
 def known_key(written: str) -> str | None:
-    """People also write `Review-Policy` and `review policy`."""
+    """The question key that was meant, if any. People also write `Review-Policy` and `review policy`."""
     key = "_".join(written.lower().replace("-", " ").split())
     return key if key in BY_KEY else None
 
@@ -116,7 +116,10 @@ class Command(NamedTuple):
 
 
 def command_in(line: str) -> Command | None:
-    """`!defer` or `!cancel`, with its reason. A slip of the finger is refused, lest it become the answer."""
+    """`!defer` or `!cancel`, with its reason.
+
+    A misspelt one is refused, so that it is not stored as an answer.
+    """
     typed = re.fullmatch(r"(?s)! ?([A-Za-z]+)[\s:,.;-]*(.*)", line)
     if typed is None:
         return None

@@ -27,7 +27,7 @@ class Charter:
     ) -> None:
         self._root, self._profile, self._actor, self._notify = project.root, profile, actor, notify
         AnswersFile(project.root)  # A damaged file stops the interview before anything is written.
-        handle = _holder(project) if handle is None else handle
+        handle = _charter_mission(project) if handle is None else handle
         self.mission = mission_to_write_in(project, handle, lambda: GENERAL, dry_run=False, notify=notify)
         self._where = self._root, self.mission.handle
 
@@ -90,7 +90,7 @@ class Charter:
         )
         if (saved or "") == answer or (current and self._disputed(current)):
             return
-        if current and answer and (saved is None or self._overtook(current, saved, file.text)):
+        if current and answer and (saved is None or self._file_is_outdated(current, saved, file.text)):
             note = f"From decision {current.decision_id}" if current.supersedes else None
             with editing(self._root) as fresh:
                 fresh.set(self._profile, question.key, answer, note)
@@ -100,7 +100,7 @@ class Charter:
             self._notify(f"Recorded {question.key} from {PATH} in the ledger.")
 
     def _finish_interrupted(self) -> None:
-        """A closed question is not asked again, so no repeat would finish a call that was killed."""
+        """Complete a write that was killed. No later call would, as a closed question is not asked again."""
         with drafting(self.mission, dry_run=False) as draft:
             if atomic.abandoned(self.mission.decisions) is not None:
                 for record in draft.ledger.records():
@@ -122,11 +122,11 @@ class Charter:
     def _disputed(self, decision: Decision) -> bool:
         return bool(Store(self.mission).ledger.rivals(decision.decision_id))
 
-    def _overtook(self, current: Decision, saved: str, file_text: str) -> bool:
-        """Whether the file only lags behind `decided supersede`, and holds no edit.
+    def _file_is_outdated(self, current: Decision, saved: str, file_text: str) -> bool:
+        """Whether the file's answer differs only because of a `decided supersede`, and not through an edit.
 
-        It lags if it has an answer that was replaced outside the interview since it last agreed with the
-        ledger. A comment in the file names each decision that was copied into it.
+        That is so if its answer was replaced outside the interview after the two last agreed. A comment in
+        the file names each decision that was copied into it.
         """
         ledger = Store(self.mission).ledger
         entry = ledger[current.decision_id].entry
@@ -141,7 +141,7 @@ class Charter:
         return False
 
 
-def _holder(project: Project) -> str:
+def _charter_mission(project: Project) -> str:
     """The mission that already holds charter decisions, else `general`."""
     holders = Walk(
         project.missions(), lambda ledger: any(r.entry.origin_flow == Flow.CHARTER for r in ledger.records())

@@ -48,7 +48,9 @@ def put(text: str, parent: str | None, key: str, value: str, note: str | None = 
         at = _end(mapping.value[-1][1]) if mapping.value else _start(mapping) + 1
         return f"{text[:at]}{', ' if mapping.value else ''}{key}: {value or 'null'}{text[at:]}"
     indent = _indent(mapping.value[0][0])
-    line = f"{indent}# {note}\n" * bool(note) + f"{indent}{key}: {value}".rstrip()
+    line = f"{indent}{key}: {value}".rstrip()
+    if note:
+        line = f"{indent}# {note}\n{line}"
     return _insert_line(text, _line_end(text, _value_end(text, *mapping.value[-1]) - 1), line)
 
 

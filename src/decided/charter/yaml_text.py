@@ -55,7 +55,7 @@ def pairs(node: Node | None, what: str, fault: Fault) -> dict[str, Node]:
 
 
 def typed(key: str, node: Node, fault: Fault) -> str:
-    """Empty if there is no answer."""
+    """The answer exactly as it was typed, or an empty string if there is none."""
     if not isinstance(node, ScalarNode):
         raise fault(f"the answer to {one_line(key, 60)} must be text, so put it in quotes", line_of(node))
     if node.value and not node.style and re.compile(r" #\d").match(node.end_mark.buffer, node.end_mark.index):

@@ -138,9 +138,8 @@ def _captured(done: CaptureReply) -> str:
         if done.model_calls
         else "no model was asked"
     )
-    return "\n".join(
-        [*lines, f"{read}; {model}." + " See `decided inbox`." * bool(done.answers or done.found)]
-    )
+    next_step = " See `decided inbox`." if done.answers or done.found else ""
+    return "\n".join([*lines, f"{read}; {model}.{next_step}"])
 
 
 def _journal(told: Journal) -> str:
@@ -187,7 +186,8 @@ def _costs(found: Costs) -> str:
         )
     states = ", ".join(f"{count} {state}" for state, count in found.by_state.items())
     parts = [] if found.cost_usd is None else [f"${found.cost_usd:.4f}"]
-    parts += [f"an unknown cost for {counted(found.unknown_cost, 'call')}"] * bool(found.unknown_cost)
+    if found.unknown_cost:
+        parts.append(f"an unknown cost for {counted(found.unknown_cost, 'call')}")
     known = f"{found.input_tokens:,} tokens in, {found.output_tokens:,} out"
     totals = f"{known if found.input_tokens else 'tokens unknown'}; {' and '.join(parts)}"
     return "\n".join([*lines, f"{counted(found.count, 'call')} ({states}): {totals}"])

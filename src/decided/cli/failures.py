@@ -26,7 +26,7 @@ def handled(*, as_json: bool) -> Iterator[None]:
 
 
 def unwind_when_ended() -> None:
-    """So that a model's program is stopped with us, and spends no more."""
+    """Turn SIGTERM into a normal exit, so that a running model call is stopped and costs no more."""
     import signal
 
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))

@@ -144,24 +144,29 @@ def _built(done: BuildReply) -> str:
     )
     lines = [
         *done.notes,
-        f"{'Would have ' * done.dry_run}{made}; read {counted(done.new_commits, 'new commit')}.",
+        f"{'Would have ' if done.dry_run else ''}{made}; read {counted(done.new_commits, 'new commit')}.",
     ]
     if done.dry_run and done.model_calls:
         cost = f"about {counted(done.model_calls, 'model call')}, sending about {done.tokens:,} tokens"
         return "\n".join([*lines, f"A build makes {cost}. --json shows the text."])
-    calls = [f"Made {counted(done.model_calls, 'model call')}; see `decided costs`."] * bool(done.model_calls)
-    return "\n".join([*lines, *calls])
+    if done.model_calls:
+        lines.append(f"Made {counted(done.model_calls, 'model call')}; see `decided costs`.")
+    return "\n".join(lines)
 
 
 def _shown(feature: ShownFeature) -> str:
-    facts = [feature.feature_id] + [feature.status.replace("_", " ")] * (feature.feature_id != UNPLACED)
-    facts += [f"mission {feature.mission_slug}"] * bool(feature.mission_slug)
+    facts = [feature.feature_id]
+    if feature.feature_id != UNPLACED:
+        facts.append(feature.status.replace("_", " "))
+    if feature.mission_slug:
+        facts.append(f"mission {feature.mission_slug}")
     lines = [one_line(feature.title), ", ".join(facts), "", feature.summary]
-    lines += [f"Built by {one_line(', '.join(feature.people))}."] * bool(feature.people)
-    lines += ["", "Key decisions"] * bool(feature.key_decisions)
-    lines += [
-        f"- {each.text}" + f" ({each.decision_id})" * bool(each.decision_id) for each in feature.key_decisions
-    ]
+    if feature.people:
+        lines.append(f"Built by {one_line(', '.join(feature.people))}.")
+    if feature.key_decisions:
+        lines += ["", "Key decisions"]
+    for each in feature.key_decisions:
+        lines.append(f"- {each.text} ({each.decision_id})" if each.decision_id else f"- {each.text}")
     return "\n".join([*lines, "", *map(_step, feature.story)])
 
 
@@ -170,7 +175,8 @@ def _step(step: Step) -> str:
         *step.people,
         *([] if step.state in (None, "merged", "resolved") else [step.state]),
     ]
-    notes += [f"by {step.method}"] * (step.method != "none")
+    if step.method != "none":
+        notes.append(f"by {step.method}")
     answer = (
         f" -> {one_line(step.detail, 100)}" if step.detail and step.kind in ("decision", "captured") else ""
     )

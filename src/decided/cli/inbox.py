@@ -82,17 +82,19 @@ def dismiss(ids: Ids, *, as_json: shared.Json = False) -> None:
     \b
     decided dismiss ID
     """
-    kept = " One that was promoted is in the ledger, where `decided supersede` changes it."
-    reply(
-        waiting.dismiss(ids),
-        as_json,
-        lambda done: f"Dismissed {counted(done.count, 'item')}." + kept * (done.count < len(set(ids))),
-    )
+    done = waiting.dismiss(ids)
+    text = f"Dismissed {counted(done.count, 'item')}."
+    if done.count < len(set(ids)):
+        text += " One that was promoted is in the ledger, where `decided supersede` changes it."
+    reply(done, as_json, lambda _: text)
 
 
 def _item(item: Item) -> str:
-    notes = [item.state] * (item.state != "new") + ["obsolete"] * item.obsolete
-    notes += [f"in {item.mission or 'the ledger'} as {item.decision_id}"] * bool(item.decision_id)
+    notes: list[str] = [] if item.state == "new" else [item.state]
+    if item.obsolete:
+        notes.append("obsolete")
+    if item.decision_id:
+        notes.append(f"in {item.mission or 'the ledger'} as {item.decision_id}")
     head = "  ".join([item.id, times.shown(item.ts), item.project, item.source, *notes])
     return f"{head}\n  {one_line(item.question, 200)}\n  -> {one_line(item.answer, 200)}"
 

@@ -8,7 +8,7 @@ import typer
 
 from decided.core import inputs, limits
 from decided.core.errors import invalid
-from decided.system.root import as_typed, find_root
+from decided.system.root import find_root, typed_path_from_root
 
 
 def text_option(name: str, help: str, metavar: str = "TEXT") -> Any:
@@ -51,11 +51,11 @@ ExitCode = Annotated[bool, flag("--exit-code", "Exit 1 if anything matched.")]
 
 
 def paths(root: str | None, typed: list[str] | None) -> list[str]:
-    return [as_typed(find_root(root), path) for path in typed or ()]
+    return [typed_path_from_root(find_root(root), path) for path in typed or ()]
 
 
 def path(root: str | None, typed: str | None) -> str | None:
-    return typed and as_typed(find_root(root), typed)
+    return typed and typed_path_from_root(find_root(root), typed)
 
 
 class Stdin:

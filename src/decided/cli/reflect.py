@@ -81,12 +81,14 @@ def _reviewed(done: Review) -> str:
 
 def _counted(found: Stats) -> str:
     missions = list(found.by_mission.items())
+    by_mission = [f"{count} {name}" for name, count in missions[:10]]
+    if len(missions) > 10:
+        by_mission.append(f"and {len(missions) - 10} more")
     rows = {
         "Decisions": [f"{found.count}, of which {found.superseded} superseded"],
         "By status": [", ".join(f"{count} {name}" for name, count in found.by_status.items())],
         "By flow": [", ".join(f"{count} {name}" for name, count in found.by_flow.items())],
-        "By mission": [f"{count} {name}" for name, count in missions[:10]]
-        + [f"and {len(missions) - 10} more"] * (len(missions) > 10),
+        "By mission": by_mission,
         "Time to answer": _spread(found.time_to_answer),
         "Age of deferrals": _spread(found.deferral_age),
         "Most reversed": [

@@ -22,9 +22,13 @@ _HEAD_BYTES = 256 * 1024
 def export(
     root: StrPath | None, format: str, mission: str | None = None, *, out: StrPath | None = None
 ) -> ExportReply:
-    """Export one mission or all. `out` is a file, or for `madr` and `html` the folder that they need.
+    """Export decisions. A file that no export wrote is never replaced.
 
-    A file that no export wrote is never replaced.
+    Args:
+        root: The repository's root. None finds it as the command line does.
+        format: `csv`, `html`, `json`, `madr` or `markdown`.
+        mission: Only this mission, by its name, number or id. None means all.
+        out: The file to write, or for `madr` and `html` the folder. None returns the text in the reply.
     """
     name = inputs.one_of("format", format, formats.FORMATS)
     chosen, project = formats.FORMATS[name], Project(root)

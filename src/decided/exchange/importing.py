@@ -32,7 +32,18 @@ def import_decisions(
     dry_run: bool = False,
     notify: Notify | None = None,
 ) -> ImportReply:
-    """Import what is new in a file or a folder. What cannot be read is reported, and the rest is taken."""
+    """Import the decisions that are new in a file or a folder. What cannot be read is reported.
+
+    Args:
+        root: The repository's root. None finds it as the command line does.
+        path: The file or the folder.
+        mission: The mission to write in. None takes that of an earlier import, or else as `record_decision`
+            does.
+        origin_flow: The flow to file them under.
+        actor: Who makes this call.
+        dry_run: Check everything and write nothing.
+        notify: Called with each message for the user, such as progress or a warning.
+    """
     flow, actor, project = inputs.flow(origin_flow), inputs.key("actor", actor), Project(root)
     files.check_named(project.root, Path(path))
     items, problems = sources.read(Path(path))
@@ -99,7 +110,7 @@ def _superseded_first(items: list[WrittenDecision], problems: list[ImportProblem
     for item in items:
         if (
             first := by_key.get(item.key)
-        ) and first.answer != item.answer:  # Each service has its "Database".
+        ) and first.answer != item.answer:  # Two folders may each have a record of this name.
             item.variant = f"{item.question} {item.answer}"
         by_key.setdefault(item.key, item)
     by_name = {item.name: key for key, item in reversed(by_key.items())}

@@ -15,7 +15,10 @@ _MOST_COMPARED = 3
 def followed(
     root: Path, changes: list[CodeChange], earlier: list[CodeChange]
 ) -> tuple[list[CodeChange], list[CodeChange]]:
-    """The changes with each branch once, those that are gone included, and the branches to remember."""
+    """Work out what became of each branch.
+
+    Returns the changes, each branch once, and the branches to remember.
+    """
     live = {change.key: change for change in changes if change.key.startswith("branch:")}
     gone = [replace(branch, state="closed") for branch in earlier if branch.key not in live]
     finder, remembered, dropped = _Finder(root, changes), [], set()
@@ -51,7 +54,7 @@ class _Finder:
         for change in islice(later, _MOST_COMPARED):
             [squash] = change.commits
             named = any(commit.subject in f"{change.title}\n{change.body}" for commit in work)
-            # Deleting a branch just after one's own pull request with its files is what a merge button does.
+            # A host's merge button squashes a pull request and deletes its branch, so look for that pattern.
             likely = gone and change.number and squash.author == work[-1].author
             if (
                 named
@@ -88,5 +91,5 @@ class _Finder:
 
 
 def _identity(commit: Commit) -> tuple[int, str]:
-    """What a rebase leaves as it was."""
+    """A commit's author time and subject, which a rebase does not change."""
     return commit.at, commit.subject

@@ -14,7 +14,7 @@ from decided.features.gathering import Material
 from decided.features.members import members
 from decided.features.model import UNPLACED, FeatureLog
 from decided.features.replies import BuildReply
-from decided.features.stories import told
+from decided.features.stories import summarise
 from decided.features.topics import Topics
 from decided.ledger.project import Project
 from decided.system import git
@@ -34,7 +34,15 @@ def build_features(
     clock: Callable[[], float] = time.time,
     notify: Notify | None = None,
 ) -> BuildReply:
-    """Bring the feature log up to date. A model is asked only in a project that was added with `mine`."""
+    """Bring the feature log up to date.
+
+    Args:
+        root: The repository's root. None finds it as the command line does.
+        use_model: Ask a model too, if the project allows it.
+        dry_run: Store and send nothing, and estimate what would be sent.
+        clock: Gives the time in seconds.
+        notify: Called with each message for the user, such as progress or a warning.
+    """
     return build(Project(root), int(clock()), notify, use_model=use_model, dry_run=dry_run)
 
 
@@ -76,10 +84,10 @@ def build(
         groups, methods = evidence.groups(material.changes, material.missions, material.links, log.placements)
         profiles = placing.place(log, groups, methods, topics)
         if use_model and registered and registered.mine and not registered.paused:
-            from decided.features.llm_steps.adviser import Scene
+            from decided.features.llm_steps.adviser import BuildState
             from decided.features.llm_steps.steps import advise
 
-            if advise(db, registered, Scene(log, material, groups, topics, profiles, now), reply, say):
+            if advise(db, registered, BuildState(log, material, groups, topics, profiles, now), reply, say):
                 log.advised = inputs
         elif use_model:
             reply.notes.append("No model was asked. `decided project add --llm` allows that, at your cost.")
@@ -92,7 +100,7 @@ def build(
 def _publish(db: Db, log: FeatureLog, material: Material, topics: Topics, reply: BuildReply) -> None:
     everyone, rows = members(log, material, topics), []
     for feature_id, own in everyone.items():
-        feature, story = told(feature_id, own, log, topics)
+        feature, story = summarise(feature_id, own, log, topics)
         text = "\n".join([feature.title, feature.summary, *(step.title for step in story)])
         rows.append((feature_id, *map(msgspec.json.encode, (feature, own.paths, story)), text))
     reply.count, reply.changes = len(rows) - 1, sum(change.state != "planned" for change in material.changes)

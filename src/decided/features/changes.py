@@ -27,12 +27,15 @@ _IDLE_SECONDS = 90 * 24 * 3600
 
 
 def is_long_lived(branch: str | None, trunk: str) -> bool:
-    """Such a branch carries many changes, and is none itself."""
+    """Whether a branch is one like `main` or `develop`, which carries many changes and is not itself one."""
     return branch in (trunk, "main", "master") or _LONG_LIVED.fullmatch(branch or "") is not None
 
 
 def changes_in(history: GitHistory) -> list[CodeChange]:
-    """A branch counts as closed once the main branch has gone on for 90 days without it."""
+    """The changes in a history.
+
+    A branch counts as closed after the main branch has gone 90 days without it.
+    """
     walk, (trunk, branches) = _Walk(history), (history.tips.trunk, history.tips.branches)
     for tip in branches.get(trunk, ()):
         walk.take(tip, None, "merged")
@@ -78,7 +81,10 @@ class _Walk:
         return self._change(f"branch:{name}@{own.at}", "", "open", own.at, branch=name)
 
     def take(self, tip: str, owner: CodeChange | None, state: _State) -> None:
-        """Merges can nest thousands deep, so this keeps a stack of its own."""
+        """Assign the commits that `tip` reaches to changes.
+
+        Merges can nest thousands deep, so this does not recurse.
+        """
         stack = [self._line(tip, owner, state)]
         while stack:
             if side := next(stack[-1], None):
@@ -150,7 +156,7 @@ class _Walk:
 
 
 def _completed(change: CodeChange) -> bool:
-    """Fill in what its commits tell. False if people made none of them."""
+    """Fill in a change's facts from its commits. Returns False if bots made them all."""
     commits = change.commits
     if len(commits) == 1 and len(commits[0].parents) < 2:
         change.paths, change.title = commits[0].paths, change.title or commits[0].subject

@@ -28,7 +28,7 @@ def inherit(log: FeatureLog, changes: list[CodeChange]) -> None:
 
 
 def note_survivors(log: FeatureLog, before: dict[str, str], changes: Iterable[CodeChange]) -> None:
-    """The id of a feature that has lost all its changes leads to where most of them went."""
+    """Redirect the id of a feature that has lost all its changes to the feature that got most of them."""
     alive = {placement.feature for placement in log.placements.values()}
     went: dict[str, Counter[str]] = {}
     for change in changes if before else ():

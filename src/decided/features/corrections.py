@@ -24,7 +24,14 @@ def move_to_feature(
     *,
     new: str | None = None,
 ) -> ShownFeature:
-    """Move pull requests, commits, branches or missions to a feature, to `unplaced`, or to a `new` title."""
+    """Move changes to another feature. No later build undoes this.
+
+    Args:
+        root: The repository's root. None finds it as the command line does.
+        changes: Pull requests' numbers, commits, branches or missions.
+        feature_id: The feature to move them to, or `unplaced`.
+        new: Instead of an id, the title of a new feature.
+    """
     project, named, title = (
         Project(root),
         inputs.one_or_many("changes", changes),
@@ -40,7 +47,7 @@ def move_to_feature(
             each for each, wording in log.features.items() if wording.own_title and wording.title == title
         )
         feature = next(same, None) if title else log.survivors.get(target, target)
-        feature = feature or log.found(f"person:{found[0].key}", Wording(title, own_title=True))
+        feature = feature or log.create_feature(f"person:{found[0].key}", Wording(title, own_title=True))
         keys, slugs = [change.key for change in found], {change.mission for change in found}
         work = (key for key, slug in material.missions.items() if slug in slugs)
         keys += [key for key in work if key not in log.placements or not log.placements[key].pinned]
@@ -51,7 +58,13 @@ def move_to_feature(
 
 
 def merge_features(root: StrPath | None, feature_id: str, into: str) -> ShownFeature:
-    """Make two features one. The first one's id then leads to the second. Repeating it changes nothing."""
+    """Make two features one. No later build undoes this, and repeating it changes nothing.
+
+    Args:
+        root: The repository's root. None finds it as the command line does.
+        feature_id: The feature that ends. Its id then leads to the other.
+        into: The feature that remains.
+    """
     project = Project(root)
     both = _whole_ids(project, feature_id, into)
     if UNPLACED in both:
@@ -83,7 +96,7 @@ def _whole_ids(project: Project, *written: str) -> list[str]:
 
 
 def _corrected(project: Project, correct: Callable[[FeatureLog, Material], str], target: str) -> ShownFeature:
-    """The target keeps the title that the person knew it by."""
+    """Apply a correction and rebuild. The target feature keeps its present title."""
     title = queries.show_feature(project.root, target).title
 
     def correction(log: FeatureLog, material: Material) -> None:

@@ -21,10 +21,10 @@ _Tie = tuple[CodeChange, CodeChange, Method]
 def groups(
     changes: list[CodeChange], missions: dict[str, str], links: list[Link], placements: dict[str, Placement]
 ) -> tuple[list[list[CodeChange]], dict[str, Method]]:
-    """The groups in the order of their first changes, and what tied each change that has company.
+    """The groups of linked changes, oldest first, and the kind of evidence that linked each change.
 
-    `missions` gives a change's mission by its key. Two missions are never joined, and what a person has
-    placed draws only changes that have no place yet.
+    `missions` gives a change's mission by its key. Two missions are never joined. A change that a person
+    placed is joined only by changes that have no feature yet.
     """
     by_key = {change.key: change for change in changes}
     joined: dict[str, _Group] = {}

@@ -35,7 +35,7 @@ class Material(NamedTuple):
 
 
 def digest(project: Project, db: Db, tips: Tips, traces: list[Trace]) -> str:
-    """Differs whenever `gather` may give something else."""
+    """A checksum of everything that `gather` reads. Empty if a file is too new to tell."""
     ledger = cache.query(project, lambda it: it.execute("SELECT path, stamp FROM missions").fetchall(), None)
     pulls = db.execute("SELECT json FROM kept WHERE name = 'github'").fetchall()
     # A mission that changed a moment ago has no stamp yet.

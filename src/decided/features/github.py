@@ -47,7 +47,10 @@ class _StopError(Exception):
 
 
 def update(db: Db, remotes: dict[str, str], now: int, reply: BuildReply, notify: Notify) -> None:
-    """Does nothing without a remote on GitHub. What stops it goes into the reply's notes."""
+    """Fetch the pull requests that changed, if a remote is on GitHub.
+
+    A failure becomes a note in the reply.
+    """
     api = os.environ.get("GITHUB_API_URL", "").strip().rstrip("/") or "https://api.github.com"
     try:
         if where := _repository(remotes, api):
@@ -58,7 +61,10 @@ def update(db: Db, remotes: dict[str, str], now: int, reply: BuildReply, notify:
 
 
 def _repository(remotes: dict[str, str], api: str) -> tuple[str, str] | None:
-    """A clone names its remotes, but only the user names the host that gets the token."""
+    """The GitHub repository among the remotes.
+
+    The host comes from the user's settings, since it gets the token.
+    """
     if not (own := re.match(r"https?://(?:api\.)?([\w.-]+)(?::\d+)?(?:/|$)", api)):
         raise _StopError("GITHUB_API_URL is not an address such as https://HOST/api/v3")
     for name in ("upstream", "origin", *remotes):

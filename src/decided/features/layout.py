@@ -1,7 +1,8 @@
-"""The topic of each path: the first name in it that says something.
+"""Finding each path's topic: the first name in it that is particular to the project.
 
-`src/cart/tax.py`, `tests/test_cart.py` and `docs/cart.md` are all about `cart`. Names such as `src` say
-nothing in any project. Which other folders only hold topics, as a main package does, the history tells.
+`src/cart/tax.py`, `tests/test_cart.py` and `docs/cart.md` are all about `cart`. Names such as `src` are never
+topics. Nor is a folder that only holds other topics, as a main package does; the history shows which those
+are.
 """
 
 import re
@@ -32,12 +33,12 @@ _MOST_SAMPLED = 500
 
 
 def is_housekeeping(path: str) -> bool:
-    """Every feature touches these, even in a history too short to show it."""
+    """Whether a path is one like a lock file, which every feature touches."""
     return _HOUSEKEEPING.search(path) is not None
 
 
 def topics_of(paths: set[str], touched: Sequence[Sequence[str]]) -> dict[str, str]:
-    """`touched` holds the paths of each change."""
+    """The topic of each path that has one. `touched` holds the paths of each change."""
     sample = list(filter(None, map(paths.intersection, touched[:: len(touched) // _MOST_SAMPLED + 1])))
     lines = {path: _folder_names(path.rpartition("/")[0]) for path in paths}
     stems = _stems(paths)
@@ -51,7 +52,7 @@ def topics_of(paths: set[str], touched: Sequence[Sequence[str]]) -> dict[str, st
     namesakes: dict[str, set[str]] = {}
     for path in source:
         namesakes.setdefault(stems[path], set()).add(found[path])
-    # A test or a page is about what its namesake is about, or else what its first word is.
+    # A test or a doc takes the topic of the source file that it is named after, or of its first word.
     for path in paths - source:
         stem, first = stems[path], stems[path].partition(" ")[0]
         if found[path] in source_folders or stem in _GENERIC:
@@ -81,11 +82,15 @@ def _containers(lines: dict[str, tuple[str, ...]], stems: dict[str, str], sample
     uses = Counter(name for each in touched for name in {name for line in each for name in line})
     nearly_always = {name for name, count in uses.items() if count > 0.7 * len(sample) and len(sample) >= 4}
     common = {name for name, count in uses.items() if count > 0.25 * len(sample)}
-    return nearly_always | _of_folders(set(lines.values()), touched) | (_of_files(lines, stems) & common)
+    return (
+        nearly_always
+        | _containers_of_folders(set(lines.values()), touched)
+        | (_containers_of_files(lines, stems) & common)
+    )
 
 
-def _of_folders(lines: set[tuple[str, ...]], touched: list[set[tuple[str, ...]]]) -> set[str]:
-    """Those with several subfolders, of which a change mostly touches one."""
+def _containers_of_folders(lines: set[tuple[str, ...]], touched: list[set[tuple[str, ...]]]) -> set[str]:
+    """The folders whose subfolders are topics: they have several, and a change mostly touches only one."""
     children: dict[str, set[str]] = {}
     for parent, child in (pair for line in lines for pair in pairwise(line)):
         children.setdefault(parent, set()).add(child)
@@ -101,8 +106,8 @@ def _of_folders(lines: set[tuple[str, ...]], touched: list[set[tuple[str, ...]]]
     return {name for name in several if balance[name] >= 0}
 
 
-def _of_files(lines: dict[str, tuple[str, ...]], stems: dict[str, str]) -> set[str]:
-    """The folder that has most of the files with tests or pages named after them, and none after itself."""
+def _containers_of_files(lines: dict[str, tuple[str, ...]], stems: dict[str, str]) -> set[str]:
+    """The folder whose files are topics, if any: tests and docs are named after its files, not after it."""
     outside = {stem for path, stem in stems.items() if not lines[path]} - _GENERIC
     namesakes = {(lines[path][-1], stem) for path, stem in stems.items() if lines[path] and stem in outside}
     counts = Counter(name for name, _ in namesakes)
@@ -117,7 +122,7 @@ def _folder_names(folder: str) -> tuple[str, ...]:
 
 
 def _stems(paths: set[str]) -> dict[str, str]:
-    """Each file's name, without the words for its part: those of any project, and this one's own."""
+    """Each file's name without words for its role, such as `controller` or a suffix common here."""
     names = {path: _without(_ROLES, plain_name(path.rpartition("/")[2].partition(".")[0])) for path in paths}
     parts = [name.rpartition(" ") for name in set(names.values())]
     subjects = Counter(start or last for start, _, last in parts)

@@ -55,7 +55,10 @@ class CodeChange(Struct, eq=False, omit_defaults=True):
 
 
 class Placement(Struct, array_like=True, gc=False):
-    """`reviewed` says that the model has had its say, and `topic` what the paths were taken to be about."""
+    """A change's feature, and why.
+
+    `reviewed` is true once the model has seen it; `topic` came from its paths.
+    """
 
     feature: str
     method: Method
@@ -98,8 +101,11 @@ class FeatureLog(Struct):
     asked_at: int = 0
     tidied_at: int = 0
 
-    def found(self, origin: str, wording: Wording | None = None) -> str:
-        """A new feature. Its id depends on its origin alone, so a build that is repeated gives the same."""
+    def create_feature(self, origin: str, wording: Wording | None = None) -> str:
+        """Add a feature and return its id.
+
+        The id depends only on `origin`, so a rebuild gives the same one.
+        """
         ids = (sha256(f"{origin} {attempt}".encode()).hexdigest()[:12] for attempt in count())
         feature_id = next(each for each in ids if each not in self.features and each not in self.survivors)
         self.features[feature_id] = wording or Wording()

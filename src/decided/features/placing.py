@@ -1,4 +1,4 @@
-"""Giving each group of changes its feature, with no model. Only new evidence moves what has a place."""
+"""Giving each group of changes a feature, with no model. A placed change moves only on new evidence."""
 
 import re
 from collections import Counter
@@ -20,12 +20,12 @@ def place(
 ) -> Profiles:
     """Put each group of changes into a feature, and return the features' profiles."""
     profiles, chores = Profiles(), []
-    misread = _misread(log, groups, topics)
+    misread = _unplace_outdated_guesses(log, groups, topics)
     occupied = {placement.feature for placement in log.placements.values()}
     vacant = set(misread.values()) - occupied
     new_groups = _keep_earlier_places(log, groups, methods, topics, profiles)
     waiting = [(change, group) for group in new_groups for change in group]
-    # In order of time, so that what a feature touched later does not draw what came before.
+    # Go in order of time, so that a change is compared only with what each feature was by then.
     for change, group in sorted(waiting, key=lambda pair: pair[0].started):
         vector = topics.of_changes([change])
         if change is group[0]:
@@ -36,13 +36,13 @@ def place(
             if feature or mission or not _is_chore(group, about):
                 if feature is None and misread.get(change.key) in vacant:
                     vacant.remove(feature := misread[change.key])
-                _put(log, group, feature or log.found((mission or change).key), methods)
+                _put(log, group, feature or log.create_feature((mission or change).key), methods)
             else:
                 chores.append(group)
         if placement := log.placements.get(change.key):
             placement.topic = next(iter(vector), None)
             profiles.add(placement.feature, vector)
-    for group in chores:  # Its feature may have begun after it.
+    for group in chores:  # Chores go last, since a chore's feature may have begun after it.
         if feature := profiles.nearest(topics.of_changes(group)):
             _put(log, group, feature, methods)
     _join_alike(log, profiles, first_build=not occupied)
@@ -60,7 +60,7 @@ def _keep_earlier_places(
     sizes = Counter(placement.feature for placement in log.placements.values())
     new_groups = []
     for group in groups:
-        if sizes and (feature := _home(log, group, sizes)):
+        if sizes and (feature := _earlier_feature(log, group, sizes)):
             _put(log, group, feature, methods)
             for change in group if feature != UNPLACED else ():
                 profiles.add(feature, topics.of_changes([change]))
@@ -69,8 +69,10 @@ def _keep_earlier_places(
     return new_groups
 
 
-def _misread(log: FeatureLog, groups: list[list[CodeChange]], topics: Topics) -> dict[str, str]:
-    """Take out what was placed by a topic that has turned out to be none. Returns where it was."""
+def _unplace_outdated_guesses(
+    log: FeatureLog, groups: list[list[CodeChange]], topics: Topics
+) -> dict[str, str]:
+    """Remove placements made from a name that is no longer a topic. Returns each change's old feature."""
     taken = {}
     for change in (group[0] for group in groups if len(group) == 1) if log.placements else ():
         old = log.placements.get(change.key)
@@ -80,7 +82,7 @@ def _misread(log: FeatureLog, groups: list[list[CodeChange]], topics: Topics) ->
 
 
 def _join_alike(log: FeatureLog, profiles: Profiles, *, first_build: bool) -> None:
-    """Two features may begin apart, and only later changes show that their files go together."""
+    """Merge features that began apart, if later changes show that their files change together."""
     guessed = {placement.feature for placement in log.placements.values()}
     guessed -= {each.feature for each in log.placements.values() if not _is_a_guess(each)}
     ages = {feature: age for age, feature in enumerate(log.features) if feature in guessed}
@@ -102,8 +104,8 @@ def _is_a_guess(placement: Placement) -> bool:
     return placement.method == "paths" and not placement.reviewed
 
 
-def _home(log: FeatureLog, group: list[CodeChange], sizes: Counter[str]) -> str | None:
-    """Where a person put one of the group, else where its mission is, else where its first change is."""
+def _earlier_feature(log: FeatureLog, group: list[CodeChange], sizes: Counter[str]) -> str | None:
+    """The feature that a person put one of the group in, or else its mission's, or its first change's."""
     placed = [(change, log.placements[change.key]) for change in group if change.key in log.placements]
     fixed = [each.feature for _, each in placed if each.pinned]
     fixed += [each.feature for change, each in placed if change.mission]
@@ -125,7 +127,7 @@ def _put(log: FeatureLog, group: list[CodeChange], feature: str, methods: dict[s
 
 
 def _is_chore(group: list[CodeChange], vector: Vector) -> bool:
-    """Such a change may join a feature, but begins none."""
+    """Whether a group is routine work, which may join a feature but never starts one."""
     if all(CHORE.match(change.title) or _only_tests(change) for change in group):
         return True
     return not vector and any(change.paths or change.number is None for change in group)

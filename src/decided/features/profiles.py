@@ -53,12 +53,12 @@ class Profiles:
         self.add(survivor, sums)
 
     def likeness(self, vector: Vector) -> dict[str, float]:
-        """The cosine with each feature, as far as notable topics make it up."""
+        """The cosine similarity with each feature, counting only topics of some weight."""
         products, squares = self._products(vector), self._squares
         return {feature: product / math.sqrt(squares[feature]) for feature, product in products.items()}
 
     def nearest(self, vector: Vector) -> str | None:
-        """Of features that are as alike, the latest."""
+        """The most similar feature, if any is similar enough. A tie goes to the latest."""
         best, least, squares = None, ALIKE, self._squares
         for feature, product in self._products(vector).items():
             if product * product >= least * least * squares[feature]:

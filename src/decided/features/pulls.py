@@ -54,10 +54,15 @@ class Pull(Struct):
 
 
 def with_pulls(changes: list[CodeChange], pulls: list[Pull], trunk: str) -> list[CodeChange]:
-    """A pull request takes over the branch or the commit that it is, and else is a change with no commits."""
+    """Add the pull requests.
+
+    Each replaces the branch or commit that it matches, or else is a change of its own.
+    """
     by_key = {change.key: change for change in changes}
     parts = _Parts(changes)
-    for pull in reversed(pulls):  # A branch's name may have been used again, and is then the latest's.
+    for pull in reversed(
+        pulls
+    ):  # Newest first: if a branch name was used again, the branch belongs to the latest pull request.
         key = f"pr:{pull.number}"
         if pull.user and (pull.user.type == "Bot" or is_bot(pull.user.login)):
             by_key.pop(key, None)
@@ -131,11 +136,11 @@ def _stack(by_key: dict[str, CodeChange], pulls: list[Pull], trunk: str) -> None
     for key, base in bases.items():
         if key in by_key and base in heads and uses[base] <= _MOST_STACKED and not is_long_lived(base, trunk):
             upper = by_key[key]
-            # A name may be used again, so the lower is the first of that name that had not ended before.
+            # Branch names are reused, so take the first pull request of that name that was still open then.
             lower = min(
                 heads[base],
                 key=lambda each: (each.state != "open" and each.ended < upper.started, each.started),
             )
             upper.base = lower.key
-            if upper.state == "merged":  # It ships when what it was merged into does.
+            if upper.state == "merged":  # A stacked pull request ships only when the one below it does.
                 upper.state = lower.state

@@ -43,9 +43,18 @@ def list_features(
     until: str | date | None = None,
     limit: int | None = None,
 ) -> FeatureList:
-    """The features, the last begun first. One is in a period if it was under way at any time in it.
+    """List features, the last begun first. One is in a period if it was under way at any time in it.
 
-    Each of the `words` must start a word of its titles or its summary.
+    Args:
+        root: The repository's root. None finds it as the command line does.
+        mission: Only this mission, by its name, number or id. None means all.
+        status: Any of `in_progress`, `shipped` and `abandoned`.
+        person: Someone who worked on it.
+        file: A file or a folder that it changed.
+        words: Each must be the start of a word in its titles or its summary.
+        since: From this day, time or age, such as `7d`.
+        until: Through this day, time or age.
+        limit: The most to return. None means all.
     """
     (start, end), most = period(since, until, datetime.now(UTC)), inputs.limit(limit)
     project, statuses = Project(root), choices("status", status, FeatureStatus)
@@ -73,7 +82,12 @@ def list_features(
 
 
 def show_feature(root: StrPath | None, feature_id: str) -> ShownFeature:
-    """A feature and its story. A merged one's id leads to the survivor, and `unplaced` to the rest."""
+    """Get a feature and its story.
+
+    Args:
+        root: The repository's root. None finds it as the command line does.
+        feature_id: Its id, or `unplaced` for the changes that are in no feature.
+    """
     with store.opened(find_root(root)) as db:
         db.execute("BEGIN")
         head, story = db.execute(
@@ -93,7 +107,15 @@ def why(
     limit: int | None = search.DEFAULT_LIMIT,
     notify: Notify | None = None,
 ) -> Reasons:
-    """The current decisions whose files are this path, lie under it or cover it, and the path's feature."""
+    """Find the current decisions about a file or a folder, and the feature that changed it most.
+
+    Args:
+        root: The repository's root. None finds it as the command line does.
+        path: A file or a folder, relative to the root. It need not exist.
+        mission: Only this mission, by its name, number or id. None means all.
+        limit: The most to return. None means all.
+        notify: Called with each message for the user, such as progress or a warning.
+    """
     found, feature = search.why(root, path, mission, limit=limit, notify=notify), None
     try:
         feature = _feature_of(find_root(root), path)
@@ -124,7 +146,7 @@ def whole_id(db: Db, written: str) -> str:
 
 
 def _feature_of(root: Path, path: StrPath) -> FeatureName | None:
-    """The one that made over a third of the changes to it."""
+    """The feature that made over a third of the changes to a path, if there is one."""
     if not store.path(root).exists():
         return None
     with store.opened(root) as db:
@@ -148,7 +170,10 @@ def _holders(db: Db, path: str) -> dict[str, int]:
 
 
 def _captured(steps: list[Step]) -> list[Step]:
-    """Its conversations' decisions that wait in the inbox. The log holds no copy, so a purge is whole."""
+    """The inbox items of these conversations.
+
+    They are read each time, so that `project remove --purge` leaves no copy here.
+    """
     talks = {step.ref for step in steps if step.kind == "conversation"}
     if not talks:
         return []

@@ -36,7 +36,7 @@ def path(root: Path) -> Path:
 
 
 def opened(root: Path, *, create: bool = False) -> AbstractContextManager[Db]:
-    way_out = "Move it aside and run `decided features build`, which makes it anew but for your corrections."
+    way_out = "Move it aside and run `decided features build`. Your manual moves and merges will be lost."
     return private_database(path(root), _SCHEMA, way_out, create=create)
 
 

@@ -1,4 +1,4 @@
-"""Each feature as it is shown: its facts, its words where no model gave any, and its story."""
+"""Each feature as it is shown: its facts, its story, and a title and summary if no model wrote them."""
 
 import re
 from collections import Counter
@@ -21,7 +21,7 @@ MOST_KEY_DECISIONS = 3
 _CO_AUTHOR = re.compile(r"(?im)^co-authored-by: *([^<\n]*[^<\s]) *<(?!noreply@)([^>\n]*)>")
 
 
-def told(feature_id: str, own: Members, log: FeatureLog, topics: Topics) -> tuple[Feature, list[Step]]:
+def summarise(feature_id: str, own: Members, log: FeatureLog, topics: Topics) -> tuple[Feature, list[Step]]:
     changes, wording = own.changes, log.features.get(feature_id, Wording())
     story = [_step(change, log) for change in changes]
     people = Counter([name for step in story for name in step.people])
@@ -37,7 +37,7 @@ def told(feature_id: str, own: Members, log: FeatureLog, topics: Topics) -> tupl
         pull_requests=sorted(change.number for change in changes if change.number),
         commits=[commit.sha for change in changes for commit in change.commits],
         decisions=list(own.decisions),
-        people=_once([name for name, _ in people.most_common()]),
+        people=_distinct_names([name for name, _ in people.most_common()]),
         started_at=min(story[0].at, stamp_of(changes[0].started)) if story else stamp_of(0),
         changed_at=story[-1].at if story else stamp_of(0),
         key_decisions=wording.key_decisions or _key_decisions(own),
@@ -59,12 +59,12 @@ def title_of(own: Members, topics: Topics) -> str:
         if topic and topic not in topics.paths and 2 * count > len(sample):
             return topics.spelled(topic)
     first = next((change for change in changes if not CHORE.match(change.title)), changes[0])
-    # A title may go to the model, and a cut could hide a secret's form.
+    # Mask before cutting: the title may go to the model, and a cut secret might not be recognised.
     return one_line(mask(first.title) if len(first.title) > 100 else first.title, 100) or "Untitled"
 
 
 def _status(own: Members) -> FeatureStatus:
-    """Merging a mission's spec ships nothing yet."""
+    """A feature's status. Merging only its mission's spec does not count as shipping it."""
     states = {change.state for change in own.changes}
     if "open" in states:
         return FeatureStatus.IN_PROGRESS
@@ -86,14 +86,14 @@ def _summary(changes: list[CodeChange], paths: list[str]) -> str:
 
 
 def _key_decisions(own: Members) -> list[KeyDecision]:
-    """Of those in force, first the reversals, and then those that weighed alternatives and gave a reason."""
+    """The most telling current decisions: reversals first, then those with alternatives and a reason."""
     current = [d for d, _ in own.decisions.values() if d.status is Status.RESOLVED and not d.superseded_by]
     current.sort(key=lambda d: (d.supersedes is None, len(d.options) < 2, d.rationale is None))
     return [KeyDecision(_in_short(d), d.decision_id) for d in current[:MOST_KEY_DECISIONS]]
 
 
 def _in_short(decision: Decision) -> str:
-    """A recorded decision's question is often its answer."""
+    """The question and the answer, or only one if they are the same, as a recorded decision's often are."""
     return " ".join(
         dict.fromkeys(one_line(text or "", 160) for text in (decision.question, decision.final_answer))
     )
@@ -115,7 +115,7 @@ def _step(change: CodeChange, log: FeatureLog) -> Step:
 
 
 def _people(change: CodeChange) -> tuple[str, ...]:
-    """Whoever merged it did not build it."""
+    """The authors of a change. Whoever only merged it is left out."""
     if len(change.commits) == 1 and (only := change.commits[0]).author and not only.body:
         return (only.author,)
     names = {commit.author: None for commit in change.commits if commit.author and len(commit.parents) < 2}
@@ -127,8 +127,8 @@ def _people(change: CodeChange) -> tuple[str, ...]:
     return tuple(names) if names or not change.author else (change.author,)
 
 
-def _once(names: list[str]) -> list[str]:
-    """A login is often the same name in lower case."""
+def _distinct_names(names: list[str]) -> list[str]:
+    """Each name once, ignoring case, since a login is often a person's name in lower case."""
     spellings = {name.casefold(): name for name in sorted(names, reverse=True)}
     return list(dict.fromkeys(spellings[name.casefold()] for name in names))
 

@@ -1,7 +1,7 @@
 """What a change is about, from its paths alone.
 
-A topic counts for less the more features hold it. Since the features are not known yet, each change is first
-taken to be of the feature of its strongest topic.
+A topic weighs less the more features touch it. The features are not known yet, so each change's strongest
+topic stands in for its feature.
 """
 
 import math

@@ -70,10 +70,11 @@ def refuse_other_pushed_commit(project: Project) -> None:
 
 
 def _meant_under_pre_commit(root: Path, ref: str) -> str | None:
-    """pre-commit passes the same arguments at every stage, and only in a commit is HEAD the right base.
+    """The base that a run under pre-commit should compare with, or None to check everything.
 
-    It names the base of a push, unless the whole history is new. When it is run by hand with nothing staged,
-    there is no base.
+    pre-commit passes the same arguments at every stage, but HEAD is the right base only in a commit. For a
+    push it names the base itself, unless the whole history is new. A run by hand with nothing staged has
+    none.
     """
     if ref != "HEAD" or not os.environ.get("PRE_COMMIT"):
         return ref
@@ -82,13 +83,15 @@ def _meant_under_pre_commit(root: Path, ref: str) -> str | None:
     if "PRE_COMMIT_REMOTE_NAME" in os.environ:
         return None
     with suppress(git.GitError):
-        if "GIT_INDEX_FILE" in os.environ or git.differing(root, "--cached"):  # Git sets that in a commit.
+        if "GIT_INDEX_FILE" in os.environ or git.differing(
+            root, "--cached"
+        ):  # Git sets this variable during a commit.
             return ref
     return None
 
 
 def _is_first_commit(root: Path, ref: str) -> bool:
-    """Before a branch's first commit, everything is new. A name that means nothing is still an error."""
+    """Whether the branch has no commit yet, so that everything is new. False if `ref` names nothing."""
     if git.commit_id(root, "HEAD"):
         return False
     return ref in ("HEAD", git.branch(root)) or git.commit_id(root, ref) is not None

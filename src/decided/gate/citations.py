@@ -16,8 +16,8 @@ from decided.ledger.store import Store
 from decided.ledger.walk import Walk
 
 
-class Homes:
-    """Which mission has each decision. Ledgers are read only once an id is asked for."""
+class DecisionFinder:
+    """Finds a decision in any mission. No ledger is read until an id is asked for."""
 
     def __init__(self, project: Project) -> None:
         self.missed = False
@@ -27,10 +27,12 @@ class Homes:
         self._ledger_of = lru_cache(16)(lambda mission: Store(mission).ledger)
 
     def find(self, written_id: str) -> tuple[Ledger, str] | None:
-        """The ledger that has the decision, and its id as that spells it."""
+        """The ledger that has the decision, and the id in that ledger's own letter case."""
         if found := self._by_id.get(ids.bare(written_id)):
             try:
-                (ledger := self._ledger_of(found[0])).rivals(found[1])  # This reads its family's own files.
+                (ledger := self._ledger_of(found[0])).rivals(
+                    found[1]
+                )  # Read the related details files now, so that any damage in them is caught here.
                 return ledger, found[1]
             except DecisionError as error:
                 self.unreadable.append((found[0], error))
@@ -45,7 +47,7 @@ class Homes:
 
 
 def outdated(citation: CitedAnchor, ledger: Ledger, decision_id: str) -> tuple[str, dict[str, object]] | None:
-    """If the cited decision no longer holds: what does, and the fields of a finding's fix."""
+    """If the cited decision was superseded, a sentence on what replaced it, and the fix to suggest."""
     old = ledger[decision_id].entry
     withdrawn = old.outcome is not None and ledger.withdraws(old.outcome)
     if not withdrawn and not ledger.superseded_by(decision_id):

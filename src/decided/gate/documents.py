@@ -14,7 +14,7 @@ from decided.core.markdown import unformatted
 from decided.core.marker import anchor_for, inert, marker_for
 from decided.core.model import Entry, Flow, Status
 from decided.core.text import one_line
-from decided.gate.citations import Homes, outdated
+from decided.gate.citations import DecisionFinder, outdated
 from decided.gate.replies import Finding, FixAction
 from decided.gate.scanner import Apart, CitedAnchor, Marker, Scan
 from decided.ledger.mission import Mission
@@ -26,12 +26,14 @@ _COMPARISONS = 20_000
 
 
 class DocumentCheck:
-    """`scans` are by the document's name in the mission. `homes` finds other missions' decisions."""
+    """`scans` are by the document's name in the mission. `finder` finds other missions' decisions."""
 
-    def __init__(self, mission: Mission, ledger: Ledger, scans: dict[str, Scan], homes: Homes) -> None:
+    def __init__(
+        self, mission: Mission, ledger: Ledger, scans: dict[str, Scan], finder: DecisionFinder
+    ) -> None:
         self._mission = mission
         self._ledger = ledger
-        self._homes = homes
+        self._finder = finder
         self._ids = {decision_id.upper(): decision_id for decision_id in ledger}
         self._comparisons_left = _COMPARISONS
         self.scans = {name: self._without_doubtful_anchors(scan) for name, scan in scans.items()}
@@ -47,7 +49,7 @@ class DocumentCheck:
         for name, scan in self.scans.items():
             for citation in scan.citations:
                 own = self._ids.get(ids.bare(citation.anchor))
-                home = (self._ledger, own) if own else self._homes.find(citation.anchor)
+                home = (self._ledger, own) if own else self._finder.find(citation.anchor)
                 if home is None:
                     yield self._dangling(name, citation)
                 elif change := outdated(citation, *home):
@@ -70,7 +72,7 @@ class DocumentCheck:
                 )
 
     def _without_doubtful_anchors(self, scan: Scan) -> Scan:
-        """An anchor that stands apart from a marker may be a citation, and must not pass for the marker's."""
+        """Treat an anchor that is not right beside a marker as a citation, unless it is that marker's."""
         markers, citations = [], list(scan.citations)
         for marker in scan.markers:
             entry = self._entry(marker.anchor) if marker.anchor and marker.apart else None
@@ -84,7 +86,10 @@ class DocumentCheck:
         return Scan(markers, citations)
 
     def _reused(self) -> Iterator[Finding]:
-        """The anchor stays with the marker that asks its decision's question, or else with the first."""
+        """Report markers that share an anchor.
+
+        Its owner is the one with the decision's question, or the first.
+        """
         by_id: dict[str, list[tuple[str, Marker]]] = {}
         for name, scan in self.scans.items():
             for marker in scan.markers:
@@ -101,7 +106,7 @@ class DocumentCheck:
                         _replace(marker.anchor_text, anchor_for(made)) if made else self._defer(name, marker)
                     )
                     if made and marker.anchor_text and marker.anchor_text in marker.text:
-                        # The anchor alone is in the document twice, and only this one is to change.
+                        # Replace the whole marker: the anchor occurs twice, and only this one must change.
                         fix = _replace(marker.text, marker.text.replace(marker.anchor_text, anchor_for(made)))
                     detail = f"Another marker has this anchor, for the question: {one_line(asked, 120)}"
                     yield self._at(name, marker, Kind.REUSED_ANCHOR, decision_id, detail, **fix)
@@ -155,7 +160,7 @@ class DocumentCheck:
         bare = ids.bare(anchor)
         detail = f"This mission has no decision '{one_line(anchor, 60)}'"
         nearest, likeness = self._nearest(bare)
-        if ids.is_ulid(bare) and (home := self._homes.find(bare)):
+        if ids.is_ulid(bare) and (home := self._finder.find(bare)):
             detail, likeness = f"{detail}; it belongs to {home[0].mission_slug}", 0
         elif nearest:
             detail += f"; the nearest is {nearest}"
@@ -199,9 +204,10 @@ class DocumentCheck:
         return self._ledger[decision_id].entry if decision_id else None
 
     def _asking(self, marker: Marker) -> str | None:
-        """The decision that this marker's own fix made, or an unmarked deferral in just the same words.
+        """The id of the decision that an unanchored marker asks about, if the ledger has it.
 
-        Nothing looser will do: "for images?" and "for videos?" are alike, and are two questions.
+        That is the one that this marker's suggested fix made, or an unmarked deferral with the same words.
+        Similar words are not enough: "for images?" and "for videos?" are two questions.
         """
         unmarked = self._unmarked_by_question.pop(_plain(marker.question), None)
         return self._by_input_key.get(_key_for(marker), unmarked)
@@ -236,12 +242,12 @@ class DocumentCheck:
 
 
 def _key_for(marker: Marker) -> str:
-    """The line counts too, since a short question such as "how long?" can stand in several places."""
+    """An input key for a marker. It includes the line, since "how long?" may be asked in several places."""
     return inputs.key_for(one_line(f"{marker.question} {marker.source_line}"))
 
 
 def _plain(question: str) -> str:
-    """The same for a question as it was asked, as its marker has it, and as a formatter leaves that."""
+    """A question reduced so that it compares equal in the ledger, in a marker and after a formatter."""
     return unformatted(inert(html.unescape(question))).casefold().rstrip("?.")
 
 

@@ -1,6 +1,6 @@
-"""Judging one occurrence of the phrase: does it ask a question of its own, or only talk about markers?
+"""Judging one occurrence of the phrase NEEDS CLARIFICATION: does it ask a question, or only mention markers?
 
-Every look behind or ahead has a bound, so a document's time is linear in its length.
+Every look behind or ahead has a bound, so the time is linear in the document's length.
 """
 
 import heapq
@@ -62,7 +62,7 @@ _QUESTION_MARK = re.compile("[?\uff1f]")
 
 
 class Reading(Struct, frozen=True):
-    """What an occurrence is. One with no `question` is live only if it has an anchor with a real id."""
+    """What an occurrence means. Without a `question`, it counts as a marker only if it has a real anchor."""
 
     start: int
     end: int

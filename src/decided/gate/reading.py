@@ -9,7 +9,7 @@ from msgspec import Struct
 from decided.core import ids, limits
 from decided.core.errors import DecisionError
 from decided.gate.scanner import CitedAnchor, Marker, Scan, TooManyError, may_have_anchors, scan
-from decided.ledger.folders import Search, is_glob
+from decided.ledger.folders import MissionFinder, is_glob
 from decided.ledger.mission import DECISIONS, META, Mission
 from decided.system import files
 from decided.system.text import decode
@@ -32,7 +32,7 @@ class Documents:
         self.damage: list[DecisionError] = []
         self.inner_missions: list[Path] = []
         """Folders further down that have a ledger of their own. No other command looks there."""
-        self._search = Search(mission.root, patterns)
+        self._search = MissionFinder(mission.root, patterns)
         self._plain_names = [pattern.lower() for pattern in patterns if not is_glob(pattern)]
         self.names: list[str] = []
         try:

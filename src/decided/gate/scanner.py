@@ -1,4 +1,4 @@
-"""Finding a document's live markers, and the anchors that belong to them."""
+"""Finding a document's live markers, which still ask a question, and the anchors that belong to them."""
 
 import re
 from bisect import bisect_left
@@ -27,7 +27,7 @@ _LONGEST_ID = 200
 
 
 class Apart(Enum):
-    """What keeps an anchor from plainly being its marker's. It may then be another sentence's citation."""
+    """What separates an anchor from the marker before it. The anchor may then belong to other text."""
 
     NEAR = "words on the same line, or a blank line"
     FAR = "words and a line break"
@@ -121,7 +121,7 @@ class _Scanner:
                 yield reading
 
     def _owner(self, comment: Span) -> tuple[int, Apart | None] | None:
-        """The number of the reading that a comment follows in its paragraph, and what stands between them."""
+        """The index of the phrase that this comment follows in its paragraph, and what separates the two."""
         start = comment[0]
         nearest = bisect_left(self._readings, start, key=lambda reading: reading.start) - 1
         for number in range(nearest, max(nearest - 3, -1), -1):
@@ -179,4 +179,5 @@ class _Scanner:
         line_end = at + len(self._text[at:last].partition("\n")[0])
         start = max(line_start, min(at - 60, line_end - _SHOWN_CHARS))
         end = min(line_end, start + _SHOWN_CHARS)
-        return line, "…" * (start > line_start) + self._text[start:end].strip() + "…" * (end < line_end)
+        before, after = "…" if start > line_start else "", "…" if end < line_end else ""
+        return line, before + self._text[start:end].strip() + after

@@ -29,7 +29,7 @@ class SpanList:
         self._starts, self._ends = array("I"), array("I")
 
     def add(self, start: int, end: int) -> None:
-        """Those that began inside the new span are part of it."""
+        """Add a span, absorbing any that began inside it."""
         while self._starts and self._starts[-1] > start:
             del self._starts[-1], self._ends[-1]
         self._starts.append(start)
@@ -60,7 +60,7 @@ class Spans:
                 break
 
     def _read_until_nothing_is_open(self) -> bool:
-        """False at the document's end."""
+        """Read on until every comment and strike is closed. Returns False at the document's end."""
         for token in _TOKEN.finditer(self._text, self._line_start):
             self._take(token.lastgroup or "", token)
             if token[0][0] == "\n" and not self._openers and self._strike is None:

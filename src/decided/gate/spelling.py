@@ -15,7 +15,7 @@ _ALIKE = 0.75
 
 
 def check(project: Project) -> None:
-    """A name that matches nothing may only be early. It is refused if something else was likely meant."""
+    """Refuse a setting that matches no file but is spelt much like one. Others may name files yet to come."""
     usual = Settings()
     for name, folder in zip(project.settings.mission_folders, project.parents, strict=True):
         if name not in usual.mission_folders and not os.path.lexists(folder):

@@ -32,6 +32,19 @@ def supersede_decision(
     """Change a resolved or canceled decision by adding one that replaces it. This also settles a dispute.
 
     The reply's `outdated_lines` are the lines, in any mission, that still cite what it replaces.
+
+    Args:
+        root: The repository's root. None finds it as the command line does.
+        mission: The decision's mission. None finds it from the id.
+        decision_id: The decision's id, or 6 or more characters of either end.
+        final_answer: The new answer.
+        rationale: Why it changed.
+        resolved_by: Who decided, if not the actor.
+        actor: Who makes this call.
+        files: Files, folders or globs that the decision concerns, relative to the root.
+        tags: Tags to add.
+        by: Who decides: `human` or `agent`.
+        dry_run: Check everything and write nothing.
     """
     project = Project(root)
     details = given_details(project, files, tags, by)
@@ -39,7 +52,9 @@ def supersede_decision(
         project, mission, decision_id, final_answer, rationale, details, resolved_by, actor, dry_run=dry_run
     )
     outdated: list[OutdatedLine] = []
-    with suppress(DecisionError):  # The decision is stored, and `verify` names whatever cannot be read.
+    with suppress(
+        DecisionError
+    ):  # The supersession is already stored, so go on. `verify` will report the damage.
         for each in project.missions():
             cited = mentions(each, project.settings.documents)
             places = (place for old in replaced for place in cited.get(old.upper(), ()))

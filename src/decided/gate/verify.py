@@ -12,7 +12,7 @@ from decided.core.ledger import Ledger, Sidecars
 from decided.core.model import Status
 from decided.gate import changes, decisions, spelling
 from decided.gate.changes import Changes
-from decided.gate.citations import Homes
+from decided.gate.citations import DecisionFinder
 from decided.gate.documents import DocumentCheck
 from decided.gate.reading import Documents
 from decided.gate.replies import Finding, Report
@@ -34,10 +34,16 @@ def verify(
     changed: str | None = None,
     allow_empty: bool = False,
 ) -> Report:
-    """Check one mission, or all of them, or those touched since the merge base with `changed`.
+    """Check that the specs, the plans and the ledger agree.
 
-    Drift is reported, not raised, and so is whatever should be checked and cannot be read. `strict` makes
-    warnings errors and validates the files' formats.
+    A disagreement is reported in the reply and not raised, and so is a file that cannot be read.
+
+    Args:
+        root: The repository's root. None finds it as the command line does.
+        mission: Only this mission, by its name, number or id. None means all.
+        strict: Treat warnings as errors, and validate the files against their schemas.
+        changed: A git ref. Check only the missions touched since the merge base with it.
+        allow_empty: Pass, and do not raise, if there is no mission at all.
     """
     project = Project(root)
     missions = project.missions(mission)
@@ -71,7 +77,7 @@ class _Check:
         self._changed = changed
         self._strict = strict
         self._today: date = datetime.now().astimezone().date()
-        self._homes = Homes(project)
+        self._finder = DecisionFinder(project)
         self._newly_replaced: set[str] = set()
         """Under `--changed`, the decisions that the change itself has superseded."""
         self._reported: set[str] = set()
@@ -88,12 +94,12 @@ class _Check:
         # A decision that the change supersedes can be cited in any mission.
         for documents in untouched if self._newly_replaced else ():
             yield from self._of_citations_elsewhere(documents)
-        # What cannot be read may hold a decision that was cited and not found, or cite one that was replaced.
-        for mission, error in self._homes.unreadable if self._homes.missed else ():
+        # A cited decision that was not found may be in an unreadable mission, so report those missions.
+        for mission, error in self._finder.unreadable if self._finder.missed else ():
             yield from self._unreadable(mission, [error])
-        for path, error in (unread_paths(self._project, None) if self._homes.missed else unread).items():
+        for path, error in (unread_paths(self._project, None) if self._finder.missed else unread).items():
             holder = self._project.holder_of(path)
-            needed = self._homes.missed or self._newly_replaced
+            needed = self._finder.missed or self._newly_replaced
             if needed or self._changed is None or self._changed.touch(holder.folder):
                 yield from self._unreadable(holder, [error])
 
@@ -108,11 +114,11 @@ class _Check:
             unanchored = {
                 name: Scan([m for m in s.markers if m.anchor is None], []) for name, s in scans.items()
             }
-            yield from DocumentCheck(mission, _no_ledger(mission), unanchored, self._homes).of_markers()
+            yield from DocumentCheck(mission, _no_ledger(mission), unanchored, self._finder).of_markers()
         else:
             ledger = store.ledger
             self.deferred_count += sum(r.entry.status is Status.DEFERRED for r in ledger.records())
-            check = DocumentCheck(mission, ledger, scans, self._homes)
+            check = DocumentCheck(mission, ledger, scans, self._finder)
             scans = check.scans
             if not damage:
                 usual = {"spec.md", "plan.md"} <= set(self._patterns)
@@ -153,7 +159,7 @@ class _Check:
             name: Scan([], [cited for cited in scan.citations if ids.bare(cited.anchor) in replaced])
             for name, scan in documents.scans(only_with_anchors=True).items()
         }
-        yield from DocumentCheck(mission, _no_ledger(mission), scans, self._homes).of_citations()
+        yield from DocumentCheck(mission, _no_ledger(mission), scans, self._finder).of_citations()
         yield from self._unreadable(mission, documents.damage)
 
     def _unreadable(self, mission: Mission, damage: list[DecisionError]) -> Iterator[Finding]:

@@ -115,9 +115,9 @@ def is_mention(before: str, after: str) -> bool:
 
 
 def stands_for_a_value(before: str, after: str, *, conspicuous: bool) -> bool:
-    """Whether the phrase fills a gap in its sentence.
+    """Whether the phrase takes the place of a missing value in its sentence.
 
-    A `conspicuous` one, set off and not quoted, is taken to unless the sentence is about markers.
+    A `conspicuous` phrase, such as one in brackets, is assumed to, unless the sentence is about markers.
     """
     sentence, awaited = f"{before} {after}", _AWAITS_A_VALUE.search(before) is not None
     if conspicuous and awaited:

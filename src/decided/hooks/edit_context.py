@@ -55,12 +55,12 @@ def _session_folder(event: Event) -> Path:
 
 
 def _told_mark(event: Event, path: str) -> Path:
-    """A sub-agent shares its parent's session id but not its context, so it is told for itself."""
+    """The file that records that this context was told of a path. A sub-agent has a context of its own."""
     return _session_folder(event) / _digest(event.agent_id, path)
 
 
 def _claim(event: Event, path: str) -> bool:
-    """False if a parallel hook has just told of this file. With no cache, telling twice beats not telling."""
+    """Record that the agent is being told of a file. False if a parallel hook has just done so."""
     with suppress(OSError):
         _session_folder(event).mkdir(parents=True, exist_ok=True)
         try:
@@ -71,7 +71,7 @@ def _claim(event: Event, path: str) -> bool:
 
 
 def forget_told(event: Event) -> None:
-    """After compaction the agent no longer has what it was told. Old sessions' marks go too."""
+    """Forget what a session was told, since compaction drops it. Also remove the records of old sessions."""
     own = _session_folder(event)
     with suppress(OSError):
         for folder in own.parent.iterdir():

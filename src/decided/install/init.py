@@ -22,13 +22,17 @@ def init(
     uninstall: bool = False,
     dry_run: bool = False,
 ) -> InitReply:
-    """Set up merging, and the skills, hooks and MCP server for `agent`: `claude`, `codex` or `all`.
+    """Set up merging in git, and the skills, hooks and MCP server of coding agents.
 
-    For merging, it installs the merge driver and makes `general` a loose mission in `decided.toml`.
-    `capture` also registers the project, and adds the hooks that capture its conversations.
+    For merging, it installs the merge driver and makes `general` a loose mission. It is safe to repeat: it
+    upgrades what it wrote before, and leaves alone what the user has edited.
 
-    Safe to repeat: it upgrades what it wrote before, and leaves alone what the user has edited. `uninstall`
-    removes that agent's files, or with no agent every agent's; the set-up for merging goes with the last.
+    Args:
+        root: The repository's root. None finds it as the command line does.
+        agent: The coding agents to set up, by name, or `all`. None upgrades those already set up.
+        capture: Also register the project, and add the hooks that capture its conversations.
+        uninstall: Remove the files of those agents, or of all. The set-up for merging goes with the last.
+        dry_run: Check everything and write nothing.
     """
     named = _agents(agent)
     project = Project(root)

@@ -59,7 +59,10 @@ def _quoted(pattern: str) -> str:
 
 
 def _command() -> str:
-    """Git may run with another PATH. If a driver cannot start, git keeps one side and marks no conflict."""
+    """The driver's command.
+
+    If it could not start, git would silently keep one side, so it falls back to git's own.
+    """
     here = shlex.quote(sysconfig.get_path("scripts")).replace("%", "%%")
     return (
         f'PATH="$PATH":{here}; if command -v decided >/dev/null; '

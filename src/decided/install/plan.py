@@ -28,13 +28,13 @@ class Plan:
         )
 
     def peek(self, name: str) -> bytes | None:
-        """A file that we would refuse to write, such as one behind a link to the home folder, is not ours."""
+        """Like `read`, but None for a file that we would refuse to write, such as a link to elsewhere."""
         with suppress(DecisionError):
             return self.read(name)
         return None
 
     def write(self, name: str, data: bytes | None, what: str) -> None:
-        """`None` removes the file."""
+        """Queue new contents for a file, or with None its removal."""
         if data != self.read(name):
             self._contents[self.real(name)] = data
             self.changes.append(FileNote(name, what))
@@ -59,7 +59,7 @@ class Plan:
             step()
 
     def real(self, name: str) -> Path:
-        """`CLAUDE.md` is often a link to `AGENTS.md`, and must stay one."""
+        """The file that a name leads to. `CLAUDE.md` is often a link to `AGENTS.md`, and must stay a link."""
         files.check_inside(self.root, self.root / name)
         return Path(os.path.realpath(self.root / name))
 

@@ -40,8 +40,27 @@ def open_decision(
 ) -> OpenReply:
     """Give a question its id, before it is asked. The same key always gives the same id.
 
-    `defer` is a reason to defer the question in the same step. Raises `DECISION_ALREADY_CLOSED`, with the
-    answer in its details, when the question need not be asked again.
+    The key is the flow, the step id or slot key, and the input key. Raises `DECISION_ALREADY_CLOSED`, with
+    the answer in its details, if the question need not be asked again.
+
+    Args:
+        root: The repository's root. None finds it as the command line does.
+        mission: The mission to write in. None takes the one that the environment, the folder or the branch
+            names, or else the only one.
+        origin_flow: The interview: `charter`, `specify` or `plan`.
+        input_key: The name of the value that is asked for, such as `db`.
+        question: The question's words. They are not part of its key.
+        step_id: The interview's step, if it has numbered or named steps.
+        slot_key: A stable name for the topic, such as `plan.storage`. Required if there is no step id.
+        options: Possible answers.
+        defer: A reason to defer the question at once. The reply then has its marker.
+        due: With `defer`, the day by which an answer is needed.
+        actor: Who makes this call.
+        files: Files, folders or globs that the decision concerns, relative to the root.
+        tags: Tags to add.
+        by: Who decides: `human` or `agent`.
+        dry_run: Check everything and write nothing.
+        notify: Called with each message for the user, such as progress or a warning.
     """
     flow = inputs.flow(origin_flow)
     step_id, slot_key = inputs.step_and_slot(step_id, slot_key)
@@ -91,7 +110,22 @@ def resolve_decision(
     by: str | None = None,
     dry_run: bool = False,
 ) -> CloseReply:
-    """Answer an open or deferred question. With no mission, the id finds it."""
+    """Answer an open or deferred question.
+
+    Args:
+        root: The repository's root. None finds it as the command line does.
+        mission: The decision's mission. None finds it from the id.
+        decision_id: The decision's id, or 6 or more characters of either end.
+        final_answer: The answer.
+        other_answer: Whether the answer is none of the options.
+        rationale: Why this answer was chosen.
+        resolved_by: Who decided, if not the actor.
+        actor: Who makes this call.
+        files: Files, folders or globs that the decision concerns, relative to the root.
+        tags: Tags to add.
+        by: Who decides: `human` or `agent`.
+        dry_run: Check everything and write nothing.
+    """
     project = Project(root)
     return _close(
         project,
@@ -122,7 +156,21 @@ def defer_decision(
     by: str | None = None,
     dry_run: bool = False,
 ) -> CloseReply:
-    """Put an open question off. The reply's `marker` is the text to paste into the spec or the plan."""
+    """Put an open question off. The reply's `marker` is the text to paste into the spec or the plan.
+
+    Args:
+        root: The repository's root. None finds it as the command line does.
+        mission: The decision's mission. None finds it from the id.
+        decision_id: The decision's id, or 6 or more characters of either end.
+        rationale: Why it cannot be answered yet.
+        due: The day by which an answer is needed.
+        resolved_by: Who decided, if not the actor.
+        actor: Who makes this call.
+        files: Files, folders or globs that the decision concerns, relative to the root.
+        tags: Tags to add.
+        by: Who decides: `human` or `agent`.
+        dry_run: Check everything and write nothing.
+    """
     project = Project(root)
     reason, details = inputs.text("rationale", rationale), given_details(project, files, tags, by, due)
     return _close(
@@ -151,7 +199,20 @@ def cancel_decision(
     by: str | None = None,
     dry_run: bool = False,
 ) -> CloseReply:
-    """Close an open question that needs no answer."""
+    """Close an open question that needs no answer.
+
+    Args:
+        root: The repository's root. None finds it as the command line does.
+        mission: The decision's mission. None finds it from the id.
+        decision_id: The decision's id, or 6 or more characters of either end.
+        rationale: Why it needs none.
+        resolved_by: Who decided, if not the actor.
+        actor: Who makes this call.
+        files: Files, folders or globs that the decision concerns, relative to the root.
+        tags: Tags to add.
+        by: Who decides: `human` or `agent`.
+        dry_run: Check everything and write nothing.
+    """
     project = Project(root)
     reason, details = inputs.text("rationale", rationale), given_details(project, files, tags, by)
     return _close(

@@ -37,7 +37,27 @@ def record_decision(
     dry_run: bool = False,
     notify: Notify | None = None,
 ) -> DeclaredDecision:
-    """Write down a choice, already resolved unless `leave_open`. Repeating the call changes nothing."""
+    """Write down a choice that nobody was asked about. Repeating the call changes nothing.
+
+    Args:
+        root: The repository's root. None finds it as the command line does.
+        mission: The mission to write in. None takes the one that the environment, the folder or the branch
+            names, or else `general`.
+        statement: What was chosen.
+        rationale: Why it was chosen.
+        question: The question that it answers. The default is the statement.
+        rejected: Alternatives that were turned down.
+        key: What identifies the choice. The default is made from the whole statement.
+        leave_open: Store it as a proposal, to be resolved later.
+        origin_flow: The flow to file it under.
+        resolved_by: Who decided, if not the actor.
+        actor: Who makes this call.
+        files: Files, folders or globs that the decision concerns, relative to the root.
+        tags: Tags to add.
+        by: Who decides: `human` or `agent`.
+        dry_run: Check everything and write nothing.
+        notify: Called with each message for the user, such as progress or a warning.
+    """
     statement, reason = inputs.text("statement", statement), inputs.text("rationale", rationale)
     alternatives = [inputs.text("rejected", text) for text in inputs.items("rejected", rejected)]
     options = inputs.options(dict.fromkeys([statement, *alternatives]).keys())

@@ -17,7 +17,7 @@ from decided.core.model import DRY_RUN_ID, Entry
 from decided.core.transitions import Transition
 from decided.ledger import checkout
 from decided.ledger.formats import details, log, loose, page_writer
-from decided.ledger.mission import INDEX, LOG, Mission, parts_limit_passed, size_limit
+from decided.ledger.mission import INDEX, LOG, Mission, exceeded_count_limit, size_limit
 from decided.ledger.store import Store
 from decided.system import atomic, files
 
@@ -47,7 +47,7 @@ class Draft(Store):
         return DRY_RUN_ID if self.dry_run else mint_id()
 
     def save(self, transition: Transition, given: Details, actor: str) -> int | None:
-        """Commit one step. Returns the log's length in lines if it grew."""
+        """Write one transition. Returns the log's new number of lines, or None if no event was added."""
         record = transition.record
         added = transition.details.plus(given)
         rows = self.missing_rows(record, actor, by_agent=added.decided_by is Decider.AGENT)
@@ -66,7 +66,9 @@ class Draft(Store):
         return [log.dump(*row, mint_id(), datetime.now(UTC)) for row in rows]
 
     def put(self, record: Record, wanted: Details, rows: list[bytes]) -> None:
-        """Bring a decision's entry, details and page into step with a record, and add these events."""
+        """Queue the changes that make a decision's entry, details and page show this record, and these
+        events.
+        """
         mission, decision_id = self.mission, record.entry.decision_id
         entry = replace(
             record.entry,
@@ -76,7 +78,7 @@ class Draft(Store):
         earlier = [self.ledger[decision_id].entry] if decision_id in self.ledger else []
         self._known_before += [each.decision_id for each in earlier]
         is_loose = mission.loose or self.loose_part(decision_id) is not None
-        # An entry that the index has is kept true. Git merges edits of different entries without a conflict.
+        # Even in a loose mission, update an entry that the index has. Git merges such edits cleanly.
         if not record.indexed and (not is_loose or (earlier and decision_id in self._in_index_or_log)):
             self.new_entries[decision_id] = entry
         if not is_loose:
@@ -133,13 +135,13 @@ class Draft(Store):
                 atomic.check_writable(mission.root, mission.decisions, target.path)
             return None
         self._drop_abandoned_details()
-        # With no rows, this flushes what a killed call appended. A loose mission's log is left alone.
+        # Appending nothing still syncs the log, in case a killed call did not. Loose missions never touch it.
         append = (target.path, rows) if rows or not mission.loose else None
         atomic.commit(mission.root, mission.decisions, batches, append)
         return target.line_count + len(self.new_rows) if self.new_rows else None
 
     def _refuse_missing_files(self) -> None:
-        """A file that is made afresh would replace the one in git at the next commit."""
+        """Refuse to make a file afresh if git tracks it: the next commit would lose what it held."""
         mission = self.mission
         own = (
             path for each in self._known_before for path in (mission.page(each), mission.details_file(each))
@@ -150,7 +152,7 @@ class Draft(Store):
         )
 
     def _drop_abandoned_details(self) -> None:
-        """A call killed just before its decision came to exist has left that decision's details."""
+        """Remove the details file of a decision whose first write was killed before it reached the index."""
         names = atomic.abandoned(self.mission.decisions) or []
         for name in names if INDEX in names else ():
             decision_id = name.removeprefix("DM-").removesuffix(".md")
@@ -176,7 +178,9 @@ def check_sizes(
     """Refuse a write that would take a file past the limits for reading it."""
     for path, data in contents:
         size = len(data) if isinstance(data, bytes) else sum(map(len, data or ()))
-        if size > size_limit(path.name) or (isinstance(data, bytes) and parts_limit_passed(path.name, data)):
+        if size > size_limit(path.name) or (
+            isinstance(data, bytes) and exceeded_count_limit(path.name, data)
+        ):
             raise _too_large(mission, path)
     had = target.path.stat().st_size if rows and target.line_count else 0
     if had + len(rows) > size_limit(LOG) or max(map(len, log.lines(rows)), default=0) >= limits.LOG_ROW_BYTES:

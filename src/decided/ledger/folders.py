@@ -10,8 +10,8 @@ from decided.system import files
 from decided.system.atomic import STAGING
 
 
-class Search:
-    """A folder with a `meta.json` is a mission, and is not searched. Any other may group missions."""
+class MissionFinder:
+    """Finds missions. It looks inside any folder but one with a `meta.json`, which is a mission itself."""
 
     def __init__(self, root: Path, documents: Sequence[str]) -> None:
         self.passed_over: dict[Path, DecisionError] = {}
@@ -26,7 +26,8 @@ class Search:
                 yield child
             elif child.name != DECISIONS or not inside_mission:
                 found = self.is_mission(child, by_glob=not inside_mission)
-                yield from [child] if found else []
+                if found:
+                    yield child
                 yield from self.missions_under(child, inside_mission=inside_mission or found)
 
     def is_mission(self, folder: Path, *, by_glob: bool = True) -> bool:

@@ -1,4 +1,4 @@
-"""The names by which a mission can be meant. Each `wanted` is in lower case."""
+"""Matching what a user typed against a mission's names. Each `wanted` is in lower case."""
 
 import re
 

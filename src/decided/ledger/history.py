@@ -15,7 +15,7 @@ from decided.system import git
 _COMMITS_A_DECISION = 20
 
 
-class Stored(NamedTuple):
+class CommittedDecision(NamedTuple):
     """One decision in one commit."""
 
     entry: Json | None
@@ -35,7 +35,7 @@ class _Commit(NamedTuple):
 
 
 class LedgerHistory:
-    """Git is asked only when something is wanted, and without git or its history nothing is found."""
+    """Reads git's history lazily. Without git or a history, it finds nothing."""
 
     def __init__(self, mission: Mission) -> None:
         self._folder = mission.folder
@@ -43,7 +43,7 @@ class LedgerHistory:
         self._entries = lru_cache(4)(self._entries_at)
         self._rows = lru_cache(4)(self._rows_at)
 
-    def versions(self, decision_id: str) -> Iterator[Stored]:
+    def versions(self, decision_id: str) -> Iterator[CommittedDecision]:
         """The decision in each commit of any branch that changed its own files, newest first."""
         for commit, _ in self._touching.get(decision_id, [])[:_COMMITS_A_DECISION]:
             data = git.stored(self._folder, commit, f"{DECISIONS}/DM-{decision_id}.json") or b""
@@ -51,7 +51,9 @@ class LedgerHistory:
             own = details[ENTRY] if entries.is_entry(details.get(ENTRY)) else None
             entry = own or self._entries(commit).get(decision_id)
             if entry is None or entry["decision_id"] == decision_id:
-                yield Stored(entry, [*self._rows(commit).get(decision_id, []), *loose.rows(details)], details)
+                yield CommittedDecision(
+                    entry, [*self._rows(commit).get(decision_id, []), *loose.rows(details)], details
+                )
 
     def reverted_rows(self, decision_id: str) -> Iterator[RevertedRow]:
         """The decision's rows that a commit of this branch took out of the log while changing its page.

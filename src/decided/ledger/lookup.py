@@ -11,7 +11,7 @@ from decided.ledger.walk import Walk
 
 
 def mission_of(project: Project, handle: str | None, part: str) -> Mission:
-    """The mission that the handle names, else the one that holds the decision."""
+    """The mission that `handle` names, or else the one that has a decision whose id starts or ends so."""
     if handle == GENERAL and project.find(handle) is None:
         raise not_found(part)
     if handle is not None:

@@ -1,4 +1,4 @@
-"""Where a decision's page and the ledger tell different stories, after a merge or an edit by hand."""
+"""Finding where a decision's page and the ledger disagree, after a merge or an edit by hand."""
 
 import shlex
 
@@ -13,11 +13,11 @@ _WHY = "<why>"
 
 
 def lost_outcomes(record: Record, page: str) -> list[Outcome]:
-    """The closings that a program wrote into the page and the ledger lacks: further states, and rivals."""
+    """The outcomes that a program wrote into the page and the ledger lacks: later states, and rivals."""
     entry, times = record.entry, {outcome.at for outcome in record.outcomes}
     if set(page_reader.closing_times(page)) <= times:
         return []
-    # A line of the change log that is further than the page's status is left over from a reverted state.
+    # If the change log goes further than the page's status, that line remains from a reverted change.
     furthest = Status.RESOLVED.progress if page_reader.shows_two_states(page) else page_reader.progress(page)
     verdicts = set(map(_verdict, record.outcomes))
     return [
@@ -41,7 +41,8 @@ def command_for_typed_outcome(entry: Entry, page: str) -> str | None:
     reason = "" if entry.rationale else from_prose(page_reader.section(page, page_reader.RATIONALE))
     if answer or status == Status.RESOLVED:
         words = ["resolve", entry.decision_id, _option("--final-answer", answer or "<the answer>")]
-        words += [_option("--rationale", reason)] if reason else []
+        if reason:
+            words.append(_option("--rationale", reason))
     elif status in (Status.CANCELED, Status.DEFERRED) and entry.status is Status.OPEN:
         verb = "cancel" if status == Status.CANCELED else "defer"
         words = [verb, entry.decision_id, _option("--rationale", reason or _WHY)]

@@ -24,8 +24,8 @@ def size_limit(file_name: str) -> int:
     return named.get(file_name, limits.PAGE_BYTES if file_name.endswith(".md") else limits.DETAILS_BYTES)
 
 
-def parts_limit_passed(file_name: str, data: bytes) -> str | None:
-    """A page's lines and a JSON file's values take far more memory than their bytes, so have limits too."""
+def exceeded_count_limit(file_name: str, data: bytes) -> str | None:
+    """The limit on lines or values that this file is over, if any. Each costs far more memory than a byte."""
     most = limits.PAGE_LINES
     if file_name.endswith(".md") and len(data) > most and max(data.count(b"\n"), data.count(b"\r")) > most:
         return f"{most:,} lines"
@@ -54,7 +54,7 @@ class Mission:
         self.decisions = folder / DECISIONS
 
     def reread(self) -> "Mission":
-        """The same mission, with nothing remembered of its `meta.json`."""
+        """The same mission, with its `meta.json` read again when next needed."""
         return Mission(self.root, self.folder, handle=self.handle, loose=self.loose)
 
     def locked(self) -> AbstractContextManager[None]:
@@ -66,7 +66,7 @@ class Mission:
     def read(self, path: Path) -> bytes | None:
         """One of the mission's ledger files, or None if it is missing."""
         data = files.read(self.root, path, size_limit(path.name))
-        if data and (limit := parts_limit_passed(path.name, data)):
+        if data and (limit := exceeded_count_limit(path.name, data)):
             raise files.unreadable(self.root, path, f"it is over the limit of {limit}", "Make it smaller.")
         return data
 

@@ -34,7 +34,13 @@ _WINDOWS_DEVICE = r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\..*)?"
 
 
 def new_mission(root: StrPath | None, name: str, *, notify: Notify | None = None) -> NewMission:
-    """Make a mission, or give an existing folder the id that it lacks. Safe to repeat."""
+    """Make a mission, or give an existing folder the id that it lacks. Safe to repeat.
+
+    Args:
+        root: The repository's root. None finds it as the command line does.
+        name: The mission's name, which becomes its folder's.
+        notify: Called with each message for the user, such as progress or a warning.
+    """
     project = Project(root)
     mission = _nested(project, name)
     if mission is None:

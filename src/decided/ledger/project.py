@@ -14,7 +14,7 @@ from decided.core.caller import argument
 from decided.core.errors import DecisionError, ErrorCode
 from decided.core.text import one_line, slugify
 from decided.ledger import checkout, handles
-from decided.ledger.folders import Search
+from decided.ledger.folders import MissionFinder
 from decided.ledger.mission import DECISIONS, GENERAL, LOG, META, Mission
 from decided.settings import SETTINGS_FILE, Settings, load_settings
 from decided.system import files, git
@@ -32,7 +32,7 @@ class Project:
     def __init__(self, root: StrPath | None) -> None:
         self.root = find_root(root)
         self.settings = load_settings(self.root)
-        self.search = Search(self.root, self.settings.documents)
+        self.search = MissionFinder(self.root, self.settings.documents)
 
     def missions(self, handle: str | None = None) -> list[Mission]:
         """The mission that the handle names, or without one all of them."""
@@ -74,7 +74,9 @@ class Project:
         parent = next((each for each in self.parents if each in path.parents), None)
         if parent is None:
             return Mission(self.root, path)
-        return self._around(path) or self._mission(parent, parent / path.relative_to(parent).parts[0])
+        return self._mission_containing(path) or self._mission(
+            parent, parent / path.relative_to(parent).parts[0]
+        )
 
     def implied_handle(self) -> str | None:
         """The mission that the environment, the working directory, Spec Kit or the git branch names."""
@@ -86,7 +88,7 @@ class Project:
         # In one of Spec Kitty's worktrees, the mission's folder is at the same place as in the root.
         inside = re.sub(r"^\.worktrees/[^/]+/", "", files.relative(self.root, here))
         try:
-            mission = self._around(self.root / inside) or self._spec_kit_feature()
+            mission = self._mission_containing(self.root / inside) or self._spec_kit_feature()
         except DecisionError:  # Spec Kit's file is damaged. Only the branch can stand in for it.
             if (mission := self._of_branch(here)) is None:
                 raise
@@ -124,7 +126,7 @@ class Project:
         return [files.relative(self.root, each) for each in nested]
 
     def new_folder(self, name: str) -> Path:
-        """In the first mission folder. Spec Kit keeps its features in `specs/`, and so do we beside it."""
+        """Where a new mission goes: in the first mission folder, or in `specs/` if Spec Kit is in use."""
         first = self.parents[0]
         if self.settings.mission_folders != Settings().mission_folders or os.path.lexists(first):
             return first / name
@@ -185,7 +187,7 @@ class Project:
         )
         return Mission(self.root, folder, handle=handle, loose=loose)
 
-    def _around(self, folder: Path) -> Mission | None:
+    def _mission_containing(self, folder: Path) -> Mission | None:
         """The innermost mission that holds a folder."""
         if any(parent in folder.parents for parent in self.parents):
             for each in (folder, *folder.parents):
@@ -201,7 +203,7 @@ class Project:
             named = files.parse_json(self.root, path, data, _SpecKitFeature, way_out).feature_directory
         if not named or not named.isprintable():
             return None
-        return self._around(Path(os.path.normpath(self.root / named.replace("\\", "/"))))
+        return self._mission_containing(Path(os.path.normpath(self.root / named.replace("\\", "/"))))
 
     def _of_branch(self, here: Path) -> Mission | None:
         branch = git.branch(here)

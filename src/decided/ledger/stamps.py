@@ -13,13 +13,13 @@ _SECOND = 10**9
 
 
 def of_mission(root: Path, path: str, mirror: str | None, *, settled_only: bool = False) -> int | None:
-    """A number made of the sizes, times and inodes of the mission's shared files.
+    """A number that changes when the mission does, made from the sizes, times and inodes of its shared files.
 
     Each decision's own files are left out, since 100,000 of them take over half a second to check. A write
     renames one into `decisions/`, which changes that folder's times.
 
-    File times move in ticks, so a change within the tick of the last one might not show. `settled_only`
-    gives None while that can still happen.
+    File times move in ticks, so a second change within one tick might not show. With `settled_only`, the
+    result is None while that can still happen.
     """
     return of_files((f"{root}/{path}", mirror) if mirror else (f"{root}/{path}",), _WATCHED, settled_only)
 
@@ -34,7 +34,7 @@ def of_files(folders: Iterable[str], names: Sequence[str], settled_only: bool) -
                 facts.append(0)
                 continue
             facts += status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
-            # On Windows, the second time is that of its creation.
+            # Check both, since on Windows `ctime` is the time of creation.
             if settled_only and (_is_recent(status.st_mtime_ns) or _is_recent(status.st_ctime_ns)):
                 return None
     return hash(tuple(facts))

@@ -22,19 +22,19 @@ class Store(Sidecars):
     """What a mission's files held when they were read. Reading takes no lock and writes nothing."""
 
     def __init__(self, mission: Mission, mended: Mapping[Path, bytes] | None = None) -> None:
-        """`mended` stands in for files on disk."""
+        """`mended` maps paths to repaired contents, which are read in place of the files."""
         self.mission = mission
         self._mended = {} if mended is None else mended
         self._read_ledger()
         # `repair --pack` may have moved a decision from its details file to the index after we read that.
-        while self._saw_details_alone and self.read(self.index.path) != self.index.data:
+        while self._found_details_without_entry and self.read(self.index.path) != self.index.data:
             self._read_ledger()
 
     def _read_ledger(self) -> None:
         mission, copies = self.mission, self.mission.copies()
         self._loose_files: dict[str, loose.LooseFile] = {}
-        self._saw_details_alone = False
-        # A commit writes the index before the log and the page, so this order sees neither without its entry.
+        self._found_details_without_entry = False
+        # A commit writes the index first, so this order never sees an event or a page without its entry.
         self._names = files.names_in(mission.root, mission.decisions)
         if mended := {path.name for path in self._mended if path.parent == mission.decisions}:
             self._names = list(mended.union(self._names))
@@ -51,7 +51,7 @@ class Store(Sidecars):
             openings=[opening for copy in self.logs for opening in copy.openings],
             closings=[closing for copy in self.logs for closing in copy.closings],
         )
-        # Two entries that a merge ran together read as one, and leave a page over. The check is slow.
+        # A bad merge can fuse two entries into one. The check is slow, so wait for its sign: a spare page.
         if len(self._names) - len(self._details_names) > len(self.ledger):
             damage.check_no_repeated_key(mission.root, self.index.path, self.index.data or b"")
 
@@ -85,10 +85,11 @@ class Store(Sidecars):
             file = self._loose_files[decision_id] = loose.parse(
                 mission, decision_id, b"{}" if data is None else data
             )
-            entries += [file.entry] if file.entry else []
+            if file.entry:
+                entries.append(file.entry)
             if (total := total + len(data or b"")) > limits.LEDGER_FILE_BYTES:
                 raise files.too_large(mission.root, mission.decisions, limits.LEDGER_FILE_BYTES)
-        self._saw_details_alone = len(entries) < len(wanted)
+        self._found_details_without_entry = len(entries) < len(wanted)
         return entries
 
     def loose_part(self, decision_id: str) -> Loose | None:

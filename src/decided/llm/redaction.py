@@ -1,4 +1,4 @@
-"""Masking secrets, e-mail addresses and home folders. ADR/0008-private-inbox.md says why by hand."""
+"""Masking secrets, e-mail addresses and home folders. ADR/0008-private-inbox.md says why with no library."""
 
 import os
 import re
@@ -44,7 +44,7 @@ _PERSONAL = (
 
 
 def mask(text: str, project_folder: str | None = None) -> str:
-    """Paths inside the project's folder become relative."""
+    """The text with all three masked. Paths inside the project's folder become relative."""
     if project_folder and len(project_folder) > 1:
         text = text.replace(f"{project_folder}/", "").replace(f"{project_folder}\\", "")
     if len(home := os.path.expanduser("~")) > 1:

@@ -10,7 +10,6 @@ from typing import Any, cast
 
 import anyio
 import msgspec
-from mcp import stdio_server, types
 from mcp.server.lowlevel import Server
 from mcp.shared.message import SessionMessage
 
@@ -20,6 +19,7 @@ from decided.core.errors import DecisionError, invalid
 from decided.core.version import __version__
 from decided.mcp.tools import TOOLS, Tool
 from decided.system.root import StrPath, find_root
+from mcp import stdio_server, types
 
 _INSTRUCTIONS = (
     "This repository's decision ledger. Call precedent before asking the user a question, and why before "

@@ -1,1 +1,1 @@
-"""Bringing decisions back: queries, the search cache, review, import and export."""
+"""Bringing decisions back: queries, the search cache, the briefing and review."""

@@ -40,9 +40,14 @@ def recall_briefing(
     files: Iterable[StrPath] | None = (),
     notify: Notify | None = None,
 ) -> Briefing:
-    """A briefing of at most 8,000 bytes, which is empty if there is nothing to tell.
+    """Write the briefing for a new conversation: at most 8,000 bytes, and empty if there is nothing to tell.
 
-    It favours the mission that is named or implied, and `files` along with those that git shows as changed.
+    Args:
+        root: The repository's root. None finds it as the command line does.
+        mission: The mission to put first. None takes the one that the environment, the folder or the branch
+            names.
+        files: Files whose decisions to put first, beside those that git shows as changed.
+        notify: Called with each message for the user, such as progress or a warning.
     """
     project = Project(root)
     named = [root_relative(project.root, path) for path in inputs.items("files", files)]
@@ -90,7 +95,9 @@ def _sections(
 
     own, general = (mission.path if mission else "" for mission in (focus, project.named(GENERAL)))
     waiting = [chosen("Waiting for an answer in this mission", "waiting AND mission = ?", own)]
-    waiting.append(chosen("Waiting for an answer" + " elsewhere" * bool(focus), "waiting", most=10))
+    waiting.append(
+        chosen("Waiting for an answer elsewhere" if focus else "Waiting for an answer", "waiting", most=10)
+    )
     reversals = chosen(
         "Latest reversals: each replaces an earlier answer", "reversal AND current AND NOT waiting", most=5
     )

@@ -72,10 +72,11 @@ def query(
     only_latest: int | None = None,
     left_out: Notify | None = None,
 ) -> _Result:
-    """Run `ask` on an up-to-date cache. `notify` hears of progress, and of missions that cannot be read.
+    """Run `ask` on an up-to-date cache.
 
-    `only_latest` checks just so many missions, those last written to, for a caller that sees to the rest.
-    `left_out` hears of unreadable missions in the place of `notify`.
+    `notify` is told of progress, and of missions that cannot be read; `left_out`, if given, is told of those
+    instead. With `only_latest`, only that many recently written missions are checked for changes, and the
+    caller must check the rest.
     """
     say = notify or ignore
 
@@ -120,7 +121,7 @@ def select(db: sqlite3.Connection, condition: str, *values: object, limit: int =
 
 
 def is_reversal(decision: Decision, replaced: Decision | None) -> bool:
-    """A supersession that changed an answer. Joining two equal ones, or answering late, reverses nothing."""
+    """Whether a supersession changed an answer, and did not just repeat it or replace a cancellation."""
     if replaced is None or not replaced.final_answer:
         return False
     return decision.status is Status.RESOLVED and decision.final_answer != replaced.final_answer

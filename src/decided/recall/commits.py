@@ -35,7 +35,15 @@ def check_commit(
     require: bool = False,
     notify: Notify | None = None,
 ) -> CommitCheck:
-    """Check the message in `file`, or those of the git range `commits`. Problems are reported, not raised."""
+    """Check that commit messages name only current decisions. Problems are reported, not raised.
+
+    Args:
+        root: The repository's root. None finds it as the command line does.
+        file: A file that holds one commit message.
+        commits: Instead of a file, a git range such as `main..HEAD`.
+        require: Make it a problem if a message names no decision.
+        notify: Called with each message for the user, such as progress or a warning.
+    """
     if (file is None) == (commits is None):
         raise invalid(
             "file",
@@ -90,7 +98,10 @@ def _from_git(project: Project, commits: str) -> dict[str | None, str]:
 
 
 def references_in(db: sqlite3.Connection, message: str) -> Iterator[tuple[str, list[Decision]]]:
-    """In the last paragraph a `Decision:` line is a trailer. Elsewhere it is prose, unless it has an id."""
+    """Each reference to a decision in a commit message, with the decisions that it matches.
+
+    A `Decision:` line counts if it is in the last paragraph, as a trailer is, or if it holds an id.
+    """
     body, _, last = with_plain_spaces(message).strip().rpartition("\n\n")
     for part, certain in ((body, False), (last, bool(body))):
         for value in re.findall(_TRAILER, part):

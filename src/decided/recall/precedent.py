@@ -38,7 +38,15 @@ def precedent(
     limit: int | None = DEFAULT_LIMIT,
     notify: Notify | None = None,
 ) -> Matches:
-    """The current, resolved decisions that seem to answer a question, best first. Often there are none."""
+    """Find current, resolved decisions that may answer a question, best first. Often there are none.
+
+    Args:
+        root: The repository's root. None finds it as the command line does.
+        question: The question, in any words.
+        mission: Only this mission, by its name, number or id. None means all.
+        limit: The most to return. None means all.
+        notify: Called with each message for the user, such as progress or a warning.
+    """
     expressions, most = _expressions(inputs.text("question", question)), inputs.limit(limit)
     project = Project(root)
     within = mission_path(project, mission)
@@ -54,7 +62,14 @@ def precedent(
 def with_precedents(
     root: StrPath | None, opened: OpenReply, question: str, *, notify: Notify | None = None
 ) -> OpenReply:
-    """The reply of `open_decision`, with the best few precedents of its question."""
+    """Add the best few precedents of a question to the reply of `open_decision`.
+
+    Args:
+        root: The repository's root. None finds it as the command line does.
+        opened: That reply.
+        question: The question that was opened.
+        notify: Called with each message for the user, such as progress or a warning.
+    """
     return replace(opened, precedents=precedent(root, question, limit=3, notify=notify).decisions)
 
 
@@ -74,7 +89,7 @@ def _expressions(question: str) -> list[str]:
 def _scores(db: sqlite3.Connection, expressions: list[str], mission: str | None) -> dict[int, float]:
     """For each candidate, best ranked first, how much of the question it holds.
 
-    Rewording a long question changes many of its words, so its length counts against it only by its root.
+    The score is divided by the square root of the total weight, so that long questions are penalised less.
     """
     counts = {e: db.execute("SELECT count(*) FROM stems(?)", [e]).fetchone()[0] for e in expressions}
     size = max(_SMALLEST_LEDGER, db.execute("SELECT count(*) FROM decisions").fetchone()[0])

@@ -27,7 +27,14 @@ def list_decisions(
     limit: int | None = None,
     **filters: Unpack[FilterArguments],
 ) -> DecisionList:
-    """The decisions of one mission or of all, newest first."""
+    """List decisions, the last opened first.
+
+    Args:
+        root: The repository's root. None finds it as the command line does.
+        mission: Only this mission, by its name, number or id. None means all.
+        limit: The most to return. None means all.
+        **filters: `status`, `tags`, `since` and the others that the signature lists.
+    """
     project, limit = Project(root), inputs.limit(limit)
     wanted = Filters(project.root, **filters)
     missions = project.missions(mission)
@@ -42,7 +49,13 @@ def list_decisions(
 
 
 def show_decision(root: StrPath | None, mission: str | None, decision_id: str) -> ShownDecision:
-    """One decision with its history and its chain of supersessions. With no mission, the id finds it."""
+    """Get one decision, with its history and its chain of supersessions.
+
+    Args:
+        root: The repository's root. None finds it as the command line does.
+        mission: The decision's mission. None finds it from the id.
+        decision_id: The decision's id, or 6 or more characters of either end.
+    """
     part = ids.fragment(decision_id)
     ledger = Store(mission_of(Project(root), mission, part)).ledger
     return shown(ledger, whole_id(ledger, part))
@@ -57,7 +70,11 @@ def shown(ledger: Ledger, decision_id: str) -> ShownDecision:
 
 
 def list_missions(root: StrPath | None) -> MissionList:
-    """Every mission, by name, with its decisions counted by state."""
+    """List every mission by name, with its decisions counted by state.
+
+    Args:
+        root: The repository's root. None finds it as the command line does.
+    """
     missions = []
     walk = Walk(Project(root).missions(), lambda ledger: Counter(r.entry.status for r in ledger.records()))
     for mission, counts in walk.complete().items():

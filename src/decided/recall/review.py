@@ -22,7 +22,13 @@ _REVERSALS_FOR_A_RULE = 2
 
 
 def review(root: StrPath | None, mission: str | None = None, *, apply: bool = False) -> Review:
-    """A draft rule for each topic that was reversed twice or more. `apply` adds them to the rules file."""
+    """Draft a rule for each topic whose answer was reversed twice or more.
+
+    Args:
+        root: The repository's root. None finds it as the command line does.
+        mission: Only this mission, by its name, number or id. None means all.
+        apply: Also add the drafts to the rules file.
+    """
     project = Project(root)
     topics = _topics(list_decisions(project.root, mission).decisions)
     drafts = [
@@ -35,7 +41,12 @@ def review(root: StrPath | None, mission: str | None = None, *, apply: bool = Fa
 
 
 def stats(root: StrPath | None, mission: str | None = None) -> Stats:
-    """Counts, waiting times and the most reversed topics."""
+    """Count decisions, and give waiting times and the most reversed topics.
+
+    Args:
+        root: The repository's root. None finds it as the command line does.
+        mission: Only this mission, by its name, number or id. None means all.
+    """
     decisions, now = list_decisions(root, mission).decisions, datetime.now(UTC)
     closed = [(d, datetime.fromisoformat(d.resolved_at)) for d in decisions if d.resolved_at]
     # A recorded decision is answered in the moment that it is made.
@@ -80,7 +91,7 @@ def _topics(decisions: list[Decision]) -> list[tuple[Topic, list[Decision]]]:
 def _place(
     decision: Decision, by_id: dict[str, Decision], known: dict[str, tuple[str, int]]
 ) -> tuple[str, int]:
-    """The first of its chain, and how far from that it is. `known` spares the next call the same walk."""
+    """The id that starts this decision's chain, and the number of steps to it. `known` caches the results."""
     walked: dict[str, None] = {}
     while (
         decision.decision_id not in known

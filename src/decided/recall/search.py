@@ -28,7 +28,16 @@ def search(
     notify: Notify | None = None,
     **filters: Unpack[FilterArguments],
 ) -> Matches:
-    """The decisions that hold every word, each as the start of one of theirs, best first."""
+    """Find the decisions that contain all of some words, best first.
+
+    Args:
+        root: The repository's root. None finds it as the command line does.
+        words: Each must be the start of a word in the decision.
+        mission: Only this mission, by its name, number or id. None means all.
+        limit: The most to return. None means all.
+        notify: Called with each message for the user, such as progress or a warning.
+        **filters: `status`, `tags`, `since` and the others that the signature lists.
+    """
     project, expression, limit = Project(root), every_word("words", words), inputs.limit(limit)
     wanted = Filters(project.root, **filters)
     within = mission_path(project, mission)

@@ -17,7 +17,9 @@ from decided.recall.search import every_word
 
 
 class Order(StrEnum):
-    """Which time orders decisions, and is meant by a period: of the question, or of the latest answer."""
+    """Whether decisions are ordered, and matched to a period, by their question's time or their latest
+    answer's.
+    """
 
     OPENED = "opened"
     CHANGED = "changed"
@@ -27,7 +29,7 @@ _COLUMNS = {Order.OPENED: "created_at", Order.CHANGED: "changed_at"}
 
 
 class Place(NamedTuple):
-    """Where a decision stands in the timeline. No two have the same, whichever projects they are in."""
+    """A decision's position in the timeline. It is unique across projects, and so can serve as a cursor."""
 
     at: str
     decision_id: str

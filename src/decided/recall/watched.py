@@ -48,7 +48,9 @@ class Watched:
         pause = 0.0
         while not self._stopped.wait(pause):
             started = time.monotonic()
-            with suppress(DecisionError):  # The next query meets it too, and has someone to tell.
+            with suppress(
+                DecisionError
+            ):  # The next query will meet the same error, and can report it to a user.
                 self._check_all()
             pause = min(max(_SHORTEST_PAUSE, 10 * (time.monotonic() - started)), _LONGEST_PAUSE)
 

@@ -76,7 +76,7 @@ def make_folder(folder: Path) -> None:
 
 
 def check_writable(root: Path, *paths: Path) -> None:
-    """What a dry run can tell of a write without making it."""
+    """Raise the error that a write would, as far as that can be known without writing."""
     for path in paths:
         nearest = next(place for place in (path, *path.parents) if os.path.exists(place))
         if not os.access(nearest, os.W_OK):
@@ -126,13 +126,15 @@ class _Transaction:
         if self._staging.is_symlink() or self._staging.is_file():
             self._staging.unlink()
         elif self._staging.exists():
-            for name in sorted(os.listdir(self._staging), key=_IGNORE.__eq__):  # Hidden from git to the end.
+            for name in sorted(
+                os.listdir(self._staging), key=_IGNORE.__eq__
+            ):  # Remove the ignore file last, so that git never sees the others.
                 path = self._staging / name
                 shutil.rmtree(path) if path.is_dir() and not path.is_symlink() else path.unlink()
             self._staging.rmdir()
 
     def _stage(self, contents: Sequence[Replacement]) -> None:
-        """Everything that needs space, and so may fail, before any file is replaced."""
+        """Write the new contents aside. A full disk then fails here, before any file is replaced."""
         self._undo.append(self.clear_staging)
         self._staging.mkdir()
         (self._staging / _IGNORE).write_bytes(b"*\n")
@@ -214,7 +216,7 @@ def _write(descriptor: int, data: bytes | memoryview) -> None:
 
 
 def _sync(descriptor: int) -> None:
-    if sys.platform == "darwin":  # There, fsync stops at the drive's cache.
+    if sys.platform == "darwin":  # On macOS, fsync stops at the drive's cache.
         import fcntl
 
         with suppress(OSError):
@@ -236,7 +238,7 @@ def _sync_folder(folder: Path) -> None:
 
 
 def _rename(source: Path, target: Path) -> None:
-    if sys.platform == "win32":  # There, a file that a reader has open cannot be replaced.
+    if sys.platform == "win32":  # Windows cannot replace a file while a reader has it open.
         for _ in range(100):
             with suppress(PermissionError):
                 return os.replace(source, target)

@@ -47,7 +47,7 @@ def check_inside(root: Path, path: Path) -> None:
 
 
 def check_named(root: Path, path: Path) -> None:
-    """The user may name any path. But on a way through the work tree, the links are the clone's."""
+    """Check a path that the user named. It may be anywhere, but no link in the clone may lead out of it."""
     way = path.absolute()
     for step in (way, *way.parents):
         if os.path.islink(step) and Path(os.path.realpath(step.parent)).is_relative_to(root):
@@ -72,7 +72,7 @@ def read_each(root: Path, folder: Path, names: Iterable[str], limit: int) -> Ite
     start, small = f"{folder}{os.sep}", min(limit, 16 * 1024)
     for name in names:
         data = b""
-        if sys.platform != "win32":  # There, opening a file cannot refuse a link.
+        if sys.platform != "win32":  # Windows has no flag that refuses to open a link.
             try:
                 descriptor = os.open(start + name, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
                 try:
@@ -81,7 +81,7 @@ def read_each(root: Path, folder: Path, names: Iterable[str], limit: int) -> Ite
                     os.close(descriptor)
             except OSError:
                 pass
-        # Whatever is not a small plain file gets the full treatment.
+        # For anything but a small regular file, `read` does the checks and words the errors.
         yield data if 0 < len(data) < small else read(root, folder / name, limit)
 
 
@@ -99,7 +99,7 @@ def opened(root: Path, path: Path, limit: int) -> Iterator[BinaryIO | None]:
 
 
 def _exists_as_plain_file(root: Path, path: Path, limit: int, links: bool) -> bool:
-    """Raises for anything else that is there. A file that we may write is never a link."""
+    """Whether a regular file is there. Raises for a folder, a device, or a link unless `links`."""
     try:
         status = os.lstat(path)
     except (FileNotFoundError, NotADirectoryError):

@@ -233,14 +233,16 @@ def _output(folder: Path, *arguments: str) -> bytes:
 
 
 def _command(arguments: Sequence[str]) -> list[str]:
-    """A clone can hold a folder that looks like a bare repository, whose settings would name programs."""
+    """The command line. Git is told to ignore a bare repository inside a clone, whose settings could run
+    code.
+    """
     if (program := programs.find("git")) is None:
         raise GitError("git is not installed, or not on PATH")
     return [program, "-c", "safe.bareRepository=explicit", *arguments]
 
 
 def _environment(folder: Path) -> dict[str, str]:
-    """Git tells a hook where its repository is, and that is wrong for a subfolder or a submodule."""
+    """The environment without the variables that git sets for a hook, which are wrong in a submodule."""
     pinned = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE") if git_dir(folder) else ()
     return {name: value for name, value in os.environ.items() if name not in pinned}
 

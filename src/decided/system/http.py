@@ -1,4 +1,4 @@
-"""One HTTP request, bounded in time and size. What it sends goes to its own address and to no other."""
+"""One HTTP request, bounded in time and size. Redirects are not followed, so a key goes to no other host."""
 
 import time
 import urllib.request
@@ -22,24 +22,24 @@ class Response(NamedTuple):
 
 
 def request(url: str, headers: Mapping[str, str], seconds: float, data: bytes | None = None) -> Response:
-    """Any status is returned, a redirect's too."""
+    """Send the request, and return the response whatever its status."""
     deadline, body = time.monotonic() + seconds, bytearray()
     try:
         local = urlsplit(url).hostname in ("localhost", "127.0.0.1", "::1")
-        opener = urllib.request.build_opener(_AsItIs, urllib.request.ProxyHandler({} if local else None))
+        opener = urllib.request.build_opener(_NoRedirects, urllib.request.ProxyHandler({} if local else None))
         with opener.open(urllib.request.Request(url, data, dict(headers)), timeout=seconds) as response:
             while chunk := response.read1(1 << 16):
                 body += chunk
                 if len(body) > limits.RESPONSE_BYTES or time.monotonic() > deadline:
                     raise TimeoutError("its reply did not end")
             return Response(response.status, response.headers, bytes(body))
-    except ValueError:  # Its message may quote a header, and so a key.
+    except ValueError:  # The error's text is left out, since it may quote a header that holds a key.
         raise UnreachableError("its address or its key is malformed") from None
     except (OSError, HTTPException) as error:
         raise UnreachableError(str(getattr(error, "reason", error))) from None
 
 
-class _AsItIs(urllib.request.HTTPErrorProcessor):
+class _NoRedirects(urllib.request.HTTPErrorProcessor):
     def http_response(self, request: Any, response: Any) -> Any:
         return response
 

@@ -5,7 +5,10 @@ import sys
 
 
 def find(name: str) -> str | None:
-    """Never in the working directory, where Windows and `shutil.which` look first: a clone could hold one."""
+    """The program's path on PATH.
+
+    Unlike `shutil.which` on Windows, this never runs one that a clone holds.
+    """
     endings = (".exe", ".cmd", ".bat") if sys.platform == "win32" else ("",)
     paths = (os.path.join(folder, name + end) for folder in os.get_exec_path() for end in endings)
     return next((path for path in paths if os.path.isabs(path) and _can_run(path)), None)

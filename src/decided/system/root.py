@@ -17,7 +17,12 @@ _working_in: ContextVar[str | None] = ContextVar("working_in", default=None)
 
 
 def find_root(root: StrPath | None = None) -> Path:
-    """The given root, else the one that the environment names, else the one around the working directory."""
+    """Find the repository's root.
+
+    Args:
+        root: The root, if it is known. None takes the one that the environment names, or else searches upward
+            from the working directory.
+    """
     if root := root or root_in_environment():
         if not os.path.isdir(root):
             raise invalid(
@@ -68,8 +73,12 @@ def root_relative(root: Path, path: StrPath) -> str:
     return stored
 
 
-def as_typed(root: Path, path: str) -> str:
-    """A path typed in a subfolder starts there, as in git, unless only the root has its first part."""
+def typed_path_from_root(root: Path, path: str) -> str:
+    """Make a path that the user typed relative to the root.
+
+    It is relative to the working directory. If its first folder exists only at the root, it is relative to
+    the root.
+    """
     here = working_directory()
     if here is None or not here.is_relative_to(root) or os.path.isabs(path) or not path.strip():
         return path

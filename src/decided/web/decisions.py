@@ -23,13 +23,13 @@ from decided.ledger.store import Store
 from decided.recall import cache, queries, timeline
 from decided.recall.timeline import Place, Timeline
 from decided.web import parameters, replies
-from decided.web.parameters import InMission, InProject, Prefix, Wanted, WantedPage
+from decided.web.parameters import DecisionPageQuery, DecisionQuery, InMission, InProject, Prefix
 from decided.web.workspace import Shown, Workspace
 
 _Result = TypeVar("_Result")
 
 
-def page(workspace: Workspace, wanted: WantedPage) -> replies.DecisionPage:
+def page(workspace: Workspace, wanted: DecisionPageQuery) -> replies.DecisionPage:
     """List decisions, newest first."""
     after = parameters.place_in(wanted.cursor, Place)
     parts = _selected(
@@ -44,7 +44,7 @@ def page(workspace: Workspace, wanted: WantedPage) -> replies.DecisionPage:
     return replies.DecisionPage(listed, cursor, sum(total for total, _ in parts))
 
 
-def activity(workspace: Workspace, wanted: Wanted) -> replies.Activity:
+def activity(workspace: Workspace, wanted: DecisionQuery) -> replies.Activity:
     """Count decisions by day."""
     days = sum(_selected(workspace, wanted, lambda _, it: it.by_day()), Counter[str]())
     return replies.Activity(dict(sorted(days.items())))
@@ -101,7 +101,7 @@ def missions(workspace: Workspace, wanted: Prefix) -> replies.Missions:
     return replies.Missions(_suggested(workspace, wanted, timeline.missions))
 
 
-def projects(workspace: Workspace, wanted: parameters.Nothing) -> replies.Projects:
+def projects(workspace: Workspace, wanted: parameters.NoParameters) -> replies.Projects:
     """List the projects."""
     listed = []
     for name, watched, here, registered in workspace.projects():
@@ -126,8 +126,10 @@ def findings(workspace: Workspace, wanted: InProject) -> replies.Gates:
     return replies.Gates(gates)
 
 
-def _selected(workspace: Workspace, wanted: Wanted, ask: Callable[[str, Timeline], _Result]) -> list[_Result]:
-    """The answers of the projects that have the mission, or of all."""
+def _selected(
+    workspace: Workspace, wanted: DecisionQuery, ask: Callable[[str, Timeline], _Result]
+) -> list[_Result]:
+    """The result of `ask` for each project, or with a `mission` for each project that has it."""
 
     def in_project(shown: Shown, project: Project, db: sqlite3.Connection) -> list[_Result]:
         selection = wanted.selection(project.root)
@@ -156,7 +158,7 @@ def _suggested(
 
 
 def _locate(workspace: Workspace, where: InMission, written_id: str) -> tuple[Shown, str, str]:
-    """A decision's project, mission and whole id. Of several clones that hold it, this one is meant."""
+    """A decision's project, mission and whole id. If several clones have it, the server's own is chosen."""
     part = ids.fragment(written_id)
 
     def in_project(shown: Shown, project: Project, db: sqlite3.Connection) -> list[tuple[Shown, str, str]]:

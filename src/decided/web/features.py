@@ -10,7 +10,7 @@ from decided.core.errors import DecisionError, ErrorCode, invalid
 from decided.features import queries
 from decided.features.replies import Feature
 from decided.web import parameters
-from decided.web.parameters import InProject, WantedFeatures
+from decided.web.parameters import FeatureQuery, InProject
 from decided.web.replies import DetailedFeature, FeaturePage, ListedFeature
 from decided.web.workspace import Workspace
 
@@ -23,7 +23,7 @@ class _Place(NamedTuple):
     project: str
 
 
-def page(workspace: Workspace, wanted: WantedFeatures) -> FeaturePage:
+def page(workspace: Workspace, wanted: FeatureQuery) -> FeaturePage:
     """List features, the last begun first."""
     after = parameters.place_in(wanted.cursor, _Place)
     found = [
@@ -54,7 +54,7 @@ def show(workspace: Workspace, where: InProject, feature_id: str) -> DetailedFea
     raise failures[0]
 
 
-def _matching(workspace: Workspace, wanted: WantedFeatures) -> list[tuple[str, Feature]]:
+def _matching(workspace: Workspace, wanted: FeatureQuery) -> list[tuple[str, Feature]]:
     """Of several projects, one that lacks the mission or cannot be read is left out."""
     shown, found, failures = workspace.projects(wanted.project), [], []
     start, end = wanted.period()

@@ -7,7 +7,7 @@ from decided.capture.costs import costs
 from decided.capture.replies import CaptureReply, Inbox
 from decided.capture.run import capture_conversations
 from decided.system.root import working_in
-from decided.web.parameters import InProject, Nothing, Promotion
+from decided.web.parameters import InProject, NoParameters, Promotion
 from decided.web.replies import InboxState, PromotedItem
 from decided.web.workspace import Workspace
 
@@ -25,7 +25,7 @@ def capture(workspace: Workspace, wanted: InProject) -> CaptureReply:
     return capture_conversations(project=wanted.project, use_model=False)
 
 
-def promote(workspace: Workspace, wanted: Nothing, item_id: str, body: Promotion) -> PromotedItem:
+def promote(workspace: Workspace, wanted: NoParameters, item_id: str, body: Promotion) -> PromotedItem:
     """Put an item into its project's ledger."""
     notes: list[str] = []
     with working_in(str(workspace.root)):
@@ -33,6 +33,6 @@ def promote(workspace: Workspace, wanted: Nothing, item_id: str, body: Promotion
     return PromotedItem(**asdict(done.decisions[0]), notes=notes)
 
 
-def dismiss(workspace: Workspace, wanted: Nothing, item_id: str) -> Inbox:
+def dismiss(workspace: Workspace, wanted: NoParameters, item_id: str) -> Inbox:
     """Take an item out of the inbox."""
     return inbox.dismiss([item_id])

@@ -23,12 +23,12 @@ from decided.features.queries import is_built
 from decided.system import git
 from decided.web import chart, decisions, features, inbox, parameters
 from decided.web.parameters import (
+    DecisionPageQuery,
+    DecisionQuery,
+    FeatureQuery,
     InMission,
     InProject,
-    Nothing,
-    Wanted,
-    WantedFeatures,
-    WantedPage,
+    NoParameters,
     from_query,
 )
 from decided.web.rendering import Templates
@@ -86,7 +86,10 @@ class _Links:
         return f"{path or self._path}?{urlencode(pairs)}".removesuffix("?")
 
     def more(self, limit: int, cursor: str) -> str:
-        """A page grows until the limit, so that what is above stays where it is."""
+        """The link to more rows.
+
+        It lengthens this page up to the limit, so that the rows above stay in place.
+        """
         grown = limit + parameters.DEFAULT_LIMIT
         return (
             self.changed(limit=grown)
@@ -99,16 +102,16 @@ def _frame(workspace: Workspace) -> _Values:
     in_inbox = 0
     with suppress(DecisionError):
         in_inbox = waiting_count()
-    return {"projects": decisions.projects(workspace, Nothing()).projects, "in_inbox": in_inbox}
+    return {"projects": decisions.projects(workspace, NoParameters()).projects, "in_inbox": in_inbox}
 
 
 def _timeline(workspace: Workspace, request: Request) -> _Values:
-    wanted = from_query(request.query_params.multi_items(), WantedPage)
+    wanted = from_query(request.query_params.multi_items(), DecisionPageQuery)
     return {"wanted": wanted, "page": decisions.page(workspace, wanted)}
 
 
 def _chart(workspace: Workspace, request: Request) -> _Values:
-    days = decisions.activity(workspace, from_query(request.query_params.multi_items(), Wanted)).days
+    days = decisions.activity(workspace, from_query(request.query_params.multi_items(), DecisionQuery)).days
     unit, bars = chart.bars(days) if days else ("", [])
     return {"unit": unit, "bars": bars}
 
@@ -119,7 +122,7 @@ def _decision(workspace: Workspace, request: Request) -> _Values:
 
 
 def _waiting(workspace: Workspace, request: Request) -> _Values:
-    wanted = from_query(request.query_params.multi_items(), WantedPage)
+    wanted = from_query(request.query_params.multi_items(), DecisionPageQuery)
     kinds: dict[str, _Values] = {
         "Disputed": {"disputed": True},
         "Overdue": {"overdue": True},
@@ -141,12 +144,13 @@ def _waiting(workspace: Workspace, request: Request) -> _Values:
             if page.next_cursor
             else len(questions)
         )
-        groups += [(title, questions, total)] * bool(questions)
+        if questions:
+            groups.append((title, questions, total))
     return {"wanted": wanted, "groups": groups}
 
 
 def _features(workspace: Workspace, request: Request) -> _Values:
-    wanted = from_query(request.query_params.multi_items(), WantedFeatures)
+    wanted = from_query(request.query_params.multi_items(), FeatureQuery)
     page = features.page(workspace, wanted)
     built = any(is_built(each.watched.root) for each in workspace.projects(wanted.project))
     return {"wanted": wanted, "page": page, "built": built, "axis": chart.Axis(page.features)}

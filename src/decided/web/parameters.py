@@ -28,11 +28,11 @@ Cursor = Annotated[str, Meta(description="The `next_cursor` of the page before."
 _WHEN = "a local date, a time, or an age such as 7d."
 
 
-class Nothing(Struct, kw_only=True):
+class NoParameters(Struct, kw_only=True):
     pass
 
 
-class InProject(Nothing, kw_only=True):
+class InProject(NoParameters, kw_only=True):
     project: Annotated[str, Meta(description="A name from /api/projects. The default is all.")] | None = None
 
 
@@ -45,7 +45,7 @@ class Prefix(InProject, kw_only=True):
     limit: Limit = DEFAULT_LIMIT
 
 
-class Narrowed(InMission, kw_only=True):
+class SharedFilters(InMission, kw_only=True):
     """The filters that decisions and features share."""
 
     q: Annotated[str, Meta(description="Words, each the start of one of its own, or its id.")] | None = None
@@ -82,16 +82,19 @@ def _filter_field(name: str, declared: Filter) -> tuple[str, Any, Any]:
     return name, value | None, None
 
 
-# `Narrowed` has the others, with `from` and `to` for `since` and `until`.
+# `SharedFilters` has the others, with `from` and `to` for `since` and `until`.
 _DECISION_FILTERS = {
     name: each for name, each in FILTERS.items() if name not in ("since", "until", "person", "file")
 }
 _Filtered = defstruct(
-    "_Filtered", [_filter_field(*each) for each in _DECISION_FILTERS.items()], bases=(Narrowed,), kw_only=True
+    "_Filtered",
+    [_filter_field(*each) for each in _DECISION_FILTERS.items()],
+    bases=(SharedFilters,),
+    kw_only=True,
 )
 
 
-class Wanted(_Filtered, kw_only=True):  # type: ignore[misc, valid-type, call-arg]
+class DecisionQuery(_Filtered, kw_only=True):  # type: ignore[misc, valid-type, call-arg]
     waiting: Annotated[bool, Meta(description="Only open, deferred and disputed ones.")] = False
     overdue: bool = False
     order: Order = Order.OPENED
@@ -111,12 +114,12 @@ class Wanted(_Filtered, kw_only=True):  # type: ignore[misc, valid-type, call-ar
         )
 
 
-class WantedPage(Wanted, kw_only=True):  # type: ignore[call-arg]
+class DecisionPageQuery(DecisionQuery, kw_only=True):  # type: ignore[call-arg]
     limit: Limit = DEFAULT_LIMIT
     cursor: Cursor | None = None
 
 
-class WantedFeatures(Narrowed, kw_only=True):
+class FeatureQuery(SharedFilters, kw_only=True):
     """A feature is in a period if it was under way at any time in it."""
 
     status: Annotated[list[str], Meta(description="Any of in_progress, shipped and abandoned.")] = []
@@ -162,7 +165,7 @@ class Promotion(Struct, kw_only=True, forbid_unknown_fields=True):
 
 
 def from_query(pairs: Iterable[tuple[str, str]], kind: type[_Kind]) -> _Kind:
-    """A blank value counts as none, since a form sends its empty fields too."""
+    """Parse a query string. A blank value counts as missing, since a form sends its empty fields too."""
     fields = {each.encode_name: each for each in msgspec.structs.fields(kind)}  # type: ignore[arg-type]
     given: dict[str, list[str]] = {}
     for name, value in pairs:

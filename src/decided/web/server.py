@@ -38,7 +38,14 @@ def serve(
     ready: Callable[[str], object],
     notify: Notify | None = None,
 ) -> None:
-    """Serve until interrupted. `ready` gets the link that opens the page. Port 0 takes any free one."""
+    """Serve the pages and the HTTP API on this machine, until interrupted.
+
+    Args:
+        root: The repository's root. None finds it as the command line does.
+        port: The port. 0 takes any free one.
+        ready: Called with the link that opens the page, once the server is listening.
+        notify: Called with each message for the user, such as progress or a warning.
+    """
     workspace, token = Workspace(Project(root).root, notify), _token()
     with _listening(port) as listener, closing(workspace):
         port = listener.getsockname()[1]

@@ -70,7 +70,7 @@ class _SiteLinks:
 
 
 def _page_names(decisions: Iterable[Decision]) -> dict[str, str]:
-    """A mission that was copied has the ids of the original."""
+    """A file name for each decision's page. Ids alone will not do, since a copied mission repeats them."""
     seen: Counter[str] = Counter()
     names = {}
     for decision in decisions:

@@ -9,6 +9,8 @@ import pytest
 import decided
 from support.repo import Repo, question
 
+pytestmark = pytest.mark.slow
+
 NEW_ANSWER = ("--final-answer", "DuckDB", "--rationale", "Settled")
 
 

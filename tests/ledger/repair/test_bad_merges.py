@@ -11,6 +11,8 @@ import pytest
 import decided
 from support.repo import question
 
+pytestmark = pytest.mark.slow
+
 CONFLICT = re.compile(r"(?ms)^<<<<<<< .*?\n(.*?)^=======\n(.*?)^>>>>>>> .*?\n")
 CHOICES = ["our file", "their file", "our lines", "their lines", "both lines", "the markers"]
 ROUNDS = int(os.environ.get("MERGE_ROUNDS", 2))

@@ -35,12 +35,12 @@ def list_of(items: dict[str, Any]) -> dict[str, Any]:
 
 
 def cut(text: str | None, width: int) -> str:
-    """Masked first, since a cut could hide a secret's form."""
+    """The text masked and then shortened. A secret that was cut first might not be recognised."""
     return one_line(mask(text or ""), width)
 
 
-class Scene(NamedTuple):
-    """A build, after the changes were placed by evidence and by paths."""
+class BuildState(NamedTuple):
+    """A build in progress, after the changes were placed by evidence and by paths."""
 
     log: FeatureLog
     material: Material
@@ -92,7 +92,7 @@ class Adviser:
             return json.loads(kept[0])
         if too_long := self.model.too_long(request):
             self.note(f"The model was not asked {doing}: {too_long}.")
-        # Each call can take minutes, and consent that is withdrawn meanwhile holds at once.
+        # Check consent again before each call, since the user may have withdrawn it during the last.
         if (
             too_long
             or self._failures >= MOST_FAILURES

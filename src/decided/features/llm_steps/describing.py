@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from hashlib import sha256
 from typing import Any
 
-from decided.features.llm_steps.adviser import OPTIONAL_TEXT, TEXT, Adviser, Scene, cut, list_of
+from decided.features.llm_steps.adviser import OPTIONAL_TEXT, TEXT, Adviser, BuildState, cut, list_of
 from decided.features.members import Members
 from decided.features.replies import KeyDecision
 from decided.features.stories import MOST_KEY_DECISIONS
@@ -24,20 +24,20 @@ _SCHEMA = object_schema(
 )
 
 
-def describe(adviser: Adviser, scene: Scene) -> None:
-    features = scene.features()
+def describe(adviser: Adviser, state: BuildState) -> None:
+    features = state.features()
     facts = {feature: _facts(feature, own) for feature, own in features.items()}
     digests = {feature: sha256(json.dumps(told).encode()).hexdigest() for feature, told in facts.items()}
-    stale = [feature for feature in features if scene.log.features[feature].digest != digests[feature]]
+    stale = [feature for feature in features if state.log.features[feature].digest != digests[feature]]
 
     def with_titles(batch: Sequence[str]) -> object:
-        return {"features": [facts[each] | {"title": scene.log.features[each].title} for each in batch]}
+        return {"features": [facts[each] | {"title": state.log.features[each].title} for each in batch]}
 
     for batch, told in adviser.batches(stale, _BATCH, with_titles):
         answer = adviser.ask("to describe features", _INSTRUCTIONS, told, _SCHEMA)
         said = {each["id"]: each for each in answer["features"]} if answer else {}
         for feature in filter(said.__contains__, batch):
-            wording = scene.log.features[feature]
+            wording = state.log.features[feature]
             title, summary = cut(said[feature]["title"], 100), cut(said[feature]["summary"], 600)
             if title and summary:
                 wording.title = wording.title if wording.own_title else title
@@ -48,7 +48,7 @@ def describe(adviser: Adviser, scene: Scene) -> None:
                     if (text := cut(each["text"], 300))
                     and each["decision_id"] in (None, *features[feature].decisions)
                 ][:MOST_KEY_DECISIONS]
-        if answer and any(scene.log.features[each].digest != digests[each] for each in batch):
+        if answer and any(state.log.features[each].digest != digests[each] for each in batch):
             adviser.note("The model left some features undescribed. The next build asks again.")
 
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
-from decided.features.llm_steps.adviser import OPTIONAL_TEXT, TEXT, Adviser, Scene, cut, list_of
+from decided.features.llm_steps.adviser import OPTIONAL_TEXT, TEXT, Adviser, BuildState, cut, list_of
 from decided.features.model import UNPLACED, CodeChange, Placement, Wording
 from decided.llm.calls import object_schema
 from decided.recall.vocabulary import FILLERS
@@ -28,22 +28,25 @@ _CHOOSE = (
 )
 
 
-def discover(adviser: Adviser, scene: Scene) -> None:
-    """Once. Where the paths already gave such a feature, it gets the name and keeps its id."""
-    log, changes = scene.log, scene.material.changes
+def discover(adviser: Adviser, state: BuildState) -> None:
+    """Have the model name the project's features, once.
+
+    One that exists already is renamed and keeps its id.
+    """
+    log, changes = state.log, state.material.changes
     if log.discovered:
         return
     tree = Counter(
-        "/".join(path.split("/")[:3]) for each in changes for path in each.paths if path in scene.topics.paths
+        "/".join(path.split("/")[:3]) for each in changes for path in each.paths if path in state.topics.paths
     )
     titles = [cut(change.title, 100) for change in changes[:: len(changes) // _MOST_TITLES + 1]]
     facts = {"files": sorted(place for place, _ in tree.most_common(_MOST_PLACES)), "changes": titles}
     schema = object_schema(features=list_of(object_schema(title=TEXT, summary=TEXT, paths=list_of(TEXT))))
     answer = adviser.ask("for a first list of features", _DISCOVER, facts, schema)
     log.discovered = answer is not None
-    with_missions = {scene.home([change]) for change in changes if change.mission}
+    with_missions = {state.home([change]) for change in changes if change.mission}
     for said in answer["features"][:_MOST_FEATURES] if answer else ():
-        paths = [path for path in said["paths"][:20] if scene.topics.of_paths([path])]
+        paths = [path for path in said["paths"][:20] if state.topics.of_paths([path])]
         wording = Wording(cut(said["title"], 100), cut(said["summary"], 600) or None, paths=paths)
         if (
             not wording.title
@@ -51,18 +54,21 @@ def discover(adviser: Adviser, scene: Scene) -> None:
             or any(each.title == wording.title for each in log.features.values())
         ):
             continue
-        vector = scene.topics.of_paths(paths)
-        same = scene.profiles.nearest(vector)
+        vector = state.topics.of_paths(paths)
+        same = state.profiles.nearest(vector)
         if same is None or log.features[same].title:
-            scene.profiles.add(log.found(f"discovered:{wording.title}", wording), vector)
+            state.profiles.add(log.create_feature(f"discovered:{wording.title}", wording), vector)
         elif same not in with_missions:
             log.features[same] = wording
 
 
-def choose(adviser: Adviser, scene: Scene) -> None:
-    """Only for what paths or a title placed. A choice that was not on offer leaves a change where it is."""
-    log, chooser = scene.log, _Chooser(scene)
-    waiting = [group for group in scene.groups if _is_open_to_choice(scene, group)]
+def choose(adviser: Adviser, state: BuildState) -> None:
+    """Have the model place the changes that only paths or a title placed.
+
+    A choice not on offer is ignored.
+    """
+    log, chooser = state.log, _Chooser(state)
+    waiting = [group for group in state.groups if _is_open_to_choice(state, group)]
     choice = object_schema(change={"type": "integer"}, feature=TEXT, title=OPTIONAL_TEXT)
     for batch, facts in adviser.batches(waiting, _BATCH, chooser.facts):
         answer = adviser.ask("where changes belong", _CHOOSE, facts, object_schema(choices=list_of(choice)))
@@ -83,17 +89,17 @@ def choose(adviser: Adviser, scene: Scene) -> None:
                 )
 
 
-def _is_open_to_choice(scene: Scene, group: list[CodeChange]) -> bool:
-    placements = [scene.log.placements.get(change.key) for change in group]
+def _is_open_to_choice(state: BuildState, group: list[CodeChange]) -> bool:
+    placements = [state.log.placements.get(change.key) for change in group]
     if any(change.mission for change in group) or any(p and (p.reviewed or p.pinned) for p in placements):
         return False
-    return any(placements) or bool(scene.topics.of_changes(group))
+    return any(placements) or bool(state.topics.of_changes(group))
 
 
 class _Chooser:
-    def __init__(self, scene: Scene) -> None:
-        self._scene, self._members = scene, scene.features()
-        self._brief = cache(lambda feature: scene.brief(feature, self._members.get(feature)))
+    def __init__(self, state: BuildState) -> None:
+        self._state, self._members = state, state.features()
+        self._brief = cache(lambda feature: state.brief(feature, self._members.get(feature)))
         self._words = cache(
             lambda feature: _keywords(self._brief(feature)["title"], self._brief(feature)["summary"])
         )
@@ -103,30 +109,30 @@ class _Chooser:
         self._offered = {group[0].key: self._candidates(group) for group in batch}
         listed = dict.fromkeys(feature for offered in self._offered.values() for feature in offered)
         changes = [
-            {"change": number, **self._scene.outline(group), "candidates": self._offered[group[0].key]}
+            {"change": number, **self._state.outline(group), "candidates": self._offered[group[0].key]}
             for number, group in enumerate(batch, 1)
         ]
         return {"features": [self._brief(feature) for feature in listed], "changes": changes}
 
     def meant(self, group: list[CodeChange], said: dict[str, Any] | None) -> str | None:
-        log, feature = self._scene.log, said["feature"] if said else None
+        log, feature = self._state.log, said["feature"] if said else None
         if said and feature == _NEW and (title := cut(said["title"], 100)):
             named = (
                 each
                 for each, wording in log.features.items()
                 if (wording.title or "").lower() == title.lower()
             )
-            founded = next(named, None) or log.found(f"chosen:{group[0].key}", Wording(title))
-            self._scene.profiles.add(founded, self._scene.topics.of_changes(group))
+            founded = next(named, None) or log.create_feature(f"chosen:{group[0].key}", Wording(title))
+            self._state.profiles.add(founded, self._state.topics.of_changes(group))
             return founded
         return UNPLACED if feature == _NONE else feature if feature in self._offered[group[0].key] else None
 
     def _candidates(self, group: list[CodeChange]) -> list[str]:
-        scene = self._scene
-        alike = scene.profiles.likeness(scene.topics.of_changes(group))
-        own, home = _keywords(*(change.title for change in group)), scene.home(group)
+        state = self._state
+        alike = state.profiles.likeness(state.topics.of_changes(group))
+        own, home = _keywords(*(change.title for change in group)), state.home(group)
         usable = (
-            each for each, wording in scene.log.features.items() if each in self._members or wording.title
+            each for each, wording in state.log.features.items() if each in self._members or wording.title
         )
 
         def score(feature: str) -> float:

@@ -6,7 +6,7 @@ from decided.capture import store
 from decided.capture.costs import model_turn
 from decided.capture.replies import Registered
 from decided.core.caller import Notify
-from decided.features.llm_steps.adviser import Adviser, Scene
+from decided.features.llm_steps.adviser import Adviser, BuildState
 from decided.features.llm_steps.describing import describe
 from decided.features.llm_steps.sorting import choose, discover
 from decided.features.llm_steps.tidying import tidy
@@ -14,9 +14,9 @@ from decided.features.replies import BuildReply
 from decided.system.sqlite import Db
 
 
-def advise(db: Db, project: Registered, scene: Scene, reply: BuildReply, notify: Notify) -> bool:
-    """False if the model could not be asked, or failed."""
-    scene.log.asked_at = scene.now
+def advise(db: Db, project: Registered, state: BuildState, reply: BuildReply, notify: Notify) -> bool:
+    """Run the model's steps. Returns False if it could not be asked, or failed."""
+    state.log.asked_at = state.now
     with store.opened() as private, nullcontext(True) if reply.dry_run else model_turn(private) as free:
         adviser = Adviser(db, private, project, reply, notify)
         if obstacle := (None if reply.dry_run else adviser.model.why_unavailable) or (
@@ -24,6 +24,6 @@ def advise(db: Db, project: Registered, scene: Scene, reply: BuildReply, notify:
         ):
             adviser.note(f"No model was asked: {obstacle}.")
             return False
-        for step in (discover, choose, tidy, describe) if scene.groups else ():
-            step(adviser, scene)
+        for step in (discover, choose, tidy, describe) if state.groups else ():
+            step(adviser, state)
     return not adviser.has_failed

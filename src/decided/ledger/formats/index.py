@@ -79,7 +79,7 @@ class Index:
         return [assemble({"mission_id": mission_id, "version": 1, **others}, [text for _, text in rows])]
 
     def _loaded(self, raw: Raw) -> Any:
-        """Reading passed over unknown keys, so this is the first look at their values."""
+        """Decode a stored value. The first read skipped unknown keys, so it may only now prove to be bad."""
         try:
             return json.loads(bytes(raw))
         except (ValueError, RecursionError):
@@ -106,7 +106,7 @@ class Index:
 
 
 def as_json(entry: Entry, stored: dict[str, Any] | None = None) -> dict[str, Any]:
-    """The entry's keys over the stored ones. A key that was absent and has no value stays absent."""
+    """The entry as JSON, merged over its stored keys. A null is not added for a key that was absent."""
     fields = msgspec.structs.asdict(entry)
     fields["created_at"] = stamp(entry.created_at)
     fields["resolved_at"] = stamp(entry.resolved_at) if entry.resolved_at else None

@@ -115,7 +115,7 @@ def event_in(line: bytes) -> Opening | Outcome | None:
 
 
 def event_id(line: bytes) -> bytes:
-    """What tells one row from another, however it is formatted."""
+    """The row's event id, which stays the same however it is formatted. For a row with none, its text."""
     found = re.search(rb'"event_id":\s*"([^"]*)"', line)
     return found[1] if found else line.strip()
 
@@ -126,8 +126,8 @@ def time_of(line: bytes) -> bytes:
     return found[1] if found else b""
 
 
-def beyond(rows: Iterable[bytes], had: Iterable[bytes]) -> list[bytes]:
-    """The rows that are not among those already had, each once."""
+def new_rows_among(rows: Iterable[bytes], had: Iterable[bytes]) -> list[bytes]:
+    """The rows whose event ids are not in `had`, each once."""
     known = set(map(event_id, had))
     return list({event_id(row): row for row in rows if event_id(row) not in known}.values())
 

@@ -31,7 +31,7 @@ class LooseFile(Struct, gc=False):
 
 
 def parse(mission: Mission, decision_id: str, data: bytes) -> LooseFile:
-    """Of a details file that is not a loose decision's, the entry is None."""
+    """Decode a details file. Its `entry` is None unless the decision is loose."""
     try:  # A write reads every loose file of its mission, so a file just as we wrote it is passed quickly.
         file = _decoder().decode(data)
         as_written = (
@@ -50,7 +50,7 @@ def _decoder() -> "msgspec.json.Decoder[LooseFile]":
 
 
 def _has_each_row_once(file: LooseFile, data: bytes) -> bool:
-    """Keeping both sides of a conflict runs two rows together."""
+    """False if two rows were fused into one, as happens when both sides of a conflict are kept."""
     return data.count(b'"event_id"') <= len(file.history)
 
 

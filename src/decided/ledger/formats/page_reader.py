@@ -67,7 +67,7 @@ def title_id(text: str) -> str | None:
 
 
 def bullet(line: str) -> tuple[str, str] | None:
-    """The label and value of a generated bullet. One that a person added to is theirs."""
+    """The label and value of a generated bullet. None for other lines, and for one that a person extended."""
     found = re.fullmatch(_BULLET, line)
     if found is None or found[1] not in LABELS:
         return None
@@ -158,7 +158,7 @@ def details(text: str) -> Details:
 
 
 def entry(decision_id: str, text: str) -> Entry | None:
-    """The last resort for a lost entry, since a page does not hold text exactly."""
+    """An entry rebuilt from the page. This is a last resort, since a page does not hold text exactly."""
     values, shown = _values(text), facts(text)
     bodies = {heading: _body_text(body) for heading, body in sections(text).items()}
     options = re.split(r"\n[-*+] ++", f"\n{bodies.get(OPTIONS) or ''}")[1:]

@@ -33,7 +33,10 @@ def render(entry: Entry, details: Details) -> str:
 
 
 def refresh(text: str, record: Record, details: Details, earlier: Iterable[Entry] = ()) -> str:
-    """The page brought up to date. `earlier` adds states of the entry that no event tells of."""
+    """The page brought up to date.
+
+    `earlier` gives past states that have no event, whose text may be on it.
+    """
     entry, shown = record.entry, page_reader.facts(text)
     if not page_reader.bullets(text):
         return render(entry, details) + (f"\n## Notes\n\n{text.strip()}\n" if text.strip() else "")
@@ -150,7 +153,7 @@ def _find_body(text: str, start: int, known: set[str], later: Iterable[str]) -> 
 
 def _reformatted(section: str, bodies: set[str]) -> Iterator[tuple[int, int]]:
     """For each body, the first run of lines that is the same but for its formatting."""
-    # By position in the section's unformatted text: where the line that starts or ends there does.
+    # These map a position in the unformatted text to the start or end of its line in the real text.
     starts, ends, pieces, length = {}, {}, [], 0
     for line in re.finditer(".+", section):
         if piece := unformatted(line[0]):

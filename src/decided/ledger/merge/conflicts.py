@@ -34,7 +34,7 @@ def versions(data: bytes, depth: int = 0) -> list[bytes]:
 
 
 def marked(ours: bytes, theirs: bytes) -> bytes:
-    """The whole of both files as one conflict, which `repair` can take apart exactly."""
+    """Both whole files between one set of conflict markers, so that `repair` can recover each exactly."""
     return b"<<<<<<< ours\n%b\n=======\n%b\n>>>>>>> theirs\n" % (ours.rstrip(), theirs.rstrip())
 
 
@@ -57,12 +57,12 @@ def json_object(data: bytes) -> dict[str, Any] | None:
 def whole_object(data: bytes) -> dict[str, Any] | None:
     """The JSON object in a file that no merge has damaged, in whichever encoding an editor saved it."""
     with suppress(ValueError, RecursionError):
-        value = json.loads(decode(data), object_pairs_hook=unrepeated)
+        value = json.loads(decode(data), object_pairs_hook=refuse_repeated_keys)
         return value if isinstance(value, dict) else None
     return None
 
 
-def unrepeated(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def refuse_repeated_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     """A hook for `json`, which refuses an object that holds the keys of both sides of a conflict."""
     if len(unique := dict(pairs)) < len(pairs):
         raise ValueError("a key is repeated")

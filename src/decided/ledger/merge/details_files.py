@@ -6,20 +6,26 @@ from decided.ledger.merge import entries, rows, values
 
 
 def merge(base: Json, ours: Json, theirs: Json) -> Json:
-    """Raises `ValueError` on a bad entry. An answer that the entry has no room for stays in the history."""
+    """Merge three versions of a details file. Raises `ValueError` if an entry is malformed.
+
+    An entry holds one answer, so a rival answer is kept in the history.
+    """
     sides = base, ours, theirs
     merged = values.merge_objects(*map(loose.without_entry, sides))
     versions = [side[ENTRY] for side in (ours, theirs) if ENTRY in side]
     if len(versions) < 2 and all(_loose_part(side) in (_loose_part(base), {}) for side in (ours, theirs)):
         return merged  # One side packed the decision, and the other did not change it.
-    # A side that packed the decision has moved its rows, not taken them back.
+    # If a side packed the decision, its rows are missing because they moved, not because of a revert.
     logs = (b"".join(loose.rows(side if ENTRY in side else base)) for side in sides)
     entry, _ = entries.merge_entry(base.get(ENTRY) or {}, versions)
     return merged | {ENTRY: entry, HISTORY: loose.history_of(log.lines(rows.merge(*logs)))}
 
 
 def is_of(decision_id: str, stored: Json) -> bool:
-    """False for another decision's file, which git may take for this one renamed since they look so alike."""
+    """Whether the file is this decision's.
+
+    Details files look so alike that git can mistake one for a rename.
+    """
     entry = stored.get(ENTRY, {"decision_id": decision_id})
     return isinstance(entry, dict) and entry.get("decision_id") == decision_id
 

@@ -16,7 +16,7 @@ from decided.system import files, git
 def merge_file(base: Path, ours: Path, theirs: Path, name: str) -> bool:
     """Merge into `ours`; `name` is the file's path in the work tree. False leaves conflict markers there."""
     old, mine, other = (_read(path, PurePosixPath(name).name) for path in (base, ours, theirs))
-    # Git takes `ours` for the result even if we fail, so it holds both sides until the merge is known.
+    # Git keeps whatever is in `ours`, even if we crash. So put both sides there until the merge is done.
     ours.write_bytes(conflicts.marked(mine, other))
     try:
         merged = _merge(PurePosixPath(name), old, mine, other, theirs)

@@ -42,18 +42,22 @@ def merge(base: Json, ours: Json, theirs: Json) -> Merged:
 
 
 def merge_entry(base: Json, versions: list[Json]) -> tuple[Json, list[Json]]:
-    """One entry from the versions of it, and those versions whose outcome is a rival of its own.
+    """Merge the versions of one entry. Also returns the versions whose outcome lost and disagrees.
 
     The outcome merges as a whole, so that an answer never gets another's rationale. If several versions
     changed it, the furthest wins, and then the earliest.
     """
-    versions = sorted(versions, key=index.dump)  # A tie then falls the same way on both sides.
+    versions = sorted(
+        versions, key=index.dump
+    )  # Sort, so that a tie has the same winner whichever branch is merged into the other.
     changed = [stored for stored in versions if _outcome(stored) != _outcome(base)] or versions
     answers = {stored.get("final_answer") for stored in changed} - {base.get("final_answer")}
     if len(answers) < 2 and all(
         stored.get("resolved_at") == base.get("resolved_at", "") for stored in changed
     ):
-        changed = [_merge_keys(base, changed)]  # Corrections of one and the same outcome.
+        changed = [
+            _merge_keys(base, changed)
+        ]  # The versions only correct the same outcome, so their corrections can be combined.
     parsed = [as_entry(stored) for stored in changed]
     first = fold(parsed).entry
     rivals = [
@@ -104,7 +108,7 @@ def _outcome(stored: Json) -> Json:
 
 
 def _merge_keys(base: Json, versions: list[Json]) -> Json:
-    """Each key as the first version that changed it has it."""
+    """For each key, take the value from the first version that changed it."""
     merged = versions[0].copy()
     for stored in reversed(versions):
         merged |= {key: value for key, value in stored.items() if key not in base or base[key] != value}

@@ -14,7 +14,7 @@ from decided.ledger.merge.values import merge_objects
 
 
 def merge(base: str | None, ours: str, theirs: str) -> str:
-    """Both sides must be pages, with their bullets. Of two changed states, the further wins."""
+    """Merge three versions of a page. If both sides changed its state, the further state wins."""
     base = base if base and page_reader.bullets(base) else None
     winner, loser = sorted(
         (ours, theirs), key=lambda text: (_state(text) == _state(base or ""), _precedence(text))
@@ -29,7 +29,7 @@ def merge(base: str | None, ours: str, theirs: str) -> str:
     for heading in (heading for heading in ("", *HEADINGS) if heading in kept or heading in other):
         has_outcome = heading in (ANSWER, RATIONALE)
         adapt = partial(_set_apart, _state(loser)[0] if has_outcome and closed_otherwise else None)
-        # The loser's answer must not pass for an edit of the winner's, so it is merged with no base.
+        # Merge with no base, or the losing answer would look like an edit of the winning one.
         common = None if has_outcome and closed_otherwise else old.get(heading)
         body = prose.merge(common, kept.get(heading, ""), other.get(heading, ""), adapt)
         merged.append(f"{heading}\n{body}" if heading else body)
@@ -58,7 +58,10 @@ def _precedence(text: str) -> tuple[int, datetime, str]:
 
 
 def _set_apart(status: str | None, text: str) -> str:
-    """A generated rationale cannot be told from a note, so the losing side's text stays, with its source."""
+    """Keep the losing side's text, labelled with its state.
+
+    It may be a person's note, so must not be lost.
+    """
     text = text.replace(f"\n{NONE}\n", "")
     return f"\n_On a merged branch, where it was {status}:_\n{text}" if status and text.strip() else text
 

@@ -17,7 +17,10 @@ class _Edit(NamedTuple):
 
 
 def merge(base: str | None, first: str, second: str, adapt: Callable[[str], str]) -> str:
-    """`adapt` rewrites `second`'s text where both made changes. The default base is what they share."""
+    """Merge two texts. Where both changed one place, `adapt` is applied to the text from `second`.
+
+    With no base, the lines that the two share are used as one.
+    """
     sides = _pieces(first), _pieces(second)
     old = _shared(*sides) if base is None else _pieces(base)
     edits = sorted(edit for number, side in enumerate(sides) for edit in _edits(old, side, number))

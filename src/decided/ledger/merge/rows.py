@@ -9,14 +9,14 @@ from decided.ledger.formats import log
 
 
 def merge(base: bytes, ours: bytes, theirs: bytes) -> bytes:
-    """What both sides start with, then the rest in order of time. Each side's own order is kept."""
+    """Merge two logs: their common start, then the other rows by time. Each side keeps its own order."""
     gone = removed(base, ours, theirs)
     mine, other = (
         [line for line in log.lines(side) if line.strip() and line not in gone] for side in (ours, theirs)
     )
     shared = sum(1 for _ in takewhile(lambda pair: pair[0] == pair[1], zip(mine, other, strict=False)))
     rest = heapq.merge(
-        mine[shared:], _beyond(other[shared:], mine[shared:]), key=lambda line: (log.time_of(line), line)
+        mine[shared:], _additional(other[shared:], mine[shared:]), key=lambda line: (log.time_of(line), line)
     )
     return b"".join(line + b"\n" for line in (*mine[:shared], *rest))
 
@@ -26,8 +26,8 @@ def removed(base: bytes, ours: bytes, theirs: bytes) -> set[bytes]:
     return set(log.lines(base)) - (set(log.lines(ours)) & set(log.lines(theirs)))
 
 
-def _beyond(lines: list[bytes], had: list[bytes]) -> Iterable[bytes]:
-    """Another program may write the same row twice, so rows are counted and not just compared."""
+def _additional(lines: list[bytes], had: list[bytes]) -> Iterable[bytes]:
+    """The lines beyond those in `had`. Repeats are counted, since another program may write a row twice."""
     spare = Counter(had)
     for line in lines:
         spare[line] -= 1

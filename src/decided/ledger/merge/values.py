@@ -25,7 +25,7 @@ def merge_objects(base: dict[str, Any], ours: dict[str, Any], theirs: dict[str, 
 
 
 def merge_metas(ours: dict[str, Any], theirs: dict[str, Any]) -> dict[str, Any] | None:
-    """Two branches that both made a mission differ in its id alone. Any other difference is not ours."""
+    """Merge the `meta.json` of a mission that both branches made. None if more than the id differs."""
     if ours | {"mission_id": None} != theirs | {"mission_id": None}:
         return None
     return merge_objects({}, ours, theirs)

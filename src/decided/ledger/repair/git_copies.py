@@ -23,9 +23,10 @@ class Sides(NamedTuple):
 
 
 def last_whole(folder: Path, name: str, is_whole: Callable[[bytes], bool]) -> Sides | None:
-    """What a damaged file under `folder` was made from: a merge's sides, or one copy three times over.
+    """The undamaged versions that a damaged file came from, according to git.
 
-    A side that is damaged itself counts as unchanged.
+    After a merge these are its base and its two sides; a side that is damaged itself counts as unchanged.
+    Otherwise all three are the last good commit's copy.
     """
     with suppress(git.GitError):
         for base, ours, theirs in _candidates(folder, name):

@@ -51,7 +51,7 @@ class MendedFiles:
             self.notes[path].append(what)
 
     def _take_deleted_files_from_git(self) -> None:
-        """A file that a sparse checkout leaves out is not ours to bring back."""
+        """Restore the ledger files that were deleted, but not those that a sparse checkout leaves out."""
         mission = self._mission
         gaps = list(checkout.gaps(mission.root, mission.folder, [META, LOG, DECISIONS]))
         for gap in gaps:
@@ -67,7 +67,7 @@ class MendedFiles:
                 *re.findall(rb"\b[0-9A-Z]{26}\b", b" ".join([names, *filter(None, map(self.read, shared))]))
             }
             for path in sorted(own):
-                # A decision of which nothing is left was deleted on purpose, as was a file that is not ours.
+                # Restore only the files of a decision that is still known. Other deletions were deliberate.
                 if path.suffix in (".md", ".json") and path.stem.removeprefix("DM-").encode() in known:
                     self._take_from_git(path)
 

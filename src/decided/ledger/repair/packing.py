@@ -35,7 +35,7 @@ class Packing:
         moved = [replace(ledger[each].entry, mission_id=mission.mission_id) for each in stored_entries]
         self._index = store.index.path, store.index.with_entries(mission.mission_id, moved, stored_entries)
         had = (line for copy in store.logs for line in log.lines(store.read(copy.path) or b""))
-        self._rows = b"".join(sorted(log.beyond(rows, had), key=log.time_of))
+        self._rows = b"".join(sorted(log.new_rows_among(rows, had), key=log.time_of))
         check_sizes(mission, [self._index], self._log, self._rows)
         self.changes[store.index.path] = [f"packed {counted(len(moved), 'loose decision')}"]
         self.changes |= {self._log.path: ["added their events"]} if self._rows else {}
@@ -44,7 +44,7 @@ class Packing:
         }
 
     def commit(self) -> None:
-        """The loose files go last. Until then a decision is in both places, which reads as one."""
+        """Write the index and the log, and only then change the loose files, so that a kill loses nothing."""
         atomic.commit(
             self._mission.root,
             self._mission.decisions,

@@ -18,9 +18,11 @@ from decided.ledger.store import Store
 from decided.system import atomic, files
 
 
-class Mending:
-    """First each unreadable file is made readable. Then what a merge revived is taken out, and what it lost
-    is put back. Last, the usual fold says what is out of step.
+class RepairPlan:
+    """The changes that would repair one mission. Nothing is written until `commit`.
+
+    It first makes each damaged file readable. It then removes what a merge revived, and restores what a merge
+    lost. Last, it brings the index, the log and the pages into step.
     """
 
     def __init__(self, mission: Mission) -> None:
@@ -45,7 +47,7 @@ class Mending:
         self.disputed = [decision_id for decision_id in ledger if ledger.disputed(decision_id)]
 
     def commit(self) -> None:
-        """The log goes first: once the index is whole, a rival answer has no other home."""
+        """Write the changes. The log goes first, since it is the only place that can hold a rival answer."""
         mission, draft, mended = self._mission, self._draft, self._files.contents
         for path in (mission.folder / META, *(copy.path for copy in draft.logs)):
             if path in mended:
@@ -72,7 +74,10 @@ class Mending:
         return Draft(self._mission, dry_run=False, mended=self._files.contents)
 
     def _mend_page(self, decision_id: str) -> None:
-        """This waits for the entry, since a question can itself hold what looks like a conflict."""
+        """Repair a page with a conflict in it.
+
+        This needs the entry, as a question may quote conflict markers.
+        """
         draft, path = self._draft, self._mission.page(decision_id)
         record, data = draft.ledger.get(decision_id), draft.read(path) or b""
         damaged = is_damaged(lambda: draft.page_text(record.entry)) if record else files.conflict_line(data)
@@ -117,7 +122,7 @@ class Mending:
         if text is None or (path not in self._files.contents and self._draft.read(path) is not None):
             return had
         shown = page_reader.details(text)
-        # The page names no times, so a decision with several outcomes cannot be settled again from it.
+        # The page gives ids and not times, which is too little if a settled decision has several outcomes.
         settled = [
             ledger[item.decision_id].final_outcomes for item in shown.settles if item.decision_id in ledger
         ]

@@ -48,7 +48,7 @@ def drop_revived_rows(draft: Draft, mended: MendedFiles, history: LedgerHistory)
 def restore_what_pages_hold(
     draft: Draft, mended: MendedFiles, history: LedgerHistory
 ) -> tuple[bool, list[Path]]:
-    """Returns whether anything was restored, and the pages that hold too little for that."""
+    """Restore what only pages still show. Returns whether any was, and the pages too damaged to use."""
     mission, hopeless = draft.mission, []
     restored, for_index = False, dict[str, Restored]()
     for decision_id in draft.paged_ids:
@@ -73,10 +73,10 @@ def restore_what_pages_hold(
 
 
 def _put_loose(draft: Draft, mended: MendedFiles, decision_id: str, found: Restored) -> None:
-    """The file has room for one entry, so each other outcome needs its row in the history."""
+    """Restore a decision into its details file. Outcomes other than the entry's go into the history."""
     path = draft.mission.details_file(decision_id)
     now = details.load(draft.mission.root, path, draft.read(path))
-    rows = [*loose.rows(now), *log.beyond(found.rows, loose.rows(now))]
+    rows = [*loose.rows(now), *log.new_rows_among(found.rows, loose.rows(now))]
     items = [*found.entries, *filter(None, [now.get(ENTRY)])]
     events = log.EventLog(path, rows)
     opening = next(iter(events.openings), None)
@@ -87,7 +87,7 @@ def _put_loose(draft: Draft, mended: MendedFiles, decision_id: str, found: Resto
 
 
 def _put_in_index(draft: Draft, mended: MendedFiles, restored: dict[str, Restored]) -> None:
-    """An id may now have several entries. The usual fold makes them one, and logs any rival."""
+    """Add restored entries to the index. If an id then has several, the fold reduces them to one."""
     top, listed = _index_as_stored(draft)
     for decision_id, found in restored.items():
         listed += found.entries
@@ -98,7 +98,7 @@ def _put_in_index(draft: Draft, mended: MendedFiles, restored: dict[str, Restore
     mended.contents[draft.index.path] = entries.assemble(top, listed)
     path = draft.mission.folder / LOG
     had = draft.read(path) or b""
-    if rows := log.beyond((row for found in restored.values() for row in found.rows), log.lines(had)):
+    if rows := log.new_rows_among((row for found in restored.values() for row in found.rows), log.lines(had)):
         joint = b"\n" if had and not had.endswith(b"\n") else b""
         mended.put(path, had + joint + b"".join(rows), "restored rows from git's history")
 

@@ -9,7 +9,7 @@ from decided.core.fold import Record, fold
 from decided.core.model import Entry, Outcome, Status
 from decided.ledger.formats import index, log, page_reader
 from decided.ledger.formats.details import Json
-from decided.ledger.history import LedgerHistory, Stored
+from decided.ledger.history import CommittedDecision, LedgerHistory
 from decided.ledger.merge import entries
 from decided.ledger.mission import Mission
 from decided.ledger.repair.witnesses import Witnesses
@@ -35,7 +35,7 @@ def restore(
     record: Record | None,
     lost: list[Outcome],
 ) -> Restored | None:
-    """`record` is what the ledger still has, and `lost` the page's closings that it lacks."""
+    """What to add for a lost decision. `record` is what the ledger still has, and `lost` what it lacks."""
     shown = page_reader.entry(decision_id, page)
     wanted = {outcome.at: outcome for outcome in lost}
     on_page = set(page_reader.closing_times(page))
@@ -49,7 +49,8 @@ def restore(
             continue
         found = [outcome.at for outcome in then.outcomes if wanted.pop(outcome.at, None)]
         if found or not (record or items):
-            items += [stored.entry] if stored.entry else []
+            if stored.entry:
+                items.append(stored.entry)
             rows += [row for row in stored.rows if _belongs(row, on_page)]
             details = details or stored.details
         if not wanted and (record or items):
@@ -62,7 +63,7 @@ def restore(
     return Restored([*items, *map(index.as_json, states)], rows, details, exact=False)
 
 
-def _folded(stored: Stored, witnesses: Witnesses) -> Record | None:
+def _folded(stored: CommittedDecision, witnesses: Witnesses) -> Record | None:
     if stored.entry is None or witnesses.find_mixed([entry := entries.as_entry(stored.entry)]):
         return None
     closings = [event for row in stored.rows if isinstance(event := log.event_in(row), Outcome)]
@@ -70,13 +71,13 @@ def _folded(stored: Stored, witnesses: Witnesses) -> Record | None:
 
 
 def _belongs(row: bytes, on_page: set[datetime]) -> bool:
-    """A page shows only the latest state, so a deferral before its answer counts as shown."""
+    """Whether a row from git fits the page. A deferral always does, as a page shows only the latest state."""
     event = log.event_in(row)
     return not isinstance(event, Outcome) or event.at in on_page or not event.status.final
 
 
 def _reopened(entry: Entry) -> Entry:
-    """The question alone. An open proposal keeps its rationale."""
+    """The entry as it was before any outcome. A proposal keeps its rationale."""
     rationale = entry.rationale if entry.status is Status.OPEN else None
     unanswered = replace(entry, final_answer=None, other_answer=False, resolved_at=None, resolved_by=None)
     return replace(unanswered, status=Status.OPEN, rationale=rationale)

@@ -10,7 +10,7 @@ from decided.core.errors import DecisionError
 from decided.ledger.mission import Mission, size_limit
 from decided.ledger.project import Project
 from decided.ledger.repair.packing import Packing
-from decided.ledger.repair.plan import Mending
+from decided.ledger.repair.plan import RepairPlan
 from decided.ledger.replies import FileNote, RepairReply
 from decided.ledger.store import Store
 from decided.system import atomic, files
@@ -21,22 +21,28 @@ from decided.system.user_folders import state_folder
 def repair(
     root: StrPath | None, mission: str | None = None, *, dry_run: bool = False, pack: bool = False
 ) -> RepairReply:
-    """Mend one mission, or all of them. On a healthy ledger no byte changes, unless `pack` is given.
+    """Finish a merge of the ledger's files, and restore what is lost or damaged.
 
-    A copy of each file that is replaced is kept outside the work tree. Rival answers are kept, not settled.
-    If a mission cannot be mended, the others still are, and then its error is raised. `pack` also moves
-    loose decisions into the index and the log, for programs that read only those.
+    A healthy ledger is left as it is. A copy of each replaced file is kept outside the work tree. Rival
+    answers are kept, not settled. If one mission cannot be repaired, the others still are, and then its
+    error is raised.
+
+    Args:
+        root: The repository's root. None finds it as the command line does.
+        mission: Only this mission, by its name, number or id. None means all.
+        dry_run: Check everything and write nothing.
+        pack: Also move loose decisions into the index and the log, for programs that read only those.
     """
     project = Project(root)
     backup = _Backup(project.root)
-    done: list[Mending] = []
+    done: list[RepairPlan] = []
     failure = None
     for each in project.missions(mission):
         try:
             done.append(_repair(each, backup, dry_run=dry_run, pack=pack))
         except DecisionError as error:
             failure = failure or error
-    changes = [note for mending in done for note in _notes(project.root, mending.changes)]
+    changes = [note for plan in done for note in _notes(project.root, plan.changes)]
     if failure:
         failure.details |= {"repaired": [note.path for note in changes], "backup": backup.path}
         raise failure
@@ -44,28 +50,28 @@ def repair(
         dry_run=dry_run,
         changed=bool(changes),
         changes=changes,
-        left_alone=[note for mending in done for note in _notes(project.root, mending.left_alone)],
-        disputed=[found for mending in done for found in mending.disputed],
+        left_alone=[note for plan in done for note in _notes(project.root, plan.left_alone)],
+        disputed=[found for plan in done for found in plan.disputed],
         backup=backup.path,
     )
 
 
-def _repair(mission: Mission, backup: "_Backup", *, dry_run: bool, pack: bool) -> Mending:
+def _repair(mission: Mission, backup: "_Backup", *, dry_run: bool, pack: bool) -> RepairPlan:
     # Looking first, with no lock, leaves a healthy or read-only checkout untouched.
-    mending = Mending(mission)
-    packed = Packing(mending.as_store()).changes if pack else {}
-    if (mending.changes or packed) and not dry_run:
+    plan = RepairPlan(mission)
+    packed = Packing(plan.as_store()).changes if pack else {}
+    if (plan.changes or packed) and not dry_run:
         with mission.locked():
-            del mending  # It can hold a log of the largest size.
-            mending = Mending(mission.reread())
-            backup.keep(mending.changes)
-            mending.commit()
+            del plan  # Free its memory first: it may hold a very large log.
+            plan = RepairPlan(mission.reread())
+            backup.keep(plan.changes)
+            plan.commit()
             # Packing only moves what is stored, so it needs no backup.
             if pack and (packed := (packing := Packing(Store(mission.reread()))).changes):
                 packing.commit()
     for path, notes in packed.items():
-        mending.changes.setdefault(path, []).extend(notes)
-    return mending
+        plan.changes.setdefault(path, []).extend(notes)
+    return plan
 
 
 def _notes(root: Path, notes: dict[Path, list[str]]) -> list[FileNote]:

@@ -37,7 +37,10 @@ def log_rows(path: Path, data: bytes) -> tuple[bytes, int]:
 
 
 def details_file(mission: Mission, history: LedgerHistory, decision_id: str, data: bytes) -> bytes:
-    """An entry or an event comes only from a copy that no merge has touched. The rest comes from the page."""
+    """Rebuild a details file.
+
+    Its entry and events come only from an undamaged copy, and the rest from the page.
+    """
 
     def whole(copy: bytes) -> Json | None:
         stored = conflicts.whole_object(copy)
@@ -52,7 +55,7 @@ def details_file(mission: Mission, history: LedgerHistory, decision_id: str, dat
         remains = filter(None, map(object_in, conflicts.versions(data)))
         stored = joined([stored, *map(loose.without_entry, remains)])
     if ENTRY in stored:
-        # After a rebase or a squash, the other side is no parent. The ids of its events still lead to it.
+        # After a rebase or a squash the other side is not a parent commit, so search for its event ids.
         missing = set(re.findall(rb'"event_id": "([^"]*)"', data)) - set(
             map(log.event_id, loose.rows(stored))
         )
@@ -87,7 +90,7 @@ def page_file(mission: Mission, decision_id: str, data: bytes) -> str:
 
 
 def meta_file(mission: Mission, path: Path, data: bytes | None, new_id: Callable[[], str]) -> Json | None:
-    """None if it holds a conflict in another program's keys, which only a person can settle."""
+    """Rebuild a `meta.json`. None if another program's keys conflict, which only a person can settle."""
     ours, *others = [object_in(version) for version in conflicts.versions(data or b"")]
     if others:
         for theirs in others:
@@ -106,7 +109,7 @@ def joined(sides: Iterable[Json]) -> Json:
 
 
 def object_in(data: bytes) -> Json | None:
-    """A file that an editor saved in another encoding is whole, though Spec Kitty cannot read it."""
+    """The JSON object in a file that was only saved in another encoding, which Spec Kitty cannot read."""
     with suppress(ValueError):
         return conflicts.json_object(decode(data).encode())
     return None

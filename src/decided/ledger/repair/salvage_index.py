@@ -70,7 +70,7 @@ def _without(items: list[Json], others: list[Json]) -> list[Json]:
 def _fragments(data: bytes) -> Iterator[Json]:
     """The entries that still stand whole, each with its own keys once, in an index that is damaged."""
     yield from entries.listed_in(conflicts.whole_object(data))
-    decoder = json.JSONDecoder(object_pairs_hook=conflicts.unrepeated)
+    decoder = json.JSONDecoder(object_pairs_hook=conflicts.refuse_repeated_keys)
     for chunk in re.split(r"(?m)^ {4}(?=\{)", data.decode(errors="replace")):
         with suppress(ValueError, RecursionError):
             item, _ = decoder.raw_decode(chunk)

@@ -22,7 +22,11 @@ _PARAGRAPHS = 100
 
 
 class Witnesses:
-    """`page_of` gives the text of a decision's page, or an empty one. `paged_ids` are those that have one."""
+    """The log and the pages, as evidence for or against an entry.
+
+    `page_of` gives the text of a decision's page, or an empty string. `paged_ids` are the ids that have a
+    page.
+    """
 
     def __init__(self, logs: Iterable[EventLog], paged_ids: list[str], page_of: Callable[[str], str]) -> None:
         self._paged_ids, self._page_of = paged_ids, page_of
@@ -36,12 +40,12 @@ class Witnesses:
         return decision_id in self._events or bool(self._page_of(decision_id))
 
     def confirm(self, entry: Entry) -> bool:
-        """Whether they say all that the entry does, or know nothing of the decision."""
+        """Whether the log and the page back up every fact in the entry, or else know nothing of it."""
         well_formed = (entry.resolved_at is None) == (entry.status is Status.OPEN)
         return not self.know(entry.decision_id) or (well_formed and not self._unconfirmed(entry))
 
     def find_mixed(self, entries: Sequence[Entry]) -> Entry | None:
-        """An entry that holds something of another decision's. One that was only corrected does not."""
+        """An entry that holds a value from another decision. A correction by hand does not count."""
         held = cache(lambda: Counter(_plain(fact) for entry in entries for fact in _facts(entry)))
         for entry in entries:
             strange, decision_id = self._unconfirmed(entry), entry.decision_id

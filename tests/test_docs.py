@@ -25,6 +25,7 @@ def examples(page):
     return [shlex.split(line, comments=True) for line in lines]
 
 
+@pytest.mark.slow
 def test_the_tutorial_is_real(empty):
     ids = {}
     for step in "".join(blocks("docs/tutorial.md", "console")).split("$ ")[1:]:
@@ -38,6 +39,7 @@ def test_the_tutorial_is_real(empty):
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if examples(page)], ids=lambda page: page.name)
+@pytest.mark.slow
 def test_the_commands_in_a_page_run(repo, page):
     repo.write("docs/adr/0001-use-utc.md", (PROJECT / "tests/stored/0001-use-utc.md").read_bytes())
     decision_id = repo.disputed() if page.name == "merges.md" else repo.answered()

@@ -384,6 +384,7 @@ def test_the_journals_days_are_local_and_its_keys_fixed(repo):
         repo.fails("DECISION_INVALID_INPUT", "journal", *bad)
 
 
+@pytest.mark.slow
 def test_init_capture_registers_the_project_and_its_hook_captures_in_the_background(empty):
     theirs = empty.write(".claude/settings.json", '{ "model": "x" }')
     empty.ok("init", "--agent", "claude")

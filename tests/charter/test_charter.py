@@ -168,6 +168,7 @@ def test_revise_supersedes_an_answered_or_canceled_question(repo):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.slow
 def test_answers_come_from_a_file_as_typed_and_the_rest_from_defaults(repo, encoding):
     given = "project_intent: |\n  Café\n  orders\nlanguages_frameworks: 3.10\n"
     given += "review_policy: no\nquality_gates: !defer soon\nrisk_boundaries: None\n"
@@ -245,6 +246,7 @@ def test_an_edit_made_while_the_interview_waits_is_kept(repo):
         "answers:\n    quality_gates: ''\n    review_policy:  # ask Sam\n",
     ],
 )
+@pytest.mark.slow
 def test_a_file_that_a_person_began_is_carried_on(repo, start):
     repo.write(ANSWERS, start)
     interview(repo, "--defaults")
@@ -273,6 +275,22 @@ def test_a_supersession_made_outside_is_not_undone_and_an_edit_back_still_wins(r
 
     interview(repo)
     assert saved(repo)["answers"]["project_intent"] == "A market"
+
+    edit(repo, "A market", "A shop")
+    interview(repo)
+    assert in_force(repo)["project_intent"]["final_answer"] == "A shop"
+
+
+@pytest.mark.parametrize("stored_as", ["a detail", "an earlier release's rationale"])
+def test_an_edit_back_after_a_revision_wins_however_the_ledger_marks_that_revision(repo, stored_as):
+    interview(repo, lines=["A shop", *[""] * 6])
+    interview(repo, "--revise", "project_intent", lines=["A market"])
+    revised = in_force(repo)["project_intent"]
+    if stored_as == "a detail":
+        for path in (repo.root / revised["path"]).parents[1].rglob("*.*"):
+            path.write_text(path.read_text().replace(revised["rationale"], "Reworded by hand"))
+    else:
+        (repo.root / revised["path"]).with_suffix(".json").unlink()
 
     edit(repo, "A market", "A shop")
     interview(repo)
@@ -380,6 +398,7 @@ def test_an_edit_changes_only_the_values_that_it_is_about(repo):
 @pytest.mark.parametrize(
     "start", ['{"answers": {"review_policy": "x"}}', "{}", "answers: {review_policy: 1}", "---\n"]
 )
+@pytest.mark.slow
 def test_flow_style_is_carried_on_too(repo, start):
     repo.write(ANSWERS, start)
     interview(repo, "--defaults")

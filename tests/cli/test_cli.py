@@ -50,6 +50,7 @@ def test_a_bug_exits_3_and_puts_its_traceback_in_a_file(repo, monkeypatch, tmp_p
     assert "Traceback" in (tmp_path / error["details"]["log"]).read_text()
 
 
+@pytest.mark.slow
 def test_a_terminal_gets_colour_unless_no_color_and_a_pipe_gets_tabs(repo):
     decision_id = repo.ask(text="Which \x1b[2J[red]database?")
     assert "\x1b[33mopen" in at_a_terminal(repo, "list")

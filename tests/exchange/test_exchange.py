@@ -452,6 +452,7 @@ def test_an_export_replaces_no_missions_file_and_no_folder(repo):
         *((form, "DECISIONS.md", "DECISIONS.md") for form in ("markdown", "json", "csv")),
     ],
 )
+@pytest.mark.slow
 def test_an_export_replaces_its_own_files_and_no_others(repo, form, out, theirs):
     theirs, call = theirs.format(id=repo.recorded("Use UTC")), ("export", "--format", form, "--out", out)
     for _ in range(2):

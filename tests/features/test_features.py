@@ -266,6 +266,7 @@ def test_later_builds_read_only_what_is_new_and_keep_ids(repo, history):
 
 @pytest.mark.parametrize("fate", ["merged", "squashed", "rebased", "renamed", "deleted", "left"])
 @pytest.mark.parametrize("kept", [True, False])
+@pytest.mark.slow
 def test_a_branch_keeps_its_feature_and_its_correction_whatever_becomes_of_it(repo, history, fate, kept):
     history.commit("Add search (#1)", "src/search.py")
     times = [history.commit(name, f"src/cart/{name}.py", on="cart").now for name in ("one", "two")]
@@ -340,6 +341,7 @@ def test_a_shallow_clone_is_read_again_once_deepened_and_a_worktree_shares_its_l
     assert Repo(tmp_path / "other").ok("features", "list") == clone.ok("features", "list")
 
 
+@pytest.mark.slow
 def test_why_and_the_api_and_the_watch_know_the_features(repo, history):
     for number, name in enumerate(["cart", "search", "login"], 1):
         history.commit(

@@ -85,6 +85,7 @@ def damaged(repo):
         (torn, "", "LEDGER_OUT_OF_STEP", 1),
     ],
 )
+@pytest.mark.slow
 def test_each_finding_is_found_and_its_fix_works(repo, arrange, errors, warnings, fixes):
     arrange(repo)
 
@@ -110,6 +111,7 @@ def test_the_command_for_an_unanchored_marker_prints_its_replacement(repo):
     assert repo.kinds() == []
 
 
+@pytest.mark.slow
 def test_a_fix_never_ties_a_marker_to_another_question(repo):
     _, marker = repo.deferred(text="Max size for images?")
     asked = ["Max size for videos?", "C or C++?", "C or C#?"]

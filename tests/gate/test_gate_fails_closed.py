@@ -44,6 +44,7 @@ def as_submodule(repo, name):
         "kitty-specs/checkout/part-two/spec.md",
     ],
 )
+@pytest.mark.slow
 def test_a_nested_document_is_read(repo, path):
     repo.write("specs/001-cart/spec.md", "# Cart")
     on_a_branch(repo)

@@ -298,6 +298,7 @@ def test_our_own_marker_is_one_anchored_marker_whatever_the_question(question):
 
 @settings(max_examples=1000)
 @given(FRAGMENTS)
+@pytest.mark.slow
 def test_what_a_fix_would_replace_is_in_the_document(text):
     text = text.replace("@", f"<!-- decision_id: {ID} -->")
     assert all(marker.text and marker.text in text for marker in scan(text).markers)

@@ -67,6 +67,7 @@ def test_a_codex_patch_is_told_about_each_of_its_files(repo):
         b'{"hook_event_name": "PreToolUse", "tool_name": "Edit", "tool_input": 7}',
     ],
 )
+@pytest.mark.slow
 def test_the_hook_always_exits_0_and_is_silent_with_nothing_to_say(repo, payload):
     repo.write("decided.toml", "broken = ")
     done = repo.spawn("hook", "--from-a-newer-release", "word", input=payload)

@@ -155,6 +155,7 @@ def test_an_unknown_id_is_not_found(repo):
 
 
 @pytest.mark.parametrize("flag", ["--question", "--options", "--tag", "--mission", "--slot-key"])
+@pytest.mark.slow
 def test_arguments_that_are_not_utf8_are_invalid(repo, flag):
     done = repo.spawn("agent", "decision", *question(), flag, b'["caf\xe9"]')
     assert (done.returncode, done.stdout) == (1, b"")

@@ -39,6 +39,7 @@ def merged(repo, works, order):
 
 
 @pytest.mark.parametrize("packed", [False, True])
+@pytest.mark.slow
 def test_eight_branches_merge_in_any_order_with_no_driver(general, packed):
     asked = [general.ask("--mission", "general", key=f"q{number}") for number in range(3)]
     old = [general.recorded(f"Old {number}") for number in range(3)]
@@ -154,6 +155,7 @@ def test_a_reader_sees_every_decision_while_they_are_packed(general):
 
 @pytest.mark.parametrize("content", [b"", b"{", b'{"version": 2}', b"\xff\xfe\x00"])
 @pytest.mark.parametrize("committed", [True, False])
+@pytest.mark.slow
 def test_a_damaged_loose_file_stops_the_gate_and_is_repaired(general, content, committed):
     decision_id = general.recorded("Use UTC", "--tag", "t")
     before = general.ok("list")

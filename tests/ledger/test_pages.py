@@ -131,6 +131,7 @@ MARKUP = [
 @example("[a](`) <img src=x> `")
 @example("a|b\n-|-\n`x|<img src=x>`")
 @example("> - # H")
+@pytest.mark.slow
 def test_no_text_becomes_html_an_image_a_heading_or_a_hidden_link(text):
     for written in (prose(text), item(text)):
         found = {}

@@ -5,12 +5,14 @@ import os
 import subprocess
 
 import anyio
+import pytest
 
 from decided.core import limits
 from mcp import Client, StdioServerParameters
 from support.repo import contract
 
 
+@pytest.mark.slow
 def test_the_sdks_client_takes_a_question_through_every_tool(repo):
     used = set()
 
@@ -76,6 +78,7 @@ def test_the_sdks_client_takes_a_question_through_every_tool(repo):
     repo.assert_in_step()
 
 
+@pytest.mark.slow
 def test_an_mcp_line_past_the_limit_gets_an_error_and_the_next_is_served(repo):
     long = {"jsonrpc": "2.0", "id": 7, "method": "ping", "params": {"a": "a" * limits.MCP_LINE_BYTES}}
     with subprocess.Popen(

@@ -43,6 +43,7 @@ def test_recall_tells_what_waits_what_is_in_force_and_what_was_reversed(repo):
     assert unrelated in "".join(sections(repo, "--mission", "checkout", "--file", "lib").values())
 
 
+@pytest.mark.slow
 def test_recall_stays_within_8000_bytes_and_says_what_it_left_out(repo):
     long = "🎉語" * 400
     for number in range(70):

@@ -79,6 +79,7 @@ def test_the_real_missions_hold_sixty_decisions(real):
     assert (real.ok("list")["count"], real.ok("mission", "list")["count"]) == (60, 27)
 
 
+@pytest.mark.slow
 def test_list_and_search_narrow_by_file_person_decider_and_dispute(repo):
     disputed = repo.disputed()
     own = repo.answered("Stripe", "--file", "src/pay/", "--actor", "Dana", "--by", "human", text="Which one?")

@@ -221,6 +221,7 @@ def test_precedent_works_without_spaces(repo):
 
 
 @needs_samples
+@pytest.mark.slow
 def test_precedent_is_right_nine_times_in_ten_on_real_decisions():
     command = [sys.executable, PROJECT / "benchmarks/precedent_quality.py", SAMPLES / "real"]
     assert subprocess.run(command, capture_output=True).returncode == 0

@@ -85,6 +85,7 @@ def test_hooks_tell_of_a_file_and_capture_in_the_background(repo):
     assert repo.ok("promote", decided.inbox().items[0].id, "--root", repo.root)["final_answer"] == TEXT
 
 
+@pytest.mark.slow
 def test_the_server_serves_and_knows_a_port_in_use(repo):
     repo.recorded(TEXT)
     command = [*COMMAND, "serve", "--port", "0", "--no-open", "--json"]
@@ -103,6 +104,7 @@ def test_the_server_serves_and_knows_a_port_in_use(repo):
 
 
 @pytest.mark.skipif(not shutil.which("git"), reason="git is not installed")
+@pytest.mark.slow
 def test_git_runs_the_merge_driver_and_gives_the_history(repo):
     repo.git("init")
     repo.git("config", "core.autocrlf", "true")

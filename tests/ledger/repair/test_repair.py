@@ -38,6 +38,7 @@ def test_the_real_missions_are_healthy_but_for_one_lost_decision(real):
 
 @pytest.mark.parametrize("pattern", ["decisions/index.json", "decisions/DM-*.md", "decisions/DM-*.json"])
 @pytest.mark.parametrize("content", [None, b"", b"\x00\x00\xff\x00\x00\x00"])
+@pytest.mark.slow
 def test_what_is_lost_comes_back_byte_for_byte(repo, story, pattern, content):
     for path in repo.mission.glob(pattern):
         path.unlink() if content is None else path.write_bytes(content)

@@ -2,7 +2,8 @@
 
 from decided.core.text import with_lf
 
-_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+# Without "ascii", a plain file goes through the statistical stage, which takes four times as long.
+_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 
 
 def decode(data: bytes) -> str:

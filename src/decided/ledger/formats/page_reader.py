@@ -99,6 +99,7 @@ def sections(text: str) -> dict[str, str]:
     return found | {heading: text}
 
 
+@lru_cache(1)
 def facts(text: str) -> PageFacts:
     get = _values(text).get
     resolved_at = _time(get("Resolved", ""))

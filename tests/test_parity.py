@@ -28,6 +28,7 @@ VERBS = {
 }
 ROUTES = {
     "list": "/api/decisions",
+    "precedent": "/api/precedent",
     "show": "/api/decisions/{id}",
     "resolve": "/api/decisions/{id}/resolve",
     "supersede": "/api/decisions/{id}/supersede",
@@ -52,7 +53,8 @@ def spelled(names):
 
 
 def in_python(verb):
-    return spelled(inspect.signature(VERBS[verb]).parameters) - ONLY_IN_PYTHON
+    names = spelled(inspect.signature(VERBS[verb]).parameters) - ONLY_IN_PYTHON
+    return names | {"leads"} if verb == "open" else names  # That is an argument of `with_precedents`.
 
 
 @pytest.mark.parametrize("verb", VERBS)
@@ -70,7 +72,8 @@ def test_a_tool_takes_what_its_function_takes(verb):
 def test_a_route_takes_what_its_function_takes(verb, path):
     [(query, body, _)] = [each.types() for each in OPERATIONS if each.path == path]
     names = [*query.__struct_fields__, *(body.__struct_fields__ if body else ())]
-    assert spelled(names) - ONLY_IN_HTTP == in_python(verb) - {"decision_id"}
+    searching = {"leads"} if verb == "list" else set()  # This route is `search` and `why` too.
+    assert spelled(names) - ONLY_IN_HTTP - searching == in_python(verb) - {"decision_id"}
 
 
 def test_every_verb_of_the_ledger_is_compared():

@@ -29,6 +29,7 @@ from .charter.interview import charter_interview as charter_interview
 from .charter.replies import CharterAnswer as CharterAnswer
 from .charter.replies import CharterReply as CharterReply
 from .core.decision import Decision as Decision
+from .core.decision import Lead as Lead
 from .core.decision import Rival as Rival
 from .core.details import Decider as Decider
 from .core.details import Evidence as Evidence
@@ -86,6 +87,7 @@ from .recall.briefing import recall_briefing as recall_briefing
 from .recall.commits import check_commit as check_commit
 from .recall.precedent import precedent as precedent
 from .recall.precedent import with_precedents as with_precedents
+from .recall.precedent import with_similar as with_similar
 from .recall.queries import list_decisions as list_decisions
 from .recall.queries import list_missions as list_missions
 from .recall.queries import show_decision as show_decision

@@ -32,6 +32,8 @@ class Settings(Struct, frozen=True):
     rules_file: str = "DECISION_RULES.md"
     severities: "dict[Kind, Severity]" = {}
     loose_missions: tuple[str, ...] = ()
+    decision_folders: tuple[str, ...] | None = None
+    """The folders of ADRs. None means the usual places."""
 
 
 def load_settings(root: Path) -> Settings:
@@ -54,6 +56,9 @@ def parse_settings(data: bytes | None) -> Settings:
             values[name] = _severities(value)
         elif name == "loose_missions":
             values[name] = _mission_names(value)
+        elif name == "decision_folders":
+            listed = value if isinstance(value, list) else [value]
+            values[name] = tuple("." if each in (".", "./") else _path(name, each) for each in listed)
         elif name == "rules_file":
             values[name] = _path(name, value)
             if not values[name].lower().endswith(".md"):

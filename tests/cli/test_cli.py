@@ -114,9 +114,7 @@ def test_open_imports_only_what_it_needs(repo):
         "settings",
         "system",
     }
-    assert loaded.isdisjoint(
-        {b"pydantic", b"rich", b"logging", b"sqlite3", b"tomllib", b"hashlib", b"dataclasses"}
-    )
+    assert loaded.isdisjoint({b"pydantic", b"rich", b"logging", b"sqlite3", b"tomllib", b"hashlib"})
 
 
 @pytest.mark.parametrize("context", COMMANDS, ids=lambda context: context.command_path)

@@ -336,7 +336,7 @@ def test_json_is_exact_and_markdown_is_only_text(varied):
         ("# T\n\n## Status\n\nAccepted\n\nDeprecated 2024-01-01", "canceled"),
         ('+++\nstatus = "rejected"\n+++\n# T', "canceled"),
         ("# T\n\n## Status\n\n- [ ] Proposed\n- [x] Accepted\n- [ ] Rejected", "resolved"),
-        ("# T\n\n## Status\n\n却下", "open"),
+        ("# T\n\n## Status\n\n却下", "canceled"),
         ("---\ndecided: 2021-03-04\n---\n# Architecture Decision Record\n\n## Title\n\nT", "resolved"),
     ],
 )

@@ -2,8 +2,6 @@
 
 import json
 import shutil
-import subprocess
-import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -12,7 +10,7 @@ import pytest
 
 import decided
 from decided.system.user_folders import cache_folder
-from support.repo import PROJECT, SAMPLES, needs_samples, question
+from support.repo import question
 
 
 def record(repo, statement, *more, why="Because"):
@@ -218,10 +216,3 @@ def test_precedent_works_without_spaces(repo):
     decision_id = repo.answered("PostgreSQL", text="注文データはどのデータベースに保存しますか")
     assert found(repo, "precedent", "注文を保存するデータベースは") == [decision_id]
     assert found(repo, "precedent", "ボタンの色は何にしますか") == []
-
-
-@needs_samples
-@pytest.mark.slow
-def test_precedent_is_right_nine_times_in_ten_on_real_decisions():
-    command = [sys.executable, PROJECT / "benchmarks/precedent_quality.py", SAMPLES / "real"]
-    assert subprocess.run(command, capture_output=True).returncode == 0

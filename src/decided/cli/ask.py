@@ -4,8 +4,10 @@ from typing import Annotated
 
 from decided.cli import options as shared
 from decided.cli.options import Stdin, flag, paths, text_option
-from decided.cli.output import done, note, reply
+from decided.cli.output import LEADS, done, lead_lines, note, reply
+from decided.core import inputs
 from decided.core.inputs import options_from_json
+from decided.core.limits import DEFAULT_LEADS
 from decided.core.model import DEFAULT_ACTOR
 from decided.core.text import one_line
 from decided.ledger.ask import cancel_decision, defer_decision, open_decision, resolve_decision
@@ -35,8 +37,9 @@ def open_(
     ] = None,
     due: Due = None,
     precedents: Annotated[
-        bool, flag("--precedents", "Also give decisions that may answer it already.")
+        bool, flag("--precedents", "Also give the nearest earlier decisions, and leads.")
     ] = False,
+    leads: shared.Leads = DEFAULT_LEADS,
     file: shared.Files = None,
     tag: shared.Tags = None,
     by: shared.By = None,
@@ -55,6 +58,7 @@ def open_(
     """
     stdin = Stdin()
     question = stdin("question", question)
+    inputs.lead_count(leads)  # A bad value must be refused before anything is written.
     listed = [] if options is None else options_from_json(stdin("options", options))
     opened = open_decision(
         root,
@@ -77,7 +81,7 @@ def open_(
     if precedents:
         from decided.recall.precedent import with_precedents
 
-        opened = with_precedents(root, opened, question, notify=note)
+        opened = with_precedents(root, opened, question, leads=leads, notify=note)
     answer_it = f"decided resolve {opened.decision_id} --final-answer TEXT (or defer, or cancel)"
     reply(opened, as_json, lambda it: _opened(it, dry_run), None if dry_run or opened.marker else answer_it)
 
@@ -202,6 +206,8 @@ def _opened(opened: OpenReply, dry_run: bool) -> str:
     for each in opened.precedents or ():
         question, answer = (one_line(text or "", 100) for text in (each.question, each.final_answer))
         lines.append(f"Precedent {each.decision_id}: {question} -> {answer}")
+    if opened.leads:
+        lines.append(lead_lines(LEADS, opened.leads))
     return "\n".join(lines)
 
 

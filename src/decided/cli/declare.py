@@ -6,7 +6,7 @@ import typer
 
 from decided.cli import options as shared
 from decided.cli.options import Stdin, flag, paths, text_option
-from decided.cli.output import done, note, reply
+from decided.cli.output import done, lead_lines, note, reply
 from decided.core.model import DEFAULT_ACTOR, Flow
 from decided.core.text import one_line
 from decided.ledger.declare import record_decision
@@ -45,6 +45,8 @@ def record(
     \b
     decided record 'Store times in UTC' --rationale 'Shops span zones' --rejected 'Local time'
     """
+    from decided.recall.precedent import with_similar  # `supersede` has no use for the cache.
+
     stdin = Stdin()
     recorded = record_decision(
         root,
@@ -64,7 +66,7 @@ def record(
         dry_run=dry_run,
         notify=note,
     )
-    reply(recorded, as_json, lambda recorded: _declared(recorded, dry_run))
+    reply(with_similar(root, recorded), as_json, lambda recorded: _declared(recorded, dry_run))
 
 
 def supersede(
@@ -119,4 +121,6 @@ def _declared(decision: DeclaredDecision, dry_run: bool) -> str:
         ]
         heading = ["These lines cite what it replaces, and now need changing:"]
         return "\n".join([f"{said}, superseding {decision.supersedes}", *(heading if lines else []), *lines])
-    return said if decision.status.final else f"{said}, still {decision.status}"
+    said = said if decision.status.final else f"{said}, still {decision.status}"
+    advice = "These current decisions look like it. If it changes one, `decided supersede` that:"
+    return f"{said}\n{lead_lines(advice, decision.similar)}" if decision.similar else said

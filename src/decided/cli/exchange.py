@@ -18,7 +18,8 @@ from decided.exchange.replies import ImportReply
 
 def import_(
     path: Annotated[
-        str, typer.Argument(metavar="PATH", help="A decisions.txt, a folder of ADRs, or a Spec Kit spec.")
+        str,
+        typer.Argument(metavar="PATH", help="ADRs, a spec.md, a research.md, a decisions.txt, or a folder."),
     ],
     *,
     mission: shared.Mission = None,
@@ -34,7 +35,8 @@ def import_(
     decided import docs/adr --dry-run
     """
     done = import_decisions(root, path, mission, origin_flow=flow, actor=actor, dry_run=dry_run, notify=note)
-    then = "run this again without --dry-run." if dry_run else f"decided list --mission {done.mission_slug}"
+    listing = "decided list" if len(done.missions) > 1 else f"decided list --mission {done.mission_slug}"
+    then = "run this again without --dry-run." if dry_run else listing
     reply(done, as_json, _imported, then if done.imported or done.updated else None)
 
 
@@ -71,5 +73,6 @@ def export(
 def _imported(done: ImportReply) -> str:
     lines = [f"{problem.path}:{problem.line}: {problem.detail}" for problem in done.problems]
     taken = f"{'Would import' if done.dry_run else 'Imported'} {counted(done.imported, 'decision')}"
+    where = counted(len(done.missions), "mission") if len(done.missions) > 1 else done.mission_slug
     rest = f"{done.updated} updated, {done.unchanged} already there, {counted(len(lines), 'problem')}"
-    return "\n".join([*lines, f"{taken} into {done.mission_slug}: {rest}"])
+    return "\n".join([*lines, f"{taken} into {where}: {rest}"])

@@ -9,6 +9,7 @@ from decided.cli.filters import filter_options, for_library
 from decided.cli.listing import print_found
 from decided.cli.options import Stdin, paths, text_option
 from decided.cli.output import note, reply, say
+from decided.core.limits import DEFAULT_LEADS
 from decided.recall import briefing
 from decided.recall import precedent as precedents
 from decided.recall import search as searching
@@ -22,6 +23,7 @@ def search(
     *,
     mission: shared.Mission = None,
     limit: shared.Limit = searching.DEFAULT_LIMIT,
+    leads: shared.Leads = DEFAULT_LEADS,
     exit_code: shared.ExitCode = False,
     root: shared.Root = None,
     as_json: shared.Json = False,
@@ -29,18 +31,19 @@ def search(
 ) -> None:
     """Find the decisions that hold all of some words, best first.
 
-    It looks in questions, answers, rationales, options and tags, whatever their case and accents.
+    It looks in questions, answers, rationales, options, tags, files, people and missions' names,
+    whatever their case and accents.
 
     \b
     decided search payment retr --current
     """
     found = searching.search(
-        root, " ".join(words), mission, limit=limit, notify=note, **for_library(root, filters)
+        root, " ".join(words), mission, limit=limit, leads=leads, notify=note, **for_library(root, filters)
     )
     print_found(
         found,
         as_json,
-        "No decision holds all of these words. `decided precedent` needs only some.",
+        "No decision in the ledger holds all of these words.",
         exit_code,
     )
 
@@ -50,6 +53,7 @@ def why(
     *,
     mission: shared.Mission = None,
     limit: shared.Limit = searching.DEFAULT_LIMIT,
+    leads: shared.Leads = DEFAULT_LEADS,
     root: shared.Root = None,
     as_json: shared.Json = False,
 ) -> None:
@@ -60,7 +64,7 @@ def why(
     """
     from decided.features import queries
 
-    found = queries.why(root, paths(root, [path])[0], mission, limit=limit, notify=note)
+    found = queries.why(root, paths(root, [path])[0], mission, limit=limit, leads=leads, notify=note)
     if found.feature and not as_json:
         feature = found.feature
         say(f"Feature {feature.feature_id}: {feature.title} ({feature.status.replace('_', ' ')})")
@@ -74,18 +78,21 @@ def precedent(
     *,
     mission: shared.Mission = None,
     limit: shared.Limit = precedents.DEFAULT_LIMIT,
+    leads: shared.Leads = DEFAULT_LEADS,
     root: shared.Root = None,
     as_json: shared.Json = False,
 ) -> None:
-    """Find current decisions that already answer a question, best first.
+    """Find the decisions that are nearest to a question, best first.
+
+    Read them to judge whether one answers it. Leads may also come from ADRs, research.md and clarifications.
 
     \b
     decided precedent 'Where do we keep the orders?'
     """
     found = precedents.precedent(
-        root, Stdin()("question", " ".join(question)), mission, limit=limit, notify=note
+        root, Stdin()("question", " ".join(question)), mission, limit=limit, leads=leads, notify=note
     )
-    print_found(found, as_json, "No current decision seems to answer this.")
+    print_found(found, as_json, "No decision in the ledger shares most of the question's words.")
 
 
 def recall(
@@ -93,6 +100,9 @@ def recall(
     mission: shared.Mission = None,
     file: Annotated[
         list[str] | None, text_option("--file", "A file that you are about to change. Repeatable.", "PATH")
+    ] = None,
+    task: Annotated[
+        str | None, text_option("--task", "What you are about to do. Adds what bears on it.", "WORDS")
     ] = None,
     root: shared.Root = None,
     as_json: shared.Json = False,
@@ -102,5 +112,7 @@ def recall(
     \b
     decided recall --mission checkout
     """
-    told = briefing.recall_briefing(root, mission, files=paths(root, file), notify=note)
+    told = briefing.recall_briefing(
+        root, mission, files=paths(root, file), task=Stdin()("task", task), notify=note
+    )
     reply(told, as_json, lambda told: told.briefing or "Nothing is decided or waiting here yet.")

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from decided.cli import options as shared
 from decided.cli.options import flag, text_option
-from decided.cli.output import file_notes, reply
+from decided.cli.output import file_notes, note, reply
 from decided.harnesses import registry
 from decided.install.init import init as set_up
 from decided.install.replies import InitReply
@@ -17,6 +17,9 @@ def init(
     ] = None,
     capture: Annotated[
         bool, flag("--capture", "Also register the project, and capture after each turn.")
+    ] = False,
+    semantic: Annotated[
+        bool, flag("--semantic", "Also download a model that finds leads by meaning.")
     ] = False,
     uninstall: Annotated[bool, flag("--uninstall", "Remove what init added. The ledger stays.")] = False,
     dry_run: shared.DryRun = False,
@@ -31,7 +34,15 @@ def init(
     decided init --agent all
     decided init --uninstall
     """
-    done = set_up(root, agent=agent, capture=capture, uninstall=uninstall, dry_run=dry_run)
+    done = set_up(
+        root,
+        agent=agent,
+        capture=capture,
+        semantic=semantic,
+        uninstall=uninstall,
+        dry_run=dry_run,
+        notify=note,
+    )
     then = "commit the changed files, and try `decided charter interview` or `decided mission new NAME`."
     reply(done, as_json, _done, then if done.changed and not (uninstall or dry_run) else None)
 

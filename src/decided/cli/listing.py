@@ -2,7 +2,7 @@
 
 import typer
 
-from decided.cli.output import note, print_json, table
+from decided.cli.output import LEADS, lead_lines, note, print_json, say, table
 from decided.core import times
 from decided.recall.replies import DecisionList, Matches
 
@@ -27,5 +27,7 @@ def print_found(found: DecisionList | Matches, as_json: bool, if_none: str, exit
             note(f"{found.count} of {found.total} shown; --limit changes that.")
     elif not found.total:
         note(if_none)
+    if isinstance(found, Matches) and found.leads and not as_json:
+        say(("\n" if found.decisions else "") + lead_lines(LEADS, found.leads))
     if exit_code and found.total:
         raise typer.Exit(1)

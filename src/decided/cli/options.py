@@ -44,6 +44,10 @@ Project = Annotated[str | None, text_option("--project", "Only this registered p
 Since = Annotated[str | None, text_option("--since", "From this day, time or age (7d).", "WHEN")]
 Until = Annotated[str | None, text_option("--until", "Through this day, time or age.", "WHEN")]
 Limit = Annotated[int | None, typer.Option("--limit", metavar="N", help="Show at most this many.")]
+Leads = Annotated[
+    int,
+    typer.Option("--leads", metavar="N", help="Show this many that are near but no sure hit; 0 for none."),
+]
 NoModel = Annotated[bool, flag("--no-llm", "Ask no model.")]
 Person = Annotated[str | None, text_option("--person", "Someone who had a part in it.", "WHO")]
 WantedFile = Annotated[str | None, text_option("--file", "A file or folder that it concerns.", "PATH")]

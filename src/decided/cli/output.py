@@ -7,10 +7,12 @@ from typing import TextIO, TypeVar
 
 import msgspec
 
+from decided.core.decision import Lead
 from decided.core.text import one_line, printable
 from decided.ledger.replies import FileNote
 
 _Reply = TypeVar("_Reply")
+LEADS = "Leads, which are near but no sure hit:"
 
 
 def reply(value: _Reply, as_json: bool, as_text: Callable[[_Reply], str], then: str | None = None) -> None:
@@ -54,3 +56,13 @@ def done(what: str, idempotent: bool, dry_run: bool) -> str:
 def file_notes(changes: Iterable[FileNote], left_alone: Iterable[FileNote], dry_run: bool) -> list[str]:
     lines = [f"{'would change' if dry_run else 'changed'} {each.path}: {each.what}" for each in changes]
     return lines + [f"left alone {each.path}: {each.what}" for each in left_alone]
+
+
+def lead_lines(heading: str, leads: Iterable[Lead]) -> str:
+    lines = [heading]
+    for lead in leads:
+        lines.append(f"  {lead.decision_id or f'{lead.path}:{lead.line}'}  (by {lead.basis})")
+        lines.append(f"    {lead.question}")
+        if lead.answer != lead.question:
+            lines.append(f"    -> {lead.answer}")
+    return "\n".join(lines)

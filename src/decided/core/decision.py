@@ -1,6 +1,6 @@
 """A decision as callers see it. Its attributes are the keys of the decision object in JSON."""
 
-from typing import Any
+from typing import Any, Literal
 
 from msgspec import Struct
 
@@ -56,3 +56,18 @@ class Decision(Struct, frozen=True):
     def state(self) -> str:
         """The status, or else `disputed` or `superseded`, which tell a reader more."""
         return "disputed" if self.disputed else "superseded" if self.superseded_by else self.status.value
+
+
+class Lead(Struct, frozen=True):
+    """Something worth reading that is no sure hit. Its texts are cut short, and `path` has the rest.
+
+    `decision_id` is null for a decision that is only in a document, and `line` for one in the ledger.
+    `basis` says why it is here: it shares `words` with what was asked, or is near it in `meaning`.
+    """
+
+    decision_id: str | None
+    question: str
+    answer: str
+    path: str
+    line: int | None
+    basis: Literal["words", "meaning"]

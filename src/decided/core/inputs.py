@@ -94,6 +94,12 @@ def limit(value: int | None) -> int | None:
     return value
 
 
+def lead_count(value: int) -> int:
+    if not (isinstance(value, int) and 0 <= value <= limits.LIST_ITEMS):
+        raise invalid("leads", f"leads must be a whole number from 0 to {limits.LIST_ITEMS}.")
+    return value
+
+
 def one_of(field: str, value: object, allowed: Collection[str], advice: str = "") -> str:
     """The allowed word that `value` spells, in any letter case. `advice` ends the error if there is none."""
     word = str(value).strip().lower().replace("cancelled", "canceled")

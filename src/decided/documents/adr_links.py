@@ -6,14 +6,17 @@ from collections.abc import Iterator
 from pathlib import PurePath
 from typing import NamedTuple
 
-from decided.documents.adr_fields import LONGEST_LINE, SUPERSEDE, preamble
+from decided.documents.adr_fields import LONGEST_LINE, preamble
 from decided.documents.outline import Outline
+from decided.documents.vocabulary import Term
 from decided.documents.written import WrittenDecision, number_in
 
+_SUPERSEDE = r"super[ -]?[sc]ee?d(?:e[sd]?|ing)"
+_ENDING = r"\.(?:md|rst|adoc)"
 _LINK = re.compile(
-    rf"(?i)\b(?:(?P<by>(?:{SUPERSEDE}|replaced)(?: (?:on|in) [\w ,/-]{{1,20}}?)?[ _-]?by)"
-    rf"|{SUPERSEDE}(?<![dD])|replaces)\b[*_: ]*+(?P<targets>.*?)"
-    rf"(?=\b(?:{SUPERSEDE}|replace[sd]|amend|relate|refine|clarif|see\b)|$)(?![^\[\]]*+\]|[^()]*+\))"
+    rf"(?i)\b(?:(?P<by>(?:{_SUPERSEDE}|replaced)(?: (?:on|in) [\w ,/-]{{1,20}}?)?[ _-]?by)"
+    rf"|{_SUPERSEDE}(?<![dD])|replaces)\b[*_: ]*+(?P<targets>.*?)"
+    rf"(?=\b(?:{_SUPERSEDE}|replace[sd]|amend|relate|refine|clarif|see\b)|$)(?![^\[\]]*+\]|[^()]*+\))"
 )
 
 
@@ -21,9 +24,6 @@ _HEDGE = re.compile(r"(?i)(?:\bnot|n't|\bnever|\bpart(?:ial)?ly|\bin part|\bmay|
 
 
 _ABOUT_ITSELF = re.compile(r"(?i)\bthis (?:ADR|decision|record) (?:is |was |has been )?(?=super|replace)")
-
-
-_LINK_SECTIONS = ("links", "more information", "related", "related decisions", "references")
 
 
 INDEX_NAMES = ("readme", "index", "_index", "toc", "contents", "summary")
@@ -39,7 +39,9 @@ class Link(NamedTuple):
 
 def record_name(path: PurePath) -> str:
     """The file's name without its ending. For an index file in a numbered folder, that folder's name."""
-    has_own_folder = path.stem.lower() in INDEX_NAMES and number_in(path.parent.name)
+    has_own_folder = path.stem.lower() in INDEX_NAMES and re.match(
+        r"(?i)(?:adr[-_]?)?\d+(?:[-_ ]|$)", path.parent.name
+    )
     return path.parent.name if has_own_folder else path.stem
 
 
@@ -76,10 +78,8 @@ def apply(records: list[WrittenDecision], links: list[Link]) -> None:
 
 def _lines_that_may_link(outline: Outline, fields: dict[str, str]) -> list[str]:
     """Every line of the status. Elsewhere, a line that starts with a link or speaks of "this decision"."""
-    bodies = [
-        *preamble(outline),
-        *(section.body for name in _LINK_SECTIONS for section in outline.under(name)),
-    ]
+    sections = outline.with_term(Term.LINKS, Term.CONTEXT, Term.DECISION)
+    bodies = [*preamble(outline), *(section.body for section in sections)]
     named = [f"{name} {' '.join(value.split())}" for name, value in fields.items()]
     lines = [
         line for line in (*named, *_lines(*bodies)) if _LINK.match(line[:LONGEST_LINE].lstrip(" \t>*+-_"))
@@ -99,9 +99,12 @@ def _lines(*texts: str) -> list[str]:
 
 
 def _targets(text: str) -> list[str]:
-    """Paths of Markdown files, or else numbers."""
-    paths = re.findall(r"[^\s()\[\]]++(?<=\.md)|[^\s()\[\]#]+\.md(?=[#.,])", text)
-    rest = re.sub(r"\[[^\]]*\]\([^)]*\.md[^)]*\)|\S+\.md\b|\]\([^)]*\)|\d{4}-\d\d-\d\d", " ", text)
-    return paths + re.findall(
+    """Paths of documents, or else numbers."""
+    paths = [word for word in re.findall(r"[^\s()\[\]#`'\",]++", text) if re.search(rf"{_ENDING}\.?$", word)]
+    rest = re.sub(
+        rf"\[[^\]]*\]\([^)]*{_ENDING}[^)]*\)|\S+{_ENDING}\b|\]\([^)]*\)|\d{{4}}-\d\d-\d\d", " ", text
+    )
+    numbers = re.findall(
         r"(?i)(?:^|ADR[ #_-]*|[,#\[&][\s*-]*|and\s+)(\d+(?:-[a-z][\w-]*)?)", rest.strip(" *-")
     )
+    return [path.removesuffix(".") for path in paths] + numbers

@@ -16,7 +16,7 @@ _STATUSES = {"LOCKED": Status.RESOLVED, "REVISED": Status.RESOLVED, "OPEN": Stat
 
 
 def _recognises(file: SourceFile) -> bool:
-    return (file.was_named or not file.is_markdown) and _HEAD.search(file.text) is not None
+    return (file.was_named or not file.is_marked_up) and _HEAD.search(file.text) is not None
 
 
 def _read(files: list[SourceFile]) -> Iterator[Found]:

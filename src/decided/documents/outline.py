@@ -1,15 +1,21 @@
 """A Markdown document as front matter and sections, read with a CommonMark parser."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import pairwise, takewhile
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from markdown_it import MarkdownIt
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
+from decided.documents.vocabulary import Term, plain, term_of
+
 _BLOCKS = MarkdownIt().disable("inline")
+_FRONT_MATTER = re.compile(r"(?s)\s*+(?:---|\+{3})[ \t]*+\n(.*?)\n(?:---|\.{3}|\+{3})[ \t]*+(?:\n|\Z)")
+_UNOPENED_FRONT_MATTER = re.compile(r"\s*+((?:(?:[a-z][\w-]*+:|[ \t]).*\n)*?[a-z][\w-]*+:.*)\n---[ \t]*+\n")
 
 
 class Section(NamedTuple):
@@ -22,16 +28,18 @@ class Section(NamedTuple):
 
     @property
     def name(self) -> str:
-        return " ".join(re.findall(r"[^\W\d_]+", self.title.lower()))
+        return plain(self.title)
+
+    @property
+    def term(self) -> Term | None:
+        return term_of(self.title)
 
 
 class Outline:
     def __init__(self, text: str) -> None:
         self.front_matter: dict[str, Any] = {}
         """Every scalar in it is a string."""
-        if front := re.match(
-            r"(?s)\s*+(?:---|\+{3})[ \t]*+\n(.*?)\n(?:---|\.{3}|\+{3})[ \t]*+(?:\n|\Z)", text
-        ):
+        if front := _FRONT_MATTER.match(text) or _UNOPENED_FRONT_MATTER.match(text):
             self.front_matter = _front_matter(front[1])
             text = "\n" * front[0].count("\n") + text[front.end() :]
         lines, tokens = text.split("\n"), _BLOCKS.parse(text)
@@ -45,19 +53,24 @@ class Outline:
             for (level, title, _, after), end in zip(heads, ends, strict=True)
         ]
 
-    def under(self, *names: str) -> list[Section]:
-        """The first section with one of these names, the earliest name winning, and its subsections."""
-        first = next((s for name in names for s in self.sections if s.name == name), None)
-        found = [first] if first else []
-        for section in self.sections[self.sections.index(first) + 1 :] if first else ():
-            if section.level <= found[0].level:
-                break
-            found.append(section)
-        return found
+    def with_term(self, *terms: Term) -> list[Section]:
+        """The sections whose headings mean one of these, the earlier term first."""
+        return [section for term in terms for section in self.sections if section.term is term]
 
-    def text_under(self, *names: str) -> str:
-        first, *deeper = self.under(*names) or [Section(0, "", 0, "")]
-        return "\n\n".join([first.body.strip(), *(f"{s.title}\n\n{s.body.strip()}" for s in deeper)]).strip()
+    def subsections(self, section: Section) -> list[Section]:
+        following = self.sections[bisect_right(self.sections, section.line, key=attrgetter("line")) :]
+        return list(takewhile(lambda each: each.level > section.level, following))
+
+    def text_of(self, section: Section) -> str:
+        """A section's text, with that of its subsections."""
+        deeper = (f"{each.title}\n\n{each.body.strip()}" for each in self.subsections(section))
+        return "\n\n".join([section.body.strip(), *deeper]).strip()
+
+
+def without_code(body: str) -> str:
+    """The text with each fenced block blanked out, so that every position stays the same."""
+    fenced = r"(?m)^[ \t]*+(`{3,}+|~{3,}+).*+(?:\n(?![ \t]*+\1).*+)*+(?:\n.*+)?"
+    return re.sub(fenced, lambda block: re.sub(r".", " ", block[0]), body)
 
 
 def list_items(body: str) -> Iterator[tuple[int, str]]:
@@ -85,3 +98,16 @@ def _front_matter(text: str) -> dict[str, Any]:
         # Hugo's is TOML, and `status: superseded by [ADR-5](0005.md): reason` is common but is not YAML.
         loaded = {key: value.strip("\"' ") for key, value in re.findall(r"(?m)^([\w-]+) ?[:=](.*)", text)}
     return {str(key).lower(): value for key, value in loaded.items()}
+
+
+def table_rows(body: str) -> list[list[str]]:
+    """The cells of each row of the tables in a text, without the line under a table's head."""
+    lines = (line.strip().strip("|") for line in body.split("\n") if "|" in line)
+    return [
+        row for line in lines if "".join(row := [cell.strip("*_: ") for cell in line.split("|")]).strip("-")
+    ]
+
+
+def balanced(text: str) -> str:
+    """The text without a `**` whose partner went with its label, as in `**A: Yes.** It is cheap`."""
+    return (text.replace("**", "", 1) if text.count("**") % 2 else text).strip()

@@ -1,33 +1,41 @@
 """What a reader of decision documents is given, and what it must do. A reader opens no files."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
+from decided.documents.markup import TO_MARKDOWN
+from decided.documents.outline import Outline
 from decided.documents.written import ImportProblem, WrittenDecision
-
-MARKDOWN_ENDINGS = (".md", ".markdown")
 
 Found = WrittenDecision | ImportProblem
 
 
-class SourceFile(NamedTuple):
+@dataclass
+class SourceFile:
     """A file that may hold decisions."""
 
     path: str
     text: str
     folder_name: str
-    was_named: bool
+    was_named: bool = False
     """Whether the user named this very file, and not a folder above it."""
-    is_beside_a_spec: bool
+    is_in_a_mission: bool = False
+    is_in_a_folder_of_records: bool = False
 
     @property
     def name(self) -> str:
         return PurePosixPath(self.path).name.lower()
 
     @property
-    def is_markdown(self) -> bool:
-        return self.name.endswith(MARKDOWN_ENDINGS)
+    def is_marked_up(self) -> bool:
+        return PurePosixPath(self.name).suffix in TO_MARKDOWN
+
+    @cached_property
+    def outline(self) -> Outline:
+        return Outline(TO_MARKDOWN.get(PurePosixPath(self.name).suffix, str)(self.text))
 
 
 class Reader(NamedTuple):

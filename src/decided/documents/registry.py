@@ -2,11 +2,14 @@
 
 from collections.abc import Iterable, Iterator
 
-from decided.documents import adr, clarifications, decision_log
+from decided.documents import adr, clarifications, decision_log, research
 from decided.documents.reader import Found, SourceFile
 
-READERS = (decision_log.READER, clarifications.READER, adr.READER)
+READERS = (decision_log.READER, clarifications.READER, research.READER, adr.READER)
 """A file goes to the first reader that recognises it."""
+
+
+NAME_ENDINGS = tuple(ending for reader in READERS for ending in reader.name_endings)
 
 
 def read(files: Iterable[SourceFile]) -> Iterator[Found]:

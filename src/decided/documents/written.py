@@ -4,13 +4,16 @@ import re
 from contextlib import suppress
 from datetime import datetime
 from hashlib import sha256
+from itertools import combinations
 
 from msgspec import Struct
 
-from decided.core.model import Status
+from decided.core.model import IMPORTED, RECORDED, Entry, Status
 from decided.core.times import as_utc
 
-_NAMED_MONTHS = ("%d %B %Y", "%d %b %Y", "%B %d %Y", "%b %d %Y")
+KEY_PREFIX = IMPORTED.removeprefix(RECORDED)
+"""An imported decision's input key is this, and then its key in its source."""
+_NAMED_MONTHS = ("%d %B %Y", "%d %b %Y", "%B %d %Y", "%b %d %Y", "%B %Y", "%b %Y", "%Y %b %d")
 
 
 class ImportProblem(Struct, frozen=True):
@@ -50,14 +53,56 @@ class WrittenDecision(Struct, kw_only=True):
             f"{self.name}.{sha256((self.variant or self.question).encode(errors='replace')).hexdigest()[:6]}"
         )
 
+    @property
+    def signs(self) -> list[str]:
+        return _signs(self.key, self.question, self.answer)
+
     def problem(self, detail: str) -> ImportProblem:
         return ImportProblem(self.path, self.line, detail)
 
 
+def signs_of(entry: Entry) -> list[str]:
+    """The signs that a decision had in its source, if it was imported."""
+    if not entry.input_key.startswith(KEY_PREFIX):
+        return []
+    answer = entry.final_answer or next(iter(entry.options), None)
+    return _signs(entry.input_key.removeprefix(KEY_PREFIX), entry.question, answer)
+
+
+def _signs(key: str, question: str, answer: str | None) -> list[str]:
+    """The values by which an imported decision is known again. Sharing any one makes two the same.
+
+    An ADR may be renamed, retitled or edited. It is the same if two of its number, title and answer are.
+    """
+    if not key.startswith("adr-"):
+        return [key]
+    number, answer = number_in(key.removeprefix("adr-")), " ".join((answer or "").split())
+    facts = [
+        f"{name} {value}"
+        for name, value in (("number", number), ("title", question), ("answer", answer))
+        if value
+    ]
+    return [key, *(sha256(ascii(pair).encode()).hexdigest()[:16] for pair in combinations(facts, 2))]
+
+
 def number_in(stem: str) -> int | None:
-    """The number that a record's file name starts with."""
-    found = re.match(r"(?i)(?:adr[-_]?)?(\d{1,12})", stem)
+    """A record's number in its file's name, as in `0007-queue`, `adr7` or `ODH-ADR-Operator-0007`."""
+    found = re.match(r"(?i)(?:(?:[a-z]+[-_])?adr[-_ ]?(?:[a-z]+[-_])?)?(\d{1,12})", stem)
     return int(found[1]) if found else None
+
+
+def is_undecided(answer: str) -> bool:
+    """Whether an answer is blank, or only says that one is still to come."""
+    to_come = r"(?:tbd|tbc|todo|pending|deferred|undecided|to be de(?:cid|termin)ed)(?:\W*$|[*_]* [-\u2014(])"
+    return re.match(rf"(?i)\W*(?:needs clarification|{to_come}|$)", answer) is not None
+
+
+def time_in(text: str) -> datetime | None:
+    """The text as a time, or else the first date in it."""
+    dates = r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d?\w{0,2} [A-Z][a-z]+,? \d{4}"
+    dates += r"|[A-Z][a-z]+\.? \d\d?\w{0,2},? \d{4}"
+    text = re.sub(r"(\d{4})[年년] ?(\d\d?)[月월] ?(\d\d?)[日일]", r"\1-\2-\3", text[:500])
+    return next(filter(None, map(parse_time, [text, *re.findall(dates, text)[:1]])), None)
 
 
 def parse_time(written: str) -> datetime | None:
@@ -68,6 +113,8 @@ def parse_time(written: str) -> datetime | None:
     if parts := re.match(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?:[ T](\d\d?):(\d\d)(?::(\d\d))?)?(?!\d)", text):
         return _time("%Y %m %d %H %M %S", " ".join(parts.groups("0")))
     if parts := re.fullmatch(r"(\d\d?)[-/.](\d\d?)[-/.](\d{4})", text):
+        if "." in text:  # Nobody who writes dots puts the month first.
+            return _time("%d %m %Y", " ".join(parts.groups()))
         readings = {_time(form, " ".join(parts.groups())) for form in ("%d %m %Y", "%m %d %Y")} - {None}
         return readings.pop() if len(readings) == 1 else None
     spelled = " ".join(re.sub(r"(?<=\d)(?:st|nd|rd|th)\b|[,.-]", " ", text).split())

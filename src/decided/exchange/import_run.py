@@ -3,12 +3,10 @@
 from decided.core import transitions
 from decided.core.details import NO_DETAILS, Details, Settled
 from decided.core.fold import Record
-from decided.core.model import IMPORTED, RECORDED, SUPERSEDES, Entry, Flow, Outcome, Status
+from decided.core.model import RECORDED, SUPERSEDES, Entry, Flow, Outcome, Status
 from decided.core.text import one_line
-from decided.documents.written import ImportProblem, WrittenDecision, number_in
+from decided.documents.written import KEY_PREFIX, ImportProblem, WrittenDecision, number_in, signs_of
 from decided.ledger.draft import Draft, mint_id
-
-KEY_PREFIX = IMPORTED.removeprefix(RECORDED)
 
 
 class ImportRun:
@@ -46,10 +44,17 @@ class ImportRun:
         for key, decision_id in self._ids.items():
             for name in _names(key.rpartition(".")[0]) if key not in keys else ():
                 self._earlier_imports.setdefault(name, []).append(decision_id)
+        self._unclaimed = {
+            sign: decision_id
+            for key, decision_id in self._ids.items()
+            if key not in keys
+            for sign in signs_of(self._ledger[decision_id].entry)
+        }
+        """The same ids by their signs, for finding a record that has been renamed since."""
         self._replaced: dict[str, WrittenDecision] = {}
 
     def take(self, item: WrittenDecision) -> None:
-        known = self._ids.get(item.key)
+        known = self._ids.get(item.key) or self._before_its_renaming(item)
         before = self._get(known) if known else None
         # A proposal supersedes nothing until it is accepted.
         older = self._superseded_ids(item) if item.status is Status.RESOLVED else []
@@ -70,6 +75,10 @@ class ImportRun:
         else:
             (self.updated if before else self.imported).append(entry.decision_id)
         self._ids[item.key], self._records[entry.decision_id] = entry.decision_id, after
+
+    def _before_its_renaming(self, item: WrittenDecision) -> str | None:
+        ids = (self._unclaimed[sign] for sign in item.signs if sign in self._unclaimed)
+        return next((each for each in ids if each not in self._records), None)
 
     def _updated(self, record: Record, item: WrittenDecision) -> Record:
         """The record with its source's present state. If it cannot take that, a problem is reported."""

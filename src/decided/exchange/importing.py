@@ -1,4 +1,4 @@
-"""`import`: other tools' decisions into the ledger, in one commit."""
+"""`import`: other tools' decisions into the ledger, in one commit for each mission."""
 
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
@@ -9,13 +9,13 @@ from decided.core import inputs, limits
 from decided.core.caller import Notify
 from decided.core.errors import DecisionError
 from decided.core.model import DEFAULT_ACTOR, Flow, Status
-from decided.documents.written import ImportProblem, WrittenDecision
+from decided.documents.written import ImportProblem, WrittenDecision, signs_of
 from decided.exchange import sources
-from decided.exchange.import_run import KEY_PREFIX, ImportRun
+from decided.exchange.import_run import ImportRun
 from decided.exchange.replies import ImportReply
 from decided.ledger.draft import drafting
-from decided.ledger.mission import GENERAL
-from decided.ledger.missions import mission_to_write_in
+from decided.ledger.mission import GENERAL, Mission
+from decided.ledger.missions import mission_to_write_in, with_id
 from decided.ledger.project import Project
 from decided.ledger.walk import Walk
 from decided.system import files
@@ -37,8 +37,8 @@ def import_decisions(
     Args:
         root: The repository's root. None finds it as the command line does.
         path: The file or the folder.
-        mission: The mission to write in. None takes that of an earlier import, or else as `record_decision`
-            does.
+        mission: The mission to write in. None takes that of an earlier import, or the one that a file is in,
+            or else the one that `record_decision` would.
         origin_flow: The flow to file them under.
         actor: Who makes this call.
         dry_run: Check everything and write nothing.
@@ -48,29 +48,30 @@ def import_decisions(
     files.check_named(project.root, Path(path))
     items, problems = sources.read(Path(path))
     foreign = _without_own_exports(project, items)
-    mission = _mission_of_earlier_import(project, foreign) if mission is None else mission
-    target = mission_to_write_in(project, mission, lambda: GENERAL, dry_run=dry_run, notify=notify)
-    with drafting(target, dry_run=dry_run) as draft:
-        ordered = _superseded_first(foreign, problems)
-        run = ImportRun(draft, flow, actor, ordered, problems)
-        for item in ordered:
-            try:
-                run.take(_checked(project, item, problems))
-            except DecisionError as error:
-                if "field" not in error.details:
-                    raise
-                cause = error.message.partition(". ")[0]  # The rest is advice on arguments, not on files.
-                problems.append(item.problem(f"Not imported: {cause}."))
-        run.finish()
+    imported, updated, slugs, unchanged = [], [], [], len(items) - len(foreign)
+    for home, group in ({None: foreign} if mission is not None else _by_mission(project, foreign)).items():
+        if home:
+            target = with_id(project, home, dry_run=dry_run, notify=notify)
+        else:
+            target = mission_to_write_in(project, mission, lambda: GENERAL, dry_run=dry_run, notify=notify)
+        with drafting(target, dry_run=dry_run) as draft:
+            ordered = _superseded_first(group, problems)
+            run = ImportRun(draft, flow, actor, ordered, problems)
+            _take_all(project, run, ordered, problems)
+        imported += run.imported
+        updated += run.updated
+        unchanged += run.unchanged
+        slugs.append(target.slug)
     problems.sort(key=lambda problem: (problem.path, problem.line))
     return ImportReply(
         dry_run=dry_run,
-        mission_slug=target.slug,
-        imported=len(run.imported),
-        updated=len(run.updated),
-        unchanged=run.unchanged + len(items) - len(foreign),
-        decision_ids=[] if dry_run else run.imported + run.updated,
+        mission_slug=slugs[0],
+        imported=len(imported),
+        updated=len(updated),
+        unchanged=unchanged,
+        decision_ids=[] if dry_run else imported + updated,
         problems=problems,
+        missions=list(dict.fromkeys(slugs)),
     )
 
 
@@ -82,15 +83,51 @@ def _without_own_exports(project: Project, items: list[WrittenDecision]) -> list
     return [item for item in items if item.decision_id not in here]
 
 
-def _mission_of_earlier_import(project: Project, items: list[WrittenDecision]) -> str | None:
-    """A repeated import goes into the same mission, even if the branch now names another."""
-    keys = {KEY_PREFIX + item.key for item in items}
-    walk = Walk(project.missions(), lambda ledger: any(r.entry.input_key in keys for r in ledger.records()))
-    return next((mission.handle for mission in walk.found()), None)
+def _by_mission(
+    project: Project, items: list[WrittenDecision]
+) -> dict[Mission | None, list[WrittenDecision]]:
+    """Where each decision goes: where an earlier import put it, or else into the mission that its file is in.
+
+    None stands for the mission that `record` would write in.
+    """
+    groups: dict[Mission | None, list[WrittenDecision]] = {}
+    missions = {mission.folder: mission for mission in project.missions()}
+    for item in items:
+        above = Path(item.path).resolve().parents
+        groups.setdefault(next((missions[each] for each in above if each in missions), None), []).append(item)
+    wanted = {sign for item in items for sign in item.signs}
+    walk = Walk(
+        missions.values(),
+        lambda ledger: wanted & {sign for r in ledger.records() for sign in signs_of(r.entry)},
+    )
+    earlier = walk.found()
+    homes: dict[Mission | None, list[WrittenDecision]] = {}
+    for own, group in groups.items():
+        signs = {sign for item in group for sign in item.signs}
+        homes.setdefault(next((each for each, had in earlier.items() if had & signs), own), []).extend(group)
+    return homes or {None: []}
+
+
+def _take_all(
+    project: Project, run: ImportRun, items: list[WrittenDecision], problems: list[ImportProblem]
+) -> None:
+    for item in items:
+        try:
+            run.take(_checked(project, item, problems))
+        except DecisionError as error:
+            if "field" not in error.details:
+                raise
+            cause = error.message.partition(". ")[0]  # The rest is advice on arguments, not on files.
+            problems.append(item.problem(f"Not imported: {cause}."))
+    run.finish()
 
 
 def _checked(project: Project, item: WrittenDecision, problems: list[ImportProblem]) -> WrittenDecision:
     inputs.key("its name", item.key)
+    for part in ("answer", "rationale"):
+        if len(data := (getattr(item, part) or "").encode(errors="replace")) > limits.TEXT_BYTES:
+            item = replace(item, **{part: data[: limits.TEXT_BYTES - 3].decode(errors="ignore") + "…"})
+            problems.append(item.problem(f"Its {part} is cut to the limit of {limits.TEXT_BYTES >> 10} KiB."))
     inputs.text("its question", item.question)
     (inputs.text if item.status is Status.RESOLVED else inputs.optional_text)("its answer", item.answer)
     inputs.optional_text("its rationale", item.rationale)

@@ -1,12 +1,15 @@
 """What `import` and `export` return. The attributes are the keys of the JSON replies."""
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from decided.documents.written import ImportProblem
 
 
 class ImportReply(Struct, frozen=True):
-    """The reply of `import`. `updated` counts decisions that were open here and are closed in the source."""
+    """The reply of `import`. `updated` counts decisions that were open here and are closed in the source.
+
+    `missions` are all that it wrote in, and `mission_slug` is the first of them.
+    """
 
     dry_run: bool
     mission_slug: str
@@ -15,6 +18,7 @@ class ImportReply(Struct, frozen=True):
     unchanged: int
     decision_ids: list[str]
     problems: list[ImportProblem]
+    missions: list[str] = field(default_factory=list)
 
 
 class ExportReply(Struct, frozen=True):

@@ -10,6 +10,7 @@ from decided.capture import store as private
 from decided.core import ids, inputs, limits
 from decided.core.caller import Notify
 from decided.core.errors import DecisionError, ErrorCode
+from decided.core.limits import DEFAULT_LEADS
 from decided.core.text import one_line
 from decided.core.times import period
 from decided.features import store
@@ -105,6 +106,7 @@ def why(
     mission: str | None = None,
     *,
     limit: int | None = search.DEFAULT_LIMIT,
+    leads: int = DEFAULT_LEADS,
     notify: Notify | None = None,
 ) -> Reasons:
     """Find the current decisions about a file or a folder, and the feature that changed it most.
@@ -114,15 +116,16 @@ def why(
         path: A file or a folder, relative to the root. It need not exist.
         mission: Only this mission, by its name, number or id. None means all.
         limit: The most to return. None means all.
+        leads: How many leads to give: decisions, also in documents, whose text names the path.
         notify: Called with each message for the user, such as progress or a warning.
     """
-    found, feature = search.why(root, path, mission, limit=limit, notify=notify), None
+    found, feature = search.why(root, path, mission, limit=limit, leads=leads, notify=notify), None
     try:
         feature = _feature_of(find_root(root), path)
     except DecisionError as error:  # The decisions do not depend on the feature log.
         if notify:
             notify(error.message)
-    return Reasons(found.count, found.total, found.decisions, feature)
+    return Reasons(found.count, found.total, found.decisions, feature, leads=found.leads)
 
 
 def is_built(root: StrPath | None) -> bool:

@@ -28,7 +28,7 @@ def about_files(root: Path, event: Event) -> str:
             break
         if (
             not _told_mark(event, path).exists()
-            and (found := why(root, path, limit=12)).count
+            and (found := why(root, path, limit=12, leads=0)).count
             and _claim(event, path)
         ):
             shown = quoting.fitting(map(quoting.line, found.decisions), _ROOM_FOR_FILES)

@@ -4,9 +4,10 @@ from collections.abc import Iterable
 
 from decided.capture import projects
 from decided.core import inputs
+from decided.core.caller import Notify
 from decided.harnesses import registry
 from decided.harnesses.harness import Harness
-from decided.install import merge_setup, settings_setup, skills, wiring
+from decided.install import merge_setup, semantic_setup, settings_setup, skills, wiring
 from decided.install.plan import Plan
 from decided.install.replies import InitReply
 from decided.ledger.project import Project
@@ -19,8 +20,10 @@ def init(
     *,
     agent: str | Iterable[str] | None = None,
     capture: bool = False,
+    semantic: bool = False,
     uninstall: bool = False,
     dry_run: bool = False,
+    notify: Notify | None = None,
 ) -> InitReply:
     """Set up merging in git, and the skills, hooks and MCP server of coding agents.
 
@@ -31,12 +34,19 @@ def init(
         root: The repository's root. None finds it as the command line does.
         agent: The coding agents to set up, by name, or `all`. None upgrades those already set up.
         capture: Also register the project, and add the hooks that capture its conversations.
+        semantic: Also download the model that finds leads by meaning. This needs the extra `semantic`.
         uninstall: Remove the files of those agents, or of all. The set-up for merging goes with the last.
         dry_run: Check everything and write nothing.
+        notify: Called with each message for the user, such as progress or a warning.
     """
     named = _agents(agent)
     project = Project(root)
     plan = Plan(project.root)
+    downloads = Plan(project.root)  # These can take minutes, and need no lock.
+    if semantic and not uninstall:
+        semantic_setup.install(downloads, project, notify)
+        if not dry_run:
+            downloads.carry_out()
     with locked(project.root, project.root):
         present = skills.installed(plan)
         if uninstall:
@@ -59,7 +69,8 @@ def init(
                 )
         if not dry_run:
             plan.carry_out()
-    return InitReply(dry_run, bool(plan.changes), plan.changes, plan.left_alone)
+    changes = [*plan.changes, *downloads.changes]
+    return InitReply(dry_run, bool(changes), changes, plan.left_alone)
 
 
 def _agents(written: str | Iterable[str] | None) -> list[Harness]:

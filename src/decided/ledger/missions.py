@@ -66,10 +66,15 @@ def mission_to_write_in(
         handle = project.implied_handle() or fallback()
     if handle != GENERAL:
         return project.mission(handle)
-    mission = project.named(GENERAL) or project.at(project.new_folder(GENERAL))
+    general = project.named(GENERAL) or project.at(project.new_folder(GENERAL))
+    return with_id(project, general, dry_run=dry_run, notify=notify)
+
+
+def with_id(project: Project, mission: Mission, *, dry_run: bool, notify: Notify | None) -> Mission:
+    """The mission, ready to be written in: it is given an id if it has none. A dry run only pretends."""
     if mission.mission_id is not None:
         return mission
-    project.refuse_missing_mission(GENERAL)
+    project.refuse_missing_mission(mission.handle)
     if dry_run:
         mission.meta = MissionMeta(GENERAL_ID)
         return mission

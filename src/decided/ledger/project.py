@@ -74,7 +74,7 @@ class Project:
         parent = next((each for each in self.parents if each in path.parents), None)
         if parent is None:
             return Mission(self.root, path)
-        return self._mission_containing(path) or self._mission(
+        return self.mission_containing(path) or self._mission(
             parent, parent / path.relative_to(parent).parts[0]
         )
 
@@ -88,7 +88,7 @@ class Project:
         # In one of Spec Kitty's worktrees, the mission's folder is at the same place as in the root.
         inside = re.sub(r"^\.worktrees/[^/]+/", "", files.relative(self.root, here))
         try:
-            mission = self._mission_containing(self.root / inside) or self._spec_kit_feature()
+            mission = self.mission_containing(self.root / inside) or self._spec_kit_feature()
         except DecisionError:  # Spec Kit's file is damaged. Only the branch can stand in for it.
             if (mission := self._of_branch(here)) is None:
                 raise
@@ -187,7 +187,7 @@ class Project:
         )
         return Mission(self.root, folder, handle=handle, loose=loose)
 
-    def _mission_containing(self, folder: Path) -> Mission | None:
+    def mission_containing(self, folder: Path) -> Mission | None:
         """The innermost mission that holds a folder."""
         if any(parent in folder.parents for parent in self.parents):
             for each in (folder, *folder.parents):
@@ -203,7 +203,7 @@ class Project:
             named = files.parse_json(self.root, path, data, _SpecKitFeature, way_out).feature_directory
         if not named or not named.isprintable():
             return None
-        return self._mission_containing(Path(os.path.normpath(self.root / named.replace("\\", "/"))))
+        return self.mission_containing(Path(os.path.normpath(self.root / named.replace("\\", "/"))))
 
     def _of_branch(self, here: Path) -> Mission | None:
         branch = git.branch(here)

@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import Struct, field
 
-from decided.core.decision import Decision
+from decided.core.decision import Decision, Lead
 from decided.core.model import Status
 
 
@@ -27,7 +27,7 @@ class Recovery(Struct, frozen=True):
 
 
 class OpenReply(Struct, frozen=True, omit_defaults=True):
-    """The reply of `open`. `marker` and `precedents` are there only when the call asked for them."""
+    """The reply of `open`. `marker`, `precedents` and `leads` are there only when the call asked for them."""
 
     contract: Literal["decision_open_v2"]
     decision_id: str
@@ -38,6 +38,7 @@ class OpenReply(Struct, frozen=True, omit_defaults=True):
     recovery: Recovery
     marker: str | None = None
     precedents: list[Decision] | None = None
+    leads: list[Lead] | None = None
 
 
 class CloseReply(Struct, frozen=True, omit_defaults=True):
@@ -60,10 +61,14 @@ class OutdatedLine(Struct, frozen=True):
 
 
 class DeclaredDecision(Decision, frozen=True):
-    """The reply of `record` and `supersede`. Only `supersede` finds `outdated_lines`."""
+    """The reply of `record` and `supersede`. Only `supersede` finds `outdated_lines`.
+
+    `similar` holds the current decisions that look like a recorded one.
+    """
 
     idempotent: bool
     outdated_lines: list[OutdatedLine] = field(default_factory=list)
+    similar: list[Lead] = field(default_factory=list)
 
 
 class MissionInfo(Struct, frozen=True):

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import msgspec
 from msgspec import Meta, Struct
@@ -15,6 +15,8 @@ from decided.core.text import one_line
 from decided.settings import parse_toml
 from decided.system import files
 from decided.system.user_folders import config_folder
+
+DEFAULT_SEMANTIC_MODEL = "Xenova/all-MiniLM-L6-v2"
 
 
 class ModelSettings(Struct, frozen=True):
@@ -31,14 +33,7 @@ def path() -> Path:
 
 def load(agents: Iterable[str]) -> ModelSettings:
     """The table `[model]`, overridden by the variables `DECIDED_MODEL_<KEY>`. `agents` may be back ends."""
-    try:
-        data = files.read(path().parent, path().resolve(), limits.SETTINGS_BYTES)
-    except DecisionError as error:
-        raise _bad(f"{error.details['cause']}.") from None
-    table = {name.lower(): value for name, value in parse_toml(data or b"", _bad).items()}
-    values = table.get("model", {})
-    if not isinstance(values, dict) or table.keys() - {"model"}:
-        raise _bad("its settings belong under a line [model].")
+    values = _table("model")
     known = ModelSettings.__struct_fields__
     values = {inputs.known_name("key", key, known, _bad): value for key, value in values.items()}
     values |= {key: value for key in known if (value := os.environ.get(f"DECIDED_MODEL_{key.upper()}"))}
@@ -55,6 +50,30 @@ def load(agents: Iterable[str]) -> ModelSettings:
     if settings.backend == "url" and not re.match(r"https?://", settings.url or ""):
         raise _bad('url must be an address such as "http://127.0.0.1:8080/v1".')
     return settings
+
+
+def semantic_model() -> str:
+    """`DECIDED_SEMANTIC_MODEL`, or else `model` in the table `[semantic]`, or else the default."""
+    values = {
+        inputs.known_name("key", key, ["model"], _bad): value for key, value in _table("semantic").items()
+    }
+    name = os.environ.get("DECIDED_SEMANTIC_MODEL") or values.get("model", DEFAULT_SEMANTIC_MODEL)
+    if not isinstance(name, str) or not (
+        os.path.isabs(os.path.expanduser(name)) or re.fullmatch(r"none|\w[\w.-]*/[\w.-]+", name)
+    ):
+        raise _bad(f"the semantic model is a name such as {DEFAULT_SEMANTIC_MODEL}, a full path, or none.")
+    return name
+
+
+def _table(name: str) -> dict[str, Any]:
+    try:
+        data = files.read(path().parent, path().resolve(), limits.SETTINGS_BYTES)
+    except DecisionError as error:
+        raise _bad(f"{error.details['cause']}.") from None
+    tables = {each.lower(): value for each, value in parse_toml(data, _bad).items()} if data else {}
+    if not all(each in ("model", "semantic") and isinstance(value, dict) for each, value in tables.items()):
+        raise _bad("its settings belong under a line [model] or [semantic].")
+    return dict(tables.get(name, {}))
 
 
 def _bad(cause: str, **details: object) -> DecisionError:

@@ -4,6 +4,7 @@ from typing import Annotated, Any
 
 from msgspec import Meta, Struct, defstruct, field
 
+from decided.core import limits
 from decided.core.details import Decider
 from decided.core.model import Flow
 from decided.features.replies import FeatureStatus
@@ -14,6 +15,9 @@ _Id = Annotated[str, Meta(description="The decision's id, or 6 or more character
 
 
 _Day = Annotated[str, Meta(description="YYYY-MM-DD")]
+_Leads = Annotated[
+    int, Meta(ge=0, le=limits.LIST_ITEMS, description="How many to give that are near but no sure hit.")
+]
 _When = Annotated[str, Meta(description="A date, a time, or an age such as 7d.")]
 
 
@@ -44,7 +48,8 @@ class OpenArguments(_Write, kw_only=True):
         None
     )
     due: _Day | None = None
-    precedents: Annotated[bool, Meta(description="Also give decisions that may answer it already.")] = False
+    precedents: Annotated[bool, Meta(description="Also give the nearest earlier decisions.")] = False
+    leads: _Leads = limits.DEFAULT_LEADS
 
 
 class CloseArguments(_Write, kw_only=True):
@@ -113,6 +118,7 @@ class ListArguments(_Filtered, kw_only=True):  # type: ignore[misc, valid-type, 
 
 class SearchArguments(ListArguments, kw_only=True):  # type: ignore[call-arg]
     words: str
+    leads: _Leads = limits.DEFAULT_LEADS
 
 
 class ShowArguments(_InMission, kw_only=True):
@@ -122,14 +128,17 @@ class ShowArguments(_InMission, kw_only=True):
 class WhyArguments(_InMission, kw_only=True):
     path: str
     limit: int = 20
+    leads: _Leads = limits.DEFAULT_LEADS
 
 
 class PrecedentArguments(_InMission, kw_only=True):
     question: str
     limit: int = precedent.DEFAULT_LIMIT
+    leads: _Leads = limits.DEFAULT_LEADS
 
 
 class RecallArguments(_InMission, kw_only=True):
+    task: Annotated[str, Meta(description="What you are about to do.")] | None = None
     files: list[str] = []
 
 

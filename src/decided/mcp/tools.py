@@ -20,7 +20,7 @@ from decided.ledger.repair.run import repair
 from decided.ledger.replies import CloseReply, DeclaredDecision, NewMission, OpenReply, RepairReply
 from decided.mcp import arguments
 from decided.recall.briefing import recall_briefing
-from decided.recall.precedent import precedent, with_precedents
+from decided.recall.precedent import precedent, with_precedents, with_similar
 from decided.recall.queries import list_decisions, show_decision
 from decided.recall.replies import Briefing, DecisionList, Matches, ShownDecision
 from decided.recall.search import search
@@ -34,9 +34,13 @@ class Tool(NamedTuple):
     description: str
 
 
-def _open(root: Path, *, precedents: bool, **given: Any) -> OpenReply:
+def _open(root: Path, *, precedents: bool, leads: int, **given: Any) -> OpenReply:
     opened = open_decision(root, **given)
-    return with_precedents(root, opened, given["question"]) if precedents else opened
+    return with_precedents(root, opened, given["question"], leads=leads) if precedents else opened
+
+
+def _record(root: Path, **given: Any) -> DeclaredDecision:
+    return with_similar(root, record_decision(root, **given))
 
 
 TOOLS = {
@@ -69,7 +73,7 @@ TOOLS = {
         "Close an open question that needs no answer.",
     ),
     "record": Tool(
-        record_decision,
+        _record,
         arguments.RecordArguments,
         DeclaredDecision,
         "adds",
@@ -121,7 +125,7 @@ TOOLS = {
         arguments.PrecedentArguments,
         Matches,
         "reads",
-        "Decisions that already answer a question. Ask before asking the user.",
+        "The decisions and leads nearest to a question. Read them before asking the user.",
     ),
     "recall": Tool(
         recall_briefing,

@@ -1,8 +1,10 @@
 """`recall`: what a new conversation should know, in a bounded number of bytes."""
 
+import json
 import sqlite3
 from collections.abc import Iterable
 from contextlib import suppress
+from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
 from decided.core import inputs, limits
@@ -10,15 +12,21 @@ from decided.core.caller import Notify
 from decided.core.decision import Decision
 from decided.core.errors import DecisionError
 from decided.core.model import Status
+from decided.core.text import counted
+from decided.core.times import stamp
 from decided.ledger.mission import GENERAL, Mission
 from decided.ledger.project import Project
-from decided.recall import cache, quoting, rules
-from decided.recall.paths import concerning
+from decided.recall import cache, precedent, quoting, rules
+from decided.recall.leads import Finder
+from decided.recall.paths import concerning, with_ancestors
+from decided.recall.ranking import Scope
 from decided.recall.replies import Briefing
 from decided.system import git
 from decided.system.root import StrPath, root_relative
 
-_MOST_LINES, _MOST_FILES = 60, 100
+_MOST_LINES, _MOST_FILES, _LEADS_OF_A_TASK = 60, 100, 8
+_DORMANT_DAYS = 30
+_REVERSAL = "reversal AND current AND NOT waiting"
 _IN_FORCE = "current AND NOT waiting AND status = 'resolved'"
 _HEAD = f"# Decisions in this repository\n{quoting.DATA_NOTICE}"
 _FOOT = (
@@ -38,6 +46,7 @@ def recall_briefing(
     mission: str | None = None,
     *,
     files: Iterable[StrPath] | None = (),
+    task: str | None = None,
     notify: Notify | None = None,
 ) -> Briefing:
     """Write the briefing for a new conversation: at most 8,000 bytes, and empty if there is nothing to tell.
@@ -46,14 +55,23 @@ def recall_briefing(
         root: The repository's root. None finds it as the command line does.
         mission: The mission to put first. None takes the one that the environment, the folder or the branch
             names.
-        files: Files whose decisions to put first, beside those that git shows as changed.
+        files: Files whose decisions to put first, beside those that this branch has changed.
+        task: What is about to be done, in any words. Adds the decisions and leads that are nearest to it.
         notify: Called with each message for the user, such as progress or a warning.
     """
     project = Project(root)
     named = [root_relative(project.root, path) for path in inputs.items("files", files)]
     focus = project.mission(mission) if mission is not None else _implied(project)
-    changing = [*named, *_changed(project)][:_MOST_FILES]
-    sections = cache.query(project, lambda db: _sections(db, project, focus, changing), notify)
+    changing, task = [*named, *_changed(project)], inputs.optional_text("task", task)
+    finder = Finder(project, _LEADS_OF_A_TASK if task else 0, notify)
+
+    def ask(db: sqlite3.Connection) -> list[_Section]:
+        writer = _Writer(db, focus)
+        own = [*writer.of_mission(), writer.of_files(changing)]
+        of_task = writer.of_task(task, finder) if task else []
+        return [*own, *of_task, *writer.of_the_rest(project.named(GENERAL), changing)]
+
+    sections = cache.query(project, ask, notify, prepare=finder.prepare)
     confirmed = [f"- {quoting.quote(rule, 400)}" for rule in rules.confirmed(project, notify)]
     sections.append(_Section("Confirmed rules", confirmed, len(confirmed)))
     slug = focus.slug if focus else None
@@ -71,54 +89,99 @@ def _implied(project: Project) -> Mission | None:
 
 
 def _changed(project: Project) -> list[str]:
+    """The paths that this branch has changed, those that are not yet committed first."""
+    paths = []
     with suppress(git.GitError, OSError):
-        return git.uncommitted(project.root, leaving_out=project.settings.mission_folders)
-    return []
+        paths += git.uncommitted(project.root, leaving_out=project.settings.mission_folders)
+        paths += git.changed_on_branch(project.root)
+    return list(dict.fromkeys(paths))
 
 
-def _sections(
-    db: sqlite3.Connection, project: Project, focus: Mission | None, changing: list[str]
-) -> list[_Section]:
-    told: set[str] = set()
+class _Writer:
+    """Makes a briefing's sections. A decision is told only in the first that has it."""
 
-    def section(title: str, total: int, decisions: list[Decision]) -> _Section:
-        fresh = {d.decision_id: d for d in decisions if d.decision_id not in told}
-        told.update(fresh)
-        lines = [
-            quoting.line(d, with_mission=not focus or d.mission_slug != focus.slug) for d in fresh.values()
+    def __init__(self, db: sqlite3.Connection, focus: Mission | None) -> None:
+        self._db, self._focus = db, focus
+        self._told: set[str] = set()
+        # A reversal is told as one, wherever else it would belong.
+        self._reversals = self._where("Latest reversals: each replaces an earlier answer", _REVERSAL, most=5)
+
+    def of_mission(self) -> list[_Section]:
+        if self._focus is None:
+            return []
+        path, name = self._focus.path, quoting.quote(self._focus.slug, 60)
+        return [
+            self._where("Waiting for an answer in this mission", "waiting AND mission = ?", path),
+            self._where(f"In force in the mission {name}", f"mission = ? AND {_IN_FORCE}", path),
         ]
+
+    def of_files(self, changing: list[str]) -> _Section:
+        numbers = concerning(self._db, changing[:_MOST_FILES])
+        in_force = [d for d in cache.fetch(self._db, numbers[:_MOST_LINES]) if d.state == Status.RESOLVED]
+        return self._section(
+            "In force for the files being changed", len(in_force) + len(numbers[_MOST_LINES:]), in_force
+        )
+
+    def of_task(self, task: str, finder: Finder) -> list[_Section]:
+        found = precedent.nearest(self._db, task, Scope.of_mission(None), precedent.DEFAULT_LIMIT, finder)
+        matches = self._section("In force, and close to the task's words", found.count, found.decisions)
+        leads = [lead for lead in found.leads if lead.decision_id not in self._told]
+        self._told.update(lead.decision_id for lead in leads if lead.decision_id)
+        lines = list(map(quoting.lead_line, leads))
+        return [matches, _Section("Leads for the task: near it, but no sure hit", lines, len(lines))]
+
+    def of_the_rest(self, general: Mission | None, changing: list[str]) -> list[_Section]:
+        general_path = general.path if general else ""
+        sections = [
+            self._waiting_elsewhere(general_path, changing),
+            self._where("In force by the charter", f"flow = 'charter' AND {_IN_FORCE}"),
+            self._where("In force for the whole project", f"mission = ? AND {_IN_FORCE}", general_path),
+        ]
+        if self._focus is None:
+            latest = cache.select(self._db, _IN_FORCE, limit=10)
+            sections.append(self._section("Decided lately", len(latest), latest))
+        return [*sections, self._reversals]
+
+    def _waiting_elsewhere(self, general: str, changing: list[str]) -> _Section:
+        """A mission is dormant if its ledger is old and this branch leaves it alone. It gets only a count.
+
+        The age is that of its decisions, since in a new clone every file is new.
+        """
+        since = stamp(datetime.now(UTC) - timedelta(days=_DORMANT_DAYS))
+        lately = self._db.execute(
+            "SELECT DISTINCT mission FROM decisions INDEXED BY by_change WHERE changed_at >= ?", [since]
+        )
+        active = {
+            general,
+            *(path for (path,) in lately),
+            *(each for path in changing for each in with_ancestors(path)),
+        }
+        own = self._focus.path if self._focus else ""
+        elsewhere = "waiting AND mission != ?"
+        live = "(disputed OR due IS NOT NULL OR mission IN (SELECT value FROM json_each(?)))"
+        title = "Waiting for an answer elsewhere" if self._focus else "Waiting for an answer"
+        values = own, json.dumps(list(active))
+        section = self._where(title, f"{elsewhere} AND {live}", *values, most=10)
+        questions, missions = self._db.execute(
+            f"SELECT count(*), count(DISTINCT mission) FROM decisions WHERE {elsewhere} AND NOT {live}",
+            values,
+        ).fetchone()
+        if not questions:
+            return section
+        dormant = f"{counted(questions, 'question')} in {counted(missions, 'dormant mission')}"
+        line = f"- {dormant}: `decided list --status open --status deferred`"
+        return _Section(title, [line, *section.lines], section.total + 1)
+
+    def _where(self, title: str, condition: str, *values: object, most: int = _MOST_LINES) -> _Section:
+        total = self._db.execute(f"SELECT count(*) FROM decisions WHERE {condition}", values).fetchone()[0]
+        return self._section(title, total, cache.select(self._db, condition, *values, limit=most))
+
+    def _section(self, title: str, total: int, decisions: list[Decision]) -> _Section:
+        fresh = {d.decision_id: d for d in decisions if d.decision_id not in self._told}
+        self._told.update(fresh)
+        own = self._focus.slug if self._focus else None
+        lines = [quoting.line(d, with_mission=d.mission_slug != own) for d in fresh.values()]
         return _Section(title, lines, total - len({d.decision_id for d in decisions}) + len(fresh))
-
-    def chosen(title: str, condition: str, *values: object, most: int = _MOST_LINES) -> _Section:
-        total = db.execute(f"SELECT count(*) FROM decisions WHERE {condition}", values).fetchone()[0]
-        return section(title, total, cache.select(db, condition, *values, limit=most))
-
-    own, general = (mission.path if mission else "" for mission in (focus, project.named(GENERAL)))
-    waiting = [chosen("Waiting for an answer in this mission", "waiting AND mission = ?", own)]
-    waiting.append(
-        chosen("Waiting for an answer elsewhere" if focus else "Waiting for an answer", "waiting", most=10)
-    )
-    reversals = chosen(
-        "Latest reversals: each replaces an earlier answer", "reversal AND current AND NOT waiting", most=5
-    )
-    numbers = concerning(db, changing)
-    about_files = [d for d in cache.fetch(db, numbers[:_MOST_LINES]) if d.status is Status.RESOLVED]
-    in_force = [
-        section(
-            "In force for the files being changed", len(about_files) + len(numbers[_MOST_LINES:]), about_files
-        ),
-        chosen(
-            f"In force in the mission {quoting.quote(own.rpartition('/')[2], 60)}",
-            f"mission = ? AND {_IN_FORCE}",
-            own,
-        ),
-        chosen("In force by the charter", f"flow = 'charter' AND {_IN_FORCE}"),
-        chosen("In force for the whole project", f"mission = ? AND {_IN_FORCE}", general),
-    ]
-    if focus is None:
-        latest = cache.select(db, _IN_FORCE, limit=10)
-        in_force.append(section("Decided lately", len(latest), latest))
-    return [*waiting, *in_force, reversals]
 
 
 def _fit(sections: list[_Section], room: int) -> list[str]:

@@ -7,7 +7,7 @@ time. Where it cannot be stored, it is built in memory.
 import os
 import sqlite3
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing, suppress
 from hashlib import sha256
 from pathlib import Path
@@ -18,21 +18,20 @@ import msgspec
 from decided.core import ids, limits
 from decided.core.caller import Notify, ignore
 from decided.core.decision import Decision
-from decided.core.errors import DecisionError
-from decided.core.model import Status
 from decided.core.version import __version__
 from decided.ledger import stamps
-from decided.ledger.mission import Mission
+from decided.ledger.mission import DECISIONS
 from decided.ledger.project import Project
-from decided.recall import paths
-from decided.recall.words import indexed
+from decided.recall import indexing
 from decided.system.sqlite import require_full_text_search
 from decided.system.user_folders import cache_folder
 
 _Result = TypeVar("_Result")
-_LAYOUT = f"{__version__} 4"
+_LAYOUT = f"{__version__} 5"
 """Part of the file's name. Change the number with the schema or with how words are made."""
 _SECONDS_A_BATCH = 0.5
+_FILES_IN_A_HURRY = 400
+_Item = TypeVar("_Item")
 
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS missions (
@@ -50,7 +49,7 @@ CREATE INDEX IF NOT EXISTS by_change ON decisions (changed_at);
 CREATE INDEX IF NOT EXISTS waiting ON decisions (created_at) WHERE waiting;
 CREATE INDEX IF NOT EXISTS reversals ON decisions (created_at) WHERE reversal;
 CREATE INDEX IF NOT EXISTS charter ON decisions (created_at) WHERE flow = 'charter';
-CREATE TABLE IF NOT EXISTS documents (n INTEGER PRIMARY KEY, json BLOB);
+CREATE TABLE IF NOT EXISTS as_json (n INTEGER PRIMARY KEY, json BLOB);
 CREATE TABLE IF NOT EXISTS tags (n INTEGER, tag TEXT, PRIMARY KEY (n, tag)) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS people (
     n INTEGER, place INTEGER, name TEXT, folded TEXT, PRIMARY KEY (n, place)
@@ -58,9 +57,22 @@ CREATE TABLE IF NOT EXISTS people (
 CREATE TABLE IF NOT EXISTS files (n INTEGER, pattern TEXT, base TEXT, PRIMARY KEY (n, pattern)) WITHOUT ROWID;
 CREATE INDEX IF NOT EXISTS by_base ON files (base);
 CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5(
-    question, answer, rationale, options, tags, tokenize=ascii
+    question, answer, rationale, options, tags, about, tokenize=ascii
 );
-CREATE VIRTUAL TABLE IF NOT EXISTS stems USING fts5(asked, answered, tokenize='porter ascii');
+CREATE VIRTUAL TABLE IF NOT EXISTS stems USING fts5(asked, answered, about, tokenize='porter ascii');
+CREATE TABLE IF NOT EXISTS signs (n INTEGER, sign TEXT, PRIMARY KEY (n, sign)) WITHOUT ROWID;
+CREATE INDEX IF NOT EXISTS by_sign ON signs (sign);
+CREATE TABLE IF NOT EXISTS sources (path TEXT PRIMARY KEY, stamp INTEGER) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS tracked (stamp INTEGER, folders TEXT);
+CREATE TABLE IF NOT EXISTS written (
+    n INTEGER PRIMARY KEY, source TEXT, mission TEXT, exported_id TEXT, path TEXT, line INTEGER,
+    question TEXT, answer TEXT, reason TEXT
+);
+CREATE INDEX IF NOT EXISTS by_source ON written (source);
+CREATE TABLE IF NOT EXISTS embedded (
+    n INTEGER, model TEXT, digest BLOB, PRIMARY KEY (n, model)
+) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS vectors (digest BLOB PRIMARY KEY, vector BLOB);
 """
 
 
@@ -71,12 +83,15 @@ def query(
     *,
     only_latest: int | None = None,
     left_out: Notify | None = None,
+    prepare: Callable[[sqlite3.Connection], object] | None = None,
+    in_a_hurry: bool = False,
 ) -> _Result:
     """Run `ask` on an up-to-date cache.
 
     `notify` is told of progress, and of missions that cannot be read; `left_out`, if given, is told of those
     instead. With `only_latest`, only that many recently written missions are checked for changes, and the
-    caller must check the rest.
+    caller must check the rest. `prepare` may add to the cache before `ask` reads it. `in_a_hurry` leaves
+    unread whatever would take long to index, for a caller whose result is only a hint.
     """
     say = notify or ignore
 
@@ -88,7 +103,14 @@ def query(
                 db.executescript(
                     f"PRAGMA journal_mode = WAL; BEGIN IMMEDIATE; {_SCHEMA} PRAGMA user_version = 1; COMMIT"
                 )
-            _refresh(db, project, _stale(db, project, only_latest), say, left_out or say)
+            stale = _stale(db, project, only_latest)
+            if in_a_hurry:
+                stale = _quick_to_read(project, stale)
+            in_batches(
+                db, stale, lambda path: indexing.reread(db, project, path, left_out or say), say, "missions"
+            )
+            if prepare:
+                prepare(db)
             db.execute("BEGIN")
             return ask(db)
 
@@ -108,7 +130,7 @@ def query(
 
 
 def fetch(db: sqlite3.Connection, numbers: Iterable[int]) -> list[Decision]:
-    documents = (db.execute("SELECT json FROM documents WHERE n = ?", [n]).fetchone() for n in numbers)
+    documents = (db.execute("SELECT json FROM as_json WHERE n = ?", [n]).fetchone() for n in numbers)
     return [msgspec.json.decode(row[0] if row else b"", type=Decision) for row in documents]
 
 
@@ -118,13 +140,6 @@ def select(db: sqlite3.Connection, condition: str, *values: object, limit: int =
         f"SELECT n FROM decisions WHERE {condition} ORDER BY created_at DESC LIMIT ?", [*values, limit]
     )
     return fetch(db, [n for (n,) in rows])
-
-
-def is_reversal(decision: Decision, replaced: Decision | None) -> bool:
-    """Whether a supersession changed an answer, and did not just repeat it or replace a cancellation."""
-    if replaced is None or not replaced.final_answer:
-        return False
-    return decision.status is Status.RESOLVED and decision.final_answer != replaced.final_answer
 
 
 def with_id(db: sqlite3.Connection, part: str) -> list[Decision]:
@@ -152,83 +167,40 @@ def _stale(db: sqlite3.Connection, project: Project, only_latest: int | None) ->
             candidates += project.paths_nested_in(path)
     for path in known:
         db.execute("BEGIN IMMEDIATE")
-        _forget(db, path)
+        indexing.forget(db, path)
         db.execute("COMMIT")
     return stale
 
 
-def _refresh(
-    db: sqlite3.Connection, project: Project, stale: list[str], notify: Notify, left_out: Notify
+def _quick_to_read(project: Project, stale: list[str]) -> list[str]:
+    """As many of these missions as have few decisions' files between them."""
+    quick, room = [], _FILES_IN_A_HURRY
+    for path in stale[:_FILES_IN_A_HURRY]:
+        size = 2
+        with suppress(OSError):
+            size += len(os.listdir(project.root / path / DECISIONS))
+        if size <= room:
+            quick.append(path)
+            room -= size
+    return quick
+
+
+def in_batches(
+    db: sqlite3.Connection,
+    items: Sequence[_Item],
+    index: Callable[[_Item], object],
+    notify: Notify,
+    what: str,
 ) -> None:
-    done, started = 0, time.monotonic()
-    while done < len(stale):
-        # Short transactions let other calls in, and let a first indexing that is killed go on later.
+    """Index each item. Short transactions let other calls in, and let a run that is killed go on later."""
+    done, told_at = 0, time.monotonic()
+    while done < len(items):
         db.execute("BEGIN IMMEDIATE")
         deadline = time.monotonic() + _SECONDS_A_BATCH
-        while done < len(stale) and time.monotonic() < deadline:
-            _reread(db, project, stale[done], left_out)
+        while done < len(items) and time.monotonic() < deadline:
+            index(items[done])
             done += 1
         db.execute("COMMIT")
-        if time.monotonic() - started > 1:
-            notify(f"Indexed {done:,} of {len(stale):,} missions.")
-
-
-def _forget(db: sqlite3.Connection, path: str) -> None:
-    for table in ("documents", "tags", "people", "files", "words", "stems"):
-        column = "rowid" if table in ("words", "stems") else "n"
-        db.execute(
-            f"DELETE FROM {table} WHERE {column} IN (SELECT n FROM decisions WHERE mission = ?)", [path]
-        )
-    db.execute("DELETE FROM decisions WHERE mission = ?", [path])
-    db.execute("DELETE FROM missions WHERE path = ?", [path])
-
-
-def _reread(db: sqlite3.Connection, project: Project, path: str, notify: Notify) -> None:
-    from decided.ledger.store import Store  # Most queries find nothing to read.
-
-    _forget(db, path)
-    try:
-        mission = Mission(project.root, project.root / path)
-        mirror = str(folder) if (folder := mission.mirror_folder()) else None
-        stamp = stamps.of_mission(project.root, path, mirror, settled_only=True)
-        # A fresh mission reads meta.json again, so that nothing stored is older than its stamp.
-        ledger = Store(mission.reread()).ledger
-        decisions = {decision_id: ledger.decision(decision_id) for decision_id in ledger}
-    except DecisionError as error:
-        notify(f"Left out of the results. {error.message}")
-        return
-    for decision_id, decision in decisions.items():
-        reversal = is_reversal(decision, decisions.get(decision.supersedes or ""))
-        _insert(db, path, decision, reversal, ledger[decision_id].people)
-    db.execute(
-        "INSERT INTO missions VALUES (?, ?, ?, ?, ?)",
-        [path, stamp, mirror, stamps.last_written(mission), ledger.mission_id is not None],
-    )
-
-
-def _insert(db: sqlite3.Connection, mission: str, d: Decision, reversal: bool, people: list[str]) -> None:
-    current = d.superseded_by is None
-    waiting = d.disputed or (current and not d.status.final)
-    row = [mission, d.decision_id.upper(), d.created_at, d.resolved_at or d.created_at, d.status]
-    kinds = [d.origin_flow, d.decided_by, current, waiting, reversal, d.disputed, d.due]
-    n = db.execute(f"INSERT INTO decisions VALUES (NULL{', ?' * 12})", [*row, *kinds]).lastrowid
-    named = [(n, place, name, name.casefold()) for place, name in enumerate(people)]
-    db.executemany("INSERT INTO people VALUES (?, ?, ?, ?)", named)
-    db.execute("INSERT INTO documents VALUES (?, ?)", [n, msgspec.json.encode(d)])
-    db.executemany("INSERT OR IGNORE INTO tags VALUES (?, ?)", [(n, tag.casefold()) for tag in d.tags])
-    db.executemany("INSERT OR IGNORE INTO files VALUES (?, ?, ?)", [(n, f, paths.base(f)) for f in d.files])
-    answers = indexed(*([rival.final_answer for rival in d.rivals] or [d.final_answer]))
-    question, rationale, options, tags = (
-        indexed(d.question),
-        indexed(d.rationale),
-        indexed(*d.options),
-        indexed(*d.tags),
-    )
-    columns = "rowid, question, answer, rationale, options, tags"
-    db.execute(
-        f"INSERT INTO words ({columns}) VALUES (?, ?, ?, ?, ?, ?)",
-        [n, question, answers, rationale, options, tags],
-    )
-    if current and d.status is Status.RESOLVED:
-        asked, answered = f"{question} {indexed(d.input_key)} {tags}", f"{answers} {options} {rationale}"
-        db.execute("INSERT INTO stems (rowid, asked, answered) VALUES (?, ?, ?)", [n, asked, answered])
+        if time.monotonic() - told_at > 1:
+            told_at = time.monotonic()
+            notify(f"Indexed {done:,} of {len(items):,} {what}.")

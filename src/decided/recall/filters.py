@@ -90,6 +90,12 @@ class Filters:
         self._person = (inputs.optional_key("person", given.get("person")) or "").casefold()
         self._path = None if file is None else root_relative(root, file)
 
+    @property
+    def admits_documents(self) -> bool:
+        """Whether a decision in a document can pass. All that is known of one is that it is in force."""
+        others = self._flows, self._tags, self._since, self._until, self._disputed, self._by, self._person
+        return not (any(others) or self._path) and (not self._statuses or Status.RESOLVED in self._statuses)
+
     def passes(self, ledger: Ledger, record: Record) -> bool:
         entry, decision_id = record.entry, record.entry.decision_id
         return (

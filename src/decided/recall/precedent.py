@@ -1,31 +1,32 @@
-"""`precedent`: has this been answered already?
+"""`precedent`: the earlier decisions that are nearest to a question.
 
-SQLite stems the words and ranks candidates. A candidate counts only if it holds enough of the question,
-where a word weighs more the rarer it is in the ledger, and more in a question than in an answer.
+A decision is a plain match only if it holds enough of the question. There a word weighs more the rarer it is
+in the ledger, and more in a question than in an answer. Whatever else is near is a lead.
 """
 
 import math
-import re
 import sqlite3
-from itertools import pairwise
+from contextlib import suppress
 
 from msgspec.structs import replace
 
 from decided.core import inputs
 from decided.core.caller import Notify
+from decided.core.errors import DecisionError
+from decided.core.limits import DEFAULT_LEADS
 from decided.ledger.project import Project
-from decided.ledger.replies import OpenReply
-from decided.recall import cache
+from decided.ledger.replies import DeclaredDecision, OpenReply
+from decided.recall import cache, ranking
+from decided.recall.in_documents import FIRST_NUMBER
+from decided.recall.leads import Finder, as_lead
+from decided.recall.ranking import Scope
 from decided.recall.replies import Matches
 from decided.recall.search import mission_path
-from decided.recall.vocabulary import FILLERS, SYNONYMS
-from decided.recall.words import phrase, words
 from decided.system.root import StrPath
 
 DEFAULT_LIMIT = 5
-_MOST_TERMS, _CANDIDATES, _MOST_RANKED = 40, 40, 20_000
+_MOST_BESIDE_A_WRITE = 3
 _IN_ANSWER, _FLOOR = 0.4, 0.61
-"""Set on the tuning questions of benchmarks/precedent_quality.py."""
 _SMALLEST_LEDGER = 30
 """In a smaller ledger, how often a word occurs says little about it."""
 
@@ -36,92 +37,114 @@ def precedent(
     mission: str | None = None,
     *,
     limit: int | None = DEFAULT_LIMIT,
+    leads: int = DEFAULT_LEADS,
     notify: Notify | None = None,
 ) -> Matches:
-    """Find current, resolved decisions that may answer a question, best first. Often there are none.
+    """Find the decisions in force that are nearest to a question, best first.
+
+    `decisions` share most of its words, and `leads` are the next nearest. Read them to judge whether one
+    answers it.
 
     Args:
         root: The repository's root. None finds it as the command line does.
         question: The question, in any words.
         mission: Only this mission, by its name, number or id. None means all.
         limit: The most to return. None means all.
+        leads: How many leads to give: decisions, also in documents, that are near but no sure hit.
         notify: Called with each message for the user, such as progress or a warning.
     """
-    expressions, most = _expressions(inputs.text("question", question)), inputs.limit(limit)
+    question, most = inputs.text("question", question), inputs.limit(limit)
     project = Project(root)
-    within = mission_path(project, mission)
-
-    def ask(db: sqlite3.Connection) -> Matches:
-        scores = _scores(db, expressions, within)
-        best = sorted((n for n, score in scores.items() if score >= _FLOOR), key=lambda n: -scores[n])
-        return Matches(len(best[:most]), len(best), cache.fetch(db, best[:most]))
-
-    return cache.query(project, ask, notify)
+    scope, finder = Scope.of_mission(mission_path(project, mission)), Finder(project, leads, notify)
+    return cache.query(
+        project, lambda db: nearest(db, question, scope, most, finder), notify, prepare=finder.prepare
+    )
 
 
 def with_precedents(
-    root: StrPath | None, opened: OpenReply, question: str, *, notify: Notify | None = None
+    root: StrPath | None,
+    opened: OpenReply,
+    question: str,
+    *,
+    leads: int = DEFAULT_LEADS,
+    notify: Notify | None = None,
 ) -> OpenReply:
-    """Add the best few precedents of a question to the reply of `open_decision`.
+    """Add a question's nearest decisions and leads, by words alone, to the reply of `open_decision`.
 
     Args:
         root: The repository's root. None finds it as the command line does.
         opened: That reply.
         question: The question that was opened.
+        leads: How many leads to give: decisions, also in documents, that are near but no sure hit.
         notify: Called with each message for the user, such as progress or a warning.
     """
-    return replace(opened, precedents=precedent(root, question, limit=3, notify=notify).decisions)
+    project = Project(root)
+    finder = Finder(project, leads, notify, by_meaning=False)  # Loading a model would make `open` slow.
+    found = cache.query(
+        project,
+        lambda db: nearest(db, question, Scope.of_mission(None), _MOST_BESIDE_A_WRITE, finder),
+        notify,
+        prepare=finder.prepare,
+    )
+    return replace(opened, precedents=found.decisions, leads=found.leads)
 
 
-def _expressions(question: str) -> list[str]:
-    terms = []
-    for word in words(question):
-        if " " in word:
-            # With no spaces to go by, each pair of signs stands for a word. Hiragana is mostly grammar.
-            for signs in map(str.split, re.split("[\u3041-\u309f]", word)):
-                terms += [phrase(" ".join(pair)) for pair in pairwise(signs)] or list(map(phrase, signs))
-        elif word not in FILLERS:
-            alike = SYNONYMS.get(word) or SYNONYMS.get(word.removesuffix("s")) or [word]
-            terms.append(f"({' OR '.join(map(phrase, alike))})")
-    return list(dict.fromkeys(terms))[:_MOST_TERMS]
+def with_similar(root: StrPath | None, recorded: DeclaredDecision) -> DeclaredDecision:
+    """Add the current decisions that look like a new one to the reply of `record_decision`.
 
+    It does not wait for a large mission to be indexed, and so may miss that mission's latest decisions.
 
-def _scores(db: sqlite3.Connection, expressions: list[str], mission: str | None) -> dict[int, float]:
-    """For each candidate, best ranked first, how much of the question it holds.
-
-    The score is divided by the square root of the total weight, so that long questions are penalised less.
+    Args:
+        root: The repository's root. None finds it as the command line does.
+        recorded: That reply.
     """
-    counts = {e: db.execute("SELECT count(*) FROM stems(?)", [e]).fetchone()[0] for e in expressions}
+    project = Project(root)
+    text = " ".join(dict.fromkeys([recorded.question, *recorded.options[:1]]))
+    finder = Finder(project, 0, None)
+    with suppress(DecisionError):  # The decision is stored, and must not seem to have failed.
+        found = cache.query(
+            project,
+            lambda db: nearest(db, text, Scope.of_mission(None), _MOST_BESIDE_A_WRITE + 1, finder),
+            None,
+            in_a_hurry=True,
+        )
+        others = [as_lead(each) for each in found.decisions if each.decision_id != recorded.decision_id]
+        return replace(recorded, similar=others[:_MOST_BESIDE_A_WRITE])
+    return recorded
+
+
+def nearest(db: sqlite3.Connection, question: str, scope: Scope, most: int | None, finder: Finder) -> Matches:
+    """The plain matches of a question, and its leads."""
+    counts = ranking.counts_in_ledger(db, ranking.terms_of(question))
+    searched = scope if finder.most else scope._replace(documents=None)
+    in_words = ranking.by_words(db, counts, searched, ranking.CANDIDATES + finder.most)
+    shares = _shares_held(db, counts, [n for n in in_words if n < FIRST_NUMBER][: ranking.CANDIDATES])
+    best = sorted((n for n, share in shares.items() if share >= _FLOOR), key=lambda n: -shares[n])
+    decisions = cache.fetch(db, best[:most])
+    return Matches(
+        len(decisions), len(best), decisions, leads=finder.near(db, question, in_words, scope, decisions)
+    )
+
+
+def _shares_held(db: sqlite3.Connection, counts: dict[str, int], candidates: list[int]) -> dict[int, float]:
+    """For each candidate, how much of the question it holds.
+
+    This is divided by the square root of the total weight, so that long questions are penalised less.
+    """
     size = max(_SMALLEST_LEDGER, db.execute("SELECT count(*) FROM decisions").fetchone()[0])
-    weights = {expression: math.log(1 + size / (count + 1), 1 + size) for expression, count in counts.items()}
-    scores = {}
-    for n in _candidates(db, counts, mission):
-        held = {e: share for e in expressions if counts[e] and (share := _share(db, n, e))}
-        if len(held) >= min(2, len(expressions)):
-            scores[n] = sum(weights[e] * share for e, share in held.items()) / math.sqrt(
+    weights = {term: math.log(1 + size / (count + 1), 1 + size) for term, count in counts.items()}
+    shares = {}
+    for n in candidates:
+        held = {term: share for term in counts if counts[term] and (share := _share(db, n, term))}
+        if len(held) >= min(2, len(counts)):
+            shares[n] = sum(weights[term] * share for term, share in held.items()) / math.sqrt(
                 sum(weights.values())
             )
-    return scores
+    return shares
 
 
-def _candidates(db: sqlite3.Connection, counts: dict[str, int], mission: str | None) -> list[int]:
-    """Ranking costs time for each row that matches, so in a large ledger only the rarer words find rows."""
-    rarest: list[str] = []
-    for expression in sorted(filter(counts.get, counts), key=counts.__getitem__):
-        if not rarest or sum(counts[e] for e in (*rarest, expression)) <= _MOST_RANKED:
-            rarest.append(expression)
-    if not rarest:
-        return []
-    rows = db.execute(
-        "SELECT n FROM stems(?) CROSS JOIN decisions ON n = stems.rowid WHERE mission = coalesce(?, mission) "
-        "ORDER BY bm25(stems, 3, 1), created_at DESC LIMIT ?",
-        [" OR ".join(rarest), mission, _CANDIDATES],
-    )
-    return [n for (n,) in rows]
-
-
-def _share(db: sqlite3.Connection, n: int, expression: str) -> float:
+def _share(db: sqlite3.Connection, n: int, term: str) -> float:
     for column, share in (("asked", 1), ("answered", _IN_ANSWER)):
-        if db.execute("SELECT 1 FROM stems(?) WHERE rowid = ?", [f"{column}: {expression}", n]).fetchone():
+        if db.execute("SELECT 1 FROM stems(?) WHERE rowid = ?", [f"{column}: {term}", n]).fetchone():
             return share
     return 0

@@ -1,9 +1,10 @@
 """Decisions as lines for a model to read. Stored text is always a quoted string on one line."""
 
 import json
+import re
 from collections.abc import Iterable
 
-from decided.core.decision import Decision
+from decided.core.decision import Decision, Lead
 from decided.core.model import Status
 from decided.core.text import one_line
 
@@ -13,8 +14,16 @@ DATA_NOTICE = (
 
 
 def quote(text: str | None, width: int) -> str:
-    """Angle brackets are escaped too, so that the text cannot pose as a tag of the agent's own."""
-    return json.dumps(one_line(text or "", width), ensure_ascii=False).replace("<", "\\u003c")
+    """A `<` that could open a tag is escaped too, so that the text cannot pose as one of the agent's own."""
+    return re.sub(
+        r"<(?![=\d-]| [^/])", r"\\u003c", json.dumps(one_line(text or "", width), ensure_ascii=False)
+    )
+
+
+def lead_line(lead: Lead) -> str:
+    place = lead.decision_id or quote(f"{lead.path}:{lead.line}", 200)
+    asked = "" if lead.question == lead.answer else f"{quote(lead.question, 140)} -> "
+    return f"- {place}: {asked}{quote(lead.answer, 200)}"
 
 
 def line(decision: Decision, *, with_mission: bool = True) -> str:

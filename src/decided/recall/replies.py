@@ -2,9 +2,9 @@
 
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Struct, field
 
-from decided.core.decision import Decision
+from decided.core.decision import Decision, Lead
 from decided.core.model import Status
 from decided.ledger.replies import MissionInfo
 
@@ -37,7 +37,11 @@ class DecisionList(Struct, frozen=True):
     decisions: list[Decision]
 
 
-class Matches(Struct, frozen=True):
+class _WithLeads(Struct, frozen=True, kw_only=True):
+    leads: list[Lead] = field(default_factory=list)
+
+
+class Matches(_WithLeads, frozen=True):
     """The reply of `search`, `why` and `precedent`, best first. `total` is the count before the limit."""
 
     count: int

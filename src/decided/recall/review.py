@@ -13,7 +13,7 @@ from decided.core.marker import inert
 from decided.core.model import Flow, Origin, Status
 from decided.ledger.project import Project
 from decided.recall import rules
-from decided.recall.cache import is_reversal
+from decided.recall.indexing import is_reversal
 from decided.recall.queries import list_decisions
 from decided.recall.replies import DraftRule, Review, Spread, Stats, Topic
 from decided.system.root import StrPath

@@ -6,16 +6,19 @@ from typing import Unpack
 from decided.core import inputs, limits
 from decided.core.caller import Notify
 from decided.core.errors import invalid
+from decided.core.limits import DEFAULT_LEADS
 from decided.ledger.project import Project
 from decided.recall import cache, paths
 from decided.recall.filters import FilterArguments, Filters, takes_filters, where
+from decided.recall.leads import Finder
+from decided.recall.ranking import Scope
 from decided.recall.replies import Matches
 from decided.recall.words import phrase
 from decided.recall.words import words as words_of
 from decided.system.root import StrPath, root_relative
 
 DEFAULT_LIMIT = 50
-_RANK = "bm25(words, 4, 3, 1, 1, 3) * (CASE WHEN current THEN 1 ELSE 0.5 END)"
+_RANK = "bm25(words, 4, 3, 1, 1, 3, 0.5) * (CASE WHEN current THEN 1 ELSE 0.5 END)"
 
 
 @takes_filters
@@ -25,6 +28,7 @@ def search(
     mission: str | None = None,
     *,
     limit: int | None = DEFAULT_LIMIT,
+    leads: int = DEFAULT_LEADS,
     notify: Notify | None = None,
     **filters: Unpack[FilterArguments],
 ) -> Matches:
@@ -32,15 +36,17 @@ def search(
 
     Args:
         root: The repository's root. None finds it as the command line does.
-        words: Each must be the start of a word in the decision.
+        words: Each must be the start of a word in the decision, or in its mission's name, its files or its
+            people.
         mission: Only this mission, by its name, number or id. None means all.
         limit: The most to return. None means all.
+        leads: How many leads to give: decisions, also in documents, that are near but no sure hit.
         notify: Called with each message for the user, such as progress or a warning.
         **filters: `status`, `tags`, `since` and the others that the signature lists.
     """
     project, expression, limit = Project(root), every_word("words", words), inputs.limit(limit)
     wanted = Filters(project.root, **filters)
-    within = mission_path(project, mission)
+    within, finder = mission_path(project, mission), Finder(project, leads, notify)
 
     def ask(db: sqlite3.Connection) -> Matches:
         condition, values = where({"words MATCH ?": [expression]} | wanted.as_sql(db, within))
@@ -51,9 +57,20 @@ def search(
         total = len(found)
         if total == most:
             total = db.execute(f"SELECT count(*) {source}", values).fetchone()[0]
-        return Matches(len(found), total, found)
+        scope = scope_of(db, wanted, within, has_more_matches=total > len(found))
+        return Matches(len(found), total, found, leads=finder.of_words(db, words, scope, found))
 
-    return cache.query(project, ask, notify) if expression else Matches(0, 0, [])
+    return cache.query(project, ask, notify, prepare=finder.prepare) if expression else Matches(0, 0, [])
+
+
+def scope_of(
+    db: sqlite3.Connection, wanted: Filters, mission: str | None, *, has_more_matches: bool
+) -> Scope:
+    """Where a filtered search looks for leads. While sure hits go unshown, the ledger's others can wait."""
+    return Scope(
+        ledger=None if has_more_matches else wanted.as_sql(db, mission),
+        documents=Scope.of_mission(mission).documents if wanted.admits_documents else None,
+    )
 
 
 def why(
@@ -62,17 +79,21 @@ def why(
     mission: str | None = None,
     *,
     limit: int | None = DEFAULT_LIMIT,
+    leads: int = DEFAULT_LEADS,
     notify: Notify | None = None,
 ) -> Matches:
     """The current decisions whose files are this path, lie under it or cover it. The closest come first."""
     project, most = Project(root), inputs.limit(limit)
     wanted, within = root_relative(project.root, path), mission_path(project, mission)
+    finder = Finder(project, leads, notify, by_meaning=False)
 
     def ask(db: sqlite3.Connection) -> Matches:
         numbers = paths.concerning(db, [wanted], within)
-        return Matches(len(numbers[:most]), len(numbers), cache.fetch(db, numbers[:most]))
+        found = cache.fetch(db, numbers[:most])
+        mentioning = finder.mentioning(db, wanted, Scope.of_mission(within), found)
+        return Matches(len(found), len(numbers), found, leads=mentioning)
 
-    return cache.query(project, ask, notify)
+    return cache.query(project, ask, notify, prepare=finder.prepare)
 
 
 def every_word(field: str, text: str) -> str:

@@ -128,3 +128,9 @@ def files(db: sqlite3.Connection) -> Counter[str]:
         for path in (*(pattern[: at + 1] for at, sign in enumerate(pattern) if sign == "/"), pattern):
             found[path] += count
     return found
+
+
+def people_of(db: sqlite3.Connection, decision: Decision) -> list[str]:
+    """Whoever closed or opened a decision, the latest first."""
+    named = "SELECT name FROM people WHERE n = (SELECT n FROM decisions WHERE id = ?) ORDER BY place"
+    return [name for (name,) in db.execute(named, [decision.decision_id.upper()])]

@@ -9,6 +9,7 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -17,6 +18,7 @@ from decided.core.errors import DecisionError
 from decided.ledger import stamps
 from decided.ledger.project import Project
 from decided.recall import cache
+from decided.recall.leads import Finder
 
 _Result = TypeVar("_Result")
 
@@ -35,11 +37,23 @@ class Watched:
         self._listing: int | None = None
         threading.Thread(target=self._keep_checking, daemon=True).start()
 
-    def query(self, ask: Callable[[Project, sqlite3.Connection], _Result]) -> _Result:
+    def query(
+        self,
+        ask: Callable[[Project, sqlite3.Connection], _Result],
+        prepare: Callable[[sqlite3.Connection], object] | None = None,
+    ) -> _Result:
         project = Project(self.root)
         if self._listing is None or self._listing != _listing(project):
             self._check_all()
-        return cache.query(project, lambda db: ask(project, db), None, only_latest=CHECKED_EACH_TIME)
+        return cache.query(
+            project, lambda db: ask(project, db), None, only_latest=CHECKED_EACH_TIME, prepare=prepare
+        )
+
+    def query_with_leads(
+        self, most: int, ask: Callable[[Finder, Project, sqlite3.Connection], _Result]
+    ) -> _Result:
+        finder = Finder(Project(self.root), most, self._notify)
+        return self.query(partial(ask, finder), finder.prepare)
 
     def stop(self) -> None:
         self._stopped.set()

@@ -21,7 +21,9 @@ def words(text: str) -> list[str]:
 
 
 def indexed(*texts: str | None) -> str:
-    return " ".join(word for text in texts if text for word in words(text))
+    """The texts as SQLite's tokenizer should get them. It splits ASCII just as `words` does."""
+    text = " ".join(filter(None, texts))
+    return text if text.isascii() else " ".join(words(text))
 
 
 def phrase(word: str) -> str:

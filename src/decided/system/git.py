@@ -103,6 +103,25 @@ def uncommitted(folder: Path, leaving_out: Collection[str]) -> list[str]:
     return [path for path in paths if path and path.isprintable()]
 
 
+def changed_on_branch(folder: Path) -> list[str]:
+    """The paths under `folder` that this branch's own latest commits changed, the latest first."""
+    trunks = [
+        f"{remote}{name}" for remote in ("origin/", "") for name in ("main", "master", "trunk", "develop")
+    ]
+    form = [
+        "--name-only",
+        "--no-renames",
+        "--no-merges",
+        "--relative",
+        "--format=",
+        "--no-show-signature",
+        "-z",
+    ]
+    own = ["--max-count=50", "--ignore-missing", "HEAD", "--not", "origin/HEAD", *trunks]
+    paths = dict.fromkeys(run(folder, "log", *form, *own, "--").split("\0"))
+    return [path for path in paths if path and path.isprintable()]
+
+
 def messages(folder: Path, commits: str) -> list[tuple[str, str]]:
     """Each commit of a range, oldest first, with its message."""
     form = ["--reverse", "-z", "--format=%H%n%B", "--no-show-signature", "--encoding=UTF-8"]

@@ -11,7 +11,7 @@ import msgspec
 
 from decided.core.errors import ErrorReply
 from decided.core.version import __version__
-from decided.web import DEFAULT_PORT, decisions, features, inbox
+from decided.web import DEFAULT_PORT, decisions, features, inbox, leads
 
 
 class Operation(NamedTuple):
@@ -30,6 +30,7 @@ OPERATIONS = (
     Operation("GET", "/api/decisions/{id}", decisions.show),
     Operation("POST", "/api/decisions/{id}/resolve", decisions.resolve),
     Operation("POST", "/api/decisions/{id}/supersede", decisions.supersede),
+    Operation("GET", "/api/precedent", leads.precedent),
     Operation("GET", "/api/activity", decisions.activity),
     Operation("GET", "/api/findings", decisions.findings),
     Operation("GET", "/api/files", decisions.files),

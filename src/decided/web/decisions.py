@@ -11,7 +11,6 @@ from msgspec.structs import asdict
 from decided.capture.overview import cited_turns
 from decided.core import ids
 from decided.core.errors import DecisionError, invalid
-from decided.core.text import one_line
 from decided.gate.reading import mentions
 from decided.gate.supersession import supersede_decision
 from decided.gate.verify import verify
@@ -22,9 +21,9 @@ from decided.ledger.replies import CloseReply, DeclaredDecision
 from decided.ledger.store import Store
 from decided.recall import cache, queries, timeline
 from decided.recall.timeline import Place, Timeline
-from decided.web import parameters, replies
+from decided.web import leads, parameters, replies
 from decided.web.parameters import DecisionPageQuery, DecisionQuery, InMission, InProject, Prefix
-from decided.web.workspace import Shown, Workspace
+from decided.web.workspace import Shown, Workspace, mission_path_in, no_such_mission
 
 _Result = TypeVar("_Result")
 
@@ -41,7 +40,8 @@ def page(workspace: Workspace, wanted: DecisionPageQuery) -> replies.DecisionPag
         for place, decision, people in rows[: wanted.limit]
     ]
     cursor = parameters.cursor_for(rows[wanted.limit - 1][0]) if len(rows) > wanted.limit else None
-    return replies.DecisionPage(listed, cursor, sum(total for total, _ in parts))
+    near = leads.beside(workspace, wanted, listed, has_more=cursor is not None)
+    return replies.DecisionPage(listed, cursor, sum(total for total, _ in parts), near)
 
 
 def activity(workspace: Workspace, wanted: DecisionQuery) -> replies.Activity:
@@ -133,20 +133,13 @@ def _selected(
 
     def in_project(shown: Shown, project: Project, db: sqlite3.Connection) -> list[_Result]:
         selection = wanted.selection(project.root)
-        mission = _mission_path(project, wanted.mission)
+        mission = mission_path_in(project, wanted.mission)
         return [] if wanted.mission and not mission else [ask(shown.name, Timeline(db, selection, mission))]
 
     found = [result for results in workspace.gather(wanted.project, in_project) for result in results]
     if wanted.mission and not found:
-        raise invalid("mission", f"There is no mission '{one_line(wanted.mission, 60)}'. Check its name.")
+        raise no_such_mission(wanted.mission)
     return found
-
-
-def _mission_path(project: Project, handle: str | None) -> str | None:
-    try:
-        return mission.path if handle and (mission := project.find(handle)) else None
-    except DecisionError as error:
-        raise invalid("mission", error.message) from None
 
 
 def _suggested(
@@ -162,7 +155,7 @@ def _locate(workspace: Workspace, where: InMission, written_id: str) -> tuple[Sh
     part = ids.fragment(written_id)
 
     def in_project(shown: Shown, project: Project, db: sqlite3.Connection) -> list[tuple[Shown, str, str]]:
-        within = f"{_mission_path(project, where.mission)}/" if where.mission else ""
+        within = f"{mission_path_in(project, where.mission)}/" if where.mission else ""
         found = (each for each in cache.with_id(db, part) if each.path.startswith(within))
         return [(shown, each.mission_slug, each.decision_id) for each in found]
 

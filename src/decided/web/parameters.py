@@ -16,6 +16,7 @@ from decided.core.errors import DecisionError, invalid
 from decided.core.model import DEFAULT_ACTOR
 from decided.core.text import one_line
 from decided.core.times import parse_bound
+from decided.recall import precedent
 from decided.recall.filters import FILTERS, Filter, Filters
 from decided.recall.timeline import Order, Selection
 from decided.system.root import root_relative
@@ -24,6 +25,7 @@ _Kind = TypeVar("_Kind")
 
 DEFAULT_LIMIT = 50
 Limit = Annotated[int, Meta(ge=1, le=limits.PAGE_ITEMS)]
+Leads = Annotated[int, Meta(ge=0, le=limits.LIST_ITEMS, description="How many near misses to give.")]
 Cursor = Annotated[str, Meta(description="The `next_cursor` of the page before.")]
 _WHEN = "a local date, a time, or an age such as 7d."
 
@@ -117,6 +119,13 @@ class DecisionQuery(_Filtered, kw_only=True):  # type: ignore[misc, valid-type, 
 class DecisionPageQuery(DecisionQuery, kw_only=True):  # type: ignore[call-arg]
     limit: Limit = DEFAULT_LIMIT
     cursor: Cursor | None = None
+    leads: Leads = limits.DEFAULT_LEADS
+
+
+class PrecedentQuery(InMission, kw_only=True):
+    question: Annotated[str, Meta(description="The question, in any words.")] = ""
+    limit: Limit = precedent.DEFAULT_LIMIT
+    leads: Leads = limits.DEFAULT_LEADS
 
 
 class FeatureQuery(SharedFilters, kw_only=True):

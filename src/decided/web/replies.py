@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from decided.capture.replies import CitedTurn, Costs, Inbox, Overview
-from decided.core.decision import Decision
+from decided.core.decision import Decision, Lead
 from decided.features.replies import Feature, ShownFeature
 from decided.gate.reading import Mention
 from decided.gate.replies import Finding
@@ -18,12 +18,31 @@ class Listed(Decision, frozen=True):
     people: list[str]
 
 
+class ListedLead(Lead, frozen=True):
+    """A lead and its project."""
+
+    project: str
+
+
+class Precedents(Struct, frozen=True):
+    """What `precedent` finds, taking the best of each project in turn."""
+
+    count: int
+    total: int
+    decisions: list[Listed]
+    leads: list[ListedLead]
+
+
 class DecisionPage(Struct, frozen=True):
-    """Newest first. `total` counts the matches on all pages, and the last page has no `next_cursor`."""
+    """Newest first. `total` counts the matches on all pages, and the last page has no `next_cursor`.
+
+    The first page of a search by words or by file has `leads`.
+    """
 
     decisions: list[Listed]
     next_cursor: str | None
     total: int
+    leads: list[ListedLead]
 
 
 class Detailed(ShownDecision, frozen=True):

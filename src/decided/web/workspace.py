@@ -57,11 +57,15 @@ class Workspace:
     def gather(
         self, name: str | None, ask: Callable[[Shown, Project, sqlite3.Connection], _Result]
     ) -> list[_Result]:
-        """Ask each project's cache. Of several, one that cannot be read is left out."""
+        """Ask each project's cache."""
+        return self.of_each(name, lambda each: each.watched.query(partial(ask, each)))
+
+    def of_each(self, name: str | None, ask: Callable[[Shown], _Result]) -> list[_Result]:
+        """Each project's result. Of several, one that cannot be read is left out."""
         shown, results = self.projects(name), []
         for each in shown:
             try:
-                results.append(each.watched.query(partial(ask, each)))
+                results.append(ask(each))
             except DecisionError as error:
                 if len(shown) == 1 or error.details.get("field") not in (None, "root", "decided.toml"):
                     raise
@@ -70,3 +74,15 @@ class Workspace:
     def close(self) -> None:
         for watched in self._watched.values():
             watched.stop()
+
+
+def mission_path_in(project: Project, handle: str | None) -> str | None:
+    """The path of the mission that a request names, or None if this project has no such mission."""
+    try:
+        return mission.path if handle and (mission := project.find(handle)) else None
+    except DecisionError as error:
+        raise invalid("mission", error.message) from None
+
+
+def no_such_mission(handle: str) -> DecisionError:
+    return invalid("mission", f"There is no mission '{one_line(handle, 60)}'. Check its name.")

@@ -1,0 +1,137 @@
+"""Keeping the decisions that are only written in documents in the cache, beside the ledger's.
+
+A source is what is read as one: a mission's `research.md` or `spec.md`, or a whole folder of ADRs, since they
+supersede each other.
+"""
+
+import json
+import os
+import sqlite3
+from pathlib import Path
+from typing import NamedTuple
+from zlib import crc32
+
+from decided.core.caller import Notify
+from decided.core.model import Status
+from decided.documents import locations
+from decided.documents.written import WrittenDecision
+from decided.ledger import stamps
+from decided.ledger.project import Project
+from decided.recall import cache, indexing
+from decided.recall.words import indexed
+from decided.system import files, git
+
+FIRST_NUMBER = 2**40
+"""Documents share the full-text index with the ledger, so that scores compare. Their rows start here."""
+NOT_IN_THE_LEDGER = (
+    f"NOT EXISTS (SELECT 1 FROM signs AS own JOIN signs AS other USING (sign) WHERE own.n = written.n "
+    f"AND other.n < {FIRST_NUMBER}) AND NOT EXISTS (SELECT 1 FROM decisions WHERE id = exported_id)"
+)
+"""A condition on `written`: the decision was neither imported into the ledger nor exported from it."""
+_INDEXED_CHARS = 20_000
+
+
+class _Source(NamedTuple):
+    path: str
+    stamp: int | None
+    mission: str | None = None
+    records: list[Path] | None = None
+    """The files of a folder of ADRs."""
+
+
+def refresh(db: sqlite3.Connection, project: Project, notify: Notify) -> None:
+    """Read again each source that has changed."""
+    missions = [path for (path,) in db.execute("SELECT path FROM missions")]
+    present = {
+        source.path: source for source in (*_of_missions(project, missions), *_of_records(db, project))
+    }
+    known = dict(db.execute("SELECT path, stamp FROM sources").fetchall())
+    stale = [each for path, each in present.items() if each.stamp is None or each.stamp != known.get(path)]
+    cache.in_batches(
+        db, [*known.keys() - present.keys()], lambda path: _forget(db, path), notify, "documents"
+    )
+    cache.in_batches(db, stale, lambda source: _reread(db, project, source, notify), notify, "documents")
+
+
+def _of_missions(project: Project, missions: list[str]) -> list[_Source]:
+    sources, root = [], str(project.root)
+    for mission in missions:
+        for path in (f"{mission}/{name}" for name in locations.MISSION_DOCUMENTS):
+            if os.access(f"{root}/{path}", os.F_OK):
+                sources.append(_Source(path, stamps.of_files([root], [path], settled_only=True), mission))
+    return sources
+
+
+def _of_records(db: sqlite3.Connection, project: Project) -> list[_Source]:
+    root, named = project.root, project.settings.decision_folders
+    if named is None:
+        folders = {*locations.usual_folders(root), *_tracked_folders(db, root)}
+    else:
+        matches = (root.glob(each) if each != "." else [root] for each in named)
+        folders = {files.relative(root, path) for paths in matches for path in paths}
+    sources: list[_Source] = []
+    seen: set[Path] = set()
+    for folder in sorted(each for each in folders if files.is_inside(root, root / each)):
+        found = locations.records_in(root, folder) if named is None else locations.files_under(root / folder)
+        if records := [path for path in found if path not in seen]:
+            seen.update(records)
+            names = [str(path)[len(str(root)) :] for path in records]
+            stamp = stamps.of_files([str(root)], names, settled_only=True)
+            # A rename within the folder leaves some systems' file times as they were.
+            sources.append(
+                _Source(folder, stamp and stamp ^ crc32(os.fsencode("".join(names))), records=records)
+            )
+    return sources
+
+
+def _tracked_folders(db: sqlite3.Connection, root: Path) -> list[str]:
+    """Git is asked again only when its index has changed."""
+    if (git_folder := git.git_dir(root)) is None:
+        return []
+    stamp = stamps.of_files([str(git_folder)], ["index"], settled_only=True)
+    if row := db.execute("SELECT folders FROM tracked WHERE stamp = ?", [stamp]).fetchone():
+        return list(json.loads(row[0]))
+    folders = locations.tracked_folders(root)
+    db.execute("REPLACE INTO tracked (rowid, stamp, folders) VALUES (1, ?, ?)", [stamp, json.dumps(folders)])
+    return folders
+
+
+def _forget(db: sqlite3.Connection, path: str) -> None:
+    if db.execute("DELETE FROM sources WHERE path = ?", [path]).rowcount:
+        indexing.delete(
+            db, db.execute("SELECT n FROM written WHERE source = ?", [path]).fetchall(), "written"
+        )
+
+
+def _reread(db: sqlite3.Connection, project: Project, source: _Source, notify: Notify) -> None:
+    _forget(db, source.path)
+    first = db.execute("SELECT coalesce(max(n) + 1, ?) FROM written", [FIRST_NUMBER]).fetchone()[0]
+    for n, item in enumerate(_in_force(project, source, notify), first):
+        path, answer = files.relative(project.root, Path(item.path)), (item.answer or "")[:_INDEXED_CHARS]
+        reason = "\n".join(filter(None, [item.rationale, *item.options]))[:_INDEXED_CHARS]
+        texts = [text.encode(errors="replace").decode() for text in (item.question, answer, reason)]
+        exported_id = item.decision_id and item.decision_id.upper()
+        about = indexing.name_of(source.mission) if source.mission else Path(path).stem
+        indexing.insert(
+            db, "written", [(n, source.path, source.mission, exported_id, path, item.line, *texts)]
+        )
+        indexing.insert(db, "signs", [(n, sign) for sign in set(item.signs)])
+        indexing.insert(db, indexing.STEMS, [(n, indexed(texts[0]), indexed(*texts[1:]), indexed(about))])
+    db.execute("INSERT INTO sources VALUES (?, ?)", [source.path, source.stamp])
+
+
+def _in_force(project: Project, source: _Source, notify: Notify) -> list[WrittenDecision]:
+    """The source's decisions that are accepted, and that no accepted one supersedes."""
+    from decided.documents import opening, registry  # The parsers take as long to load as a query does.
+
+    readable = []
+    for path in source.records or [project.root / source.path]:
+        if files.is_inside(project.root, path):
+            try:
+                readable.append(opening.opened(path, is_a_record=bool(source.records)))
+            except ValueError as error:
+                notify(f"No leads come from {files.relative(project.root, path)}: {error}.")
+    found = [each for each in registry.read(readable) if isinstance(each, WrittenDecision)]
+    accepted = [item for item in found if item.status is Status.RESOLVED]
+    superseded = {older for item in accepted for older in item.supersedes}
+    return [item for item in accepted if superseded.isdisjoint((item.key, item.name))]

@@ -1,0 +1,137 @@
+"""Leads: decisions that are worth reading but are no sure hit, from the ledger and from documents.
+
+No score tells an answered question from an unanswered one on the same subject. So there is no threshold here:
+the nearest few are always given, for the caller to judge. See ADR/0013-leads.md.
+"""
+
+import re
+import sqlite3
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import Literal
+
+from decided.core import inputs
+from decided.core.caller import Notify, ignore
+from decided.core.decision import Decision, Lead
+from decided.core.text import one_line
+from decided.ledger.project import Project
+from decided.recall import cache, in_documents, meaning, ranking
+from decided.recall.in_documents import FIRST_NUMBER
+from decided.recall.ranking import Scope
+from decided.recall.words import phrase, words
+
+_QUESTION_CHARS, _ANSWER_CHARS = 200, 300
+_WEIGHT_OF_WORDS = 0.2
+"""What the best match in words adds to a cosine. Set on the tuning half of precedent_quality.py."""
+_MENTION = re.compile(r"[\w@.-]++(?:/[\w@.-]++)*+")
+
+Basis = Literal["words", "meaning"]
+
+
+class Finder:
+    """Finds one call's leads. Give its `prepare` to `cache.query`, and use it inside that query."""
+
+    def __init__(
+        self, project: Project, most: int, notify: Notify | None, *, by_meaning: bool = True
+    ) -> None:
+        self.most = inputs.lead_count(most)
+        self._project, self._notify = project, notify or ignore
+        self._model = meaning.model(self._notify) if most and by_meaning else None
+
+    def prepare(self, db: sqlite3.Connection) -> None:
+        if self.most:
+            in_documents.refresh(db, self._project, self._notify)
+        if self._model:
+            meaning.embed_what_is_new(db, self._model, self._notify)
+
+    def near(
+        self,
+        db: sqlite3.Connection,
+        text: str,
+        in_words: dict[int, float],
+        scope: Scope,
+        shown: list[Decision],
+    ) -> list[Lead]:
+        """The nearest to a text. `in_words` is its ranking by words, and `shown` are not repeated."""
+        best = max(in_words.values(), default=1) or 1
+        scores = {n: score / best for n, score in in_words.items()}
+        by_words = sorted(scores, key=lambda n: -scores[n])[: self.most + len(shown)]
+        if self._model:
+            cosines = meaning.cosines(
+                db, self._model, text, scope, self.most + ranking.CANDIDATES, also=scores
+            )
+            scores = {n: cosine + _WEIGHT_OF_WORDS * scores.get(n, 0) for n, cosine in cosines.items()}
+        ranked = sorted(scores, key=lambda n: -scores[n])
+        return self._first((lead_for(db, n, "words" if n in by_words else "meaning") for n in ranked), shown)
+
+    def of_words(self, db: sqlite3.Connection, text: str, scope: Scope, shown: list[Decision]) -> list[Lead]:
+        """The nearest to a search, whose words may be only the starts of words."""
+        if not self.most:
+            return []
+        terms = ranking.terms_of(text, as_prefixes=True)
+        counts = dict.fromkeys(terms, 0) if scope.ledger is None else ranking.counts_in_ledger(db, terms)
+        in_words = ranking.by_words(db, counts, scope, ranking.CANDIDATES + self.most + len(shown))
+        return self.near(db, text, in_words, scope, shown)
+
+    def mentioning(
+        self, db: sqlite3.Connection, path: str, scope: Scope, shown: list[Decision]
+    ) -> list[Lead]:
+        """Those whose text names a path, or the end of it. The fullest mention comes first."""
+        parts = path.split("/")
+        endings = ("/".join(parts[start:]) for start in range(len(parts)))
+        # A bare word such as `src` or `cache` is in too many texts to stand for a file.
+        phrases = (phrase(" ".join(words(each))) for each in endings if self.most and re.search("[./]", each))
+        ranked = (ranking.matching(db, each, scope, ranking.CANDIDATES + self.most) for each in phrases)
+        numbers = (n for scores in ranked for n in sorted(scores, key=scores.__getitem__, reverse=True))
+        return self._first(
+            (lead_for(db, n, "words") for n in numbers if _names(_text_of(db, n), path)), shown
+        )
+
+    def _first(self, leads: Iterable[Lead], shown: list[Decision]) -> list[Lead]:
+        return list(islice(_without_repeats(leads, map(as_lead, shown)), self.most))
+
+
+def as_lead(decision: Decision, basis: Basis = "words") -> Lead:
+    answer = " or ".join(rival.final_answer or "" for rival in decision.rivals) or decision.final_answer or ""
+    return Lead(decision.decision_id, *_cut(decision.question, answer), decision.path, None, basis)
+
+
+def lead_for(db: sqlite3.Connection, n: int, basis: Basis) -> Lead:
+    if n < FIRST_NUMBER:
+        return as_lead(cache.fetch(db, [n])[0], basis)
+    question, answer, path, line = db.execute(
+        "SELECT question, answer, path, line FROM written WHERE n = ?", [n]
+    ).fetchone()
+    return Lead(None, *_cut(question, answer), path, line, basis)
+
+
+def _cut(question: str, answer: str) -> tuple[str, str]:
+    return one_line(question, _QUESTION_CHARS), one_line(answer, _ANSWER_CHARS)
+
+
+def _without_repeats(leads: Iterable[Lead], shown: Iterable[Lead]) -> Iterator[Lead]:
+    """Each question and answer once. A spec's clarification often repeats the ledger word for word."""
+    seen = {(lead.question.casefold(), lead.answer.casefold()) for lead in shown}
+    for lead in leads:
+        if (texts := (lead.question.casefold(), lead.answer.casefold())) not in seen:
+            seen.add(texts)
+            yield lead
+
+
+def _text_of(db: sqlite3.Connection, n: int) -> str:
+    if n >= FIRST_NUMBER:
+        return " ".join(
+            db.execute("SELECT question, answer, reason FROM written WHERE n = ?", [n]).fetchone()
+        )
+    [decision] = cache.fetch(db, [n])
+    return " ".join(filter(None, (decision.question, decision.final_answer, decision.rationale)))
+
+
+def _names(text: str, path: str) -> bool:
+    """Whether the text names the path, its last parts, or something under it. `a/x.py` is not `b/x.py`."""
+    mentions = (
+        found.strip(".").lstrip("/")
+        for found in _MENTION.findall(text)
+        if re.search("[./]", found.strip("."))
+    )
+    return any(f"/{path}".endswith(f"/{each}") or each.startswith(f"{path}/") for each in mentions)

@@ -1,0 +1,87 @@
+"""Comparing a question with each decision by meaning. This needs the extra `semantic`, and its model."""
+
+import sqlite3
+from collections.abc import Iterable
+from hashlib import sha256
+
+from decided.core.caller import Notify
+from decided.core.errors import DecisionError
+from decided.llm import embedding
+from decided.llm.embedding import Embedder
+from decided.recall import cache, indexing
+from decided.recall.in_documents import FIRST_NUMBER
+from decided.recall.ranking import Scope
+
+_EMBEDDED_CHARS = 2000
+
+
+def model(notify: Notify) -> Embedder | None:
+    """The user's model, or None if there is none. One that cannot be used must not stop a search by words."""
+    try:
+        return embedding.installed()
+    except DecisionError as error:
+        notify(f"Leads are by words alone. {error.message}")
+        return None
+
+
+def embed_what_is_new(db: sqlite3.Connection, embedder: Embedder, notify: Notify) -> None:
+    """Give each decision in force a vector. A text that was embedded before, in any row, is not again."""
+    missing = db.execute(
+        "SELECT n FROM decisions WHERE current AND status = 'resolved' UNION SELECT n FROM written "
+        "EXCEPT SELECT n FROM embedded WHERE model = ?",
+        [embedder.identity],
+    ).fetchall()
+
+    def embed(row: tuple[int]) -> None:
+        if (text := _text_of(db, row[0])) is None:
+            return
+        digest = sha256(f"{embedder.identity} {text}".encode()).digest()[:16]
+        if not db.execute("SELECT 1 FROM vectors WHERE digest = ?", [digest]).fetchone():
+            db.execute("INSERT INTO vectors VALUES (?, ?)", [digest, embedder.vector(text).tobytes()])
+        db.execute("REPLACE INTO embedded VALUES (?, ?, ?)", [row[0], embedder.identity, digest])
+
+    cache.in_batches(db, missing, embed, notify, "decisions by meaning")
+
+
+def cosines(
+    db: sqlite3.Connection, embedder: Embedder, text: str, scope: Scope, most: int, *, also: Iterable[int]
+) -> dict[int, float]:
+    """How alike the text is to the `most` nearest rows, and to the rows in `also`."""
+    import numpy as np
+
+    vectors: dict[int, bytes] = {}
+    for table, condition, values in scope.parts():
+        vectors |= db.execute(
+            f"SELECT n, vector FROM {table} JOIN embedded USING (n) JOIN vectors USING (digest) "
+            f"WHERE model = ? AND {condition}",
+            [embedder.identity, *values],
+        ).fetchall()
+    if not vectors:
+        return {}
+    asked = embedder.vector(text[:_EMBEDDED_CHARS])
+    matrix = np.frombuffer(b"".join(vectors.values()), asked.dtype).reshape(len(vectors), -1)
+    alike = dict(zip(vectors, (matrix @ asked).tolist(), strict=True))
+    nearest = sorted(alike, key=alike.__getitem__, reverse=True)[:most]
+    return {n: alike[n] for n in (*nearest, *also) if n in alike}
+
+
+def _text_of(db: sqlite3.Connection, n: int) -> str | None:
+    """None if another process has taken the row out meanwhile."""
+    if n >= FIRST_NUMBER:
+        parts = db.execute(
+            "SELECT question, answer, reason, mission FROM written WHERE n = ?", [n]
+        ).fetchone()
+    else:
+        found = cache.select(db, "n = ?", n)
+        parts = found and (
+            found[0].question,
+            found[0].final_answer,
+            found[0].rationale,
+            found[0].mission_slug,
+        )
+    if not parts:
+        return None
+    *texts, mission = parts
+    return " ".join(filter(None, [*texts, indexing.name_of(mission or "").replace("-", " ")]))[
+        :_EMBEDDED_CHARS
+    ]

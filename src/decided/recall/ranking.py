@@ -1,0 +1,84 @@
+"""Ranking the ledger's and the documents' decisions by the words that they share with a question."""
+
+import re
+import sqlite3
+from itertools import pairwise
+from typing import NamedTuple
+
+from decided.recall.filters import where
+from decided.recall.in_documents import FIRST_NUMBER, NOT_IN_THE_LEDGER
+from decided.recall.vocabulary import FILLERS, SYNONYMS
+from decided.recall.words import phrase, words
+
+_MOST_TERMS, _MOST_RANKED = 40, 20_000
+CANDIDATES = 40
+_SCORE = "-bm25(stems, 3, 1, 1)"
+
+
+class Scope(NamedTuple):
+    """Which decisions may be offered, as conditions on the cache's tables, each with its values."""
+
+    ledger: dict[str, list[str]] | None
+    documents: dict[str, list[str]] | None
+    """None leaves them all out, as it does for `ledger`."""
+
+    @classmethod
+    def of_mission(cls, path: str | None) -> "Scope":
+        condition = {"mission = ?": [path]} if path else {}
+        return cls(condition, condition)
+
+    def parts(self) -> list[tuple[str, str, list[str]]]:
+        """For the ledger and the documents, where wanted: the table, the condition, and its values."""
+        parts = []
+        if self.ledger is not None:
+            parts.append(("decisions", *where({"current AND status = 'resolved'": []} | self.ledger)))
+        if self.documents is not None:
+            parts.append(("written", *where({NOT_IN_THE_LEDGER: []} | self.documents)))
+        return parts
+
+
+def terms_of(question: str, *, as_prefixes: bool = False) -> list[str]:
+    """A full-text expression for each word that says something, which matches its synonyms too."""
+    terms = []
+    for word in words(question):
+        if " " in word:
+            # With no spaces to go by, each pair of signs stands for a word. Hiragana is mostly grammar.
+            for signs in map(str.split, re.split("[\u3041-\u309f]", word)):
+                terms += [phrase(" ".join(pair)) for pair in pairwise(signs)] or list(map(phrase, signs))
+        elif word not in FILLERS:
+            alike = SYNONYMS.get(word) or SYNONYMS.get(word.removesuffix("s")) or [word]
+            ending = "*" if as_prefixes and len(word) > 2 else ""
+            terms.append(
+                f"({' OR '.join(phrase(each) + (ending if each == word else '') for each in alike)})"
+            )
+    return list(dict.fromkeys(terms))[:_MOST_TERMS]
+
+
+def counts_in_ledger(db: sqlite3.Connection, terms: list[str]) -> dict[str, int]:
+    counting = f"SELECT count(*) FROM stems(?) WHERE rowid < {FIRST_NUMBER}"
+    return {term: db.execute(counting, [term]).fetchone()[0] for term in terms}
+
+
+def by_words(db: sqlite3.Connection, counts: dict[str, int], scope: Scope, most: int) -> dict[int, float]:
+    """The best rows of the ledger and of the documents, `most` of each, with their BM25 scores.
+
+    Ranking costs time for each row that matches, so in a large ledger only the rarer terms are used.
+    """
+    rarest: list[str] = []
+    for term in sorted(counts, key=counts.__getitem__):
+        so_far = sum(counts[each] for each in rarest)
+        if not so_far or so_far + counts[term] <= _MOST_RANKED:
+            rarest.append(term)
+    return matching(db, " OR ".join(rarest), scope, most) if rarest else {}
+
+
+def matching(db: sqlite3.Connection, expression: str, scope: Scope, most: int) -> dict[int, float]:
+    scores: dict[int, float] = {}
+    for table, condition, values in scope.parts():
+        side = "<" if table == "decisions" else ">="
+        scores |= db.execute(
+            f"SELECT n, {_SCORE} AS score FROM stems(?) CROSS JOIN {table} ON n = stems.rowid "
+            f"WHERE stems.rowid {side} {FIRST_NUMBER} AND {condition} ORDER BY score DESC, n DESC LIMIT ?",
+            [expression, *values, min(most, 2**31)],
+        ).fetchall()
+    return scores

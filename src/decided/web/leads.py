@@ -1,0 +1,83 @@
+"""Leads and precedents across the projects that a server shows."""
+
+import sqlite3
+from collections.abc import Iterable
+from functools import partial
+from itertools import chain, zip_longest
+from typing import TypeVar
+
+from msgspec.structs import asdict
+
+from decided.core import inputs
+from decided.core.decision import Decision, Lead
+from decided.ledger.project import Project
+from decided.recall import precedent as precedents
+from decided.recall import timeline
+from decided.recall.leads import Finder
+from decided.recall.ranking import Scope
+from decided.recall.search import scope_of
+from decided.web.parameters import DecisionPageQuery, PrecedentQuery
+from decided.web.replies import Listed, ListedLead, Precedents
+from decided.web.workspace import Workspace, mission_path_in, no_such_mission
+
+_Item = TypeVar("_Item")
+
+
+def precedent(workspace: Workspace, wanted: PrecedentQuery) -> Precedents:
+    """Find the decisions and leads that are nearest to a question."""
+    question = inputs.text("question", wanted.question)
+
+    def ask(name: str, finder: Finder, project: Project, db: sqlite3.Connection) -> Precedents | None:
+        mission = mission_path_in(project, wanted.mission)
+        if wanted.mission and not mission:
+            return None
+        found = precedents.nearest(db, question, Scope.of_mission(mission), wanted.limit, finder)
+        listed = [
+            Listed(**asdict(each), project=name, people=timeline.people_of(db, each))
+            for each in found.decisions
+        ]
+        return Precedents(found.count, found.total, listed, _in_project(name, found.leads))
+
+    results = workspace.of_each(
+        wanted.project, lambda shown: shown.watched.query_with_leads(wanted.leads, partial(ask, shown.name))
+    )
+    if not (parts := list(filter(None, results))) and wanted.mission:
+        raise no_such_mission(wanted.mission)
+    decisions = _in_turns(part.decisions for part in parts)[: wanted.limit]
+    leads = _in_turns(part.leads for part in parts)[: wanted.leads]
+    return Precedents(len(decisions), sum(part.total for part in parts), decisions, leads)
+
+
+def beside(
+    workspace: Workspace, wanted: DecisionPageQuery, listed: list[Listed], *, has_more: bool
+) -> list[ListedLead]:
+    """The leads of a list's first page, as `search` gives them for `q`, and `why` for `file`."""
+    is_about_time = wanted.start or wanted.end or wanted.waiting or wanted.overdue
+    if wanted.cursor or is_about_time or not (wanted.leads and (wanted.q or wanted.file)):
+        return []
+    shown: list[Decision] = [*listed]
+
+    def ask(name: str, finder: Finder, project: Project, db: sqlite3.Connection) -> list[ListedLead]:
+        mission = mission_path_in(project, wanted.mission)
+        if wanted.mission and not mission:
+            return []
+        if wanted.q:
+            scope = scope_of(db, wanted.selection(project.root).filters, mission, has_more_matches=has_more)
+            return _in_project(name, finder.of_words(db, wanted.q, scope, shown))
+        return _in_project(
+            name, finder.mentioning(db, wanted.path_in(project.root), Scope.of_mission(mission), shown)
+        )
+
+    results = workspace.of_each(
+        wanted.project, lambda each: each.watched.query_with_leads(wanted.leads, partial(ask, each.name))
+    )
+    return _in_turns(results)[: wanted.leads]
+
+
+def _in_project(name: str, leads: list[Lead]) -> list[ListedLead]:
+    return [ListedLead(**asdict(lead), project=name) for lead in leads]
+
+
+def _in_turns(lists: Iterable[list[_Item]]) -> list[_Item]:
+    """Scores do not compare across projects, so take each one's best, then each one's second, and so on."""
+    return [item for item in chain.from_iterable(zip_longest(*lists)) if item is not None]

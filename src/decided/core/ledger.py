@@ -176,6 +176,8 @@ class Ledger:
     def rivals(self, decision_id: str) -> list[Outcome]:
         """The standing outcomes of this question if they disagree, else nothing."""
         if decision_id not in self._rivals:
+            if self._stands_alone(decision_id):
+                return []
             standing = sorted(self.standing(decision_id), key=lambda o: (o.at, o.decision_id))
             rivals = standing if _disagree(standing) else []
             self._rivals.update(dict.fromkeys(self.family(decision_id), rivals))
@@ -214,6 +216,12 @@ class Ledger:
             rivals=[as_rival(rival) for rival in self.rivals(decision_id)] if disputed else [],
             path=self._sidecars.page_path(decision_id),
         )
+
+    def _stands_alone(self, decision_id: str) -> bool:
+        """Whether it has no twin, no link and one outcome at most, as nearly all do."""
+        is_linked = decision_id in self._replacers or decision_id in self._replaced
+        has_twins = len(self._by_key[self._any_entry[decision_id].key]) > 1
+        return not (is_linked or has_twins) and len(self[decision_id].outcomes) < 2
 
     def _precedence(self, record: Record) -> tuple[object, ...]:
         return self._withdrawn(record), -record.entry.status.progress, *_age(record.entry)

@@ -12,7 +12,7 @@ from decided.core.model import Status
 from decided.core.text import one_line
 from decided.documents import adr_fields, labelled
 from decided.documents.labelled import Part
-from decided.documents.outline import Outline, Section, list_items, table_rows, without_code
+from decided.documents.outline import Outline, Section, balanced, list_items, table_rows, without_code
 from decided.documents.reader import Found, Reader, SourceFile
 from decided.documents.statuses import state_of
 from decided.documents.vocabulary import Term, exact_term
@@ -193,6 +193,7 @@ def _in_list(file: SourceFile, topic: _Topic) -> Iterator[WrittenDecision]:
 
 def _decision(file: SourceFile, question: str, answer: str, line: int) -> WrittenDecision:
     """With no question, the answer's first sentence stands for one."""
+    answer = balanced(answer)
     question = question or _first_sentence(answer)
     is_placeholder = re.fullmatch(r"\[[^\[\]]*\]", answer)
     return WrittenDecision(

@@ -1,5 +1,6 @@
 """A mission's files, read as one ledger."""
 
+import os
 import re
 from collections.abc import Container, Mapping
 from contextlib import suppress
@@ -7,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 
 from decided.core import limits
-from decided.core.details import Details
+from decided.core.details import NO_DETAILS, Details
 from decided.core.fold import Loose, PageFacts
 from decided.core.ledger import Ledger, Sidecars
 from decided.core.model import Entry
@@ -69,6 +70,10 @@ class Store(Sidecars):
         return ids_in(self._names, ".md")
 
     def details(self, decision_id: str) -> Details:
+        # Most decisions have no such file. The listing alone will not do: one may have been written since.
+        name = f"DM-{decision_id}.json"
+        if name not in self._details_names and not os.path.lexists(f"{self.mission.decisions}/{name}"):
+            return NO_DETAILS
         path = self.mission.details_file(decision_id)
         return details.parse(self.mission.root, path, self.read(path))
 

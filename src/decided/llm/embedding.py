@@ -24,15 +24,17 @@ _MOST_TOKENS = 128
 
 class Embedder:
     def __init__(self, folder: Path, weights: Path, identity: str) -> None:
+        # Unless this is set before it is imported, ONNX Runtime reports its use to Microsoft.
+        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
         import onnxruntime
-        from tokenizers import Tokenizer
+        from tokenizers import Tokenizer, Truncation
 
         self.identity = identity
         """Differs for any other model, and for other weights under the same name."""
         onnxruntime.disable_telemetry_events()
-        self._tokenizer = Tokenizer.from_file(str(folder / _TOKENIZER))
-        self._tokenizer.no_padding()
-        self._tokenizer.enable_truncation(_MOST_TOKENS)
+        tokenizer = Tokenizer.from_file(str(folder / _TOKENIZER))
+        tokenizer.padding, tokenizer.truncation = None, Truncation(_MOST_TOKENS)
+        self._tokenizer = tokenizer.compile()
         self._session = onnxruntime.InferenceSession(weights, providers=["CPUExecutionProvider"])
 
     def vector(self, text: str) -> Any:

@@ -30,7 +30,7 @@ _Result = TypeVar("_Result")
 _LAYOUT = f"{__version__} 5"
 """Part of the file's name. Change the number with the schema or with how words are made."""
 _SECONDS_A_BATCH = 0.5
-_FILES_IN_A_HURRY = 400
+_MISSIONS_AT_ONCE, _FILES_IN_A_HURRY = 50, 400
 _Item = TypeVar("_Item")
 
 _SCHEMA = """
@@ -98,16 +98,23 @@ def query(
     def attempt(place: Path | str) -> _Result:
         with closing(sqlite3.connect(place, timeout=5, isolation_level=None)) as db:
             db.execute("PRAGMA synchronous = NORMAL")
+            db.execute("PRAGMA cache_size = -32000")
             if not db.execute("PRAGMA user_version").fetchone()[0]:
                 require_full_text_search(db)
                 db.executescript(
-                    f"PRAGMA journal_mode = WAL; BEGIN IMMEDIATE; {_SCHEMA} PRAGMA user_version = 1; COMMIT"
+                    f"PRAGMA page_size = 16384; PRAGMA journal_mode = WAL; "
+                    f" BEGIN IMMEDIATE; {_SCHEMA} PRAGMA user_version = 1; COMMIT"
                 )
             stale = _stale(db, project, only_latest)
             if in_a_hurry:
                 stale = _quick_to_read(project, stale)
             in_batches(
-                db, stale, lambda path: indexing.reread(db, project, path, left_out or say), say, "missions"
+                db,
+                stale,
+                lambda some: indexing.reread(db, project, some, left_out or say),
+                say,
+                "missions",
+                size=_MISSIONS_AT_ONCE,
             )
             if prepare:
                 prepare(db)
@@ -188,19 +195,20 @@ def _quick_to_read(project: Project, stale: list[str]) -> list[str]:
 def in_batches(
     db: sqlite3.Connection,
     items: Sequence[_Item],
-    index: Callable[[_Item], object],
+    index: Callable[[Sequence[_Item]], object],
     notify: Notify,
     what: str,
+    size: int = 1,
 ) -> None:
-    """Index each item. Short transactions let other calls in, and let a run that is killed go on later."""
+    """Index `size` items at a time. Short transactions let other calls in, and a killed run go on later."""
     done, told_at = 0, time.monotonic()
     while done < len(items):
         db.execute("BEGIN IMMEDIATE")
         deadline = time.monotonic() + _SECONDS_A_BATCH
         while done < len(items) and time.monotonic() < deadline:
-            index(items[done])
-            done += 1
+            index(items[done : done + size])
+            done = min(done + size, len(items))
         db.execute("COMMIT")
-        if time.monotonic() - told_at > 1:
+        if time.monotonic() - told_at > 2:
             told_at = time.monotonic()
             notify(f"Indexed {done:,} of {len(items):,} {what}.")

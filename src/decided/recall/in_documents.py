@@ -48,9 +48,9 @@ def refresh(db: sqlite3.Connection, project: Project, notify: Notify) -> None:
     known = dict(db.execute("SELECT path, stamp FROM sources").fetchall())
     stale = [each for path, each in present.items() if each.stamp is None or each.stamp != known.get(path)]
     cache.in_batches(
-        db, [*known.keys() - present.keys()], lambda path: _forget(db, path), notify, "documents"
+        db, [*known.keys() - present.keys()], lambda paths: _forget(db, paths[0]), notify, "documents"
     )
-    cache.in_batches(db, stale, lambda source: _reread(db, project, source, notify), notify, "documents")
+    cache.in_batches(db, stale, lambda one: _reread(db, project, one[0], notify), notify, "documents")
 
 
 def _of_missions(project: Project, missions: list[str]) -> list[_Source]:

@@ -2,6 +2,8 @@
 
 import sqlite3
 from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import count
 
 import msgspec
 
@@ -24,28 +26,17 @@ _WORDS = "words (rowid, question, answer, rationale, options, tags, about)"
 STEMS = "stems (rowid, asked, answered, about)"
 
 
-def reread(db: sqlite3.Connection, project: Project, path: str, notify: Notify) -> None:
-    from decided.ledger.store import Store  # Most queries find nothing to read.
-
-    forget(db, path)
-    try:
-        mission = Mission(project.root, project.root / path)
-        mirror = str(folder) if (folder := mission.mirror_folder()) else None
-        stamp = stamps.of_mission(project.root, path, mirror, settled_only=True)
-        # A fresh mission reads meta.json again, so that nothing stored is older than its stamp.
-        ledger = Store(mission.reread()).ledger
-        decisions = {decision_id: ledger.decision(decision_id) for decision_id in ledger}
-    except DecisionError as error:
-        notify(f"Left out of the results. {error.message}")
-        return
+def reread(db: sqlite3.Connection, project: Project, missions: Sequence[str], notify: Notify) -> None:
+    """Replace these missions' rows. Several at once, since the full-text index is slow to add to in bits."""
+    for path in missions:
+        forget(db, path)
     rows: _Rows = defaultdict(list)
-    first = db.execute("SELECT coalesce(max(n), 0) + 1 FROM decisions").fetchone()[0]
-    for n, decision in enumerate(decisions.values(), first):
-        reversal = is_reversal(decision, decisions.get(decision.supersedes or ""))
-        _add_rows(rows, n, path, decision, ledger[decision.decision_id], reversal=reversal)
-    rows["missions"].append(
-        (path, stamp, mirror, stamps.last_written(mission), ledger.mission_id is not None)
-    )
+    numbers = count(db.execute("SELECT coalesce(max(n), 0) + 1 FROM decisions").fetchone()[0])
+    for path in missions:
+        try:
+            _add_mission(rows, numbers, project, path)
+        except DecisionError as error:
+            notify(f"Left out of the results. {error.message}")
     for table, values in rows.items():
         insert(db, table, values)
 
@@ -82,22 +73,51 @@ def is_reversal(decision: Decision, replaced: Decision | None) -> bool:
     return decision.status is Status.RESOLVED and decision.final_answer != replaced.final_answer
 
 
-def _add_rows(rows: _Rows, n: int, mission: str, d: Decision, record: Record, *, reversal: bool) -> None:
-    current, people = d.superseded_by is None, record.people
+def _add_mission(rows: _Rows, numbers: Iterator[int], project: Project, path: str) -> None:
+    from decided.ledger.store import Store  # Most queries find nothing to read.
+
+    mission = Mission(project.root, project.root / path)
+    mirror = str(folder) if (folder := mission.mirror_folder()) else None
+    stamp = stamps.of_mission(project.root, path, mirror, settled_only=True)
+    # A fresh mission reads meta.json again, so that nothing stored is older than its stamp.
+    ledger = Store(mission.reread()).ledger
+    decisions = {decision_id: ledger.decision(decision_id) for decision_id in ledger}
+    name = name_of(path)
+    for decision_id, decision in decisions.items():
+        n, record = next(numbers), ledger[decision_id]
+        _add_facts(rows, n, path, decision, record, decisions.get(decision.supersedes or ""))
+        _add_words(rows, n, decision, about=indexed(name, *decision.files, *record.people))
+    rows["missions"].append(
+        (path, stamp, mirror, stamps.last_written(mission), ledger.mission_id is not None)
+    )
+
+
+def _add_facts(
+    rows: _Rows, n: int, mission: str, d: Decision, record: Record, replaced: Decision | None
+) -> None:
+    current = d.superseded_by is None
     waiting = d.disputed or (current and not d.status.final)
+    # SQLite takes `str` and `int` several times as fast as it does an enum, a `bool` or None.
+    kinds = d.status.value, d.origin_flow, str(d.decided_by or "")
+    states = map(int, (current, waiting, is_reversal(d, replaced), d.disputed))
     times = d.created_at, d.resolved_at or d.created_at
-    kinds = d.status, d.origin_flow, d.decided_by, current, waiting, reversal, d.disputed, d.due
-    rows["decisions"].append((n, mission, d.decision_id.upper(), *times, *kinds))
+    rows["decisions"].append((n, mission, d.decision_id.upper(), *times, *kinds, *states, d.due))
     rows["as_json"].append((n, msgspec.json.encode(d)))
-    rows["people"] += [(n, place, name, name.casefold()) for place, name in enumerate(people)]
-    rows["tags"] += [(n, tag) for tag in set(map(str.casefold, d.tags))]
-    rows["files"] += [(n, pattern, paths.base(pattern)) for pattern in set(d.files)]
-    rows["signs"] += [(n, sign) for sign in signs_of(record.entry)]
-    answers = indexed(*([rival.final_answer for rival in d.rivals] or [d.final_answer]))
+    for place, name in enumerate(record.people):
+        rows["people"].append((n, place, name, name.casefold()))
+    for tag in set(map(str.casefold, d.tags)):
+        rows["tags"].append((n, tag))
+    for pattern in set(d.files):
+        rows["files"].append((n, pattern, paths.base(pattern)))
+    for sign in signs_of(record.entry):
+        rows["signs"].append((n, sign))
+
+
+def _add_words(rows: _Rows, n: int, d: Decision, about: str) -> None:
+    answers = indexed(*(rival.final_answer for rival in d.rivals)) if d.rivals else indexed(d.final_answer)
     question, rationale = indexed(d.question), indexed(d.rationale)
     options, tags = indexed(*d.options), indexed(*d.tags)
-    about = indexed(name_of(mission), *d.files, *people)
     rows[_WORDS].append((n, question, answers, rationale, options, tags, about))
-    if current and d.status is Status.RESOLVED:
+    if d.superseded_by is None and d.status is Status.RESOLVED:
         asked, answered = f"{question} {indexed(d.input_key)} {tags}", f"{answers} {options} {rationale}"
         rows[STEMS].append((n, asked, answered, about))

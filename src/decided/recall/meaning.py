@@ -1,7 +1,7 @@
 """Comparing a question with each decision by meaning. This needs the extra `semantic`, and its model."""
 
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from hashlib import sha256
 
 from decided.core.caller import Notify
@@ -32,13 +32,14 @@ def embed_what_is_new(db: sqlite3.Connection, embedder: Embedder, notify: Notify
         [embedder.identity],
     ).fetchall()
 
-    def embed(row: tuple[int]) -> None:
-        if (text := _text_of(db, row[0])) is None:
+    def embed(rows: Sequence[tuple[int]]) -> None:
+        [(n,)] = rows
+        if (text := _text_of(db, n)) is None:
             return
         digest = sha256(f"{embedder.identity} {text}".encode()).digest()[:16]
         if not db.execute("SELECT 1 FROM vectors WHERE digest = ?", [digest]).fetchone():
             db.execute("INSERT INTO vectors VALUES (?, ?)", [digest, embedder.vector(text).tobytes()])
-        db.execute("REPLACE INTO embedded VALUES (?, ?, ?)", [row[0], embedder.identity, digest])
+        db.execute("REPLACE INTO embedded VALUES (?, ?, ?)", [n, embedder.identity, digest])
 
     cache.in_batches(db, missing, embed, notify, "decisions by meaning")
 

@@ -75,10 +75,11 @@ class Details(Struct, frozen=True):
 
     def for_reply(self, names: Iterable[str]) -> dict[str, Any]:
         """The named fields as a reply holds them: a tuple as a list, and a date as text."""
-        fields = {name: getattr(self, name) for name in names}
-        for name, value in fields.items():
-            if isinstance(value, tuple | date):
-                fields[name] = list(value) if isinstance(value, tuple) else value.isoformat()
+        fields: dict[str, Any] = {}
+        for name in names:
+            value = getattr(self, name)
+            kind = type(value)
+            fields[name] = list(value) if kind is tuple else value.isoformat() if kind is date else value
         return fields
 
 

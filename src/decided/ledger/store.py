@@ -34,6 +34,7 @@ class Store(Sidecars):
     def _read_ledger(self) -> None:
         mission, copies = self.mission, self.mission.copies()
         self._loose_files: dict[str, loose.LooseFile] = {}
+        self._last_read: tuple[str, Path, bytes | None] | None = None
         self._found_details_without_entry = False
         # A commit writes the index first, so this order never sees an event or a page without its entry.
         self._names = files.names_in(mission.root, mission.decisions)
@@ -74,8 +75,14 @@ class Store(Sidecars):
         name = f"DM-{decision_id}.json"
         if name not in self._details_names and not os.path.lexists(f"{self.mission.decisions}/{name}"):
             return NO_DETAILS
-        path = self.mission.details_file(decision_id)
-        return details.parse(self.mission.root, path, self.read(path))
+        return details.parse(self.mission.root, *self._details_file(decision_id))
+
+    def _details_file(self, decision_id: str) -> tuple[Path, bytes | None]:
+        """Its path and its bytes. A fold and then `details` ask for the same file, which is read once."""
+        if self._mended or self._last_read is None or self._last_read[0] != decision_id:
+            path = self.mission.details_file(decision_id)
+            self._last_read = decision_id, path, self.read(path)
+        return self._last_read[1:]
 
     def loose_entries(self, leaving_out: Container[str]) -> list[Entry]:
         mission, entries, total = self.mission, [], 0
@@ -100,11 +107,12 @@ class Store(Sidecars):
     def loose_part(self, decision_id: str) -> Loose | None:
         if f"DM-{decision_id}.json" not in self._details_names:
             return None
-        path = self.mission.details_file(decision_id)
-        file = self._loose_files.get(decision_id)
-        if file is None and (data := self.read(path)) is not None:
-            file = loose.parse(self.mission, decision_id, data)
-        return loose.decoded(self.mission.root, path, file) if file else None
+        if file := self._loose_files.get(decision_id):
+            return loose.decoded(self.mission.root, self.mission.details_file(decision_id), file)
+        path, data = self._details_file(decision_id)
+        if data is None:
+            return None
+        return loose.decoded(self.mission.root, path, loose.parse(self.mission, decision_id, data))
 
     def page_path(self, decision_id: str) -> str:
         return f"{self.mission.path}/{DECISIONS}/DM-{decision_id}.md"

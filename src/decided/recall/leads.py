@@ -23,6 +23,8 @@ from decided.recall.words import phrase, words
 _QUESTION_CHARS, _ANSWER_CHARS = 200, 300
 _WEIGHT_OF_WORDS = 0.2
 """What the best match in words adds to a cosine. Set on the tuning half of precedent_quality.py."""
+_HEAD_START_IN_WORDS, _HEAD_START_IN_MEANING = 0.3, 0.15
+"""What a decision in the ledger gains. Documents often hold ten times as many, which would crowd it out."""
 _MENTION = re.compile(r"[\w@.-]++(?:/[\w@.-]++)*+")
 
 Basis = Literal["words", "meaning"]
@@ -55,13 +57,14 @@ class Finder:
         """The nearest to a text. `in_words` is its ranking by words, and `shown` are not repeated."""
         best = max(in_words.values(), default=1) or 1
         scores = {n: score / best for n, score in in_words.items()}
-        by_words = sorted(scores, key=lambda n: -scores[n])[: self.most + len(shown)]
+        ranked = _best_first(scores, _HEAD_START_IN_WORDS)
+        by_words = ranked[: self.most + len(shown)] if self._model else ranked
         if self._model:
             cosines = meaning.cosines(
                 db, self._model, text, scope, self.most + ranking.CANDIDATES, also=scores
             )
             scores = {n: cosine + _WEIGHT_OF_WORDS * scores.get(n, 0) for n, cosine in cosines.items()}
-        ranked = sorted(scores, key=lambda n: -scores[n])
+            ranked = _best_first(scores, _HEAD_START_IN_MEANING)
         return self._first((lead_for(db, n, "words" if n in by_words else "meaning") for n in ranked), shown)
 
     def of_words(self, db: sqlite3.Connection, text: str, scope: Scope, shown: list[Decision]) -> list[Lead]:
@@ -89,6 +92,10 @@ class Finder:
 
     def _first(self, leads: Iterable[Lead], shown: list[Decision]) -> list[Lead]:
         return list(islice(_without_repeats(leads, map(as_lead, shown)), self.most))
+
+
+def _best_first(scores: dict[int, float], head_start: float) -> list[int]:
+    return sorted(scores, key=lambda n: scores[n] + (head_start if n < FIRST_NUMBER else 0), reverse=True)
 
 
 def as_lead(decision: Decision, basis: Basis = "words") -> Lead:

@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Iterable, Sequence
 from hashlib import sha256
+from itertools import islice
 
 from decided.core.caller import Notify
 from decided.core.errors import DecisionError
@@ -47,7 +48,7 @@ def embed_what_is_new(db: sqlite3.Connection, embedder: Embedder, notify: Notify
 def cosines(
     db: sqlite3.Connection, embedder: Embedder, text: str, scope: Scope, most: int, *, also: Iterable[int]
 ) -> dict[int, float]:
-    """How alike the text is to the `most` nearest rows, and to the rows in `also`."""
+    """How alike the text is to the `most` nearest rows, to as many of the ledger, and to those in `also`."""
     import numpy as np
 
     vectors: dict[int, bytes] = {}
@@ -62,8 +63,9 @@ def cosines(
     asked = embedder.vector(text[:_EMBEDDED_CHARS])
     matrix = np.frombuffer(b"".join(vectors.values()), asked.dtype).reshape(len(vectors), -1)
     alike = dict(zip(vectors, (matrix @ asked).tolist(), strict=True))
-    nearest = sorted(alike, key=alike.__getitem__, reverse=True)[:most]
-    return {n: alike[n] for n in (*nearest, *also) if n in alike}
+    ranked = sorted(alike, key=alike.__getitem__, reverse=True)
+    in_the_ledger = islice((n for n in ranked if n < FIRST_NUMBER), most)
+    return {n: alike[n] for n in (*ranked[:most], *in_the_ledger, *also) if n in alike}
 
 
 def _text_of(db: sqlite3.Connection, n: int) -> str | None:

@@ -259,6 +259,39 @@ def test_a_spec_kit_specs_clarifications_are_imported(repo):
     assert repo.ok("import", "specs/001-cart/spec.md")["unchanged"] == 3
 
 
+def test_each_missions_decisions_go_into_that_mission_unless_one_is_named(repo):
+    for name in ("001-cart", "002-jobs"):
+        repo.write(f"specs/{name}/spec.md", "# Spec\n")
+        repo.write(f"specs/{name}/research.md", f"## Store of {name}\n\n**Decision**: SQLite\n")
+    repo.write("specs/001-cart/checklists/ready.md", "# Ready\n\n**Status**: Approved\n\n## Decision\n\nGo\n")
+    before = repo.snapshot()
+    assert (repo.ok("import", "specs", "--dry-run")["imported"], repo.snapshot()) == (2, before)
+
+    repo.ok("import", "specs/002-jobs", "--mission", "general")
+    reply = repo.ok("import", "specs")
+
+    assert (reply["missions"], reply["imported"], reply["problems"]) == (["001-cart", "general"], 1, [])
+    assert by_question(repo)["Store of 001-cart"]["mission_slug"] == "001-cart"
+
+
+@pytest.mark.parametrize(
+    ("name", "title"), [("0001-other.md", "R1"), ("0009-r1.md", "R1"), ("0001-new.md", "New")]
+)
+def test_a_renamed_record_is_the_same_decision_and_can_be_superseded(repo, name, title):
+    path = adr(repo, 1)
+    repo.ok("import", "doc/adr")
+    path.rename(path.with_name(name)).write_text(f"# {title}\n\n## Decision\n\nDo 1.\n")
+    adr(repo, 2, status=f"Accepted. Supersedes [it]({name})")
+    reply = repo.ok("import", "doc/adr")
+    assert (reply["imported"], reply["problems"], chains(repo)) == (1, [], {"R1": "R2"})
+
+
+def test_an_answer_past_the_limit_is_cut_and_that_is_reported(repo):
+    adr(repo, 1, end="é" * 40_000)
+    assert "cut to the limit" in repo.ok("import", "doc/adr")["problems"][0]["detail"]
+    assert by_question(repo)["R1"]["final_answer"].endswith("é…")
+
+
 @needs_samples
 def test_the_shared_samples(repo):
     log, madr = (repo.ok("import", SAMPLES / "import" / name) for name in ("decisions.txt", "madr"))

@@ -24,15 +24,14 @@ def of(outline: Outline, title: Section | None) -> Answer:
     for term in (Term.DECISION, Term.PROPOSAL, Term.SUMMARY):
         sections = [each for each in outline.with_term(term) if each is not title and _text(outline, each)]
         if sections := _outermost(sections):
-            if term is Term.SUMMARY:
+            is_only_a_link = not re.search(r"\w", re.sub(r"\S*://\S*", "", _text(outline, sections[0])))
+            if term is Term.SUMMARY or is_only_a_link:
                 sections += _outermost(outline.with_term(Term.DESIGN))
             whole = "\n\n".join(_text(outline, each) for each in sections)
             answer = _chosen_option(sections[0].body.strip()) or Answer(whole)
             return answer._replace(text=_with_the_options_name(answer.text, outline))
-    others = _outermost([each for each in outline.sections[1:] if each is not title])
-    unclaimed = (
-        f"{each.title}\n\n{outline.text_of(each)}" for each in others if each.term in (None, Term.DESIGN)
-    )
+    others = [each for each in outline.sections[1:] if each is not title and each.term in (None, Term.DESIGN)]
+    unclaimed = (f"{each.title}\n\n{outline.text_of(each)}" for each in _outermost(others))
     return Answer("\n\n".join(unclaimed), is_a_guess=True)
 
 

@@ -7,7 +7,7 @@ from decided.documents.outline import Outline, table_rows
 from decided.documents.vocabulary import Term, exact_term, plain
 
 LONGEST_LINE = 2000
-_NAMED = re.compile(r"[\W_]*+([^\W\d_][\w -]{1,24}?)[*_]*+ ?[:\uff1a][*_:]*+[ \t]*+(.*)")
+_NAMED = re.compile(r"[\W_]*+([^\W\d_][\w -]{1,24}?)(?:[*_]*+ ?[:\uff1a][*_:]*+|\*\* )[ \t]*+(.*)")
 _FIELDS = (Term.TITLE, Term.STATUS, Term.DATE, Term.DECIDERS)
 
 

@@ -38,6 +38,7 @@ class _Topic:
     section: Section
     parent: "_Topic | None"
     parts: list[Part] = field(default_factory=list)
+    has_a_decision_below: bool = False
 
     @property
     def title(self) -> str:
@@ -46,7 +47,7 @@ class _Topic:
         if self.section.level < 2 or exact_term(title):
             return ""
         if self.section.term in (Term.DECISION, Term.QUESTION):
-            title = re.split(r"[:\uff1a]| [-\u2013\u2014\u00b7] ", title, maxsplit=1)[-1]
+            title = "".join(re.split(r"[:\uff1a]| [-\u2013\u2014\u00b7] ", title, maxsplit=1)[1:])
         elif numbered := _NUMBERED.match(title):
             title = title[numbered.end() :]
         return title.replace("**", "").strip()
@@ -95,6 +96,8 @@ def _topics(outline: Outline) -> list[_Topic]:
             text = lead.text or ("" if parts else outline.text_of(section))
             owner.parts += [Part(section.title, section.term, text, section.line), *parts]
         else:
+            if current and Term.DECISION in (section.term, *(part.term for part in parts)):
+                current.has_a_decision_below = True
             topics.append(current := _Topic(section, current, [lead, *parts]))
     return topics
 
@@ -136,7 +139,7 @@ def _labelled(file: SourceFile, topic: _Topic) -> list[WrittenDecision]:
 def _with_a_decision(topic: _Topic) -> list[Part]:
     """The topic's parts. If none is labelled as the decision, its heading or a recommendation may be it."""
     terms = {part.term for part in topic.parts if part.text}
-    if Term.DECISION in terms:
+    if Term.DECISION in terms or topic.has_a_decision_below:
         return topic.parts
     lead, *rest = topic.parts
     if Term.ANSWER in terms or (Term.PROPOSAL in terms and Term.RATIONALE in terms):

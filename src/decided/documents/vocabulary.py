@@ -48,9 +48,8 @@ _WORDS = {
         research decisions, resolved decisions, decisions of record, decision log, decision summary,
         decision statement, decision details, outcome, resolution, choice, chosen, chosen option,
         chosen approach, chosen solution, approach chosen, selected, selected option, selected approach,
-        selected solution,
-        what was chosen, décision, décisions, décision prise, choix, option retenue, solution retenue,
-        résultat de la décision, entscheidung, entscheidungen, entscheidungsergebnis,
+        selected solution, what was chosen, décision, décisions, décision prise, choix, option retenue,
+        solution retenue, résultat de la décision, entscheidung, entscheidungen, entscheidungsergebnis,
         ergebnis der entscheidung, beschluss, gewählte option, decisión, decisiones, decisión tomada,
         resultado de la decisión, opción elegida, decisão, decisões, decisão tomada, resultado da decisão,
         opção escolhida, decisione, scelta, besluit, beslissing, beslut, beslutning, decyzja, rozhodnutí,
@@ -76,10 +75,10 @@ _WORDS = {
         맥락, 컨텍스트
     """,
     Term.RATIONALE: """
-        why chosen, why this approach,
-        rationale, why, reason, reasons, reasoning, justification, argument, raison, raisons, pourquoi,
-        motif, begründung, justificación, razón, motivo, fundamento, justificativa, racional, motivazione,
-        uzasadnienie, gerekçe, alasan, lý do, обоснование, 理由, 根拠, 原因, 이유, 근거
+        rationale, why, why chosen, why this approach, reason, reasons, reasoning, justification, argument,
+        raison, raisons, pourquoi, motif, begründung, justificación, razón, motivo, fundamento,
+        justificativa, racional, motivazione, uzasadnienie, gerekçe, alasan, lý do, обоснование, 理由, 根拠,
+        原因, 이유, 근거
     """,
     Term.OPTIONS: """
         considered options, options, options considered, alternatives, alternatives considered, alternative,
@@ -136,8 +135,8 @@ _WORDS = {
         検討中, 下書き, 保留, 草案, 提议, 已提议, 待定, 제안됨, 초안
     """,
     Term.ACCEPTED: """
-        accepted, approved, adopted, implemented, implementable, implementing, active, done, final, agreed,
-        in use, in effect, amended, provisional, ratified, confirmed, complete, completed, resolved,
+        accepted, approved, adopted, merged, implemented, implementable, implementing, active, done, final,
+        agreed, in use, in effect, amended, provisional, ratified, confirmed, complete, completed, resolved,
         partly superseded, partially superseded, superseded in part, partially implemented,
         partly implemented, accepté, acceptée, approuvé, approuvée, adopté, adoptée, validé, validée,
         akzeptiert, angenommen, beschlossen, entschieden, genehmigt, aceptado, aceptada, aprobado, aprobada,

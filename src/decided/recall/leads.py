@@ -21,7 +21,7 @@ from decided.recall.ranking import Scope
 from decided.recall.words import phrase, words
 
 _QUESTION_CHARS, _ANSWER_CHARS = 200, 300
-_WEIGHT_OF_WORDS = 0.2
+_WEIGHT_OF_WORDS = 0.15
 """What the best match in words adds to a cosine. Set on the tuning half of precedent_quality.py."""
 _HEAD_START_IN_WORDS, _HEAD_START_IN_MEANING = 0.3, 0.15
 """What a decision in the ledger gains. Documents often hold ten times as many, which would crowd it out."""

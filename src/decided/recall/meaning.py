@@ -1,5 +1,6 @@
 """Comparing a question with each decision by meaning. This needs the extra `semantic`, and its model."""
 
+import re
 import sqlite3
 from collections.abc import Iterable, Sequence
 from hashlib import sha256
@@ -85,6 +86,5 @@ def _text_of(db: sqlite3.Connection, n: int) -> str | None:
     if not parts:
         return None
     *texts, mission = parts
-    return " ".join(filter(None, [*texts, indexing.name_of(mission or "").replace("-", " ")]))[
-        :_EMBEDDED_CHARS
-    ]
+    text = " ".join(filter(None, [*texts, indexing.name_of(mission or "").replace("-", " ")]))
+    return re.sub(r"[_`*#/]+", " ", text[:_EMBEDDED_CHARS])  # The model reads only so many tokens.

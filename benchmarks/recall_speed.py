@@ -25,8 +25,13 @@ PEER, PEER_ENTRIES = "agent-decision-log==0.5.0", 10_000
 
 
 def committed(folder: Path, decisions: int) -> Path:
-    """A repository with one file being changed, as `recall` usually meets it."""
+    """A repository with three researched decisions in each mission, and one file being changed."""
     build(folder, decisions // DECISIONS_EACH, DECISIONS_EACH)
+    for number, mission in enumerate(sorted(folder.glob("kitty-specs/*"))):
+        topics = (
+            f"## Topic {n}\n\n**Decision**: The webhook worker {number} audits an order\n" for n in range(3)
+        )
+        (mission / "research.md").write_text("\n".join(topics))
     source = folder / "src/cache/order.py"
     source.parent.mkdir(parents=True)
     for path in (source, folder / "README.md", folder / "pyproject.toml"):

@@ -114,6 +114,7 @@ CASES: dict[str, Callable[[Path, int], Job]] = {
         "decisions.txt", lambda n: f"[{1000 + n}-01-01 10:00] DECISION: d\n  REASON: r\n"
     ),
     "clarifications": importing("spec.md", lambda n: f"- Q: q{n}? -> A: a\n", "## Clarifications\n\n"),
+    "researched decisions": importing("research.md", lambda n: f"**Decision**: d{n}\n", "## Topic\n\n"),
     "an ADR": importing(
         "0001-a.md",
         lambda n: f"## Notes\n\nSee [{n}](a.md), not superseded by\n" * 5,

@@ -89,6 +89,8 @@ _SOURCES = [
     b"[2024-01-02 10:00] DECISION: A\n  REASON: B\n  FILES: a.py\n  STATUS: OPEN\n\n"
     b"[2024-01-03 10:00] DECISION: C\n  SUPERSEDES: 2024-01-02 10:00\n  STATUS: REVISED\n",
     b"## Clarifications\n\n### Session 2024-01-02\n\n- Q: Who? -> A: Ann\n- Q: Who? -> A: Bo\n",
+    b"## 1. Queue\n\n**Decision**: A\n\n### Rationale\n\nB\n\n| Topic | Decision |\n|-|-|\n| C | D |\n",
+    b"A\n===\n\n:Status: Accepted\n\n.. note:: B\n\nDecision\n---\n\n`C <0002-d.rst>`_\n\n== Decision\n\nE\n",
     b"---\ndecided:\n  id: A1\n  status: resolved\n  question: Q\n  opened: 2024-01-02\n"
     b"  answer: A\n---\n# Q\n",
 ]
@@ -134,6 +136,14 @@ def _import(root, data):
     list_decisions(root)
 
 
+def _documents(root, data):
+    """A query reads these unasked, so none may stop it."""
+    (_with(root, f"{MISSION}/research.md", data) / "adr").mkdir()
+    for name in (f"{MISSION}/spec.md", "adr/0001-a.md", "adr/0002-b.rst", "adr/0003-c.adoc"):
+        (root / name).write_bytes(data)
+    precedent(root, "A queue")
+
+
 def _transcript(root, data):
     path = root.with_name("talk.jsonl")
     path.write_bytes(data)
@@ -146,6 +156,7 @@ def _transcript(root, data):
 
 
 TARGETS = {
+    "documents": (_documents, _SOURCES),
     "markers": (
         _markers,
         [_stored(f"{MISSION}/plan.md") + b"\n~~a~~ `b` <!-- c -->\n| d | NEEDS CLARIFICATION |\n"],

@@ -24,7 +24,7 @@ def of(outline: Outline, title: Section | None) -> Answer:
     for term in (Term.DECISION, Term.PROPOSAL, Term.SUMMARY):
         sections = [each for each in outline.with_term(term) if each is not title and _text(outline, each)]
         if sections := _outermost(sections):
-            is_only_a_link = not re.search(r"\w", re.sub(r"\S*://\S*", "", _text(outline, sections[0])))
+            is_only_a_link = all("://" in word for word in re.findall(r"\w\S*", _text(outline, sections[0])))
             if term is Term.SUMMARY or is_only_a_link:
                 sections += _outermost(outline.with_term(Term.DESIGN))
             whole = "\n\n".join(_text(outline, each) for each in sections)

@@ -131,8 +131,7 @@ def _labelled(file: SourceFile, topic: _Topic) -> list[WrittenDecision]:
             found[-1].options += _alternatives(part.text)
     if len(found) == 1:
         found[0].line = topic.section.line if topic.title else found[0].line
-    for item in found:
-        _apply_status(item, topic)
+    _apply_status(found, topic)
     return found
 
 
@@ -154,18 +153,16 @@ def _with_a_decision(topic: _Topic) -> list[Part]:
     return topic.parts
 
 
-def _apply_status(item: WrittenDecision, topic: _Topic) -> None:
+def _apply_status(found: list[WrittenDecision], topic: _Topic) -> None:
     states = {state_of(part.text) for part in topic.parts if part.term is Term.STATUS}
     headings = [each.section.title for each in (topic, topic.parent) if each and each.section.level > 1]
     is_withdrawn = any(re.search(_NO_LONGER_HOLDS, heading) for heading in headings)
-    if (
-        is_withdrawn
-        or states & {Term.SUPERSEDED, Term.REJECTED}
-        or re.match(r"~~[^~]*~~\W*$|\W*SUPERSEDED", item.answer or "")
-    ):
-        item.status, item.rationale = Status.CANCELED, f"No longer holds. It had decided: {item.answer}"
-    elif Term.PROPOSED in states:
-        item.status = Status.OPEN
+    for item in found:
+        is_struck_out = re.match(r"~~[^~]*~~\W*$|\W*SUPERSEDED", item.answer or "")
+        if is_withdrawn or is_struck_out or states & {Term.SUPERSEDED, Term.REJECTED}:
+            item.status, item.rationale = Status.CANCELED, f"No longer holds. It had decided: {item.answer}"
+        elif Term.PROPOSED in states:
+            item.status = Status.OPEN
 
 
 def _in_table(file: SourceFile, topic: _Topic) -> Iterator[WrittenDecision]:

@@ -23,6 +23,7 @@ with atheris.instrument_imports(include=["decided"]) if __name__ == "__main__" e
         check_commit,
         import_decisions,
         list_decisions,
+        precedent,
         repair,
         verify,
     )

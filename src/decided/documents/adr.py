@@ -17,7 +17,7 @@ from decided.documents.vocabulary import Term, exact_term
 from decided.documents.written import ImportProblem, WrittenDecision, is_undecided, number_in, time_in
 
 _NUMBERED_TITLE = (
-    r"(?i)^\[?(?:ADR[ #_-]*\d+\]?[\s.:\u2013\u2014-]*|\d+[.:]\s+|\d+\s+[\u2013\u2014-]\s+|0\d+\s+)"
+    r"(?i)^\[?(?:ADR[ #_-]*\d+(?:-\d+)*\]?[\s.:\u2013\u2014-]*|\d+[.:]\s+|\d+\s+[\u2013\u2014-]\s+|0\d+\s+)"
 )
 _PLACEHOLDER_TITLE = r"\{[^{}]*\}|\[[^\[\]]*\]|<[^<>]*>|(?:NUMBER|N+|X+)\W+TITLE"
 _PARTS = {Term.PROPOSAL, Term.CONTEXT, Term.RATIONALE, Term.OPTIONS, Term.CONSEQUENCES}

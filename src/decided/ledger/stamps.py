@@ -10,6 +10,7 @@ from decided.ledger.mission import DECISIONS, INDEX, LOG, META, Mission
 
 _WATCHED = (META, LOG, DECISIONS, f"{DECISIONS}/{INDEX}")
 _SECOND = 10**9
+_LONGEST_TICK = 2 * _SECOND
 
 
 def of_mission(root: Path, path: str, mirror: str | None, *, settled_only: bool = False) -> int | None:
@@ -26,6 +27,7 @@ def of_mission(root: Path, path: str, mirror: str | None, *, settled_only: bool 
 
 def of_files(folders: Iterable[str], names: Sequence[str], settled_only: bool) -> int | None:
     facts: list[int] = []
+    now = time.time_ns()
     for folder in folders:
         for name in names:
             try:
@@ -33,9 +35,10 @@ def of_files(folders: Iterable[str], names: Sequence[str], settled_only: bool) -
             except OSError:
                 facts.append(0)
                 continue
-            facts += status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
-            # Check both, since on Windows `ctime` is the time of creation.
-            if settled_only and (_is_recent(status.st_mtime_ns) or _is_recent(status.st_ctime_ns)):
+            # Both times count, since on Windows `ctime` is the time of creation.
+            times = status.st_mtime_ns, status.st_ctime_ns
+            facts += status.st_ino, status.st_size, *times
+            if settled_only and now - max(times) < _LONGEST_TICK and any(map(_is_recent, times)):
                 return None
     return hash(tuple(facts))
 
@@ -49,5 +52,5 @@ def last_written(mission: Mission) -> float:
 
 
 def _is_recent(changed_at: int) -> bool:
-    tick = _SECOND // 20 if changed_at % _SECOND else 2 * _SECOND
+    tick = _SECOND // 20 if changed_at % _SECOND else _LONGEST_TICK
     return abs(time.time_ns() - changed_at) < tick

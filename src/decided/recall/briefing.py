@@ -143,33 +143,27 @@ class _Writer:
         return [*sections, self._reversals]
 
     def _waiting_elsewhere(self, general: str, changing: list[str]) -> _Section:
-        """A mission is dormant if its ledger is old and this branch leaves it alone. It gets only a count.
+        """A mission is dormant if its decisions are old and this branch leaves it alone. It is only counted.
 
-        The age is that of its decisions, since in a new clone every file is new.
+        A dispute, or a question that has a due date, is told even so.
         """
-        since = stamp(datetime.now(UTC) - timedelta(days=_DORMANT_DAYS))
-        lately = self._db.execute(
-            "SELECT DISTINCT mission FROM decisions INDEXED BY by_change WHERE changed_at >= ?", [since]
-        )
-        active = {
-            general,
-            *(path for (path,) in lately),
-            *(each for path in changing for each in with_ancestors(path)),
-        }
         own = self._focus.path if self._focus else ""
-        elsewhere = "waiting AND mission != ?"
-        live = "(disputed OR due IS NOT NULL OR mission IN (SELECT value FROM json_each(?)))"
+        in_use = json.dumps([own, general, *{each for path in changing for each in with_ancestors(path)}])
+        since = stamp(datetime.now(UTC) - timedelta(days=_DORMANT_DAYS))
+        asleep = (
+            "SELECT path FROM missions WHERE changed_at < ? AND path NOT IN (SELECT value FROM json_each(?))"
+        )
+        dormant = f"(mission IN ({asleep}) AND NOT disputed AND due IS NULL)"
         title = "Waiting for an answer elsewhere" if self._focus else "Waiting for an answer"
-        values = own, json.dumps(list(active))
-        section = self._where(title, f"{elsewhere} AND {live}", *values, most=10)
-        questions, missions = self._db.execute(
-            f"SELECT count(*), count(DISTINCT mission) FROM decisions WHERE {elsewhere} AND NOT {live}",
-            values,
-        ).fetchone()
+        section = self._where(
+            title, f"waiting AND mission != ? AND NOT {dormant}", own, since, in_use, most=10
+        )
+        counting = f"SELECT count(*), count(DISTINCT mission) FROM decisions WHERE waiting AND {dormant}"
+        questions, missions = self._db.execute(counting, [since, in_use]).fetchone()
         if not questions:
             return section
-        dormant = f"{counted(questions, 'question')} in {counted(missions, 'dormant mission')}"
-        line = f"- {dormant}: `decided list --status open --status deferred`"
+        count = f"{counted(questions, 'question')} in {counted(missions, 'dormant mission')}"
+        line = f"- {count}: `decided list --status open --status deferred`"
         return _Section(title, [line, *section.lines], section.total + 1)
 
     def _where(self, title: str, condition: str, *values: object, most: int = _MOST_LINES) -> _Section:

@@ -35,7 +35,7 @@ _Item = TypeVar("_Item")
 
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS missions (
-    path TEXT PRIMARY KEY, stamp INTEGER, mirror TEXT, written_at REAL, has_id INTEGER
+    path TEXT PRIMARY KEY, stamp INTEGER, mirror TEXT, written_at REAL, has_id INTEGER, changed_at TEXT
 ) WITHOUT ROWID;
 CREATE INDEX IF NOT EXISTS by_activity ON missions (written_at);
 CREATE TABLE IF NOT EXISTS decisions (
@@ -46,7 +46,7 @@ CREATE INDEX IF NOT EXISTS by_mission ON decisions (mission, created_at);
 CREATE INDEX IF NOT EXISTS by_id ON decisions (id);
 CREATE INDEX IF NOT EXISTS by_time ON decisions (created_at);
 CREATE INDEX IF NOT EXISTS by_change ON decisions (changed_at);
-CREATE INDEX IF NOT EXISTS waiting ON decisions (created_at) WHERE waiting;
+CREATE INDEX IF NOT EXISTS waiting ON decisions (created_at, mission, disputed, due) WHERE waiting;
 CREATE INDEX IF NOT EXISTS reversals ON decisions (created_at) WHERE reversal;
 CREATE INDEX IF NOT EXISTS charter ON decisions (created_at) WHERE flow = 'charter';
 CREATE TABLE IF NOT EXISTS as_json (n INTEGER PRIMARY KEY, json BLOB);

@@ -7,12 +7,16 @@ supersede each other.
 import json
 import os
 import sqlite3
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 from zlib import crc32
 
 from decided.core.caller import Notify
 from decided.core.model import Status
+from decided.core.text import printable
 from decided.documents import locations
 from decided.documents.written import WrittenDecision
 from decided.ledger import stamps
@@ -23,10 +27,13 @@ from decided.system import files, git
 
 FIRST_NUMBER = 2**40
 """Documents share the full-text index with the ledger, so that scores compare. Their rows start here."""
-NOT_IN_THE_LEDGER = (
-    f"NOT EXISTS (SELECT 1 FROM signs AS own JOIN signs AS other USING (sign) WHERE own.n = written.n "
-    f"AND other.n < {FIRST_NUMBER}) AND NOT EXISTS (SELECT 1 FROM decisions WHERE id = exported_id)"
-)
+NOT_IN_THE_LEDGER = f"""(
+    NOT EXISTS (SELECT 1 FROM signs WHERE signs.n < {FIRST_NUMBER})
+    OR NOT EXISTS (
+        SELECT 1 FROM signs AS own JOIN signs AS other USING (sign)
+        WHERE own.n = written.n AND other.n < {FIRST_NUMBER}
+    )
+) AND (exported_id IS NULL OR NOT EXISTS (SELECT 1 FROM decisions WHERE id = exported_id))"""
 """A condition on `written`: the decision was neither imported into the ledger nor exported from it."""
 _INDEXED_CHARS = 20_000
 
@@ -40,26 +47,24 @@ class _Source(NamedTuple):
 
 
 def refresh(db: sqlite3.Connection, project: Project, notify: Notify) -> None:
-    """Read again each source that has changed."""
-    missions = [path for (path,) in db.execute("SELECT path FROM missions")]
-    present = {
-        source.path: source for source in (*_of_missions(project, missions), *_of_records(db, project))
-    }
+    """Read again each source that has changed, and forget those that are gone."""
     known = dict(db.execute("SELECT path, stamp FROM sources").fetchall())
-    stale = [each for path, each in present.items() if each.stamp is None or each.stamp != known.get(path)]
-    cache.in_batches(
-        db, [*known.keys() - present.keys()], lambda paths: _forget(db, paths[0]), notify, "documents"
-    )
-    cache.in_batches(db, stale, lambda one: _reread(db, project, one[0], notify), notify, "documents")
+    stale = [each for each in _of_records(db, project) if _has_changed(known, each.path, each.stamp)]
+    root = str(project.root)
+    for (mission,) in db.execute("SELECT path FROM missions").fetchall():
+        for name in locations.MISSION_DOCUMENTS:
+            path = f"{mission}/{name}"
+            if path in known or os.access(f"{root}/{path}", os.F_OK):
+                stamp = stamps.of_files((root,), (path,), settled_only=True)
+                if _has_changed(known, path, stamp):
+                    stale.append(_Source(path, stamp, mission))
+    cache.in_batches(db, list(known), lambda one: _forget(db, one[0]), notify, "documents")
+    cache.in_batches(db, stale, lambda some: _reread(db, project, some, notify), notify, "documents", size=25)
 
 
-def _of_missions(project: Project, missions: list[str]) -> list[_Source]:
-    sources, root = [], str(project.root)
-    for mission in missions:
-        for path in (f"{mission}/{name}" for name in locations.MISSION_DOCUMENTS):
-            if os.access(f"{root}/{path}", os.F_OK):
-                sources.append(_Source(path, stamps.of_files([root], [path], settled_only=True), mission))
-    return sources
+def _has_changed(known: dict[str, int | None], path: str, stamp: int | None) -> bool:
+    """This also takes the path out of `known`, so that what remains there is gone."""
+    return known.pop(path, None) != stamp or stamp is None
 
 
 def _of_records(db: sqlite3.Connection, project: Project) -> list[_Source]:
@@ -103,21 +108,29 @@ def _forget(db: sqlite3.Connection, path: str) -> None:
         )
 
 
-def _reread(db: sqlite3.Connection, project: Project, source: _Source, notify: Notify) -> None:
-    _forget(db, source.path)
-    first = db.execute("SELECT coalesce(max(n) + 1, ?) FROM written", [FIRST_NUMBER]).fetchone()[0]
-    for n, item in enumerate(_in_force(project, source, notify), first):
-        path, answer = files.relative(project.root, Path(item.path)), (item.answer or "")[:_INDEXED_CHARS]
-        reason = "\n".join(filter(None, [item.rationale, *item.options]))[:_INDEXED_CHARS]
-        texts = [text.encode(errors="replace").decode() for text in (item.question, answer, reason)]
-        exported_id = item.decision_id and item.decision_id.upper()
-        about = indexing.name_of(source.mission) if source.mission else Path(path).stem
-        indexing.insert(
-            db, "written", [(n, source.path, source.mission, exported_id, path, item.line, *texts)]
-        )
-        indexing.insert(db, "signs", [(n, sign) for sign in set(item.signs)])
-        indexing.insert(db, indexing.STEMS, [(n, indexed(texts[0]), indexed(*texts[1:]), indexed(about))])
-    db.execute("INSERT INTO sources VALUES (?, ?)", [source.path, source.stamp])
+def _reread(db: sqlite3.Connection, project: Project, sources: Sequence[_Source], notify: Notify) -> None:
+    for source in sources:
+        _forget(db, source.path)
+    rows: indexing.Rows = defaultdict(list)
+    numbers = count(db.execute("SELECT coalesce(max(n) + 1, ?) FROM written", [FIRST_NUMBER]).fetchone()[0])
+    for source in sources:
+        rows["sources"].append((source.path, source.stamp))
+        for item in _in_force(project, source, notify):
+            _add_rows(rows, next(numbers), source, item, files.relative(project.root, Path(item.path)))
+    indexing.insert(db, rows)
+
+
+def _add_rows(rows: indexing.Rows, n: int, source: _Source, item: WrittenDecision, path: str) -> None:
+    whole = item.question, item.answer or "", "\n".join(filter(None, [item.rationale, *item.options]))
+    # YAML in front matter can spell half of an emoji, which SQLite refuses.
+    question, answer, reason = (text[:_INDEXED_CHARS].encode(errors="replace").decode() for text in whole)
+    exported_id = item.decision_id and printable(item.decision_id).upper()
+    about = indexing.name_of(source.mission) if source.mission else Path(path).stem
+    rows["written"].append(
+        (n, source.path, source.mission, exported_id, path, item.line, question, answer, reason)
+    )
+    rows["signs"] += [(n, printable(sign)) for sign in set(item.signs)]
+    rows[indexing.STEMS].append((n, indexed(question), indexed(answer, reason), indexed(about)))
 
 
 def _in_force(project: Project, source: _Source, notify: Notify) -> list[WrittenDecision]:

@@ -20,7 +20,7 @@ from decided.ledger.project import Project
 from decided.recall import paths
 from decided.recall.words import indexed
 
-_Rows = defaultdict[str, list[tuple[object, ...]]]
+Rows = defaultdict[str, list[tuple[object, ...]]]
 """By the table that they go into."""
 _WORDS = "words (rowid, question, answer, rationale, options, tags, about)"
 STEMS = "stems (rowid, asked, answered, about)"
@@ -30,20 +30,19 @@ def reread(db: sqlite3.Connection, project: Project, missions: Sequence[str], no
     """Replace these missions' rows. Several at once, since the full-text index is slow to add to in bits."""
     for path in missions:
         forget(db, path)
-    rows: _Rows = defaultdict(list)
+    rows: Rows = defaultdict(list)
     numbers = count(db.execute("SELECT coalesce(max(n), 0) + 1 FROM decisions").fetchone()[0])
     for path in missions:
         try:
             _add_mission(rows, numbers, project, path)
         except DecisionError as error:
             notify(f"Left out of the results. {error.message}")
+    insert(db, rows)
+
+
+def insert(db: sqlite3.Connection, rows: Rows) -> None:
     for table, values in rows.items():
-        insert(db, table, values)
-
-
-def insert(db: sqlite3.Connection, table: str, rows: list[tuple[object, ...]]) -> None:
-    if rows:
-        db.executemany(f"INSERT INTO {table} VALUES ({', '.join('?' * len(rows[0]))})", rows)
+        db.executemany(f"INSERT INTO {table} VALUES ({', '.join('?' * len(values[0]))})", values)
 
 
 def forget(db: sqlite3.Connection, path: str) -> None:
@@ -73,7 +72,7 @@ def is_reversal(decision: Decision, replaced: Decision | None) -> bool:
     return decision.status is Status.RESOLVED and decision.final_answer != replaced.final_answer
 
 
-def _add_mission(rows: _Rows, numbers: Iterator[int], project: Project, path: str) -> None:
+def _add_mission(rows: Rows, numbers: Iterator[int], project: Project, path: str) -> None:
     from decided.ledger.store import Store  # Most queries find nothing to read.
 
     mission = Mission(project.root, project.root / path)
@@ -87,13 +86,13 @@ def _add_mission(rows: _Rows, numbers: Iterator[int], project: Project, path: st
         n, record = next(numbers), ledger[decision_id]
         _add_facts(rows, n, path, decision, record, decisions.get(decision.supersedes or ""))
         _add_words(rows, n, decision, about=indexed(name, *decision.files, *record.people))
-    rows["missions"].append(
-        (path, stamp, mirror, stamps.last_written(mission), ledger.mission_id is not None)
-    )
+    changed_at = max((each.resolved_at or each.created_at for each in decisions.values()), default="")
+    has_id = ledger.mission_id is not None
+    rows["missions"].append((path, stamp, mirror, stamps.last_written(mission), has_id, changed_at))
 
 
 def _add_facts(
-    rows: _Rows, n: int, mission: str, d: Decision, record: Record, replaced: Decision | None
+    rows: Rows, n: int, mission: str, d: Decision, record: Record, replaced: Decision | None
 ) -> None:
     current = d.superseded_by is None
     waiting = d.disputed or (current and not d.status.final)
@@ -113,7 +112,7 @@ def _add_facts(
         rows["signs"].append((n, sign))
 
 
-def _add_words(rows: _Rows, n: int, d: Decision, about: str) -> None:
+def _add_words(rows: Rows, n: int, d: Decision, about: str) -> None:
     answers = indexed(*(rival.final_answer for rival in d.rivals)) if d.rivals else indexed(d.final_answer)
     question, rationale = indexed(d.question), indexed(d.rationale)
     options, tags = indexed(*d.options), indexed(*d.tags)

@@ -119,10 +119,10 @@ class Ledger:
     def twins(self, decision_id: str) -> list[str]:
         """The current decisions with this one's key, furthest first. There are several only after a merge."""
         ids = self._by_key[self._any_entry[decision_id].key]
-        records = [self[i] for i in ids if self.superseded_by(i) is None and not self._withdrawn(self[i])]
+        records = [self[i] for i in ids if self.superseded_by(i) is None and not self._is_spare(self[i])]
         return [record.entry.decision_id for record in sorted(records, key=self._precedence)]
 
-    def withdraws(self, outcome: Outcome) -> bool:
+    def cancels_duplicate(self, outcome: Outcome) -> bool:
         """Whether this outcome only cancels a duplicate id, and so says nothing about the question."""
         twins = set(self._by_key[self._any_entry[outcome.decision_id].key]) - {outcome.decision_id}
         return outcome.status is Status.CANCELED and outcome.rationale in {DUPLICATE_OF + t for t in twins}
@@ -171,7 +171,9 @@ class Ledger:
     def standing(self, decision_id: str) -> list[Outcome]:
         """The answers and cancellations of this question that nothing has replaced."""
         outcomes = (outcome for member in self.family(decision_id) for outcome in self[member].final_outcomes)
-        return [outcome for outcome in outcomes if self._stands(outcome) and not self.withdraws(outcome)]
+        return [
+            outcome for outcome in outcomes if self._stands(outcome) and not self.cancels_duplicate(outcome)
+        ]
 
     def rivals(self, decision_id: str) -> list[Outcome]:
         """The standing outcomes of this question if they disagree, else nothing."""
@@ -224,7 +226,7 @@ class Ledger:
         return not (is_linked or has_twins) and len(self[decision_id].outcomes) < 2
 
     def _precedence(self, record: Record) -> tuple[object, ...]:
-        return self._withdrawn(record), -record.entry.status.progress, *_age(record.entry)
+        return self._is_spare(record), -record.entry.status.progress, *_age(record.entry)
 
     def _stands(self, outcome: Outcome) -> bool:
         return not any(
@@ -248,9 +250,9 @@ class Ledger:
             return entry.options[0] == outcome.final_answer
         return not _disagree(outcomes) or (not entry.options and outcome.status is Status.CANCELED)
 
-    def _withdrawn(self, record: Record) -> bool:
+    def _is_spare(self, record: Record) -> bool:
         entry = record.entry
-        return entry.status is Status.CANCELED and all(map(self.withdraws, record.final_outcomes))
+        return entry.status is Status.CANCELED and all(map(self.cancels_duplicate, record.final_outcomes))
 
     @cached_property
     def _rows_by_id(self) -> tuple[dict[str, list[Entry]], dict[str, list[Entry]], dict[str, list[Outcome]]]:

@@ -50,7 +50,9 @@ def close(ledger: Ledger, outcome: Outcome) -> Transition:
     entry = found.entry
     if outcome.rationale is None and _is_proposal(entry, outcome.final_answer):
         outcome = replace(outcome, rationale=entry.rationale)
-    if _may_close(entry.status, outcome.status) or (not entry.status.final and ledger.withdraws(outcome)):
+    if _may_close(entry.status, outcome.status) or (
+        not entry.status.final and ledger.cancels_duplicate(outcome)
+    ):
         return Transition(found.closed(outcome))
     if _repeats(found, outcome):
         return Transition(found, repeat=True)

@@ -49,10 +49,10 @@ class DecisionFinder:
 def outdated(citation: CitedAnchor, ledger: Ledger, decision_id: str) -> tuple[str, dict[str, object]] | None:
     """If the cited decision was superseded, a sentence on what replaced it, and the fix to suggest."""
     old = ledger[decision_id].entry
-    withdrawn = old.outcome is not None and ledger.withdraws(old.outcome)
-    if not withdrawn and not ledger.superseded_by(decision_id):
+    spare = old.outcome is not None and ledger.cancels_duplicate(old.outcome)
+    if not spare and not ledger.superseded_by(decision_id):
         return None
-    start = (old.rationale or "").removeprefix(DUPLICATE_OF) if withdrawn else decision_id
+    start = (old.rationale or "").removeprefix(DUPLICATE_OF) if spare else decision_id
     new = ledger[ledger.current(start)].entry
     anchor, answer = anchor_for(new.decision_id), one_line(new.final_answer or "", 200)
     holds = f"now the answer is: {answer}" if new.status is Status.RESOLVED else f"that is {new.status}"
@@ -74,7 +74,7 @@ def outdated(citation: CitedAnchor, ledger: Ledger, decision_id: str) -> tuple[s
         fix, target = f"{inert(new.final_answer)} {anchor}", stated
     elif {each.final_answer for each in ledger[decision_id].final_outcomes} - {
         new.final_answer
-    } and not withdrawn:
+    } and not spare:
         # Changing the anchor alone would pass the gate with the old answer still in the document.
         fix, action = (
             f"Reword this to say what holds now, and replace its anchor with: {anchor}",

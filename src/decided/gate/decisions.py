@@ -138,7 +138,7 @@ def _describe(outcome: Outcome) -> str:
 
 
 def _join(ledger: Ledger, twins: list[str]) -> str:
-    """The commands that leave one current decision: withdraw the spare ids, and supersede equal answers."""
+    """The commands that leave one current decision: cancel the spare ids, and supersede equal answers."""
     kept, *spare = (ledger[twin].entry for twin in twins)
     commands = [
         f"decided cancel {entry.decision_id} --rationale '{DUPLICATE_OF}{kept.decision_id}'"

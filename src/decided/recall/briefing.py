@@ -12,13 +12,14 @@ from decided.core.caller import Notify
 from decided.core.decision import Decision
 from decided.core.errors import DecisionError
 from decided.core.model import Status
+from decided.core.paths import with_ancestors
 from decided.core.text import counted
 from decided.core.times import stamp
 from decided.ledger.mission import GENERAL, Mission
 from decided.ledger.project import Project
 from decided.recall import cache, precedent, quoting, rules
+from decided.recall.by_path import concerning
 from decided.recall.leads import Finder
-from decided.recall.paths import concerning, with_ancestors
 from decided.recall.ranking import Scope
 from decided.recall.replies import Briefing
 from decided.system import git

@@ -13,14 +13,14 @@ from inspect import Parameter
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple, TypedDict, TypeVar, Unpack, get_type_hints
 
-from decided.core import inputs
+from decided.core import inputs, paths
 from decided.core.details import Decider
 from decided.core.fold import Record
 from decided.core.ledger import Ledger
 from decided.core.model import Flow, Status
 from decided.core.signatures import with_keywords
 from decided.core.times import parse_bound, stamp
-from decided.recall import paths
+from decided.recall.by_path import concerning
 from decided.system.root import StrPath, root_relative
 
 OneOrMany = str | Iterable[str] | None
@@ -138,7 +138,7 @@ class Filters:
         if self._person:
             conditions["n IN (SELECT n FROM people WHERE folded = ?)"] = [self._person]
         if self._path:
-            numbers = paths.concerning(db, [self._path], current=False)
+            numbers = concerning(db, [self._path], current=False)
             conditions["n IN (SELECT value FROM json_each(?))"] = [json.dumps(numbers)]
         return conditions
 

@@ -7,6 +7,7 @@ from itertools import count
 
 import msgspec
 
+from decided.core import paths
 from decided.core.caller import Notify
 from decided.core.decision import Decision
 from decided.core.errors import DecisionError
@@ -17,7 +18,6 @@ from decided.ledger import stamps
 from decided.ledger.handles import bare_name
 from decided.ledger.mission import GENERAL, Mission
 from decided.ledger.project import Project
-from decided.recall import paths
 from decided.recall.words import indexed
 
 Rows = defaultdict[str, list[tuple[object, ...]]]

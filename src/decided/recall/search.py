@@ -8,7 +8,8 @@ from decided.core.caller import Notify
 from decided.core.errors import invalid
 from decided.core.limits import DEFAULT_LEADS
 from decided.ledger.project import Project
-from decided.recall import cache, paths
+from decided.recall import cache
+from decided.recall.by_path import concerning
 from decided.recall.filters import FilterArguments, Filters, takes_filters, where
 from decided.recall.leads import Finder
 from decided.recall.ranking import Scope
@@ -88,7 +89,7 @@ def why(
     finder = Finder(project, leads, notify, by_meaning=False)
 
     def ask(db: sqlite3.Connection) -> Matches:
-        numbers = paths.concerning(db, [wanted], within)
+        numbers = concerning(db, [wanted], within)
         found = cache.fetch(db, numbers[:most])
         mentioning = finder.mentioning(db, wanted, Scope.of_mission(within), found)
         return Matches(len(found), len(numbers), found, leads=mentioning)

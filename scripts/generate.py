@@ -24,6 +24,7 @@ REPLIES = {
     "reply-open": decided.OpenReply,
     "reply-close": decided.CloseReply,
     "reply-declare": decided.DeclaredDecision,
+    "reply-withdraw": decided.Withdrawn,
     "reply-list": decided.DecisionList,
     "reply-show": decided.ShownDecision,
     "reply-verify": decided.Report,

@@ -3,6 +3,7 @@
 Run this to add the new ones. A test fails if one is gone, or is not yet there.
 """
 
+import ast
 import enum
 import inspect
 import json
@@ -88,6 +89,24 @@ def surface() -> set[str]:
     )
     names = [*(f"finding {kind}" for kind in Kind), *(f"setting {key}" for key in Settings.__struct_fields__)]
     return {*commands(typer.main.get_command(app), "decided"), *python(), *contracts(), *tools, *names}
+
+
+def broken() -> set[str]:
+    """The promised facts that no longer hold. A required argument may become optional."""
+    now = surface()
+    optional = {fact.partition(" = ")[0] + ")" for fact in now if fact.endswith(")")}
+    required = dict(filter(None, map(_requirement, now)))
+
+    def is_relaxed(fact: str) -> bool:
+        was = _requirement(fact)
+        return was is not None and was[0] in required and required[was[0]] <= was[1]
+
+    return {fact for fact in promised() - now - optional if not is_relaxed(fact)}
+
+
+def _requirement(fact: str) -> tuple[str, set[str]] | None:
+    name, _, names = fact.partition(" requires ")
+    return (name, set(ast.literal_eval(names))) if names else None
 
 
 def promised() -> set[str]:

@@ -21,7 +21,8 @@ def blocks(page, language):
 
 def examples(page):
     """Those that end by themselves."""
-    lines = re.findall(r"(?m)^decided (?!serve)(.*)", "".join(blocks(page, "sh")))
+    simple = (block for block in blocks(page, "sh") if "\ndone\n" not in block)  # A script has its own test.
+    lines = re.findall(r"(?m)^decided (?!serve)(.*)", "".join(simple))
     return [shlex.split(line, comments=True) for line in lines]
 
 

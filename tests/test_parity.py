@@ -17,6 +17,9 @@ VERBS = {
     "cancel": decided.cancel_decision,
     "record": decided.record_decision,
     "supersede": decided.supersede_decision,
+    "amend": decided.amend_decision,
+    "reopen": decided.reopen_decision,
+    "withdraw": decided.withdraw_decisions,
     "verify": decided.verify,
     "repair": decided.repair,
     "list": decided.list_decisions,
@@ -32,10 +35,16 @@ ROUTES = {
     "show": "/api/decisions/{id}",
     "resolve": "/api/decisions/{id}/resolve",
     "supersede": "/api/decisions/{id}/supersede",
+    "amend": "/api/decisions/{id}/amend",
+    "reopen": "/api/decisions/{id}/reopen",
+    "withdraw": "/api/decisions/{id}/withdraw",
 }
 OTHER_SPELLINGS = {
     "files": "file",
     "tags": "tag",
+    "drop_files": "drop_file",
+    "drop_tags": "drop_tag",
+    "asked": "question",
     "options": "option",
     "origin_flow": "flow",
     "start": "since",
@@ -73,7 +82,8 @@ def test_a_route_takes_what_its_function_takes(verb, path):
     [(query, body, _)] = [each.types() for each in OPERATIONS if each.path == path]
     names = [*query.__struct_fields__, *(body.__struct_fields__ if body else ())]
     searching = {"leads"} if verb == "list" else set()  # This route is `search` and `why` too.
-    assert spelled(names) - ONLY_IN_HTTP - searching == in_python(verb) - {"decision_id"}
+    in_the_path = {"decision_id", *(("decision_ids", "waiting") if verb == "withdraw" else ())}
+    assert spelled(names) - ONLY_IN_HTTP - searching == in_python(verb) - in_the_path
 
 
 def test_every_verb_of_the_ledger_is_compared():

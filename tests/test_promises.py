@@ -16,7 +16,7 @@ STORED = PROJECT / "tests/stored"
 
 
 def test_nothing_of_the_public_surface_is_gone():
-    assert SURFACE["promised"]() - SURFACE["surface"]() == set()
+    assert SURFACE["broken"]() == set()
 
 
 def test_all_of_the_public_surface_is_promised():
@@ -103,3 +103,9 @@ def test_stored_loose_decisions_open_whole_and_pack_whole(empty):
         assert empty.ok("record", "Use cents", "--rationale", "Floats round")["idempotent"]
         assert (empty.kinds("--strict"), empty.ok("repair")["changed"]) == ([], False)
         empty.ok("repair", "--pack")
+
+
+def test_stored_endings_and_amendments_open_whole(empty):
+    shutil.copytree(STORED / "endings/ledger", empty.root, dirs_exist_ok=True)
+    assert_says_at_least(empty.ok("list"), json.loads((STORED / "endings/list.json").read_bytes()))
+    assert (empty.kinds("--strict"), empty.ok("repair")["changed"]) == ([], False)

@@ -60,13 +60,16 @@ from .features.replies import KeyDecision as KeyDecision
 from .features.replies import Reasons as Reasons
 from .features.replies import ShownFeature as ShownFeature
 from .features.replies import Step as Step
+from .gate.ending import reopen_decision as reopen_decision
+from .gate.ending import supersede_decision as supersede_decision
+from .gate.ending import withdraw_decisions as withdraw_decisions
 from .gate.replies import Finding as Finding
 from .gate.replies import FixAction as FixAction
 from .gate.replies import Report as Report
-from .gate.supersession import supersede_decision as supersede_decision
 from .gate.verify import verify as verify
 from .install.init import init as init
 from .install.replies import InitReply as InitReply
+from .ledger.amend import amend_decision as amend_decision
 from .ledger.ask import cancel_decision as cancel_decision
 from .ledger.ask import defer_decision as defer_decision
 from .ledger.ask import open_decision as open_decision
@@ -83,6 +86,7 @@ from .ledger.replies import OpenReply as OpenReply
 from .ledger.replies import OutdatedLine as OutdatedLine
 from .ledger.replies import Recovery as Recovery
 from .ledger.replies import RepairReply as RepairReply
+from .ledger.replies import Withdrawn as Withdrawn
 from .recall.briefing import recall_briefing as recall_briefing
 from .recall.commits import check_commit as check_commit
 from .recall.precedent import precedent as precedent

@@ -3,14 +3,15 @@
 import re
 from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING, Any
 
-from msgspec import Struct
+from msgspec import Struct, ValidationError, convert
 
 from decided.core import inputs, limits
 from decided.core.errors import DecisionError, invalid
-from decided.core.text import one_line, with_plain_spaces
+from decided.core.text import one_line, snake_case, with_plain_spaces
 from decided.system import files
 from decided.system.text import decode
 
@@ -26,6 +27,11 @@ loose_missions = ["general"]
 _PLAIN_QUOTES = str.maketrans("\u201c\u201d\u2018\u2019", "\"\"''")
 
 
+class CharterQuestion(Struct, frozen=True, forbid_unknown_fields=True):
+    question: str
+    default: str = ""
+
+
 class Settings(Struct, frozen=True):
     mission_folders: tuple[str, ...] = ("kitty-specs", "specs")
     documents: tuple[str, ...] = ("spec.md", "plan.md")
@@ -34,6 +40,8 @@ class Settings(Struct, frozen=True):
     loose_missions: tuple[str, ...] = ()
     decision_folders: tuple[str, ...] | None = None
     """The folders of ADRs. None means the usual places."""
+    charter_questions: dict[str, CharterQuestion] = {}
+    """The project's own questions for the charter interview, by key."""
 
 
 def load_settings(root: Path) -> Settings:
@@ -52,19 +60,7 @@ def parse_settings(data: bytes | None) -> Settings:
         name = _known("key", written, Settings.__struct_fields__)
         if name in values:
             raise _bad(f"'{name}' is set twice. Keep one.")
-        if name == "severities":
-            values[name] = _severities(value)
-        elif name == "loose_missions":
-            values[name] = _mission_names(value)
-        elif name == "decision_folders":
-            listed = value if isinstance(value, list) else [value]
-            values[name] = tuple("." if each in (".", "./") else _path(name, each) for each in listed)
-        elif name == "rules_file":
-            values[name] = _path(name, value)
-            if not values[name].lower().endswith(".md"):
-                raise _bad("rules_file must be a Markdown file, ending in .md.")
-        else:
-            values[name] = _paths(name, value)
+        values[name] = _READERS[name](value)
     return Settings(**values)
 
 
@@ -99,11 +95,38 @@ def _severities(table: object) -> "dict[Kind, Severity]":
     }
 
 
+def _charter_questions(table: object) -> dict[str, CharterQuestion]:
+    example = 'on_call = "Who is on call?" or on_call = {question = "Who is on call?", default = "Nobody"}'
+    try:
+        given = convert(table, dict[str, str | CharterQuestion])
+    except ValidationError:
+        raise _bad(f"charter_questions must be a table, with lines such as {example}.") from None
+    questions = {}
+    for written, each in given.items():
+        key, each = snake_case(written), CharterQuestion(each) if isinstance(each, str) else each
+        if not re.fullmatch(r"[a-z]\w{0,99}", key, re.ASCII) or key in questions or not each.question.strip():
+            advice = "Each needs a key of its own, in letters, digits and _, and some text"
+            raise _bad(f"charter_questions has '{one_line(written, 60)}'. {advice}: {example}.")
+        questions[key] = each
+    return questions
+
+
 def _mission_names(value: object) -> tuple[str, ...]:
     listed = value if isinstance(value, list) else [value]
     if not all(isinstance(name, str) and name.strip() for name in listed):
         raise _bad('loose_missions takes missions\' names or globs in quotes, such as ["general", "ops-*"].')
     return tuple(str(name).strip() for name in listed)
+
+
+def _decision_folders(value: object) -> tuple[str, ...]:
+    listed = value if isinstance(value, list) else [value]
+    return tuple("." if each in (".", "./") else _path("decision_folders", each) for each in listed)
+
+
+def _rules_file(value: object) -> str:
+    if not (path := _path("rules_file", value)).lower().endswith(".md"):
+        raise _bad("rules_file must be a Markdown file, ending in .md.")
+    return path
 
 
 def _paths(name: str, value: object) -> tuple[str, ...]:
@@ -131,3 +154,14 @@ def _known(what: str, written: str, known: Collection[str]) -> str:
 
 def _bad(cause: str, **details: object) -> DecisionError:
     return invalid(SETTINGS_FILE, f"{SETTINGS_FILE}: {cause}", path=SETTINGS_FILE, **details)
+
+
+_READERS: dict[str, Callable[[object], object]] = {
+    "mission_folders": partial(_paths, "mission_folders"),
+    "documents": partial(_paths, "documents"),
+    "rules_file": _rules_file,
+    "severities": _severities,
+    "loose_missions": _mission_names,
+    "decision_folders": _decision_folders,
+    "charter_questions": _charter_questions,
+}

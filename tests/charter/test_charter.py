@@ -453,3 +453,109 @@ def test_white_space_that_yaml_refuses_is_named(repo, line, cause):
     repo.write(".kittify/charter/interview/answers.yaml", f"answers:\n{line}\n")
     error = repo.fails("LEDGER_UNREADABLE", "charter", "interview", "--defaults")
     assert (cause in error["error"], error["details"]["line"]) == (True, 2)
+
+
+def answers_in_force(repo):
+    return {key: each["final_answer"] for key, each in in_force(repo).items()}
+
+
+@pytest.mark.parametrize("slip", ["?", " ?? ", "!help", "!", "!skip", "!later please", "!bakc", "!defr"])
+def test_a_question_mark_or_an_unknown_command_gets_help_and_the_question_again(repo, slip):
+    result = interview(repo, lines=[slip, "A shop", "\\!skip", "Is it enough?"], exit_code=1)
+    assert "!back" in result.stderr
+    assert list(saved(repo)["answers"].values()) == ["A shop", "!skip", "Is it enough?"]
+
+
+def test_a_program_that_never_gives_an_answer_is_not_asked_for_ever(repo):
+    with pytest.raises(decided.DecisionError, match="no answer"):
+        decided.charter_interview(repo.root, ask=lambda prompt: "?")
+
+
+def test_back_returns_to_the_last_question_even_one_of_an_earlier_run(repo):
+    interview(
+        repo, lines=["!back", "A shpo", "Go", "!back", "!back", "A shop", "", "Unit tests"], exit_code=1
+    )
+    interview(repo, lines=["!back", "All tests", "CI"], exit_code=1)
+    assert list(saved(repo)["answers"].values()) == ["A shop", "Go", "All tests", "CI"]
+    assert answers_in_force(repo).items() >= saved(repo)["answers"].items()
+
+
+def test_a_project_adds_questions_of_its_own(repo):
+    own = 'On-Call = "Who is on call?"\nlicence = {question = "Which licence?", default = "MIT"}\n'
+    repo.write("decided.toml", f"[charter_questions]\n{own}")
+    interview(repo, "--defaults")
+    assert (in_force(repo)["on_call"]["status"], saved(repo)["answers"]["licence"]) == ("deferred", "MIT")
+    assert "no default" in interview(repo, lines=["", "Sam"]).stderr
+    edit(repo, "MIT", "BSD")
+    interview(repo)
+    assert answers_in_force(repo).items() >= {"on_call": "Sam", "licence": "BSD"}.items()
+
+
+@pytest.mark.parametrize(
+    "line", ["a = 1", 'a = ""', '"a/b" = "Q?"', 'a = {text = "Q?"}', 'a_b = "Q?"\na-b = "R?"']
+)
+def test_a_bad_question_in_the_settings_is_refused_with_an_example(repo, line):
+    repo.write("decided.toml", f"[charter_questions]\n{line}\n")
+    assert "Who is on call?" in repo.fails("DECISION_INVALID_INPUT", "charter", "interview")["error"]
+
+
+@pytest.mark.parametrize("verb", ["reopen", "withdraw"])
+def test_the_file_does_not_undo_a_reopening_or_a_withdrawal(repo, verb):
+    interview(repo, "--defaults")
+    old = in_force(repo)["review_policy"]
+    repo.ok(verb, old["decision_id"], "--rationale", "The team grew")
+    interview(repo, exit_code=1 if verb == "reopen" else 0)
+    assert "review_policy" not in saved(repo)["answers"]
+    assert answers_in_force(repo).get("review_policy") is None
+    edit(repo, "answers:\n", f"answers:\n  review_policy: {old['final_answer']}\n")
+    interview(repo)
+    assert answers_in_force(repo)["review_policy"] == old["final_answer"]
+
+
+BASE = (
+    "# Ours\nprofile: minimal\nanswers:\n  a: one\n  b: two\n  c: |\n    three\n    # kept\ntools:\n- git\n"
+)
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs", "merged"),
+    [
+        (("one", "1"), ("two", "2"), ("a: one\n  b: two", "a: 1\n  b: 2")),
+        (
+            ("tools", "  d: x\ntools"),
+            ("tools", "  # Why\n  e: y\ntools"),
+            ("tools", "  d: x\n  # Why\n  e: y\ntools"),
+        ),
+        (("  b: two\n", ""), ("one", "1 # note"), ("one\n  b: two", "1 # note")),
+        (("  a:", "  d: x\n  a:"), ("tools", '  d: "x"\ntools'), ("  a:", '  d: "x"\n  a:')),
+        (
+            ("- git", "- git\n- jq"),
+            ("# kept", "# changed"),
+            ("kept\ntools:\n- git", "changed\ntools:\n- git\n- jq"),
+        ),
+        (("one", "1"), ("one", "I"), ("  a: one", "<<<<<<< ours\n  a: 1\n=======\n  a: I\n>>>>>>> theirs")),
+    ],
+)
+def test_the_answers_file_merges_by_key_and_keeps_comments(repo, ours, theirs, merged):
+    repo.ok("init")
+    repo.write(ANSWERS, BASE)
+    repo.commit()
+    repo.git("branch", "other")
+    for branch, change in (("other", theirs), ("main", ours)):
+        repo.git("switch", "--quiet", branch)
+        repo.write(ANSWERS, BASE.replace(*change))
+        repo.commit()
+    repo.git("merge", "other", check="<<<" not in merged[1])
+    assert (repo.root / ANSWERS).read_text() == BASE.replace(*merged)
+
+
+def test_two_branches_that_each_begin_the_charter_merge(repo):
+    repo.ok("init")
+    repo.commit()
+    repo.git("branch", "other")
+    for branch, key in (("other", "review_policy"), ("main", "quality_gates")):
+        repo.git("switch", "--quiet", branch)
+        interview(repo, "--revise", key, lines=[f"Says {branch}"])
+        repo.commit()
+    repo.git("merge", "other")
+    assert saved(repo)["answers"] == {"review_policy": "Says other", "quality_gates": "Says main"}

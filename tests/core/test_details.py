@@ -13,6 +13,12 @@ EVERY_FIELD = Details(
     settles=(Settled("A"),),
     evidence=(Evidence(quote="Use Stripe"),),
     synced_with="answers.yaml",
+    owner="dana",
+    added_rationales=("It is simple",),
+    withdrawn=True,
+    reopened_because="The load grew",
+    points_to="B",
+    replaces=("C",),
 )
 
 

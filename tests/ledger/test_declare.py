@@ -1,6 +1,7 @@
 """Recording choices and superseding them."""
 
 import json
+import re
 
 import pytest
 
@@ -102,7 +103,8 @@ def test_supersede_adds_a_linked_decision_and_leaves_the_old_one_alone(repo):
         ["storage", "cost"],
     )
     assert (new["slot_key"], new["input_key"], new["supersedes"]) == (f"supersedes.{old}", "db", old)
-    assert (repo.entries()[0], repo.page(old).read_bytes()) == (old_entry, old_page)
+    without_notice = re.sub(rb"> \*\*No longer current.*\n\n", b"", repo.page(old).read_bytes())
+    assert (repo.entries()[0], without_notice) == (old_entry, old_page)
     assert repo.ok("show", old)["superseded_by"] == new["decision_id"]
     for either in (old, new["decision_id"]):
         assert [link["decision_id"] for link in repo.ok("show", either)["chain"]] == [old, new["decision_id"]]

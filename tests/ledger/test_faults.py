@@ -59,6 +59,28 @@ def supersede(repo):
     )
 
 
+def reopen(repo):
+    return "reopen", repo.answered("A", "--tag", "old"), "--rationale", "Why", "--owner", "sam", *DETAILS
+
+
+def withdraw(repo):
+    return "withdraw", repo.answered(), repo.deferred(key="cache")[0], "--rationale", "Why"
+
+
+def withdraw_waiting(repo):
+    repo.deferred()
+    repo.ask(key="cache")
+    return "withdraw", "--mission", "checkout", "--waiting", "--rationale", "Why"
+
+
+def link(repo):
+    return "supersede", repo.answered(), "--with", repo.recorded("Use SQLite"), "--rationale", "Why"
+
+
+def amend(repo):
+    return "amend", repo.answered("A", "--tag", "old"), "--drop-tag", "old", "--rationale", "Why"
+
+
 def pack(repo):
     repo.write("decided.toml", 'loose_missions = ["checkout"]')
     repo.answered()
@@ -91,7 +113,10 @@ def faults(repo, args, fault):
         yield trial, done, note.read_text()
 
 
-@pytest.mark.parametrize("prepare", [first_open, defer, resolve, record, supersede])
+@pytest.mark.parametrize(
+    "prepare",
+    [first_open, defer, resolve, record, supersede, reopen, withdraw, withdraw_waiting, link, amend],
+)
 @pytest.mark.usefixtures("either_layout")
 def test_after_a_kill_at_any_step_a_repeat_gives_the_files_of_an_unbroken_call(repo, prepare):
     args, unbroken = prepare(repo), copy(repo, "unbroken")

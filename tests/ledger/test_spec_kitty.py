@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from support.repo import SAMPLES, Repo, needs_peer, needs_samples, question
+from support.repo import PROJECT, SAMPLES, Repo, needs_peer, needs_samples, question, shell_blocks
 
 pytestmark = pytest.mark.slow
 
@@ -98,3 +98,24 @@ def test_spec_kitty_carries_on_with_a_real_mission(real):
     assert repo.peer(*question())[1]["code"] == "DECISION_ALREADY_CLOSED"
     assert repo.peer(*question("next"))[1]["decision_id"] == repo.listed()[0]
     assert repo.peer("verify")[0] == 0
+
+
+@needs_peer
+def test_spec_kitty_reads_every_way_to_end_a_decision(repo):
+    why = ("--rationale", "Plans changed")
+    withdrawn, reopened, linked, kept = (repo.answered(key=key) for key in "abcd")
+    repo.ok("withdraw", withdrawn, repo.deferred()[0], *why)
+    repo.ok("supersede", linked, "--with", kept, *why)
+    repo.ok("amend", kept, "--owner", "Sam", *why)
+    asked = repo.ok("reopen", reopened, *why)["decision_id"]
+
+    assert repo.peer("resolve", asked, "--final-answer", "B")[0] == repo.peer("verify")[0] == 0
+    assert repo.peer(*question())[1]["details"]["status"] == "canceled"
+    assert (repo.listed("--current"), repo.kinds("--strict")) == ([asked, kept], [])
+
+
+def test_the_manuals_steps_bring_the_real_missions_to_a_clean_gate(real):
+    steps = (PROJECT / "docs/moving.md").read_text().partition("### From drift to a clean gate")[2]
+    assert real.report()["status"] == "drift"
+    done = real.sh("set -e\n" + shell_blocks(steps)[0])
+    assert (done.returncode, real.kinds("--strict")) == (0, []), done.stdout + done.stderr

@@ -66,6 +66,10 @@ def test_the_sdks_client_takes_a_question_through_every_tool(repo):
             assert (await call("cancel", decision_id=proposal["decision_id"], rationale="No"))[
                 "status"
             ] == "canceled"
+            assert (await call("amend", decision_id=second, files=["gone.py"]))["warnings"]
+            again = (await call("reopen", decision_id=second, rationale="Grew"))["decision_id"]
+            assert (await call("open", key="db", question="Which?", slot_key="db"))["decision_id"] == again
+            assert (await call("withdraw", decision_ids=[again], rationale="No"))["count"] == 1
             assert not (await call("repair"))["changed"]
             assert (await call("query_decisions", since="7d"))["decisions"] == []
             repo.built()

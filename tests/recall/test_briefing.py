@@ -206,3 +206,23 @@ def test_a_range_names_the_commit_at_fault_and_a_hook_stops_it(repo):
         repo.fails("DECISION_INVALID_INPUT", "check-commit", *bad)
     repo.write(".git/hooks/commit-msg", '#!/bin/sh\nexec decided check-commit --require "$1"\n').chmod(0o755)
     assert repo.sh("git commit --allow-empty -m Bare").returncode == 1
+
+
+@pytest.mark.parametrize("setting", [";", "auto"])
+def test_check_commit_reads_the_message_as_git_will_store_it(repo, setting):
+    decision_id = repo.answered()
+    repo.git("config", "core.commentChar", setting)
+    repo.write(".git/hooks/commit-msg", '#!/bin/sh\nexec decided check-commit --require "$1"\n').chmod(0o755)
+    for named, code in ((decision_id[-8:], 0), ("nothing", 1)):
+        repo.write("message", f"#12 Fix it\n\nDecision: {named}\n")
+        done = repo.sh(
+            "git add --all && GIT_EDITOR=true git commit --allow-empty --verbose --edit --file message"
+        )
+        assert done.returncode == code, done.stderr
+
+
+def test_check_commit_refuses_what_was_withdrawn(repo):
+    for decision_id in (repo.answered(), repo.ask(key="other")):
+        repo.ok("withdraw", decision_id, "--rationale", "Dropped")
+        repo.write("message", f"Fix it\n\nDecision: {decision_id}\n")
+        assert "withdrawn" in repo.ok("check-commit", "message", exit_code=1)["problems"][0]["detail"]

@@ -70,7 +70,7 @@ def test_show_gives_the_history(repo):
     history = repo.ok("show", decision_id)["history"]
     assert [(change["status"], change["by"], change["rationale"]) for change in history] == [
         ("open", "cli", None),
-        ("deferred", "cli", "Needs figures"),
+        ("deferred", "Test", "Needs figures"),
         ("resolved", "dana", None),
     ]
 

@@ -33,7 +33,7 @@ needs_peer = pytest.mark.skipif(not PEER, reason="set DECIDED_PEER=$(scripts/ins
 REPLY_SCHEMAS = {
     "open": "reply-open",
     **dict.fromkeys(("resolve", "defer", "cancel"), "reply-close"),
-    **dict.fromkeys(("record", "supersede"), "reply-declare"),
+    **dict.fromkeys(("record", "supersede", "reopen", "amend"), "reply-declare"),
     "promote": "reply-declare",
     "dismiss": "reply-inbox",
     **dict.fromkeys(("search", "precedent"), "reply-matches"),
@@ -120,8 +120,10 @@ class Repo:
     def ok(self, *args, exit_code=0, **options):
         """The JSON reply, checked against its contract."""
         result = self.run(*args, "--json", **options)
-        assert (result.exit_code, result.stderr) == (exit_code, ""), result.stdout + result.stderr
+        assert result.exit_code == exit_code, result.stdout + result.stderr
         reply = one_json_line(result.stdout)
+        warnings = reply.get("warnings", ()) if args[0] != "verify" else ()
+        assert result.stderr == "".join(f"warning: {each}\n" for each in warnings)
         name = (
             f"reply-{args[0]}-{args[1]}"
             if args[0] in ("mission", "charter", "features")
@@ -276,7 +278,7 @@ class Repo:
             opened, *closed = events[entry["decision_id"]]
             assert (opened["question"], opened["options"]) == (entry["question"], entry["options"])
             states = [payload["terminal_outcome"] for payload in closed]
-            assert states in ([], [entry["status"]], ["deferred", "resolved"])
+            assert states in ([], [entry["status"]], ["deferred", "resolved"], ["deferred", "canceled"])
             assert (states or ["open"])[-1] == entry["status"]
             for key in ("final_answer", "other_answer", "rationale") if closed else ():
                 assert closed[-1][key] == entry[key]

@@ -27,7 +27,12 @@ def test_a_listed_decision_is_the_command_lines_with_its_project_and_people(repo
     repo.ok("resolve", decision_id, "--final-answer", "SQLite", "--actor", "dana")
     [listed] = repo.ok("list")["decisions"]
     more = {"project": "shop", "people": ["dana", "lee"]}
-    assert server.get("/api/decisions") == {"decisions": [listed | more], "next_cursor": None, "total": 1}
+    assert server.get("/api/decisions") == {
+        "decisions": [listed | more],
+        "next_cursor": None,
+        "total": 1,
+        "leads": [],
+    }
     assert (
         server.get(f"/api/decisions/{decision_id[-8:].lower()}").items()
         >= repo.ok("show", decision_id).items()
@@ -307,3 +312,18 @@ def test_the_charts_bars_hold_every_decision(days, unit):
 )
 def test_an_answer_may_explain_or_list_the_options_that_it_chose(answer, expected):
     assert chosen(answer, ["Yes", "No", "No, never"]) == expected
+
+
+def test_a_decision_is_amended_linked_reopened_and_withdrawn_over_http(repo, server):
+    old, new, why = repo.answered(), repo.recorded("Use SQLite"), {"rationale": "Plans changed"}
+    amended = server.post(f"/api/decisions/{old}/amend", files=["gone.py"], **why)
+    assert (amended["rationale"], len(amended["warnings"])) == ("Plans changed", 1)
+    assert server.post(f"/api/decisions/{old}/supersede", **{"with": new}, **why)["supersedes"] == old
+    asked = server.post(f"/api/decisions/{new}/reopen", owner="Sam <b>", **why)["decision_id"]
+    assert server.ids(owner="sam <b>") == [asked]
+    for page in ("/", "/waiting", "/parts/findings", f"/decisions/{asked}"):
+        assert "Sam &lt;b&gt;" in server.request("GET", page).text
+    assert server.post("/api/missions/general/withdraw-waiting", **why)["count"] == 1
+    assert server.post(f"/api/decisions/{asked}/withdraw", **why)["idempotent"]
+    assert "This was withdrawn" in server.request("GET", f"/decisions/{new}").text
+    assert server.ids(current="true") == []

@@ -20,7 +20,7 @@ from decided.core.errors import DecisionError, invalid
 from decided.core.model import CAPTURED, DEFAULT_ACTOR, Entry, Flow, Outcome, Status
 from decided.core.options import chosen
 from decided.core.text import one_line
-from decided.ledger.detail_inputs import given_details
+from decided.ledger.detail_inputs import given_details, warnings_about
 from decided.ledger.draft import Draft, drafting
 from decided.ledger.mission import GENERAL
 from decided.ledger.missions import mission_to_write_in
@@ -65,7 +65,8 @@ def promote(
             project = Project(root or _checkout(db, item))
             public, within = _redacted(item, project), _named_mission(project, mission)
             known = asked_in(project.root).find(item, by_question=link, within=within)
-            details = _details(project, public).plus(given_details(project, files, tags, None))
+            given = given_details(project, files, tags, None)
+            details, warnings = _details(project, public).plus(given), warnings_about(project, given)
             target = (
                 known[0]
                 if known
@@ -88,7 +89,9 @@ def promote(
                 asked_in(project.root).add(target, entry)
                 store.update_item(db, replace(item, state="promoted", decision_id=entry.decision_id))
             decision = draft.ledger.decision(entry.decision_id)
-            decisions.append(DeclaredDecision(**asdict(decision), idempotent=transition.repeat))
+            decisions.append(
+                DeclaredDecision(**asdict(decision), idempotent=transition.repeat, warnings=warnings)
+            )
     return Promoted(len(decisions), decisions)
 
 

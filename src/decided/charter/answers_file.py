@@ -10,7 +10,8 @@ from ruamel.yaml.error import YAMLError
 from ruamel.yaml.nodes import Node, ScalarNode
 
 from decided.charter import yaml_edit, yaml_text
-from decided.charter.questions import BY_KEY, Command, Profile, command_in, known_key
+from decided.charter.commands import Command, command_in
+from decided.charter.questions import Profile, Questions
 from decided.core import inputs, limits
 from decided.core.errors import DecisionError
 from decided.ledger.mission import DEFAULT_TYPE
@@ -36,13 +37,13 @@ _NOT_TEXT_EVERYWHERE = r"(?i)y|n|yes|no|on|off|[-+]?[\d_:.]+"
 class AnswersFile:
     """The file as it is now. An edit changes only the values that it is about."""
 
-    def __init__(self, root: Path) -> None:
-        self._root, self._path = root, root / PATH
+    def __init__(self, root: Path, questions: Questions) -> None:
+        self._root, self._path, self._questions = root, root / PATH, questions
         files.check_inside(root, self._path)
         self._data = files.read(root, self._path, limits.SETTINGS_BYTES)
         if line := files.conflict_line(self._data or b""):
             way_out = (
-                f"The ledger has both sides' answers, so keep either (`git checkout --ours {PATH}`), "
+                "The ledger has both sides' answers, so keep either side of each conflict, "
                 "and settle each rival with `decided charter interview --revise KEY`."
             )
             raise files.unreadable(root, self._path, files.UNFINISHED_MERGE, way_out, line)
@@ -54,21 +55,25 @@ class AnswersFile:
         self.commands: dict[str, Command] = {}
         """Spec Kitty stores a typed `!cancel` as if it were the answer."""
         for written, node in self._nodes.items():
-            if key := known_key(written):
+            if key := self._questions.known_key(written):
                 self._take(key, written, node)
         self._refuse_misplaced_answers()
 
     def set(
         self, profile: Profile, key: str | None = None, answer: str = "", note: str | None = None
     ) -> None:
-        """Write the file, with this answer in it if there is one. `note` becomes a comment above it."""
+        """Write the file, with this answer in it if there is one. An empty answer clears the key.
+
+        `note` becomes a comment above it.
+        """
         try:
             text = self._tidied(profile)
             if key is not None:
                 text = yaml_edit.put(
                     text, _ANSWERS, self._spellings.get(key, key), yaml_edit.quoted(answer), note
                 )
-            whole = self._read_back(text) == self.answers | ({key: answer.strip()} if key else {})
+            wanted = self.answers | ({key: answer.strip()} if key else {})
+            whole = self._read_back(text) == {name: value for name, value in wanted.items() if value}
         except (DecisionError, YAMLError, ValueError):
             whole = False
         if not whole:
@@ -88,7 +93,7 @@ class AnswersFile:
         if profile is Profile.COMPREHENSIVE:
             text = yaml_edit.put(text, None, "profile", profile.value)
         for written, node in self._nodes.items():
-            if known_key(written) not in (None, *self.answers):
+            if self._questions.known_key(written) not in (None, *self.answers):
                 text = yaml_edit.remove(text, _ANSWERS, written)
             elif _may_be_misread(node):
                 text = yaml_edit.put(text, _ANSWERS, written, yaml_edit.quoted(node.value))
@@ -99,7 +104,7 @@ class AnswersFile:
         texts = (
             (key, yaml_text.typed(key, nodes[name], self._fault))
             for name in nodes
-            if (key := known_key(name))
+            if (key := self._questions.known_key(name))
         )
         return {key: text for key, text in texts if text and not command_in(text)}
 
@@ -117,12 +122,14 @@ class AnswersFile:
 
     def _refuse_misplaced_answers(self) -> None:
         """Refuse a misspelt or misplaced key. Ignoring it would record a default over someone's answer."""
-        unanswered = BY_KEY.keys() - self.answers.keys()
+        unanswered = self._questions.by_key.keys() - self.answers.keys()
         for written, node in self._top.items():
-            if known_key(written) in unanswered:
+            if self._questions.known_key(written) in unanswered:
                 raise self._fault(f"{written} belongs under `answers:`, indented", yaml_text.line_of(node))
         for written, node in self._nodes.items():
-            if not known_key(written) and (near := get_close_matches(written, unanswered, cutoff=0.9)):
+            if not self._questions.known_key(written) and (
+                near := get_close_matches(written, unanswered, cutoff=0.9)
+            ):
                 raise self._fault(f"{written} looks like a misspelling of {near[0]}", yaml_text.line_of(node))
 
     def _fault(self, cause: str, line: int | None) -> DecisionError:
@@ -132,10 +139,10 @@ class AnswersFile:
 
 
 @contextmanager
-def editing(root: Path) -> Iterator[AnswersFile]:
+def editing(root: Path, questions: Questions) -> Iterator[AnswersFile]:
     """The file, read afresh under a lock: a person may edit it while the interview waits."""
     with locked(root, root):
-        yield AnswersFile(root)
+        yield AnswersFile(root, questions)
 
 
 def _may_be_misread(node: Node) -> bool:

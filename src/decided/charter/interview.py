@@ -5,17 +5,22 @@ from os import PathLike
 
 from msgspec import Struct
 
-from decided.charter import given_answers
+from decided.charter import commands, given_answers
 from decided.charter.answers_file import PATH
-from decided.charter.questions import BY_KEY, QUESTIONS, Profile, checked_keys, command_in
+from decided.charter.questions import Profile, Question, Questions
 from decided.charter.replies import CharterAnswer, CharterReply
 from decided.charter.state import Charter
 from decided.core import inputs
 from decided.core.caller import Notify, argument, ignore
+from decided.core.decision import Decision
 from decided.core.errors import DecisionError, ErrorCode, invalid
-from decided.core.model import DEFAULT_ACTOR
+from decided.core.model import DEFAULT_ACTOR, Status
 from decided.ledger.project import Project
 from decided.system.root import StrPath
+
+_MOST_TRIES = 20
+"""For one question. A program that keeps giving the same wrong line must not be asked for ever."""
+_NO_DEFAULT = commands.Command(Status.DEFERRED, "It has no default, and nobody was asked")
 
 
 class Prompt(Struct, frozen=True):
@@ -43,12 +48,13 @@ def charter_interview(
 ) -> CharterReply:
     """Ask the charter's unanswered questions, storing each answer as it comes.
 
-    An empty answer takes the default. `!defer` and `!cancel` may be followed by a reason.
+    An empty answer takes the default. `!defer` and `!cancel` may be followed by a reason, and `!back` returns
+    to the last question. `?` or a mistyped command sends help to `notify`, and the question is put again.
 
     Args:
         root: The repository's root. None finds it as the command line does.
         mission: The mission to write in. None takes the one that has charter decisions, or else `general`.
-        profile: `minimal` asks seven questions, and `comprehensive` eleven.
+        profile: `minimal` asks seven questions, and `comprehensive` eleven. Both add the project's own.
         ask: Gets each `Prompt` and returns the answer. If it returns None, the question stays open and
             `INTERVIEW_INCOMPLETE` is raised.
         answers: Answers by key, or the path of a YAML file of them. These questions are not asked.
@@ -59,46 +65,99 @@ def charter_interview(
     """
     chosen, say = inputs.choice("profile", profile, Profile), notify or ignore
     project = Project(root)
-    revised, given = checked_keys("revise", inputs.items("revise", revise)), _given(project, answers)
+    questions = Questions(project.settings)
+    revised = questions.checked_keys("revise", inputs.items("revise", revise))
+    given = _given(project, questions, answers)
     charter = Charter(project, mission, chosen, inputs.key("actor", actor), say)
     charter.reconcile()
-    usual = [question.key for question in QUESTIONS[chosen]]
-    agenda = [question for key, question in BY_KEY.items() if key in (revised or usual) or key in given]
-    for number, question in enumerate(agenda, 1):
-        charter.sync(question)  # A person may edit the file at any time.
-        decision = charter.open(question)
-        if decision.status.final and question.key not in revised:
-            if given.get(question.key) not in (None, "", decision.final_answer):
-                say(
-                    f"{question.key} is already {decision.status}. "
-                    f"To change it, add {argument('revise')} {question.key}."
-                )
-            continue
-        default = decision.final_answer or question.default
-        prompt = Prompt(question.key, question.text, default, decision.decision_id, number, len(agenda))
-        line = given[question.key] if question.key in given else "" if defaults else ask(prompt)
-        if line is None:
-            raise _incomplete(prompt)
-        typed = (inputs.optional_text(question.key, line) or "").strip()
-        if charter.saved(question) not in (None, decision.final_answer):
-            charter.sync(question)  # It was answered in the file meanwhile, which beats the default.
-            default = charter.saved(question) or default
-        if command := command_in(typed):
-            charter.put_aside(question, command)
-        else:
-            charter.answer(question, typed or default)
-    held = (charter.current(question) for question in BY_KEY.values())
+    wanted = {*(revised or questions.keys_of(chosen)), *given}
+    agenda = [question for key, question in questions.by_key.items() if key in wanted]
+    _Interview(charter, agenda, given, None if defaults else ask, say).run(set(revised))
+    held = map(charter.current, questions.by_key.values())
     summary = [CharterAnswer(d.input_key, d.decision_id, d.status, d.final_answer) for d in held if d]
     return CharterReply(charter.mission.slug, chosen.value, PATH, summary)
 
 
-def _given(project: Project, answers: Mapping[str, str] | StrPath | None) -> dict[str, str]:
+class _Interview:
+    """One run through the agenda. With no `ask`, each question that is not given takes its default."""
+
+    def __init__(
+        self,
+        charter: Charter,
+        agenda: list[Question],
+        given: dict[str, str],
+        ask: Callable[[Prompt], str | None] | None,
+        say: Notify,
+    ) -> None:
+        self._charter, self._agenda, self._given, self._ask, self._say = charter, agenda, given, ask, say
+
+    def run(self, revised: set[str]) -> None:
+        at, asked = 0, list[int]()
+        while at < len(self._agenda):
+            question = self._agenda[at]
+            self._charter.sync(question)  # A person may edit the file at any time.
+            decision = self._charter.open(question)
+            if decision.status.final and question.key not in revised:
+                self._refuse_given(question, decision)
+            elif question.key in self._given or self._ask is None:
+                self._store(question, decision, self._given.get(question.key, "").strip())
+            else:
+                default = decision.final_answer or question.default
+                prompt = Prompt(
+                    question.key, question.text, default, decision.decision_id, at + 1, len(self._agenda)
+                )
+                line = self._line(self._ask, prompt)
+                if commands.goes_back(line):
+                    # With nothing asked yet, the last question is one that an earlier run asked.
+                    earlier = [n for n in range(at) if self._agenda[n].key not in self._given]
+                    at = (asked or earlier or [at]).pop()
+                    revised.add(self._agenda[at].key)
+                    continue
+                self._store(question, decision, line)
+                asked.append(at)
+            at += 1
+
+    def _line(self, ask: Callable[[Prompt], str | None], prompt: Prompt) -> str:
+        """An answer or a command. Anything else gets help, and the question is put again."""
+        for _ in range(_MOST_TRIES):
+            if (line := ask(prompt)) is None:
+                raise _incomplete(prompt)
+            line = (inputs.optional_text(prompt.key, line) or "").strip()
+            advice = (
+                commands.help_for(line)
+                if line or prompt.default
+                else f"This has no default.\n{commands.HELP}"
+            )
+            if advice is None:
+                return line
+            self._say(advice)
+        raise invalid("answer", f"{prompt.key} got no answer in {_MOST_TRIES} tries. {advice}")
+
+    def _store(self, question: Question, decision: Decision, line: str) -> None:
+        charter, default = self._charter, decision.final_answer or question.default
+        if charter.saved(question) not in (None, decision.final_answer):
+            charter.sync(question)  # It was answered in the file meanwhile, which beats the default.
+            default = charter.saved(question) or default
+        if command := commands.command_in(line) or (not (line or default) and _NO_DEFAULT):
+            charter.put_aside(question, command)
+        else:
+            charter.answer(question, commands.unescaped(line) or default)
+
+    def _refuse_given(self, question: Question, decision: Decision) -> None:
+        if self._given.get(question.key) not in (None, "", decision.final_answer):
+            way_out = f"To change it, add {argument('revise')} {question.key}."
+            self._say(f"{question.key} is already {decision.status}. {way_out}")
+
+
+def _given(
+    project: Project, questions: Questions, answers: Mapping[str, str] | StrPath | None
+) -> dict[str, str]:
     written = (
         given_answers.read(project.root, answers) if isinstance(answers, str | PathLike) else answers or {}
     )
     if not isinstance(written, Mapping):
         raise invalid("answers", "answers must be a map of key to text, or the path of a YAML file.")
-    pairs = zip(checked_keys("answers", written), written.values(), strict=True)
+    pairs = zip(questions.checked_keys("answers", written), written.values(), strict=True)
     return {key: inputs.optional_text(key, text) or "" for key, text in pairs}
 
 

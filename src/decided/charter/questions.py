@@ -1,14 +1,13 @@
-"""What the charter interview asks, and what may be typed in reply."""
+"""What the charter interview asks."""
 
-import re
 from collections.abc import Iterable
 from difflib import get_close_matches
 from enum import StrEnum
 from typing import NamedTuple
 
 from decided.core.errors import invalid
-from decided.core.model import Status
-from decided.core.text import one_line
+from decided.core.text import one_line, snake_case
+from decided.settings import Settings
 
 
 class Profile(StrEnum):
@@ -85,47 +84,35 @@ _FURTHER = (
         "A reviewer agrees to it, and it is recorded as a decision with its reason and its end date.",
     ),
 )
-_COMMANDS = {
-    **dict.fromkeys(("defer", "deferred"), Status.DEFERRED),
-    **dict.fromkeys(("cancel", "canceled", "cancelled"), Status.CANCELED),
-}
-QUESTIONS = {Profile.MINIMAL: _MINIMAL, Profile.COMPREHENSIVE: _MINIMAL + _FURTHER}
-BY_KEY = {question.key: question for question in QUESTIONS[Profile.COMPREHENSIVE]}
 
 
-def known_key(written: str) -> str | None:
-    """The question key that was meant, if any. People also write `Review-Policy` and `review policy`."""
-    key = "_".join(written.lower().replace("-", " ").split())
-    return key if key in BY_KEY else None
+class Questions:
+    """One project's questions: the usual ones, and then its own. One of its own may reword a usual one."""
 
+    def __init__(self, settings: Settings) -> None:
+        self._own = {
+            key: Question(key, each.question, each.default)
+            for key, each in settings.charter_questions.items()
+        }
+        self.by_key = {question.key: question for question in _MINIMAL + _FURTHER} | self._own
 
-def checked_keys(field: str, written: Iterable[str]) -> list[str]:
-    keys = []
-    for each in map(str, written):
-        if (key := known_key(each)) is None:
-            [nearest] = get_close_matches(each.lower(), BY_KEY, n=1, cutoff=0)
-            message = f"'{one_line(each, 60)}' is not a question of the charter. Did you mean '{nearest}'?"
-            raise invalid(field, message, known=list(BY_KEY))
-        keys.append(key)
-    return keys
+    def keys_of(self, profile: Profile) -> set[str]:
+        if profile is Profile.COMPREHENSIVE:
+            return set(self.by_key)
+        return {*(question.key for question in _MINIMAL), *self._own}
 
+    def known_key(self, written: str) -> str | None:
+        """The key that was meant, if any."""
+        return key if (key := snake_case(written)) in self.by_key else None
 
-class Command(NamedTuple):
-    status: Status
-    reason: str
-
-
-def command_in(line: str) -> Command | None:
-    """`!defer` or `!cancel`, with its reason.
-
-    A misspelt one is refused, so that it is not stored as an answer.
-    """
-    typed = re.fullmatch(r"(?s)! ?([A-Za-z]+)[\s:,.;-]*(.*)", line)
-    if typed is None:
-        return None
-    word = typed[1].lower()
-    if status := _COMMANDS.get(word):
-        return Command(status, typed[2] or f"{status.capitalize()} in the charter interview")
-    if near := get_close_matches(word, ("defer", "cancel"), cutoff=0.75):
-        raise invalid("answer", f"'!{typed[1]}' is no command. Did you mean !{near[0]}?")
-    return None
+    def checked_keys(self, field: str, written: Iterable[str]) -> list[str]:
+        keys = []
+        for each in map(str, written):
+            if (key := self.known_key(each)) is None:
+                [nearest] = get_close_matches(each.lower(), self.by_key, n=1, cutoff=0)
+                message = (
+                    f"'{one_line(each, 60)}' is not a question of the charter. Did you mean '{nearest}'?"
+                )
+                raise invalid(field, message, known=list(self.by_key))
+            keys.append(key)
+        return keys

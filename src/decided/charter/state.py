@@ -1,14 +1,15 @@
 """A charter's answers in both their places: `answers.yaml` first, and then the ledger as its audit trail."""
 
 from decided.charter.answers_file import PATH, AnswersFile, editing
-from decided.charter.questions import BY_KEY, Command, Profile, Question
+from decided.charter.commands import Command
+from decided.charter.questions import Profile, Question, Questions
 from decided.core.caller import Notify, argument
 from decided.core.decision import Decision
 from decided.core.details import Details
 from decided.core.model import Flow, Status
 from decided.ledger.ask import cancel_decision, defer_decision, open_decision, resolve_decision
-from decided.ledger.declare import supersede_in_ledger
 from decided.ledger.draft import drafting
+from decided.ledger.ending import Ending
 from decided.ledger.mission import GENERAL
 from decided.ledger.missions import mission_to_write_in
 from decided.ledger.project import Project, ambiguous
@@ -26,7 +27,8 @@ class Charter:
         self, project: Project, handle: str | None, profile: Profile, actor: str, notify: Notify
     ) -> None:
         self._root, self._profile, self._actor, self._notify = project.root, profile, actor, notify
-        AnswersFile(project.root)  # A damaged file stops the interview before anything is written.
+        self.questions = Questions(project.settings)
+        self._file()  # A damaged file stops the interview before anything is written.
         handle = _charter_mission(project) if handle is None else handle
         self.mission = mission_to_write_in(project, handle, lambda: GENERAL, dry_run=False, notify=notify)
         self._where = self._root, self.mission.handle
@@ -37,7 +39,7 @@ class Charter:
         return ledger.decision(ledger.current(found.entry.decision_id)) if found else None
 
     def saved(self, question: Question) -> str | None:
-        return AnswersFile(self._root).answers.get(question.key)
+        return self._file().answers.get(question.key)
 
     def open(self, question: Question) -> Decision:
         if (current := self.current(question)) and current.status is not Status.OPEN:
@@ -55,7 +57,7 @@ class Charter:
         return opened
 
     def answer(self, question: Question, answer: str) -> None:
-        with editing(self._root) as file:
+        with editing(self._root, self.questions) as file:
             file.set(self._profile, question.key, answer)
         self._record(question, answer, _REVISED)
 
@@ -70,11 +72,10 @@ class Charter:
     def reconcile(self) -> None:
         """Bring the file and the ledger into step."""
         self._finish_interrupted()
-        for key, command in AnswersFile(self._root).commands.items():
-            self.put_aside(BY_KEY[key], command)
-        with editing(self._root) as file:
-            file.set(self._profile)
-        for question in BY_KEY.values():
+        for key, command in self._file().commands.items():
+            self.put_aside(self.questions.by_key[key], command)
+        self._tidy()
+        for question in self.questions.by_key.values():
             if (current := self.current(question)) and self._disputed(current):
                 self._notify(
                     f"{question.key} has rival answers. Settle it with {argument('revise')} {question.key}."
@@ -83,21 +84,34 @@ class Charter:
 
     def sync(self, question: Question) -> None:
         """Make one answer the same in both places. What the file says wins."""
-        file, current = AnswersFile(self._root), self.current(question)
+        file, current = self._file(), self.current(question)
         saved, answer = (
             file.answers.get(question.key),
             (current.final_answer or "").strip() if current else "",
         )
         if (saved or "") == answer or (current and self._disputed(current)):
             return
-        if current and answer and (saved is None or self._file_is_outdated(current, saved, file.text)):
+        if current and (saved is None or self._file_is_outdated(current, saved, file.text)):
             note = f"From decision {current.decision_id}" if current.supersedes else None
-            with editing(self._root) as fresh:
+            with editing(self._root, self.questions) as fresh:
                 fresh.set(self._profile, question.key, answer, note)
-            self._notify(f"Copied {question.key} from the ledger into {PATH}.")
+            if answer:
+                self._notify(f"Copied {question.key} from the ledger into {PATH}.")
+            else:
+                self._tidy()
+                self._notify(
+                    f"Took {question.key} out of {PATH}, since its answer was reopened or withdrawn."
+                )
         else:
             self._record(question, saved or answer, _EDITED)
             self._notify(f"Recorded {question.key} from {PATH} in the ledger.")
+
+    def _file(self) -> AnswersFile:
+        return AnswersFile(self._root, self.questions)
+
+    def _tidy(self) -> None:
+        with editing(self._root, self.questions) as file:
+            file.set(self._profile)
 
     def _finish_interrupted(self) -> None:
         """Complete a write that was killed. No later call would, as a closed question is not asked again."""
@@ -114,16 +128,14 @@ class Charter:
         if not decision.status.final:
             resolve_decision(*self._where, decision.decision_id, final_answer=answer, actor=self._actor)
         elif decision.final_answer != answer or self._disputed(decision):
-            where = Project(self._root), self.mission.handle
-            supersede_in_ledger(
-                *where, decision.decision_id, answer, reason, Details(synced_with=PATH), actor=self._actor
-            )
+            ending = Ending(Project(self._root), reason, self._actor, Details(synced_with=PATH))
+            ending.supersede(self.mission.handle, decision.decision_id, answer)
 
     def _disputed(self, decision: Decision) -> bool:
         return bool(Store(self.mission).ledger.rivals(decision.decision_id))
 
     def _file_is_outdated(self, current: Decision, saved: str, file_text: str) -> bool:
-        """Whether the file's answer differs only because of a `decided supersede`, and not through an edit.
+        """Whether the file's answer differs only because the ledger has ended it, and not through an edit.
 
         That is so if its answer was replaced outside the interview after the two last agreed. A comment in
         the file names each decision that was copied into it.

@@ -41,8 +41,8 @@ def interview(
 ) -> None:
     """Ask the charter's unanswered questions, at a terminal or one line each from a pipe.
 
-    An empty line takes the default. `!defer` and `!cancel` may be followed by a reason. Each answer is kept
-    at once, so the interview can be stopped and run again.
+    An empty line takes the default. `!defer` and `!cancel` may be followed by a reason, `!back` goes back,
+    and `?` gives help. Each answer is kept at once, so the interview can be stopped and run again.
 
     \b
     decided charter interview --profile comprehensive
@@ -76,10 +76,9 @@ class _Asker:
     def __call__(self, prompt: Prompt) -> str | None:
         if self._at_terminal and not self._introduced:
             self._introduced = True
-            note("Enter takes the default. `!defer [why]` puts a question off; `!cancel [why]` drops it.")
-        note(
-            f"\n[{prompt.number} of {prompt.total}] {prompt.question}\n  Default: {one_line(prompt.default)}"
-        )
+            note("Enter takes the default, `!defer [why]` puts a question off, and `?` lists the rest.")
+        default = f"\n  Default: {one_line(prompt.default)}" if prompt.default else ""
+        note(f"\n[{prompt.number} of {prompt.total}] {prompt.question}{default}")
         if not self._at_terminal:
             return read_stdin(prompt.key, one_line=True)
         with suppress(ImportError):

@@ -1,4 +1,4 @@
-"""`record` and `supersede`."""
+"""`record` and `amend`."""
 
 from typing import Annotated
 
@@ -6,9 +6,9 @@ import typer
 
 from decided.cli import options as shared
 from decided.cli.options import Stdin, flag, paths, text_option
-from decided.cli.output import done, lead_lines, note, reply
+from decided.cli.output import done, lead_lines, note, reply, warn
 from decided.core.model import DEFAULT_ACTOR, Flow
-from decided.core.text import one_line
+from decided.ledger.amend import amend_decision
 from decided.ledger.declare import record_decision
 from decided.ledger.replies import DeclaredDecision
 
@@ -45,7 +45,7 @@ def record(
     \b
     decided record 'Store times in UTC' --rationale 'Shops span zones' --rejected 'Local time'
     """
-    from decided.recall.precedent import with_similar  # `supersede` has no use for the cache.
+    from decided.recall.precedent import with_similar  # `amend` has no use for the cache.
 
     stdin = Stdin()
     recorded = record_decision(
@@ -66,61 +66,63 @@ def record(
         dry_run=dry_run,
         notify=note,
     )
-    reply(with_similar(root, recorded), as_json, lambda recorded: _declared(recorded, dry_run))
+    warn(recorded.warnings)
+    reply(with_similar(root, recorded), as_json, lambda recorded: _recorded(recorded, dry_run))
 
 
-def supersede(
+def amend(
     decision_id: shared.Id,
     *,
     mission: shared.Mission = None,
-    final_answer: shared.Answer,
-    rationale: shared.Reason,
-    resolved_by: shared.ResolvedBy = None,
     file: shared.Files = None,
+    drop_file: Annotated[
+        list[str] | None, text_option("--drop-file", "A file to remove from it. Repeatable.", "PATH")
+    ] = None,
     tag: shared.Tags = None,
-    by: shared.By = None,
-    actor: shared.Actor = DEFAULT_ACTOR,
+    drop_tag: Annotated[
+        list[str] | None, text_option("--drop-tag", "A tag to remove. Repeatable.", "TAG")
+    ] = None,
+    owner: shared.Owner = None,
+    due: shared.Due = None,
+    rationale: Annotated[
+        str | None, text_option("--rationale", "Why, if it has no rationale; - reads it from standard input.")
+    ] = None,
     dry_run: shared.DryRun = False,
     root: shared.Root = None,
     as_json: shared.Json = False,
 ) -> None:
-    """Change a resolved or canceled decision by adding one that replaces it.
+    """Change a decision's files, tags, owner or due date, or add a missing rationale.
 
-    The old decision is not touched. After a merge, this also settles rival answers. It lists
-    the lines of specs and plans that cite the old decision.
+    Its question and its answer never change.
 
     \b
-    decided supersede ID --final-answer SQLite --rationale 'One node is enough'
+    decided amend ID --file src/db/ --tag storage
     """
-    from decided.gate.supersession import supersede_decision  # `record` need not wait for the scanner.
-
-    stdin = Stdin()
-    successor = supersede_decision(
+    amended = amend_decision(
         root,
         mission,
         decision_id,
-        final_answer=stdin("final_answer", final_answer),
-        rationale=stdin("rationale", rationale),
-        resolved_by=resolved_by,
         files=paths(root, file),
+        drop_files=paths(root, drop_file),
         tags=tag,
-        by=by,
-        actor=actor,
+        drop_tags=drop_tag,
+        owner=owner,
+        due=due,
+        rationale=Stdin()("rationale", rationale),
         dry_run=dry_run,
     )
-    reply(successor, as_json, lambda successor: _declared(successor, dry_run))
+    warn(amended.warnings)
+    reply(amended, as_json, lambda it: f"{done('amended', it.idempotent, dry_run)} {it.decision_id}")
 
 
-def _declared(decision: DeclaredDecision, dry_run: bool) -> str:
+def _recorded(decision: DeclaredDecision, dry_run: bool) -> str:
     said = (
         f"{done('recorded', decision.idempotent, dry_run)} {decision.decision_id} in {decision.mission_slug}"
     )
-    if decision.supersedes:
-        lines = [
-            f"  {each.path}:{each.line}: {one_line(each.source_line)}" for each in decision.outdated_lines
-        ]
-        heading = ["These lines cite what it replaces, and now need changing:"]
-        return "\n".join([f"{said}, superseding {decision.supersedes}", *(heading if lines else []), *lines])
     said = said if decision.status.final else f"{said}, still {decision.status}"
-    advice = "These current decisions look like it. If it changes one, `decided supersede` that:"
-    return f"{said}\n{lead_lines(advice, decision.similar)}" if decision.similar else said
+    advice = "These current decisions look like it. If it replaces one: decided supersede ID --with"
+    return (
+        f"{said}\n{lead_lines(f'{advice} {decision.decision_id}', decision.similar)}"
+        if decision.similar
+        else said
+    )

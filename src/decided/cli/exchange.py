@@ -1,11 +1,12 @@
 """`import` and `export`."""
 
 import sys
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from decided.cli import options as shared
+from decided.cli.filters import filter_options, for_library
 from decided.cli.options import text_option
 from decided.cli.output import note, reply
 from decided.core.model import DEFAULT_ACTOR, Flow
@@ -40,6 +41,7 @@ def import_(
     reply(done, as_json, _imported, then if done.imported or done.updated else None)
 
 
+@filter_options
 def export(
     *,
     format_: Annotated[str, text_option("--format", f"One of {', '.join(FORMATS)}.", "FORMAT")],
@@ -49,15 +51,17 @@ def export(
     mission: shared.Mission = None,
     root: shared.Root = None,
     as_json: shared.Json = False,
+    **filters: Any,
 ) -> None:
     """Write the decisions as a static site, or in a form that other tools read.
 
     \b
     decided export --format csv --out decisions.csv
+    decided export --format markdown --owner dana --status open --status deferred
     decided export --format html --out site
     decided export --format madr --out docs/decisions
     """
-    done = export_ledger(root, format_, mission, out=out)
+    done = export_ledger(root, format_, mission, out=out, **for_library(root, filters))
     if done.text is not None and (not as_json or format_ == "json"):
         sys.stdout.buffer.write(done.text.encode())
         sys.stdout.buffer.flush()

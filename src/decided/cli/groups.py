@@ -67,7 +67,8 @@ class _Command(TyperCommand):
         elif ctx.meta.get("decided.root"):
             ctx.fail(f"`{ctx.command_path}` does not work on one repository, so it takes no --root.")
         wants_json = ctx.params.get("as_json") or ctx.params.get("format_") == "json"
-        with handled(as_json=bool(wants_json)), calls_from(command_line=True):
+        person = not ctx.default_map["as_json"]  # Only the agents' spelling prints JSON by default.
+        with handled(as_json=bool(wants_json)), calls_from(command_line=True, person=person):
             return super().invoke(ctx)
 
 

@@ -12,7 +12,7 @@ from decided.capture.projects import handle_for
 from decided.capture.replies import Item, Promoted
 from decided.cli import options as shared
 from decided.cli.options import flag
-from decided.cli.output import note, print_json, reply, say
+from decided.cli.output import note, print_json, reply, say, warn
 from decided.core import times
 from decided.core.model import DEFAULT_ACTOR, DRY_RUN_ID
 from decided.core.text import counted, one_line
@@ -65,11 +65,12 @@ def promote(
     decided promote ID --mission checkout
     """
     run = partial(promotion.promote, root, mission, ids, link=not new, files=file, tags=tag, actor=actor)
+    done = run(dry_run=dry_run or not as_json, notify=note)
+    warn(warning for decision in done.decisions for warning in decision.warnings)
     if as_json:
-        done = run(dry_run=dry_run, notify=note)
         print_json(done.decisions[0] if len(ids) == 1 else done)
         return
-    say("\n\n".join(map(_preview, run(dry_run=True, notify=note).decisions)))
+    say("\n\n".join(map(_preview, done.decisions)))
     if not dry_run and (
         yes or not sys.stdin.isatty() or typer.confirm("\nWrite this to the ledger?", abort=True)
     ):
@@ -102,7 +103,7 @@ def _item(item: Item) -> str:
 def _preview(decision: DeclaredDecision) -> str:
     rows = {
         "Into": decision.mission_slug if decision.decision_id == DRY_RUN_ID else decision.path,
-        "Question": decision.question,
+        "Question": decision.title,
         "Options": "; ".join(decision.options),
         "Answer": decision.final_answer,
         "Rationale": decision.rationale,

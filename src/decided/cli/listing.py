@@ -17,7 +17,7 @@ def print_found(found: DecisionList | Matches, as_json: bool, if_none: str, exit
                 times.shown(d.created_at)[:10],
                 d.state,
                 d.mission_slug,
-                d.question,
+                d.title,
                 d.final_answer or "",
             )
             for d in found.decisions

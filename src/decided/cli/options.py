@@ -35,8 +35,9 @@ Files = Annotated[
 ]
 Tags = Annotated[list[str] | None, text_option("--tag", "A tag. Repeatable.", "TAG")]
 By = Annotated[str | None, text_option("--by", "Who decides: human or agent.", "KIND")]
+Owner = Annotated[str | None, text_option("--owner", "Who should answer it.", "WHO")]
+Due = Annotated[str | None, text_option("--due", "When an answer is due, as YYYY-MM-DD.", "DATE")]
 Reason = Annotated[str, text_option("--rationale", "Why; - reads it from standard input.")]
-Answer = Annotated[str, text_option("--final-answer", "The answer; - reads it from standard input.")]
 Flow = Annotated[str, typer.Option("--flow", metavar="FLOW", help="charter, specify or plan.")]
 
 Project = Annotated[str | None, text_option("--project", "Only this registered project.", "NAME")]
@@ -52,6 +53,11 @@ NoModel = Annotated[bool, flag("--no-llm", "Ask no model.")]
 Person = Annotated[str | None, text_option("--person", "Someone who had a part in it.", "WHO")]
 WantedFile = Annotated[str | None, text_option("--file", "A file or folder that it concerns.", "PATH")]
 ExitCode = Annotated[bool, flag("--exit-code", "Exit 1 if anything matched.")]
+
+
+def missing(*names: str) -> typer.BadParameter:
+    """The usage error for a call that has none of these options, one of which it needs."""
+    return typer.BadParameter(f"Missing option {' or '.join(map(repr, names))}.")
 
 
 def paths(root: str | None, typed: list[str] | None) -> list[str]:

@@ -53,6 +53,11 @@ def done(what: str, idempotent: bool, dry_run: bool) -> str:
     return f"{'already ' if idempotent else 'would have ' if dry_run else ''}{what}".capitalize()
 
 
+def warn(warnings: Iterable[str]) -> None:
+    for warning in dict.fromkeys(warnings):
+        note(f"warning: {warning}")
+
+
 def file_notes(changes: Iterable[FileNote], left_alone: Iterable[FileNote], dry_run: bool) -> list[str]:
     lines = [f"{'would change' if dry_run else 'changed'} {each.path}: {each.what}" for each in changes]
     return lines + [f"left alone {each.path}: {each.what}" for each in left_alone]

@@ -67,7 +67,7 @@ def _fields(decision: ShownDecision) -> Iterator[tuple[str, str | None]]:
         "Status",
         decision.status if decision.state == decision.status else f"{decision.status}, {decision.state}",
     )
-    yield "Question", decision.question
+    yield "Question", decision.title
     picked = chosen(decision.final_answer, decision.options)
     yield "Options", "\n".join(f"{'*' if option in picked else '-'} {option}" for option in decision.options)
     yield "Answer", decision.final_answer
@@ -82,16 +82,19 @@ def _fields(decision: ShownDecision) -> Iterator[tuple[str, str | None]]:
     yield "Mission", decision.mission_slug
     yield "Key", f"{decision.origin_flow} / {decision.step_id or decision.slot_key} / {decision.input_key}"
     yield "Decided by", decision.decided_by
+    yield "Owner", decision.owner
     yield "Due", decision.due
     yield "Files", ", ".join(decision.files)
     yield "Tags", ", ".join(decision.tags)
     yield "Supersedes", decision.supersedes
-    yield "Superseded by", decision.superseded_by
+    yield "Withdrawn in" if decision.withdrawn else "Superseded by", decision.superseded_by
+    yield "Because", decision.ended_because
     yield "Page", decision.path
     yield "History", "\n".join(_outcome(change.at, change.by, change) for change in decision.history)
     if len(decision.chain) > 1:
         links = (
-            f"{d.decision_id}  {d.state:10}  {one_line(d.final_answer or '', 60)}" for d in decision.chain
+            f"{d.decision_id}  {d.state:10}  {one_line(d.final_answer or d.rationale or '', 60)}"
+            for d in decision.chain
         )
         yield "Chain", "\n".join(link.rstrip() for link in links)
 

@@ -44,13 +44,20 @@ def merge_driver(
     theirs: Annotated[Path, typer.Argument(metavar="THEIRS", help="Their version.")],
     name: Annotated[str, typer.Argument(metavar="PATH", help="The file's path in the work tree.")],
 ) -> None:
-    """Merge a ledger file. Git runs this, once `init` has set it up.
+    """Merge a ledger file or the charter's answers. Git runs this, once `init` has set it up.
 
     \b
     decided merge-driver %O %A %B %P
     """
-    if not merge_file(base, ours, theirs, name):
-        note(f"decided: {name} has a conflict. Run `decided repair`, and then `git add`.")
+    if Path(name).name == "answers.yaml":
+        from decided.charter.merging import merge_answers
+
+        merged = merge_answers(base, ours, theirs)
+        way_out = "Keep either side, and settle it with `decided charter interview --revise KEY`."
+    else:
+        merged, way_out = merge_file(base, ours, theirs, name), "Run `decided repair`, and then `git add`."
+    if not merged:
+        note(f"decided: {name} has a conflict. {way_out}")
         raise typer.Exit(1)
 
 

@@ -12,6 +12,7 @@ Notify = Callable[[str], object]
 """Takes a message for the user that is neither the reply nor an error."""
 
 _at_command_line = ContextVar("at_command_line", default=False)
+_by_a_person = ContextVar("by_a_person", default=False)
 
 
 def ignore(message: str) -> None:
@@ -19,13 +20,18 @@ def ignore(message: str) -> None:
 
 
 @contextmanager
-def calls_from(*, command_line: bool) -> Iterator[None]:
-    """Say where the calls inside this block come from."""
-    token = _at_command_line.set(command_line)
+def calls_from(*, command_line: bool, person: bool = False) -> Iterator[None]:
+    """Say where the calls inside this block come from. `person` is for the people's spelling of a command."""
+    tokens = _at_command_line.set(command_line), _by_a_person.set(person)
     try:
         yield
     finally:
-        _at_command_line.reset(token)
+        for token in tokens:
+            token.var.reset(token)
+
+
+def is_a_person() -> bool:
+    return _by_a_person.get()
 
 
 def argument(name: str, flag: str | None = None) -> str:

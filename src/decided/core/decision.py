@@ -19,8 +19,21 @@ class Rival(Struct, frozen=True):
     resolved_by: str | None
 
 
-class Decision(Struct, frozen=True):
-    """A decision: its index entry, its details and its place among the others."""
+class _Optional(Struct, frozen=True, kw_only=True):
+    """The attributes of `Decision` that its constructor does not require."""
+
+    title: str = ""
+    owner: str | None = None
+    withdrawn: bool = False
+    ended_because: str | None = None
+
+
+class Decision(_Optional, frozen=True):
+    """A decision: its index entry, its details and its place among the others.
+
+    `title` is what to show as its heading: its question, or its answer if nothing was asked. `ended_because`
+    is the reason that was given for superseding, withdrawing or reopening it.
+    """
 
     decision_id: str
     mission_id: str | None
@@ -54,8 +67,16 @@ class Decision(Struct, frozen=True):
 
     @property
     def state(self) -> str:
-        """The status, or else `disputed` or `superseded`, which tell a reader more."""
-        return "disputed" if self.disputed else "superseded" if self.superseded_by else self.status.value
+        """The status, or else `disputed`, `withdrawn` or `superseded`, which tell a reader more."""
+        if self.disputed:
+            return "disputed"
+        if self.superseded_by:
+            return "withdrawn" if self.withdrawn else "superseded"
+        return self.status.value
+
+    @property
+    def current(self) -> bool:
+        return not (self.superseded_by or self.withdrawn)
 
 
 class Lead(Struct, frozen=True):

@@ -52,16 +52,27 @@ class Detail(Struct, frozen=True):
 
 
 class Details(Struct, frozen=True):
-    """The details of one decision. A field is either a tuple that only grows, or a single value."""
+    """The details of one decision. A field is either a tuple or a single value."""
 
     decided_by: Annotated[Decider | None, Detail("Decided by", Decider, wins_merge=Decider.HUMAN)] = None
     files: Annotated[tuple[str, ...], Detail("Files")] = ()
     tags: Annotated[tuple[str, ...], Detail("Tags")] = ()
     due: Annotated[date | None, Detail("Due", date.fromisoformat)] = None
+    owner: Annotated[str | None, Detail("Owner")] = None
+    """Who should answer it."""
     settles: Annotated[tuple[Settled, ...], Detail("Settles", Settled)] = ()
     evidence: Annotated[tuple[Evidence, ...], Detail()] = ()
     synced_with: Annotated[str | None, Detail()] = None
     """A file outside the ledger that held the same answer when this decision was made."""
+    added_rationales: Annotated[tuple[str, ...], Detail()] = ()
+    """What `amend` gave to a decision that had no rationale. There are several only after a merge."""
+    withdrawn: Annotated[bool | None, Detail()] = None
+    """Whether it was `withdraw`, and not `cancel`, that ended this question."""
+    reopened_because: Annotated[str | None, Detail("Reopened because")] = None
+    points_to: Annotated[str | None, Detail("Points to")] = None
+    """If this entry is a link: the decision that takes the place of the one that it supersedes."""
+    replaces: Annotated[tuple[str, ...], Detail("Replaces")] = ()
+    """The decisions of other missions that were linked to this one."""
 
     def plus(self, more: "Details") -> "Details":
         """These details with more added: tuples grow, and a single value replaces the old one."""
@@ -72,6 +83,18 @@ class Details(Struct, frozen=True):
             elif value is not None:
                 fields[name] = value
         return Details(**fields)
+
+    def minus(self, unwanted: "Details") -> "Details":
+        """These details without the items of the other's tuples."""
+        fields = asdict(self)
+        for name, value in asdict(unwanted).items():
+            if isinstance(value, tuple):
+                fields[name] = tuple(item for item in fields[name] if item not in value)
+        return Details(**fields)
+
+    @property
+    def added_rationale(self) -> str | None:
+        return "\n\n".join(self.added_rationales) or None
 
     def for_reply(self, names: Iterable[str]) -> dict[str, Any]:
         """The named fields as a reply holds them: a tuple as a list, and a date as text."""

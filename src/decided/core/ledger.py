@@ -4,17 +4,20 @@ from collections.abc import Container, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import TypeVar
 
+from decided.core import links
 from decided.core.decision import Decision, Rival
 from decided.core.details import DETAIL_FIELDS, NO_DETAILS, Details
 from decided.core.fold import Loose, PageFacts, Record, fold
 from decided.core.ids import is_file_safe
-from decided.core.model import IMPORTED, SUPERSEDES, Entry, Key, Opening, Outcome, Status
+from decided.core.model import IMPORTED, RECORDED, SUPERSEDES, Entry, Key, Opening, Outcome, Status
 from decided.core.times import as_utc, stamp
 
 DUPLICATE_OF = "Duplicate of "
 """If two branches gave one question two ids, the spare one is canceled with this reason and the other id."""
 
-_DETAILS_IN_REPLY = [name for name in DETAIL_FIELDS if name in Decision.__struct_fields__]
+_DETAILS_IN_REPLY = [
+    name for name in DETAIL_FIELDS if name in Decision.__struct_fields__ and name != "withdrawn"
+]
 
 _Row = TypeVar("_Row", Entry, Outcome)
 
@@ -37,6 +40,10 @@ class Sidecars:
     def page_path(self, decision_id: str) -> str:
         return f"DM-{decision_id}.md"
 
+    def other_ledger(self, decision_id: str) -> "Ledger | None":
+        """The ledger of the other mission that has this decision, if there is one and it can be read."""
+        return None
+
 
 class Ledger:
     """A mission's index, log and loose decisions. Each is folded on demand, as a write needs only a few."""
@@ -53,6 +60,8 @@ class Ledger:
     ) -> None:
         self.mission_id = mission_id
         self.mission_slug = mission_slug
+        self.read_other_missions = False
+        """Whether anything that this ledger has said so far depends on another mission's files."""
         self._sidecars = sidecars
         self._rows = entries, mirrored, closings
         self._openings = {opening.decision_id: opening for opening in reversed(openings)}
@@ -93,6 +102,17 @@ class Ledger:
     def records(self) -> list[Record]:
         return [self[decision_id] for decision_id in self]
 
+    def listed(self) -> list[str]:
+        """The ids of the decisions. A link is left out, since the two that it joins show it."""
+        return [decision_id for decision_id in self if not self.is_link(decision_id)]
+
+    def holder_of(self, decision_id: str) -> "Ledger | None":
+        """The ledger that has a decision: this one, or another mission's."""
+        if decision_id in self:
+            return self
+        self.read_other_missions = True
+        return self._sidecars.other_ledger(decision_id)
+
     def details(self, decision_id: str) -> Details:
         if decision_id not in self._details:
             known = decision_id in self
@@ -106,7 +126,7 @@ class Ledger:
         self._any_entry[decision_id] = record.entry
         self._details[decision_id] = details
         self._rivals.clear()
-        for derived in ("_by_key", "_replacers", "_replaced"):
+        for derived in ("_by_key", "_replacers", "_replaced", "_linked_from", "_circular"):
             self.__dict__.pop(derived, None)
 
     def find(self, key: Key) -> Record | None:
@@ -135,13 +155,55 @@ class Ledger:
         """The decision that this one supersedes, and then the others that it settles."""
         return self._replaced.get(decision_id, [])
 
+    def successor(self, decision_id: str) -> str | None:
+        """The entry that ended this decision. If a merge left several, the furthest, and then the oldest."""
+        if not (replacers := self.replacers(decision_id)):
+            return None
+        valid = (each for each in replacers if each not in self._circular)
+        return min(valid, key=lambda each: self._precedence(self[each]), default=None)
+
     def superseded_by(self, decision_id: str) -> str | None:
-        return next(iter(self.replacers(decision_id)), None)
+        """The id of its successor, or if that is a link, of the decision that it points to."""
+        successor = self.successor(decision_id)
+        return self.details(successor).points_to if successor and self.is_link(successor) else successor
+
+    def is_link(self, decision_id: str) -> bool:
+        """Whether this entry only joins two decisions. In a dispute it is a rival like any other."""
+        points = self._any_entry[decision_id].supersedes and self.details(decision_id).points_to
+        return bool(points) and not self.replacers(decision_id) and not self.disputed(decision_id)
+
+    def linked_from(self, decision_id: str) -> list[str]:
+        """The decisions that a link has replaced with this one, in any mission."""
+        named = (*self._linked_from.get(decision_id, ()), *self.details(decision_id).replaces)
+        return [
+            old
+            for old in dict.fromkeys(named)
+            if (old < decision_id and old not in self)  # Such a link cannot be the one that closes a circle.
+            or ((holder := self.holder_of(old)) and holder.superseded_by(old) == decision_id)
+        ]
+
+    def is_withdrawn(self, decision_id: str) -> bool:
+        """Whether `withdraw` ended it, or it is the canceled entry that stands in an answer's place."""
+        last = self[self.successor(decision_id) or decision_id].entry
+        if last.status is not Status.CANCELED or self.rivals(decision_id):
+            return False
+        return bool(last.supersedes or self.details(last.decision_id).withdrawn)
+
+    def is_current(self, decision_id: str) -> bool:
+        return not (
+            self.successor(decision_id) or self.is_withdrawn(decision_id) or self.is_link(decision_id)
+        )
+
+    def title(self, decision_id: str) -> str:
+        """Its question. If that only repeats a statement, which may have been overruled since, its answer."""
+        entry = self[decision_id].entry
+        inherited = entry.supersedes and (entry.input_key, entry.question) in self._statements
+        return (entry.final_answer if entry.is_statement or inherited else None) or entry.question
 
     def current(self, decision_id: str) -> str:
-        """The decision that now stands in this one's place, after every supersession."""
+        """The last decision of this mission to take this one's place. `links.in_force` goes further."""
         seen = {decision_id}
-        while (successor := self.superseded_by(decision_id)) and successor not in seen:
+        while (successor := self.superseded_by(decision_id)) and successor in self and successor not in seen:
             seen.add(decision_id := successor)
         return decision_id
 
@@ -190,7 +252,7 @@ class Ledger:
 
     def decision(self, decision_id: str) -> Decision:
         entry, details = self[decision_id].entry, self.details(decision_id)
-        disputed = self.disputed(decision_id)
+        disputed, successor = self.disputed(decision_id), self.successor(decision_id)
         return Decision(
             decision_id=decision_id,
             mission_id=self.mission_id or entry.mission_id,
@@ -204,7 +266,7 @@ class Ledger:
             status=entry.status,
             final_answer=entry.final_answer,
             other_answer=entry.other_answer,
-            rationale=entry.rationale,
+            rationale=entry.rationale or details.added_rationale,
             created_at=stamp(entry.created_at),
             opened_by=entry.opened_by,
             resolved_at=stamp(entry.resolved_at) if entry.resolved_at else None,
@@ -212,7 +274,12 @@ class Ledger:
             summary_json=entry.summary_json,
             origin=entry.origin,
             **details.for_reply(_DETAILS_IN_REPLY),
-            supersedes=entry.supersedes or next(iter(self.replaced(decision_id)), None),
+            title=self.title(decision_id),
+            withdrawn=self.is_withdrawn(decision_id),
+            ended_because=successor
+            and (self.details(successor).reopened_because or self[successor].entry.rationale),
+            supersedes=entry.supersedes
+            or next(iter(self.replaced(decision_id) or self.linked_from(decision_id)), None),
             superseded_by=self.superseded_by(decision_id),
             disputed=disputed,
             rivals=[as_rival(rival) for rival in self.rivals(decision_id)] if disputed else [],
@@ -230,7 +297,9 @@ class Ledger:
 
     def _stands(self, outcome: Outcome) -> bool:
         return not any(
-            self._was_replaced_by(outcome, replacer) for replacer in self.replacers(outcome.decision_id)
+            self._was_replaced_by(outcome, replacer)
+            for replacer in self.replacers(outcome.decision_id)
+            if replacer not in self._circular
         )
 
     def _was_replaced_by(self, outcome: Outcome, replacer: str) -> bool:
@@ -283,6 +352,31 @@ class Ledger:
             targets = dict.fromkeys([entry.supersedes or "", *settled])
             replaced[entry.decision_id] = [t for t in targets if t in self and t != entry.decision_id]
         return replaced
+
+    @cached_property
+    def _circular(self) -> set[str]:
+        """The links that replace nothing. Each stands as a rival of the decision that it meant to replace."""
+        return {
+            link
+            for link, replaced in self._replaced.items()
+            if replaced
+            and (new := self.details(link).points_to)
+            and links.closes_circle(self, replaced[0], new)
+        }
+
+    @cached_property
+    def _linked_from(self) -> dict[str, list[str]]:
+        linked: dict[str, list[str]] = {}
+        for link, replaced in self._replaced.items():
+            if new := self.details(link).points_to:
+                linked.setdefault(new, []).extend(replaced[:1])
+        return linked
+
+    @cached_property
+    def _statements(self) -> set[tuple[str, str]]:
+        """The input key and the statement of each choice that was recorded with no question."""
+        recorded = (e for e in self._any_entry.values() if (e.slot_key or "").startswith(RECORDED))
+        return {(e.input_key, e.question) for e in recorded if e.is_statement}
 
     @cached_property
     def _replacers(self) -> dict[str, list[str]]:

@@ -17,6 +17,7 @@ IMPORTED = f"{RECORDED}import."
 RESERVED_SLOTS = (RECORDED, CAPTURED, SUPERSEDES)
 
 DEFAULT_ACTOR = "cli"
+MCP_ACTOR = "mcp"
 DRY_RUN_ID = "DRY_RUN"
 
 Key = tuple[str, str | None, str]
@@ -129,6 +130,11 @@ class Entry(Struct, gc=False):
     def supersedes(self) -> str | None:
         slot = self.slot_key or ""
         return slot.removeprefix(SUPERSEDES) if slot.startswith(SUPERSEDES) else None
+
+    @property
+    def is_statement(self) -> bool:
+        """Whether nothing was asked, so that its question only repeats what was chosen or proposed."""
+        return self.origin is Origin.RECORDED and self.question in (self.final_answer, *self.options[:1])
 
     @property
     def outcome(self) -> Outcome | None:

@@ -34,3 +34,8 @@ def counted(number: int, noun: str) -> str:
 def slugify(text: str) -> str:
     """Lower-case words joined by hyphens."""
     return "-".join(re.findall(r"[^\W_]+", text.lower()))
+
+
+def snake_case(name: str) -> str:
+    """A key in its one spelling. People also write `Review-Policy` and `review policy`."""
+    return "_".join(name.lower().replace("-", " ").split())

@@ -1,19 +1,16 @@
-"""What each verb does to a ledger, or why it may not."""
+"""What each verb does to a ledger, or why it may not. `endings.py` has those that replace a decision."""
 
 from datetime import datetime
-from typing import Any
 
-from msgspec import Struct, to_builtins
+from msgspec import Struct
 from msgspec.structs import replace
 
-from decided.core.caller import argument, worded
-from decided.core.details import NO_DETAILS, Details, Settled
-from decided.core.errors import DecisionError, ErrorCode
+from decided.core.caller import argument
+from decided.core.details import NO_DETAILS, Details
 from decided.core.fold import Record
-from decided.core.ledger import Ledger, as_rival
-from decided.core.marker import marker_for
-from decided.core.model import RECORDED, SUPERSEDES, Entry, Outcome, Status
-from decided.core.text import one_line
+from decided.core.ledger import Ledger
+from decided.core.model import RECORDED, Entry, Outcome, Status
+from decided.core.refusals import already_closed, conflict, next_step
 
 
 class Transition(Struct, frozen=True):
@@ -28,24 +25,32 @@ class Transition(Struct, frozen=True):
 
 
 def ask(ledger: Ledger, asked: Entry, deferral: Outcome | None = None) -> Transition:
-    """Open a question, or find it again by its key. With a deferral, also defer it."""
+    """Open a question, or find it again by its key. With a deferral, also defer it.
+
+    If the answer under that key was reopened, the question that took its place is the one that is found.
+    """
     found = ledger.find(asked.key)
     if found is None:
         return Transition(Record(asked).closed(deferral) if deferral else Record(asked))
+    if (
+        found.entry.status.final
+        and not (latest := ledger[ledger.current(found.entry.decision_id)]).entry.status.final
+    ):
+        found = latest
     if deferral:
         deferral = replace(deferral, decision_id=found.entry.decision_id)
     if found.entry.status is not Status.OPEN:
-        if deferral and _repeats(found, deferral):
+        if deferral and repeats(found, deferral):
             return Transition(found, repeat=True)
-        raise _already_closed(ledger, found.entry)
-    if not found.indexed:
+        raise already_closed(ledger, found.entry)
+    if not found.indexed and not found.entry.supersedes:
         # An event cannot tell a step id from a slot key, and the call can.
         found = replace(found, entry=replace(found.entry, step_id=asked.step_id, slot_key=asked.slot_key))
     return Transition(found.closed(deferral)) if deferral else Transition(found, repeat=True)
 
 
 def close(ledger: Ledger, outcome: Outcome) -> Transition:
-    """Resolve, defer or cancel. Only a deferred decision can be closed again, to answer or withdraw it."""
+    """Resolve, defer or cancel. Only a deferred decision can be closed again: answered, or as a duplicate."""
     found = ledger[outcome.decision_id]
     entry = found.entry
     if outcome.rationale is None and _is_proposal(entry, outcome.final_answer):
@@ -54,13 +59,13 @@ def close(ledger: Ledger, outcome: Outcome) -> Transition:
         not entry.status.final and ledger.cancels_duplicate(outcome)
     ):
         return Transition(found.closed(outcome))
-    if _repeats(found, outcome):
+    if repeats(found, outcome):
         return Transition(found, repeat=True)
-    hint = _next_step(ledger, entry)
+    hint = next_step(ledger, entry)
     if entry.status is outcome.status is Status.DEFERRED:
-        hint += f". To change its due date, repeat its rationale: {one_line(entry.rationale or '', 200)}"
+        hint += ". To change its due date or its owner, amend it. To end it, withdraw it"
     state = f"Decision '{entry.decision_id}' is already in terminal state '{entry.status}'"
-    raise _conflict(
+    raise conflict(
         ledger, entry, outcome.status, f"{state}; cannot transition to '{outcome.status}'", hint=hint
     )
 
@@ -76,51 +81,30 @@ def record(ledger: Ledger, stated: Entry, outcome: Outcome, *, leave_open: bool,
     if not own_key and entry.question != stated.question:
         way_out = f"Give this one its own {argument('key')}."
         message = f"Decision '{entry.decision_id}' has this statement for another question. {way_out}"
-        raise _conflict(ledger, entry, outcome.status, message)
+        raise conflict(ledger, entry, outcome.status, message)
     if ledger.superseded_by(entry.decision_id) is None:
         if not entry.status.final and entry.options[:1] == stated.options[:1]:
             if not leave_open:
                 return Transition(found.closed(outcome))
             if entry.status is Status.DEFERRED or entry.rationale in (None, outcome.rationale):
                 return Transition(found, repeat=True)
-        elif _repeats(found, outcome) or (leave_open and entry.final_answer == outcome.final_answer):
+        elif repeats(found, outcome) or (leave_open and entry.final_answer == outcome.final_answer):
             return Transition(found, repeat=True)
-    message = f"The key '{entry.input_key}' already holds another choice. {_next_step(ledger, entry)}"
-    raise _conflict(ledger, entry, outcome.status, message)
+    message = f"The key '{entry.input_key}' already holds another choice. {next_step(ledger, entry)}"
+    raise conflict(ledger, entry, outcome.status, message)
 
 
-def supersede(ledger: Ledger, old_id: str, outcome: Outcome, actor: str) -> Transition:
-    """Add a decision, named by `outcome`, that replaces an old one and every rival of it."""
-    old = ledger[old_id].entry
-    if not old.status.final:
-        message = (
-            f"Decision '{old_id}' is {old.status}, so it has nothing to replace. {_next_step(ledger, old)}"
-        )
-        raise _conflict(ledger, old, outcome.status, message)
-    old_details = ledger.details(old_id)
-    inherited = Details(files=old_details.files, tags=old_details.tags)
-    if ledger.superseded_by(old_id) and not ledger.disputed(old_id):
-        for successor in (ledger[replacer] for replacer in reversed(ledger.replacers(old_id))):
-            if successor.entry.supersedes == old_id and _repeats(successor, outcome):
-                return Transition(successor, repeat=True, details=inherited)
-        message = f"Decision '{old_id}' is already superseded. {_next_step(ledger, old)}"
-        raise _conflict(ledger, old, outcome.status, message)
-    answers = (old.final_answer, outcome.final_answer) if old.final_answer else ()
-    entry = Entry(
-        decision_id=outcome.decision_id,
-        origin_flow=old.origin_flow,
-        input_key=old.input_key,
-        question=old.question,
-        status=Status.OPEN,
-        created_at=outcome.at,
-        slot_key=SUPERSEDES + old_id,
-        options=tuple(dict.fromkeys(filter(None, answers))),
-        opened_by=actor,
-    )
-    seen = ledger.standing(old_id)
-    if len(seen) > 1:
-        inherited = replace(inherited, settles=tuple(Settled(o.decision_id, o.at) for o in seen))
-    return Transition(Record(entry).closed(outcome), details=inherited)
+def amend(ledger: Ledger, decision_id: str, added: Details, dropped: Details) -> Transition:
+    """Change a decision's details. The result holds all of them, and not only what is new."""
+    found, had = ledger[decision_id], ledger.details(decision_id)
+    reasons = [found.entry.rationale] if found.entry.rationale else had.added_rationales
+    if reasons and not set(added.added_rationales) <= set(reasons):
+        message = f"Decision '{decision_id}' has a rationale, which is never rewritten."
+        raise conflict(ledger, found.entry, found.entry.status, f"{message} {next_step(ledger, found.entry)}")
+    unwanted = set(map(str.casefold, dropped.tags))
+    dropped = replace(dropped, tags=tuple(tag for tag in had.tags if tag.casefold() in unwanted))
+    wanted = had.minus(dropped).plus(replace(added, added_rationales=()) if reasons else added)
+    return Transition(found, repeat=wanted == had, details=wanted)
 
 
 def promote(ledger: Ledger, asked: Entry, answer: Outcome, linked_id: str | None = None) -> Transition:
@@ -170,53 +154,8 @@ def _is_proposal(entry: Entry, answer: str | None) -> bool:
     return recorded and entry.status is not Status.DEFERRED and entry.options[:1] == (answer,)
 
 
-def _repeats(found: Record, outcome: Outcome) -> bool:
+def repeats(found: Record, outcome: Outcome) -> bool:
     known = (*found.outcomes, found.entry.outcome)
     return outcome.status.progress == found.entry.status.progress and any(
         other and outcome.repeats(other) for other in known
     )
-
-
-def _next_step(ledger: Ledger, entry: Entry) -> str:
-    if not entry.status.final:
-        return worded(
-            command_line=f"To answer it: decided resolve {entry.decision_id} --final-answer TEXT",
-            elsewhere=f"To answer it, resolve {entry.decision_id}",
-        )
-    current = ledger.current(entry.decision_id)
-    command = f"decided supersede {current} --final-answer TEXT --rationale WHY"
-    return worded(
-        command_line=f"To change the current decision: {command}",
-        elsewhere=f"To change the current decision, supersede {current}",
-    )
-
-
-def _already_closed(ledger: Ledger, entry: Entry) -> DecisionError:
-    details: dict[str, Any] = {
-        "decision_id": entry.decision_id,
-        "status": entry.status.value,
-        "final_answer": entry.final_answer,
-        "rationale": entry.rationale,
-        "current": None,
-        "hint": f"Do not ask again. {_next_step(ledger, entry)}",
-    }
-    if ledger.superseded_by(entry.decision_id):
-        details["current"] = to_builtins(ledger.decision(ledger.current(entry.decision_id)))
-    if entry.status is Status.DEFERRED:
-        details["marker"] = marker_for(entry.question, entry.decision_id)
-    if rivals := ledger.rivals(entry.decision_id):
-        details["rivals"] = to_builtins([as_rival(rival) for rival in rivals])
-    message = f"Decision '{entry.decision_id}' is already in terminal state '{entry.status}'"
-    return DecisionError(ErrorCode.DECISION_ALREADY_CLOSED, message, details)
-
-
-def _conflict(ledger: Ledger, entry: Entry, wanted: Status, message: str, **more: str) -> DecisionError:
-    details: dict[str, Any] = {
-        "decision_id": entry.decision_id,
-        "existing_status": entry.status.value,
-        "requested_status": wanted.value,
-        **more,
-    }
-    if ledger.superseded_by(entry.decision_id):
-        details["current"] = to_builtins(ledger.decision(ledger.current(entry.decision_id)))
-    return DecisionError(ErrorCode.DECISION_TERMINAL_CONFLICT, message, details)

@@ -3,6 +3,7 @@
 import codecs
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Unpack
 
 from decided.core import inputs
 from decided.core.caller import argument
@@ -11,6 +12,7 @@ from decided.exchange import formats
 from decided.exchange.replies import ExportReply
 from decided.ledger.project import Project
 from decided.ledger.walk import Walk
+from decided.recall.filters import FilterArguments, Filters, takes_filters
 from decided.system import atomic, files
 from decided.system.root import StrPath
 from decided.web import site_signs
@@ -19,8 +21,14 @@ _HEAD_BYTES = 256 * 1024
 """Enough of a file to reach its first decision's id, after the longest question."""
 
 
+@takes_filters
 def export(
-    root: StrPath | None, format: str, mission: str | None = None, *, out: StrPath | None = None
+    root: StrPath | None,
+    format: str,
+    mission: str | None = None,
+    *,
+    out: StrPath | None = None,
+    **filters: Unpack[FilterArguments],
 ) -> ExportReply:
     """Export decisions. A file that no export wrote is never replaced.
 
@@ -29,11 +37,18 @@ def export(
         format: `csv`, `html`, `json`, `madr` or `markdown`.
         mission: Only this mission, by its name, number or id. None means all.
         out: The file to write, or for `madr` and `html` the folder. None returns the text in the reply.
+        **filters: `status`, `owner` and the others that `list_decisions` takes.
     """
     name = inputs.one_of("format", format, formats.FORMATS)
     chosen, project = formats.FORMATS[name], Project(root)
+    wanted = Filters(project.root, **filters)
     ledgers = Walk(project.missions(mission), lambda ledger: ledger).complete()
-    decisions = [ledger.decision(each) for ledger in ledgers.values() for each in ledger]
+    decisions = [
+        ledger.decision(record.entry.decision_id)
+        for ledger in ledgers.values()
+        for record in ledger.records()
+        if wanted.passes(ledger, record)
+    ]
     decisions.sort(key=lambda decision: (decision.created_at, decision.decision_id))
     contents: Mapping[Path, bytes | None]
     if isinstance(chosen, formats.FileFormat):

@@ -37,11 +37,13 @@ _COLUMNS = (
     "due",
     "supersedes",
     "superseded_by",
+    "owner",
+    "state",
 )
 
 
 class Exported(NamedTuple):
-    """What is being exported. `decisions` are those of all the ledgers, oldest first."""
+    """What is being exported. `decisions` are the ones that pass the filters, oldest first."""
 
     project: Project
     ledgers: dict[Mission, Ledger]
@@ -67,14 +69,18 @@ class FolderFormat(NamedTuple):
 
 
 def _as_madr(folder: Path, exported: Exported) -> dict[Path, bytes]:
-    replaces = {each: ledger.replaced(each) for ledger in exported.ledgers.values() for each in ledger}
+    replaces = {
+        each: ledger.replaced(each) + ledger.linked_from(each)
+        for ledger in exported.ledgers.values()
+        for each in ledger
+    }
     return madr.madr_files(folder, exported.decisions, replaces)
 
 
 def _as_site(folder: Path, exported: Exported) -> Mapping[Path, bytes | None]:
     from decided.web.site import site_files  # The other formats need not load the templates.
 
-    return site_files(folder, exported.project, exported.ledgers)
+    return site_files(folder, exported.project, exported.ledgers, {each.path for each in exported.decisions})
 
 
 def _as_json(decisions: list[Decision]) -> str:
@@ -102,19 +108,22 @@ def _as_markdown(decisions: list[Decision]) -> str:
     for slug, group in groupby(sorted(decisions, key=lambda d: d.mission_slug), key=lambda d: d.mission_slug):
         parts.append(f"## {code(slug)}")
         for d in group:
-            state = f"superseded by {code(d.superseded_by)}" if d.superseded_by else d.status
+            replaced = d.superseded_by and not d.withdrawn
+            state = f"superseded by {code(d.superseded_by or '')}" if replaced else d.state
             facts = {
                 "Options": "; ".join(d.options) if len(d.options) > 1 else None,
                 "Answer": d.final_answer,
                 "Rival answers": "; ".join(rival.final_answer or rival.status for rival in d.rivals),
                 "Rationale": d.rationale,
+                "Owner": d.owner,
+                "Due": None if d.status.final else d.due,
                 "Supersedes": d.supersedes,
                 "Files": ", ".join(map(code, d.files)),
                 "Tags": ", ".join(d.tags),
             }
             lines = [f"- {code(d.decision_id)}, {d.created_at[:10]}, {state}"]
             lines += [item(f"**{label}:** {value}") for label, value in facts.items() if value]
-            parts += [f"### {prose(one_line(d.question))}", "\n".join(lines)]
+            parts += [f"### {prose(one_line(d.title))}", "\n".join(lines)]
     return "\n\n".join(parts) + "\n"
 
 

@@ -56,8 +56,8 @@ class ImportRun:
     def take(self, item: WrittenDecision) -> None:
         known = self._ids.get(item.key) or self._before_its_renaming(item)
         before = self._get(known) if known else None
-        # A proposal supersedes nothing until it is accepted.
-        older = self._superseded_ids(item) if item.status is Status.RESOLVED else []
+        # A proposal supersedes nothing until it is accepted. A reopening in our own export does.
+        older = self._superseded_ids(item) if item.status is Status.RESOLVED or item.decision_id else []
         record = self._updated(before[0], item) if before else self._new(item, older)
         entry = record.entry
         namesakes = self._earlier_imports.get(item.name)

@@ -33,7 +33,7 @@ def madr_files(folder: Path, decisions: list[Decision], replaces: dict[str, list
         if decision.decision_id not in names:
             number += 1
             names[decision.decision_id] = (
-                f"{number:04}-{slugify(decision.question)[:50].strip('-') or 'decision'}.md"
+                f"{number:04}-{slugify(decision.title)[:50].strip('-') or 'decision'}.md"
             )
     return {
         folder / names[d.decision_id]: _render(d, replaces[d.decision_id], names).encode() for d in decisions
@@ -57,7 +57,9 @@ def _render(decision: Decision, replaces: list[str], names: dict[str, str]) -> s
         tags=d.tags,
         supersedes=replaces,
     )
-    status = f"superseded by ADR-{newer.partition('-')[0]}" if newer else _WORDS[d.status]
+    status = _WORDS[d.status]
+    if d.superseded_by:
+        status = f"superseded by ADR-{newer.partition('-')[0]}" if newer and not d.withdrawn else "deprecated"
     front = {
         "status": status,
         "date": (d.resolved_at or d.created_at)[:10],
@@ -67,13 +69,13 @@ def _render(decision: Decision, replaces: list[str], names: dict[str, str]) -> s
     if newer:
         links.append(f"- Superseded by [{newer}]({newer})")
     sections = {
-        "Context and Problem Statement": prose(d.question),
+        "Context and Problem Statement": prose(d.title),
         "Considered Options": "\n".join(map(item, d.options)),
         "Decision Outcome": _outcome(d),
         "More Information": "\n".join(links),
     }
     body = "".join(f"\n## {heading}\n\n{text}\n" for heading, text in sections.items() if text)
-    return f"---\n{_yaml(front)}---\n\n# {prose(one_line(d.question, 120))}\n{body}"
+    return f"---\n{_yaml(front)}---\n\n# {prose(one_line(d.title, 120))}\n{body}"
 
 
 def _outcome(decision: Decision) -> str:

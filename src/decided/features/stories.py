@@ -95,7 +95,7 @@ def _key_decisions(own: Members) -> list[KeyDecision]:
 def _in_short(decision: Decision) -> str:
     """The question and the answer, or only one if they are the same, as a recorded decision's often are."""
     return " ".join(
-        dict.fromkeys(one_line(text or "", 160) for text in (decision.question, decision.final_answer))
+        dict.fromkeys(one_line(text or "", 160) for text in (decision.title, decision.final_answer))
     )
 
 
@@ -139,7 +139,7 @@ def _followers(own: Members) -> Iterator[Step]:
         title = f'A conversation with {link.harness} {did}: "{one_line(link.change.title, 80)}"'
         yield Step(stamp_of(link.at - 1), "conversation", link.conversation_id, title, link.method)
     for d, method in own.decisions.values():
-        answer = None if d.final_answer == d.question else d.final_answer
+        answer = None if d.final_answer == d.title else d.final_answer
         people = (d.resolved_by,) if d.resolved_by else ()
         at = d.resolved_at or d.created_at
-        yield Step(at, "decision", d.decision_id, d.question, method, d.state, answer, people)
+        yield Step(at, "decision", d.decision_id, d.title, method, d.state, answer, people)

@@ -5,7 +5,8 @@ from functools import cached_property, lru_cache
 from decided.core import ids
 from decided.core.errors import DecisionError
 from decided.core.ledger import DUPLICATE_OF, Ledger
-from decided.core.marker import anchor_for, inert
+from decided.core.links import in_force
+from decided.core.marker import anchor_for, inert, marker_for
 from decided.core.model import Status
 from decided.core.text import one_line
 from decided.gate.replies import FixAction
@@ -47,19 +48,35 @@ class DecisionFinder:
 
 
 def outdated(citation: CitedAnchor, ledger: Ledger, decision_id: str) -> tuple[str, dict[str, object]] | None:
-    """If the cited decision was superseded, a sentence on what replaced it, and the fix to suggest."""
+    """If the cited decision has ended, a sentence on what replaced it, and the fix to suggest."""
     old = ledger[decision_id].entry
     spare = old.outcome is not None and ledger.cancels_duplicate(old.outcome)
     if not spare and not ledger.superseded_by(decision_id):
         return None
     start = (old.rationale or "").removeprefix(DUPLICATE_OF) if spare else decision_id
-    new = ledger[ledger.current(start)].entry
+    holder, new_id = in_force(ledger, start)
+    new = holder[new_id].entry
     anchor, answer = anchor_for(new.decision_id), one_line(new.final_answer or "", 200)
     holds = f"now the answer is: {answer}" if new.status is Status.RESOLVED else f"that is {new.status}"
     detail = f"{decision_id} was replaced by {new.decision_id}, and {holds}"
     stated = f"{inert(old.final_answer or '')} {citation.text}"
     fix, action, target = anchor, FixAction.REPLACE, citation.text
-    if ledger.rivals(new.decision_id):
+    if holder.superseded_by(new_id):
+        detail = f"{decision_id} was replaced by {holder.superseded_by(new_id)}, which no mission has"
+        fix, action = "Bring that decision back, or reword this and delete its anchor.", FixAction.EDIT
+    elif holder.is_withdrawn(new_id):
+        detail = (
+            f"{decision_id} was withdrawn, with nothing in its place: {one_line(new.rationale or '', 200)}"
+        )
+        fix, action = "Remove this statement, or reword it and delete its anchor.", FixAction.EDIT
+    elif not new.status.final and not spare:
+        detail = f"{decision_id} was reopened as {new_id}, which is {new.status}"
+        marker = marker_for(new.question, new_id)
+        fix, action = (
+            f"Answer that and cite it, or defer it and put its marker here: {marker}",
+            FixAction.EDIT,
+        )
+    elif holder.rivals(new_id):
         detail = f"{decision_id} was replaced, by decisions that disagree"
         fix, action = (
             "Settle the rival answers first. Then state the one that holds, and cite it.",

@@ -6,6 +6,8 @@ from contextlib import suppress
 from datetime import date
 from functools import lru_cache
 
+from msgspec.structs import replace
+
 from decided.core.errors import DecisionError
 from decided.core.findings import Kind
 from decided.core.fold import Record
@@ -23,6 +25,13 @@ from decided.ledger.mission import LOG, Mission
 from decided.ledger.repair.witnesses import Witnesses
 from decided.ledger.store import Store
 from decided.system import files, git
+
+_ABOUT_A_QUESTION = (
+    Kind.DEFERRED_WITHOUT_MARKER,
+    Kind.STALE_MARKER,
+    Kind.OPEN_DECISION,
+    Kind.OVERDUE_DEFERRAL,
+)
 
 
 def check(store: Store, today: date) -> Iterator[Finding]:
@@ -63,6 +72,16 @@ def unreadable(mission: Mission, error: DecisionError) -> Finding:
     )
 
 
+def with_owner_and_alternative(ledger: Ledger, finding: Finding) -> Finding:
+    """A finding about a waiting question also says who should answer it, and how to give it up."""
+    record = ledger.get(finding.decision_id_or_ref) if finding.kind in _ABOUT_A_QUESTION else None
+    if record is None or record.entry.status.final:
+        return finding
+    decision_id = record.entry.decision_id
+    withdraw = f"decided withdraw {decision_id} --rationale '<why>'"
+    return replace(finding, owner=ledger.details(decision_id).owner, alternative=withdraw)
+
+
 def _of_state(ledger: Ledger, record: Record, today: date) -> Iterator[tuple[Kind, str, str]]:
     entry = record.entry
     decision_id, question = entry.decision_id, one_line(entry.question, 120)
@@ -77,7 +96,11 @@ def _of_state(ledger: Ledger, record: Record, today: date) -> Iterator[tuple[Kin
             detail = f"{len(rivals)} outcomes stand for '{question}': " + "; ".join(map(_describe, rivals))
             fix = _supersede(decision_id, "<the answer that stands>", "<why>")
             yield Kind.CONFLICTING_OUTCOMES, detail, fix
-    elif len(twins := ledger.twins(decision_id)) > 1 and twins[0] == decision_id:
+    elif (
+        len(twins := ledger.twins(decision_id)) > 1
+        and twins[0] == decision_id
+        and any(map(ledger.is_current, twins))
+    ):
         yield Kind.DUPLICATE_KEY, f"{' and '.join(twins)} are one question: {question}", _join(ledger, twins)
 
 

@@ -10,6 +10,7 @@ from typing import Any
 from decided.core import ids, inputs
 from decided.core.findings import Kind
 from decided.core.ledger import DUPLICATE_OF, Ledger
+from decided.core.links import in_force
 from decided.core.markdown import unformatted
 from decided.core.marker import anchor_for, inert, marker_for
 from decided.core.model import Entry, Flow, Status
@@ -124,11 +125,17 @@ class DocumentCheck:
             command = f"decided defer {decision_id} --rationale '{_NOT_YET}'"
             detail = "The marker's decision is still open. Defer it, or answer it and remove the marker"
             return self._at(name, marker, Kind.STALE_MARKER, decision_id, detail, **_run(command))
-        current = self._ledger[self._ledger.current(decision_id)].entry
+        holder, current_id = in_force(self._ledger, decision_id)
+        current = holder[current_id].entry
+        if not current.status.final and holder is self._ledger:
+            detail = f"The marker's decision was reopened as {current_id}"
+            fix = _replace(marker.anchor_text, anchor_for(current_id))
+            return self._at(name, marker, Kind.STALE_MARKER, decision_id, detail, **fix)
         if entry.status is Status.RESOLVED and self._ledger.rivals(decision_id):
             return None  # The dispute is reported, and no fix may write one side of it into the document.
         if entry.status is Status.RESOLVED:
-            detail = f"The question has been answered: {one_line(current.final_answer or '', 200)}"
+            answer = current.final_answer or f"it was withdrawn ({current.rationale})"
+            detail = f"The question has been answered: {one_line(answer, 200)}"
             fix = _replace(marker.text, _outcome_text(current, marker))
             return self._at(name, marker, Kind.RESOLVED_MARKER, decision_id, detail, **fix)
         twin = self._entry((entry.rationale or "").removeprefix(DUPLICATE_OF))

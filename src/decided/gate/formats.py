@@ -18,6 +18,8 @@ from decided.gate.replies import Finding, FixAction, Report
 from decided.gate.rules import RULES
 from decided.system import git
 
+_GIVING_UP = "or, if nobody will answer it"
+
 
 class ReportFormat(StrEnum):
     TEXT = "text"
@@ -43,10 +45,12 @@ def render(report: Report, form: ReportFormat, root: Path) -> str:
 def text(report: Report) -> str:
     lines = []
     for severity, finding in _findings(report):
-        lines.append(one_line(f"{_place(finding)}: {severity}: {finding.kind}: {finding.detail}"))
+        lines.append(one_line(f"{_place(finding)}: {severity}: {finding.kind}: {_detail(finding)}"))
         if finding.source_line:
             lines.append(f"    | {one_line(finding.source_line)}")
         lines.append("    fix: " + printable(advice(finding)).replace("\n", "\n    "))
+        if finding.alternative:
+            lines.append(f"    {_GIVING_UP}: {finding.alternative}")
     return "\n".join([*lines, _summary(report)])
 
 
@@ -128,7 +132,12 @@ def advice(finding: Finding) -> str:
 
 
 def _message(finding: Finding) -> str:
-    return printable(f"{finding.detail}\nFix: {advice(finding)}")
+    alternative = f"\n{_GIVING_UP.capitalize()}: {finding.alternative}" if finding.alternative else ""
+    return printable(f"{_detail(finding)}\nFix: {advice(finding)}{alternative}")
+
+
+def _detail(finding: Finding) -> str:
+    return f"{finding.detail} (owner: {finding.owner})" if finding.owner else finding.detail
 
 
 def _summary(report: Report) -> str:

@@ -19,7 +19,10 @@ class FixAction(StrEnum):
 
 
 class Finding(Struct, frozen=True, kw_only=True):
-    """One place where the documents and the ledger disagree. `fix_target` is the text that `fix` replaces."""
+    """One place where the documents and the ledger disagree. `fix_target` is the text that `fix` replaces.
+
+    `owner` is who should answer the question. `alternative` is the command for one that nobody will answer.
+    """
 
     kind: Kind
     decision_id_or_ref: str
@@ -32,6 +35,8 @@ class Finding(Struct, frozen=True, kw_only=True):
     location: str | None = None
     line: int | None = None
     source_line: str | None = None
+    owner: str | None = None
+    alternative: str | None = None
 
 
 class Report(Struct, frozen=True):

@@ -13,7 +13,7 @@ class Rule(NamedTuple):
 RULES = {
     Kind.DEFERRED_WITHOUT_MARKER: Rule(
         "A question was deferred, and neither the spec nor the plan has its marker.",
-        "Paste the marker where the answer is missing, or answer the question with `decided resolve`.",
+        "Paste the marker where the answer is missing, or use `decided resolve` or `decided withdraw`.",
     ),
     Kind.MARKER_WITHOUT_DECISION: Rule(
         "A marker's anchor names no decision of this mission.",
@@ -40,7 +40,7 @@ RULES = {
         "Run `decided repair`. For an answer that was typed into the page, run `decided resolve`.",
     ),
     Kind.SUPERSEDED_ANCHOR: Rule(
-        "A document cites a decision that another has replaced.",
+        "A document cites a decision that was superseded, withdrawn or reopened.",
         "State what holds now, and cite the decision that replaced it.",
     ),
     Kind.REUSED_ANCHOR: Rule(
@@ -53,11 +53,11 @@ RULES = {
     ),
     Kind.OPEN_DECISION: Rule(
         "A question was asked and never answered.",
-        "Close it with `decided resolve`, `decided defer` or `decided cancel`.",
+        "Close it with `decided resolve`, `decided defer` or `decided withdraw`.",
     ),
     Kind.OVERDUE_DEFERRAL: Rule(
         "A deferred question is past its due date.",
-        "Answer it with `decided resolve`, or repeat `decided defer` with a later --due.",
+        "End it with `decided resolve` or `decided withdraw`, or give `decided amend` a later --due.",
     ),
     Kind.DUPLICATE_KEY: Rule(
         "One question has two ids, which do not disagree.",

@@ -119,13 +119,12 @@ class _Check:
             ledger = store.ledger
             self.deferred_count += sum(r.entry.status is Status.DEFERRED for r in ledger.records())
             check = DocumentCheck(mission, ledger, scans, self._finder)
-            scans = check.scans
+            scans, found = check.scans, list[Finding]()
             if not damage:
                 usual = {"spec.md", "plan.md"} <= set(self._patterns)
-                yield from check.of_deferrals(None if usual else next(iter(scans), self._patterns[0]))
-            yield from check.of_markers()
-            yield from check.of_citations()
-            yield from of_ledger
+                found += check.of_deferrals(None if usual else next(iter(scans), self._patterns[0]))
+            found += [*check.of_markers(), *check.of_citations(), *of_ledger]
+            yield from (decisions.with_owner_and_alternative(ledger, finding) for finding in found)
             self._note_replacements(mission, ledger)
             if self._strict:
                 from decided.gate.strict import breaches

@@ -5,6 +5,7 @@ import sysconfig
 from collections.abc import Iterator
 from contextlib import suppress
 
+from decided.charter.answers_file import PATH as ANSWERS
 from decided.core.errors import DecisionError, ErrorCode
 from decided.install import blocks
 from decided.install.plan import Plan
@@ -49,6 +50,8 @@ def _patterns(plan: Plan, settings: Settings) -> Iterator[str]:
                 plan.leave(_ATTRIBUTES, f"{folder}/*/{name} keeps its merge driver, {driver}")
             else:
                 yield _quoted(f"{folder}/**/{name}")
+    if git.merge_driver(plan.root, ANSWERS) in (None, DRIVER):
+        yield ANSWERS
 
 
 def _quoted(pattern: str) -> str:

@@ -2,14 +2,15 @@
 
 from collections.abc import Iterable
 from datetime import date
+from functools import partial
 
 from decided.core import ids, inputs, transitions
 from decided.core.caller import Notify, argument
 from decided.core.details import Details
 from decided.core.errors import invalid
 from decided.core.marker import marker_for
-from decided.core.model import DEFAULT_ACTOR, DRY_RUN_ID, Entry, Outcome, Status
-from decided.ledger.detail_inputs import given_details
+from decided.core.model import DEFAULT_ACTOR, DRY_RUN_ID, Entry, Flow, Outcome, Status
+from decided.ledger.detail_inputs import given_details, warnings_about, who_decided
 from decided.ledger.draft import drafting
 from decided.ledger.lookup import mission_of, whole_id
 from decided.ledger.mission import Mission
@@ -23,14 +24,16 @@ def open_decision(
     root: StrPath | None,
     mission: str | None = None,
     *,
-    origin_flow: str,
-    input_key: str,
     question: str,
+    key: str | None = None,
+    origin_flow: str | None = None,
+    input_key: str | None = None,
     step_id: str | None = None,
     slot_key: str | None = None,
     options: Iterable[str] | None = (),
     defer: str | None = None,
     due: str | date | None = None,
+    owner: str | None = None,
     actor: str = DEFAULT_ACTOR,
     files: Iterable[StrPath] | None = (),
     tags: Iterable[str] | None = (),
@@ -47,14 +50,17 @@ def open_decision(
         root: The repository's root. None finds it as the command line does.
         mission: The mission to write in. None takes the one that the environment, the folder or the branch
             names, or else the only one.
+        question: The question's words. They are not part of its key.
+        key: One short name for the question, such as `db`, which stands for whichever parts of its key are
+            not given: the flow `plan`, the slot key `plan.db` and the input key `db`.
         origin_flow: The interview: `charter`, `specify` or `plan`.
         input_key: The name of the value that is asked for, such as `db`.
-        question: The question's words. They are not part of its key.
         step_id: The interview's step, if it has numbered or named steps.
         slot_key: A stable name for the topic, such as `plan.storage`. Required if there is no step id.
         options: Possible answers.
         defer: A reason to defer the question at once. The reply then has its marker.
         due: With `defer`, the day by which an answer is needed.
+        owner: Who should answer it.
         actor: Who makes this call.
         files: Files, folders or globs that the decision concerns, relative to the root.
         tags: Tags to add.
@@ -62,6 +68,11 @@ def open_decision(
         dry_run: Check everything and write nothing.
         notify: Called with each message for the user, such as progress or a warning.
     """
+    if (key := inputs.optional_key("key", key)) is not None:
+        origin_flow, input_key = origin_flow or Flow.PLAN, input_key or key
+        slot_key = slot_key or (None if step_id else f"{inputs.flow(origin_flow)}.{key}")
+    elif origin_flow is None or input_key is None:
+        raise invalid("key", f"Give {argument('key')} with a short name for the question, such as db.")
     flow = inputs.flow(origin_flow)
     step_id, slot_key = inputs.step_and_slot(step_id, slot_key)
     input_key, question = inputs.key("input_key", input_key), inputs.text("question", question)
@@ -72,8 +83,10 @@ def open_decision(
         raise invalid(
             "due", f"Only a deferred question has a due date. Give {argument('defer')} with a reason."
         )
-    details = given_details(project, files, tags, by, due)
-    target = mission_to_write_in(project, mission, project.sole_handle, dry_run=dry_run, notify=notify)
+    details = given_details(project, files, tags, by, due, owner)
+    deferred_by = who_decided(project, None, actor, details) if reason else None
+    fallback = partial(project.sole_handle, or_general=key is not None)
+    target = mission_to_write_in(project, mission, fallback, dry_run=dry_run, notify=notify)
     with drafting(target, dry_run=dry_run) as draft:
         asked = Entry(
             decision_id=draft.new_id(),
@@ -88,11 +101,13 @@ def open_decision(
             opened_by=actor,
         )
         deferral = (
-            Outcome(asked.decision_id, Status.DEFERRED, draft.now, rationale=reason) if reason else None
+            Outcome(asked.decision_id, Status.DEFERRED, draft.now, rationale=reason, resolved_by=deferred_by)
+            if reason
+            else None
         )
         transition = transitions.ask(draft.ledger, asked, deferral)
         lamport = draft.save(transition, details, actor)
-    return _open_reply(target, transition, lamport)
+    return _open_reply(target, asked, transition, lamport, warnings_about(project, details))
 
 
 def resolve_decision(
@@ -149,6 +164,7 @@ def defer_decision(
     *,
     rationale: str,
     due: str | date | None = None,
+    owner: str | None = None,
     resolved_by: str | None = None,
     actor: str = DEFAULT_ACTOR,
     files: Iterable[StrPath] | None = (),
@@ -164,6 +180,7 @@ def defer_decision(
         decision_id: The decision's id, or 6 or more characters of either end.
         rationale: Why it cannot be answered yet.
         due: The day by which an answer is needed.
+        owner: Who should answer it.
         resolved_by: Who decided, if not the actor.
         actor: Who makes this call.
         files: Files, folders or globs that the decision concerns, relative to the root.
@@ -172,7 +189,7 @@ def defer_decision(
         dry_run: Check everything and write nothing.
     """
     project = Project(root)
-    reason, details = inputs.text("rationale", rationale), given_details(project, files, tags, by, due)
+    reason, details = inputs.text("rationale", rationale), given_details(project, files, tags, by, due, owner)
     return _close(
         project,
         mission,
@@ -243,22 +260,35 @@ def _close(
     other_answer: bool = False,
 ) -> CloseReply:
     part = ids.fragment(written_id)
-    resolved_by, actor = inputs.optional_key("resolved_by", resolved_by), inputs.key("actor", actor)
+    resolved_by = who_decided(project, resolved_by, inputs.key("actor", actor), details)
     with drafting(mission_of(project, handle, part), dry_run=dry_run) as draft:
         decision_id = whole_id(draft.ledger, part)
         outcome = Outcome(decision_id, status, draft.now, final_answer, other_answer, rationale, resolved_by)
         transition = transitions.close(draft.ledger, outcome)
         lamport = draft.save(transition, details, actor)
     return CloseReply(
-        decision_id, status, status, transition.repeat, lamport, _marker(transition.record.entry)
+        decision_id,
+        status,
+        status,
+        transition.repeat,
+        lamport,
+        _marker(transition.record.entry),
+        warnings_about(project, details),
     )
 
 
-def _open_reply(mission: Mission, transition: transitions.Transition, lamport: int | None) -> OpenReply:
+def _open_reply(
+    mission: Mission,
+    asked: Entry,
+    transition: transitions.Transition,
+    lamport: int | None,
+    warnings: list[str],
+) -> OpenReply:
     entry, mission_id = transition.record.entry, mission.require_id()
     stored = entry.decision_id != DRY_RUN_ID
-    flow, _, input_key = entry.key
-    key = IdempotencyKey(mission_id, mission.slug, flow, entry.step_id, entry.slot_key, input_key)
+    keyed = asked if entry.supersedes else entry  # `open` refuses the slot key of a reopened question.
+    flow, _, input_key = keyed.key
+    key = IdempotencyKey(mission_id, mission.slug, flow, keyed.step_id, keyed.slot_key, input_key)
     return OpenReply(
         contract="decision_open_v2",
         decision_id=entry.decision_id,
@@ -268,6 +298,7 @@ def _open_reply(mission: Mission, transition: transitions.Transition, lamport: i
         event_lamport=lamport,
         recovery=Recovery(key, rerun_safe=stored),
         marker=_marker(entry),
+        warnings=warnings,
     )
 
 

@@ -1,16 +1,14 @@
-"""The verbs for choices that nobody was asked about: record one, or supersede an earlier one."""
+"""`record`: writing down a choice that nobody was asked about."""
 
 from collections.abc import Iterable
 
 from msgspec.structs import asdict
 
-from decided.core import ids, inputs, transitions
+from decided.core import inputs, transitions
 from decided.core.caller import Notify
-from decided.core.details import NO_DETAILS, Details
 from decided.core.model import DEFAULT_ACTOR, RECORDED, Entry, Flow, Outcome, Status
-from decided.ledger.detail_inputs import given_details
-from decided.ledger.draft import Draft, drafting
-from decided.ledger.lookup import mission_of, whole_id
+from decided.ledger.detail_inputs import given_details, warnings_about, who_decided
+from decided.ledger.draft import drafting
 from decided.ledger.mission import GENERAL
 from decided.ledger.missions import mission_to_write_in
 from decided.ledger.project import Project
@@ -63,9 +61,9 @@ def record_decision(
     options = inputs.options(dict.fromkeys([statement, *alternatives]).keys())
     input_key = inputs.optional_key("key", key) or inputs.key_for(statement)
     flow, question = inputs.flow(origin_flow), inputs.optional_text("question", question) or statement
-    resolved_by, actor = inputs.optional_key("resolved_by", resolved_by), inputs.key("actor", actor)
     project = Project(root)
     details = given_details(project, files, tags, by)
+    resolved_by = who_decided(project, resolved_by, inputs.key("actor", actor), details)
     target = mission_to_write_in(project, mission, lambda: GENERAL, dry_run=dry_run, notify=notify)
     with drafting(target, dry_run=dry_run) as draft:
         entry = Entry(
@@ -92,38 +90,8 @@ def record_decision(
         )
         if notify and not set(options) <= set(transition.record.entry.options):
             notify("This choice is already recorded with other alternatives, and those are kept as they are.")
-        return _declare(draft, transition, details, actor)
-
-
-def supersede_in_ledger(
-    project: Project,
-    mission: str | None,
-    decision_id: str,
-    final_answer: str,
-    rationale: str,
-    details: Details = NO_DETAILS,
-    resolved_by: str | None = None,
-    actor: str = DEFAULT_ACTOR,
-    *,
-    dry_run: bool = False,
-) -> tuple[DeclaredDecision, list[str]]:
-    """Add a decision that replaces another. Returns it, and the ids on its question that no longer hold."""
-    part = ids.fragment(decision_id)
-    answer, reason = inputs.text("final_answer", final_answer), inputs.text("rationale", rationale)
-    resolved_by, actor = inputs.optional_key("resolved_by", resolved_by), inputs.key("actor", actor)
-    with drafting(mission_of(project, mission, part), dry_run=dry_run) as draft:
-        ledger = draft.ledger
-        outcome = Outcome(
-            draft.new_id(), Status.RESOLVED, draft.now, answer, rationale=reason, resolved_by=resolved_by
-        )
-        transition = transitions.supersede(ledger, whole_id(ledger, part), outcome, actor)
-        successor = _declare(draft, transition, details, actor)
-        return successor, list(filter(ledger.superseded_by, ledger.family(successor.decision_id)))
-
-
-def _declare(
-    draft: Draft, transition: transitions.Transition, details: Details, actor: str
-) -> DeclaredDecision:
-    draft.save(transition, details, actor)
+        draft.save(transition, details, actor)
     decision = draft.ledger.decision(transition.record.entry.decision_id)
-    return DeclaredDecision(**asdict(decision), idempotent=transition.repeat)
+    return DeclaredDecision(
+        **asdict(decision), idempotent=transition.repeat, warnings=warnings_about(project, details)
+    )

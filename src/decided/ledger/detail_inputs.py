@@ -1,12 +1,16 @@
-"""The details that every writing verb takes."""
+"""What every writing verb takes beside its texts: the details, and who decided."""
 
+import os
 from collections.abc import Iterable
 from datetime import date
 
-from decided.core import inputs
+from decided.core import caller, inputs, limits
 from decided.core.details import Decider, Details
+from decided.core.model import DEFAULT_ACTOR, MCP_ACTOR
+from decided.core.text import one_line
 from decided.core.times import parse_day
 from decided.ledger.project import Project
+from decided.system import git
 from decided.system.root import StrPath, root_relative
 
 
@@ -16,10 +20,37 @@ def given_details(
     tags: Iterable[str] | None,
     by: str | None,
     due: str | date | None = None,
+    owner: str | None = None,
 ) -> Details:
     return Details(
         decided_by=None if by is None else inputs.choice("by", by, Decider),
         files=tuple(root_relative(project.root, path) for path in inputs.items("files", files)),
         tags=tuple(inputs.key("tags", tag).strip() for tag in inputs.items("tags", tags)),
         due=None if due is None else parse_day("due", due),
+        owner=(inputs.optional_key("owner", owner) or "").strip() or None,
     )
+
+
+def who_decided(project: Project, resolved_by: str | None, actor: str, given: Details) -> str | None:
+    """The name to store with an outcome. If a person decides and the call names nobody, it is git's user."""
+    named = inputs.optional_key("resolved_by", resolved_by)
+    is_a_person = given.decided_by is Decider.HUMAN if given.decided_by else caller.is_a_person()
+    if named or not is_a_person or actor not in (DEFAULT_ACTOR, MCP_ACTOR):
+        return named
+    return one_line(git.user_name(project.root) or "", limits.KEY_CHARS) or None
+
+
+def warnings_about(project: Project, given: Details) -> list[str]:
+    """A warning for each given file that matches nothing, as a misspelled one would."""
+    absent = [pattern for pattern in given.files if not os.path.lexists(project.root / pattern)]
+    if not absent:
+        return []
+    from decided.core import paths  # Most calls name no such file.
+    from decided.system.work_tree import all_files
+
+    present = all_files(project.root) if any(paths.base(each) != each for each in absent) else []
+    return [
+        f"'{one_line(pattern)}' matches no file. If that is a mistake, drop it with `decided amend`."
+        for pattern in absent
+        if not any(paths.concerns(pattern, path) for path in present)
+    ]

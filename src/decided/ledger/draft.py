@@ -16,6 +16,7 @@ from decided.core.fold import Record
 from decided.core.model import DRY_RUN_ID, Entry
 from decided.core.transitions import Transition
 from decided.ledger import checkout
+from decided.ledger.damage import RepairableError
 from decided.ledger.formats import details, log, loose, page_writer
 from decided.ledger.mission import INDEX, LOG, Mission, exceeded_count_limit, size_limit
 from decided.ledger.store import Store
@@ -42,17 +43,22 @@ class Draft(Store):
         self.new_pages: dict[Path, bytes] = {}
         self.new_rows: list[bytes] = []
         self._known_before: list[str] = []
+        self._replacers: list[str] = []
 
     def new_id(self) -> str:
         return DRY_RUN_ID if self.dry_run else mint_id()
 
     def save(self, transition: Transition, given: Details, actor: str) -> int | None:
         """Write one transition. Returns the log's new number of lines, or None if no event was added."""
+        self.stage(transition, given, actor)
+        return self.commit()
+
+    def stage(self, transition: Transition, given: Details, actor: str) -> None:
+        """Queue one transition for `commit`."""
         record = transition.record
         added = transition.details.plus(given)
         rows = self.missing_rows(record, actor, by_agent=added.decided_by is Decider.AGENT)
         self.put(record, self.ledger.details(record.entry.decision_id).plus(added), rows)
-        return self.commit()
 
     def missing_rows(self, record: Record, actor: str, *, by_agent: bool = False) -> list[bytes]:
         """The decision's events that are not stored yet. A deferral that was later answered is skipped."""
@@ -86,15 +92,32 @@ class Draft(Store):
         loose_entry = entry if is_loose and (rows or not record.indexed) else None
         self._put_details(decision_id, wanted, loose_entry, rows)
         record = replace(record, entry=entry, indexed=True)
-        text = self.page_text(entry)
-        fresh = (
-            page_writer.render(entry, wanted)
-            if text is None
-            else page_writer.refresh(text, record, wanted, earlier)
-        )
+        text, had = self.page_text(entry), self.ledger.details(decision_id)
+        self.ledger.put(record, wanted)
+        if text is not None:
+            fresh = page_writer.refresh(text, record, had, wanted, earlier)
+        else:
+            fresh = page_writer.render(entry, wanted)
+            fresh = self._with_notice(fresh, decision_id) if earlier else fresh
         if fresh != text:
             self.new_pages[mission.page(decision_id)] = fresh.encode()
-        self.ledger.put(record, wanted)
+        if entry.supersedes or wanted.settles:
+            self._replacers.append(decision_id)
+
+    def _put_notices(self) -> None:
+        """Say on the page of each replaced decision that it is. A damaged page is left for `repair`."""
+        for old in (old for new in self._replacers for old in self.ledger.replaced(new)):
+            path = self.mission.page(old)
+            with suppress(RepairableError):
+                queued = self.new_pages.get(path)
+                text = queued.decode() if queued else self.page_text(self.ledger[old].entry)
+                if text and (fresh := self._with_notice(text, old)) != text:
+                    self.new_pages[path] = fresh.encode()
+
+    def _with_notice(self, text: str, decision_id: str) -> str:
+        from decided.ledger.formats.page_notice import with_notice  # Few writes need it.
+
+        return with_notice(text, self.ledger, decision_id, loose=self.mission.loose)
 
     def _put_details(
         self, decision_id: str, wanted: Details, loose_entry: Entry | None, rows: list[bytes]
@@ -122,6 +145,7 @@ class Draft(Store):
         ]
 
     def commit(self) -> int | None:
+        self._put_notices()
         mission, target, rows = self.mission, self.logs[-1], b"".join(self.new_rows)
         batches: list[Sequence[atomic.Replacement]] = [
             list(self.new_details.items()),

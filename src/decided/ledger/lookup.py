@@ -1,12 +1,15 @@
 """Finding a decision from its id."""
 
 import os
+from contextlib import suppress
+from pathlib import Path
 
 from decided.core import ids
-from decided.core.errors import invalid, not_found
+from decided.core.errors import DecisionError, invalid, not_found
 from decided.core.ledger import Ledger
 from decided.ledger.mission import GENERAL, Mission
 from decided.ledger.project import Project, ambiguous
+from decided.ledger.store import Store
 from decided.ledger.walk import Walk
 
 
@@ -26,6 +29,14 @@ def mission_of(project: Project, handle: str | None, part: str) -> Mission:
     if len(holders) > 1:
         raise ambiguous(holders, f"Decision '{whole}' is in several missions.")
     return next(iter(holders))
+
+
+def ledger_holding(root: Path, decision_id: str) -> Ledger | None:
+    """The ledger that has the decision with this whole id. None if there is none that can be read."""
+    with suppress(DecisionError):
+        ledger = Store(mission_of(Project(root), None, ids.fragment(decision_id))).ledger
+        return ledger if decision_id in ledger else None
+    return None
 
 
 def whole_id(ledger: Ledger, part: str) -> str:

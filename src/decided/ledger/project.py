@@ -95,10 +95,12 @@ class Project:
         mission = mission or self._of_branch(here)
         return mission.handle if mission else None
 
-    def sole_handle(self) -> str:
-        """The only mission besides `general`."""
+    def sole_handle(self, *, or_general: bool = False) -> str:
+        """The only mission besides `general`. If there is none, an error, unless `or_general`."""
         if candidates := [mission for mission in self.missions() if mission.slug != GENERAL]:
             return _only(candidates, "Nothing says which mission is meant.").handle
+        if or_general:
+            return GENERAL
         command = "decided mission new NAME"
         raise DecisionError(
             ErrorCode.MISSION_NOT_FOUND,

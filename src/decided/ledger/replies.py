@@ -39,6 +39,7 @@ class OpenReply(Struct, frozen=True, omit_defaults=True):
     marker: str | None = None
     precedents: list[Decision] | None = None
     leads: list[Lead] | None = None
+    warnings: list[str] = field(default_factory=list)
 
 
 class CloseReply(Struct, frozen=True, omit_defaults=True):
@@ -50,10 +51,11 @@ class CloseReply(Struct, frozen=True, omit_defaults=True):
     idempotent: bool
     event_lamport: int | None
     marker: str | None = None
+    warnings: list[str] = field(default_factory=list)
 
 
 class OutdatedLine(Struct, frozen=True):
-    """A line of a spec or a plan that cites a superseded decision. `path` is relative to the root."""
+    """A line of a spec or a plan that cites a decision that has ended. `path` is relative to the root."""
 
     path: str
     line: int
@@ -61,14 +63,24 @@ class OutdatedLine(Struct, frozen=True):
 
 
 class DeclaredDecision(Decision, frozen=True):
-    """The reply of `record` and `supersede`. Only `supersede` finds `outdated_lines`.
+    """The reply of `record`, `supersede`, `reopen` and `amend`.
 
-    `similar` holds the current decisions that look like a recorded one.
+    `outdated_lines` cite a decision that the call ended. `similar` holds the current decisions that look like
+    a recorded one.
     """
 
     idempotent: bool
     outdated_lines: list[OutdatedLine] = field(default_factory=list)
     similar: list[Lead] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+
+class Withdrawn(Struct, frozen=True):
+    """The reply of `withdraw`: each decision as it is now. It is `idempotent` if none of them changed."""
+
+    count: int
+    idempotent: bool
+    decisions: list[DeclaredDecision]
 
 
 class MissionInfo(Struct, frozen=True):

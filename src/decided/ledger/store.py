@@ -26,6 +26,7 @@ class Store(Sidecars):
         """`mended` maps paths to repaired contents, which are read in place of the files."""
         self.mission = mission
         self._mended = {} if mended is None else mended
+        self._other_ledgers: dict[str, Ledger | None] = {}
         self._read_ledger()
         # `repair --pack` may have moved a decision from its details file to the index after we read that.
         while self._found_details_without_entry and self.read(self.index.path) != self.index.data:
@@ -116,6 +117,13 @@ class Store(Sidecars):
 
     def page_path(self, decision_id: str) -> str:
         return f"{self.mission.path}/{DECISIONS}/DM-{decision_id}.md"
+
+    def other_ledger(self, decision_id: str) -> Ledger | None:
+        from decided.ledger.lookup import ledger_holding  # That module reads missions with this one.
+
+        if decision_id not in self._other_ledgers:
+            self._other_ledgers[decision_id] = ledger_holding(self.mission.root, decision_id)
+        return self._other_ledgers[decision_id]
 
     def page_facts(self, decision_id: str) -> PageFacts:
         return page_reader.facts(self.page_or_nothing(decision_id))

@@ -6,14 +6,14 @@ from msgspec import Meta, Struct, defstruct, field
 
 from decided.core import limits
 from decided.core.details import Decider
-from decided.core.model import Flow
+from decided.core.model import MCP_ACTOR, Flow
 from decided.features.replies import FeatureStatus
 from decided.recall import precedent
 from decided.recall.filters import FILTERS, Filter
 
 _Id = Annotated[str, Meta(description="The decision's id, or 6 or more characters of either end.")]
-
-
+_Owner = Annotated[str, Meta(description="Who should answer it.")]
+_Files = Annotated[list[str], Meta(description="Files, folders or globs that it concerns, from the root.")]
 _Day = Annotated[str, Meta(description="YYYY-MM-DD")]
 _Leads = Annotated[
     int, Meta(ge=0, le=limits.LIST_ITEMS, description="How many to give that are near but no sure hit.")
@@ -25,20 +25,27 @@ class _InMission(Struct, kw_only=True, forbid_unknown_fields=True):
     mission: Annotated[str, Meta(description="The mission's name, number or id.")] | None = None
 
 
-class _Write(_InMission, kw_only=True):
-    files: Annotated[
-        list[str], Meta(description="Files, folders or globs that it concerns, from the root.")
-    ] = []
-    tags: list[str] = []
+class _Call(_InMission, kw_only=True):
     by: Annotated[Decider, Meta(description="Who decides.")] | None = None
-    actor: str = "mcp"
+    actor: str = MCP_ACTOR
     dry_run: bool = False
 
 
+class _Write(_Call, kw_only=True):
+    files: _Files = []
+    tags: list[str] = []
+
+
 class OpenArguments(_Write, kw_only=True):
-    origin_flow: Flow = field(name="flow")
     question: str
-    input_key: Annotated[str, Meta(description="The name of the value that is asked for.")]
+    key: (
+        Annotated[
+            str, Meta(description="A short name for the question, in place of flow, input_key and slot_key.")
+        ]
+        | None
+    ) = None
+    origin_flow: Flow | None = field(name="flow", default=None)
+    input_key: Annotated[str, Meta(description="The name of the value that is asked for.")] | None = None
     slot_key: (
         Annotated[str, Meta(description="A stable name for the topic. Give this or step_id.")] | None
     ) = None
@@ -48,6 +55,7 @@ class OpenArguments(_Write, kw_only=True):
         None
     )
     due: _Day | None = None
+    owner: _Owner | None = None
     precedents: Annotated[bool, Meta(description="Also give the nearest earlier decisions.")] = False
     leads: _Leads = limits.DEFAULT_LEADS
 
@@ -60,10 +68,40 @@ class CloseArguments(_Write, kw_only=True):
 
 class DeferArguments(CloseArguments, kw_only=True):
     due: _Day | None = None
+    owner: _Owner | None = None
 
 
 class SupersedeArguments(CloseArguments, kw_only=True):
-    final_answer: str
+    final_answer: str | None = None
+    with_id: (
+        Annotated[str, Meta(description="Instead of an answer, the decision that replaces it.")] | None
+    ) = field(name="with", default=None)
+
+
+class ReopenArguments(_Write, kw_only=True):
+    decision_id: _Id
+    rationale: str
+    question: str | None = None
+    owner: _Owner | None = None
+
+
+class WithdrawArguments(_Call, kw_only=True):
+    rationale: str
+    decision_ids: list[_Id] = []
+    waiting: Annotated[bool, Meta(description="Instead of ids, all that wait in the mission.")] = False
+    resolved_by: str | None = None
+
+
+class AmendArguments(_InMission, kw_only=True):
+    decision_id: _Id
+    files: _Files = []
+    drop_files: list[str] = []
+    tags: list[str] = []
+    drop_tags: list[str] = []
+    owner: _Owner | None = None
+    due: _Day | None = None
+    rationale: Annotated[str, Meta(description="Only if it has none.")] | None = None
+    dry_run: bool = False
 
 
 class ResolveArguments(_Write, kw_only=True):

@@ -10,14 +10,15 @@ from decided.capture.journal import journal
 from decided.capture.replies import Journal
 from decided.features.queries import list_features, show_feature, why
 from decided.features.replies import FeatureList, Reasons, ShownFeature
+from decided.gate.ending import reopen_decision, supersede_decision, withdraw_decisions
 from decided.gate.replies import Report
-from decided.gate.supersession import supersede_decision
 from decided.gate.verify import verify
+from decided.ledger.amend import amend_decision
 from decided.ledger.ask import cancel_decision, defer_decision, open_decision, resolve_decision
 from decided.ledger.declare import record_decision
 from decided.ledger.missions import new_mission
 from decided.ledger.repair.run import repair
-from decided.ledger.replies import CloseReply, DeclaredDecision, NewMission, OpenReply, RepairReply
+from decided.ledger.replies import CloseReply, DeclaredDecision, NewMission, OpenReply, RepairReply, Withdrawn
 from decided.mcp import arguments
 from decided.recall.briefing import recall_briefing
 from decided.recall.precedent import precedent, with_precedents, with_similar
@@ -84,7 +85,28 @@ TOOLS = {
         arguments.SupersedeArguments,
         DeclaredDecision,
         "adds",
-        "Replace a resolved or canceled decision.",
+        "Replace a resolved or canceled decision with a new answer, or with another decision.",
+    ),
+    "amend": Tool(
+        amend_decision,
+        arguments.AmendArguments,
+        DeclaredDecision,
+        "adds",
+        "Change a decision's files, tags, owner or due date, or add a missing rationale.",
+    ),
+    "reopen": Tool(
+        reopen_decision,
+        arguments.ReopenArguments,
+        DeclaredDecision,
+        "adds",
+        "Replace a decision with an open question, so that it is asked again.",
+    ),
+    "withdraw": Tool(
+        withdraw_decisions,
+        arguments.WithdrawArguments,
+        Withdrawn,
+        "adds",
+        "End questions or decisions with nothing in their place.",
     ),
     "verify": Tool(
         verify,

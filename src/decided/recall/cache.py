@@ -27,7 +27,7 @@ from decided.system.sqlite import require_full_text_search
 from decided.system.user_folders import cache_folder
 
 _Result = TypeVar("_Result")
-_LAYOUT = f"{__version__} 5"
+_LAYOUT = f"{__version__} 6"
 """Part of the file's name. Change the number with the schema or with how words are made."""
 _SECONDS_A_BATCH = 0.5
 _MISSIONS_AT_ONCE, _FILES_IN_A_HURRY = 50, 400
@@ -40,7 +40,8 @@ CREATE TABLE IF NOT EXISTS missions (
 CREATE INDEX IF NOT EXISTS by_activity ON missions (written_at);
 CREATE TABLE IF NOT EXISTS decisions (
     n INTEGER PRIMARY KEY, mission TEXT, id TEXT, created_at TEXT, changed_at TEXT, status TEXT, flow TEXT,
-    decided_by TEXT, current INTEGER, waiting INTEGER, reversal INTEGER, disputed INTEGER, due TEXT
+    decided_by TEXT, current INTEGER, waiting INTEGER, reversal INTEGER, disputed INTEGER, due TEXT,
+    owner TEXT
 );
 CREATE INDEX IF NOT EXISTS by_mission ON decisions (mission, created_at);
 CREATE INDEX IF NOT EXISTS by_id ON decisions (id);

@@ -60,7 +60,7 @@ def check_commit(
                 if detail := _fault(reference, found):
                     problems.append(CommitProblem(commit, reference, detail))
                 else:
-                    named.append(next(d.decision_id for d in found if not d.superseded_by))
+                    named.append(next(d.decision_id for d in found if d.current))
             if require and not references and not re.match(_MADE_BY_GIT, message):
                 detail = "The message names no decision. End it with a line `Decision: ID`."
                 problems.append(CommitProblem(commit, None, detail))
@@ -76,7 +76,7 @@ def _from_file(project: Project, file: StrPath) -> str:
     try:
         with open(file, "rb") as stream:
             data = stream.read(limits.DOCUMENT_BYTES)
-        text, *diff = re.split(r"(?m)^\S -{20,} >8 -{20,}$", decode(data), maxsplit=1)
+        text, *diff = re.split(r"(?m)^\S++ -{20,} >8 -{20,}$", decode(data), maxsplit=1)
     except OSError as error:
         raise invalid("file", f"Cannot read {name}: {os_cause(error)}.") from None
     except ValueError:
@@ -85,7 +85,16 @@ def _from_file(project: Project, file: StrPath) -> str:
         raise invalid(
             "file", f"{name} is over the limit of {limits.DOCUMENT_BYTES >> 20} MiB. Name the message's file."
         )
-    return re.sub(r"(?m)^#.*\n?", "", text).strip()
+    return re.sub(rf"(?m)^{re.escape(_comment_start(project, text))}.*\n?", "", text).strip()
+
+
+def _comment_start(project: Project, text: str) -> str:
+    """What starts a comment line. Under `auto` git chose a sign, which its template has alone on a line."""
+    configured = git.comment_start(project.root)
+    if configured.lower() != "auto":
+        return configured
+    chosen = re.findall(r"(?m)^([#;@!$%^&|:])$", text)
+    return chosen[-1] if chosen else "#"
 
 
 def _from_git(project: Project, commits: str) -> dict[str | None, str]:
@@ -135,6 +144,8 @@ def _fault(reference: str, found: list[Decision]) -> str | None:
         )
     if len({decision.decision_id for decision in found}) > 1:
         return f"'{shown}' fits several decisions. Give the whole id."
-    if all(decision.superseded_by for decision in found):
+    if all(decision.withdrawn for decision in found):
+        return f"'{shown}' was withdrawn. Name a decision that is in force."
+    if not any(decision.current for decision in found):
         return f"'{shown}' is superseded by {found[0].superseded_by}. Name the decision in force."
     return None

@@ -56,10 +56,11 @@ class FilterArguments(TypedDict, total=False):
     tags: Annotated[OneOrMany, Filter("All of these tags.", "TAG", repeatable=True, singular="tag")]
     since: Annotated[str | date | None, Filter("Opened from this day, time or age (7d).", "WHEN")]
     until: Annotated[str | date | None, Filter("Opened through this day, time or age.", "WHEN")]
-    current: Annotated[bool, Filter("Leave out superseded decisions.")]
+    current: Annotated[bool, Filter("Leave out those that were superseded, withdrawn or reopened.")]
     disputed: Annotated[bool, Filter("Only those with rival answers.")]
     by: Annotated[str | None, Filter("Who decided: human or agent.", "KIND", choices=Decider)]
     person: Annotated[str | None, Filter("Someone who had a part in it.", "WHO")]
+    owner: Annotated[str | None, Filter("Who should answer it.", "WHO")]
     file: Annotated[StrPath | None, Filter("A file or folder that it concerns.", "PATH")]
 
 
@@ -88,13 +89,16 @@ class Filters:
         self._current, self._disputed = bool(given.get("current")), bool(given.get("disputed"))
         self._by = None if by is None else inputs.choice("by", by, Decider)
         self._person = (inputs.optional_key("person", given.get("person")) or "").casefold()
+        self._owner = (inputs.optional_key("owner", given.get("owner")) or "").strip().casefold()
         self._path = None if file is None else root_relative(root, file)
 
     @property
     def admits_documents(self) -> bool:
         """Whether a decision in a document can pass. All that is known of one is that it is in force."""
         others = self._flows, self._tags, self._since, self._until, self._disputed, self._by, self._person
-        return not (any(others) or self._path) and (not self._statuses or Status.RESOLVED in self._statuses)
+        return not (any(others) or self._owner or self._path) and (
+            not self._statuses or Status.RESOLVED in self._statuses
+        )
 
     def passes(self, ledger: Ledger, record: Record) -> bool:
         entry, decision_id = record.entry, record.entry.decision_id
@@ -103,7 +107,8 @@ class Filters:
             and (not self._flows or entry.origin_flow in self._flows)
             and (self._since is None or entry.created_at >= self._since)
             and (self._until is None or entry.created_at <= self._until)
-            and not (self._current and ledger.superseded_by(decision_id))
+            and (ledger.is_current(decision_id) if self._current else not ledger.is_link(decision_id))
+            and (not self._owner or self._owner == (ledger.details(decision_id).owner or "").casefold())
             and (not self._disputed or ledger.disputed(decision_id))
             and (not self._person or self._person in map(str.casefold, record.people))
             and (not self._by or ledger.details(decision_id).decided_by is self._by)
@@ -122,6 +127,7 @@ class Filters:
             "flow": self._flows,
             "mission": {mission},
             "decided_by": {self._by},
+            "owner": {self._owner},
         }
         for column, allowed in among.items():
             if values := [str(value) for value in allowed if value]:

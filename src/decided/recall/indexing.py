@@ -80,12 +80,14 @@ def _add_mission(rows: Rows, numbers: Iterator[int], project: Project, path: str
     stamp = stamps.of_mission(project.root, path, mirror, settled_only=True)
     # A fresh mission reads meta.json again, so that nothing stored is older than its stamp.
     ledger = Store(mission.reread()).ledger
-    decisions = {decision_id: ledger.decision(decision_id) for decision_id in ledger}
+    decisions = {decision_id: ledger.decision(decision_id) for decision_id in ledger.listed()}
+    if ledger.read_other_missions:
+        stamp = None  # This mission's own files cannot tell when it is out of date, so it is read every time.
     name = name_of(path)
     for decision_id, decision in decisions.items():
         n, record = next(numbers), ledger[decision_id]
         _add_facts(rows, n, path, decision, record, decisions.get(decision.supersedes or ""))
-        _add_words(rows, n, decision, about=indexed(name, *decision.files, *record.people))
+        _add_words(rows, n, decision, about=indexed(name, *decision.files, *record.people, decision.owner))
     changed_at = max((each.resolved_at or each.created_at for each in decisions.values()), default="")
     has_id = ledger.mission_id is not None
     rows["missions"].append((path, stamp, mirror, stamps.last_written(mission), has_id, changed_at))
@@ -94,13 +96,14 @@ def _add_mission(rows: Rows, numbers: Iterator[int], project: Project, path: str
 def _add_facts(
     rows: Rows, n: int, mission: str, d: Decision, record: Record, replaced: Decision | None
 ) -> None:
-    current = d.superseded_by is None
-    waiting = d.disputed or (current and not d.status.final)
+    waiting = d.disputed or (d.current and not d.status.final)
     # SQLite takes `str` and `int` several times as fast as it does an enum, a `bool` or None.
     kinds = d.status.value, d.origin_flow, str(d.decided_by or "")
-    states = map(int, (current, waiting, is_reversal(d, replaced), d.disputed))
+    states = map(int, (d.current, waiting, is_reversal(d, replaced), d.disputed))
     times = d.created_at, d.resolved_at or d.created_at
-    rows["decisions"].append((n, mission, d.decision_id.upper(), *times, *kinds, *states, d.due))
+    rows["decisions"].append(
+        (n, mission, d.decision_id.upper(), *times, *kinds, *states, d.due, (d.owner or "").casefold())
+    )
     rows["as_json"].append((n, msgspec.json.encode(d)))
     for place, name in enumerate(record.people):
         rows["people"].append((n, place, name, name.casefold()))
@@ -114,9 +117,9 @@ def _add_facts(
 
 def _add_words(rows: Rows, n: int, d: Decision, about: str) -> None:
     answers = indexed(*(rival.final_answer for rival in d.rivals)) if d.rivals else indexed(d.final_answer)
-    question, rationale = indexed(d.question), indexed(d.rationale)
+    question, rationale = indexed(d.title), indexed(d.rationale)
     options, tags = indexed(*d.options), indexed(*d.tags)
     rows[_WORDS].append((n, question, answers, rationale, options, tags, about))
-    if d.superseded_by is None and d.status is Status.RESOLVED:
+    if d.current and d.status is Status.RESOLVED:
         asked, answered = f"{question} {indexed(d.input_key)} {tags}", f"{answers} {options} {rationale}"
         rows[STEMS].append((n, asked, answered, about))

@@ -100,7 +100,7 @@ def _best_first(scores: dict[int, float], head_start: float) -> list[int]:
 
 def as_lead(decision: Decision, basis: Basis = "words") -> Lead:
     answer = " or ".join(rival.final_answer or "" for rival in decision.rivals) or decision.final_answer or ""
-    return Lead(decision.decision_id, *_cut(decision.question, answer), decision.path, None, basis)
+    return Lead(decision.decision_id, *_cut(decision.title, answer), decision.path, None, basis)
 
 
 def lead_for(db: sqlite3.Connection, n: int, basis: Basis) -> Lead:

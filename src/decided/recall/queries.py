@@ -8,6 +8,7 @@ from msgspec.structs import asdict
 from decided.core import ids, inputs
 from decided.core.fold import Record
 from decided.core.ledger import Ledger
+from decided.core.links import whole_chain
 from decided.core.model import Status
 from decided.core.times import stamp
 from decided.ledger.lookup import mission_of, whole_id
@@ -64,8 +65,8 @@ def show_decision(root: StrPath | None, mission: str | None, decision_id: str) -
 def shown(ledger: Ledger, decision_id: str) -> ShownDecision:
     return ShownDecision(
         **asdict(ledger.decision(decision_id)),
-        history=_history(ledger[decision_id]),
-        chain=[ledger.decision(link) for link in ledger.chain(decision_id)],
+        history=_history(ledger[decision_id], ledger.details(decision_id).reopened_because),
+        chain=[each.decision() for each in whole_chain(ledger, decision_id)],
     )
 
 
@@ -76,15 +77,20 @@ def list_missions(root: StrPath | None) -> MissionList:
         root: The repository's root. None finds it as the command line does.
     """
     missions = []
-    walk = Walk(Project(root).missions(), lambda ledger: Counter(r.entry.status for r in ledger.records()))
+    walk = Walk(
+        Project(root).missions(),
+        lambda ledger: Counter(ledger[each].entry.status for each in ledger.listed()),
+    )
     for mission, counts in walk.complete().items():
         by_status = {status: counts[status] for status in Status}
         missions.append(MissionSummary(mission.slug, mission.mission_id, mission.path, by_status))
     return MissionList(len(missions), missions)
 
 
-def _history(record: Record) -> list[Change]:
-    opened = Change(stamp(record.entry.created_at), Status.OPEN, record.entry.opened_by, None, None)
+def _history(record: Record, reopened_because: str | None) -> list[Change]:
+    opened = Change(
+        stamp(record.entry.created_at), Status.OPEN, record.entry.opened_by, None, reopened_because
+    )
     closings = (
         Change(stamp(o.at), o.status, o.resolved_by, o.final_answer, o.rationale) for o in record.outcomes
     )

@@ -4,8 +4,8 @@ import json
 import re
 from collections.abc import Iterable
 
-from decided.core.decision import Decision, Lead
-from decided.core.model import Status
+from decided.core.decision import Decision, Lead, Rival
+from decided.core.model import DEFAULT_ACTOR, Status
 from decided.core.text import one_line
 
 DATA_NOTICE = (
@@ -28,16 +28,26 @@ def lead_line(lead: Lead) -> str:
 
 def line(decision: Decision, *, with_mission: bool = True) -> str:
     said = f"- {decision.decision_id}" + (f" in {quote(decision.mission_slug, 50)}" if with_mission else "")
-    question = quote(decision.question, 140)
+    question = quote(decision.title, 140)
     because = f" because {quote(decision.rationale, 140)}" if decision.rationale else ""
     if decision.disputed:
-        rivals = " or ".join(quote(rival.final_answer or "canceled", 60) for rival in decision.rivals[:3])
+        rivals = " or ".join(map(_rival, decision.rivals[:3]))
         return f"{said} is disputed: {question} {rivals}"
     if decision.status is not Status.RESOLVED:
         due = f", due {decision.due}" if decision.due and decision.status is Status.DEFERRED else ""
-        return f"{said} is {decision.status}{due}: {question}{because}"
-    asked = "" if decision.question == decision.final_answer else f"{question} -> "
+        owner = (
+            f", for {quote(decision.owner, 60)} to answer"
+            if decision.owner and not decision.status.final
+            else ""
+        )
+        return f"{said} is {decision.status}{due}{owner}: {question}{because}"
+    asked = "" if decision.title == decision.final_answer else f"{question} -> "
     return f"{said}: {asked}{quote(decision.final_answer, 200)}{because}"
+
+
+def _rival(rival: Rival) -> str:
+    by = f" by {quote(rival.resolved_by, 40)}" if rival.resolved_by not in (None, DEFAULT_ACTOR) else ""
+    return quote(rival.final_answer or "canceled", 60) + by
 
 
 def size(text: str) -> int:

@@ -174,6 +174,14 @@ def user_name(folder: Path) -> str | None:
     return None
 
 
+def comment_start(folder: Path) -> str:
+    """The setting for what starts a comment in a commit message. Of its two names, the last set wins."""
+    with suppress(GitError):
+        found = run(folder, "config", "-z", "--get-regexp", r"^core\.comment(char|string)$")
+        return found.split("\0")[-2].partition("\n")[2] or "#"
+    return "#"
+
+
 def git_dir(start: Path) -> Path | None:
     """The git folder of the work tree that holds `start`."""
     for folder in (start, *start.parents):

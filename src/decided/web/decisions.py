@@ -11,13 +11,14 @@ from msgspec.structs import asdict
 from decided.capture.overview import cited_turns
 from decided.core import ids
 from decided.core.errors import DecisionError, invalid
+from decided.gate.ending import reopen_decision, supersede_decision, withdraw_decisions
 from decided.gate.reading import mentions
-from decided.gate.supersession import supersede_decision
 from decided.gate.verify import verify
+from decided.ledger.amend import amend_decision
 from decided.ledger.ask import resolve_decision
 from decided.ledger.lookup import mission_of, only_id, whole_id
 from decided.ledger.project import Project
-from decided.ledger.replies import CloseReply, DeclaredDecision
+from decided.ledger.replies import CloseReply, DeclaredDecision, Withdrawn
 from decided.ledger.store import Store
 from decided.recall import cache, queries, timeline
 from decided.recall.timeline import Place, Timeline
@@ -79,6 +80,42 @@ def supersede(
     """Replace a resolved or canceled decision, or settle a dispute."""
     shown, *which = _locate(workspace, where, decision_id)
     return supersede_decision(shown.watched.root, *which, **body.as_arguments())
+
+
+def reopen(
+    workspace: Workspace, where: InMission, decision_id: str, body: parameters.Reopening
+) -> DeclaredDecision:
+    """Replace a decision with an open question."""
+    shown, *which = _locate(workspace, where, decision_id)
+    return reopen_decision(shown.watched.root, *which, **body.as_arguments())
+
+
+def withdraw(
+    workspace: Workspace, where: InMission, decision_id: str, body: parameters.Withdrawal
+) -> Withdrawn:
+    """End a question or a decision with nothing in its place."""
+    shown, *which = _locate(workspace, where, decision_id)
+    return withdraw_decisions(shown.watched.root, *which, **body.as_arguments())
+
+
+def withdraw_waiting(
+    workspace: Workspace, where: InProject, mission: str, body: parameters.Withdrawal
+) -> Withdrawn:
+    """Withdraw every open and deferred question of a mission."""
+    holders = [each for each in workspace.projects(where.project) if Project(each.watched.root).find(mission)]
+    if not holders:
+        raise no_such_mission(mission)
+    if len(holders) > 1:
+        raise invalid("project", f"Several projects have the mission '{mission}'. Name the project.")
+    return withdraw_decisions(holders[0].watched.root, mission, waiting=True, **body.as_arguments())
+
+
+def amend(
+    workspace: Workspace, where: InMission, decision_id: str, body: parameters.Amendment
+) -> DeclaredDecision:
+    """Change a decision's files, tags, owner or due date, or give it the rationale that it lacks."""
+    shown, *which = _locate(workspace, where, decision_id)
+    return amend_decision(shown.watched.root, *which, **asdict(body))
 
 
 def files(workspace: Workspace, wanted: Prefix) -> replies.Files:

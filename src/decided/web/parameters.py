@@ -136,34 +136,67 @@ class FeatureQuery(SharedFilters, kw_only=True):
     cursor: Cursor | None = None
 
 
-class AnswerBody(Struct, kw_only=True, forbid_unknown_fields=True):
-    """The body of a write to a decision."""
-
-    final_answer: str
-    resolved_by: str | None = None
+class _Write(Struct, kw_only=True, forbid_unknown_fields=True):
     by: Decider | None = None
-    files: list[str] = []
-    tags: list[str] = []
     actor: Annotated[str, Meta(description="Who makes this call. The default is `resolved_by`.")] | None = (
         None
     )
     dry_run: bool = False
 
     def as_arguments(self) -> dict[str, Any]:
-        return msgspec.structs.asdict(self) | {"actor": self.actor or self.resolved_by or DEFAULT_ACTOR}
+        given = msgspec.structs.asdict(self)
+        return given | {"actor": self.actor or given.get("resolved_by") or DEFAULT_ACTOR}
 
 
-class Resolution(AnswerBody, kw_only=True):
+class _WithFiles(_Write, kw_only=True):
+    files: list[str] = []
+    tags: list[str] = []
+
+
+class Resolution(_WithFiles, kw_only=True):
     """The body of `resolve`."""
 
+    final_answer: str
     rationale: str | None = None
     other_answer: bool = False
+    resolved_by: str | None = None
 
 
-class Supersession(AnswerBody, kw_only=True):
-    """The body of `supersede`."""
+class Supersession(_WithFiles, kw_only=True):
+    """The body of `supersede`: either a new answer, or `with` the id of the decision that replaces it."""
 
     rationale: str
+    final_answer: str | None = None
+    with_id: str | None = field(name="with", default=None)
+    resolved_by: str | None = None
+
+
+class Reopening(_WithFiles, kw_only=True):
+    """The body of `reopen`."""
+
+    rationale: str
+    question: str | None = None
+    owner: str | None = None
+
+
+class Withdrawal(_Write, kw_only=True):
+    """The body of `withdraw`."""
+
+    rationale: str
+    resolved_by: str | None = None
+
+
+class Amendment(Struct, kw_only=True, forbid_unknown_fields=True):
+    """The body of `amend`."""
+
+    files: list[str] = []
+    drop_files: list[str] = []
+    tags: list[str] = []
+    drop_tags: list[str] = []
+    owner: str | None = None
+    due: str | None = None
+    rationale: str | None = None
+    dry_run: bool = False
 
 
 class Promotion(Struct, kw_only=True, forbid_unknown_fields=True):

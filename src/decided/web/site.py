@@ -23,16 +23,23 @@ from decided.web.replies import Detailed, Listed
 _PAGES = "decisions"
 
 
-def site_files(folder: Path, project: Project, ledgers: dict[Mission, Ledger]) -> dict[Path, bytes | None]:
-    """What to write, and with None the pages of an earlier export that this one does not have."""
+def site_files(
+    folder: Path, project: Project, ledgers: dict[Mission, Ledger], wanted: set[str]
+) -> dict[Path, bytes | None]:
+    """What to write, and with None the pages of an earlier export that this one does not have.
+
+    `wanted` holds the `path` of each decision to show. No page tells of any other.
+    """
     index, name, templates = folder / "index.html", one_line(project.root.name), Templates(UTC)
     listed: list[Listed] = []
     detailed: list[Detailed] = []
     for mission, ledger in ledgers.items():
         places = mentions(mission, project.settings.documents)
-        for each in ledger:
-            listed.append(Listed(**asdict(ledger.decision(each)), project=name, people=ledger[each].people))
+        for decision in (d for d in map(ledger.decision, ledger) if d.path in wanted):
+            each = decision.decision_id
+            listed.append(Listed(**asdict(decision), project=name, people=ledger[each].people))
             shown = asdict(queries.shown(ledger, each))
+            shown["chain"] = [link for link in shown["chain"] if link.path in wanted]
             detailed.append(Detailed(**shown, project=name, mentions=places.get(each.upper(), []), turns=[]))
     listed.sort(key=lambda d: (d.created_at, d.decision_id), reverse=True)
     pages = _page_names(listed)

@@ -53,7 +53,9 @@ def updated(stored: Json, before: Details, details: Details) -> Json:
     for name in Details.__struct_fields__:
         old, new = getattr(before, name), getattr(details, name)
         if new != old and isinstance(new, tuple):
-            stored[name] = (stored.get(name) or []) + [_plain(item) for item in new if item not in old]
+            dropped = [_plain(item) for item in old if item not in new]
+            kept = [item for item in stored.get(name) or () if item not in dropped]
+            stored[name] = kept + [_plain(item) for item in new if item not in old]
         elif new != old:
             stored[name] = msgspec.to_builtins(new)
     return stored

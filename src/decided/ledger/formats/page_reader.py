@@ -27,7 +27,7 @@ HEADINGS = QUESTION, OPTIONS, ANSWER, RATIONALE, CHANGES = (
     "## Rationale",
     "## Change log",
 )
-_LINK_LABELS = ("Supersedes", "Settles")
+_LINK_LABELS = ("Supersedes", "Settles", "Points to", "Replaces")
 LABELS = (
     *("Mission", "Origin flow", "Step id", "Slot key", "Input key"),
     *("Status", "Created", "Resolved", "Resolved by", "Opened by", "Other answer"),

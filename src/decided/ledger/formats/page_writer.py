@@ -7,6 +7,8 @@ also where a formatter has since changed its look.
 import re
 from collections.abc import Callable, Iterable, Iterator
 
+from msgspec.structs import replace
+
 from decided.core.details import DETAIL_FIELDS, Details
 from decided.core.fold import Record
 from decided.core.markdown import code, item, prose, unformatted
@@ -28,21 +30,29 @@ from decided.ledger.formats.page_reader import (
 
 def render(entry: Entry, details: Details) -> str:
     bullets = _lines(_entry_bullets(entry) | _detail_bullets(details))
-    sections = [f"\n{heading}\n\n{body}\n" for heading, body in _bodies(entry).items()]
+    sections = [f"\n{heading}\n\n{body}\n" for heading, body in _bodies(as_shown(entry, details)).items()]
     return "".join([f"# Decision Moment {code(entry.decision_id)}\n\n", *bullets, *sections])
 
 
-def refresh(text: str, record: Record, details: Details, earlier: Iterable[Entry] = ()) -> str:
-    """The page brought up to date.
+def as_shown(entry: Entry, details: Details) -> Entry:
+    """The entry with the rationale that `amend` added, if it has none of its own."""
+    return entry if entry.rationale else replace(entry, rationale=details.added_rationale)
+
+
+def refresh(text: str, record: Record, had: Details, details: Details, earlier: Iterable[Entry] = ()) -> str:
+    """The page brought up to date. `had` are the details that it was written with.
 
     `earlier` gives past states that have no event, whose text may be on it.
     """
-    entry, shown = record.entry, page_reader.facts(text)
+    entry, shown = as_shown(record.entry, details), page_reader.facts(text)
     if not page_reader.bullets(text):
         return render(entry, details) + (f"\n## Notes\n\n{text.strip()}\n" if text.strip() else "")
     # The sections of a page that has the right state may have been reworded, and are left as they are.
-    if shown.status != entry.status or shown.resolved_at not in (entry.resolved_at, None):
-        text = with_outcome(text, record, earlier)
+    lacks_rationale = entry != record.entry and (
+        had.added_rationales != details.added_rationales or not page_reader.section(text, RATIONALE)
+    )
+    if shown.status != entry.status or shown.resolved_at not in (entry.resolved_at, None) or lacks_rationale:
+        text = with_outcome(text, replace(record, entry=entry), [as_shown(each, had) for each in earlier])
     return with_bullets(text, _entry_bullets(entry) | _detail_bullets(details))
 
 

@@ -93,9 +93,10 @@ class RepairPlan:
             self.left_alone[path] = [f"someone closed it by hand. To tell the ledger: {command}"]
             if record.indexed:
                 return
-        if text and path in mended and page_reader.bullets(text):
-            mended[path] = (text := page_writer.with_outcome(text, record)).encode()
         had = draft.ledger.details(decision_id)
+        if text and path in mended and page_reader.bullets(text):
+            shown = replace(record, entry=page_writer.as_shown(entry, had))
+            mended[path] = (text := page_writer.with_outcome(text, shown)).encode()
         wanted = self._with_shown_details(decision_id, had, text)
         stale = text is None or not text.strip() or page_reader.is_behind(text, entry) or path in mended
         has_unlogged_rival = any(

@@ -1,0 +1,141 @@
+"""Ending decisions in the ledger: superseding, linking, reopening and withdrawing them."""
+
+from collections.abc import Iterable
+from contextlib import ExitStack
+from pathlib import Path
+from typing import NamedTuple
+
+from msgspec.structs import asdict
+
+from decided.core import endings, ids, inputs
+from decided.core.details import NO_DETAILS, Details
+from decided.core.ledger import Ledger
+from decided.core.links import Located
+from decided.core.model import Outcome, Status
+from decided.core.transitions import Transition
+from decided.ledger.detail_inputs import warnings_about, who_decided
+from decided.ledger.draft import Draft, drafting
+from decided.ledger.lookup import mission_of, whole_id
+from decided.ledger.mission import Mission
+from decided.ledger.project import Project
+from decided.ledger.replies import DeclaredDecision
+
+
+class Ended(NamedTuple):
+    """The decision to reply with, and the ids on its question that no longer hold."""
+
+    decision: DeclaredDecision
+    replaced: list[str]
+
+
+class Ending:
+    """One call that ends decisions. `details` go to the decision that takes their place."""
+
+    def __init__(
+        self,
+        project: Project,
+        rationale: str,
+        actor: str,
+        details: Details = NO_DETAILS,
+        resolved_by: str | None = None,
+        *,
+        dry_run: bool = False,
+    ) -> None:
+        self._project, self._details, self._dry_run = project, details, dry_run
+        self._rationale, self._actor = inputs.text("rationale", rationale), inputs.key("actor", actor)
+        self._resolved_by = who_decided(project, resolved_by, actor, details)
+
+    def supersede(self, handle: str | None, written_id: str, final_answer: str) -> Ended:
+        part, answer = ids.fragment(written_id), inputs.text("final_answer", final_answer)
+        with drafting(mission_of(self._project, handle, part), dry_run=self._dry_run) as draft:
+            outcome = self._outcome(draft, Status.RESOLVED, answer)
+            return self._save(
+                draft, endings.supersede(draft.ledger, whole_id(draft.ledger, part), outcome, self._actor)
+            )
+
+    def reopen(self, handle: str | None, written_id: str, question: str | None) -> Ended:
+        part, question = ids.fragment(written_id), inputs.optional_text("question", question)
+        with drafting(mission_of(self._project, handle, part), dry_run=self._dry_run) as draft:
+            old_id, opening = whole_id(draft.ledger, part), self._outcome(draft, Status.OPEN)
+            opened_by = self._resolved_by or self._actor
+            return self._save(draft, endings.reopen(draft.ledger, old_id, opening, opened_by, question))
+
+    def link(self, handle: str | None, written_old: str, written_new: str) -> Ended:
+        """Let an existing decision replace an old one. `handle` is the old one's mission."""
+        old_part, new_part = ids.fragment(written_old), ids.fragment(written_new)
+        missions = mission_of(self._project, handle, old_part), mission_of(self._project, None, new_part)
+        with ExitStack() as locks:
+            drafts = self._drafts(locks, missions)
+            of_old, of_new = (drafts[mission.folder] for mission in missions)
+            old_id, new_id = whole_id(of_old.ledger, old_part), whole_id(of_new.ledger, new_part)
+            new, outcome = Located(of_new.ledger, new_id), self._outcome(of_old, Status.RESOLVED)
+            link = endings.link(of_old.ledger, old_id, new, outcome, self._actor)
+            of_old.stage(link, Details(decided_by=self._details.decided_by), self._actor)
+            replaces = () if of_new is of_old else (old_id,)
+            added = Details(files=self._details.files, tags=self._details.tags, replaces=replaces)
+            if added != NO_DETAILS:
+                of_new.put(of_new.ledger[new_id], of_new.ledger.details(new_id).plus(added), [])
+            # The link goes first. If the call is killed after that, repeating it finishes it.
+            for draft in dict.fromkeys((of_old, of_new)):
+                draft.commit()
+            return Ended(self._reply(new, link), _replaced(of_old.ledger, old_id))
+
+    def withdraw(self, handle: str | None, written_ids: Iterable[str]) -> list[Ended]:
+        """Nothing is written unless every one of them can be withdrawn."""
+        wanted = [(mission_of(self._project, handle, part), part) for part in map(ids.fragment, written_ids)]
+        with ExitStack() as locks:
+            drafts = self._drafts(locks, (mission for mission, _ in wanted))
+            held = [(drafts[mission.folder], part) for mission, part in wanted]
+            named = dict.fromkeys((draft, whole_id(draft.ledger, part)) for draft, part in held)
+            ended = [self._stage_withdrawal(*each) for each in named]
+            for draft in drafts.values():
+                draft.commit()
+            return ended
+
+    def withdraw_waiting(self, handle: str) -> list[Ended]:
+        with drafting(self._project.mission(handle), dry_run=self._dry_run) as draft:
+            waiting = [r.entry.decision_id for r in draft.ledger.records() if not r.entry.status.final]
+            # A call that was killed may have withdrawn a question without reaching its page or the log.
+            for record in draft.ledger.records():
+                if record.entry.status.final and draft.ledger.details(record.entry.decision_id).withdrawn:
+                    draft.stage(Transition(record, repeat=True), NO_DETAILS, self._actor)
+            ended = [self._stage_withdrawal(draft, decision_id) for decision_id in waiting]
+            draft.commit()
+            return ended
+
+    def _stage_withdrawal(self, draft: Draft, old_id: str) -> Ended:
+        done = endings.withdraw(draft.ledger, old_id, self._outcome(draft, Status.CANCELED), self._actor)
+        draft.stage(done, self._details, self._actor)
+        replaced = _replaced(draft.ledger, old_id) if done.record.entry.decision_id != old_id else [old_id]
+        return Ended(self._reply(Located(draft.ledger, old_id), done), replaced)
+
+    def _drafts(self, locks: ExitStack, missions: Iterable[Mission]) -> dict[Path, Draft]:
+        """Lock several missions. Every call takes them in the same order, so no two wait for each other."""
+        by_folder = {mission.folder: mission for mission in missions}
+        return {
+            folder: locks.enter_context(drafting(by_folder[folder], dry_run=self._dry_run))
+            for folder in sorted(by_folder)
+        }
+
+    def _outcome(self, draft: Draft, status: Status, answer: str | None = None) -> Outcome:
+        return Outcome(
+            draft.new_id(),
+            status,
+            draft.now,
+            answer,
+            rationale=self._rationale,
+            resolved_by=self._resolved_by,
+        )
+
+    def _save(self, draft: Draft, transition: Transition) -> Ended:
+        draft.save(transition, self._details, self._actor)
+        new_id = transition.record.entry.decision_id
+        return Ended(self._reply(Located(draft.ledger, new_id), transition), _replaced(draft.ledger, new_id))
+
+    def _reply(self, located: Located, transition: Transition) -> DeclaredDecision:
+        warnings = warnings_about(self._project, self._details)
+        return DeclaredDecision(**asdict(located.decision()), idempotent=transition.repeat, warnings=warnings)
+
+
+def _replaced(ledger: Ledger, decision_id: str) -> list[str]:
+    return list(filter(ledger.superseded_by, ledger.family(decision_id)))

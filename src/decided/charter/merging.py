@@ -47,8 +47,9 @@ def _merge(base: _Piece | None, ours: _Piece | None, theirs: _Piece | None) -> _
     old, mine, other = (piece or _Piece() for piece in (base, ours, theirs))
     kept = [line for line in mine.comments if line in other.comments or line not in old.comments]
     comments = (*kept, *(line for line in other.comments if line not in (*mine.comments, *old.comments)))
-    if old.lines in (mine.lines, other.lines):
-        return (other if mine.lines == old.lines else mine)._replace(comments=comments)
+    for unchanged, changed in ((mine, other), (other, mine)):
+        if (unchanged.value, unchanged.lines.split()) == (old.value, old.lines.split()):
+            return changed._replace(comments=comments)
     if mine.value == other.value:  # The longer may have a comment beside it.
         return max(mine, other, key=lambda piece: (len(piece.lines), piece.lines))._replace(comments=comments)
     return _Piece(comments, conflicts.marked(mine.lines.encode(), other.lines.encode()).decode())

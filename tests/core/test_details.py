@@ -14,6 +14,7 @@ EVERY_FIELD = Details(
     evidence=(Evidence(quote="Use Stripe"),),
     synced_with="answers.yaml",
     owner="dana",
+    forbid=("float",),
     added_rationales=("It is simple",),
     withdrawn=True,
     reopened_because="The load grew",

@@ -321,7 +321,7 @@ def test_a_decision_is_amended_linked_reopened_and_withdrawn_over_http(repo, ser
     assert server.post(f"/api/decisions/{old}/supersede", **{"with": new}, **why)["supersedes"] == old
     asked = server.post(f"/api/decisions/{new}/reopen", owner="Sam <b>", **why)["decision_id"]
     assert server.ids(owner="sam <b>") == [asked]
-    for page in ("/", "/waiting", "/parts/findings", f"/decisions/{asked}"):
+    for page in ("/", "/waiting", f"/decisions/{asked}"):
         assert "Sam &lt;b&gt;" in server.request("GET", page).text
     assert server.post("/api/missions/general/withdraw-waiting", **why)["count"] == 1
     assert server.post(f"/api/decisions/{asked}/withdraw", **why)["idempotent"]

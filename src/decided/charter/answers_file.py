@@ -43,7 +43,7 @@ class AnswersFile:
         self._data = files.read(root, self._path, limits.SETTINGS_BYTES)
         if line := files.conflict_line(self._data or b""):
             way_out = (
-                "The ledger has both sides' answers, so keep either side of each conflict, "
+                f"The ledger has both sides' answers, so keep either (`git checkout --ours {PATH}`), "
                 "and settle each rival with `decided charter interview --revise KEY`."
             )
             raise files.unreadable(root, self._path, files.UNFINISHED_MERGE, way_out, line)

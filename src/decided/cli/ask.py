@@ -6,7 +6,7 @@ import typer
 
 from decided.cli import options as shared
 from decided.cli.options import Stdin, flag, paths, text_option
-from decided.cli.output import LEADS, done, lead_lines, note, reply, warn
+from decided.cli.output import LEADS, done, lead_lines, matching, note, reply, warn
 from decided.core import inputs
 from decided.core.inputs import options_from_json
 from decided.core.limits import DEFAULT_LEADS
@@ -125,6 +125,7 @@ def resolve(
     resolved_by: shared.ResolvedBy = None,
     file: shared.Files = None,
     tag: shared.Tags = None,
+    forbid: shared.Forbid = None,
     by: shared.By = None,
     actor: shared.Actor = DEFAULT_ACTOR,
     dry_run: shared.DryRun = False,
@@ -147,6 +148,7 @@ def resolve(
         resolved_by=resolved_by,
         files=paths(root, file),
         tags=tag,
+        forbid=forbid,
         by=by,
         actor=actor,
         dry_run=dry_run,
@@ -244,7 +246,8 @@ def _opened(opened: OpenReply, dry_run: bool) -> str:
 
 
 def _closed(closed: CloseReply, dry_run: bool) -> str:
-    return f"{done(closed.status, closed.idempotent, dry_run)} {closed.decision_id}{_paste(closed.marker)}"
+    said = f"{done(closed.status, closed.idempotent, dry_run)} {closed.decision_id}"
+    return said + _paste(closed.marker) + matching(closed.already_matching)
 
 
 def _paste(marker: str | None) -> str:

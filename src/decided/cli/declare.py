@@ -6,7 +6,7 @@ import typer
 
 from decided.cli import options as shared
 from decided.cli.options import Stdin, flag, paths, text_option
-from decided.cli.output import done, lead_lines, note, reply, warn
+from decided.cli.output import done, lead_lines, matching, note, reply, warn
 from decided.core.model import DEFAULT_ACTOR, Flow
 from decided.ledger.amend import amend_decision
 from decided.ledger.declare import record_decision
@@ -32,6 +32,7 @@ def record(
     resolved_by: shared.ResolvedBy = None,
     file: shared.Files = None,
     tag: shared.Tags = None,
+    forbid: shared.Forbid = None,
     by: shared.By = None,
     actor: shared.Actor = DEFAULT_ACTOR,
     dry_run: shared.DryRun = False,
@@ -44,6 +45,7 @@ def record(
 
     \b
     decided record 'Store times in UTC' --rationale 'Shops span zones' --rejected 'Local time'
+    decided record 'No naive times' --rationale 'Shops span zones' --forbid 'datetime[.]now[(][)]'
     """
     from decided.recall.precedent import with_similar  # `amend` has no use for the cache.
 
@@ -61,6 +63,7 @@ def record(
         resolved_by=resolved_by,
         files=paths(root, file),
         tags=tag,
+        forbid=forbid,
         by=by,
         actor=actor,
         dry_run=dry_run,
@@ -79,8 +82,12 @@ def amend(
         list[str] | None, text_option("--drop-file", "A file to remove from it. Repeatable.", "PATH")
     ] = None,
     tag: shared.Tags = None,
+    forbid: shared.Forbid = None,
     drop_tag: Annotated[
         list[str] | None, text_option("--drop-tag", "A tag to remove. Repeatable.", "TAG")
+    ] = None,
+    drop_forbid: Annotated[
+        list[str] | None, text_option("--drop-forbid", "A pattern to remove. Repeatable.", "PATTERN")
     ] = None,
     owner: shared.Owner = None,
     due: shared.Due = None,
@@ -91,7 +98,7 @@ def amend(
     root: shared.Root = None,
     as_json: shared.Json = False,
 ) -> None:
-    """Change a decision's files, tags, owner or due date, or add a missing rationale.
+    """Change a decision's files, tags, patterns, owner or due date, or add a missing rationale.
 
     Its question and its answer never change.
 
@@ -105,14 +112,22 @@ def amend(
         files=paths(root, file),
         drop_files=paths(root, drop_file),
         tags=tag,
+        forbid=forbid,
         drop_tags=drop_tag,
+        drop_forbid=drop_forbid,
         owner=owner,
         due=due,
         rationale=Stdin()("rationale", rationale),
         dry_run=dry_run,
     )
     warn(amended.warnings)
-    reply(amended, as_json, lambda it: f"{done('amended', it.idempotent, dry_run)} {it.decision_id}")
+    reply(
+        amended,
+        as_json,
+        lambda it: (
+            f"{done('amended', it.idempotent, dry_run)} {it.decision_id}{matching(it.already_matching)}"
+        ),
+    )
 
 
 def _recorded(decision: DeclaredDecision, dry_run: bool) -> str:
@@ -120,6 +135,7 @@ def _recorded(decision: DeclaredDecision, dry_run: bool) -> str:
         f"{done('recorded', decision.idempotent, dry_run)} {decision.decision_id} in {decision.mission_slug}"
     )
     said = said if decision.status.final else f"{said}, still {decision.status}"
+    said += matching(decision.already_matching)
     advice = "These current decisions look like it. If it replaces one: decided supersede ID --with"
     return (
         f"{said}\n{lead_lines(f'{advice} {decision.decision_id}', decision.similar)}"

@@ -6,7 +6,7 @@ import typer
 
 from decided.cli import options as shared
 from decided.cli.options import Stdin, flag, paths, text_option
-from decided.cli.output import done, reply, warn
+from decided.cli.output import done, matching, reply, warn
 from decided.core.model import DEFAULT_ACTOR
 from decided.core.text import one_line
 from decided.gate.ending import reopen_decision, supersede_decision, withdraw_decisions
@@ -27,6 +27,7 @@ def supersede(
     resolved_by: shared.ResolvedBy = None,
     file: shared.Files = None,
     tag: shared.Tags = None,
+    forbid: shared.Forbid = None,
     by: shared.By = None,
     actor: shared.Actor = DEFAULT_ACTOR,
     dry_run: shared.DryRun = False,
@@ -55,17 +56,19 @@ def supersede(
         resolved_by=resolved_by,
         files=paths(root, file),
         tags=tag,
+        forbid=forbid,
         by=by,
         actor=actor,
         dry_run=dry_run,
     )
     said = done("linked" if with_id else "recorded", successor.idempotent, dry_run)
-    old = decision_id if with_id else successor.supersedes
+    said += f" {successor.decision_id} in {successor.mission_slug}"
+    said += f", superseding {decision_id if with_id else successor.supersedes}"
     warn(successor.warnings)
     reply(
         successor,
         as_json,
-        lambda it: f"{said} {it.decision_id} in {it.mission_slug}, superseding {old}{_outdated(it)}",
+        lambda it: said + matching(it.already_matching) + _outdated(it),
     )
 
 

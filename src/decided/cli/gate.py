@@ -17,7 +17,7 @@ def verify(
     *,
     mission: shared.Mission = None,
     changed: Annotated[
-        str | None, text_option("--changed", "Only missions touched since the merge base with REF.", "REF")
+        str | None, text_option("--changed", "Only what has changed since the merge base with REF.", "REF")
     ] = None,
     strict: Annotated[
         bool, flag("--strict", "Make warnings errors, and validate the files' formats.")
@@ -32,7 +32,7 @@ def verify(
     root: shared.Root = None,
     as_json: shared.Json = False,
 ) -> None:
-    """Check that the specs, the plans and the ledger agree. Exits 1 if not.
+    """Check that the specs, the plans, the code and the ledger agree. Exits 1 if not.
 
     \b
     decided verify

@@ -34,6 +34,12 @@ Files = Annotated[
     list[str] | None, text_option("--file", "A file, folder or glob that it concerns. Repeatable.", "PATH")
 ]
 Tags = Annotated[list[str] | None, text_option("--tag", "A tag. Repeatable.", "TAG")]
+Forbid = Annotated[
+    list[str] | None,
+    text_option(
+        "--forbid", "A regular expression that no line of its files may match. Repeatable.", "PATTERN"
+    ),
+]
 By = Annotated[str | None, text_option("--by", "Who decides: human or agent.", "KIND")]
 Owner = Annotated[str | None, text_option("--owner", "Who should answer it.", "WHO")]
 Due = Annotated[str | None, text_option("--due", "When an answer is due, as YYYY-MM-DD.", "DATE")]

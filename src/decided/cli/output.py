@@ -8,7 +8,7 @@ from typing import TextIO, TypeVar
 import msgspec
 
 from decided.core.decision import Lead
-from decided.core.text import one_line, printable
+from decided.core.text import counted, one_line, printable
 from decided.ledger.replies import FileNote
 
 _Reply = TypeVar("_Reply")
@@ -56,6 +56,14 @@ def done(what: str, idempotent: bool, dry_run: bool) -> str:
 def warn(warnings: Iterable[str]) -> None:
     for warning in dict.fromkeys(warnings):
         note(f"warning: {warning}")
+
+
+def matching(count: int | None) -> str:
+    """A further line on how many lines hold what was just forbidden. Empty if nothing was."""
+    if count is None:
+        return ""
+    advice = " `decided verify` lists them; with --changed, only new ones count." if count else ""
+    return f"\n{counted(count, 'line')} already {'matches' if count == 1 else 'match'}.{advice}"
 
 
 def file_notes(changes: Iterable[FileNote], left_alone: Iterable[FileNote], dry_run: bool) -> list[str]:

@@ -85,6 +85,7 @@ def _fields(decision: ShownDecision) -> Iterator[tuple[str, str | None]]:
     yield "Owner", decision.owner
     yield "Due", decision.due
     yield "Files", ", ".join(decision.files)
+    yield "Forbids", "\n".join(decision.forbid)
     yield "Tags", ", ".join(decision.tags)
     yield "Supersedes", decision.supersedes
     yield "Withdrawn in" if decision.withdrawn else "Superseded by", decision.superseded_by

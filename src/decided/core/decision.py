@@ -2,7 +2,7 @@
 
 from typing import Any, Literal
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from decided.core.details import Decider, Evidence
 from decided.core.model import Origin, Status
@@ -24,6 +24,7 @@ class _Optional(Struct, frozen=True, kw_only=True):
 
     title: str = ""
     owner: str | None = None
+    forbid: list[str] = field(default_factory=list)
     withdrawn: bool = False
     ended_because: str | None = None
 

@@ -60,6 +60,8 @@ class Details(Struct, frozen=True):
     due: Annotated[date | None, Detail("Due", date.fromisoformat)] = None
     owner: Annotated[str | None, Detail("Owner")] = None
     """Who should answer it."""
+    forbid: Annotated[tuple[str, ...], Detail("Forbids")] = ()
+    """Regular expressions that must match no line of its files."""
     settles: Annotated[tuple[Settled, ...], Detail("Settles", Settled)] = ()
     evidence: Annotated[tuple[Evidence, ...], Detail()] = ()
     synced_with: Annotated[str | None, Detail()] = None

@@ -1,7 +1,11 @@
-"""Whether a decision's files concern a path. All paths start at the root."""
+"""Whether a decision's files concern a path. All paths start at the root.
+
+macOS may spell an accented letter as two code points where others use one, so paths are compared in one form.
+"""
 
 from fnmatch import fnmatchcase
 from itertools import accumulate, takewhile
+from unicodedata import normalize
 
 
 def base(pattern: str) -> str:
@@ -39,4 +43,4 @@ def _fits(name: str, part: str) -> bool:
 
 
 def _parts(path: str) -> list[str]:
-    return [part for part in path.split("/") if part not in ("", ".")]
+    return [part for part in normalize("NFC", path).split("/") if part not in ("", ".")]

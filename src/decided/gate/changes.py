@@ -1,7 +1,7 @@
 """Which missions `verify --changed` must check."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -16,7 +16,9 @@ from decided.system import files, git
 class Changes:
     """The paths that differ from a base commit, whether or not the change is committed."""
 
-    def __init__(self, root: Path, paths: list[str]) -> None:
+    def __init__(self, root: Path, base: str, differing: list[str], untracked: Sequence[str] = ()) -> None:
+        self.base, self.differing, self.untracked = base, differing, untracked
+        paths = [*differing, *untracked]
         self._root = root
         self._paths = set(paths)
         self._folders = {path[:end] for path in paths for end, sign in enumerate(path) if sign == "/"}
@@ -38,21 +40,34 @@ class Changes:
 
 
 def since(project: Project, ref: str) -> Changes | None:
-    """The changes since the merge base with `ref`. None means that every mission must be checked."""
+    """The changes since the merge base with `ref`. None means that everything is new."""
     root, base_ref = project.root, _meant_under_pre_commit(project.root, inputs.key("changed", ref))
     try:
         git.run(root, "rev-parse", "--git-dir")
         if base_ref is None or _is_first_commit(root, base_ref):
             return None
         base = git.merge_base(root, base_ref, "HEAD")
-        paths = git.differing(root, base) + git.untracked(root)
+        differing, untracked = git.differing(root, base), git.untracked(root)
     except git.GitError as error:
         raise invalid(
             "changed",
             f"Cannot find the merge base with '{ref}': {error}. "
             "Check the name; in CI, fetch the whole history.",
         ) from None
-    return None if SETTINGS_FILE in paths and _reads_more_than_at(project, base) else Changes(root, paths)
+    return Changes(root, base, differing, untracked)
+
+
+def widen_the_gate(project: Project, changes: Changes) -> bool:
+    """Whether the settings now name documents or folders that the gate did not read at the base."""
+    if not changes.touch(project.root / SETTINGS_FILE):
+        return False
+    try:
+        then, now = parse_settings(git.stored(project.root, changes.base, SETTINGS_FILE)), project.settings
+    except DecisionError:
+        return True
+    return not (
+        set(now.documents) <= set(then.documents) and set(now.mission_folders) <= set(then.mission_folders)
+    )
 
 
 def refuse_other_pushed_commit(project: Project) -> None:
@@ -60,7 +75,7 @@ def refuse_other_pushed_commit(project: Project) -> None:
     pushed = os.environ.get("PRE_COMMIT_TO_REF") or os.environ.get("PRE_COMMIT_LOCAL_BRANCH")
     if not pushed or (commit := git.commit_id(project.root, pushed)) is None:
         return
-    changes = Changes(project.root, git.differing(project.root, commit))
+    changes = Changes(project.root, commit, git.differing(project.root, commit))
     if any(map(changes.touch, project.parents)):
         raise invalid(
             "changed",
@@ -95,17 +110,6 @@ def _is_first_commit(root: Path, ref: str) -> bool:
     if git.commit_id(root, "HEAD"):
         return False
     return ref in ("HEAD", git.branch(root)) or git.commit_id(root, ref) is not None
-
-
-def _reads_more_than_at(project: Project, base: str) -> bool:
-    """Whether the settings now name documents or folders that the gate did not read at a commit."""
-    try:
-        then, now = parse_settings(git.stored(project.root, base, SETTINGS_FILE)), project.settings
-    except DecisionError:
-        return True
-    return not (
-        set(now.documents) <= set(then.documents) and set(now.mission_folders) <= set(then.mission_folders)
-    )
 
 
 def _through_links(root: Path, path: Path) -> Iterable[Path]:

@@ -29,6 +29,7 @@ def supersede_decision(
     actor: str = DEFAULT_ACTOR,
     files: Iterable[StrPath] | None = (),
     tags: Iterable[str] | None = (),
+    forbid: Iterable[str] | None = (),
     by: str | None = None,
     dry_run: bool = False,
 ) -> DeclaredDecision:
@@ -48,12 +49,18 @@ def supersede_decision(
         actor: Who makes this call.
         files: Files, folders or globs that the decision concerns, relative to the root.
         tags: Tags to add.
+        forbid: Regular expressions that no line of its files may match. With no files, of any tracked file.
         by: Who decides: `human` or `agent`.
         dry_run: Check everything and write nothing.
     """
     project = Project(root)
     ending = Ending(
-        project, rationale, actor, given_details(project, files, tags, by), resolved_by, dry_run=dry_run
+        project,
+        rationale,
+        actor,
+        given_details(project, files, tags, by, forbid=forbid),
+        resolved_by,
+        dry_run=dry_run,
     )
     if final_answer is not None and with_id is None:
         ended = ending.supersede(mission, decision_id, final_answer)

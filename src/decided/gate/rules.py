@@ -43,6 +43,10 @@ RULES = {
         "A document cites a decision that was superseded, withdrawn or reopened.",
         "State what holds now, and cite the decision that replaced it.",
     ),
+    Kind.DECISION_VIOLATED: Rule(
+        "A line of a file matches a pattern that a current decision forbids.",
+        "Change the line, excuse it with `decided: ignore`, or supersede the decision.",
+    ),
     Kind.REUSED_ANCHOR: Rule(
         "Markers with different questions share one anchor.",
         "Give each question its own id with `decided open --defer`, or word them alike.",

@@ -18,6 +18,7 @@ from decided.gate.reading import Documents
 from decided.gate.replies import Finding, Report
 from decided.gate.scanner import Scan
 from decided.gate.unread import unread_paths
+from decided.gate.violations import ViolationCheck
 from decided.ledger import stamps
 from decided.ledger.mission import Mission
 from decided.ledger.project import Project
@@ -34,7 +35,7 @@ def verify(
     changed: str | None = None,
     allow_empty: bool = False,
 ) -> Report:
-    """Check that the specs, the plans and the ledger agree.
+    """Check that the specs, the plans and the ledger agree, and that no file breaks a decision.
 
     A disagreement is reported in the reply and not raised, and so is a file that cannot be read.
 
@@ -42,7 +43,7 @@ def verify(
         root: The repository's root. None finds it as the command line does.
         mission: Only this mission, by its name, number or id. None means all.
         strict: Treat warnings as errors, and validate the files against their schemas.
-        changed: A git ref. Check only the missions touched since the merge base with it.
+        changed: A git ref. Check only the missions and lines changed since the merge base with it.
         allow_empty: Pass, and do not raise, if there is no mission at all.
     """
     project = Project(root)
@@ -74,7 +75,8 @@ class _Check:
         self.marker_count = 0
         self._project = project
         self._patterns = project.settings.documents
-        self._changed = changed
+        self._changed_lines = changed
+        self._changed = None if changed and changes.widen_the_gate(project, changed) else changed
         self._strict = strict
         self._today: date = datetime.now().astimezone().date()
         self._finder = DecisionFinder(project)
@@ -91,6 +93,10 @@ class _Check:
                 yield from self._of_mission(documents)
             else:
                 untouched.append(documents)
+        violations = ViolationCheck(self._project, queue, self._changed_lines)
+        yield from violations.findings()
+        for mission, error in violations.unreadable:
+            yield from self._unreadable(mission, [error])
         # A decision that the change supersedes can be cited in any mission.
         for documents in untouched if self._newly_replaced else ():
             yield from self._of_citations_elsewhere(documents)

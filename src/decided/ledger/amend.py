@@ -3,14 +3,15 @@
 from collections.abc import Iterable
 from datetime import date
 
-from msgspec.structs import asdict, replace
+from msgspec.structs import replace
 
 from decided.core import ids, inputs, transitions
 from decided.core.caller import argument
 from decided.core.details import NO_DETAILS, Details
 from decided.core.errors import invalid
+from decided.core.links import Located
 from decided.core.text import one_line
-from decided.ledger.detail_inputs import given_details, warnings_about
+from decided.ledger.detail_inputs import declared, given_details
 from decided.ledger.draft import drafting
 from decided.ledger.lookup import mission_of, whole_id
 from decided.ledger.project import Project
@@ -26,13 +27,15 @@ def amend_decision(
     files: Iterable[StrPath] | None = (),
     drop_files: Iterable[StrPath] | None = (),
     tags: Iterable[str] | None = (),
+    forbid: Iterable[str] | None = (),
     drop_tags: Iterable[str] | None = (),
+    drop_forbid: Iterable[str] | None = (),
     owner: str | None = None,
     due: str | date | None = None,
     rationale: str | None = None,
     dry_run: bool = False,
 ) -> DeclaredDecision:
-    """Change a decision's files, tags, owner or due date, or give it the rationale that it lacks.
+    """Change a decision's files, tags, patterns, owner or due date, or give it the rationale that it lacks.
 
     Args:
         root: The repository's root. None finds it as the command line does.
@@ -41,17 +44,20 @@ def amend_decision(
         files: Files, folders or globs to add, relative to the root.
         drop_files: Those to remove, as the decision lists them.
         tags: Tags to add.
+        forbid: Regular expressions that no line of its files may match. With no files, of any tracked file.
         drop_tags: Tags to remove, in any letter case.
+        drop_forbid: Patterns to remove, as the decision lists them.
         owner: Who should answer it.
         due: The day by which an answer is needed.
         rationale: Why it was decided so. Refused if it already has another.
         dry_run: Check everything and write nothing.
     """
     project, part = Project(root), ids.fragment(decision_id)
-    added = given_details(project, files, tags, None, due, owner)
+    added = given_details(project, files, tags, None, due, owner, forbid=forbid)
     if reason := inputs.optional_text("rationale", rationale):
         added = replace(added, added_rationales=(reason,))
     dropped = given_details(project, drop_files, drop_tags, None)
+    dropped = replace(dropped, forbid=inputs.one_or_many("drop_forbid", drop_forbid))
     if added == dropped == NO_DETAILS:
         examples = f"{argument('files', '--file')}, {argument('owner')} or {argument('rationale')}"
         raise invalid("decision_id", f"There is nothing to amend. Give for example {examples}.")
@@ -61,16 +67,15 @@ def amend_decision(
         amended = transitions.amend(draft.ledger, whole, added, dropped)
         draft.put(amended.record, amended.details, [])
         draft.commit()
-    warnings = warnings_about(project, added) + _not_there(had, dropped)
-    if added.due and amended.record.entry.status.final:
-        warnings.append(f"The decision is {amended.record.entry.status}, so its due date has no effect.")
-    return DeclaredDecision(
-        **asdict(draft.ledger.decision(whole)), idempotent=amended.repeat, warnings=warnings
-    )
+    reply = declared(project, Located(draft.ledger, whole), added, repeat=amended.repeat)
+    reply.warnings.extend(_not_there(had, dropped))
+    if added.due and reply.status.final:
+        reply.warnings.append(f"The decision is {reply.status}, so its due date has no effect.")
+    return reply
 
 
 def _not_there(had: Details, dropped: Details) -> list[str]:
     return [
         f"The decision does not list '{one_line(pattern)}', so nothing was dropped for it."
-        for pattern in dropped.minus(had).files
+        for pattern in (*dropped.minus(had).files, *dropped.minus(had).forbid)
     ]

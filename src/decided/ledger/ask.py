@@ -10,7 +10,7 @@ from decided.core.details import Details
 from decided.core.errors import invalid
 from decided.core.marker import marker_for
 from decided.core.model import DEFAULT_ACTOR, DRY_RUN_ID, Entry, Flow, Outcome, Status
-from decided.ledger.detail_inputs import given_details, warnings_about, who_decided
+from decided.ledger.detail_inputs import already_matching, given_details, warnings_about, who_decided
 from decided.ledger.draft import drafting
 from decided.ledger.lookup import mission_of, whole_id
 from decided.ledger.mission import Mission
@@ -122,6 +122,7 @@ def resolve_decision(
     actor: str = DEFAULT_ACTOR,
     files: Iterable[StrPath] | None = (),
     tags: Iterable[str] | None = (),
+    forbid: Iterable[str] | None = (),
     by: str | None = None,
     dry_run: bool = False,
 ) -> CloseReply:
@@ -138,6 +139,7 @@ def resolve_decision(
         actor: Who makes this call.
         files: Files, folders or globs that the decision concerns, relative to the root.
         tags: Tags to add.
+        forbid: Regular expressions that no line of its files may match. With no files, of any tracked file.
         by: Who decides: `human` or `agent`.
         dry_run: Check everything and write nothing.
     """
@@ -148,7 +150,7 @@ def resolve_decision(
         decision_id,
         Status.RESOLVED,
         inputs.optional_text("rationale", rationale),
-        given_details(project, files, tags, by),
+        given_details(project, files, tags, by, forbid=forbid),
         resolved_by=resolved_by,
         actor=actor,
         dry_run=dry_run,
@@ -267,13 +269,14 @@ def _close(
         transition = transitions.close(draft.ledger, outcome)
         lamport = draft.save(transition, details, actor)
     return CloseReply(
-        decision_id,
-        status,
-        status,
-        transition.repeat,
-        lamport,
-        _marker(transition.record.entry),
-        warnings_about(project, details),
+        decision_id=decision_id,
+        status=status,
+        terminal_outcome=status,
+        idempotent=transition.repeat,
+        event_lamport=lamport,
+        marker=_marker(transition.record.entry),
+        warnings=warnings_about(project, details),
+        already_matching=already_matching(project, draft.ledger, decision_id, details),
     )
 
 

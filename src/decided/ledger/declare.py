@@ -2,12 +2,11 @@
 
 from collections.abc import Iterable
 
-from msgspec.structs import asdict
-
 from decided.core import inputs, transitions
 from decided.core.caller import Notify
+from decided.core.links import Located
 from decided.core.model import DEFAULT_ACTOR, RECORDED, Entry, Flow, Outcome, Status
-from decided.ledger.detail_inputs import given_details, warnings_about, who_decided
+from decided.ledger.detail_inputs import declared, given_details, who_decided
 from decided.ledger.draft import drafting
 from decided.ledger.mission import GENERAL
 from decided.ledger.missions import mission_to_write_in
@@ -31,6 +30,7 @@ def record_decision(
     actor: str = DEFAULT_ACTOR,
     files: Iterable[StrPath] | None = (),
     tags: Iterable[str] | None = (),
+    forbid: Iterable[str] | None = (),
     by: str | None = None,
     dry_run: bool = False,
     notify: Notify | None = None,
@@ -52,6 +52,7 @@ def record_decision(
         actor: Who makes this call.
         files: Files, folders or globs that the decision concerns, relative to the root.
         tags: Tags to add.
+        forbid: Regular expressions that no line of its files may match. With no files, of any tracked file.
         by: Who decides: `human` or `agent`.
         dry_run: Check everything and write nothing.
         notify: Called with each message for the user, such as progress or a warning.
@@ -62,7 +63,7 @@ def record_decision(
     input_key = inputs.optional_key("key", key) or inputs.key_for(statement)
     flow, question = inputs.flow(origin_flow), inputs.optional_text("question", question) or statement
     project = Project(root)
-    details = given_details(project, files, tags, by)
+    details = given_details(project, files, tags, by, forbid=forbid)
     resolved_by = who_decided(project, resolved_by, inputs.key("actor", actor), details)
     target = mission_to_write_in(project, mission, lambda: GENERAL, dry_run=dry_run, notify=notify)
     with drafting(target, dry_run=dry_run) as draft:
@@ -91,7 +92,5 @@ def record_decision(
         if notify and not set(options) <= set(transition.record.entry.options):
             notify("This choice is already recorded with other alternatives, and those are kept as they are.")
         draft.save(transition, details, actor)
-    decision = draft.ledger.decision(transition.record.entry.decision_id)
-    return DeclaredDecision(
-        **asdict(decision), idempotent=transition.repeat, warnings=warnings_about(project, details)
-    )
+    located = Located(draft.ledger, transition.record.entry.decision_id)
+    return declared(project, located, details, repeat=transition.repeat)

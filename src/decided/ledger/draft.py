@@ -17,7 +17,7 @@ from decided.core.model import DRY_RUN_ID, Entry
 from decided.core.transitions import Transition
 from decided.ledger import checkout
 from decided.ledger.damage import RepairableError
-from decided.ledger.formats import details, log, loose, page_writer
+from decided.ledger.formats import details, log, loose, page_reader, page_writer
 from decided.ledger.mission import INDEX, LOG, Mission, exceeded_count_limit, size_limit
 from decided.ledger.store import Store
 from decided.system import atomic, files
@@ -94,11 +94,9 @@ class Draft(Store):
         record = replace(record, entry=entry, indexed=True)
         text, had = self.page_text(entry), self.ledger.details(decision_id)
         self.ledger.put(record, wanted)
-        if text is not None:
-            fresh = page_writer.refresh(text, record, had, wanted, earlier)
-        else:
-            fresh = page_writer.render(entry, wanted)
-            fresh = self._with_notice(fresh, decision_id) if earlier else fresh
+        fresh = page_writer.refresh(text or "", record, had, wanted, earlier)
+        if earlier and not page_reader.bullets(text or ""):  # A lost page has been made again.
+            fresh = self._with_notice(fresh, decision_id)
         if fresh != text:
             self.new_pages[mission.page(decision_id)] = fresh.encode()
         if entry.supersedes or wanted.settles:

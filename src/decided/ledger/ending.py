@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple
 
-from msgspec.structs import asdict
+from msgspec.structs import replace
 
 from decided.core import endings, ids, inputs
 from decided.core.details import NO_DETAILS, Details
@@ -13,7 +13,7 @@ from decided.core.ledger import Ledger
 from decided.core.links import Located
 from decided.core.model import Outcome, Status
 from decided.core.transitions import Transition
-from decided.ledger.detail_inputs import warnings_about, who_decided
+from decided.ledger.detail_inputs import declared, who_decided
 from decided.ledger.draft import Draft, drafting
 from decided.ledger.lookup import mission_of, whole_id
 from decided.ledger.mission import Mission
@@ -72,7 +72,7 @@ class Ending:
             link = endings.link(of_old.ledger, old_id, new, outcome, self._actor)
             of_old.stage(link, Details(decided_by=self._details.decided_by), self._actor)
             replaces = () if of_new is of_old else (old_id,)
-            added = Details(files=self._details.files, tags=self._details.tags, replaces=replaces)
+            added = replace(self._details, decided_by=None, replaces=replaces)
             if added != NO_DETAILS:
                 of_new.put(of_new.ledger[new_id], of_new.ledger.details(new_id).plus(added), [])
             # The link goes first. If the call is killed after that, repeating it finishes it.
@@ -133,8 +133,7 @@ class Ending:
         return Ended(self._reply(Located(draft.ledger, new_id), transition), _replaced(draft.ledger, new_id))
 
     def _reply(self, located: Located, transition: Transition) -> DeclaredDecision:
-        warnings = warnings_about(self._project, self._details)
-        return DeclaredDecision(**asdict(located.decision()), idempotent=transition.repeat, warnings=warnings)
+        return declared(self._project, located, self._details, repeat=transition.repeat)
 
 
 def _replaced(ledger: Ledger, decision_id: str) -> list[str]:

@@ -52,6 +52,7 @@ class CloseReply(Struct, frozen=True, omit_defaults=True):
     event_lamport: int | None
     marker: str | None = None
     warnings: list[str] = field(default_factory=list)
+    already_matching: int | None = None
 
 
 class OutdatedLine(Struct, frozen=True):
@@ -66,13 +67,14 @@ class DeclaredDecision(Decision, frozen=True):
     """The reply of `record`, `supersede`, `reopen` and `amend`.
 
     `outdated_lines` cite a decision that the call ended. `similar` holds the current decisions that look like
-    a recorded one.
+    a recorded one. `already_matching` counts the lines that hold what the call has just forbidden.
     """
 
     idempotent: bool
     outdated_lines: list[OutdatedLine] = field(default_factory=list)
     similar: list[Lead] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    already_matching: int | None = None
 
 
 class Withdrawn(Struct, frozen=True):

@@ -14,6 +14,7 @@ from decided.recall.filters import FILTERS, Filter
 _Id = Annotated[str, Meta(description="The decision's id, or 6 or more characters of either end.")]
 _Owner = Annotated[str, Meta(description="Who should answer it.")]
 _Files = Annotated[list[str], Meta(description="Files, folders or globs that it concerns, from the root.")]
+_Forbid = Annotated[list[str], Meta(description="RE2 patterns that no line of its files may match.")]
 _Day = Annotated[str, Meta(description="YYYY-MM-DD")]
 _Leads = Annotated[
     int, Meta(ge=0, le=limits.LIST_ITEMS, description="How many to give that are near but no sure hit.")
@@ -73,6 +74,7 @@ class DeferArguments(CloseArguments, kw_only=True):
 
 class SupersedeArguments(CloseArguments, kw_only=True):
     final_answer: str | None = None
+    forbid: _Forbid = []
     with_id: (
         Annotated[str, Meta(description="Instead of an answer, the decision that replaces it.")] | None
     ) = field(name="with", default=None)
@@ -98,6 +100,8 @@ class AmendArguments(_InMission, kw_only=True):
     drop_files: list[str] = []
     tags: list[str] = []
     drop_tags: list[str] = []
+    forbid: _Forbid = []
+    drop_forbid: list[str] = []
     owner: _Owner | None = None
     due: _Day | None = None
     rationale: Annotated[str, Meta(description="Only if it has none.")] | None = None
@@ -107,6 +111,7 @@ class AmendArguments(_InMission, kw_only=True):
 class ResolveArguments(_Write, kw_only=True):
     decision_id: _Id
     final_answer: str
+    forbid: _Forbid = []
     other_answer: Annotated[bool, Meta(description="The answer is none of the options.")] = False
     rationale: str | None = None
     resolved_by: str | None = None
@@ -117,6 +122,7 @@ class RecordArguments(_Write, kw_only=True):
     rationale: str
     question: str | None = None
     rejected: list[str] = []
+    forbid: _Forbid = []
     key: str | None = None
     leave_open: bool = False
     origin_flow: Flow = field(name="flow", default=Flow.PLAN)

@@ -5,6 +5,7 @@ a process and works where git is not installed.
 """
 
 import os
+import re
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -82,6 +83,24 @@ def differing(folder: Path, *compared: str) -> list[str]:
     # Without --no-renames, a file that moved would count only where it arrived.
     form = ["--name-only", "--no-renames", "--ignore-submodules=none", "--relative", "-z"]
     return run(folder, "--no-optional-locks", "diff", *form, *compared, "--").split("\0")[:-1]
+
+
+def renamed(folder: Path, *compared: str) -> dict[str, str]:
+    """The former name of each file that `git diff` with these arguments would show as renamed."""
+    form = ["--name-status", "--find-renames", "--diff-filter=R", "--relative", "-z"]
+    fields = run(folder, "--no-optional-locks", "diff", *form, *compared, "--").split("\0")
+    return dict(zip(fields[2::3], fields[1::3], strict=True))
+
+
+def added_lines(folder: Path, base: str, *names: str) -> list[range]:
+    """The numbers of the lines that the work tree has added to one file, given its names then and now."""
+    plain = ["--no-ext-diff", "--no-textconv", "--no-color", "--text", "--ignore-cr-at-eol", "--find-renames"]
+    hunks = ["--unified=0", "--inter-hunk-context=0"]
+    patch = run(
+        folder, "--no-optional-locks", "--literal-pathspecs", "diff", *plain, *hunks, base, "--", *names
+    )
+    spans = re.findall(r"(?m)^@@ -\S+ \+(\d+)(?:,(\d+))? @@", patch)
+    return [range(int(start), int(start) + int(count or 1)) for start, count in spans]
 
 
 def untracked(folder: Path) -> list[str]:

@@ -159,6 +159,7 @@ class Resolution(_WithFiles, kw_only=True):
     final_answer: str
     rationale: str | None = None
     other_answer: bool = False
+    forbid: list[str] = []
     resolved_by: str | None = None
 
 
@@ -167,6 +168,7 @@ class Supersession(_WithFiles, kw_only=True):
 
     rationale: str
     final_answer: str | None = None
+    forbid: list[str] = []
     with_id: str | None = field(name="with", default=None)
     resolved_by: str | None = None
 
@@ -193,6 +195,8 @@ class Amendment(Struct, kw_only=True, forbid_unknown_fields=True):
     drop_files: list[str] = []
     tags: list[str] = []
     drop_tags: list[str] = []
+    forbid: list[str] = []
+    drop_forbid: list[str] = []
     owner: str | None = None
     due: str | None = None
     rationale: str | None = None

@@ -1,0 +1,56 @@
+"""Finding the lines of a text that match any of several regular expressions, in linear time.
+
+The expressions come from a clone, which is not trusted, so they go to RE2 and never to `re`.
+"""
+
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
+
+import re2
+
+
+class Match(NamedTuple):
+    number: int
+    line: str
+    patterns: list[str]
+
+
+class LineSearch:
+    def __init__(self, patterns: Iterable[str]) -> None:
+        """Raises `ValueError` for a pattern that RE2 does not take."""
+        self._each = {pattern: _compiled(pattern) for pattern in patterns}
+        try:  # One pass for all of them is much quicker than one for each.
+            self._passes = [_compiled("|".join(f"(?:{pattern})" for pattern in self._each))]
+        except ValueError:  # Together they may be too large.
+            self._passes = list(self._each.values())
+
+    def in_text(self, text: bytes) -> Iterator[Match]:
+        """`text` is UTF-8 with LF line ends."""
+        number, counted_to = 1, 0
+        for start, end in sorted({span for regex in self._passes for span in _line_spans(regex, text)}):
+            number, counted_to = number + text.count(b"\n", counted_to, start), start
+            line = text[start:end]
+            patterns = [pattern for pattern, regex in self._each.items() if regex.search(line)]
+            yield Match(number, line.decode(errors="replace"), patterns)
+
+
+def _compiled(pattern: str) -> Any:
+    options = re2.Options()
+    options.log_errors, options.never_nl, options.never_capture = False, True, True
+    try:
+        return re2.compile(b"(?m)" + pattern.encode(), options)
+    except re2.error as error:
+        raise ValueError(error.args[0].decode(errors="replace").replace("(?m)", "", 1)) from None
+
+
+def _line_spans(regex: Any, text: bytes) -> Iterator[tuple[int, int]]:
+    at = 0
+    while (
+        at < len(text)
+        and (found := regex.search(text, at))
+        and found.start() <= len(text) - text.endswith(b"\n")
+    ):
+        end = text.find(b"\n", found.start())
+        end = len(text) if end < 0 else end
+        yield text.rfind(b"\n", 0, found.start()) + 1, end
+        at = end + 1

@@ -93,7 +93,7 @@ def test_patterns_are_given_on_resolve_and_changed_by_amend(repo):
 
 @pytest.mark.parametrize("pattern", ["now(", "(?<!utc)now", r"(a)\1", ""])
 def test_a_pattern_that_cannot_be_used_is_refused(repo, pattern):
-    error = repo.fails("INVALID_ARGUMENT", "record", "UTC", "--rationale", "Zones", "--forbid", pattern)
+    error = repo.fails("DECISION_INVALID_INPUT", "record", "UTC", "--rationale", "Zones", "--forbid", pattern)
     assert "forbid" in error["error"]
 
 

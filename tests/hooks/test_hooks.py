@@ -72,3 +72,38 @@ def test_the_hook_always_exits_0_and_is_silent_with_nothing_to_say(repo, payload
     repo.write("decided.toml", "broken = ")
     done = repo.spawn("hook", "--from-a-newer-release", "word", input=payload)
     assert (done.returncode, done.stdout) == (0, b"")
+
+
+def test_at_most_two_strong_leads_are_given_as_guesses_and_weak_ones_never(repo):
+    weak = repo.answered()
+    repo.write(repo.mission / "tasks/WP01.md", "---\nowned_files: [src/a.py, src/b.py]\n---\n")
+    strong = [repo.recorded(f"Rule {n} for src/a.py") for n in range(3)]
+    context = edit(repo, "src/a.py")
+    assert (sum(each in context for each in strong), context.count("(a guess: named)")) == (2, 2)
+    assert weak not in context
+    assert edit(repo, "src/b.py") is None
+
+
+@pytest.mark.parametrize(
+    ("tool", "given", "warns"),
+    [
+        ("Edit", {"old_string": "b = 1", "new_string": "b = now()"}, True),
+        ("Edit", {"old_string": "later", "new_string": "now"}, True),
+        ("Edit", {"old_string": "a = now()\nb = 1", "new_string": "a = now()\nb = 2"}, False),
+        ("Edit", {"old_string": "b = 1", "new_string": "b = now()  # decided: ignore"}, False),
+        ("MultiEdit", {"edits": [{"old_string": "b = 1", "new_string": "b = now()"}]}, True),
+        ("Write", {"content": "a = now()\r\n"}, False),
+        ("Write", {"content": "a = now()\na = now()\n"}, True),
+        ("apply_patch", {"command": "*** Update File: a.py\n@@\n a = now()\n-b = 1\n+b = now()\n"}, True),
+        ("apply_patch", {"command": "*** Update File: a.py\n@@\n-a = now()\n+a = 2\n"}, False),
+        ("apply_patch", {"command": "*** Add File: b.py\n+a = now()\n"}, False),
+    ],
+)
+def test_an_edit_that_adds_a_forbidden_line_is_pointed_out_every_time(repo, tool, given, warns):
+    repo.write("a.py", "a = now()\nb = 1\nc = later()\n")
+    decision_id = repo.recorded("Use the clock", "--file", "a.py", "--forbid", r"now\(\)")
+    edit(repo, "a.py")
+    given = given if tool == "apply_patch" else given | {"file_path": "a.py"}
+    for _ in range(2):
+        context = hook(repo, "PreToolUse", tool_name=tool, tool_input=given) or ""
+        assert ("DECISION_VIOLATED" in context, decision_id in context) == (warns, warns)

@@ -128,12 +128,13 @@ def test_why_leads_to_what_names_the_path(repo, path, count):
 def test_the_server_gives_the_same_leads_and_its_page_shows_them_as_text(repo, server):
     repo.write("kitty-specs/checkout/research.md", RESEARCH.replace("SQS", "<b>SQS</b>"))
     [lead] = leads(repo, "search", "queue")
-    for target in (
-        "/api/decisions?q=queue",
-        "/api/decisions?file=src/jobs/queue.py",
-        "/api/precedent?question=queue",
+    for target, basis in (
+        ("/api/decisions?q=queue", "words"),
+        ("/api/decisions?file=src/jobs/queue.py", "named"),
+        ("/api/precedent?question=queue", "words"),
     ):
-        assert json.loads(server.request("GET", target).text)["leads"] == [lead | {"project": "shop"}]
+        expected = lead | {"project": "shop", "basis": basis}
+        assert json.loads(server.request("GET", target).text)["leads"] == [expected]
     assert "&lt;b&gt;SQS" in server.request("GET", "/?q=queue").text
 
 

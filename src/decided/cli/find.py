@@ -49,7 +49,7 @@ def search(
 
 
 def why(
-    path: Annotated[str, typer.Argument(metavar="PATH", help="A file or a folder. It need not exist.")],
+    path: Annotated[list[str], typer.Argument(metavar="PATH", help="Files or folders. They need not exist.")],
     *,
     mission: shared.Mission = None,
     limit: shared.Limit = searching.DEFAULT_LIMIT,
@@ -57,18 +57,24 @@ def why(
     root: shared.Root = None,
     as_json: shared.Json = False,
 ) -> None:
-    """Show the current decisions about a file or a folder, and its feature.
+    """Show the current decisions about files or folders, and leads to others that may govern them.
+
+    `decided amend ID --file PATH` turns a lead into a fact.
 
     \b
     decided why src/payments/retry.py
     """
     from decided.features import queries
 
-    found = queries.why(root, paths(root, [path])[0], mission, limit=limit, leads=leads, notify=note)
+    found = queries.why(root, paths(root, path), mission, limit=limit, leads=leads, notify=note)
     if found.feature and not as_json:
         feature = found.feature
         say(f"Feature {feature.feature_id}: {feature.title} ({feature.status.replace('_', ' ')})")
-    print_found(found, as_json, "No current decision names this path. Any write takes --file PATH.")
+    print_found(
+        found,
+        as_json,
+        "No current decision declares this path. `decided amend ID --file PATH` makes one do so.",
+    )
 
 
 def precedent(

@@ -7,6 +7,8 @@ from msgspec import Struct, field
 from decided.core.details import Decider, Evidence
 from decided.core.model import Origin, Status
 
+Basis = Literal["words", "meaning", "cited", "trailer", "named", "commit", "mission"]
+
 
 class Rival(Struct, frozen=True):
     """One of two or more different answers that a merge left on the same question."""
@@ -79,12 +81,19 @@ class Decision(_Optional, frozen=True):
     def current(self) -> bool:
         return not (self.superseded_by or self.withdrawn)
 
+    @property
+    def in_force(self) -> bool:
+        """Whether it has an answer that still holds."""
+        return self.current and self.status is Status.RESOLVED
+
 
 class Lead(Struct, frozen=True):
     """Something worth reading that is no sure hit. Its texts are cut short, and `path` has the rest.
 
     `decision_id` is null for a decision that is only in a document, and `line` for one in the ledger.
-    `basis` says why it is here: it shares `words` with what was asked, or is near it in `meaning`.
+    `basis` says why it is here. For a question: it shares `words`, or is near in `meaning`. For a file: the
+    file has `cited` it, a commit's `trailer` names it, it `named` the file or a symbol, they came in one
+    `commit`, or its `mission` built the file.
     """
 
     decision_id: str | None
@@ -92,4 +101,4 @@ class Lead(Struct, frozen=True):
     answer: str
     path: str
     line: int | None
-    basis: Literal["words", "meaning"]
+    basis: Basis

@@ -13,6 +13,11 @@ def base(pattern: str) -> str:
     return "/".join(takewhile(lambda part: set(part).isdisjoint("*?["), _parts(pattern)))
 
 
+def plain(path: str) -> str:
+    """The one spelling in which paths are compared. The root is empty."""
+    return "/".join(_parts(path))
+
+
 def with_ancestors(path: str) -> list[str]:
     return ["", *accumulate(_parts(path), lambda folder, name: f"{folder}/{name}")]
 

@@ -40,7 +40,7 @@ class Outline:
         self.front_matter: dict[str, Any] = {}
         """Every scalar in it is a string."""
         if front := _FRONT_MATTER.match(text) or _UNOPENED_FRONT_MATTER.match(text):
-            self.front_matter = _front_matter(front[1])
+            self.front_matter = front_matter(front[1])
             text = "\n" * front[0].count("\n") + text[front.end() :]
         lines, tokens = text.split("\n"), _BLOCKS.parse(text)
         heads = [(0, "", 0, 0)]
@@ -89,7 +89,7 @@ def _without_comments(body: str) -> str:
     return re.sub(r"(?s)<!--(?:(?!<!--).)*?-->", lambda comment: "\n" * comment[0].count("\n"), body)
 
 
-def _front_matter(text: str) -> dict[str, Any]:
+def front_matter(text: str) -> dict[str, Any]:
     try:
         loaded = YAML(typ="base").load(text)
     except (YAMLError, RecursionError):

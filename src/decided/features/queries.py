@@ -1,5 +1,7 @@
 """Reading the feature log as its last build left it."""
 
+from collections import Counter
+from collections.abc import Iterable
 from datetime import UTC, date, datetime
 from pathlib import Path
 
@@ -102,7 +104,7 @@ def show_feature(root: StrPath | None, feature_id: str) -> ShownFeature:
 
 def why(
     root: StrPath | None,
-    path: StrPath,
+    path: StrPath | Iterable[StrPath],
     mission: str | None = None,
     *,
     limit: int | None = search.DEFAULT_LIMIT,
@@ -113,15 +115,17 @@ def why(
 
     Args:
         root: The repository's root. None finds it as the command line does.
-        path: A file or a folder, relative to the root. It need not exist.
+        path: A file or a folder, relative to the root, or several. They need not exist.
         mission: Only this mission, by its name, number or id. None means all.
         limit: The most to return. None means all.
-        leads: How many leads to give: decisions, also in documents, whose text names the path.
+        leads: How many leads to give: decisions, also in documents, that may govern the path.
         notify: Called with each message for the user, such as progress or a warning.
     """
-    found, feature = search.why(root, path, mission, limit=limit, leads=leads, notify=notify), None
+    top = find_root(root)
+    wanted = search.relative_paths(top, path)
+    found, feature = search.why(top, wanted, mission, limit=limit, leads=leads, notify=notify), None
     try:
-        feature = _feature_of(find_root(root), path)
+        feature = _feature_of(top, wanted)
     except DecisionError as error:  # The decisions do not depend on the feature log.
         if notify:
             notify(error.message)
@@ -148,13 +152,13 @@ def whole_id(db: Db, written: str) -> str:
     return str(found[0][0])
 
 
-def _feature_of(root: Path, path: StrPath) -> FeatureName | None:
-    """The feature that made over a third of the changes to a path, if there is one."""
+def _feature_of(root: Path, wanted: list[str]) -> FeatureName | None:
+    """The feature that made over a third of the changes to these paths, if there is one."""
     if not store.path(root).exists():
         return None
     with store.opened(root) as db:
         db.execute("BEGIN")
-        holders = _holders(db, root_relative(root, path))
+        holders = sum((Counter(_holders(db, path)) for path in wanted), Counter[str]())
         best = max(reversed(holders), key=holders.__getitem__, default=None)
         if best is None or 3 * holders[best] <= sum(holders.values()):
             return None

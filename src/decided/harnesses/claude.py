@@ -8,7 +8,7 @@ from typing import Any
 from decided.core.model_call import Request, Result
 from decided.core.untyped_json import Row, as_count, as_map, as_maps, as_number, as_text, parse
 from decided.harnesses import own_calls
-from decided.harnesses.harness import Harness, Hooks, McpSettings
+from decided.harnesses.harness import Edit, Harness, Hooks, McpSettings
 from decided.harnesses.hook_events import EDIT_TOOLS
 from decided.harnesses.transcript_format import (
     Action,
@@ -123,9 +123,14 @@ def _blocks(row: Row) -> list[Row]:
     return [{"type": "text", "text": content}] if isinstance(content, str) else as_maps(content)
 
 
-def _edited_paths(tool_input: Any) -> list[str]:
-    paths = (as_map(tool_input).get(key) for key in ("file_path", "notebook_path"))
-    return [path for path in paths if isinstance(path, str)]
+def _edits(tool_input: Any) -> list[Edit]:
+    given = as_map(tool_input)
+    path = as_text(given.get("file_path") or given.get("notebook_path"))
+    edits = []
+    for each in as_maps(given.get("edits")) or [given]:
+        new = each.get("new_string") or each.get("content") or each.get("new_source")
+        edits.append(Edit(path, None if "content" in each else as_text(each.get("old_string")), as_text(new)))
+    return edits if path else []
 
 
 def _ask_model(request: Request, model_name: str | None) -> Result:
@@ -156,7 +161,7 @@ CLAUDE = Harness(
     name="claude",
     skills_folder=".claude/skills",
     instructions_file="CLAUDE.md",
-    hooks=Hooks(".claude/settings.json", EDIT_TOOLS, _edited_paths),
+    hooks=Hooks(".claude/settings.json", EDIT_TOOLS, _edits),
     mcp=McpSettings(".mcp.json", "json"),
     transcripts=TranscriptFormat(
         name="claude-code",

@@ -9,7 +9,7 @@ from typing import Any
 from decided.core.model_call import Request, Result
 from decided.core.untyped_json import Row, as_count, as_map, as_maps, as_text, parse
 from decided.harnesses import own_calls
-from decided.harnesses.harness import Harness, Hooks, McpSettings
+from decided.harnesses.harness import Edit, Harness, Hooks, McpSettings
 from decided.harnesses.hook_events import EDIT_TOOLS
 from decided.harnesses.transcript_format import (
     Action,
@@ -123,11 +123,15 @@ def _nested_json(value: object) -> Row:
     return as_map(parse(value) if isinstance(value, str) else value)
 
 
-def _edited_paths(tool_input: Any) -> list[str]:
-    """The first 20 files that a patch touches."""
+def _edits(tool_input: Any) -> list[Edit]:
+    """What a patch does to its first 20 files. One that it moves counts under both names."""
     values = tool_input.values() if isinstance(tool_input, dict) else [tool_input]
     patch = "\n".join(value for value in values if isinstance(value, str))
-    return re.findall(r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\s*$", patch)[:20]
+    parts = re.split(r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.++)$", patch, maxsplit=21)[1:41]
+    return [
+        Edit(path.strip(), *("\n".join(re.findall(rf"(?m)^[{sign}](.*)", body)) for sign in "-+"))
+        for path, body in zip(parts[::2], parts[1::2], strict=True)
+    ]
 
 
 def _ask_model(request: Request, model_name: str | None) -> Result:
@@ -160,9 +164,7 @@ CODEX = Harness(
     name="codex",
     skills_folder=".agents/skills",
     instructions_file="AGENTS.md",
-    hooks=Hooks(
-        ".codex/hooks.json", EDIT_TOOLS, _edited_paths, next_step="approve them with /hooks in Codex"
-    ),
+    hooks=Hooks(".codex/hooks.json", EDIT_TOOLS, _edits, next_step="approve them with /hooks in Codex"),
     mcp=McpSettings(".codex/config.toml", "toml"),
     transcripts=TranscriptFormat(
         name="codex",

@@ -7,6 +7,14 @@ from decided.core.model_call import AskAgent
 from decided.harnesses.transcript_format import TranscriptFormat
 
 
+class Edit(NamedTuple):
+    """What a tool is about to do to one file. `old` is None if `new` is the whole file."""
+
+    path: str
+    old: str | None = None
+    new: str = ""
+
+
 class Hooks(NamedTuple):
     """How an agent calls `decided hook`."""
 
@@ -14,8 +22,8 @@ class Hooks(NamedTuple):
     """The JSON file that lists its hooks."""
     edit_tools: tuple[str, ...]
     """The tools that edit files. An uninstall looks for exactly this list, so it must not change."""
-    edited_paths: Callable[[Any], list[str]]
-    """Given a tool's input, the files that it is about to edit."""
+    edits: Callable[[Any], list[Edit]]
+    """Given a tool's input, what it is about to do."""
     next_step: str | None = None
     """What the user must do before the agent runs new hooks."""
 

@@ -1,83 +1,88 @@
-"""What an agent is told of the files that it is about to edit, once for each file in a context."""
+"""What an agent is told of the files that it is about to edit."""
 
-import os
 import re
-import shutil
-import time
+import sqlite3
 from collections.abc import Iterator
 from contextlib import suppress
-from hashlib import sha256
+from itertools import islice
 from pathlib import Path
 
 from decided.core.errors import DecisionError
 from decided.harnesses import registry
+from decided.harnesses.harness import Edit
 from decided.harnesses.hook_events import Event
-from decided.recall import quoting
-from decided.recall.search import why
+from decided.hooks import told
+from decided.ledger.project import Project
+from decided.recall import cache, quoting
+from decided.recall.paths.why import Why
+from decided.recall.replies import Matches
 from decided.system.root import root_relative
-from decided.system.user_folders import cache_folder
 
 _ROOM_FOR_FILES = 4000
-_KEPT_SECONDS = 30 * 24 * 3600
+_MOST_DECISIONS, _MOST_GUESSES, _MOST_WARNINGS = 12, 2, 3
 
 
-def about_files(root: Path, event: Event) -> str:
-    lines: list[str] = []
-    for path in _edited(root, event):
-        if sum(map(quoting.size, lines)) > _ROOM_FOR_FILES // 2:
-            break
-        if (
-            not _told_mark(event, path).exists()
-            and (found := why(root, path, limit=12, leads=0)).count
-            and _claim(event, path)
-        ):
-            shown = quoting.fitting(map(quoting.line, found.decisions), _ROOM_FOR_FILES)
-            lines += [f"Decisions about {quoting.quote(path, 200)}:", *shown]
-            if found.total > len(shown):
-                lines.append(f"- and {found.total - len(shown)} more: `decided why PATH`")
+def about_edits(root: Path, event: Event) -> str:
+    """A file's decisions are given once in a context. A forbidden line is pointed out every time."""
+    if not (edits := list(_edits(root, event))):
+        return ""
+    project = Project(root)
+    untold = [path for path in dict.fromkeys(map(_in_ledger, edits)) if not told.was_told(event, path)]
+    search = Why(project, _MOST_GUESSES, None, only_strong=True, in_a_hurry=True)
+
+    def ask(db: sqlite3.Connection) -> list[str]:
+        lines = list(islice(_warnings(db, project, edits), _MOST_WARNINGS))
+        for path in untold:
+            if sum(map(quoting.size, lines)) > _ROOM_FOR_FILES // 2:
+                break
+            if (about := _about(path, search.about(db, [path], None, _MOST_DECISIONS))) and told.claim(
+                event, path
+            ):
+                lines += about
+        return lines
+
+    lines = cache.query(project, ask, None, prepare=search.prepare if untold else None)
     advice = "If your change goes against one, say so and use `decided supersede`."
     return "\n".join([quoting.DATA_NOTICE, *lines, advice]) if lines else ""
 
 
-def _edited(root: Path, event: Event) -> Iterator[str]:
-    """The files that the tool is about to edit, relative to the root. An event does not name its agent."""
+def _about(path: str, found: Matches) -> list[str]:
+    lines, name = [], quoting.quote(path, 200)
+    if shown := quoting.fitting(map(quoting.line, found.decisions), _ROOM_FOR_FILES):
+        lines += [f"Decisions about {name}:", *shown]
+    if found.total > len(shown):
+        lines.append(f"- and {found.total - len(shown)} more: `decided why PATH`")
+    if found.leads:
+        lines.append(f"Guesses: these may bear on {name}, but do not say so:")
+        lines += [f"{quoting.lead_line(lead)} (a guess: {lead.basis})" for lead in found.leads]
+    return lines
+
+
+def _warnings(db: sqlite3.Connection, project: Project, edits: list[Edit]) -> Iterator[str]:
+    if not (forbidding := cache.select(db, "forbids")):
+        return
+    from decided.ledger.prohibitions import Prohibitions  # Most ledgers forbid nothing.
+
+    prohibitions = Prohibitions(project, forbidding)
+    for edit in edits:
+        for found in prohibitions.added_by_edit(*edit, known_as=_in_ledger(edit)):
+            line, pattern = quoting.quote(found.source_line, 160), quoting.quote(found.pattern, 100)
+            yield (
+                f"This edit adds {line} to {quoting.quote(found.path, 200)}. `decided verify` will fail with "
+                f"DECISION_VIOLATED, since this decision forbids {pattern}:\n{quoting.line(found.decision)}"
+            )
+
+
+def _edits(root: Path, event: Event) -> Iterator[Edit]:
+    """What the tool is about to do, with paths from the root. An event does not name its agent."""
     for hooks in (harness.hooks for harness in registry.HARNESSES if harness.hooks):
-        if event.tool_name in hooks.edit_tools and (paths := hooks.edited_paths(event.tool_input)):
-            for path in paths:
+        if event.tool_name in hooks.edit_tools and (edits := hooks.edits(event.tool_input)):
+            for edit in edits:
                 with suppress(DecisionError):
-                    relative = root_relative(root, Path(event.cwd or root, path))
-                    yield re.sub(r"^\.worktrees/[^/]+/", "", relative)
+                    yield edit._replace(path=root_relative(root, Path(event.cwd or root, edit.path)))
             return
 
 
-def _session_folder(event: Event) -> Path:
-    return cache_folder() / "told" / _digest(event.session_id)
-
-
-def _told_mark(event: Event, path: str) -> Path:
-    """The file that records that this context was told of a path. A sub-agent has a context of its own."""
-    return _session_folder(event) / _digest(event.agent_id, path)
-
-
-def _claim(event: Event, path: str) -> bool:
-    """Record that the agent is being told of a file. False if a parallel hook has just done so."""
-    with suppress(OSError):
-        _session_folder(event).mkdir(parents=True, exist_ok=True)
-        try:
-            _told_mark(event, path).touch(exist_ok=False)
-        except FileExistsError:
-            return False
-    return True
-
-
-def forget_told(event: Event) -> None:
-    """Forget what a session was told, since compaction drops it. Also remove the records of old sessions."""
-    own = _session_folder(event)
-    with suppress(OSError):
-        for folder in own.parent.iterdir():
-            if folder == own or time.time() - os.path.getmtime(folder) > _KEPT_SECONDS:
-                shutil.rmtree(folder, ignore_errors=True)
-
-
-def _digest(*parts: str | None) -> str:
-    return sha256(ascii(parts).encode()).hexdigest()[:24]
+def _in_ledger(edit: Edit) -> str:
+    """The path as decisions know it. Spec Kitty keeps its worktrees inside the main checkout."""
+    return re.sub(r"^\.worktrees/[^/]+/", "", edit.path)

@@ -19,16 +19,16 @@ def respond(data: bytes, root: StrPath | None = None) -> dict[str, Any] | None:
             event.cwd or os.getcwd(), event.session_id if event.hook_event_name == "SessionEnd" else None
         )
         return None
-    from decided.hooks import edit_context
+    from decided.hooks import edit_context, told
     from decided.recall.briefing import recall_briefing
 
     with working_in(event.cwd):
         root = find_root(root)
         if event.hook_event_name == "SessionStart":
-            edit_context.forget_told(event)
+            told.forget(event)
             context = recall_briefing(root).briefing
         elif event.hook_event_name == "PreToolUse":
-            context = edit_context.about_files(root, event)
+            context = edit_context.about_edits(root, event)
         else:
             return None
     return (

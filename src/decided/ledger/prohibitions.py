@@ -1,13 +1,15 @@
 """What decisions forbid, and the lines of the work tree that hold it."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from decided.core import limits, paths
 from decided.core.decision import Decision
 from decided.core.errors import DecisionError
-from decided.core.model import Status
+from decided.core.text import with_lf
 from decided.ledger.mission import DECISIONS, INDEX, LOG, META, Mission
 from decided.ledger.project import Project
 from decided.ledger.store import Store
@@ -44,7 +46,7 @@ def in_force(mission: Mission) -> list[Decision]:
         return []
     ledger = Store(mission).ledger
     decisions = (ledger.decision(decision_id) for decision_id in named if decision_id in ledger)
-    return [d for d in decisions if d.forbid and d.current and d.status is Status.RESOLVED]
+    return [d for d in decisions if d.forbid and d.in_force]
 
 
 def fault_in(pattern: str) -> str | None:
@@ -113,6 +115,24 @@ class Prohibitions:
                     concerned[page] = _concerns(decision, path) or _concerns(decision, former_name or path)
                 if concerned[page]:
                     yield Violation(decision, pattern, path, match.number, match.line)
+
+    def added_by_edit(self, path: str, old: str | None, new: str, known_as: str) -> Iterator[Violation]:
+        """The lines that would be new if `new` took the place of `old`, or with None of the whole file."""
+        before = b""
+        with suppress(DecisionError):
+            before = TextReader(self._project.root, limits.DOCUMENT_BYTES).read(path)
+        replaced, after = (with_lf(text).encode(errors="replace") for text in (old or "", new))
+        if replaced and replaced in before:  # The rest of the line can complete a match, or excuse it.
+            after = before.replace(replaced, after, 1)
+        elif old is not None:
+            before = replaced
+        had = Counter(
+            (each.decision.path, each.source_line.strip()) for each in self.in_text(known_as, before)
+        )
+        for found in self.in_text(known_as, after):
+            had[key := (found.decision.path, found.source_line.strip())] -= 1
+            if had[key] < 0:
+                yield found
 
     def _may_cover(self, path: str) -> bool:
         """A quick test that spares reading most of the files that no decision names."""

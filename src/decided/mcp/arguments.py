@@ -170,7 +170,7 @@ class ShowArguments(_InMission, kw_only=True):
 
 
 class WhyArguments(_InMission, kw_only=True):
-    path: str
+    path: str | list[str]
     limit: int = 20
     leads: _Leads = limits.DEFAULT_LEADS
 

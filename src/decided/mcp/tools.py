@@ -140,7 +140,7 @@ TOOLS = {
         arguments.WhyArguments,
         Reasons,
         "reads",
-        "The decisions in force for a file or folder. Ask before changing it.",
+        "The decisions in force for files or folders, with leads. Ask before changing them.",
     ),
     "precedent": Tool(
         precedent,

@@ -23,11 +23,11 @@ from decided.ledger import stamps
 from decided.ledger.mission import DECISIONS
 from decided.ledger.project import Project
 from decided.recall import indexing
-from decided.system.sqlite import require_full_text_search
+from decided.system.sqlite import require_full_text_search, transaction
 from decided.system.user_folders import cache_folder
 
 _Result = TypeVar("_Result")
-_LAYOUT = f"{__version__} 6"
+_LAYOUT = f"{__version__} 8"
 """Part of the file's name. Change the number with the schema or with how words are made."""
 _SECONDS_A_BATCH = 0.5
 _MISSIONS_AT_ONCE, _FILES_IN_A_HURRY = 50, 400
@@ -41,7 +41,7 @@ CREATE INDEX IF NOT EXISTS by_activity ON missions (written_at);
 CREATE TABLE IF NOT EXISTS decisions (
     n INTEGER PRIMARY KEY, mission TEXT, id TEXT, created_at TEXT, changed_at TEXT, status TEXT, flow TEXT,
     decided_by TEXT, current INTEGER, waiting INTEGER, reversal INTEGER, disputed INTEGER, due TEXT,
-    owner TEXT
+    owner TEXT, forbids INTEGER
 );
 CREATE INDEX IF NOT EXISTS by_mission ON decisions (mission, created_at);
 CREATE INDEX IF NOT EXISTS by_id ON decisions (id);
@@ -49,6 +49,7 @@ CREATE INDEX IF NOT EXISTS by_time ON decisions (created_at);
 CREATE INDEX IF NOT EXISTS by_change ON decisions (changed_at);
 CREATE INDEX IF NOT EXISTS waiting ON decisions (created_at, mission, disputed, due) WHERE waiting;
 CREATE INDEX IF NOT EXISTS reversals ON decisions (created_at) WHERE reversal;
+CREATE INDEX IF NOT EXISTS forbidding ON decisions (created_at) WHERE forbids;
 CREATE INDEX IF NOT EXISTS charter ON decisions (created_at) WHERE flow = 'charter';
 CREATE TABLE IF NOT EXISTS as_json (n INTEGER PRIMARY KEY, json BLOB);
 CREATE TABLE IF NOT EXISTS tags (n INTEGER, tag TEXT, PRIMARY KEY (n, tag)) WITHOUT ROWID;
@@ -74,6 +75,27 @@ CREATE TABLE IF NOT EXISTS embedded (
     n INTEGER, model TEXT, digest BLOB, PRIMARY KEY (n, model)
 ) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS vectors (digest BLOB PRIMARY KEY, vector BLOB);
+CREATE INDEX IF NOT EXISTS written_by_mission ON written (mission);
+CREATE TABLE IF NOT EXISTS names (n INTEGER, name TEXT, PRIMARY KEY (n, name)) WITHOUT ROWID;
+CREATE INDEX IF NOT EXISTS by_name ON names (name);
+CREATE TABLE IF NOT EXISTS tasks (mission TEXT PRIMARY KEY, stamp INTEGER) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS owned (mission TEXT, pattern TEXT, path TEXT, PRIMARY KEY (mission, pattern));
+CREATE INDEX IF NOT EXISTS owned_by_path ON owned (path);
+CREATE TABLE IF NOT EXISTS history (stamp INTEGER, head TEXT);
+CREATE TABLE IF NOT EXISTS commits (
+    c INTEGER PRIMARY KEY, id TEXT UNIQUE, at REAL, size INTEGER, deletes INTEGER, is_merge INTEGER,
+    leads_to_head INTEGER
+);
+CREATE TABLE IF NOT EXISTS links (
+    c INTEGER, basis TEXT, target TEXT, PRIMARY KEY (c, basis, target)
+) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS changed (path TEXT, c INTEGER, PRIMARY KEY (path, c)) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS added (path TEXT, c INTEGER, name TEXT, PRIMARY KEY (path, c)) WITHOUT ROWID;
+CREATE INDEX IF NOT EXISTS added_by_name ON added (name);
+CREATE INDEX IF NOT EXISTS staged ON added (c) WHERE c = 0;
+CREATE TABLE IF NOT EXISTS renames (
+    commit_id TEXT, new TEXT, old TEXT, PRIMARY KEY (commit_id, new)
+) WITHOUT ROWID;
 """
 
 
@@ -120,7 +142,9 @@ def query(
             if prepare:
                 prepare(db)
             db.execute("BEGIN")
-            return ask(db)
+            result = ask(db)
+            db.commit()
+            return result
 
     name = sha256(os.fsencode(f"{_LAYOUT} {project.root}")).hexdigest()[:24]
     with suppress(OSError):
@@ -135,6 +159,12 @@ def query(
                 for suffix in ("", "-wal", "-shm"):
                     Path(f"{path}{suffix}").unlink(missing_ok=True)
     return attempt(":memory:")
+
+
+def remember(db: sqlite3.Connection, table: str, rows: list[tuple[object, ...]]) -> None:
+    """Keep what a query has worked out, unless another call is writing."""
+    with suppress(sqlite3.OperationalError):
+        db.executemany(f"REPLACE INTO {table} VALUES ({', '.join('?' * len(rows[0]))})", rows)
 
 
 def fetch(db: sqlite3.Connection, numbers: Iterable[int]) -> list[Decision]:
@@ -200,16 +230,23 @@ def in_batches(
     notify: Notify,
     what: str,
     size: int = 1,
-) -> None:
-    """Index `size` items at a time. Short transactions let other calls in, and a killed run go on later."""
+    *,
+    in_a_hurry: bool = False,
+) -> bool:
+    """Index `size` items at a time. Short transactions let other calls in, and a killed run go on later.
+
+    `in_a_hurry` stops after one transaction. The result says whether all were indexed.
+    """
     done, told_at = 0, time.monotonic()
     while done < len(items):
-        db.execute("BEGIN IMMEDIATE")
-        deadline = time.monotonic() + _SECONDS_A_BATCH
-        while done < len(items) and time.monotonic() < deadline:
-            index(items[done : done + size])
-            done = min(done + size, len(items))
-        db.execute("COMMIT")
+        with transaction(db):
+            deadline = time.monotonic() + _SECONDS_A_BATCH
+            while done < len(items) and time.monotonic() < deadline:
+                index(items[done : done + size])
+                done = min(done + size, len(items))
+        if in_a_hurry:
+            break
         if time.monotonic() - told_at > 2:
             told_at = time.monotonic()
             notify(f"Indexed {done:,} of {len(items):,} {what}.")
+    return done == len(items)

@@ -107,10 +107,14 @@ def _from_git(project: Project, commits: str) -> dict[str | None, str]:
 
 
 def references_in(db: sqlite3.Connection, message: str) -> Iterator[tuple[str, list[Decision]]]:
-    """Each reference to a decision in a commit message, with the decisions that it matches.
+    """Each reference to a decision in a commit message, with the decisions that it matches."""
+    yield from ((each, cache.with_id(db, each)) for each in ids_in_trailers(message))
+    for area in re.findall(_AREA, message):
+        yield f"(AREA: {one_line(area)})", _with_words(db, area)
 
-    A `Decision:` line counts if it is in the last paragraph, as a trailer is, or if it holds an id.
-    """
+
+def ids_in_trailers(message: str) -> Iterator[str]:
+    """A `Decision:` line counts if it is in the last paragraph, as a trailer is, or if it holds an id."""
     body, _, last = with_plain_spaces(message).strip().rpartition("\n\n")
     for part, certain in ((body, False), (last, bool(body))):
         for value in re.findall(_TRAILER, part):
@@ -118,9 +122,7 @@ def references_in(db: sqlite3.Connection, message: str) -> Iterator[tuple[str, l
             written = [ids.bare((each.split() or [""])[0].strip("`.;")) for each in listed]
             if certain or ids.is_ulid(written[0]):
                 whole = (bare for word in value.split() if ids.is_ulid(bare := ids.bare(word.strip("`.,;"))))
-                yield from ((each, cache.with_id(db, each)) for each in dict.fromkeys([*written, *whole]))
-    for area in re.findall(_AREA, message):
-        yield f"(AREA: {one_line(area)})", _with_words(db, area)
+                yield from dict.fromkeys([*written, *whole])
 
 
 def _with_words(db: sqlite3.Connection, area: str) -> list[Decision]:

@@ -9,6 +9,7 @@ import os
 import sqlite3
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import NamedTuple
@@ -22,6 +23,7 @@ from decided.documents.written import WrittenDecision
 from decided.ledger import stamps
 from decided.ledger.project import Project
 from decided.recall import cache, indexing
+from decided.recall.paths import names
 from decided.recall.words import indexed
 from decided.system import files, git
 
@@ -46,7 +48,7 @@ class _Source(NamedTuple):
     """The files of a folder of ADRs."""
 
 
-def refresh(db: sqlite3.Connection, project: Project, notify: Notify) -> None:
+def refresh(db: sqlite3.Connection, project: Project, notify: Notify, *, in_a_hurry: bool = False) -> None:
     """Read again each source that has changed, and forget those that are gone."""
     known = dict(db.execute("SELECT path, stamp FROM sources").fetchall())
     stale = [each for each in _of_records(db, project) if _has_changed(known, each.path, each.stamp)]
@@ -59,7 +61,8 @@ def refresh(db: sqlite3.Connection, project: Project, notify: Notify) -> None:
                 if _has_changed(known, path, stamp):
                     stale.append(_Source(path, stamp, mission))
     cache.in_batches(db, list(known), lambda one: _forget(db, one[0]), notify, "documents")
-    cache.in_batches(db, stale, lambda some: _reread(db, project, some, notify), notify, "documents", size=25)
+    reread = partial(_reread, db, project, notify=notify)
+    cache.in_batches(db, stale, reread, notify, "documents", size=25, in_a_hurry=in_a_hurry)
 
 
 def _has_changed(known: dict[str, int | None], path: str, stamp: int | None) -> bool:
@@ -80,11 +83,11 @@ def _of_records(db: sqlite3.Connection, project: Project) -> list[_Source]:
         found = locations.records_in(root, folder) if named is None else locations.files_under(root / folder)
         if records := [path for path in found if path not in seen]:
             seen.update(records)
-            names = [str(path)[len(str(root)) :] for path in records]
-            stamp = stamps.of_files([str(root)], names, settled_only=True)
+            relative = [str(path)[len(str(root)) :] for path in records]
+            stamp = stamps.of_files([str(root)], relative, settled_only=True)
             # A rename within the folder leaves some systems' file times as they were.
             sources.append(
-                _Source(folder, stamp and stamp ^ crc32(os.fsencode("".join(names))), records=records)
+                _Source(folder, stamp and stamp ^ crc32(os.fsencode("".join(relative))), records=records)
             )
     return sources
 
@@ -130,6 +133,8 @@ def _add_rows(rows: indexing.Rows, n: int, source: _Source, item: WrittenDecisio
         (n, source.path, source.mission, exported_id, path, item.line, question, answer, reason)
     )
     rows["signs"] += [(n, printable(sign)) for sign in set(item.signs)]
+    cited_as = names.of_record(Path(path).name) if source.records else set()
+    rows["names"] += [(n, name) for name in names.in_decision(question, answer, reason) | cited_as]
     rows[indexing.STEMS].append((n, indexed(question), indexed(answer, reason), indexed(about)))
 
 

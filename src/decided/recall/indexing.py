@@ -18,6 +18,7 @@ from decided.ledger import stamps
 from decided.ledger.handles import bare_name
 from decided.ledger.mission import GENERAL, Mission
 from decided.ledger.project import Project
+from decided.recall.paths import names
 from decided.recall.words import indexed
 
 Rows = defaultdict[str, list[tuple[object, ...]]]
@@ -42,7 +43,8 @@ def reread(db: sqlite3.Connection, project: Project, missions: Sequence[str], no
 
 def insert(db: sqlite3.Connection, rows: Rows) -> None:
     for table, values in rows.items():
-        db.executemany(f"INSERT INTO {table} VALUES ({', '.join('?' * len(values[0]))})", values)
+        if values:
+            db.executemany(f"INSERT INTO {table} VALUES ({', '.join('?' * len(values[0]))})", values)
 
 
 def forget(db: sqlite3.Connection, path: str) -> None:
@@ -53,7 +55,7 @@ def forget(db: sqlite3.Connection, path: str) -> None:
 
 def delete(db: sqlite3.Connection, numbers: list[tuple[int]], *tables: str) -> None:
     """Delete numbered rows from these tables, and from those that the ledger shares with documents."""
-    for table in (*tables, "stems", "signs", "embedded"):
+    for table in (*tables, "stems", "signs", "names", "embedded"):
         db.executemany(
             f"DELETE FROM {table} WHERE {'rowid' if table in ('words', 'stems') else 'n'} = ?", numbers
         )
@@ -101,9 +103,8 @@ def _add_facts(
     kinds = d.status.value, d.origin_flow, str(d.decided_by or "")
     states = map(int, (d.current, waiting, is_reversal(d, replaced), d.disputed))
     times = d.created_at, d.resolved_at or d.created_at
-    rows["decisions"].append(
-        (n, mission, d.decision_id.upper(), *times, *kinds, *states, d.due, (d.owner or "").casefold())
-    )
+    others = d.due, (d.owner or "").casefold(), int(bool(d.forbid) and d.in_force)
+    rows["decisions"].append((n, mission, d.decision_id.upper(), *times, *kinds, *states, *others))
     rows["as_json"].append((n, msgspec.json.encode(d)))
     for place, name in enumerate(record.people):
         rows["people"].append((n, place, name, name.casefold()))
@@ -120,6 +121,7 @@ def _add_words(rows: Rows, n: int, d: Decision, about: str) -> None:
     question, rationale = indexed(d.title), indexed(d.rationale)
     options, tags = indexed(*d.options), indexed(*d.tags)
     rows[_WORDS].append((n, question, answers, rationale, options, tags, about))
-    if d.current and d.status is Status.RESOLVED:
+    if d.in_force:
         asked, answered = f"{question} {indexed(d.input_key)} {tags}", f"{answers} {options} {rationale}"
         rows[STEMS].append((n, asked, answered, about))
+        rows["names"] += [(n, name) for name in names.in_decision(d.title, d.final_answer, d.rationale)]

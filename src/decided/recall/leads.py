@@ -4,30 +4,24 @@ No score tells an answered question from an unanswered one on the same subject. 
 the nearest few are always given, for the caller to judge. See ADR/0013-leads.md.
 """
 
-import re
 import sqlite3
 from collections.abc import Iterable, Iterator
 from itertools import islice
-from typing import Literal
 
 from decided.core import inputs
 from decided.core.caller import Notify, ignore
-from decided.core.decision import Decision, Lead
+from decided.core.decision import Basis, Decision, Lead
 from decided.core.text import one_line
 from decided.ledger.project import Project
 from decided.recall import cache, in_documents, meaning, ranking
 from decided.recall.in_documents import FIRST_NUMBER
 from decided.recall.ranking import Scope
-from decided.recall.words import phrase, words
 
 _QUESTION_CHARS, _ANSWER_CHARS = 200, 300
 _WEIGHT_OF_WORDS = 0.15
 """What the best match in words adds to a cosine. Set on the tuning half of precedent_quality.py."""
 _HEAD_START_IN_WORDS, _HEAD_START_IN_MEANING = 0.3, 0.15
 """What a decision in the ledger gains. Documents often hold ten times as many, which would crowd it out."""
-_MENTION = re.compile(r"[\w@.-]++(?:/[\w@.-]++)*+")
-
-Basis = Literal["words", "meaning"]
 
 
 class Finder:
@@ -65,7 +59,8 @@ class Finder:
             )
             scores = {n: cosine + _WEIGHT_OF_WORDS * scores.get(n, 0) for n, cosine in cosines.items()}
             ranked = _best_first(scores, _HEAD_START_IN_MEANING)
-        return self._first((lead_for(db, n, "words" if n in by_words else "meaning") for n in ranked), shown)
+        leads = (lead_for(db, n, "words" if n in by_words else "meaning") for n in ranked)
+        return first_new(leads, shown, self.most)
 
     def of_words(self, db: sqlite3.Connection, text: str, scope: Scope, shown: list[Decision]) -> list[Lead]:
         """The nearest to a search, whose words may be only the starts of words."""
@@ -76,22 +71,9 @@ class Finder:
         in_words = ranking.by_words(db, counts, scope, ranking.CANDIDATES + self.most + len(shown))
         return self.near(db, text, in_words, scope, shown)
 
-    def mentioning(
-        self, db: sqlite3.Connection, path: str, scope: Scope, shown: list[Decision]
-    ) -> list[Lead]:
-        """Those whose text names a path, or the end of it. The fullest mention comes first."""
-        parts = path.split("/")
-        endings = ("/".join(parts[start:]) for start in range(len(parts)))
-        # A bare word such as `src` or `cache` is in too many texts to stand for a file.
-        phrases = (phrase(" ".join(words(each))) for each in endings if self.most and re.search("[./]", each))
-        ranked = (ranking.matching(db, each, scope, ranking.CANDIDATES + self.most) for each in phrases)
-        numbers = (n for scores in ranked for n in sorted(scores, key=scores.__getitem__, reverse=True))
-        return self._first(
-            (lead_for(db, n, "words") for n in numbers if _names(_text_of(db, n), path)), shown
-        )
 
-    def _first(self, leads: Iterable[Lead], shown: list[Decision]) -> list[Lead]:
-        return list(islice(_without_repeats(leads, map(as_lead, shown)), self.most))
+def first_new(leads: Iterable[Lead], shown: list[Decision], most: int) -> list[Lead]:
+    return list(islice(_without_repeats(leads, map(as_lead, shown)), most))
 
 
 def _best_first(scores: dict[int, float], head_start: float) -> list[int]:
@@ -123,22 +105,3 @@ def _without_repeats(leads: Iterable[Lead], shown: Iterable[Lead]) -> Iterator[L
         if (texts := (lead.question.casefold(), lead.answer.casefold())) not in seen:
             seen.add(texts)
             yield lead
-
-
-def _text_of(db: sqlite3.Connection, n: int) -> str:
-    if n >= FIRST_NUMBER:
-        return " ".join(
-            db.execute("SELECT question, answer, reason FROM written WHERE n = ?", [n]).fetchone()
-        )
-    [decision] = cache.fetch(db, [n])
-    return " ".join(filter(None, (decision.question, decision.final_answer, decision.rationale)))
-
-
-def _names(text: str, path: str) -> bool:
-    """Whether the text names the path, its last parts, or something under it. `a/x.py` is not `b/x.py`."""
-    mentions = (
-        found.strip(".").lstrip("/")
-        for found in _MENTION.findall(text)
-        if re.search("[./]", found.strip("."))
-    )
-    return any(f"/{path}".endswith(f"/{each}") or each.startswith(f"{path}/") for each in mentions)

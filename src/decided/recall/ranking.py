@@ -1,7 +1,9 @@
 """Ranking the ledger's and the documents' decisions by the words that they share with a question."""
 
+import json
 import re
 import sqlite3
+from collections.abc import Iterable
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -12,6 +14,8 @@ from decided.recall.words import phrase, words
 
 _MOST_TERMS, _MOST_RANKED = 40, 20_000
 CANDIDATES = 40
+LISTED = "(SELECT value FROM json_each(?))"
+"""For `IN`, with a JSON array as its value."""
 _SCORE = "-bm25(stems, 3, 1, 1)"
 
 
@@ -82,3 +86,24 @@ def matching(db: sqlite3.Connection, expression: str, scope: Scope, most: int) -
             [expression, *values, min(most, 2**31)],
         ).fetchall()
     return scores
+
+
+def within(db: sqlite3.Connection, numbers: Iterable[int], scope: Scope) -> list[int]:
+    """Those of these rows that may be offered."""
+    listed = json.dumps(list(numbers))
+    return [
+        n
+        for table, condition, values in scope.parts()
+        for (n,) in db.execute(
+            f"SELECT n FROM {table} WHERE n IN {LISTED} AND {condition}", [listed, *values]
+        )
+    ]
+
+
+def scores_of(db: sqlite3.Connection, numbers: list[int], terms: list[str]) -> dict[int, float]:
+    """The BM25 score of each of these rows that holds any of the terms."""
+    if not terms:
+        return {}
+    # The plus keeps SQLite from running the search anew for each row.
+    query = f"SELECT rowid, {_SCORE} FROM stems(?) WHERE +rowid IN {LISTED}"
+    return dict(db.execute(query, [" OR ".join(terms), json.dumps(numbers)]).fetchall())

@@ -1,6 +1,9 @@
 """`search` and `why`."""
 
 import sqlite3
+from collections.abc import Iterable
+from os import PathLike
+from pathlib import Path
 from typing import Unpack
 
 from decided.core import inputs, limits
@@ -9,7 +12,6 @@ from decided.core.errors import invalid
 from decided.core.limits import DEFAULT_LEADS
 from decided.ledger.project import Project
 from decided.recall import cache
-from decided.recall.by_path import concerning
 from decided.recall.filters import FilterArguments, Filters, takes_filters, where
 from decided.recall.leads import Finder
 from decided.recall.ranking import Scope
@@ -76,25 +78,29 @@ def scope_of(
 
 def why(
     root: StrPath | None,
-    path: StrPath,
+    path: StrPath | Iterable[StrPath],
     mission: str | None = None,
     *,
     limit: int | None = DEFAULT_LIMIT,
     leads: int = DEFAULT_LEADS,
     notify: Notify | None = None,
 ) -> Matches:
-    """The current decisions whose files are this path, lie under it or cover it. The closest come first."""
+    """The current decisions whose files are these paths, lie under them or cover them, the closest first."""
+    from decided.recall.paths.why import Why
+
     project, most = Project(root), inputs.limit(limit)
-    wanted, within = root_relative(project.root, path), mission_path(project, mission)
-    finder = Finder(project, leads, notify, by_meaning=False)
+    wanted, within = relative_paths(project.root, path), mission_path(project, mission)
+    search = Why(project, leads, notify)
+    return cache.query(
+        project, lambda db: search.about(db, wanted, within, most), notify, prepare=search.prepare
+    )
 
-    def ask(db: sqlite3.Connection) -> Matches:
-        numbers = concerning(db, [wanted], within)
-        found = cache.fetch(db, numbers[:most])
-        mentioning = finder.mentioning(db, wanted, Scope.of_mission(within), found)
-        return Matches(len(found), len(numbers), found, leads=mentioning)
 
-    return cache.query(project, ask, notify, prepare=finder.prepare)
+def relative_paths(root: Path, given: StrPath | Iterable[StrPath]) -> list[str]:
+    listed = [given] if isinstance(given, str | PathLike) else inputs.items("path", given)
+    if not listed:
+        raise invalid("path", "Name at least one file or folder.")
+    return [root_relative(root, each) for each in listed]
 
 
 def every_word(field: str, text: str) -> str:

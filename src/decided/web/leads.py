@@ -14,8 +14,10 @@ from decided.ledger.project import Project
 from decided.recall import precedent as precedents
 from decided.recall import timeline
 from decided.recall.leads import Finder
+from decided.recall.paths.why import Why
 from decided.recall.ranking import Scope
 from decided.recall.search import scope_of
+from decided.recall.watched import Watched
 from decided.web.parameters import DecisionPageQuery, PrecedentQuery
 from decided.web.replies import Listed, ListedLead, Precedents
 from decided.web.workspace import Workspace, mission_path_in, no_such_mission
@@ -57,20 +59,26 @@ def beside(
         return []
     shown: list[Decision] = [*listed]
 
-    def ask(name: str, finder: Finder, project: Project, db: sqlite3.Connection) -> list[ListedLead]:
+    def of_words(name: str, finder: Finder, project: Project, db: sqlite3.Connection) -> list[ListedLead]:
         mission = mission_path_in(project, wanted.mission)
         if wanted.mission and not mission:
             return []
-        if wanted.q:
-            scope = scope_of(db, wanted.selection(project.root).filters, mission, has_more_matches=has_more)
-            return _in_project(name, finder.of_words(db, wanted.q, scope, shown))
-        return _in_project(
-            name, finder.mentioning(db, wanted.path_in(project.root), Scope.of_mission(mission), shown)
-        )
+        scope = scope_of(db, wanted.selection(project.root).filters, mission, has_more_matches=has_more)
+        return _in_project(name, finder.of_words(db, wanted.q or "", scope, shown))
 
-    results = workspace.of_each(
-        wanted.project, lambda each: each.watched.query_with_leads(wanted.leads, partial(ask, each.name))
-    )
+    def of_file(name: str, search: Why, project: Project, db: sqlite3.Connection) -> list[ListedLead]:
+        mission = mission_path_in(project, wanted.mission)
+        if wanted.mission and not mission:
+            return []
+        return _in_project(name, search.about(db, [wanted.path_in(project.root)], mission, 0).leads)
+
+    def of_project(name: str, watched: Watched) -> list[ListedLead]:
+        if wanted.q:
+            return watched.query_with_leads(wanted.leads, partial(of_words, name))
+        search = Why(Project(watched.root), wanted.leads, None)
+        return watched.query(partial(of_file, name, search), search.prepare)
+
+    results = workspace.of_each(wanted.project, lambda each: of_project(each.name, each.watched))
     return _in_turns(results)[: wanted.leads]
 
 

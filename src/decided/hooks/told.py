@@ -1,0 +1,50 @@
+"""Remembering what an agent has been told, so that it is told once in each context."""
+
+import os
+import shutil
+import time
+from contextlib import suppress
+from hashlib import sha256
+from pathlib import Path
+
+from decided.harnesses.hook_events import Event
+from decided.system.user_folders import cache_folder
+
+_KEPT_SECONDS = 30 * 24 * 3600
+
+
+def was_told(event: Event, subject: str) -> bool:
+    return _mark(event, subject).exists()
+
+
+def claim(event: Event, subject: str) -> bool:
+    """Record that the agent is being told. False if it has been, even just now by a parallel hook."""
+    with suppress(OSError):
+        _session_folder(event).mkdir(parents=True, exist_ok=True)
+        try:
+            _mark(event, subject).touch(exist_ok=False)
+        except FileExistsError:
+            return False
+    return True
+
+
+def forget(event: Event) -> None:
+    """Forget what a session was told, since compaction drops it. Also remove the records of old sessions."""
+    own = _session_folder(event)
+    with suppress(OSError):
+        for folder in own.parent.iterdir():
+            if folder == own or time.time() - os.path.getmtime(folder) > _KEPT_SECONDS:
+                shutil.rmtree(folder, ignore_errors=True)
+
+
+def _session_folder(event: Event) -> Path:
+    return cache_folder() / "told" / _digest(event.session_id)
+
+
+def _mark(event: Event, subject: str) -> Path:
+    """A sub-agent has a context of its own."""
+    return _session_folder(event) / _digest(event.agent_id, subject)
+
+
+def _digest(*parts: str | None) -> str:
+    return sha256(ascii(parts).encode()).hexdigest()[:24]

@@ -1,0 +1,126 @@
+"""Keeping in the cache what git's history says of files: when each came, and for which decision or mission.
+
+A commit is read once. When HEAD moves, only the set of those that lead to it changes.
+"""
+
+import re
+import sqlite3
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+from unicodedata import normalize
+
+from decided.core.caller import Notify
+from decided.ledger import stamps
+from decided.ledger.project import Project
+from decided.recall import cache, indexing
+from decided.recall.commits import ids_in_trailers
+from decided.system import git, git_log
+from decided.system.sqlite import transaction
+
+STAGED = "staged"
+"""Stands in for the id of the commit that the staged changes will become."""
+_MOST_COMMITS = 20_000
+_MOST_FILES_FOR_A_MISSION, _MOST_MISSIONS = 300, 2
+"""A larger commit is a sweep or a merge of the trunk, and says nothing of who built a file."""
+_MOST_FILES_WITH_A_DECISION, _MOST_DECISIONS = 10, 5
+_PAGE = re.compile(r"/decisions/DM-([\w-]+)\.md\Z")
+
+
+def refresh(db: sqlite3.Connection, project: Project, notify: Notify, *, in_a_hurry: bool) -> None:
+    """Without git or its history there is less to go on, and that is no error."""
+    root = project.root
+    stamp = stamps.of_files([""], git_log.state_files(root), settled_only=True)
+    seen_stamp, seen_head = db.execute("SELECT stamp, head FROM history").fetchone() or (None, None)
+    if stamp is not None and stamp == seen_stamp:
+        return
+    with suppress(git.GitError):
+        head = git.run(root, "rev-parse", "HEAD", "--is-shallow-repository")
+        is_whole = head == seen_head and head.endswith("false\n")
+        is_whole = is_whole or _catch_up(db, project, notify, in_a_hurry=in_a_hurry)
+        staged = git.renamed(root, "--cached")
+        with transaction(db):
+            _put_staged(db, staged)
+            if is_whole:
+                db.execute("REPLACE INTO history (rowid, stamp, head) VALUES (1, ?, ?)", [stamp, head])
+
+
+def renames_in(db: sqlite3.Connection, root: Path, commit: str) -> dict[str, str]:
+    """The former name of each file that a commit renamed. Git must compare contents, so it is asked late."""
+    rows = db.execute("SELECT new, old FROM renames WHERE commit_id = ?", [commit]).fetchall()
+    if not rows:
+        with suppress(git.GitError):
+            found = git.renamed(root, f"{commit}^", commit)
+            # The empty pair marks the commit as asked about.
+            rows = [("", ""), *((_spelled(new), _spelled(old)) for new, old in found.items())]
+            cache.remember(db, "renames", [(commit, *row) for row in rows])
+    return {new: old for new, old in rows if new}
+
+
+def _catch_up(db: sqlite3.Connection, project: Project, notify: Notify, *, in_a_hurry: bool) -> bool:
+    wanted = git_log.latest(project.root, _MOST_COMMITS)
+    known = dict(db.execute("SELECT id, leads_to_head FROM commits WHERE id != ?", [STAGED]).fetchall())
+    leading = set(wanted)
+    with transaction(db):
+        flipped = [(not led, commit) for commit, led in known.items() if led != (commit in leading)]
+        db.executemany("UPDATE commits SET leads_to_head = ? WHERE id = ?", flipped)
+    missing = [commit for commit in wanted if commit not in known]
+    reader = _Reader(db, project)
+    return cache.in_batches(db, missing, reader.add, notify, "commits", size=500, in_a_hurry=in_a_hurry)
+
+
+def _put_staged(db: sqlite3.Connection, renamed: dict[str, str]) -> None:
+    """The staged renames count as the latest commit, which has the number 0."""
+    db.execute("DELETE FROM added WHERE c = 0")
+    db.execute("DELETE FROM renames WHERE commit_id = ?", [STAGED])
+    db.execute("REPLACE INTO commits VALUES (0, ?, 1e18, 0, 1, 0, 1)", [STAGED])
+    for new, old in renamed.items():
+        db.execute("REPLACE INTO added VALUES (?, 0, ?)", [_spelled(new), _spelled(new).rpartition("/")[2]])
+        db.execute("REPLACE INTO renames VALUES (?, ?, ?)", [STAGED, _spelled(new), _spelled(old)])
+
+
+def _spelled(path: str) -> str:
+    return normalize("NFC", path.encode(errors="replace").decode())
+
+
+class _Reader:
+    def __init__(self, db: sqlite3.Connection, project: Project) -> None:
+        self._db, self._root = db, project.root
+        self._parents = tuple(f"{folder}/" for folder in project.settings.mission_folders)
+        self._missions = {path for (path,) in db.execute("SELECT path FROM missions")}
+        # A plain word such as `checkout` is in too many messages to stand for its mission.
+        self._by_name = {name: path for path in self._missions if "-" in (name := path.rpartition("/")[2])}
+
+    def add(self, ids: Sequence[str]) -> None:
+        rows: indexing.Rows = defaultdict(list)
+        for commit in git_log.read(self._root, ids):
+            own = {_spelled(p): how for p, how in commit.changes.items() if not p.startswith(self._parents)}
+            facts = commit.id, commit.at, len(own), "D" in own.values(), commit.is_merge
+            # Another call may have added it since we looked.
+            added = self._db.execute("INSERT OR IGNORE INTO commits VALUES (NULL, ?, ?, ?, ?, ?, 1)", facts)
+            if added.rowcount and own:
+                c = added.lastrowid
+                rows["added"] += [(p, c, p.rpartition("/")[2]) for p, how in own.items() if how == "A"]
+                if links := set(self._links(commit, len(own))):
+                    rows["links"] += [(c, *link) for link in links]
+                    rows["changed"] += [(path, c) for path in own]
+        indexing.insert(self._db, rows)
+
+    def _links(self, commit: git_log.Commit, size: int) -> Iterator[tuple[str, str]]:
+        """Each basis on which the commit ties its files to a decision's id, or to a mission's path."""
+        yield from (("trailer", each) for each in ids_in_trailers(commit.message))
+        in_missions = [path for path in commit.changes if path.startswith(self._parents)]
+        pages = [page[1] for p in in_missions if commit.changes[p] == "A" and (page := _PAGE.search(p))]
+        if size <= _MOST_FILES_WITH_A_DECISION and len(pages) <= _MOST_DECISIONS:
+            yield from (("commit", each.upper()) for each in pages)
+        missions = {mission for path in in_missions if (mission := self._mission_of(path))}
+        named = re.findall(r"[\w-]++", commit.message.partition("\n")[0])
+        missions.update(self._by_name[word] for word in named if word in self._by_name)
+        if size <= _MOST_FILES_FOR_A_MISSION and len(missions) <= _MOST_MISSIONS:
+            yield from (("mission", each) for each in missions)
+
+    def _mission_of(self, path: str) -> str | None:
+        while path and path not in self._missions:
+            path = path.rpartition("/")[0]
+        return path or None

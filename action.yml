@@ -1,5 +1,5 @@
 name: decided verify
-description: Fail while the specs, the plans and the decision ledger disagree, and annotate each finding.
+description: Summarise what a change decides, and fail while the specs, the code and the ledger disagree.
 branding:
   icon: check-circle
   color: green
@@ -16,13 +16,19 @@ inputs:
   allow-empty:
     description: Pass when the repository has no mission at all.
     default: "false"
+  comment:
+    description: Also keep the summary in one comment on the pull request. Needs pull-requests write.
+    default: "false"
+  token:
+    description: The token to comment with.
+    default: ${{ github.token }}
 runs:
   using: composite
   steps:
     - id: python
-      uses: actions/setup-python@v5
+      uses: actions/setup-python@v7
       with:
-        python-version: "3.12"
+        python-version: "3.13"
         update-environment: false
     - name: Install decided
       shell: bash
@@ -32,6 +38,20 @@ runs:
         "$PYTHON" -I -m venv "$RUNNER_TEMP/decided"
         PATH="$RUNNER_TEMP/decided/bin:$RUNNER_TEMP/decided/Scripts:$PATH"
         python -I -m pip install --quiet "$GITHUB_ACTION_PATH"
+    - name: Summarise
+      shell: bash
+      env:
+        CHANGED: ${{ inputs.changed }}
+        COMMENT: ${{ inputs.comment }}
+        GITHUB_TOKEN: ${{ inputs.token }}
+      run: |
+        PATH="$RUNNER_TEMP/decided/bin:$RUNNER_TEMP/decided/Scripts:$PATH"
+        arguments=(--format markdown)
+        if [ "$COMMENT" = true ]; then arguments+=(--comment); fi
+        base=${CHANGED:-${GITHUB_BASE_REF:+origin/$GITHUB_BASE_REF}}
+        if [ -n "$base" ]; then arguments+=(-- "$base"); fi
+        decided diff "${arguments[@]}" >> "$GITHUB_STEP_SUMMARY" ||
+          echo "::warning::There is no summary of the decisions. It needs a checkout with fetch-depth 0."
     - name: Verify
       shell: bash
       env:

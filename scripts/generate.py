@@ -28,6 +28,7 @@ REPLIES = {
     "reply-list": decided.DecisionList,
     "reply-show": decided.ShownDecision,
     "reply-verify": decided.Report,
+    "reply-diff": decided.Diff,
     "reply-repair": decided.RepairReply,
     "reply-init": decided.InitReply,
     "reply-charter-interview": decided.CharterReply,

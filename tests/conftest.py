@@ -21,7 +21,9 @@ def _isolated(tmp_path, monkeypatch):
     """No test sees this machine's home, git settings or the repository around it."""
     for name in list(os.environ):
         if (
-            name.startswith(("DECIDED_", "SPECIFY_", "GIT_", "XDG_", "CLAUDE_", "CODEX_", "GH_", "GITHUB_"))
+            name.startswith(
+                ("DECIDED_", "SPECIFY_", "GIT_", "XDG_", "CLAUDE_", "CODEX_", "GH_", "GITHUB_", "CI_")
+            )
             or name == "NO_COLOR"
         ):
             monkeypatch.delenv(name)

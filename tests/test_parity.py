@@ -21,6 +21,7 @@ VERBS = {
     "reopen": decided.reopen_decision,
     "withdraw": decided.withdraw_decisions,
     "verify": decided.verify,
+    "diff": decided.diff_decisions,
     "repair": decided.repair,
     "list": decided.list_decisions,
     "show": decided.show_decision,
@@ -53,7 +54,7 @@ OTHER_SPELLINGS = {
 ONLY_IN_PYTHON = {"root", "notify"}
 # Python has `with_precedents`, and no output or exit code to choose.
 ONLY_IN_MCP = {"precedents"}
-ONLY_IN_CLI = {"root", "as_json", "format_", "exit_code", "fail_on_stale", *ONLY_IN_MCP}
+ONLY_IN_CLI = {"root", "as_json", "format_", "exit_code", "fail_on_stale", "comment", *ONLY_IN_MCP}
 ONLY_IN_HTTP = {"project", "cursor", "order", "q", "waiting", "overdue"}
 
 

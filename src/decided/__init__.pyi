@@ -40,6 +40,12 @@ from .core.model import Flow as Flow
 from .core.model import Origin as Origin
 from .core.model import Status as Status
 from .core.version import __version__ as __version__
+from .diff.hosts import diff_as_markdown as diff_as_markdown
+from .diff.replies import Diff as Diff
+from .diff.replies import OldAndNew as OldAndNew
+from .diff.replies import Touched as Touched
+from .diff.replies import TouchedLead as TouchedLead
+from .diff.run import diff_decisions as diff_decisions
 from .documents.written import ImportProblem as ImportProblem
 from .exchange.exporting import export as export
 from .exchange.importing import import_decisions as import_decisions
@@ -107,6 +113,7 @@ from .recall.replies import MissionSummary as MissionSummary
 from .recall.replies import Review as Review
 from .recall.replies import ShownDecision as ShownDecision
 from .recall.replies import Spread as Spread
+from .recall.replies import Stale as Stale
 from .recall.replies import Stats as Stats
 from .recall.replies import Topic as Topic
 from .recall.review import review as review

@@ -110,7 +110,7 @@ def test_text_put_above_the_block_of_a_file_that_we_made_keeps_its_line_end(repo
 
 def test_an_older_releases_files_are_upgraded_even_after_git_changed_their_line_ends(repo, monkeypatch):
     with monkeypatch.context() as older:
-        older.setattr("decided.install.templates._read", lambda name: "Older text\n")
+        older.setattr("decided.install.templates.text", lambda name: "Older text\n")
         repo.ok("init", "--agent", "claude")
     for path in (repo.root / SKILL, repo.root / "CLAUDE.md"):
         path.write_bytes(path.read_bytes().replace(b"\n", b"\r\n"))

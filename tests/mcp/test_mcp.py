@@ -46,6 +46,7 @@ def test_the_sdks_client_takes_a_question_through_every_tool(repo):
                 "NEEDS CLARIFICATION" in (await call("defer", decision_id=first, rationale="Later"))["marker"]
             )
             assert (await call("verify"))["status"] == "drift"
+            assert (await call("diff"))["findings"][0]["kind"] == "DEFERRED_WITHOUT_MARKER"
             await call("resolve", decision_id=first, final_answer="Oracle")
             assert (await call("open", **asked))["details"]["final_answer"] == "Oracle"
             second = (await call("supersede", decision_id=first, final_answer="SQLite", rationale="Small"))[

@@ -1,4 +1,4 @@
-"""GitHub's list of pull requests on loopback, as its documentation describes it."""
+"""GitHub's pull requests and their comments on loopback, as its documentation describes them."""
 
 import json
 import threading
@@ -16,6 +16,7 @@ class GitHub(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.pulls, self.requests, self.updates = {}, [], 0
         self.remaining, self.reset, self.refusal = 5000, 0, None
+        self.comments, self.writes, self.may_write = [], [], True
 
     def pull(self, number, title, state="open", head=None, base="main", **more):
         self.updates += 1
@@ -46,6 +47,10 @@ class _Handler(BaseHTTPRequestHandler):
             return self._send(*server.refusal)
         if path == "/repos/acme/old-name/pulls":
             return self._send(301, {}, {"Location": f"{server.url}/repositories/1/pulls?{query}"})
+        if path == "/repos/acme/shop/issues/7/comments":
+            asked = dict(parse_qsl(query))
+            size, number = min(int(asked.get("per_page", 30)), 100), int(asked.get("page", 1))
+            return self._send(200, server.comments[size * (number - 1) : size * number])
         if path not in ("/repos/acme/shop/pulls", "/repositories/1/pulls"):
             return self._send(404, {"message": "Not Found"})
         if not server.remaining:
@@ -66,6 +71,24 @@ class _Handler(BaseHTTPRequestHandler):
             link = f"{server.url}/repositories/1/pulls?{urlencode(asked | {'page': number + 1})}"
             headers["Link"] = f'<{link}0>; rel="last", <{link}>; rel="next"'
         return self._send(200, page, headers)
+
+    def do_POST(self):
+        server, body = self.server, json.loads(self.rfile.read(int(self.headers["Content-Length"])))["body"]
+        if self.headers["Authorization"] != f"Bearer {TOKEN}" or not server.may_write:
+            return self._send(403, {"message": "Resource not accessible by integration"})
+        if len(body) > 65_536:
+            return self._send(422, {"message": "Validation Failed"})
+        server.writes.append(self.command)
+        if (self.command, self.path) == ("POST", "/repos/acme/shop/issues/7/comments"):
+            author = {"login": "github-actions[bot]", "type": "Bot"}
+            server.comments.append({"id": len(server.comments), "body": body, "user": author})
+            return self._send(201, server.comments[-1])
+        comment = server.comments[int(self.path.removeprefix("/repos/acme/shop/issues/comments/"))]
+        comment["body"] = body
+        return self._send(200, comment)
+
+    def do_PATCH(self):
+        self.do_POST()
 
     def _send(self, status, body, headers=None):
         self.send_response(status)

@@ -122,7 +122,7 @@ class Repo:
         result = self.run(*args, "--json", **options)
         assert result.exit_code == exit_code, result.stdout + result.stderr
         reply = one_json_line(result.stdout)
-        warnings = reply.get("warnings", ()) if args[0] != "verify" else ()
+        warnings = reply.get("warnings", ()) if args[0] not in ("verify", "diff") else ()
         assert result.stderr == "".join(f"warning: {each}\n" for each in warnings)
         name = (
             f"reply-{args[0]}-{args[1]}"

@@ -21,6 +21,9 @@ def init(
     semantic: Annotated[
         bool, flag("--semantic", "Also download a model that finds leads by meaning.")
     ] = False,
+    ci: Annotated[
+        str | None, text_option("--ci", "Also write the CI job for github or gitlab.", "HOST")
+    ] = None,
     uninstall: Annotated[bool, flag("--uninstall", "Remove what init added. The ledger stays.")] = False,
     dry_run: shared.DryRun = False,
     root: shared.Root = None,
@@ -39,6 +42,7 @@ def init(
         agent=agent,
         capture=capture,
         semantic=semantic,
+        ci=ci,
         uninstall=uninstall,
         dry_run=dry_run,
         notify=note,

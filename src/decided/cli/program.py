@@ -16,6 +16,7 @@ _LEDGER_VERBS = (
     Verb("defer", "Ask", "ask:defer"),
     Verb("cancel", "Ask", "ask:cancel"),
     Verb("verify", "Gate", "gate:verify"),
+    Verb("diff", "Gate", "diff:diff"),
     Verb("repair", "Gate", "repair:repair"),
     Verb("record", "Declare", "declare:record"),
     Verb("supersede", "Declare", "ending:supersede"),

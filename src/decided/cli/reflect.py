@@ -22,7 +22,7 @@ def review(
     root: shared.Root = None,
     as_json: shared.Json = False,
 ) -> None:
-    """Draft a rule for each topic that was reversed twice or more.
+    """Draft a rule for each topic that was reversed twice or more, and list what has gone stale.
 
     \b
     decided review --apply
@@ -63,6 +63,15 @@ def check_commit(
 
 
 def _reviewed(done: Review) -> str:
+    stale = (
+        f"{each.decision.decision_id}: {one_line(each.decision.title, 80)}\n"
+        f"    {each.detail}\n    fix: {each.fix}"
+        for each in done.stale
+    )
+    return "\n".join([_drafted(done), "", "Stale:" if done.stale else "Nothing has gone stale.", *stale])
+
+
+def _drafted(done: Review) -> str:
     if not done.drafts:
         return "No topic has been reversed twice."
     waiting = sum(not draft.in_file for draft in done.drafts)

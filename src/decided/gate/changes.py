@@ -1,7 +1,7 @@
 """Which missions `verify --changed` must check."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -14,12 +14,25 @@ from decided.system import files, git
 
 
 class Changes:
-    """The paths that differ from a base commit, whether or not the change is committed."""
+    """The paths that differ from a base commit in the work tree, committed or not.
 
-    def __init__(self, root: Path, base: str, differing: list[str], untracked: Sequence[str] = ()) -> None:
-        self.base, self.differing, self.untracked = base, differing, untracked
-        paths = [*differing, *untracked]
-        self._root = root
+    With `head`, those that differ in that commit, whose files have been copied to the folder `copy`.
+    """
+
+    def __init__(
+        self,
+        repository: Path,
+        base: str,
+        head: str | None = None,
+        copy: Path | None = None,
+        *,
+        tracked_only: bool = False,
+    ) -> None:
+        self.repository, self.base, self.compared = repository, base, [base, head] if head else [base]
+        self.differing = git.differing(repository, *self.compared)
+        self.untracked = [] if head or tracked_only else git.untracked(repository)
+        paths = [*self.differing, *self.untracked]
+        self._root = copy or repository
         self._paths = set(paths)
         self._folders = {path[:end] for path in paths for end, sign in enumerate(path) if sign == "/"}
 
@@ -46,15 +59,14 @@ def since(project: Project, ref: str) -> Changes | None:
         git.run(root, "rev-parse", "--git-dir")
         if base_ref is None or _is_first_commit(root, base_ref):
             return None
-        base = git.merge_base(root, base_ref, "HEAD")
-        differing, untracked = git.differing(root, base), git.untracked(root)
+        return Changes(root, git.merge_base(root, base_ref, "HEAD"))
     except git.GitError as error:
-        raise invalid(
-            "changed",
-            f"Cannot find the merge base with '{ref}': {error}. "
-            "Check the name; in CI, fetch the whole history.",
-        ) from None
-    return Changes(root, base, differing, untracked)
+        raise no_merge_base("changed", ref, error) from None
+
+
+def no_merge_base(field: str, ref: str, error: git.GitError) -> DecisionError:
+    way_out = "Check the name; in CI, fetch the whole history."
+    return invalid(field, f"Cannot find the merge base with '{ref}': {error}. {way_out}")
 
 
 def widen_the_gate(project: Project, changes: Changes) -> bool:
@@ -62,7 +74,10 @@ def widen_the_gate(project: Project, changes: Changes) -> bool:
     if not changes.touch(project.root / SETTINGS_FILE):
         return False
     try:
-        then, now = parse_settings(git.stored(project.root, changes.base, SETTINGS_FILE)), project.settings
+        then, now = (
+            parse_settings(git.stored(changes.repository, changes.base, SETTINGS_FILE)),
+            project.settings,
+        )
     except DecisionError:
         return True
     return not (
@@ -75,7 +90,7 @@ def refuse_other_pushed_commit(project: Project) -> None:
     pushed = os.environ.get("PRE_COMMIT_TO_REF") or os.environ.get("PRE_COMMIT_LOCAL_BRANCH")
     if not pushed or (commit := git.commit_id(project.root, pushed)) is None:
         return
-    changes = Changes(project.root, commit, git.differing(project.root, commit))
+    changes = Changes(project.root, commit, tracked_only=True)
     if any(map(changes.touch, project.parents)):
         raise invalid(
             "changed",

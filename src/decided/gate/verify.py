@@ -53,7 +53,19 @@ def verify(
         raise _no_missions(project)
     spelling.check(project)
     changes.refuse_other_pushed_commit(project)
-    check = _Check(project, None if changed is None else changes.since(project, changed), strict=strict)
+    since = None if changed is None else changes.since(project, changed)
+    return report_on(project, missions, unread, since, strict=strict)
+
+
+def report_on(
+    project: Project,
+    missions: list[Mission],
+    unread: dict[Path, DecisionError],
+    changed: Changes | None,
+    *,
+    strict: bool,
+) -> Report:
+    check = _Check(project, changed, strict=strict)
     by_severity: dict[Severity, list[Finding]] = {severity: [] for severity in Severity}
     for finding in check.of_all(missions, unread):
         by_severity[_severity(project.settings, finding.kind, strict=strict)].append(finding)

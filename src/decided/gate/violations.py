@@ -46,11 +46,11 @@ class ViolationCheck:
         self.unreadable += [(holder, error) for error in search.unread]
 
     def _added(self, search: Prohibitions, changed: Changes) -> Iterator[Violation]:
-        root = self._project.root
-        former = git.renamed(root, changed.base)
+        root, compared = changed.repository, changed.compared
+        former = git.renamed(root, *compared)
         for path, found in groupby(search.in_files(changed.differing, former), key=lambda each: each.path):
             added = {
-                n for span in git.added_lines(root, changed.base, path, former.get(path, path)) for n in span
+                n for span in git.added_lines(root, compared, path, former.get(path, path)) for n in span
             }
             yield from (each for each in found if each.line in added)
         yield from search.in_files(changed.untracked)

@@ -7,7 +7,7 @@ from decided.core import inputs
 from decided.core.caller import Notify
 from decided.harnesses import registry
 from decided.harnesses.harness import Harness
-from decided.install import merge_setup, semantic_setup, settings_setup, skills, wiring
+from decided.install import ci_setup, merge_setup, semantic_setup, settings_setup, skills, wiring
 from decided.install.plan import Plan
 from decided.install.replies import InitReply
 from decided.ledger.project import Project
@@ -21,6 +21,7 @@ def init(
     agent: str | Iterable[str] | None = None,
     capture: bool = False,
     semantic: bool = False,
+    ci: str | None = None,
     uninstall: bool = False,
     dry_run: bool = False,
     notify: Notify | None = None,
@@ -35,11 +36,14 @@ def init(
         agent: The coding agents to set up, by name, or `all`. None upgrades those already set up.
         capture: Also register the project, and add the hooks that capture its conversations.
         semantic: Also download the model that finds leads by meaning. This needs the extra `semantic`.
-        uninstall: Remove the files of those agents, or of all. The set-up for merging goes with the last.
+        ci: Also write the job that checks each change: `github` or `gitlab`.
+        uninstall: Remove the files of those agents, or of all. The set-up for merging and CI goes with the
+            last.
         dry_run: Check everything and write nothing.
         notify: Called with each message for the user, such as progress or a warning.
     """
     named = _agents(agent)
+    host = ci and inputs.one_of("ci", ci.strip().lower(), ci_setup.FILES)
     project = Project(root)
     plan = Plan(project.root)
     downloads = Plan(project.root)  # These can take minutes, and need no lock.
@@ -57,9 +61,12 @@ def init(
             if not staying:
                 merge_setup.uninstall(plan)
                 settings_setup.uninstall(plan)
+                ci_setup.uninstall(plan)
         else:
             merge_setup.install(plan, project.settings)
             settings_setup.install(plan)
+            if host:
+                ci_setup.install(plan, host)
             for each in named or present or (registry.HARNESSES if capture else ()):
                 skills.install(plan, each)
                 wiring.install(plan, each, capture=capture)

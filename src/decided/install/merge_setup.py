@@ -16,6 +16,8 @@ from decided.system import git
 
 _ATTRIBUTES, _CONFIG = ".gitattributes", ".git/config"
 _OURS = (f"{DECISIONS}/{INDEX}", f"{DECISIONS}/DM-*.md", f"{DECISIONS}/DM-*.json")
+_GENERATED = (f"{DECISIONS}/{INDEX}", f"{DECISIONS}/DM-*.json", LOG)
+"""A host folds these away, so that a reviewer sees the pages."""
 _SHARED = (LOG, META)
 """Spec Kitty writes these too, and may have drivers of its own for them."""
 
@@ -27,6 +29,8 @@ def install(plan: Plan, settings: Settings) -> None:
     except git.GitError as error:
         plan.leave(_ATTRIBUTES, f"no merge driver was set up ({error}); run this again in a git repository")
         return
+    for folder in settings.mission_folders:
+        lines += "".join(f"{_quoted(f'{folder}/**/{name}')} linguist-generated=true\n" for name in _GENERATED)
     blocks.put(plan, _ATTRIBUTES, blocks.HASH, lines, "the ledger's merge rules, to be committed")
     if _configured(plan) != (command := _command()):
         plan.run(_CONFIG, lambda: _configure(plan, f"merge.{DRIVER}.driver", command), "set the merge driver")

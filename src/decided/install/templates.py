@@ -1,4 +1,4 @@
-"""The texts that tell a coding agent how to use the ledger."""
+"""The texts that `init` writes: what tells a coding agent how to use the ledger, and the CI jobs."""
 
 from importlib.resources import files
 
@@ -8,20 +8,20 @@ from decided.core.model import Flow
 def skills() -> dict[str, str]:
     """Each skill's `SKILL.md`, by the skill's name. The two interviews share their middle and their end."""
     interviews = {f"decided-{flow}": _skill(flow) for flow in (Flow.SPECIFY, Flow.PLAN)}
-    return interviews | {"decisions": _read("decisions")}
+    return interviews | {"decisions": text("decisions.md")}
 
 
 def instructions() -> str:
     """When to record a decision, for `AGENTS.md` or `CLAUDE.md`."""
-    return _read("instructions")
+    return text("instructions.md")
 
 
 def _skill(flow: Flow) -> str:
-    text = _read(flow)
+    skill = text(f"{flow}.md")
     for part in ("interview", "finish"):
-        text = text.replace(f"{{{{{part}}}}}\n", _read(part))
-    return text.replace("{{flow}}", flow)
+        skill = skill.replace(f"{{{{{part}}}}}\n", text(f"{part}.md"))
+    return skill.replace("{{flow}}", flow)
 
 
-def _read(name: str) -> str:
-    return files("decided.install").joinpath("texts", f"{name}.md").read_text(encoding="utf-8")
+def text(name: str) -> str:
+    return files("decided.install").joinpath("texts", name).read_text(encoding="utf-8")

@@ -137,6 +137,12 @@ class VerifyArguments(_InMission, kw_only=True):
     ) = None
 
 
+class DiffArguments(Struct, kw_only=True, forbid_unknown_fields=True):
+    refs: Annotated[str, Meta(description="BASE or BASE..HEAD. By default, the default branch.")] | None = (
+        None
+    )
+
+
 class RepairArguments(_InMission, kw_only=True):
     pack: Annotated[bool, Meta(description="Also move loose decisions into the index and the log.")] = False
     dry_run: bool = False

@@ -8,6 +8,8 @@ from msgspec import Struct
 
 from decided.capture.journal import journal
 from decided.capture.replies import Journal
+from decided.diff.replies import Diff
+from decided.diff.run import diff_decisions
 from decided.features.queries import list_features, show_feature, why
 from decided.features.replies import FeatureList, Reasons, ShownFeature
 from decided.gate.ending import reopen_decision, supersede_decision, withdraw_decisions
@@ -114,6 +116,13 @@ TOOLS = {
         Report,
         "reads",
         "Check that the specs, the plans and the ledger agree.",
+    ),
+    "diff": Tool(
+        diff_decisions,
+        arguments.DiffArguments,
+        Diff,
+        "reads",
+        "What this branch decided, reversed and left waiting, and the decisions whose files it changes.",
     ),
     "repair": Tool(
         repair,

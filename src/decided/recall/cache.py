@@ -108,13 +108,15 @@ def query(
     left_out: Notify | None = None,
     prepare: Callable[[sqlite3.Connection], object] | None = None,
     in_a_hurry: bool = False,
+    keep: bool = True,
 ) -> _Result:
     """Run `ask` on an up-to-date cache.
 
     `notify` is told of progress, and of missions that cannot be read; `left_out`, if given, is told of those
     instead. With `only_latest`, only that many recently written missions are checked for changes, and the
     caller must check the rest. `prepare` may add to the cache before `ask` reads it. `in_a_hurry` leaves
-    unread whatever would take long to index, for a caller whose result is only a hint.
+    unread whatever would take long to index, for a caller whose result is only a hint. Without `keep` the
+    cache is in memory, for a project that is about to go.
     """
     say = notify or ignore
 
@@ -146,6 +148,8 @@ def query(
             db.commit()
             return result
 
+    if not keep:
+        return attempt(":memory:")
     name = sha256(os.fsencode(f"{_LAYOUT} {project.root}")).hexdigest()[:24]
     with suppress(OSError):
         cache_folder().mkdir(mode=0o700, parents=True, exist_ok=True)

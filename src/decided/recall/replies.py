@@ -86,6 +86,15 @@ class DraftRule(Topic, frozen=True):
     in_file: bool = False
 
 
+class Stale(Struct, frozen=True):
+    """A current decision that no longer fits the repository. `fix` is the command that mends it."""
+
+    kind: Literal["files_gone", "old_deferral", "unlinked_replacement"]
+    decision: Decision
+    detail: str
+    fix: str
+
+
 class Review(Struct, frozen=True):
     """The reply of `review`. `added` holds the topics that this call put into the file at `path`."""
 
@@ -93,6 +102,7 @@ class Review(Struct, frozen=True):
     drafts: list[DraftRule]
     added: list[str]
     path: str
+    stale: list[Stale] = field(default_factory=list)
 
 
 class Spread(Struct, frozen=True):

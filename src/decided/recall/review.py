@@ -16,13 +16,14 @@ from decided.recall import rules
 from decided.recall.indexing import is_reversal
 from decided.recall.queries import list_decisions
 from decided.recall.replies import DraftRule, Review, Spread, Stats, Topic
+from decided.recall.stale import stale_among
 from decided.system.root import StrPath
 
 _REVERSALS_FOR_A_RULE = 2
 
 
 def review(root: StrPath | None, mission: str | None = None, *, apply: bool = False) -> Review:
-    """Draft a rule for each topic whose answer was reversed twice or more.
+    """Draft a rule for each topic whose answer was reversed twice or more, and list what has gone stale.
 
     Args:
         root: The repository's root. None finds it as the command line does.
@@ -30,14 +31,16 @@ def review(root: StrPath | None, mission: str | None = None, *, apply: bool = Fa
         apply: Also add the drafts to the rules file.
     """
     project = Project(root)
-    topics = _topics(list_decisions(project.root, mission).decisions)
+    decisions = list_decisions(project.root, mission).decisions
+    topics = _topics(decisions)
     drafts = [
         _draft(topic, reversals) for topic, reversals in topics if len(reversals) >= _REVERSALS_FOR_A_RULE
     ]
     added = rules.add(project, drafts) if apply else []
     text = rules.read(project)
     drafts = [replace(draft, in_file=rules.mark(draft.topic) in text) for draft in drafts]
-    return Review(len(drafts), drafts, added, project.settings.rules_file)
+    stale = stale_among(project, decisions)
+    return Review(len(drafts), drafts, added, project.settings.rules_file, stale)
 
 
 def stats(root: StrPath | None, mission: str | None = None) -> Stats:

@@ -13,6 +13,8 @@ from typing import Any
 
 from decided.system import programs
 
+_TRUNKS = ("main", "master", "trunk", "develop")
+
 
 class GitError(Exception):
     """Git is missing, or refused."""
@@ -38,8 +40,21 @@ def commit_id(folder: Path, ref: str) -> str | None:
     return None
 
 
-def merge_base(folder: Path, one: str, other: str) -> str:
-    return run(folder, "merge-base", "--end-of-options", one, other).strip()
+def merge_base(folder: Path, one: str, *others: str) -> str:
+    """The latest commit that `one` shares with any of the others."""
+    return run(folder, "merge-base", "--end-of-options", one, *others).strip()
+
+
+def default_branch(folder: Path) -> list[str]:
+    """The default branch's copies, at origin and here. While it is checked out, origin's alone will do."""
+    targets = {name: target for name, _, target in branches(folder)}
+    declared = targets.get("refs/remotes/origin/HEAD", "").removeprefix("refs/remotes/origin/")
+    for name in (declared, *_TRUNKS):
+        if copies := [
+            each for each in (f"refs/remotes/origin/{name}", f"refs/heads/{name}") if each in targets
+        ]:
+            return copies[:1] if branch(folder) == name else copies
+    return []
 
 
 def merge_driver(folder: Path, path: str) -> str | None:
@@ -92,12 +107,18 @@ def renamed(folder: Path, *compared: str) -> dict[str, str]:
     return dict(zip(fields[2::3], fields[1::3], strict=True))
 
 
-def added_lines(folder: Path, base: str, *names: str) -> list[range]:
-    """The numbers of the lines that the work tree has added to one file, given its names then and now."""
+def last_deletion(folder: Path, path: str) -> str:
+    """The latest commit that took away a file at or under a path. Empty if there is none."""
+    wanted = ["-1", "--no-renames", "--diff-filter=D", "--format=%H", "--no-patch", "--no-show-signature"]
+    return run(folder, "--literal-pathspecs", "log", *wanted, "--", path).strip()
+
+
+def added_lines(folder: Path, compared: Sequence[str], *names: str) -> list[range]:
+    """The numbers of the lines that `git diff` shows as added to a file, given its names then and now."""
     plain = ["--no-ext-diff", "--no-textconv", "--no-color", "--text", "--ignore-cr-at-eol", "--find-renames"]
     hunks = ["--unified=0", "--inter-hunk-context=0"]
     patch = run(
-        folder, "--no-optional-locks", "--literal-pathspecs", "diff", *plain, *hunks, base, "--", *names
+        folder, "--no-optional-locks", "--literal-pathspecs", "diff", *plain, *hunks, *compared, "--", *names
     )
     spans = re.findall(r"(?m)^@@ -\S+ \+(\d+)(?:,(\d+))? @@", patch)
     return [range(int(start), int(start) + int(count or 1)) for start, count in spans]
@@ -124,9 +145,7 @@ def uncommitted(folder: Path, leaving_out: Collection[str]) -> list[str]:
 
 def changed_on_branch(folder: Path) -> list[str]:
     """The paths under `folder` that this branch's own latest commits changed, the latest first."""
-    trunks = [
-        f"{remote}{name}" for remote in ("origin/", "") for name in ("main", "master", "trunk", "develop")
-    ]
+    trunks = [f"{remote}{name}" for remote in ("origin/", "") for name in _TRUNKS]
     form = [
         "--name-only",
         "--no-renames",

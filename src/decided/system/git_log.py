@@ -22,9 +22,9 @@ class Commit(NamedTuple):
     changes: dict[str, str]
 
 
-def latest(folder: Path, most: int) -> list[str]:
-    """The ids of the commits that lead to HEAD, newest first."""
-    return git.run(folder, "rev-list", f"--max-count={most}", "HEAD", "--").split()
+def latest(folder: Path, tip: str, most: int) -> list[str]:
+    """The ids of the commits that lead to `tip`, newest first."""
+    return git.run(folder, "rev-list", f"--max-count={most}", tip, "--").split()
 
 
 def read(folder: Path, ids: Sequence[str]) -> Iterator[Commit]:

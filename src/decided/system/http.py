@@ -21,13 +21,17 @@ class Response(NamedTuple):
     body: bytes
 
 
-def request(url: str, headers: Mapping[str, str], seconds: float, data: bytes | None = None) -> Response:
+def request(
+    url: str, headers: Mapping[str, str], seconds: float, data: bytes | None = None, method: str | None = None
+) -> Response:
     """Send the request, and return the response whatever its status."""
     deadline, body = time.monotonic() + seconds, bytearray()
     try:
         local = urlsplit(url).hostname in ("localhost", "127.0.0.1", "::1")
         opener = urllib.request.build_opener(_NoRedirects, urllib.request.ProxyHandler({} if local else None))
-        with opener.open(urllib.request.Request(url, data, dict(headers)), timeout=seconds) as response:
+        with opener.open(
+            urllib.request.Request(url, data, dict(headers), method=method), timeout=seconds
+        ) as response:
             while chunk := response.read1(1 << 16):
                 body += chunk
                 if len(body) > limits.RESPONSE_BYTES or time.monotonic() > deadline:

@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 from unicodedata import normalize
 
 from decided.core.caller import Notify
@@ -28,18 +29,25 @@ _MOST_FILES_WITH_A_DECISION, _MOST_DECISIONS = 10, 5
 _PAGE = re.compile(r"/decisions/DM-([\w-]+)\.md\Z")
 
 
-def refresh(db: sqlite3.Connection, project: Project, notify: Notify, *, in_a_hurry: bool) -> None:
+class Tip(NamedTuple):
+    """The commit whose history counts, and the folder in which to ask git about it."""
+
+    repository: Path
+    commit: str = "HEAD"
+
+
+def refresh(db: sqlite3.Connection, project: Project, tip: Tip, notify: Notify, *, in_a_hurry: bool) -> None:
     """Without git or its history there is less to go on, and that is no error."""
-    root = project.root
+    root = tip.repository
     stamp = stamps.of_files([""], git_log.state_files(root), settled_only=True)
     seen_stamp, seen_head = db.execute("SELECT stamp, head FROM history").fetchone() or (None, None)
     if stamp is not None and stamp == seen_stamp:
         return
     with suppress(git.GitError):
-        head = git.run(root, "rev-parse", "HEAD", "--is-shallow-repository")
+        head = git.run(root, "rev-parse", tip.commit, "--is-shallow-repository")
         is_whole = head == seen_head and head.endswith("false\n")
-        is_whole = is_whole or _catch_up(db, project, notify, in_a_hurry=in_a_hurry)
-        staged = git.renamed(root, "--cached")
+        is_whole = is_whole or _catch_up(db, project, tip, notify, in_a_hurry=in_a_hurry)
+        staged = git.renamed(root, "--cached") if tip.commit == "HEAD" else {}
         with transaction(db):
             _put_staged(db, staged)
             if is_whole:
@@ -58,15 +66,17 @@ def renames_in(db: sqlite3.Connection, root: Path, commit: str) -> dict[str, str
     return {new: old for new, old in rows if new}
 
 
-def _catch_up(db: sqlite3.Connection, project: Project, notify: Notify, *, in_a_hurry: bool) -> bool:
-    wanted = git_log.latest(project.root, _MOST_COMMITS)
+def _catch_up(
+    db: sqlite3.Connection, project: Project, tip: Tip, notify: Notify, *, in_a_hurry: bool
+) -> bool:
+    wanted = git_log.latest(*tip, _MOST_COMMITS)
     known = dict(db.execute("SELECT id, leads_to_head FROM commits WHERE id != ?", [STAGED]).fetchall())
     leading = set(wanted)
     with transaction(db):
         flipped = [(not led, commit) for commit, led in known.items() if led != (commit in leading)]
         db.executemany("UPDATE commits SET leads_to_head = ? WHERE id = ?", flipped)
     missing = [commit for commit in wanted if commit not in known]
-    reader = _Reader(db, project)
+    reader = _Reader(db, project, tip.repository)
     return cache.in_batches(db, missing, reader.add, notify, "commits", size=500, in_a_hurry=in_a_hurry)
 
 
@@ -85,8 +95,8 @@ def _spelled(path: str) -> str:
 
 
 class _Reader:
-    def __init__(self, db: sqlite3.Connection, project: Project) -> None:
-        self._db, self._root = db, project.root
+    def __init__(self, db: sqlite3.Connection, project: Project, repository: Path) -> None:
+        self._db, self._root = db, repository
         self._parents = tuple(f"{folder}/" for folder in project.settings.mission_folders)
         self._missions = {path for (path,) in db.execute("SELECT path FROM missions")}
         # A plain word such as `checkout` is in too many messages to stand for its mission.

@@ -46,9 +46,11 @@ class Why:
         *,
         only_strong: bool = False,
         in_a_hurry: bool = False,
+        tip: history.Tip | None = None,
     ) -> None:
         self._project, self._most, self._notify = project, inputs.lead_count(leads), notify or ignore
         self._only_strong, self._in_a_hurry = only_strong, in_a_hurry
+        self._tip = tip or history.Tip(project.root)
         self._reader = TextReader(project.root, _FILE_BYTES)
 
     def prepare(self, db: sqlite3.Connection) -> None:
@@ -56,14 +58,14 @@ class Why:
             in_documents.refresh(db, self._project, self._notify, in_a_hurry=self._in_a_hurry)
         tables = ("decisions", "written") if self._most else ("files",)
         if any(db.execute(f"SELECT 1 FROM {table}").fetchone() for table in tables):
-            history.refresh(db, self._project, self._notify, in_a_hurry=self._in_a_hurry)
+            history.refresh(db, self._project, self._tip, self._notify, in_a_hurry=self._in_a_hurry)
         if self._most and not self._only_strong:
             ownership.refresh(db, self._project, self._notify)
 
     def about(
         self, db: sqlite3.Connection, wanted: Sequence[str], mission: str | None, limit: int | None
     ) -> Matches:
-        former = {path: former_names(db, self._project.root, path) for path in map(paths.plain, wanted)}
+        former = {path: former_names(db, self._tip.repository, path) for path in map(paths.plain, wanted)}
         numbers = concerning(db, former, mission)
         for name in chain.from_iterable(former.values()):
             numbers += [n for n in concerning(db, [name.path], mission) if self._moved_with(db, n, name)]

@@ -1,0 +1,46 @@
+"""What `diff` returns. The attributes are the keys of the JSON reply."""
+
+from msgspec import Struct
+
+from decided.core.decision import Decision, Lead
+from decided.gate.replies import Finding
+
+
+class OldAndNew(Struct, frozen=True):
+    """A decision, and what stands in its place. `new` is null for one that was withdrawn."""
+
+    old: Decision
+    new: Decision | None
+
+
+class Touched(Struct, frozen=True):
+    """A standing decision, and those of its files that have changed."""
+
+    decision: Decision
+    files: list[str]
+
+
+class TouchedLead(Lead, frozen=True):
+    """A strong lead, and the changed files that it may govern."""
+
+    files: list[str]
+
+
+class Diff(Struct, frozen=True):
+    """The reply of `diff`. `base` and `head` are commits, and `head` is null for the work tree.
+
+    `amended` holds the decisions whose files or forbidden patterns have changed. `findings` and `warnings`
+    are those of `verify --changed`.
+    """
+
+    base: str | None
+    head: str | None
+    decided: list[Decision]
+    reversed: list[OldAndNew]
+    waiting: list[Decision]
+    removed: list[Decision]
+    amended: list[OldAndNew]
+    touched: list[Touched]
+    leads: list[TouchedLead]
+    findings: list[Finding]
+    warnings: list[Finding]

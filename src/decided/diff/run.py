@@ -1,0 +1,118 @@
+"""`diff`: what a branch or a release decided."""
+
+import os
+import re
+import tempfile
+from pathlib import Path
+
+from decided.core import inputs
+from decided.core.caller import Notify, ignore
+from decided.core.errors import invalid
+from decided.diff.ledgers import LedgerChanges
+from decided.diff.replies import Diff
+from decided.diff.touched import touched_by
+from decided.documents.locations import is_named_for_records
+from decided.gate.changes import Changes, no_merge_base
+from decided.gate.reading import Documents
+from decided.gate.unread import unread_paths
+from decided.gate.verify import report_on
+from decided.ledger.mission import Mission
+from decided.ledger.project import Project
+from decided.recall.paths.history import Tip
+from decided.settings import SETTINGS_FILE
+from decided.system import git
+from decided.system.root import StrPath, find_root
+from decided.system.snapshot import Snapshot
+
+
+def diff_decisions(root: StrPath | None, refs: str | None = None, *, notify: Notify | None = None) -> Diff:
+    """Say what a branch or a release decided, reversed, left waiting and touched.
+
+    Args:
+        root: The repository's root. None finds it as the command line does.
+        refs: `BASE` compares the work tree with where it forked from that ref, by default the default branch.
+            `BASE..HEAD` compares the commit HEAD instead, and reads git alone.
+        notify: Called with each message for the user, such as progress or a warning.
+    """
+    top, say = find_root(root), notify or ignore
+    base, head = _commits(top, inputs.optional_key("refs", refs) or "")
+    with tempfile.TemporaryDirectory(prefix="decided-") as folder:
+        scratch = Path(os.path.realpath(folder))
+        try:
+            changes = Changes(top, base, head, scratch / "head" if head else None) if base else None
+            project = _copy_of_head(changes, head, scratch / "head") if changes and head else Project(top)
+            missions = project.missions()
+            now = [each for each in missions if not changes or changes.touch_mission(Documents(each, ()))]
+            then = _missions_at_base(changes, now, scratch / "base") if changes else []
+        except git.GitError as error:
+            raise invalid("refs", f"Cannot read those commits: {error}. Fetch the whole history.") from None
+        ledgers = LedgerChanges(then, now, say)
+        report = report_on(project, missions, unread_paths(project, None), changes, strict=False)
+        changed = [*changes.differing, *changes.untracked] if changes else []
+        made = {decision.decision_id for decision in ledgers.decided}
+        touched, leads = touched_by(project, Tip(top, head or "HEAD"), changed, made, say)
+    return Diff(
+        base=base,
+        head=head,
+        decided=ledgers.decided,
+        reversed=ledgers.reversed,
+        waiting=ledgers.waiting,
+        removed=ledgers.removed,
+        amended=ledgers.amended,
+        touched=touched,
+        leads=leads,
+        findings=report.findings,
+        warnings=report.warnings,
+    )
+
+
+def _commits(root: Path, refs: str) -> tuple[str | None, str | None]:
+    """The merge base, or None before the first commit; and the head, or None for the work tree."""
+    base, *named_head = re.split(r"\.\.\.?", refs.strip(), maxsplit=1)
+    head = named_head[0] or "HEAD" if named_head else "HEAD"
+    try:
+        bases = [base] if base else git.default_branch(root)
+        if (tip := git.commit_id(root, head)) is None:
+            if refs:
+                raise invalid(
+                    "refs", f"'{head}' names no commit. Check the name; in CI, fetch the whole history."
+                )
+            return None, None
+        if not bases:
+            raise invalid(
+                "refs", "There is no default branch to compare with. Name one: `decided diff BASE`."
+            )
+        return git.merge_base(root, tip, *bases), tip if named_head else None
+    except git.GitError as error:
+        raise no_merge_base("refs", base or "the default branch", error) from None
+
+
+def _with_settings(repository: Path, commit: str, folder: Path) -> tuple[Snapshot, Project]:
+    snapshot = Snapshot(repository, commit, folder)
+    snapshot.take([SETTINGS_FILE])
+    return snapshot, Project(folder)
+
+
+def _copy_of_head(changes: Changes, head: str, folder: Path) -> Project:
+    """The missions, the ADRs and the changed files."""
+    snapshot, project = _with_settings(changes.repository, head, folder)
+    settings = project.settings
+    places = [*settings.mission_folders, *(settings.decision_folders or ()), *changes.differing]
+    snapshot.take(places, lambda path: any(map(is_named_for_records, path.split("/")[:-1])))
+    return project
+
+
+def _missions_at_base(changes: Changes, now: list[Mission], folder: Path) -> list[Mission]:
+    """The missions that have changed since, as they were."""
+    snapshot, project = _with_settings(changes.repository, changes.base, folder)
+    changed = [
+        f"{parent}/{path.removeprefix(f'{parent}/').partition('/')[0]}"
+        for parent in project.settings.mission_folders
+        for path in changes.differing
+        if path.startswith(f"{parent}/")
+    ]
+    snapshot.take([*changed, *(mission.path for mission in now)])
+    # What came along, as a neighbour or through a link, has not changed.
+    kept = {mission.path for mission in now}
+    holders = {path[:end] for path in changes.differing for end, sign in enumerate(path) if sign == "/"}
+    return [mission for mission in project.missions() if mission.path in kept or mission.path in holders]

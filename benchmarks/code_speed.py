@@ -48,7 +48,7 @@ def forbidding(clone: Path, folder: Path) -> float:
 
 
 def asking_why(clone: Path, folder: Path) -> float:
-    small = build(folder, "open", 10)
+    small = build(folder, 1, 10)
     labelled = json.loads((HERE / "why_labels.json").read_text(encoding="utf-8"))["spec-kitty held-out"]
     paths = list(labelled)
     for path in paths:

@@ -110,3 +110,13 @@ def test_a_bad_pattern_in_a_clone_fails_the_gate_and_its_fix_works(repo):
 def test_a_pattern_that_would_backtrack_for_years_is_answered(repo):
     repo.write("a.txt", "a" * 100_000 + "!\n")
     assert forbidding(repo, "--file", "a.txt", pattern="^(a+)+$")["already_matching"] == 0
+
+
+def test_a_rename_does_not_end_what_is_forbidden(repo):
+    repo.write("src/pay/a.py", "x = 1\n")
+    forbidding(repo, "--file", "src/pay/*.py")
+    repo.commit()
+    repo.git("mv", "src/pay", "src/payments")
+    repo.commit()
+    repo.write("src/payments/b.py", "datetime.now()\n")
+    assert violations(repo) == violations(repo, "--changed", "HEAD") == [("src/payments/b.py", 1)]

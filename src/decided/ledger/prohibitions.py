@@ -1,10 +1,13 @@
 """What decisions forbid, and the lines of the work tree that hold it."""
 
+import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from decided.core import limits, paths
 from decided.core.decision import Decision
@@ -14,6 +17,7 @@ from decided.ledger.mission import DECISIONS, INDEX, LOG, META, Mission
 from decided.ledger.project import Project
 from decided.ledger.store import Store
 from decided.system import files
+from decided.system.moved_files import MovedFiles
 from decided.system.work_tree import Listing, TextReader
 
 EXCUSE = "decided: ignore"
@@ -66,18 +70,18 @@ class Prohibitions:
     def __init__(self, project: Project, decisions: Sequence[Decision]) -> None:
         from decided.system.line_search import LineSearch
 
-        self._project, self._decisions = project, decisions
+        self._project, self._decisions = project, _following_renames(project, decisions)
         self._by_pattern: dict[str, list[Decision]] = {}
         self.faulty: list[tuple[Decision, str, str]] = []
         self.unread: list[DecisionError] = []
-        for decision in decisions:
+        for decision in self._decisions:
             for pattern in decision.forbid:
                 if fault := fault_in(pattern):
                     self.faulty.append((decision, pattern, fault))
                 else:
                     self._by_pattern.setdefault(pattern, []).append(decision)
         self._search = LineSearch(self._by_pattern)
-        self._bases = {paths.base(each) for decision in decisions for each in decision.files or [""]}
+        self._bases = {paths.base(each) for decision in self._decisions for each in decision.files or [""]}
 
     def in_work_tree(self, listed: Listing) -> Iterator[Violation]:
         """A file that git does not track yet counts only for a decision that names it."""
@@ -140,6 +144,13 @@ class Prohibitions:
 
     def _covers(self, path: str) -> bool:
         return not is_ledger_file(self._project, path) and any(_concerns(d, path) for d in self._decisions)
+
+
+def _following_renames(project: Project, decisions: Sequence[Decision]) -> list[Decision]:
+    """Otherwise a rename would silently end what a decision forbids."""
+    tree, named = MovedFiles(project.root), {each for decision in decisions for each in decision.files}
+    moved = {each: tree.moved(each) for each in named if not os.path.lexists(project.root / paths.base(each))}
+    return [replace(d, files=[*d.files, *filter(None, map(moved.get, d.files))]) for d in decisions]
 
 
 def _concerns(decision: Decision, path: str) -> bool:

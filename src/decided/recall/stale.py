@@ -1,15 +1,11 @@
 """What in the ledger has gone stale, each with the command that mends it."""
 
-import os
 import re
 import shlex
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
-from functools import cached_property
-from pathlib import Path
 
-from decided.core import paths
 from decided.core.decision import Decision
 from decided.core.errors import DecisionError
 from decided.core.model import Status
@@ -17,10 +13,9 @@ from decided.core.text import one_line
 from decided.ledger.project import Project
 from decided.recall.queries import show_decision
 from decided.recall.replies import Stale
-from decided.system import git, work_tree
+from decided.system.moved_files import MovedFiles
 
 _LONGEST_DEFERRAL_DAYS = 90
-_MOST_RENAMES_TRACED = 200
 _REPLACEMENT = re.compile(
     r"(?i)(?P<negated>\b(?:not|never|n't|without)\W+)?"
     r"\b(?:supersed|replac|overrid|overrul|revers|overturn)(?:e|es|ed|den|ing|s)?\b(?P<passive> by\b)?"
@@ -29,7 +24,7 @@ _REPLACEMENT = re.compile(
 
 
 def stale_among(project: Project, decisions: list[Decision]) -> list[Stale]:
-    current, tree = [decision for decision in decisions if decision.current], _WorkTree(project.root)
+    current, tree = [decision for decision in decisions if decision.current], MovedFiles(project.root)
     return [
         *(found for decision in current for found in _unlinked(project, decision)),
         *(found for decision in current for found in _files_gone(decision, tree)),
@@ -58,7 +53,7 @@ def _named(project: Project, part: str) -> Decision | None:
     return None
 
 
-def _files_gone(decision: Decision, tree: "_WorkTree") -> Iterator[Stale]:
+def _files_gone(decision: Decision, tree: MovedFiles) -> Iterator[Stale]:
     gone = [
         pattern
         for pattern in decision.files
@@ -95,45 +90,3 @@ def _long_deferred(decision: Decision) -> Iterator[Stale]:
 
 def _command(*arguments: str) -> str:
     return shlex.join(["decided", *arguments])
-
-
-class _WorkTree:
-    def __init__(self, root: Path) -> None:
-        self._root, self._traced = root, 0
-        self._has: dict[str, bool] = {}
-
-    def has(self, pattern: str) -> bool:
-        if pattern not in self._has:
-            self._has[pattern] = os.path.lexists(self._root / pattern) or any(
-                paths.concerns(pattern, path) for path in self._under.get(paths.base(pattern), ())
-            )
-        return self._has[pattern]
-
-    def moved(self, pattern: str) -> str | None:
-        """The pattern as it reads after the renames of its file or folder, if it then matches again."""
-        with suppress(git.GitError):
-            while self._traced < _MOST_RENAMES_TRACED and (old := paths.base(pattern)):
-                self._traced += 1
-                if (new := self._renamed(old)) is None:
-                    break
-                if self.has(pattern := new + paths.plain(pattern).removeprefix(old)):
-                    return pattern
-        return None
-
-    def _renamed(self, path: str) -> str | None:
-        commit = git.last_deletion(self._root, path)
-        for compared in (["HEAD"], [f"{commit}^", commit]) if commit else (["HEAD"],):
-            for new, old in git.renamed(self._root, *compared).items():
-                if f"{old}/".startswith(f"{path}/") and new.endswith(rest := old.removeprefix(path)):
-                    return new.removesuffix(rest)
-        return None
-
-    @cached_property
-    def _under(self) -> dict[str, list[str]]:
-        """The files at or under each path, with those that a sparse checkout leaves out."""
-        listed, under = work_tree.listing(self._root), dict[str, list[str]]()
-        present = (path for path in listed.tracked if os.path.lexists(f"{self._root}/{path}"))
-        for path in (*present, *listed.untracked, *listed.left_out):
-            for ancestor in paths.with_ancestors(path):
-                under.setdefault(ancestor, []).append(path)
-        return under

@@ -29,6 +29,8 @@ REPLIES = {
     "reply-show": decided.ShownDecision,
     "reply-verify": decided.Report,
     "reply-diff": decided.Diff,
+    "reply-batch": decided.BatchReply,
+    "reply-doctor": decided.Checkup,
     "reply-repair": decided.RepairReply,
     "reply-init": decided.InitReply,
     "reply-charter-interview": decided.CharterReply,

@@ -20,6 +20,7 @@ VERBS = {
     "amend": decided.amend_decision,
     "reopen": decided.reopen_decision,
     "withdraw": decided.withdraw_decisions,
+    "batch": decided.run_batch,
     "verify": decided.verify,
     "diff": decided.diff_decisions,
     "repair": decided.repair,
@@ -54,7 +55,7 @@ OTHER_SPELLINGS = {
 ONLY_IN_PYTHON = {"root", "notify"}
 # Python has `with_precedents`, and no output or exit code to choose.
 ONLY_IN_MCP = {"precedents"}
-ONLY_IN_CLI = {"root", "as_json", "format_", "exit_code", "fail_on_stale", "comment", *ONLY_IN_MCP}
+ONLY_IN_CLI = {"root", "as_json", "format_", "exit_code", "fail_on_stale", "comment", "brief", *ONLY_IN_MCP}
 ONLY_IN_HTTP = {"project", "cursor", "order", "q", "waiting", "overdue"}
 
 
@@ -70,7 +71,8 @@ def in_python(verb):
 @pytest.mark.parametrize("verb", VERBS)
 def test_a_command_takes_what_its_function_takes(verb):
     command = typer.main.get_command(app).commands[verb]
-    assert spelled(each.name for each in command.params) - ONLY_IN_CLI == in_python(verb)
+    on_standard_input = {"calls"} if verb == "batch" else set()
+    assert spelled(each.name for each in command.params) - ONLY_IN_CLI == in_python(verb) - on_standard_input
 
 
 @pytest.mark.parametrize("verb", VERBS)

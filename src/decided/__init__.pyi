@@ -1,6 +1,8 @@
 # The public API. `__init__.py` reads this file to learn where each name lives.
 
 from . import cli as cli
+from .calls.batch import BatchReply as BatchReply
+from .calls.batch import run_batch as run_batch
 from .capture.costs import costs as costs
 from .capture.inbox import dismiss as dismiss
 from .capture.inbox import inbox as inbox
@@ -28,6 +30,7 @@ from .charter.interview import Prompt as Prompt
 from .charter.interview import charter_interview as charter_interview
 from .charter.replies import CharterAnswer as CharterAnswer
 from .charter.replies import CharterReply as CharterReply
+from .core.brief import brief as brief
 from .core.decision import Decision as Decision
 from .core.decision import Lead as Lead
 from .core.decision import Rival as Rival
@@ -73,8 +76,11 @@ from .gate.replies import Finding as Finding
 from .gate.replies import FixAction as FixAction
 from .gate.replies import Report as Report
 from .gate.verify import verify as verify
+from .install.doctor import check_setup as check_setup
 from .install.init import init as init
+from .install.replies import Checkup as Checkup
 from .install.replies import InitReply as InitReply
+from .install.replies import Problem as Problem
 from .ledger.amend import amend_decision as amend_decision
 from .ledger.ask import cancel_decision as cancel_decision
 from .ledger.ask import defer_decision as defer_decision

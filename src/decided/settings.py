@@ -19,6 +19,13 @@ if TYPE_CHECKING:
     from decided.core.findings import Kind, Severity
 
 SETTINGS_FILE = "decided.toml"
+VARIABLES = (
+    *(f"DECIDED_{name}" for name in ("HOME", "ROOT", "MISSION", "SEMANTIC_MODEL")),
+    *(f"DECIDED_MODEL_{name}" for name in ("BACKEND", "URL", "NAME", "API_KEY", "MAX_INPUT_TOKENS")),
+    *(f"XDG_{name}_HOME" for name in ("CONFIG", "STATE", "CACHE")),
+    *("SPECIFY_REPO_ROOT", "SPECIFY_FEATURE_DIRECTORY", "CLAUDE_CONFIG_DIR", "CODEX_HOME"),
+)
+"""The environment's variables that bear on the MCP server."""
 INITIAL_SETTINGS = """\
 # New decisions in these missions get files of their own, so that branches which add them never conflict.
 loose_missions = ["general"]

@@ -1,4 +1,4 @@
-"""The real `claude` and `codex` programs, against a scripted model. Opt-in: see docs/development.md."""
+"""The real agent programs, against a scripted model. Opt-in: see docs/development.md."""
 
 import os
 import shutil
@@ -13,14 +13,13 @@ from support.repo import PROJECT, Repo
 PROGRAMS = os.environ.get("DECIDED_AGENT_PROGRAMS")
 
 
-pytestmark = [
-    pytest.mark.skipif(not PROGRAMS, reason="set DECIDED_AGENT_PROGRAMS to run the real claude and codex"),
-    pytest.mark.parametrize("agent", ["claude", "codex"]),
-]
+pytestmark = pytest.mark.skipif(not PROGRAMS, reason="set DECIDED_AGENT_PROGRAMS to run the real agents")
+every_agent = pytest.mark.parametrize("agent", ["claude", "codex", "gemini", "opencode", "copilot"])
 
 
 def drive(repo, agent, script):
-    repo.ok("init", "--agent", agent, "--capture")
+    # Copilot runs Claude Code's hooks as well as its own.
+    repo.ok("init", "--agent", agent, "--agent", "claude" if agent == "copilot" else agent, "--capture")
     repo.commit()
     tools = {str(Path(shutil.which(tool)).parent): None for tool in ("node", "ip", "git")}
     environment = [f"PATH={os.pathsep.join([Repo.PROGRAMS, *tools, '/bin'])}", "SHELL=/bin/bash"]
@@ -37,20 +36,41 @@ def drive(repo, agent, script):
     assert done.returncode == 0, done.stdout + done.stderr[-4000:]
 
 
+@every_agent
 def test_the_agent_is_briefed_is_told_before_an_edit_and_reaches_the_server(empty, agent):
     empty.ok("record", "Store amounts in cents", "--rationale", "Floats round", "--file", "money.py")
     drive(empty, agent, "recall")
     assert (empty.root / "money.py").exists()
 
 
+@every_agent
 def test_the_agent_finds_the_skills_and_ends_with_documents_that_pass_the_gate(empty, agent):
     drive(empty, agent, "skills")
     report = empty.ok("verify", "--strict")
     assert (report["deferred_count"], report["marker_count"]) == (2, 2)
-    assert [entry["status"] for entry in empty.entries()] == ["resolved", "deferred", "canceled"] * 2
+    assert [entry["status"] for entry in empty.entries()] == [
+        "resolved",
+        "deferred",
+        "canceled",
+        "canceled",
+    ] * 2
     empty.assert_in_step()
 
 
+@every_agent
+def test_a_question_that_has_an_answer_is_refused_once(empty, agent):
+    empty.ok("record", "Euro", "--rationale", "Shops", "--question", "What currency do we charge in?")
+    drive(empty, agent, "question")
+
+
+@every_agent
+def test_a_call_from_spec_kittys_prompts_reaches_the_ledger(repo, agent):
+    repo.write(".kittify/config.yaml", "")
+    drive(repo, agent, "kitty")
+    assert len(repo.entries()) == 1
+
+
+@pytest.mark.parametrize("agent", ["claude", "codex"])
 def test_the_program_finds_the_decision_in_its_own_real_transcript(empty, agent):
     empty.ok("project", "add", "--mine")
     drive(empty, agent, "mining")

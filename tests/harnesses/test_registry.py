@@ -5,14 +5,15 @@ import json
 import pytest
 
 from decided.harnesses import registry
-from decided.harnesses.harness import Edit, Harness, Hooks, McpSettings
+from decided.harnesses.harness import Harness, Hooks, McpSettings
+from decided.harnesses.tool_inputs import Edit
 
 OTTER = Harness(
     name="otter",
     skills_folder=".otter/skills",
     instructions_file="OTTER.md",
     hooks=Hooks(".otter/hooks.json", ("Rewrite",), lambda tool_input: [Edit(tool_input["target"])]),
-    mcp=McpSettings(".otter/servers.json", "json"),
+    mcp=(McpSettings(".otter/servers.json", "json"),),
 )
 
 

@@ -21,7 +21,8 @@ from decided.core.model import CAPTURED, DEFAULT_ACTOR, Entry, Flow, Outcome, St
 from decided.core.options import chosen
 from decided.core.text import one_line
 from decided.ledger.detail_inputs import given_details, warnings_about
-from decided.ledger.draft import Draft, drafting
+from decided.ledger.draft import Draft
+from decided.ledger.drafting import drafting
 from decided.ledger.mission import GENERAL
 from decided.ledger.missions import mission_to_write_in
 from decided.ledger.project import Project, handle_in_environment

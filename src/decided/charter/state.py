@@ -8,7 +8,7 @@ from decided.core.decision import Decision
 from decided.core.details import Details
 from decided.core.model import Flow, Status
 from decided.ledger.ask import cancel_decision, defer_decision, open_decision, resolve_decision
-from decided.ledger.draft import drafting
+from decided.ledger.drafting import drafting
 from decided.ledger.ending import Ending
 from decided.ledger.mission import GENERAL
 from decided.ledger.missions import mission_to_write_in

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import typer
 from typer.core import TyperCommand, TyperGroup
 
+from decided.cli.brief import with_brief_option
 from decided.cli.failures import handled
 from decided.core.caller import calls_from
 
@@ -20,6 +21,9 @@ class Verb(NamedTuple):
     """`module:name` in this package, of a function or of another group."""
     lenient: bool = False
     """Whether it passes over arguments that it does not know."""
+    only_json: bool = False
+    brief: bool = False
+    """Whether its reply holds decisions, so that it takes `--brief`."""
 
 
 def group(
@@ -100,9 +104,11 @@ class _Commands(MutableMapping[str, Any]):
         if isinstance(target, typer.Typer):
             return typer.main.get_command(target)
         single = typer.Typer(add_completion=False, rich_markup_mode=None)
-        settings: dict[str, Any] = {"default_map": {"as_json": self._json_by_default}}
+        settings: dict[str, Any] = {"default_map": {"as_json": self._json_by_default or verb.only_json}}
         settings |= {"ignore_unknown_options": verb.lenient, "allow_extra_args": verb.lenient}
-        single.command(verb.name, cls=_Command, context_settings=settings)(target)
+        single.command(verb.name, cls=_Command, context_settings=settings)(
+            with_brief_option(target) if verb.brief else target
+        )
         return typer.main.get_command(single)
 
 

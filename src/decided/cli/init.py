@@ -1,19 +1,24 @@
-"""`init`."""
+"""`init` and `doctor`."""
 
 from typing import Annotated
 
+import typer
+
 from decided.cli import options as shared
 from decided.cli.options import flag, text_option
-from decided.cli.output import file_notes, note, reply
+from decided.cli.output import file_notes, note, reply, warn
 from decided.harnesses import registry
+from decided.install.doctor import check_setup
 from decided.install.init import init as set_up
 from decided.install.replies import InitReply
+
+_AGENTS = f"{', '.join(registry.names())}; all for the first two; or auto for those that are in use here"
 
 
 def init(
     *,
     agent: Annotated[
-        list[str] | None, text_option("--agent", f"Also set up {', '.join(registry.names())} or all.", "NAME")
+        list[str] | None, text_option("--agent", f"Also set up {_AGENTS}. Repeatable.", "NAME")
     ] = None,
     capture: Annotated[
         bool, flag("--capture", "Also register the project, and capture after each turn.")
@@ -48,7 +53,21 @@ def init(
         notify=note,
     )
     then = "commit the changed files, and try `decided charter interview` or `decided mission new NAME`."
+    warn(done.warnings)
     reply(done, as_json, _done, then if done.changed and not (uninstall or dry_run) else None)
+
+
+def doctor(*, root: shared.Root = None, as_json: shared.Json = False) -> None:
+    """Check this clone's set-up, and give a fix for each problem. Exits 1 if there is one.
+
+    \b
+    decided doctor
+    """
+    checkup = check_setup(root)
+    lines = [f"{problem.detail}\n    fix: {problem.fix}" for problem in checkup.problems]
+    reply(checkup, as_json, lambda _: "\n".join(lines) or "This clone is set up.")
+    if checkup.problems:
+        raise typer.Exit(1)
 
 
 def _done(done: InitReply) -> str:

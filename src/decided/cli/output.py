@@ -3,6 +3,7 @@
 import json
 import sys
 from collections.abc import Callable, Iterable, Sequence
+from contextvars import ContextVar
 from typing import TextIO, TypeVar
 
 import msgspec
@@ -13,6 +14,7 @@ from decided.ledger.replies import FileNote
 
 _Reply = TypeVar("_Reply")
 LEADS = "Leads, which are near but no sure hit:"
+is_brief = ContextVar("is_brief", default=False)
 
 
 def reply(value: _Reply, as_json: bool, as_text: Callable[[_Reply], str], then: str | None = None) -> None:
@@ -26,6 +28,10 @@ def reply(value: _Reply, as_json: bool, as_text: Callable[[_Reply], str], then: 
 
 
 def print_json(value: object, stream: TextIO | None = None) -> None:
+    if is_brief.get():
+        from decided.core.brief import brief
+
+        value = brief(value)
     print(json.dumps(msgspec.to_builtins(value), sort_keys=True), file=stream, flush=True)
 
 

@@ -5,8 +5,8 @@ from typing import Any
 
 from decided.cli import options as shared
 from decided.cli.filters import filter_options, for_library
-from decided.cli.listing import print_found
-from decided.cli.output import reply
+from decided.cli.listing import brief_lines, print_found
+from decided.cli.output import is_brief, reply
 from decided.core import times
 from decided.core.decision import Rival
 from decided.core.options import chosen
@@ -54,6 +54,8 @@ def show(
 
 
 def _shown(decision: ShownDecision) -> str:
+    if is_brief.get():
+        return brief_lines([decision])
     indent = "\n" + " " * _LABEL_WIDTH
     lines = [
         f"{label:{_LABEL_WIDTH}}" + value.replace("\n", indent) for label, value in _fields(decision) if value

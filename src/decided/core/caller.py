@@ -42,3 +42,7 @@ def argument(name: str, flag: str | None = None) -> str:
 def worded(*, command_line: str, elsewhere: str) -> str:
     """The one of two wordings that suits the caller."""
     return command_line if _at_command_line.get() else elsewhere
+
+
+class Progress(str):
+    """A message that matters only while the call runs."""

@@ -56,14 +56,14 @@ def optional_key(field: str, value: str | None) -> str | None:
     return None if optional_text(field, value) is None else key(field, value)
 
 
-def items(field: str, values: Iterable[_Item] | None) -> tuple[_Item, ...]:
+def items(field: str, values: Iterable[_Item] | None, most: int = limits.LIST_ITEMS) -> tuple[_Item, ...]:
     if values is None:
         return ()
     if isinstance(values, str | bytes | dict) or not isinstance(values, Iterable):
         raise invalid(field, f"{field} must be a list of strings, such as ['a', 'b'].")
     listed = tuple(values)
-    if len(listed) > limits.LIST_ITEMS:
-        raise invalid(field, f"{field} has {len(listed)} items, and the limit is {limits.LIST_ITEMS}.")
+    if len(listed) > most:
+        raise invalid(field, f"{field} has {len(listed)} items, and the limit is {most}.")
     return listed
 
 

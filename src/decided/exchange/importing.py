@@ -13,7 +13,7 @@ from decided.documents.written import ImportProblem, WrittenDecision, signs_of
 from decided.exchange import sources
 from decided.exchange.import_run import ImportRun
 from decided.exchange.replies import ImportReply
-from decided.ledger.draft import drafting
+from decided.ledger.drafting import drafting
 from decided.ledger.mission import GENERAL, Mission
 from decided.ledger.missions import mission_to_write_in, with_id
 from decided.ledger.project import Project

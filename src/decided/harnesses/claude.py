@@ -3,13 +3,12 @@
 import json
 import re
 from collections.abc import Iterator
-from typing import Any
 
 from decided.core.model_call import Request, Result
 from decided.core.untyped_json import Row, as_count, as_map, as_maps, as_number, as_text, parse
 from decided.harnesses import own_calls
-from decided.harnesses.harness import Edit, Harness, Hooks, McpSettings
-from decided.harnesses.hook_events import EDIT_TOOLS
+from decided.harnesses.harness import SHARED_INSTRUCTIONS, Harness, Hooks, McpSettings, UsersText
+from decided.harnesses.hook_events import CAPTURE_EVENTS, EDIT_TOOLS
 from decided.harnesses.transcript_format import (
     Action,
     Answer,
@@ -123,14 +122,11 @@ def _blocks(row: Row) -> list[Row]:
     return [{"type": "text", "text": content}] if isinstance(content, str) else as_maps(content)
 
 
-def _edits(tool_input: Any) -> list[Edit]:
-    given = as_map(tool_input)
-    path = as_text(given.get("file_path") or given.get("notebook_path"))
-    edits = []
-    for each in as_maps(given.get("edits")) or [given]:
-        new = each.get("new_string") or each.get("content") or each.get("new_source")
-        edits.append(Edit(path, None if "content" in each else as_text(each.get("old_string")), as_text(new)))
-    return edits if path else []
+def _shared_instructions(users_text: UsersText) -> str | None:
+    """It reads `AGENTS.md` if `CLAUDE.md` imports that, or while there is no `CLAUDE.md` to hide it."""
+    own = users_text("CLAUDE.md") or users_text(".claude/CLAUDE.md")
+    reads_it = re.search(r"(?<!\S)@(\./)?AGENTS\.md\b", own) if own else users_text(SHARED_INSTRUCTIONS)
+    return SHARED_INSTRUCTIONS if reads_it else None
 
 
 def _ask_model(request: Request, model_name: str | None) -> Result:
@@ -161,8 +157,19 @@ CLAUDE = Harness(
     name="claude",
     skills_folder=".claude/skills",
     instructions_file="CLAUDE.md",
-    hooks=Hooks(".claude/settings.json", EDIT_TOOLS, _edits),
-    mcp=McpSettings(".mcp.json", "json"),
+    instructions_instead=_shared_instructions,
+    instructions_import=f"@{SHARED_INSTRUCTIONS}",
+    signs=(".claude", "CLAUDE.md"),
+    hooks=Hooks(
+        ".claude/settings.json",
+        EDIT_TOOLS,
+        question_tools=(_ASK,),
+        shell_tools=("Bash",),
+        shell_filter="Bash(*spec-kitty agent decision *)",
+        capture_events=CAPTURE_EVENTS,
+        can_replace_commands=True,
+    ),
+    mcp=(McpSettings(".mcp.json", "json"),),
     transcripts=TranscriptFormat(
         name="claude-code",
         account_variable="CLAUDE_CONFIG_DIR",

@@ -3,14 +3,14 @@
 import json
 import re
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
-from typing import Any
 
 from decided.core.model_call import Request, Result
 from decided.core.untyped_json import Row, as_count, as_map, as_maps, as_text, parse
 from decided.harnesses import own_calls
-from decided.harnesses.harness import Edit, Harness, Hooks, McpSettings
-from decided.harnesses.hook_events import EDIT_TOOLS
+from decided.harnesses.harness import SERVER, Harness, Hooks, McpSettings, in_group
+from decided.harnesses.hook_events import CAPTURE_EVENTS, EDIT_TOOLS
 from decided.harnesses.transcript_format import (
     Action,
     Answer,
@@ -20,6 +20,7 @@ from decided.harnesses.transcript_format import (
     answered,
     as_prose,
 )
+from decided.settings import VARIABLES
 
 _ASK, _ASK_LATER = "request_user_input", "request_user_input_async"
 _REPLY = "<send_user_message_question_reply>"
@@ -123,17 +124,6 @@ def _nested_json(value: object) -> Row:
     return as_map(parse(value) if isinstance(value, str) else value)
 
 
-def _edits(tool_input: Any) -> list[Edit]:
-    """What a patch does to its first 20 files. One that it moves counts under both names."""
-    values = tool_input.values() if isinstance(tool_input, dict) else [tool_input]
-    patch = "\n".join(value for value in values if isinstance(value, str))
-    parts = re.split(r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.++)$", patch, maxsplit=21)[1:41]
-    return [
-        Edit(path.strip(), *("\n".join(re.findall(rf"(?m)^[{sign}](.*)", body)) for sign in "-+"))
-        for path, body in zip(parts[::2], parts[1::2], strict=True)
-    ]
-
-
 def _ask_model(request: Request, model_name: str | None) -> Result:
     with own_calls.scratch_folder() as folder:
         schema = Path(folder, "schema.json")
@@ -160,12 +150,29 @@ def _ask_model(request: Request, model_name: str | None) -> Result:
     )
 
 
+_OVERRIDE = "AGENTS.override.md"
+# Codex passes a server only the variables that it lists, and by default stops a tool after a minute.
+_SERVER = SERVER | {"env_vars": list(VARIABLES), "tool_timeout_sec": 900}
+
 CODEX = Harness(
     name="codex",
     skills_folder=".agents/skills",
     instructions_file="AGENTS.md",
-    hooks=Hooks(".codex/hooks.json", EDIT_TOOLS, _edits, next_step="approve them with /hooks in Codex"),
-    mcp=McpSettings(".codex/config.toml", "toml"),
+    instructions_instead=lambda users_text: _OVERRIDE if users_text(_OVERRIDE) else None,
+    instructions_bytes=32 * 1024,
+    signs=(".codex", _OVERRIDE),
+    hooks=Hooks(
+        ".codex/hooks.json",
+        EDIT_TOOLS,
+        question_tools=(_ASK,),
+        shell_tools=("Bash",),
+        next_step="approve them with /hooks in Codex",
+        # On Windows its shell may be cmd, which has no semicolon.
+        entry=partial(in_group, "decided hook || exit 0"),
+        capture_events=CAPTURE_EVENTS,
+        sent=lambda event: "turn_id" in event.payload,
+    ),
+    mcp=(McpSettings(".codex/config.toml", "toml", "mcp_servers", _SERVER),),
     transcripts=TranscriptFormat(
         name="codex",
         account_variable="CODEX_HOME",

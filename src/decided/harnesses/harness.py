@@ -4,35 +4,68 @@ from collections.abc import Callable
 from typing import Any, Literal, NamedTuple
 
 from decided.core.model_call import AskAgent
+from decided.core.untyped_json import Row
+from decided.harnesses import tool_inputs
+from decided.harnesses.hook_events import Answer, Event, usual_reply
+from decided.harnesses.tool_inputs import Edit
 from decided.harnesses.transcript_format import TranscriptFormat
 
+HOOK_COMMAND = "decided hook; exit 0"
+"""This succeeds for a teammate who lacks the program, in a POSIX shell and in PowerShell."""
+SERVER = {"command": "decided", "args": ["mcp"]}
+SHARED_INSTRUCTIONS, SHARED_SKILLS = "AGENTS.md", ".agents/skills"
 
-class Edit(NamedTuple):
-    """What a tool is about to do to one file. `old` is None if `new` is the whole file."""
+UsersText = Callable[[str], str | None]
+"""Given a file's path, what it holds apart from our own block. None if there is no such file."""
 
-    path: str
-    old: str | None = None
-    new: str = ""
+
+def in_group(command: str, matcher: str | None, timeout: int) -> Row:
+    """An entry of a hooks file in Claude Code's layout."""
+    hooks = [{"type": "command", "command": command, "timeout": timeout}]
+    return {"matcher": matcher, "hooks": hooks} if matcher else {"hooks": hooks}
 
 
 class Hooks(NamedTuple):
-    """How an agent calls `decided hook`."""
+    """How an agent calls `decided hook`. The defaults are Claude Code's."""
 
     file: str
-    """The JSON file that lists its hooks."""
+    """The JSON file that lists its hooks, or else its plugin."""
     edit_tools: tuple[str, ...]
-    """The tools that edit files. An uninstall looks for exactly this list, so it must not change."""
-    edits: Callable[[Any], list[Edit]]
-    """Given a tool's input, what it is about to do."""
+    edits: Callable[[Any], list[Edit]] = tool_inputs.edits
+    question_tools: tuple[str, ...] = ()
+    shell_tools: tuple[str, ...] = ()
     next_step: str | None = None
     """What the user must do before the agent runs new hooks."""
+    plugin: str | None = None
+    """For an agent that takes a plugin and no list of hooks, its source among `install/texts`."""
+    version: int | None = None
+    """What the file must state as its `version`."""
+    entry: Callable[[str | None, int], Row] = lambda matcher, seconds: in_group(
+        HOOK_COMMAND, matcher, seconds
+    )
+    """Our entry in the file, given the pattern for tools' names and the timeout in seconds."""
+    shell_filter: str | None = None
+    """The `if` of a hook, which spares it from running before every shell command."""
+    start_event: str = "SessionStart"
+    tool_event: str = "PreToolUse"
+    edit_event: str = "PreToolUse"
+    """Some agents take context only after the tool has run."""
+    capture_events: tuple[str, ...] = ()
+    sent: Callable[[Event], bool] | None = None
+    """Whether an event comes from this agent. Needed only if it is to be answered in a way of its own."""
+    reply: Callable[[Event, Answer], Row] = usual_reply
+    can_replace_commands: bool = False
+    runs_others_hooks: bool = False
+    """Whether it also runs Claude Code's hooks, and so may send each event twice."""
 
 
 class McpSettings(NamedTuple):
-    """The file in which an agent lists its MCP servers."""
+    """A file in which an agent lists its MCP servers, under `key`."""
 
     file: str
     syntax: Literal["json", "toml"]
+    key: str = "mcpServers"
+    server: Row = SERVER
 
 
 class Harness(NamedTuple):
@@ -42,7 +75,15 @@ class Harness(NamedTuple):
     """The agent's program. Users also write this after `init --agent`, and as the model's `backend`."""
     skills_folder: str
     instructions_file: str
+    instructions_instead: Callable[[UsersText], str | None] = lambda users_text: None
+    """The file that it reads in this repository, if not the usual one."""
+    instructions_import: str | None = None
+    """What makes its usual file include that other one."""
+    instructions_bytes: int | None = None
+    """How much of that file it reads."""
+    signs: tuple[str, ...] = ()
+    """Files and folders which show that a repository is used with it."""
     hooks: Hooks | None = None
-    mcp: McpSettings | None = None
+    mcp: tuple[McpSettings, ...] = ()
     transcripts: TranscriptFormat | None = None
     ask_model: AskAgent | None = None

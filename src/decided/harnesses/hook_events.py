@@ -1,18 +1,71 @@
-"""What Claude Code and Codex send to a hook."""
+"""What a coding agent sends to a hook, and what the hook can answer."""
 
-from typing import Any
+import json
+from typing import Any, NamedTuple
 
-from msgspec import Struct
+from decided.core.untyped_json import Row, as_map, as_text, parse
 
 EDIT_TOOLS = ("Edit", "Write", "MultiEdit", "NotebookEdit", "apply_patch")
 """The tools with which Claude Code and Codex edit files. Both are given this one list."""
 CAPTURE_EVENTS = ("Stop", "PreCompact", "SessionEnd")
 
 
-class Event(Struct):
-    hook_event_name: str
-    cwd: str | None = None
-    session_id: str | None = None
-    agent_id: str | None = None
-    tool_name: str | None = None
-    tool_input: Any = None
+class Event(NamedTuple):
+    """The parts that all agents send, whatever they call them. `payload` is the whole."""
+
+    name: str
+    cwd: str | None
+    session_id: str
+    agent_id: str
+    tool_name: str
+    tool_input: Any
+    payload: Row
+
+    @classmethod
+    def read(cls, data: bytes) -> "Event":
+        payload = as_map(json.loads(data))
+
+        def first(*keys: str) -> Any:
+            return next(filter(None, map(payload.get, keys)), None)
+
+        given = first("tool_input", "toolArgs")
+        return cls(
+            name=as_text(first("hook_event_name", "hookEventName")) or _implied_name(payload),
+            cwd=as_text(first("cwd") or (first("workspace_roots") or [None])[0]) or None,
+            session_id=as_text(first("conversation_id", "session_id", "sessionId")),
+            agent_id=as_text(first("agent_id")),
+            tool_name=as_text(first("tool_name", "toolName")),
+            tool_input=(parse(given.encode(errors="replace")) or given) if isinstance(given, str) else given,
+            payload=payload,
+        )
+
+    def is_named(self, *names: str) -> bool:
+        """Some agents start the same names with a small letter."""
+        return self.name.lower() in map(str.lower, names)
+
+
+class Answer(NamedTuple):
+    """At most one is given."""
+
+    context: str = ""
+    refusal: str = ""
+    """Why the tool must not run."""
+    command: str = ""
+    """A shell command to run in place of the tool's."""
+
+
+def usual_reply(event: Event, answer: Answer) -> Row:
+    """Claude Code's form, which others have taken up. It never grants a permission."""
+    if answer.refusal:
+        said: Row = {"permissionDecision": "deny", "permissionDecisionReason": answer.refusal}
+    elif answer.command:
+        said = {"updatedInput": event.tool_input | {"command": answer.command}}
+    else:
+        said = {"additionalContext": answer.context}
+    return {"hookSpecificOutput": {"hookEventName": event.name, **said}}
+
+
+def _implied_name(payload: Row) -> str:
+    if "toolName" in payload:
+        return "PostToolUse" if "toolResult" in payload else "PreToolUse"
+    return "SessionStart" if "sessionId" in payload and "source" in payload else ""

@@ -3,14 +3,30 @@
 from decided.core.model_call import AskAgent
 from decided.harnesses.claude import CLAUDE
 from decided.harnesses.codex import CODEX
-from decided.harnesses.harness import Harness
+from decided.harnesses.copilot import COPILOT
+from decided.harnesses.cursor import CURSOR
+from decided.harnesses.gemini import GEMINI
+from decided.harnesses.harness import Harness, Hooks
+from decided.harnesses.hook_events import Event
+from decided.harnesses.opencode import OPENCODE
 from decided.harnesses.transcript_format import TranscriptFormat
 
-HARNESSES: list[Harness] = [CLAUDE, CODEX]
+HARNESSES: list[Harness] = [CLAUDE, CODEX, CURSOR, GEMINI, COPILOT, OPENCODE]
+"""An event is tested against them in this order."""
+MEANT_BY_ALL = [CLAUDE, CODEX]
 
 
 def names() -> list[str]:
     return [harness.name for harness in HARNESSES]
+
+
+def all_hooks() -> list[Hooks]:
+    return [harness.hooks for harness in HARNESSES if harness.hooks]
+
+
+def hooks_of_sender(event: Event) -> Hooks:
+    """An event does not name its agent. One that nobody claims is answered as Claude Code's would be."""
+    return next((hooks for hooks in all_hooks() if hooks.sent and hooks.sent(event)), all_hooks()[0])
 
 
 def transcript_formats() -> dict[str, TranscriptFormat]:

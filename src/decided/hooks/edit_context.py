@@ -9,8 +9,8 @@ from pathlib import Path
 
 from decided.core.errors import DecisionError
 from decided.harnesses import registry
-from decided.harnesses.harness import Edit
 from decided.harnesses.hook_events import Event
+from decided.harnesses.tool_inputs import Edit
 from decided.hooks import told
 from decided.ledger.project import Project
 from decided.recall import cache, quoting
@@ -22,10 +22,12 @@ _ROOM_FOR_FILES = 4000
 _MOST_DECISIONS, _MOST_GUESSES, _MOST_WARNINGS = 12, 2, 3
 
 
-def about_edits(root: Path, event: Event) -> str:
+def about_edits(root: Path, event: Event, *, is_done: bool) -> str:
     """A file's decisions are given once in a context. A forbidden line is pointed out every time."""
     if not (edits := list(_edits(root, event))):
         return ""
+    if is_done:  # The file holds its new text already, so comparing with that would show nothing as added.
+        edits = [edit._replace(old=edit.old or "") for edit in edits]
     project = Project(root)
     untold = [path for path in dict.fromkeys(map(_in_ledger, edits)) if not told.was_told(event, path)]
     search = Why(project, _MOST_GUESSES, None, only_strong=True, in_a_hurry=True)
@@ -74,8 +76,8 @@ def _warnings(db: sqlite3.Connection, project: Project, edits: list[Edit]) -> It
 
 
 def _edits(root: Path, event: Event) -> Iterator[Edit]:
-    """What the tool is about to do, with paths from the root. An event does not name its agent."""
-    for hooks in (harness.hooks for harness in registry.HARNESSES if harness.hooks):
+    """What the tool is about to do, with paths from the root."""
+    for hooks in registry.all_hooks():
         if event.tool_name in hooks.edit_tools and (edits := hooks.edits(event.tool_input)):
             for edit in edits:
                 with suppress(DecisionError):

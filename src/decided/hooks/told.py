@@ -1,5 +1,6 @@
 """Remembering what an agent has been told, so that it is told once in each context."""
 
+import json
 import os
 import shutil
 import time
@@ -10,7 +11,7 @@ from pathlib import Path
 from decided.harnesses.hook_events import Event
 from decided.system.user_folders import cache_folder
 
-_KEPT_SECONDS = 30 * 24 * 3600
+_MOMENT_SECONDS, _KEPT_SECONDS = 5, 30 * 24 * 3600
 
 
 def was_told(event: Event, subject: str) -> bool:
@@ -26,6 +27,16 @@ def claim(event: Event, subject: str) -> bool:
         except FileExistsError:
             return False
     return True
+
+
+def is_second_delivery(event: Event) -> bool:
+    """Whether the same event came a moment ago, as it does when an agent runs two hooks files."""
+    same = json.dumps([event.name.lower(), event.tool_input, event.payload.get("source")], sort_keys=True)
+    delivery = event._replace(session_id=f"deliveries of {event.session_id}")
+    with suppress(OSError):
+        if time.time() - os.path.getmtime(_mark(delivery, same)) > _MOMENT_SECONDS:
+            _mark(delivery, same).unlink()
+    return not claim(delivery, same)
 
 
 def forget(event: Event) -> None:

@@ -6,11 +6,13 @@ one. Removing a block gives back the file's bytes as they were.
 
 import codecs
 import re
+from contextlib import suppress
 from hashlib import sha256
 from typing import NamedTuple
 
 from decided.core.text import with_lf
 from decided.install.plan import Plan
+from decided.system.text import decode
 
 _JOINED = " joined"
 """In the opening mark: the user's text had no final line end."""
@@ -35,6 +37,7 @@ def has_mark(data: bytes) -> bool:
 
 def put(plan: Plan, name: str, style: Style, body: str, what: str) -> None:
     data = plan.read(name)
+    plan.own(name)
     text, encoding = decode_losslessly(data or b"")
     found = _find(text, style)
     if _is_edited(text, style, found):
@@ -63,6 +66,16 @@ def remove(plan: Plan, name: str, style: Style, what: str) -> None:
             before += found["gap"]
         kept = (before + after).encode(encoding, "surrogatepass")
         plan.write(name, kept if kept or found["gap"] else None, f"removed {what}")
+
+
+def users_text(plan: Plan, name: str, style: Style) -> str | None:
+    """What a file holds apart from our block, stripped. None if it is missing or is not text."""
+    if (data := plan.peek(name)) is not None:
+        with suppress(ValueError):
+            text = decode(data)
+            found = _find(text, style)
+            return (text[: found.start()] + "\n" + text[found.end() :] if found else text).strip()
+    return None
 
 
 def _find(text: str, style: Style) -> re.Match[str] | None:

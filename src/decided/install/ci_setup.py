@@ -26,7 +26,7 @@ def install(plan: Plan, host: str) -> None:
         job = templates.text(f"{host}.yml").replace("<source>", source or _VARIABLE[host])
         blocks.put(plan, name, blocks.HASH, job.replace("<stage>", _stage(text)), _WHAT)
         if not source:
-            plan.leave(name, "set the CI variable DECIDED_SOURCE to what pip should install, as git+URL@REV")
+            plan.warn("Set the CI variable DECIDED_SOURCE to what pip should install, as git+URL@REV.")
 
 
 def uninstall(plan: Plan) -> None:

@@ -1,5 +1,6 @@
 """`init`: set a clone up for git and for coding agents, or undo that."""
 
+import os
 from collections.abc import Iterable
 
 from decided.capture import projects
@@ -7,12 +8,25 @@ from decided.core import inputs
 from decided.core.caller import Notify
 from decided.harnesses import registry
 from decided.harnesses.harness import Harness
-from decided.install import ci_setup, merge_setup, semantic_setup, settings_setup, skills, wiring
+from decided.install import (
+    ci_setup,
+    instructions,
+    merge_setup,
+    semantic_setup,
+    settings_setup,
+    skills,
+    spec_kit,
+    templates,
+    wiring,
+)
 from decided.install.plan import Plan
 from decided.install.replies import InitReply
 from decided.ledger.project import Project
+from decided.ledger.spec_tools import uses_spec_kit, uses_spec_kitty
 from decided.system.lock import locked
 from decided.system.root import StrPath
+
+IF_IGNORED = "Commit them with `git add --force`, or have everyone run `decided init --agent NAME`."
 
 
 def init(
@@ -33,7 +47,8 @@ def init(
 
     Args:
         root: The repository's root. None finds it as the command line does.
-        agent: The coding agents to set up, by name, or `all`. None upgrades those already set up.
+        agent: The coding agents to set up, by name. `all` is Claude Code and Codex, and `auto` those that the
+            repository shows signs of. None upgrades those already set up.
         capture: Also register the project, and add the hooks that capture its conversations.
         semantic: Also download the model that finds leads by meaning. This needs the extra `semantic`.
         ci: Also write the job that checks each change: `github` or `gitlab`.
@@ -42,9 +57,9 @@ def init(
         dry_run: Check everything and write nothing.
         notify: Called with each message for the user, such as progress or a warning.
     """
-    named = _agents(agent)
     host = ci and inputs.one_of("ci", ci.strip().lower(), ci_setup.FILES)
     project = Project(root)
+    named = _agents(project, agent)
     plan = Plan(project.root)
     downloads = Plan(project.root)  # These can take minutes, and need no lock.
     if semantic and not uninstall:
@@ -52,37 +67,72 @@ def init(
         if not dry_run:
             downloads.carry_out()
     with locked(project.root, project.root):
-        present = skills.installed(plan)
         if uninstall:
-            staying = [each for each in present if named and each not in named]
-            for each in named or registry.HARNESSES:
-                skills.uninstall(plan, each, staying)
-                wiring.uninstall(plan, each)
-            if not staying:
-                merge_setup.uninstall(plan)
-                settings_setup.uninstall(plan)
-                ci_setup.uninstall(plan)
+            _uninstall(plan, named if agent else registry.HARNESSES)
         else:
-            merge_setup.install(plan, project.settings)
-            settings_setup.install(plan)
+            install(
+                plan,
+                project,
+                named or installed(plan) or (registry.MEANT_BY_ALL if capture else []),
+                capture=capture,
+            )
             if host:
                 ci_setup.install(plan, host)
-            for each in named or present or (registry.HARNESSES if capture else ()):
-                skills.install(plan, each)
-                wiring.install(plan, each, capture=capture)
-            if capture and not projects.at(projects.list_projects().projects, project.root):
-                plan.run(
-                    ".", lambda: projects.add_project(project.root), "registered the project for capture"
-                )
         if not dry_run:
             plan.carry_out()
+    if agent and not named:
+        plan.warn(f"This repository shows no sign of an agent. Name one of: {', '.join(registry.names())}.")
+    if ignored := plan.ignored():
+        plan.warn(
+            f"Git ignores these, so they reach no teammate or worktree: {', '.join(ignored)}. {IF_IGNORED}"
+        )
     changes = [*plan.changes, *downloads.changes]
-    return InitReply(dry_run, bool(changes), changes, plan.left_alone)
+    return InitReply(dry_run, bool(changes), changes, plan.left_alone, ignored, plan.warnings)
 
 
-def _agents(written: str | Iterable[str] | None) -> list[Harness]:
+def installed(plan: Plan) -> list[Harness]:
+    """The agents that are set up. Skills with no hooks count for the first agent that keeps them there."""
+    found = [agent for agent in registry.HARNESSES if wiring.is_wired(plan, agent)]
+    for agent in registry.HARNESSES:
+        if all(each.skills_folder != agent.skills_folder for each in found) and skills.are_there(plan, agent):
+            found.append(agent)
+    return [agent for agent in registry.HARNESSES if agent in found]
+
+
+def install(plan: Plan, project: Project, agents: list[Harness], *, capture: bool) -> None:
+    merge_setup.install(plan, project.settings)
+    settings_setup.install(plan)
+    is_kittys, is_kits = uses_spec_kitty(project.root), uses_spec_kit(project.root)
+    spec_tools = ["spec-kitty"] * is_kittys + ["spec-kit"] * is_kits
+    if is_kits:
+        spec_kit.install(plan)
+    for agent in agents:
+        skills.install(plan, agent, with_interviews=not spec_tools)
+        instructions.install(plan, agent, templates.instructions(spec_tools))
+        wiring.install(plan, agent, capture=capture, watch_shell=is_kittys)
+    if capture and not projects.at(projects.list_projects().projects, project.root):
+        plan.run(".", lambda: projects.add_project(project.root), "registered the project for capture")
+
+
+def _uninstall(plan: Plan, leaving: list[Harness]) -> None:
+    staying = [agent for agent in installed(plan) if agent not in leaving]
+    for agent in leaving:
+        skills.uninstall(plan, agent, staying)
+        instructions.uninstall(plan, agent, staying)
+        wiring.uninstall(plan, agent)
+    if not staying:
+        for part in (merge_setup, settings_setup, ci_setup, spec_kit):
+            part.uninstall(plan)
+
+
+def _agents(project: Project, written: str | Iterable[str] | None) -> list[Harness]:
     names = [str(name).strip().lower() for name in inputs.one_or_many("agent", written)]
     for name in names:
-        if name != "all":
-            inputs.one_of("agent", name, registry.names(), " For every one, give all.")
-    return [agent for agent in registry.HARNESSES if agent.name in names or "all" in names]
+        inputs.one_of("agent", name, [*registry.names(), "all", "auto"])
+    return [
+        agent
+        for agent in registry.HARNESSES
+        if agent.name in names
+        or ("all" in names and agent in registry.MEANT_BY_ALL)
+        or ("auto" in names and any(os.path.lexists(project.root / sign) for sign in agent.signs))
+    ]

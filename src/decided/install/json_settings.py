@@ -23,10 +23,17 @@ Edit = Callable[[dict[str, Any]], None]
 def add(plan: Plan, name: str, edit: Edit, what: str) -> None:
     data = plan.read(name)
     if (edited := _edited(data, edit)) is None:
-        plan.leave(name, "it is not JSON of the usual form; correct it and run this again")
-    elif edited != _parsed(data):
+        plan.fail(
+            name,
+            "it is not JSON of the usual form",
+            "correct it, without comments, and run `decided init` again",
+        )
+        return
+    plan.own(name)
+    if edited != _parsed(data):
         plan.write(name, _dumped(edited, data), what)
-        if b"decided hook" not in (data or b""):  # A second edit keeps the copy from before the first.
+        # A second edit keeps the copy from before the first.
+        if not re.search(rb'decided hook|"decided"', data or b""):
             plan.afterwards(lambda: _keep(_copy_of(plan, name), data))
 
 

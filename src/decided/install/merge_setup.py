@@ -14,7 +14,7 @@ from decided.ledger.mission import DECISIONS, INDEX, LOG, META
 from decided.settings import Settings
 from decided.system import git
 
-_ATTRIBUTES, _CONFIG = ".gitattributes", ".git/config"
+_ATTRIBUTES, CONFIG = ".gitattributes", ".git/config"
 _OURS = (f"{DECISIONS}/{INDEX}", f"{DECISIONS}/DM-*.md", f"{DECISIONS}/DM-*.json")
 _GENERATED = (f"{DECISIONS}/{INDEX}", f"{DECISIONS}/DM-*.json", LOG)
 """A host folds these away, so that a reviewer sees the pages."""
@@ -27,20 +27,22 @@ def install(plan: Plan, settings: Settings) -> None:
         git.run(plan.root, "rev-parse", "--git-dir")
         lines = "".join(f"{pattern} merge={DRIVER}\n" for pattern in _patterns(plan, settings))
     except git.GitError as error:
-        plan.leave(_ATTRIBUTES, f"no merge driver was set up ({error}); run this again in a git repository")
+        plan.fail(
+            _ATTRIBUTES, f"no merge driver was set up ({error})", "run `decided init` in a git repository"
+        )
         return
     for folder in settings.mission_folders:
         lines += "".join(f"{_quoted(f'{folder}/**/{name}')} linguist-generated=true\n" for name in _GENERATED)
     blocks.put(plan, _ATTRIBUTES, blocks.HASH, lines, "the ledger's merge rules, to be committed")
     if _configured(plan) != (command := _command()):
-        plan.run(_CONFIG, lambda: _configure(plan, f"merge.{DRIVER}.driver", command), "set the merge driver")
+        plan.run(CONFIG, lambda: _configure(plan, f"merge.{DRIVER}.driver", command), "set the merge driver")
 
 
 def uninstall(plan: Plan) -> None:
     blocks.remove(plan, _ATTRIBUTES, blocks.HASH, "the ledger's merge rules")
     if _configured(plan):
         plan.run(
-            _CONFIG,
+            CONFIG,
             lambda: _configure(plan, "--remove-section", f"merge.{DRIVER}"),
             "removed the merge driver",
         )
@@ -53,6 +55,8 @@ def _patterns(plan: Plan, settings: Settings) -> Iterator[str]:
             if name in _SHARED and driver not in (None, DRIVER):
                 plan.leave(_ATTRIBUTES, f"{folder}/*/{name} keeps its merge driver, {driver}")
             else:
+                if driver not in (None, DRIVER):
+                    plan.warn(f"{folder}/*/{name} is now merged by decided, and no longer by {driver}.")
                 yield _quoted(f"{folder}/**/{name}")
     if git.merge_driver(plan.root, ANSWERS) in (None, DRIVER):
         yield ANSWERS
@@ -88,4 +92,4 @@ def _configure(plan: Plan, *arguments: str) -> None:
         git.run(plan.root, "config", "--local", *arguments)
     except git.GitError as error:
         message = f"Cannot write git's settings: {error}. Run `decided init` again where .git is writable."
-        raise DecisionError(ErrorCode.LEDGER_WRITE_FAILED, message, {"path": _CONFIG}) from None
+        raise DecisionError(ErrorCode.LEDGER_WRITE_FAILED, message, {"path": CONFIG}) from None

@@ -3,12 +3,14 @@
 import os
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 
 from decided.core import limits
 from decided.core.errors import DecisionError
+from decided.install.replies import Problem
 from decided.ledger.replies import FileNote
-from decided.system import atomic, files
+from decided.system import atomic, files, git
 
 
 class Plan:
@@ -16,6 +18,10 @@ class Plan:
         self.root = root
         self.changes: list[FileNote] = []
         self.left_alone: list[FileNote] = []
+        self.warnings: list[str] = []
+        self.problems: list[Problem] = []
+        """What `init` cannot mend, for `doctor`."""
+        self._own: dict[str, None] = {}
         self._contents: dict[Path, bytes | None] = {}
         self._steps: list[Callable[[], object]] = []
 
@@ -47,7 +53,24 @@ class Plan:
         self._steps.append(step)
 
     def leave(self, name: str, why: str) -> None:
-        self.left_alone.append(FileNote(name, why))
+        if FileNote(name, why) not in self.left_alone:  # Several agents can share a file.
+            self.left_alone.append(FileNote(name, why))
+
+    def fail(self, name: str, why: str, fix: str) -> None:
+        """Leave a file alone, although the set-up is not whole without it."""
+        self.leave(name, f"{why}; {fix}")
+        self.problems.append(Problem(f"{name}: {why}.", f"{fix[0].upper()}{fix[1:]}."))
+
+    def warn(self, message: str) -> None:
+        self.warnings.append(message)
+
+    def own(self, name: str) -> None:
+        """Note a file that holds something of ours which teammates need, whether or not it changes now."""
+        self._own[name] = None
+
+    def ignored(self) -> list[str]:
+        """Those of our files that git ignores."""
+        return git.ignored(self.root, [files.relative(self.root, self.real(name)) for name in self._own])
 
     def carry_out(self) -> None:
         for path, data in self._contents.items():
@@ -60,8 +83,23 @@ class Plan:
 
     def real(self, name: str) -> Path:
         """The file that a name leads to. `CLAUDE.md` is often a link to `AGENTS.md`, and must stay a link."""
-        files.check_inside(self.root, self.root / name)
-        return Path(os.path.realpath(self.root / name))
+        path = self.root / name
+        for link, target in self._links_as_files.items():
+            if path.is_relative_to(link):
+                path = Path(os.path.normpath(link.parent / target / path.relative_to(link)))
+        files.check_inside(self.root, path)
+        return Path(os.path.realpath(path))
+
+    @cached_property
+    def _links_as_files(self) -> dict[Path, str]:
+        """With core.symlinks off, as is usual on Windows, a link is a file that holds its target."""
+        found = {}
+        for name in git.tracked_links(self.root):
+            if not (path := self.root / name).is_symlink() and path.is_file():
+                target = git.stored(self.root, ":0", name)
+                if target and path.stat().st_size == len(target):
+                    found[path] = os.fsdecode(target)
+        return found
 
     def _remove(self, path: Path) -> None:
         try:

@@ -1,27 +1,37 @@
 """The texts that `init` writes: what tells a coding agent how to use the ledger, and the CI jobs."""
 
+import re
 from importlib.resources import files
 
 from decided.core.model import Flow
 
+INTERVIEWS = {f"decided-{flow}": flow for flow in (Flow.SPECIFY, Flow.PLAN)}
+
 
 def skills() -> dict[str, str]:
-    """Each skill's `SKILL.md`, by the skill's name. The two interviews share their middle and their end."""
-    interviews = {f"decided-{flow}": _skill(flow) for flow in (Flow.SPECIFY, Flow.PLAN)}
+    """Each skill's `SKILL.md`, by the skill's name."""
+    interviews = {name: _composed(f"{flow}.md", flow) for name, flow in INTERVIEWS.items()}
     return interviews | {"decisions": text("decisions.md")}
 
 
-def instructions() -> str:
-    """When to record a decision, for `AGENTS.md` or `CLAUDE.md`."""
-    return text("instructions.md")
+def instructions(spec_tools: list[str]) -> str:
+    """When to record a decision, and how to write a spec: with our skills, or else with these tools."""
+    return "\n".join(
+        text(f"{name}.md")
+        for name in ["instructions", *(f"with-{tool}" for tool in spec_tools or ["skills"])]
+    )
 
 
-def _skill(flow: Flow) -> str:
-    skill = text(f"{flow}.md")
-    for part in ("interview", "finish"):
-        skill = skill.replace(f"{{{{{part}}}}}\n", text(f"{part}.md"))
-    return skill.replace("{{flow}}", flow)
+def spec_kit_preset() -> dict[str, str]:
+    ledger = _composed("preset.md", Flow.SPECIFY).replace(" --mission checkout", "")
+    return {"preset.yml": text("preset.yml"), "ledger.md": ledger}
 
 
 def text(name: str) -> str:
     return files("decided.install").joinpath("texts", name).read_text(encoding="utf-8")
+
+
+def _composed(name: str, flow: Flow) -> str:
+    """A line `{{part}}` stands for the text `part.md`, which several share."""
+    whole = re.sub(r"(?m)^\{\{(\w+)\}\}\n", lambda part: text(f"{part[1]}.md"), text(name))
+    return whole.replace("{{flow}}", flow)

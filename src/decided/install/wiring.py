@@ -1,98 +1,147 @@
 """Putting the hooks and the MCP server into each agent's settings, beside what the user has there."""
 
+import json
+import re
 import tomllib
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
-from typing import Any
 
-from decided.harnesses.harness import Harness, Hooks, McpSettings
-from decided.harnesses.hook_events import CAPTURE_EVENTS
-from decided.install import blocks, json_settings
+from decided.core.untyped_json import Row, as_map
+from decided.harnesses.harness import Harness, Hooks, McpSettings, in_group
+from decided.install import blocks, json_settings, sealed, templates
 from decided.install.plan import Plan
-from decided.system.text import decode
 
-_COMMAND = "decided hook"
-_HOOK = {"type": "command", "command": _COMMAND, "timeout": 30}
-# These return at once, and Codex allows the end of a session 3 seconds at most.
-_CAPTURE_GROUPS = {event: {"hooks": [_HOOK | {"timeout": 3}]} for event in CAPTURE_EVENTS}
-_SERVER = {"command": "decided", "args": ["mcp"]}
-_SERVER_TOML = '[mcp_servers.decided]\ncommand = "decided"\nargs = ["mcp"]\n'
+_PROGRAM = "decided hook"
+_SECONDS, _SECONDS_TO_CAPTURE = 30, 3
+"""A capture hook returns at once, and Codex allows the end of a session 3 seconds at most."""
+
+Entry = tuple[str, Row]
+"""An event, and what the hooks file lists under it."""
 
 
-def install(plan: Plan, agent: Harness, *, capture: bool) -> None:
-    if hooks := agent.hooks:
+def is_wired(plan: Plan, agent: Harness) -> bool:
+    return bool(agent.hooks and _PROGRAM.encode() in (plan.peek(agent.hooks.file) or b""))
+
+
+def install(plan: Plan, agent: Harness, *, capture: bool, watch_shell: bool) -> None:
+    if (hooks := agent.hooks) and hooks.plugin:
+        sealed.put(plan, hooks.file, templates.text(hooks.plugin), "the plugin")
+    elif hooks:
         note = f"added the hooks; {hooks.next_step}" if hooks.next_step else "added the hooks"
-        json_settings.add(plan, hooks.file, partial(_add_hooks, _hook_groups(hooks, capture=capture)), note)
-    if agent.mcp:
-        _install_server(plan, agent.mcp)
+        entries = list(_entries(hooks, capture=capture, watch_shell=watch_shell))
+        json_settings.add(plan, hooks.file, partial(_add_hooks, hooks, entries), note)
+    for mcp in agent.mcp:
+        _install_server(plan, mcp)
 
 
 def uninstall(plan: Plan, agent: Harness) -> None:
-    if hooks := agent.hooks:
-        remove = partial(_remove_hooks, _hook_groups(hooks, capture=True))
-        json_settings.remove(plan, hooks.file, remove, "removed the hooks")
-    if agent.mcp:
-        _uninstall_server(plan, agent.mcp)
+    for mcp in agent.mcp:
+        _uninstall_server(plan, mcp)
+    if (hooks := agent.hooks) and hooks.plugin:
+        sealed.remove(plan, hooks.file, "the plugin")
+    elif hooks:
+        json_settings.remove(plan, hooks.file, partial(_remove_hooks, hooks), "removed the hooks")
+
+
+def _entries(hooks: Hooks, *, capture: bool, watch_shell: bool) -> Iterator[Entry]:
+    yield hooks.start_event, hooks.entry(None, _SECONDS)
+    yield hooks.edit_event, hooks.entry("|".join(hooks.edit_tools), _SECONDS)
+    if hooks.question_tools:
+        yield hooks.tool_event, hooks.entry("|".join(hooks.question_tools), _SECONDS)
+    if hooks.shell_tools and watch_shell:
+        entry = hooks.entry("|".join(hooks.shell_tools), _SECONDS)
+        if hooks.shell_filter:
+            entry["hooks"][0]["if"] = hooks.shell_filter
+        yield hooks.tool_event, entry
+    for event in hooks.capture_events if capture else ():
+        yield event, hooks.entry(None, _SECONDS_TO_CAPTURE)
+
+
+def _upgrade(hooks: Hooks, settings: Row) -> None:
+    """Rewrite the entries of releases whose command failed where the program was missing."""
+    for event, entry in _entries(hooks, capture=True, watch_shell=False):
+        listed = settings.get("hooks", {}).get(event, [])
+        seconds = _SECONDS_TO_CAPTURE if event in hooks.capture_events else _SECONDS
+        earlier = in_group(_PROGRAM, entry.get("matcher"), seconds)
+        listed[:] = [entry if each == earlier else each for each in listed]
+
+
+def _add_hooks(hooks: Hooks, wanted: list[Entry], settings: Row) -> None:
+    if hooks.version:
+        settings.setdefault("version", hooks.version)
+    _upgrade(hooks, settings)
+    own = [entry for _, entry in _entries(hooks, capture=True, watch_shell=True)]
+    for event, entry in wanted:
+        listed = settings.setdefault("hooks", {}).setdefault(event, [])
+        # One that the user has adjusted, say with a path or a timeout, is theirs and does the job.
+        adjusted = (each for each in listed if each not in own and _PROGRAM in json.dumps(each))
+        if entry not in listed and not any(_overlap(each, entry) for each in adjusted):
+            listed.append(entry)
+
+
+def _overlap(one: Row, other: Row) -> bool:
+    """Whether two entries run for some of the same tools. One that names none runs for all."""
+    ours, theirs = (set(re.findall(r"\w+", each.get("matcher") or "")) for each in (one, other))
+    return not ours or not theirs or not ours.isdisjoint(theirs)
+
+
+def _remove_hooks(hooks: Hooks, settings: Row) -> None:
+    _upgrade(hooks, settings)
+    listed = settings.get("hooks", {})
+    for event, entry in _entries(hooks, capture=True, watch_shell=True):
+        if entry in listed.get(event, []):
+            listed[event].remove(entry)
+            _drop_if_empty(listed, event)
+            _drop_if_empty(settings, "hooks")
+            if settings == {"version": hooks.version}:
+                settings.clear()
 
 
 def _install_server(plan: Plan, mcp: McpSettings) -> None:
     if mcp.syntax == "json":
-        json_settings.add(plan, mcp.file, _add_server, "added the MCP server")
-    elif blocks.has_mark(data := plan.read(mcp.file) or b"") or _stays_valid_with_server(data):
-        blocks.put(plan, mcp.file, blocks.HASH, _SERVER_TOML, "the MCP server")
+        json_settings.add(plan, mcp.file, partial(_add_server, mcp), "added the MCP server")
+        return
+    # These few values read the same in JSON and in TOML.
+    lines = [
+        f"[{mcp.key}.decided]",
+        *(f"{key} = {json.dumps(value)}" for key, value in mcp.server.items()),
+        "",
+    ]
+    table = "\n".join(lines)
+    if _toml(f"{blocks.users_text(plan, mcp.file, blocks.HASH) or ''}\n{table}"):
+        blocks.put(plan, mcp.file, blocks.HASH, table, "the MCP server")
     else:
-        plan.leave(mcp.file, "it is not valid TOML, or sets mcp_servers.decided or all servers itself")
+        plan.leave(mcp.file, f"it is not valid TOML, or sets {mcp.key}.decided or all servers itself")
 
 
 def _uninstall_server(plan: Plan, mcp: McpSettings) -> None:
     if mcp.syntax == "json":
-        json_settings.remove(plan, mcp.file, _remove_server, "removed the MCP server")
-    elif plan.peek(mcp.file) is not None:
-        blocks.remove(plan, mcp.file, blocks.HASH, "the MCP server")
+        json_settings.remove(plan, mcp.file, partial(_remove_server, mcp), "removed the MCP server")
+    elif blocks.has_mark(plan.peek(mcp.file) or b""):
+        if "decided" in as_map(_toml(blocks.users_text(plan, mcp.file, blocks.HASH) or "").get(mcp.key)):
+            plan.leave(mcp.file, f"you have added to {mcp.key}.decided; remove that and run this again")
+        else:
+            blocks.remove(plan, mcp.file, blocks.HASH, "the MCP server")
 
 
-def _hook_groups(hooks: Hooks, *, capture: bool) -> dict[str, Any]:
-    """Our entry in the agent's hooks file, for each event."""
-    groups = {
-        "SessionStart": {"hooks": [_HOOK]},
-        "PreToolUse": {"matcher": "|".join(hooks.edit_tools), "hooks": [_HOOK]},
-    }
-    return groups | _CAPTURE_GROUPS if capture else groups
+def _add_server(mcp: McpSettings, settings: Row) -> None:
+    settings.setdefault(mcp.key, {}).setdefault("decided", mcp.server)
 
 
-def _add_hooks(wanted: dict[str, Any], settings: dict[str, Any]) -> None:
-    for event, group in wanted.items():
-        groups = settings.setdefault("hooks", {}).setdefault(event, [])
-        # One that the user has adjusted, say with a path or a timeout, is theirs and does the job.
-        if not any(_COMMAND in hook.get("command", "") for each in groups for hook in each.get("hooks", [])):
-            groups.append(group)
+def _remove_server(mcp: McpSettings, settings: Row) -> None:
+    if settings.get(mcp.key, {}).get("decided") == mcp.server:
+        del settings[mcp.key]["decided"]
+        _drop_if_empty(settings, mcp.key)
 
 
-def _remove_hooks(written: dict[str, Any], settings: dict[str, Any]) -> None:
-    hooks = settings.get("hooks", {})
-    for event, group in written.items():
-        if group in hooks.get(event, []):
-            hooks[event].remove(group)
-            _drop_if_empty(hooks, event)
-            _drop_if_empty(settings, "hooks")
-
-
-def _add_server(settings: dict[str, Any]) -> None:
-    settings.setdefault("mcpServers", {}).setdefault("decided", _SERVER)
-
-
-def _remove_server(settings: dict[str, Any]) -> None:
-    if settings.get("mcpServers", {}).get("decided") == _SERVER:
-        del settings["mcpServers"]["decided"]
-        _drop_if_empty(settings, "mcpServers")
-
-
-def _drop_if_empty(parent: dict[str, Any], key: str) -> None:
+def _drop_if_empty(parent: Row, key: str) -> None:
     if not parent[key]:
         del parent[key]
 
 
-def _stays_valid_with_server(data: bytes) -> bool:
+def _toml(text: str) -> Row:
+    """Empty if it is not valid."""
     with suppress(ValueError):
-        return bool(tomllib.loads(f"{decode(data)}\n{_SERVER_TOML}"))
-    return False
+        return tomllib.loads(text)
+    return {}

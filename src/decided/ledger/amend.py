@@ -12,7 +12,7 @@ from decided.core.errors import invalid
 from decided.core.links import Located
 from decided.core.text import one_line
 from decided.ledger.detail_inputs import declared, given_details
-from decided.ledger.draft import drafting
+from decided.ledger.drafting import drafting
 from decided.ledger.lookup import mission_of, whole_id
 from decided.ledger.project import Project
 from decided.ledger.replies import DeclaredDecision

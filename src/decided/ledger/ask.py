@@ -11,7 +11,7 @@ from decided.core.errors import invalid
 from decided.core.marker import marker_for
 from decided.core.model import DEFAULT_ACTOR, DRY_RUN_ID, Entry, Flow, Outcome, Status
 from decided.ledger.detail_inputs import already_matching, given_details, warnings_about, who_decided
-from decided.ledger.draft import drafting
+from decided.ledger.drafting import drafting
 from decided.ledger.lookup import mission_of, whole_id
 from decided.ledger.mission import Mission
 from decided.ledger.missions import mission_to_write_in

@@ -7,7 +7,7 @@ from decided.core.caller import Notify
 from decided.core.links import Located
 from decided.core.model import DEFAULT_ACTOR, RECORDED, Entry, Flow, Outcome, Status
 from decided.ledger.detail_inputs import declared, given_details, who_decided
-from decided.ledger.draft import drafting
+from decided.ledger.drafting import drafting
 from decided.ledger.mission import GENERAL
 from decided.ledger.missions import mission_to_write_in
 from decided.ledger.project import Project

@@ -1,8 +1,8 @@
 """Changes to a mission's ledger, gathered and then written as one commit."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
@@ -181,17 +181,6 @@ class Draft(Store):
             if name == f"DM-{decision_id}.md" and decision_id not in self.ledger:
                 with suppress(OSError):
                     os.unlink(self.mission.details_file(decision_id))
-
-
-@contextmanager
-def drafting(mission: Mission, *, dry_run: bool) -> Iterator[Draft]:
-    """Lock the mission and read it. A dry run takes no lock, since taking one can make a file."""
-    mission.require_id()
-    if dry_run:
-        yield Draft(mission, dry_run=True)
-    else:
-        with mission.locked():
-            yield Draft(mission, dry_run=False)
 
 
 def check_sizes(

@@ -14,7 +14,8 @@ from decided.core.links import Located
 from decided.core.model import Outcome, Status
 from decided.core.transitions import Transition
 from decided.ledger.detail_inputs import declared, who_decided
-from decided.ledger.draft import Draft, drafting
+from decided.ledger.draft import Draft
+from decided.ledger.drafting import drafting
 from decided.ledger.lookup import mission_of, whole_id
 from decided.ledger.mission import Mission
 from decided.ledger.project import Project

@@ -1,11 +1,9 @@
 """Making missions, when asked to and on first use."""
 
 import json
-import os
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 from decided.core import inputs, limits
@@ -26,6 +24,7 @@ from decided.ledger.mission import (
 )
 from decided.ledger.project import Project
 from decided.ledger.replies import NewMission
+from decided.ledger.spec_tools import uses_spec_kit, uses_spec_kitty
 from decided.ledger.store import ids_in
 from decided.system import atomic, files
 from decided.system.root import StrPath
@@ -61,11 +60,14 @@ def _nested(project: Project, name: str) -> Mission | None:
 def mission_to_write_in(
     project: Project, handle: str | None, fallback: Callable[[], str], *, dry_run: bool, notify: Notify | None
 ) -> Mission:
-    """The mission that is named, implied or else the fallback. `general` is made on first use."""
+    """The mission that is named, implied or else the fallback. `general` and Spec Kit's are given an id."""
     if handle is None:
         handle = project.implied_handle() or fallback()
     if handle != GENERAL:
-        return project.mission(handle)
+        mission = project.mission(handle)
+        # Spec Kit's folders never have an id. In Spec Kitty's, the id is for Spec Kitty to give.
+        is_spec_kits = uses_spec_kit(project.root) and mission.path.startswith("specs/")
+        return with_id(project, mission, dry_run=dry_run, notify=notify) if is_spec_kits else mission
     general = project.named(GENERAL) or project.at(project.new_folder(GENERAL))
     return with_id(project, general, dry_run=dry_run, notify=notify)
 
@@ -114,7 +116,7 @@ def _give_id(mission: Mission, notify: Notify | None) -> bool:
             meta["mission_type"] = DEFAULT_TYPE
         text = json.dumps(meta, indent=2, ensure_ascii=False) + "\n"
         atomic.commit(root, mission.folder, [[(path, text.encode())]])
-    if notify and mission.slug == GENERAL and _uses_spec_kitty(root):
+    if notify and mission.slug == GENERAL and uses_spec_kitty(root):
         notify(
             f"Made the mission '{GENERAL}'. Spec Kitty counts it as one more, and will now ask for --mission."
         )
@@ -140,8 +142,3 @@ def stored_id(mission: Mission) -> str | None:
             if entry := loose.parse(mission, decision_id, data).entry:
                 return entry.mission_id
     return None
-
-
-def _uses_spec_kitty(root: Path) -> bool:
-    """Our own charter interview makes a `.kittify` too."""
-    return os.path.isdir(root / ".kittify") and files.names_in(root, root / ".kittify") != ["charter"]

@@ -16,6 +16,7 @@ from decided.core.text import one_line, slugify
 from decided.ledger import checkout, handles
 from decided.ledger.folders import MissionFinder
 from decided.ledger.mission import DECISIONS, GENERAL, LOG, META, Mission
+from decided.ledger.spec_tools import uses_spec_kit
 from decided.settings import SETTINGS_FILE, Settings, load_settings
 from decided.system import files, git
 from decided.system.root import StrPath, find_root, working_directory
@@ -133,7 +134,7 @@ class Project:
         if self.settings.mission_folders != Settings().mission_folders or os.path.lexists(first):
             return first / name
         numbered = any(re.match(_BRANCH_NUMBER, folder.name) for folder in self._folders)
-        return (self.root / "specs" if numbered or os.path.isdir(self.root / ".specify") else first) / name
+        return (self.root / "specs" if numbered or uses_spec_kit(self.root) else first) / name
 
     def gaps(self, *, deleted_too: bool) -> Iterator[checkout.Gap]:
         """What git tracks in the mission folders, or around them, and this checkout lacks."""

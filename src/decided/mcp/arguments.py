@@ -1,135 +1,20 @@
-"""The arguments of each MCP tool. An attribute is named as the Python function's parameter is."""
+"""The arguments of the MCP tools that `batch` does not share. Attributes are named as parameters are."""
 
 from typing import Annotated, Any
 
 from msgspec import Meta, Struct, defstruct, field
 
+from decided.calls.arguments import Id, InMission, Leads
 from decided.core import limits
-from decided.core.details import Decider
-from decided.core.model import MCP_ACTOR, Flow
+from decided.core.model import MCP_ACTOR
 from decided.features.replies import FeatureStatus
 from decided.recall import precedent
 from decided.recall.filters import FILTERS, Filter
 
-_Id = Annotated[str, Meta(description="The decision's id, or 6 or more characters of either end.")]
-_Owner = Annotated[str, Meta(description="Who should answer it.")]
-_Files = Annotated[list[str], Meta(description="Files, folders or globs that it concerns, from the root.")]
-_Forbid = Annotated[list[str], Meta(description="RE2 patterns that no line of its files may match.")]
-_Day = Annotated[str, Meta(description="YYYY-MM-DD")]
-_Leads = Annotated[
-    int, Meta(ge=0, le=limits.LIST_ITEMS, description="How many to give that are near but no sure hit.")
-]
 _When = Annotated[str, Meta(description="A date, a time, or an age such as 7d.")]
 
 
-class _InMission(Struct, kw_only=True, forbid_unknown_fields=True):
-    mission: Annotated[str, Meta(description="The mission's name, number or id.")] | None = None
-
-
-class _Call(_InMission, kw_only=True):
-    by: Annotated[Decider, Meta(description="Who decides.")] | None = None
-    actor: str = MCP_ACTOR
-    dry_run: bool = False
-
-
-class _Write(_Call, kw_only=True):
-    files: _Files = []
-    tags: list[str] = []
-
-
-class OpenArguments(_Write, kw_only=True):
-    question: str
-    key: (
-        Annotated[
-            str, Meta(description="A short name for the question, in place of flow, input_key and slot_key.")
-        ]
-        | None
-    ) = None
-    origin_flow: Flow | None = field(name="flow", default=None)
-    input_key: Annotated[str, Meta(description="The name of the value that is asked for.")] | None = None
-    slot_key: (
-        Annotated[str, Meta(description="A stable name for the topic. Give this or step_id.")] | None
-    ) = None
-    step_id: str | None = None
-    options: list[str] = []
-    defer: Annotated[str, Meta(description="Also defer it, for this reason, and give its marker.")] | None = (
-        None
-    )
-    due: _Day | None = None
-    owner: _Owner | None = None
-    precedents: Annotated[bool, Meta(description="Also give the nearest earlier decisions.")] = False
-    leads: _Leads = limits.DEFAULT_LEADS
-
-
-class CloseArguments(_Write, kw_only=True):
-    decision_id: _Id
-    rationale: str
-    resolved_by: str | None = None
-
-
-class DeferArguments(CloseArguments, kw_only=True):
-    due: _Day | None = None
-    owner: _Owner | None = None
-
-
-class SupersedeArguments(CloseArguments, kw_only=True):
-    final_answer: str | None = None
-    forbid: _Forbid = []
-    with_id: (
-        Annotated[str, Meta(description="Instead of an answer, the decision that replaces it.")] | None
-    ) = field(name="with", default=None)
-
-
-class ReopenArguments(_Write, kw_only=True):
-    decision_id: _Id
-    rationale: str
-    question: str | None = None
-    owner: _Owner | None = None
-
-
-class WithdrawArguments(_Call, kw_only=True):
-    rationale: str
-    decision_ids: list[_Id] = []
-    waiting: Annotated[bool, Meta(description="Instead of ids, all that wait in the mission.")] = False
-    resolved_by: str | None = None
-
-
-class AmendArguments(_InMission, kw_only=True):
-    decision_id: _Id
-    files: _Files = []
-    drop_files: list[str] = []
-    tags: list[str] = []
-    drop_tags: list[str] = []
-    forbid: _Forbid = []
-    drop_forbid: list[str] = []
-    owner: _Owner | None = None
-    due: _Day | None = None
-    rationale: Annotated[str, Meta(description="Only if it has none.")] | None = None
-    dry_run: bool = False
-
-
-class ResolveArguments(_Write, kw_only=True):
-    decision_id: _Id
-    final_answer: str
-    forbid: _Forbid = []
-    other_answer: Annotated[bool, Meta(description="The answer is none of the options.")] = False
-    rationale: str | None = None
-    resolved_by: str | None = None
-
-
-class RecordArguments(_Write, kw_only=True):
-    statement: str
-    rationale: str
-    question: str | None = None
-    rejected: list[str] = []
-    forbid: _Forbid = []
-    key: str | None = None
-    leave_open: bool = False
-    origin_flow: Flow = field(name="flow", default=Flow.PLAN)
-    resolved_by: str | None = None
-
-
-class VerifyArguments(_InMission, kw_only=True):
+class VerifyArguments(InMission, kw_only=True):
     strict: bool = False
     allow_empty: bool = False
     changed: (
@@ -143,7 +28,7 @@ class DiffArguments(Struct, kw_only=True, forbid_unknown_fields=True):
     )
 
 
-class RepairArguments(_InMission, kw_only=True):
+class RepairArguments(InMission, kw_only=True):
     pack: Annotated[bool, Meta(description="Also move loose decisions into the index and the log.")] = False
     dry_run: bool = False
 
@@ -158,7 +43,7 @@ def _filter_field(name: str, declared: Filter) -> tuple[str, Any, Any]:
 
 
 _Filtered = defstruct(
-    "_Filtered", [_filter_field(*each) for each in FILTERS.items()], bases=(_InMission,), kw_only=True
+    "_Filtered", [_filter_field(*each) for each in FILTERS.items()], bases=(InMission,), kw_only=True
 )
 
 
@@ -168,31 +53,31 @@ class ListArguments(_Filtered, kw_only=True):  # type: ignore[misc, valid-type, 
 
 class SearchArguments(ListArguments, kw_only=True):  # type: ignore[call-arg]
     words: str
-    leads: _Leads = limits.DEFAULT_LEADS
+    leads: Leads = limits.DEFAULT_LEADS
 
 
-class ShowArguments(_InMission, kw_only=True):
-    decision_id: _Id
+class ShowArguments(InMission, kw_only=True):
+    decision_id: Id
 
 
-class WhyArguments(_InMission, kw_only=True):
+class WhyArguments(InMission, kw_only=True):
     path: str | list[str]
     limit: int = 20
-    leads: _Leads = limits.DEFAULT_LEADS
+    leads: Leads = limits.DEFAULT_LEADS
 
 
-class PrecedentArguments(_InMission, kw_only=True):
+class PrecedentArguments(InMission, kw_only=True):
     question: str
     limit: int = precedent.DEFAULT_LIMIT
-    leads: _Leads = limits.DEFAULT_LEADS
+    leads: Leads = limits.DEFAULT_LEADS
 
 
-class RecallArguments(_InMission, kw_only=True):
+class RecallArguments(InMission, kw_only=True):
     task: Annotated[str, Meta(description="What you are about to do.")] | None = None
-    files: list[str] = []
+    files: list[str] = field(default_factory=list)
 
 
-class FeaturesArguments(_InMission, kw_only=True):
+class FeaturesArguments(InMission, kw_only=True):
     status: FeatureStatus | list[FeatureStatus] | None = None
     person: str | None = None
     file: str | None = None
@@ -222,3 +107,8 @@ class JournalArguments(Struct, forbid_unknown_fields=True):
         bool, Meta(description="Also the decisions that a model finds. This can take minutes.")
     ] = False
     summary: Annotated[bool, Meta(description="With use_model, add a short account by that model.")] = False
+
+
+class BatchArguments(InMission, kw_only=True):
+    calls: Annotated[list[dict[str, Any]], Meta(description="Each has `verb`, and that tool's arguments.")]
+    actor: str = MCP_ACTOR

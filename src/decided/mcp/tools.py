@@ -1,29 +1,26 @@
 """The tools that the MCP server offers, and the Python function behind each."""
 
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from msgspec import Struct
 
+from decided.calls.batch import BatchReply, run_batch
+from decided.calls.verbs import VERBS
 from decided.capture.journal import journal
 from decided.capture.replies import Journal
 from decided.diff.replies import Diff
 from decided.diff.run import diff_decisions
 from decided.features.queries import list_features, show_feature, why
 from decided.features.replies import FeatureList, Reasons, ShownFeature
-from decided.gate.ending import reopen_decision, supersede_decision, withdraw_decisions
 from decided.gate.replies import Report
 from decided.gate.verify import verify
-from decided.ledger.amend import amend_decision
-from decided.ledger.ask import cancel_decision, defer_decision, open_decision, resolve_decision
-from decided.ledger.declare import record_decision
 from decided.ledger.missions import new_mission
 from decided.ledger.repair.run import repair
 from decided.ledger.replies import CloseReply, DeclaredDecision, NewMission, OpenReply, RepairReply, Withdrawn
 from decided.mcp import arguments
 from decided.recall.briefing import recall_briefing
-from decided.recall.precedent import precedent, with_precedents, with_similar
+from decided.recall.precedent import precedent
 from decided.recall.queries import list_decisions, show_decision
 from decided.recall.replies import Briefing, DecisionList, Matches, ShownDecision
 from decided.recall.search import search
@@ -33,82 +30,67 @@ class Tool(NamedTuple):
     call: Callable[..., Any]
     arguments: type[Struct]
     reply: type[Struct]
-    effect: Literal["reads", "adds", "replaces"]
+    effect: Literal["reads", "adds", "replaces", "reaches out"]
+    """The last adds to the inbox, and may call a paid model."""
     description: str
 
 
-def _open(root: Path, *, precedents: bool, leads: int, **given: Any) -> OpenReply:
-    opened = open_decision(root, **given)
-    return with_precedents(root, opened, given["question"], leads=leads) if precedents else opened
-
-
-def _record(root: Path, **given: Any) -> DeclaredDecision:
-    return with_similar(root, record_decision(root, **given))
+def _writing(verb: str, reply: type[Struct], description: str) -> Tool:
+    return Tool(VERBS[verb].call, VERBS[verb].arguments, reply, "adds", description)
 
 
 TOOLS = {
-    "open": Tool(
-        _open,
-        arguments.OpenArguments,
+    "open": _writing(
+        "open",
         OpenReply,
-        "adds",
         "Give a question its id before asking it. DECISION_ALREADY_CLOSED holds the answer.",
     ),
-    "resolve": Tool(
-        resolve_decision,
-        arguments.ResolveArguments,
+    "resolve": _writing(
+        "resolve",
         CloseReply,
-        "adds",
         "Answer an open or deferred question.",
     ),
-    "defer": Tool(
-        defer_decision,
-        arguments.DeferArguments,
+    "defer": _writing(
+        "defer",
         CloseReply,
-        "adds",
         "Put a question off. Paste the marker into the spec or plan.",
     ),
-    "cancel": Tool(
-        cancel_decision,
-        arguments.CloseArguments,
+    "cancel": _writing(
+        "cancel",
         CloseReply,
-        "adds",
         "Close an open question that needs no answer.",
     ),
-    "record": Tool(
-        _record,
-        arguments.RecordArguments,
+    "record": _writing(
+        "record",
         DeclaredDecision,
-        "adds",
         "Write down a choice that nobody was asked about.",
     ),
-    "supersede": Tool(
-        supersede_decision,
-        arguments.SupersedeArguments,
+    "supersede": _writing(
+        "supersede",
         DeclaredDecision,
-        "adds",
         "Replace a resolved or canceled decision with a new answer, or with another decision.",
     ),
-    "amend": Tool(
-        amend_decision,
-        arguments.AmendArguments,
+    "amend": _writing(
+        "amend",
         DeclaredDecision,
-        "adds",
         "Change a decision's files, tags, owner or due date, or add a missing rationale.",
     ),
-    "reopen": Tool(
-        reopen_decision,
-        arguments.ReopenArguments,
+    "reopen": _writing(
+        "reopen",
         DeclaredDecision,
-        "adds",
         "Replace a decision with an open question, so that it is asked again.",
     ),
-    "withdraw": Tool(
-        withdraw_decisions,
-        arguments.WithdrawArguments,
+    "withdraw": _writing(
+        "withdraw",
         Withdrawn,
-        "adds",
         "End questions or decisions with nothing in their place.",
+    ),
+    "batch": Tool(
+        run_batch,
+        arguments.BatchArguments,
+        BatchReply,
+        "adds",
+        "Several of the calls above in one, such as closing a round of questions and opening the next.",
     ),
     "verify": Tool(
         verify,
@@ -166,11 +148,11 @@ TOOLS = {
         "A briefing on what is decided and what waits for an answer.",
     ),
     "query_decisions": Tool(
-        lambda root, **period: journal(**period),
+        lambda root, notify, **period: journal(notify=notify, **period),
         arguments.JournalArguments,
         Journal,
-        "reads",
-        "What was decided in conversations with agents, across projects.",
+        "reaches out",
+        "What was decided in conversations with agents, across projects. It first captures new ones.",
     ),
     "features_list": Tool(
         list_features,

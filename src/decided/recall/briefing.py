@@ -8,7 +8,7 @@ from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
 from decided.core import inputs, limits
-from decided.core.caller import Notify
+from decided.core.caller import Notify, ignore
 from decided.core.decision import Decision
 from decided.core.errors import DecisionError
 from decided.core.model import Status
@@ -72,7 +72,14 @@ def recall_briefing(
         of_task = writer.of_task(task, finder) if task else []
         return [*own, *of_task, *writer.of_the_rest(project.named(GENERAL), changing)]
 
-    sections = cache.query(project, ask, notify, prepare=finder.prepare)
+    unreadable: list[str] = []
+    sections = cache.query(project, ask, notify, prepare=finder.prepare, left_out=unreadable.append)
+    for message in unreadable:
+        (notify or ignore)(message)
+    damage = [f"- {quoting.quote(message, 400)}" for message in unreadable]
+    sections.insert(
+        0, _Section("Missions that cannot be read, whose decisions are missing here", damage, len(damage))
+    )
     confirmed = [f"- {quoting.quote(rule, 400)}" for rule in rules.confirmed(project, notify)]
     sections.append(_Section("Confirmed rules", confirmed, len(confirmed)))
     slug = focus.slug if focus else None

@@ -16,7 +16,7 @@ from typing import TypeVar
 import msgspec
 
 from decided.core import ids, limits
-from decided.core.caller import Notify, ignore
+from decided.core.caller import Notify, Progress, ignore
 from decided.core.decision import Decision
 from decided.core.version import __version__
 from decided.ledger import stamps
@@ -252,5 +252,5 @@ def in_batches(
             break
         if time.monotonic() - told_at > 2:
             told_at = time.monotonic()
-            notify(f"Indexed {done:,} of {len(items):,} {what}.")
+            notify(Progress(f"Indexed {done:,} of {len(items):,} {what}."))
     return done == len(items)

@@ -124,6 +124,21 @@ def added_lines(folder: Path, compared: Sequence[str], *names: str) -> list[rang
     return [range(int(start), int(start) + int(count or 1)) for start, count in spans]
 
 
+def tracked_links(folder: Path) -> list[str]:
+    with suppress(GitError):
+        rows = run(folder, "ls-files", "--stage", "-z").split("\0")
+        return [row.partition("\t")[2] for row in rows if row.startswith("120000")]
+    return []
+
+
+def ignored(folder: Path, paths: Sequence[str]) -> list[str]:
+    """Those of these paths that git ignores. They need not exist."""
+    with suppress(GitError):  # Git also fails if there is none.
+        listed = b"".join(streamed(folder, ["check-ignore", "--stdin", "-z"], "\0".join([*paths, ""])))
+        return list(dict.fromkeys(os.fsdecode(listed).split("\0")[:-1]))
+    return []
+
+
 def untracked(folder: Path) -> list[str]:
     listed = run(folder, "ls-files", "--others", "--exclude-standard", "-z")
     return [path.rstrip("/") for path in listed.split("\0")[:-1]]

@@ -1,4 +1,4 @@
-"""Takes a real agent program through a script: drive.py claude|codex PROGRAM skills|recall|mining.
+"""Takes a real agent program through a script: drive.py AGENT PROGRAM SCRIPT.
 
 Run it in the repository, with an empty environment, in a network namespace of its own. The script learns
 its commands from the skill's text as the agent delivers it.
@@ -14,119 +14,68 @@ import textwrap
 import time
 from pathlib import Path
 
-from scripted_model import Call, last_output, serving, strings
+from programs import AGENTS
+from scripted_model import last_output, serving, strings
 
 ANSWER = 'Adyen, it\'s "cheap" at $(1) & `fees`'
 
 
-class Claude:
-    def command(self, program, url):
-        allowed = [
-            "--allowedTools",
-            "Skill",
-            "Write",
-            "Bash(decided:*)",
-            "mcp__decided",
-            "--permission-mode",
-            "default",
-        ]
-        environment = {"ANTHROPIC_BASE_URL": url, "ANTHROPIC_API_KEY": "scripted"}
-        return [program, "-p", *allowed], environment | {"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1"}
-
-    def load_skill(self, name, context):
-        assert f"{name}: Interview the user" in context
-        return Call("Skill", {"skill": name})
-
-    def shell(self, command):
-        return Call("Bash", {"command": command})
-
-    def write(self, path, text):
-        return Call("Write", {"file_path": str(Path(path).absolute()), "content": text})
-
-    def mcp(self, tool, arguments):
-        return Call(f"mcp__decided__{tool}", arguments)
-
-    def structured(self, value):
-        return Call("StructuredOutput", value)
-
-
-class Codex:
-    def command(self, program, url):
-        home = Path.home() / ".codex"
-        home.mkdir(exist_ok=True)
-        provider = (
-            f'[model_providers.scripted]\nname = "scripted"\nbase_url = "{url}/v1"\nwire_api = "responses"\n'
-        )
-        # Codex offers its patch tool only under the name of a model that it knows.
-        (home / "config.toml").write_text(f'model = "gpt-5.5"\nmodel_provider = "scripted"\n{provider}')
-        # These flags stand for the user's approval of the hooks and the server that `init` has just written.
-        return [
-            program,
-            "exec",
-            "--sandbox",
-            "workspace-write",
-            "--trust",
-            "--dangerously-bypass-hook-trust",
-            "-",
-        ], {}
-
-    def load_skill(self, name, context):
-        assert f"{name}/SKILL.md" in context
-        return self.shell(f"cat .agents/skills/{name}/SKILL.md")
-
-    def shell(self, command):
-        return Call("exec_command", {"cmd": command, "login": False})
-
-    def write(self, path, text):
-        added = "".join(f"+{line}\n" for line in text.splitlines())
-        return Call("apply_patch", f"*** Begin Patch\n*** Add File: {path}\n{added}*** End Patch\n")
-
-    def mcp(self, tool, arguments):
-        return Call(tool, arguments, namespace="mcp__decided")
-
-    def structured(self, value):
-        return json.dumps(value)
-
-
 def interview(agent, request, flow, document):
-    context = "\n".join(strings(request))
-    assert "This repository keeps its decisions with `decided`" in context
-    request = yield agent.load_skill(f"decided-{flow}", context)
-    skill = next(text for text in reversed(strings(request)) if f"--flow {flow}" in text)
-    blocks = [textwrap.dedent(block) for block in re.findall(r"(?ms)^ *```sh\n(.*?)^ *```", skill)]
+    assert "This repository keeps its decisions with `decided`" in said(request)
+    request = yield agent.load_skill(f"decided-{flow}", said(request))
+    skill = next(text for text in reversed(strings(request)) if f"{flow}.payments" in text)
+    start, opening, closing, verify = map(textwrap.dedent, re.findall(r"(?ms)^ *```sh\n(.*?)^ *```", skill))
 
-    def run(verb, *replacements):
+    def run(command):
         nonlocal request
-        [command] = [
-            block for block in blocks if f" {verb} " in block.partition("<<")[0].split("decided", 1)[1]
-        ]
-        for old, new in replacements:
-            command = command.replace(old, new)
         request = yield agent.shell(command)
-        printed = re.search(r'(?m)^\{".*', last_output(request))
+        printed = re.search(r'\{".*\}', last_output(request))
         assert printed, last_output(request)
         return json.loads(printed[0])
 
-    folder = (yield from run("mission new"))["path"]
-    answered = yield from run("open")
-    yield from run("resolve", (" ID ", f" {answered['decision_id']} "), ("Stripe", ANSWER))
-    assert (yield from run("open"))["details"]["final_answer"] == ANSWER
-    for topic, verb in (("fees", "defer"), ("tips", "cancel")):
-        asked = yield from run("open", ("provider", topic))
-        closed = yield from run(verb, (" ID ", f" {asked['decision_id']} "))
-        if verb == "defer":
-            assert (yield from run("verify"))["status"] == "drift"
-            yield agent.write(f"{folder}/{document}", f"# Checkout\n\nFees: {closed['marker']}\n")
-    assert (yield from run("verify"))["status"] == "clean"
+    folder = (yield from run(start))["path"]
+    for number, opened in enumerate((yield from run(opening))["results"], 1):
+        closing = closing.replace(f"ID{number}", opened["decision_id"])
+    _, deferred, _, last = (yield from run(closing.replace('"Stripe"', json.dumps(ANSWER))))["results"]
+    assert (yield from run(opening))["results"][0]["details"]["final_answer"] == ANSWER
+    yield from run(f"decided cancel {last['decision_id']} --rationale No --json")
+    assert (yield from run(verify))["status"] == "drift"
+    yield agent.write(f"{folder}/{document}", f"# Checkout\n\nFees: {deferred['marker']}\n")
+    assert (yield from run(verify))["status"] == "clean"
     return request
+
+
+def said(request):
+    return "\n".join(strings(request))
+
+
+def question(agent):
+    """The ledger has the answer "Euro"."""
+    yield
+    request = yield agent.ask()
+    assert "has been answered" in last_output(request), last_output(request)
+    request = yield agent.ask()
+    assert "has been answered" not in last_output(request)
+    yield "Done."
+
+
+def kitty(agent):
+    """A Spec Kitty project, in which its program is not installed."""
+    yield
+    command = "spec-kitty agent decision open --mission checkout --flow plan --slot-key a --input-key a --question A"
+    request = yield agent.shell(command)
+    if "in place of `spec-kitty`" in last_output(request):
+        request = yield agent.shell(command.replace("spec-kitty", "decided"))
+    assert "decision_open_v2" in last_output(request), last_output(request)
+    yield "Done."
 
 
 def recall(agent):
     """The ledger holds "Store amounts in cents", about the file money.py."""
     request = yield
-    assert "# Decisions in this repository" in "\n".join(strings(request))
+    assert said(request).count("# Decisions in this repository") == 1
     request = yield agent.write("money.py", "CENTS = 100\n")
-    assert 'Decisions about "money.py"' in "\n".join(strings(request)), last_output(request)
+    assert said(request).count("Decisions about ") == 1, last_output(request)
     request = yield agent.mcp("why", {"path": "money.py"})
     assert "Store amounts in cents" in last_output(request), last_output(request)
     yield "Done."
@@ -165,8 +114,12 @@ def main(name, program, script):
         interface for _, interface in socket.if_nameindex() if interface.startswith(("eth", "en", "wl"))
     ] == []
     subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
-    agent = {"claude": Claude, "codex": Codex}[name]()
-    with serving({"skills": skills, "recall": recall, "mining": mining}[script](agent)) as url:
+    agent = AGENTS[name]()
+    with serving(
+        {"skills": skills, "recall": recall, "mining": mining, "question": question, "kitty": kitty}[script](
+            agent
+        )
+    ) as url:
         command, environment = agent.command(program, url)
         environment |= {"DECIDED_MODEL_BACKEND": name, "PATH": f"{Path(program).parent}:{os.environ['PATH']}"}
         prompt = "Specify and then plan the checkout feature."

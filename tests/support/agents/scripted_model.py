@@ -1,4 +1,4 @@
-"""A model that follows a script, served on loopback as Anthropic's Messages API and OpenAI's Responses API.
+"""A model that follows a script, served on loopback as Anthropic's, OpenAI's and Google's APIs.
 
 A script is a generator. It is sent each request that offers tools, and yields a `Call` or its last words.
 """
@@ -30,6 +30,9 @@ def strings(value):
 
 def last_output(request):
     """What the latest tool call printed."""
+    if "contents" in request:
+        parts = [part for content in request["contents"] for part in content["parts"]]
+        return "\n".join(strings([part for part in parts if "functionResponse" in part][-1]))
     if "messages" in request:
         blocks = [
             block
@@ -90,6 +93,26 @@ def _openai_events(move):
     ]
 
 
+def _google_chunk(move):
+    part = (
+        {"functionCall": {"name": move.tool, "args": move.arguments}}
+        if isinstance(move, Call)
+        else {"text": move}
+    )
+    usage = {"promptTokenCount": 1, "candidatesTokenCount": 1, "totalTokenCount": 2}
+    return {
+        "candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}],
+        "usageMetadata": usage,
+    }
+
+
+def _streamed(request, move):
+    if "contents" in request:
+        return f"data: {json.dumps(_google_chunk(move))}\n\n"
+    events = _anthropic_events(move) if "messages" in request else _openai_events(move)
+    return "".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in events)
+
+
 @contextmanager
 def serving(script):
     """Gives the server's URL. A failure of the script ends the conversation, and is raised afterwards."""
@@ -104,13 +127,10 @@ def serving(script):
             except Exception as failure:
                 failures.append(failure)
                 move = "The script failed."
-            events = _anthropic_events(move) if "messages" in request else _openai_events(move)
             self.send_response(200)
             self.send_header("Content-Type", "text/event-stream")
             self.end_headers()
-            self.wfile.write(
-                "".join(f"event: {e['type']}\ndata: {json.dumps(e)}\n\n" for e in events).encode()
-            )
+            self.wfile.write(_streamed(request, move).encode())
 
         def log_message(self, *args):
             pass

@@ -123,7 +123,7 @@ def test_an_older_releases_files_are_upgraded_even_after_git_changed_their_line_
 def test_what_the_user_edited_is_neither_overwritten_nor_removed(repo):
     repo.ok("init", "--agent", "claude")
     edited = {
-        path: path.read_text().replace("decided record", "our record")
+        path: path.read_text().replace("decided recall", "our recall")
         for path in (repo.root / SKILL, repo.root / "CLAUDE.md")
     }
     for path, text in edited.items():

@@ -23,11 +23,13 @@ def test_init_merges_into_the_users_settings_and_uninstall_gives_their_bytes_bac
     claude, servers, codex = (json.loads(path.read_text()) for path in list(paths.values())[:3])
     assert [group["hooks"][0]["command"] for group in claude["hooks"]["PreToolUse"]] == [
         "lint",
-        "decided hook",
+        *["decided hook; exit 0"] * 2,
     ]
     assert (claude["model"], list(codex["hooks"])) == ("café", ["SessionStart", "PreToolUse"])
     config = tomllib.loads(paths[".codex/config.toml"].read_text())
-    assert config["mcp_servers"] == {"other": {"command": "other"}, **servers["mcpServers"]}
+    assert config["mcp_servers"]["other"] == {"command": "other"}
+    assert config["mcp_servers"]["decided"].items() > servers["mcpServers"]["decided"].items()
+    assert "DECIDED_MODEL_BACKEND" in config["mcp_servers"]["decided"]["env_vars"]
     assert not repo.ok("init", "--agent", "all")["changed"]
     repo.ok("init", "--uninstall")
     assert repo.snapshot() == before

@@ -183,7 +183,8 @@ def test_a_coordination_worktree_that_appears_later_shares_one_ledger(empty, met
     second = repo.ask(key="other")
 
     assert repo.listed() == [second, first]
-    assert (len(repo.rows()), len(mirror.rows()), len(repo.entries())) == (2, 2, 2)
+    assert [len(each.log.read_text().splitlines()) for each in (repo, mirror)] == [2, 2]
+    assert len(json.loads(repo.index.read_text())["entries"]) == 2
     assert not mirror.decisions.exists()
 
 

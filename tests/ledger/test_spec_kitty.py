@@ -1,12 +1,27 @@
 """Call for call and file for file with `spec-kitty agent decision` 3.2.7."""
 
+import fcntl
 import json
 import re
 import shutil
+import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from support.repo import PROJECT, SAMPLES, Repo, needs_peer, needs_samples, question, shell_blocks
+import decided
+from decided.core import limits
+from support.repo import (
+    PEER,
+    PEER_4,
+    PROJECT,
+    SAMPLES,
+    Repo,
+    needs_peer,
+    needs_samples,
+    question,
+    shell_blocks,
+)
 
 pytestmark = pytest.mark.slow
 
@@ -119,3 +134,57 @@ def test_the_manuals_steps_bring_the_real_missions_to_a_clean_gate(real):
     assert real.report()["status"] == "drift"
     done = real.sh("set -e\n" + shell_blocks(steps)[0])
     assert (done.returncode, real.kinds("--strict")) == (0, []), done.stdout + done.stderr
+    for meta in real.root.glob("kitty-specs/*/meta.json") if PEER else ():
+        mission = Repo(real.root, meta.parent.name)
+        if json.loads(meta.read_text()).get("mission_id"):
+            assert mission.peer("verify")[0] == 0
+
+
+def test_rows_that_spec_kittys_merge_discards_are_not_lost(repo):
+    repo.edit_json(
+        repo.mission / "meta.json", lambda meta: meta.update(topology="coord", mission_id="01AAAAAA")
+    )
+    log = repo.write(
+        ".worktrees/checkout-01AAAAAA-coord/kitty-specs/checkout-01AAAAAA/status.events.jsonl", ""
+    )
+    decision_id, _ = repo.deferred()
+    repo.ok("resolve", decision_id, "--final-answer", "SQLite")
+    history = repo.ok("show", decision_id)["history"]
+    assert (
+        len(history),
+        len(log.read_text().splitlines()),
+        len(json.loads(repo.index.read_text())["entries"]),
+    ) == (3, 3, 1)
+    shutil.rmtree(repo.root / ".worktrees")
+    assert (repo.ok("show", decision_id)["history"], repo.kinds()) == (history, [])
+    repo.ok("repair", "--pack")
+    assert len(repo.log.read_text().splitlines()) == 3
+
+
+@pytest.mark.parametrize("sign", ["kitty-specs/checkout/decisions/index.json.lock", ".kittify/metadata.yaml"])
+def test_a_write_waits_for_version_4s_lock_on_the_index(repo, monkeypatch, sign):
+    repo.write(sign, "spec_kitty:\n  version: 4.0.0rc7\n")
+    repo.ask()
+    monkeypatch.setattr(limits, "LOCK_WAIT_SECONDS", 0.05)
+    with (repo.decisions / "index.json.lock").open() as held:
+        fcntl.flock(held, fcntl.LOCK_EX)
+        repo.fails("DECISION_LOCK_TIMEOUT", *question("next"))
+
+
+@pytest.mark.skipif(not PEER_4, reason="set DECIDED_PEER_4 to the program of Spec Kitty 4")
+def test_a_race_with_version_4_loses_nothing(repo):
+    first = repo.peer(*question("first"), program=PEER_4)[1]["decision_id"]
+    with ThreadPoolExecutor() as pool:
+        theirs = [pool.submit(repo.peer, *question(f"t{n}"), program=PEER_4) for n in range(4)]
+        ours = []
+        while not all(each.done() for each in theirs):
+            ours.append(
+                decided.open_decision(repo.root, "checkout", key=f"o{len(ours)}", question="Q").decision_id
+            )
+            time.sleep(0.02)
+    assert {e["decision_id"] for e in repo.entries()} == {
+        first,
+        *ours,
+        *(t.result()[1]["decision_id"] for t in theirs),
+    }
+    assert repo.peer("resolve", ours[0], "--final-answer", "A", program=PEER_4)[0] == 0

@@ -71,6 +71,23 @@ def test_the_sdks_client_takes_a_question_through_every_tool(repo):
             again = (await call("reopen", decision_id=second, rationale="Grew"))["decision_id"]
             assert (await call("open", key="db", question="Which?", slot_key="db"))["decision_id"] == again
             assert (await call("withdraw", decision_ids=[again], rationale="No"))["count"] == 1
+            calls = [
+                {"verb": "open", "key": "k", "question": "Which database?", "precedents": True},
+                {"verb": "no"},
+            ]
+            assert "code" in (await call("batch", calls=calls, brief=True))["results"][1]
+            assert (await call("show", decision_id=first, brief=True))["state"] == "superseded"
+            assert set((await call("list", brief=True))["decisions"][0]) == {
+                "decision_id",
+                "state",
+                "question",
+                "answer",
+            }
+            assert not tools["query_decisions"].annotations.read_only_hint
+            assert tools["query_decisions"].annotations.open_world_hint
+            assert [each.name for each in (await client.list_prompts()).prompts] == ["specify", "plan"]
+            [message] = (await client.get_prompt("plan", {"feature": "Tips"})).messages
+            assert message.content.text.startswith("# Plan a feature")
             assert not (await call("repair"))["changed"]
             assert (await call("query_decisions", since="7d"))["decisions"] == []
             repo.built()
@@ -93,3 +110,32 @@ def test_an_mcp_line_past_the_limit_gets_an_error_and_the_next_is_served(repo):
         server.stdin.flush()
         refused, served = (json.loads(server.stdout.readline()) for _ in range(2))
     assert (refused["id"], "over the limit" in refused["error"]["message"], served["id"]) == (7, True, 8)
+
+
+@pytest.mark.slow
+def test_a_call_follows_the_clients_roots_and_tells_of_a_damaged_mission(repo, tmp_path):
+    repo.commit()
+    repo.git("worktree", "add", "--quiet", "--detach", worktree := repo.root / ".claude/worktrees/a b")
+    (worktree / "kitty-specs/checkout/meta.json").write_text("{")
+    with subprocess.Popen(
+        ["decided", "mcp"], cwd=repo.root, stdin=subprocess.PIPE, stdout=subprocess.PIPE
+    ) as server:
+
+        def send(**message):
+            server.stdin.write(json.dumps({"jsonrpc": "2.0", **message}).encode() + b"\n")
+            server.stdin.flush()
+
+        def call(name, **arguments):
+            send(id=name, method="tools/call", params={"name": name, "arguments": arguments})
+            asked = json.loads(server.stdout.readline())
+            send(id=asked["id"], result={"roots": [{"uri": tmp_path.as_uri()}, {"uri": worktree.as_uri()}]})
+            return json.loads(server.stdout.readline())["result"]["structuredContent"]
+
+        client = {"capabilities": {"roots": {}}, "clientInfo": {"name": "test", "version": "1"}}
+        send(id=1, method="initialize", params={"protocolVersion": "2025-06-18", **client})
+        server.stdout.readline()
+        send(method="notifications/initialized")
+        page = call("record", statement="Use UTC", rationale="Zones", mission="general")["path"]
+        assert "checkout" in call("search", words="utc")["notices"][0]
+        server.stdin.close()
+    assert ((worktree / page).exists(), (repo.root / page).exists()) == (True, False)

@@ -23,6 +23,7 @@ from decided.cli import app
 PROJECT = Path(__file__).parents[2]
 SAMPLES = PROJECT.parent / "shared" / "samples"
 PEER = os.environ.get("DECIDED_PEER")
+PEER_4, SPECIFY = os.environ.get("DECIDED_PEER_4"), os.environ.get("DECIDED_SPECIFY")
 UNKNOWN_ID = "01KZ4C7M3N8Q2R5T6V9W0X1Y30"
 
 needs_samples = pytest.mark.skipif(
@@ -112,8 +113,8 @@ class Repo:
             ["bash", "-c", command], cwd=self.root, capture_output=True, text=True, **options
         )
 
-    def peer(self, *args):
-        command = [PEER, "agent", "decision", *args, "--mission", self.mission.name]
+    def peer(self, *args, program=PEER):
+        command = [program, "agent", "decision", *args, "--mission", self.mission.name]
         done = subprocess.run(command, cwd=self.root, env=peer_environment(), capture_output=True, text=True)
         return done.returncode, json.loads(done.stdout or done.stderr)
 

@@ -24,11 +24,12 @@ def batch(
 ) -> None:
     """Make the calls of a JSON array on standard input. Prints JSON, and exits 1 if one failed.
 
-    A call has a verb that asks or declares, and that verb's arguments under their names in MCP. One failure
-    stops no other call, and the batch is safe to repeat.
+    A call, such as {"verb": "open", "key": "db", "question": "Which database?"}, has a verb that asks or
+    declares, and that verb's arguments under their names in MCP. One failure stops no other call, and the
+    batch is safe to repeat.
 
     \b
-    echo '[{"verb": "open", "key": "db", "question": "Which database?"}]' | decided batch
+    decided batch --brief --mission checkout
     """
     done = run_batch(root, _calls_given(), mission, actor=actor)
     print_json(done)

@@ -23,7 +23,10 @@ def instructions(spec_tools: list[str]) -> str:
 
 
 def spec_kit_preset() -> dict[str, str]:
-    ledger = _composed("preset.md", Flow.SPECIFY).replace(" --mission checkout", "")
+    ledger = _composed("preset.md", Flow.SPECIFY).replace(
+        "verify --mission checkout", "verify --changed HEAD"
+    )
+    ledger = ledger.replace(" --mission checkout", "")
     return {"preset.yml": text("preset.yml"), "ledger.md": ledger}
 
 

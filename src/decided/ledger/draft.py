@@ -87,9 +87,11 @@ class Draft(Store):
         # Even in a loose mission, update an entry that the index has. Git merges such edits cleanly.
         if not record.indexed and (not is_loose or (earlier and decision_id in self._in_index_or_log)):
             self.new_entries[decision_id] = entry
-        if not is_loose:
+        # Spec Kitty's merge discards what is uncommitted in its worktree, so such rows are kept here too.
+        goes_to_worktree = len(self.logs) > 1 and not mission.loose
+        if goes_to_worktree or not is_loose:
             self.new_rows += rows
-        loose_entry = entry if is_loose and (rows or not record.indexed) else None
+        loose_entry = entry if (is_loose or goes_to_worktree) and (rows or not record.indexed) else None
         self._put_details(decision_id, wanted, loose_entry, rows)
         record = replace(record, entry=entry, indexed=True)
         text, had = self.page_text(entry), self.ledger.details(decision_id)

@@ -1,6 +1,7 @@
 """One mission's folder and its `meta.json`."""
 
 import os
+from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from functools import cached_property
 from pathlib import Path
@@ -11,6 +12,7 @@ from msgspec import Meta, Struct
 from decided.core import limits
 from decided.core.errors import DecisionError, ErrorCode
 from decided.ledger import damage
+from decided.ledger.spec_tools import uses_spec_kitty_4
 from decided.system import files, git, lock
 
 GENERAL = "general"
@@ -58,10 +60,17 @@ class Mission:
         return Mission(self.root, self.folder, handle=self.handle, loose=self.loose)
 
     def locked(self) -> AbstractContextManager[None]:
-        """Hold the locks that a write needs: ours on the mission's folder, then Spec Kitty's on the log."""
-        git_folder = git.common_dir(self.root)
-        log_lock = git_folder and git_folder / "spec-kitty-locks" / f"{self.slug}.status.lock"
-        return lock.locked(self.root, self.folder, shared_lock_file=log_lock)
+        """Hold the locks that a write needs: ours on the mission's folder, then Spec Kitty's."""
+        return lock.locked(self.root, self.folder, lock_files=self._spec_kittys_locks())
+
+    def _spec_kittys_locks(self) -> Iterator[Path]:
+        """Version 4 also locks the index, with a file in the work tree that we make only where it would."""
+        on_index = self.decisions / f"{INDEX}.lock"
+        is_in_use = os.path.lexists(on_index) or uses_spec_kitty_4(self.root)
+        if is_in_use and not on_index.is_symlink() and files.is_inside(self.root, on_index):
+            yield on_index
+        if git_folder := git.common_dir(self.root):
+            yield git_folder / "spec-kitty-locks" / f"{self.slug}.status.lock"
 
     def read(self, path: Path) -> bytes | None:
         """One of the mission's ledger files, or None if it is missing."""

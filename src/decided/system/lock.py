@@ -7,7 +7,7 @@ other as processes do.
 import os
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
@@ -59,9 +59,9 @@ else:
 
 @contextmanager
 def locked(
-    root: Path, folder: Path, *, shared_lock_file: Path | None = None, wait: float | None = None
+    root: Path, folder: Path, *, lock_files: Iterable[Path] = (), wait: float | None = None
 ) -> Iterator[None]:
-    """Hold the lock on a folder, and then on a lock file that another program uses too.
+    """Hold the lock on a folder, and then on lock files that another program uses too.
 
     Raises `DECISION_LOCK_TIMEOUT` after `wait` seconds. `root` only shortens the path in an error.
     """
@@ -73,10 +73,10 @@ def locked(
             _wait(own, folder, deadline)
         except OSError as error:
             raise write_failed(root, folder, error) from None
-        if shared_lock_file:
+        for path in lock_files:
             # If the file is missing and cannot be made, the other program cannot be holding it either.
             with suppress(OSError):
-                _lock_file(held, shared_lock_file, deadline)
+                _lock_file(held, path, deadline)
         yield
 
 

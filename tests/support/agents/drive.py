@@ -28,7 +28,13 @@ def interview(agent, request, flow, document):
 
     def run(command):
         nonlocal request
-        request = yield agent.shell(command)
+        calls = re.search(r"(?ms)^\[.*\]$", command)
+        if calls and isinstance(agent, AGENTS["claude"]):  # It asks permission for JSON in a here-document.
+            request = yield agent.mcp(
+                "batch", {"calls": json.loads(calls[0]), "mission": "checkout", "brief": True}
+            )
+        else:
+            request = yield agent.shell(command)
         printed = re.search(r'\{".*\}', last_output(request))
         assert printed, last_output(request)
         return json.loads(printed[0])
@@ -54,15 +60,16 @@ def question(agent):
     yield
     request = yield agent.ask()
     assert "has been answered" in last_output(request), last_output(request)
-    request = yield agent.ask()
-    assert "has been answered" not in last_output(request)
+    if not isinstance(agent, AGENTS["opencode"]):  # It would wait for a person.
+        request = yield agent.ask()
+        assert "has been answered" not in last_output(request)
     yield "Done."
 
 
 def kitty(agent):
     """A Spec Kitty project, in which its program is not installed."""
     yield
-    command = "spec-kitty agent decision open --mission checkout --flow plan --slot-key a --input-key a --question A"
+    command = "spec-kitty agent decision open --flow plan --slot-key a --input-key a --question A"
     request = yield agent.shell(command)
     if "in place of `spec-kitty`" in last_output(request):
         request = yield agent.shell(command.replace("spec-kitty", "decided"))

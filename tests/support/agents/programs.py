@@ -19,6 +19,9 @@ class Claude:
             "mcp__decided",
             "--permission-mode",
             "default",
+            # Without someone to ask, it has no question tool. This tool's reply counts as a refusal.
+            "--permission-prompt-tool",
+            "mcp__decided__features_list",
         ]
         environment = {"ANTHROPIC_BASE_URL": url, "ANTHROPIC_API_KEY": "scripted"}
         return [program, "-p", *allowed], environment | {"CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1"}
@@ -113,7 +116,11 @@ class OpenCode:
     def command(self, program, url):
         provider = {"anthropic": {"options": {"baseURL": f"{url}/v1", "apiKey": "scripted"}}}
         settings = {"provider": provider, "model": "anthropic/claude-sonnet-4-5", "permission": "allow"}
-        environment = {"OPENCODE_CONFIG_CONTENT": json.dumps(settings), "OPENCODE_DISABLE_MODELS_FETCH": "1"}
+        environment = {
+            "OPENCODE_CONFIG_CONTENT": json.dumps(settings),
+            "OPENCODE_DISABLE_MODELS_FETCH": "1",
+            "OPENCODE_ENABLE_QUESTION_TOOL": "1",
+        }
         return [program, "run"], environment
 
     def load_skill(self, name, context):

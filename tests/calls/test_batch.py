@@ -94,7 +94,7 @@ def test_python_gives_replies_and_errors(repo):
     )
 
 
-@pytest.mark.parametrize("text", ["long words ", "字", '"\\'])
+@pytest.mark.parametrize("text", ["long words ", "字", 'a "b\\ '])
 def test_a_brief_search_of_ten_hits_with_leads_is_under_4_kb(repo, text):
     for n in range(10):
         repo.answered(text * 300, key=f"k{n}", text=f"Queue {n} {text * 300}")

@@ -57,8 +57,8 @@ def test_the_agent_finds_the_skills_and_ends_with_documents_that_pass_the_gate(e
     empty.assert_in_step()
 
 
-# Gemini CLI has its question tool only in a terminal.
-@pytest.mark.parametrize("agent", ["claude", "codex", "opencode", "copilot"])
+# Gemini CLI and OpenCode have their question tools only in a terminal.
+@pytest.mark.parametrize("agent", ["claude", "codex", "copilot"])
 def test_a_question_that_has_an_answer_is_refused_once(empty, agent):
     empty.ok("record", "Euro", "--rationale", "Shops", "--question", "What currency do we charge in?")
     drive(empty, agent, "question")

@@ -1,6 +1,7 @@
 """What an agent is told when its hooks fire."""
 
 import json
+import time
 
 import pytest
 
@@ -107,3 +108,13 @@ def test_an_edit_that_adds_a_forbidden_line_is_pointed_out_every_time(repo, tool
     for _ in range(2):
         context = hook(repo, "PreToolUse", tool_name=tool, tool_input=given) or ""
         assert ("DECISION_VIOLATED" in context, decision_id in context) == (warns, warns)
+
+
+def test_a_file_with_nothing_to_say_is_passed_over_until_a_decision_is_written(repo, monkeypatch):
+    repo.answered()
+    time.sleep(0.06)  # A file's time can be trusted only after one tick.
+    assert edit(repo, "a.py") is None
+    with monkeypatch.context() as watching:
+        watching.setattr("decided.hooks.answers.reply_to", lambda *_: {"was": "called"})
+        assert edit(repo, "a.py") is None
+    assert repo.recorded("Use UTC", "--file", "a.py", "--mission", "checkout") in edit(repo, "a.py")

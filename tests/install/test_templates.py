@@ -4,9 +4,10 @@ import json
 import re
 
 import pytest
+from ruamel.yaml import YAML
 
 from decided.install import templates
-from support.repo import shell_blocks
+from support.repo import question, shell_blocks
 
 WORDS = 'It\'s "$(touch hacked)" & `id`\nEND_OF_JSON'
 
@@ -65,3 +66,18 @@ def test_the_instructions_command_runs(empty):
     [block] = shell_blocks(templates.instructions([]))
     assert empty.sh(block).returncode == 0
     assert empty.ok("list")["decisions"][0]["decided_by"] == "agent"
+
+
+def test_a_closed_question_gives_what_the_skills_say_to_go_on_with(repo):
+    _, marker = repo.deferred()
+    details = repo.fails("DECISION_ALREADY_CLOSED", *question())["details"]
+    named = set(re.findall(r"`details\.(\w+)`", templates.skills()["decided-plan"]))
+    assert (named <= details.keys(), len(named), details["marker"]) == (True, 3, marker)
+
+
+@pytest.mark.parametrize(("name", "text"), templates.skills().items(), ids=lambda value: value[:15])
+def test_a_skill_is_short_and_has_its_front_matter(name, text):
+    front = YAML().load(text.split("---\n")[1])
+    assert (list(front), front["name"]) == (["name", "description"], name)
+    assert text.count("\n") < 75
+    assert "{{" not in text

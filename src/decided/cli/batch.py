@@ -1,5 +1,6 @@
 """`batch`."""
 
+import json
 import sys
 from typing import Any
 
@@ -12,7 +13,6 @@ from decided.cli.output import print_json
 from decided.core import limits
 from decided.core.errors import invalid
 from decided.core.model import DEFAULT_ACTOR
-from decided.system.text import decode
 
 
 def batch(
@@ -42,8 +42,8 @@ def _calls_given() -> list[Any]:
     if len(data) > limits.BATCH_BYTES:
         raise invalid("calls", f"The batch is over the limit of {limits.BATCH_BYTES >> 20} MiB. Split it.")
     try:
-        return msgspec.json.decode(decode(data), type=list[Any])
-    except (ValueError, RecursionError, msgspec.DecodeError) as error:
+        return msgspec.convert(json.loads(data), list[Any])
+    except (ValueError, RecursionError, msgspec.ValidationError) as error:
         raise invalid(
             "calls", f"Standard input must be a JSON array of calls: {error}. Nothing was written."
         ) from None

@@ -4,13 +4,13 @@ import json
 from contextlib import suppress
 from typing import Any
 
-import msgspec
-
 Row = dict[str, Any]
 
 
 def parse(line: bytes | str) -> Any:
     """The JSON value, or None if this is not JSON."""
+    import msgspec  # It takes longer to load than a quiet hook takes to run.
+
     with suppress(msgspec.DecodeError, UnicodeError, RecursionError):
         return msgspec.json.decode(line)
     with suppress(ValueError, RecursionError):  # JavaScript writes half of an emoji when it cuts a string.

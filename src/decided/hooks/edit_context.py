@@ -7,11 +7,13 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
+from decided.core.decision import Decision
 from decided.core.errors import DecisionError
 from decided.harnesses import registry
 from decided.harnesses.hook_events import Event
 from decided.harnesses.tool_inputs import Edit
 from decided.hooks import told
+from decided.ledger.mission import DECISIONS
 from decided.ledger.project import Project
 from decided.recall import cache, quoting
 from decided.recall.paths.why import Why
@@ -33,7 +35,8 @@ def about_edits(root: Path, event: Event, *, is_done: bool) -> str:
     search = Why(project, _MOST_GUESSES, None, only_strong=True, in_a_hurry=True)
 
     def ask(db: sqlite3.Connection) -> list[str]:
-        lines = list(islice(_warnings(db, project, edits), _MOST_WARNINGS))
+        forbidding = cache.select(db, "forbids")
+        lines = list(islice(_warnings(forbidding, project, edits), _MOST_WARNINGS))
         for path in untold:
             if sum(map(quoting.size, lines)) > _ROOM_FOR_FILES // 2:
                 break
@@ -41,6 +44,9 @@ def about_edits(root: Path, event: Event, *, is_done: bool) -> str:
                 event, path
             ):
                 lines += about
+        if not (lines or forbidding) and search.is_prepared:
+            ledgers = (f"{root}/{path}/{DECISIONS}" for (path,) in db.execute("SELECT path FROM missions"))
+            told.note_quiet(event, [*map(str, project.parents), *ledgers])
         return lines
 
     lines = cache.query(project, ask, None, prepare=search.prepare if untold else None)
@@ -60,8 +66,8 @@ def _about(path: str, found: Matches) -> list[str]:
     return lines
 
 
-def _warnings(db: sqlite3.Connection, project: Project, edits: list[Edit]) -> Iterator[str]:
-    if not (forbidding := cache.select(db, "forbids")):
+def _warnings(forbidding: list[Decision], project: Project, edits: list[Edit]) -> Iterator[str]:
+    if not forbidding:
         return
     from decided.ledger.prohibitions import Prohibitions  # Most ledgers forbid nothing.
 

@@ -20,12 +20,12 @@ from decided.core.model import Status
 from decided.core.text import printable
 from decided.documents import locations
 from decided.documents.written import WrittenDecision
-from decided.ledger import stamps
 from decided.ledger.project import Project
 from decided.recall import cache, indexing
 from decided.recall.paths import names
 from decided.recall.words import indexed
 from decided.system import files, git
+from decided.system.stamps import of_files
 
 FIRST_NUMBER = 2**40
 """Documents share the full-text index with the ledger, so that scores compare. Their rows start here."""
@@ -48,8 +48,8 @@ class _Source(NamedTuple):
     """The files of a folder of ADRs."""
 
 
-def refresh(db: sqlite3.Connection, project: Project, notify: Notify, *, in_a_hurry: bool = False) -> None:
-    """Read again each source that has changed, and forget those that are gone."""
+def refresh(db: sqlite3.Connection, project: Project, notify: Notify, *, in_a_hurry: bool = False) -> bool:
+    """Read again each source that has changed, and forget those that are gone. False if some must wait."""
     known = dict(db.execute("SELECT path, stamp FROM sources").fetchall())
     stale = [each for each in _of_records(db, project) if _has_changed(known, each.path, each.stamp)]
     root = str(project.root)
@@ -57,12 +57,12 @@ def refresh(db: sqlite3.Connection, project: Project, notify: Notify, *, in_a_hu
         for name in locations.MISSION_DOCUMENTS:
             path = f"{mission}/{name}"
             if path in known or os.access(f"{root}/{path}", os.F_OK):
-                stamp = stamps.of_files((root,), (path,), settled_only=True)
+                stamp = of_files((root,), (path,), settled_only=True)
                 if _has_changed(known, path, stamp):
                     stale.append(_Source(path, stamp, mission))
     cache.in_batches(db, list(known), lambda one: _forget(db, one[0]), notify, "documents")
     reread = partial(_reread, db, project, notify=notify)
-    cache.in_batches(db, stale, reread, notify, "documents", size=25, in_a_hurry=in_a_hurry)
+    return cache.in_batches(db, stale, reread, notify, "documents", size=25, in_a_hurry=in_a_hurry)
 
 
 def _has_changed(known: dict[str, int | None], path: str, stamp: int | None) -> bool:
@@ -84,7 +84,7 @@ def _of_records(db: sqlite3.Connection, project: Project) -> list[_Source]:
         if records := [path for path in found if path not in seen]:
             seen.update(records)
             relative = [str(path)[len(str(root)) :] for path in records]
-            stamp = stamps.of_files([str(root)], relative, settled_only=True)
+            stamp = of_files([str(root)], relative, settled_only=True)
             # A rename within the folder leaves some systems' file times as they were.
             sources.append(
                 _Source(folder, stamp and stamp ^ crc32(os.fsencode("".join(relative))), records=records)
@@ -96,7 +96,7 @@ def _tracked_folders(db: sqlite3.Connection, root: Path) -> list[str]:
     """Git is asked again only when its index has changed."""
     if (git_folder := git.git_dir(root)) is None:
         return []
-    stamp = stamps.of_files([str(git_folder)], ["index"], settled_only=True)
+    stamp = of_files([str(git_folder)], ["index"], settled_only=True)
     if row := db.execute("SELECT folders FROM tracked WHERE stamp = ?", [stamp]).fetchone():
         return list(json.loads(row[0]))
     folders = locations.tracked_folders(root)

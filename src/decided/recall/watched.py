@@ -15,10 +15,10 @@ from typing import TypeVar
 
 from decided.core.caller import Notify
 from decided.core.errors import DecisionError
-from decided.ledger import stamps
 from decided.ledger.project import Project
 from decided.recall import cache
 from decided.recall.leads import Finder
+from decided.system.stamps import of_files
 
 _Result = TypeVar("_Result")
 
@@ -77,4 +77,4 @@ class Watched:
 
 
 def _listing(project: Project) -> int | None:
-    return stamps.of_files([str(project.root)], project.settings.mission_folders, settled_only=True)
+    return of_files([str(project.root)], project.settings.mission_folders, settled_only=True)

@@ -60,9 +60,8 @@ def question(agent):
     yield
     request = yield agent.ask()
     assert "has been answered" in last_output(request), last_output(request)
-    if not isinstance(agent, AGENTS["opencode"]):  # It would wait for a person.
-        request = yield agent.ask()
-        assert "has been answered" not in last_output(request)
+    request = yield agent.ask()
+    assert "has been answered" not in last_output(request)
     yield "Done."
 
 

@@ -108,9 +108,6 @@ class Gemini:
     def mcp(self, tool, arguments):
         return Call(f"mcp_decided_{tool}", arguments)
 
-    def ask(self):
-        return Call("ask_user", {"questions": [QUESTION | {"type": "choice", "options": OPTIONS}]})
-
 
 class OpenCode:
     def command(self, program, url):
@@ -119,7 +116,6 @@ class OpenCode:
         environment = {
             "OPENCODE_CONFIG_CONTENT": json.dumps(settings),
             "OPENCODE_DISABLE_MODELS_FETCH": "1",
-            "OPENCODE_ENABLE_QUESTION_TOOL": "1",
         }
         return [program, "run"], environment
 
@@ -135,9 +131,6 @@ class OpenCode:
 
     def mcp(self, tool, arguments):
         return Call(f"decided_{tool}", arguments)
-
-    def ask(self):
-        return Call("question", {"questions": [QUESTION | {"options": OPTIONS}]})
 
 
 class Copilot:

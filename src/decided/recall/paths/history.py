@@ -13,12 +13,12 @@ from typing import NamedTuple
 from unicodedata import normalize
 
 from decided.core.caller import Notify
-from decided.ledger import stamps
 from decided.ledger.project import Project
 from decided.recall import cache, indexing
 from decided.recall.commits import ids_in_trailers
 from decided.system import git, git_log
 from decided.system.sqlite import transaction
+from decided.system.stamps import of_files
 
 STAGED = "staged"
 """Stands in for the id of the commit that the staged changes will become."""
@@ -36,22 +36,25 @@ class Tip(NamedTuple):
     commit: str = "HEAD"
 
 
-def refresh(db: sqlite3.Connection, project: Project, tip: Tip, notify: Notify, *, in_a_hurry: bool) -> None:
-    """Without git or its history there is less to go on, and that is no error."""
-    root = tip.repository
-    stamp = stamps.of_files([""], git_log.state_files(root), settled_only=True)
+def refresh(db: sqlite3.Connection, project: Project, tip: Tip, notify: Notify, *, in_a_hurry: bool) -> bool:
+    """False if some commits must wait. Without git there is less to go on, and that is no error."""
+    root, is_whole = tip.repository, True
+    stamp = of_files([""], git_log.state_files(root), settled_only=True)
     seen_stamp, seen_head = db.execute("SELECT stamp, head FROM history").fetchone() or (None, None)
     if stamp is not None and stamp == seen_stamp:
-        return
+        return True
     with suppress(git.GitError):
         head = git.run(root, "rev-parse", tip.commit, "--is-shallow-repository")
-        is_whole = head == seen_head and head.endswith("false\n")
-        is_whole = is_whole or _catch_up(db, project, tip, notify, in_a_hurry=in_a_hurry)
+        if head != seen_head or head.endswith("true\n"):  # A shallow clone's history can grow under one head.
+            is_whole = _catch_up(db, project, tip, notify, in_a_hurry=in_a_hurry)
         staged = git.renamed(root, "--cached") if tip.commit == "HEAD" else {}
         with transaction(db):
             _put_staged(db, staged)
-            if is_whole:
-                db.execute("REPLACE INTO history (rowid, stamp, head) VALUES (1, ?, ?)", [stamp, head])
+            db.execute(
+                "REPLACE INTO history (rowid, stamp, head) VALUES (1, ?, ?)",
+                [stamp, head] if is_whole else [None, None],
+            )
+    return is_whole
 
 
 def renames_in(db: sqlite3.Connection, root: Path, commit: str) -> dict[str, str]:

@@ -9,10 +9,10 @@ from contextlib import suppress
 from decided.core import paths
 from decided.core.caller import Notify
 from decided.core.text import printable
-from decided.ledger import stamps
 from decided.ledger.project import Project
 from decided.recall import cache
 from decided.system import files
+from decided.system.stamps import of_files
 
 _TASKS = "tasks"
 _OWNED = re.compile(r"(?m)^owned_files:.*+(?:\n[ \t-].*+)*+")
@@ -27,7 +27,7 @@ def refresh(db: sqlite3.Connection, project: Project, notify: Notify) -> None:
         "SELECT mission FROM decisions UNION SELECT mission FROM written"
     ).fetchall():
         found = _task_files(f"{project.root}/{mission}/{_TASKS}") if mission else []
-        stamp = stamps.of_files([""], found, settled_only=True)
+        stamp = of_files([""], found, settled_only=True)
         if (found or mission in known) and (stamp is None or stamp != known.get(mission)):
             stale.append((mission, stamp, found))
 

@@ -42,12 +42,13 @@ def diff(
     """
     found = diff_decisions(root, refs, notify=note)
     form = format_ or (DiffFormat.JSON if as_json else DiffFormat.TEXT)
+    markdown = hosts.diff_as_markdown(root, found) if comment or form is DiffFormat.MARKDOWN else ""
     if form is DiffFormat.JSON:
         print_json(found)
     else:
-        say(summary.as_text(found) if form is DiffFormat.TEXT else hosts.diff_as_markdown(root, found))
+        say(summary.as_text(found) if form is DiffFormat.TEXT else markdown)
     if comment:
         try:
-            hosts.keep_comment(find_root(root), hosts.diff_as_markdown(root, found))
+            hosts.keep_comment(find_root(root), markdown)
         except hosts.CommentError as error:
             note(f"warning: Went on without a comment: {error}.")

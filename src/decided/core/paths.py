@@ -18,6 +18,11 @@ def plain(path: str) -> str:
     return "/".join(_parts(path))
 
 
+def folders_above(path: str) -> list[str]:
+    """For a path as git writes it, outermost first and without the root: `a/b/c` gives `a` and `a/b`."""
+    return [path[:end] for end, sign in enumerate(path) if sign == "/"]
+
+
 def with_ancestors(path: str) -> list[str]:
     return ["", *accumulate(_parts(path), lambda folder, name: f"{folder}/{name}")]
 

@@ -48,10 +48,8 @@ class LedgerChanges:
                 successor = links.in_force(*located).decision()
                 self.reversed.append(OldAndNew(new, successor if successor.current else None))
             return
-        is_news = old is None or (old.status, old.final_answer, old.current) != (
-            new.status,
-            new.final_answer,
-            True,
+        is_news = not (
+            old and old.current and (old.status, old.final_answer) == (new.status, new.final_answer)
         )
         if is_news and new.status is Status.RESOLVED:
             self.decided.append(new)

@@ -8,6 +8,7 @@ from pathlib import Path
 from decided.core import inputs
 from decided.core.caller import Notify, ignore
 from decided.core.errors import invalid
+from decided.core.paths import folders_above
 from decided.diff.ledgers import LedgerChanges
 from decided.diff.replies import Diff
 from decided.diff.touched import touched_by
@@ -114,5 +115,5 @@ def _missions_at_base(changes: Changes, now: list[Mission], folder: Path) -> lis
     snapshot.take([*changed, *(mission.path for mission in now)])
     # What came along, as a neighbour or through a link, has not changed.
     kept = {mission.path for mission in now}
-    holders = {path[:end] for path in changes.differing for end, sign in enumerate(path) if sign == "/"}
-    return [mission for mission in project.missions() if mission.path in kept or mission.path in holders]
+    kept |= {above for path in changes.differing for above in folders_above(path)}
+    return [mission for mission in project.missions() if mission.path in kept]

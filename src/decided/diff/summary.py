@@ -73,14 +73,14 @@ class _Markdown(_Plain):
 
 def as_text(diff: Diff) -> str:
     style = _Plain()
-    sections = [(title, items) for title, items in _Wording(style).sections(diff) if items]
+    sections = _Wording(style).sections(diff)
     return "\n\n".join("\n".join(style.section(*each)) for each in sections) or NOTHING
 
 
 def as_markdown(diff: Diff, head_url: str = "", base_url: str = "") -> str:
     """A file's link is its path after one of the two addresses."""
     style = _Markdown(head_url, base_url)
-    sections = [(title, items) for title, items in _Wording(style).sections(diff) if items]
+    sections = _Wording(style).sections(diff)
     parts, room = [], _ROOM
     for left, (title, items) in zip(range(len(sections), 0, -1), sections, strict=True):
         shown, share = [], room // left
@@ -98,7 +98,11 @@ class _Wording:
     def __init__(self, style: _Plain) -> None:
         self._style, self._text = style, style.text
 
-    def sections(self, diff: Diff) -> Iterator[tuple[str, list[str]]]:
+    def sections(self, diff: Diff) -> list[tuple[str, list[str]]]:
+        """The title and the items of each section that is not empty."""
+        return [(title, items) for title, items in self._all_sections(diff) if items]
+
+    def _all_sections(self, diff: Diff) -> Iterator[tuple[str, list[str]]]:
         successors = {each.new.decision_id for each in diff.reversed if each.new}
         violations = [each for each in diff.findings if each.kind is Kind.DECISION_VIOLATED]
         titles = {each.decision_id: each.title for each in (*diff.waiting, *diff.decided)}

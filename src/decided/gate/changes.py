@@ -7,6 +7,7 @@ from pathlib import Path
 
 from decided.core import inputs
 from decided.core.errors import DecisionError, invalid
+from decided.core.paths import folders_above
 from decided.gate.reading import Documents
 from decided.ledger.project import Project
 from decided.settings import SETTINGS_FILE, parse_settings
@@ -34,14 +35,17 @@ class Changes:
         paths = [*self.differing, *self.untracked]
         self._root = copy or repository
         self._paths = set(paths)
-        self._folders = {path[:end] for path in paths for end, sign in enumerate(path) if sign == "/"}
+        self._folders = {folder for path in paths for folder in folders_above(path)}
 
     def touch(self, path: Path) -> bool:
         """Whether a path, something in it, or a link or a submodule on the way to it has changed."""
         for each in _through_links(self._root, path):
             name = files.relative(self._root, each)
-            ancestors = (name[:end] for end, sign in enumerate(name) if sign == "/")
-            if name in self._paths or name in self._folders or not self._paths.isdisjoint(ancestors):
+            if (
+                name in self._paths
+                or name in self._folders
+                or not self._paths.isdisjoint(folders_above(name))
+            ):
                 return True
         return False
 

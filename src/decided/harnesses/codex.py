@@ -9,7 +9,7 @@ from pathlib import Path
 from decided.core.model_call import Request, Result
 from decided.core.untyped_json import Row, as_count, as_map, as_maps, as_text, parse
 from decided.harnesses import own_calls
-from decided.harnesses.harness import SERVER, Harness, Hooks, McpSettings, in_group
+from decided.harnesses.harness import SERVER, Harness, Hooks, McpSettings, claude_style_entry
 from decided.harnesses.hook_events import CAPTURE_EVENTS, EDIT_TOOLS
 from decided.harnesses.transcript_format import (
     Action,
@@ -168,7 +168,7 @@ CODEX = Harness(
         shell_tools=("Bash",),
         next_step="approve them with /hooks in Codex",
         # On Windows its shell may be cmd, which has no semicolon.
-        entry=partial(in_group, "decided hook || exit 0"),
+        entry=partial(claude_style_entry, "decided hook || exit 0"),
         capture_events=CAPTURE_EVENTS,
         sent=lambda event: "turn_id" in event.payload,
     ),

@@ -8,7 +8,7 @@ from decided.harnesses.harness import (
     Hooks,
     McpSettings,
     UsersText,
-    in_group,
+    claude_style_entry,
 )
 from decided.harnesses.hook_events import Answer, Event, usual_reply
 
@@ -47,7 +47,7 @@ GEMINI = Harness(
         question_tools=("ask_user",),
         shell_tools=("run_shell_command",),
         next_step="trust the folder in Gemini CLI",
-        entry=lambda matcher, seconds: in_group(HOOK_COMMAND, matcher, seconds * 1000),
+        entry=lambda matcher, seconds: claude_style_entry(HOOK_COMMAND, matcher, seconds * 1000),
         tool_event="BeforeTool",
         edit_event="AfterTool",
         sent=lambda event: (

@@ -19,7 +19,7 @@ UsersText = Callable[[str], str | None]
 """Given a file's path, what it holds apart from our own block. None if there is no such file."""
 
 
-def in_group(command: str, matcher: str | None, timeout: int) -> Row:
+def claude_style_entry(command: str, matcher: str | None, timeout: int) -> Row:
     """An entry of a hooks file in Claude Code's layout."""
     hooks = [{"type": "command", "command": command, "timeout": timeout}]
     return {"matcher": matcher, "hooks": hooks} if matcher else {"hooks": hooks}
@@ -40,7 +40,7 @@ class Hooks(NamedTuple):
     """For an agent that takes a plugin and no list of hooks, its source among `install/texts`."""
     version: int | None = None
     """What the file must state as its `version`."""
-    entry: Callable[[str | None, int], Row] = lambda matcher, seconds: in_group(
+    entry: Callable[[str | None, int], Row] = lambda matcher, seconds: claude_style_entry(
         HOOK_COMMAND, matcher, seconds
     )
     """Our entry in the file, given the pattern for tools' names and the timeout in seconds."""

@@ -14,6 +14,7 @@ from decided.harnesses.transcript_format import TranscriptFormat
 HARNESSES: list[Harness] = [CLAUDE, CODEX, CURSOR, GEMINI, COPILOT, OPENCODE]
 """An event is tested against them in this order."""
 MEANT_BY_ALL = [CLAUDE, CODEX]
+"""The agents that `init --agent all` sets up. The others must be named, or found by `auto`."""
 
 
 def names() -> list[str]:

@@ -16,6 +16,8 @@ from decided.settings import SETTINGS_FILE
 from decided.system import git, programs
 from decided.system.root import StrPath
 
+_NOT_LOOSE = f"{GENERAL} is not loose, so branches that each record a decision conflict."
+
 
 def check_setup(root: StrPath | None) -> Checkup:
     """Check a clone's set-up, and give a fix for each problem. It changes nothing.
@@ -44,7 +46,7 @@ def _missing_programs() -> Iterator[Problem]:
 def _undone(plan: Plan) -> Iterator[Problem]:
     known = {
         merge_setup.CONFIG: "This clone's merge driver is missing or out of date.",
-        SETTINGS_FILE: f"{GENERAL} is not loose, so branches that each record a decision conflict.",
+        SETTINGS_FILE: _NOT_LOOSE,
     }
     for path in dict.fromkeys(change.path for change in plan.changes if change.path != spec_kit.INSTALLED):
         yield Problem(known.get(path, f"{path} is missing or out of date."), "decided init")
@@ -54,14 +56,12 @@ def _undone(plan: Plan) -> Iterator[Problem]:
 def _general(plan: Plan, project: Project) -> Iterator[Problem]:
     is_loose = any(fnmatchcase(GENERAL, pattern.lower()) for pattern in project.settings.loose_missions)
     if not is_loose and all(change.path != SETTINGS_FILE for change in plan.changes):
-        detail = f"{GENERAL} is not loose, so branches that each record a decision conflict."
-        yield Problem(detail, f'Add "{GENERAL}" to loose_missions in {SETTINGS_FILE}.')
+        yield Problem(_NOT_LOOSE, f'Add "{GENERAL}" to loose_missions in {SETTINGS_FILE}.')
 
 
 def _ignored(plan: Plan, project: Project) -> Iterator[Problem]:
     if present := [name for name in plan.ignored() if os.path.lexists(project.root / name)]:
-        detail = f"Git ignores these, so they reach no teammate or worktree: {', '.join(present)}."
-        yield Problem(detail, shlex.join(["git", "add", "--force", *present]))
+        yield Problem(init.ignored_warning(present), shlex.join(["git", "add", "--force", *present]))
     indexes = [f"{mission.path}/{DECISIONS}/{INDEX}" for mission in project.missions()]
     for name in git.ignored(project.root, indexes)[:1]:
         fix = f"Remove the rule that `git check-ignore --verbose {shlex.quote(name)}` shows."

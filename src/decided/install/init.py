@@ -26,8 +26,6 @@ from decided.ledger.spec_tools import uses_spec_kit, uses_spec_kitty
 from decided.system.lock import locked
 from decided.system.root import StrPath
 
-IF_IGNORED = "Commit them with `git add --force`, or have everyone run `decided init --agent NAME`."
-
 
 def init(
     root: StrPath | None,
@@ -83,11 +81,14 @@ def init(
     if agent and not named:
         plan.warn(f"This repository shows no sign of an agent. Name one of: {', '.join(registry.names())}.")
     if ignored := plan.ignored():
-        plan.warn(
-            f"Git ignores these, so they reach no teammate or worktree: {', '.join(ignored)}. {IF_IGNORED}"
-        )
+        way_out = "Commit them with `git add --force`, or have everyone run `decided init --agent NAME`."
+        plan.warn(f"{ignored_warning(ignored)} {way_out}")
     changes = [*plan.changes, *downloads.changes]
     return InitReply(dry_run, bool(changes), changes, plan.left_alone, ignored, plan.warnings)
+
+
+def ignored_warning(names: list[str]) -> str:
+    return f"Git ignores these, so they reach no teammate or worktree: {', '.join(names)}."
 
 
 def installed(plan: Plan) -> list[Harness]:

@@ -8,7 +8,7 @@ from contextlib import suppress
 from functools import partial
 
 from decided.core.untyped_json import Row, as_map
-from decided.harnesses.harness import Harness, Hooks, McpSettings, in_group
+from decided.harnesses.harness import Harness, Hooks, McpSettings, claude_style_entry
 from decided.install import blocks, json_settings, sealed, templates
 from decided.install.plan import Plan
 
@@ -63,7 +63,7 @@ def _upgrade(hooks: Hooks, settings: Row) -> None:
     for event, entry in _entries(hooks, capture=True, watch_shell=False):
         listed = settings.get("hooks", {}).get(event, [])
         seconds = _SECONDS_TO_CAPTURE if event in hooks.capture_events else _SECONDS
-        earlier = in_group(_PROGRAM, entry.get("matcher"), seconds)
+        earlier = claude_style_entry(_PROGRAM, entry.get("matcher"), seconds)
         listed[:] = [entry if each == earlier else each for each in listed]
 
 

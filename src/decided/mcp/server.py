@@ -103,7 +103,7 @@ def _run(root: StrPath | None, name: str, given: dict[str, Any], notify: Notify)
     if name not in TOOLS:
         raise invalid("name", f"There is no such tool. These exist: {', '.join(TOOLS)}.")
     tool, given = TOOLS[name], dict(given)
-    is_brief = _holds_decisions(tool) and given.pop("brief", False)
+    is_brief = "brief" in given and _holds_decisions(tool) and given.pop("brief", False)
     arguments = checked(given, tool.arguments, "See the tool's input schema.")
     if "notify" in inspect.signature(tool.call).parameters:
         arguments["notify"] = notify

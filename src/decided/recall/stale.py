@@ -67,9 +67,8 @@ def _files_gone(decision: Decision, tree: MovedFiles) -> Iterator[Stale]:
         for old in gone
     )
     changes = [*(f"--drop-file={old}" for old in gone), *(f"--file={new}" for new in moved.values())]
-    if not moved and len(gone) == len(
-        decision.files
-    ):  # With no files, its patterns would apply to every file.
+    if not moved and len(gone) == len(decision.files):
+        # With no files left, its forbidden patterns would apply to every file.
         changes += [f"--drop-forbid={pattern}" for pattern in decision.forbid]
     yield Stale("files_gone", decision, f"{detail}.", _command("amend", decision.decision_id, *changes))
 

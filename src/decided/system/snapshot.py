@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from decided.core.paths import folders_above
 from decided.system import git
 
 _LINK, _SUBMODULE = "120000", "160000"
@@ -35,9 +36,9 @@ class Snapshot:
     def take(self, places: Iterable[str], also: Callable[[str], bool] = lambda path: False) -> None:
         """Copy these files and folders, the paths that `also` accepts, and whatever their links lead to."""
         wanted, chosen, others = set(places), list[_Entry](), list[_Entry]()
-        on_the_way = {ancestor for place in wanted for ancestor in _ancestors(place)}
+        on_the_way = wanted | {folder for place in wanted for folder in folders_above(place)}
         for entry in self._left:
-            is_wanted = entry.path in on_the_way or not wanted.isdisjoint(_ancestors(entry.path))
+            is_wanted = entry.path in on_the_way or not wanted.isdisjoint(folders_above(entry.path))
             (chosen if is_wanted or also(entry.path) else others).append(entry)
         self._left = others
         blobs = [entry for entry in chosen if entry.mode != _SUBMODULE]
@@ -80,8 +81,3 @@ class Snapshot:
 
 def _is_safe(path: str) -> bool:
     return all(part.lower() not in ("", ".", "..", ".git") for part in path.replace("\\", "/").split("/"))
-
-
-def _ancestors(path: str) -> list[str]:
-    """The path itself, and each folder above it."""
-    return [path, *(path[:end] for end, sign in enumerate(path) if sign == "/")]

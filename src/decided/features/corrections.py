@@ -42,7 +42,7 @@ def move_to_feature(
     [target] = _whole_ids(project, feature_id or UNPLACED)
 
     def move(log: FeatureLog, material: Material) -> str:
-        found = [_named(material.changes, each) for each in named]
+        found = [change for each in named for change in _named(material.changes, each)]
         same = (
             each for each, wording in log.features.items() if wording.own_title and wording.title == title
         )
@@ -108,7 +108,8 @@ def _corrected(project: Project, correct: Callable[[FeatureLog, Material], str],
     return queries.show_feature(project.root, target)
 
 
-def _named(changes: list[CodeChange], written: str) -> CodeChange:
+def _named(changes: list[CodeChange], written: str) -> list[CodeChange]:
+    """The latest change of that name. A pull request or a branch comes with all of its parts."""
     name = written.strip()
     number = int(found[1]) if (found := re.fullmatch(r"#?([0-9]{1,9})", name)) else -1
     sha = name.lower() if len(name) >= limits.SHORTEST_ID_CHARS else "?"
@@ -120,7 +121,7 @@ def _named(changes: list[CodeChange], written: str) -> CodeChange:
     ]
     for test in tests:
         if latest := next(filter(test, reversed(changes)), None):
-            return latest
+            return [each for each in changes if each.ended == latest.ended and test(each)]
     message = (
         f"'{one_line(name, 60)}' is no pull request's number, commit, branch or mission in the feature log."
     )

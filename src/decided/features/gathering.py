@@ -13,7 +13,7 @@ from decided.features import branches, history, links, store
 from decided.features.changes import changes_in
 from decided.features.history import GitHistory, Tips
 from decided.features.links import Link
-from decided.features.missions import with_missions
+from decided.features.missions import Missions
 from decided.features.model import CodeChange, FeatureLog
 from decided.features.pulls import Pull, with_pulls
 from decided.features.replies import BuildReply
@@ -62,9 +62,10 @@ def gather(
         msgspec.json.decode(row, type=Pull) for (row,) in db.execute("SELECT json FROM pulls ORDER BY number")
     ]
     changes = with_pulls(changes, pulls, tips.trunk) if pulls else changes
-    decisions, trailers = cache.query(project, lambda it: _decisions(it, changes), notify)
-    changes, missions = with_missions(project, changes, decisions)
-    return Material(changes, missions, links.links(changes, traces), decisions, trailers)
+    missions = Missions(project, changes)
+    decisions, trailers = cache.query(project, lambda it: _decisions(it, missions.changes), notify)
+    changes = sorted([*missions.planned(decisions), *missions.changes], key=lambda change: change.started)
+    return Material(changes, missions.of_change, links.links(changes, traces), decisions, trailers)
 
 
 def _decisions(

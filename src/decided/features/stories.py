@@ -34,7 +34,7 @@ def summarise(feature_id: str, own: Members, log: FeatureLog, topics: Topics) ->
         summary=wording.summary or (_summary(changes, paths) if changes else "No change is unplaced."),
         status=_status(own),
         mission_slug=own.mission.mission if own.mission else None,
-        pull_requests=sorted(change.number for change in changes if change.number),
+        pull_requests=sorted({change.number for change in changes if change.number}),
         commits=[commit.sha for change in changes for commit in change.commits],
         decisions=list(own.decisions),
         people=_distinct_names([name for name, _ in people.most_common()]),

@@ -42,6 +42,8 @@ class MissionMeta(Struct, frozen=True):
     mission_type: str | None = None
     topology: Any = None
     coordination_branch: Any = None
+    created_at: Any = None
+    friendly_name: Any = None
 
 
 class Mission:

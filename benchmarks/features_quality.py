@@ -1,45 +1,61 @@
-"""How many pull requests land in their true feature, with no model. Exits 1 on a missed target."""
+"""How many commits of real repositories land in the right feature, with no model. Exits 1 on a missed target.
 
+    features_quality.py FOLDER
+
+The folder holds a clone of each repository in features_labels.json, under its name and at its `head`.
+"""
+
+import json
 import os
-import runpy
-import statistics
-import subprocess
 import sys
 import tempfile
+from collections import Counter
 from pathlib import Path
 
-import msgspec
-
 import decided
-from harness import HERE
 
-HISTORIES = runpy.run_path(str(HERE.parent / "tests/support/histories.py"))
-SEEDS, TARGET = range(100, 110), 0.9
-SIZES = ((3, 15), (12, 200))
+LABELS = Path(__file__).with_name("features_labels.json")
+LEAST_RIGHT, MOST_WRONG = 0.7, 0.1
 
 
-def share(scratch: str, layout: str, seed: int, features: int, count: int) -> float:
-    root = tempfile.mkdtemp(dir=scratch)
-    subprocess.run(["git", "init", "--quiet", "--initial-branch", "main", root], check=True)
-    truth = HISTORIES["interleave"](
-        HISTORIES["History"](root), layout, seed, HISTORIES["NAMES"][:features], count
-    )
-    decided.build_features(root, use_model=False)
-    return HISTORIES["share_placed_rightly"](truth, msgspec.to_builtins(decided.list_features(root).features))
+def verdicts(labels: dict[str, str | None], features: list[decided.Feature]) -> dict[str, str]:
+    """Each labelled commit as `right`, `wrong` or `apart`. A label of None means that it is in no feature.
+
+    A found feature stands for the label that most of its commits have, and a commit with another label is
+    wrong there. If several stand for one label, only the largest is right. The commits of the others are
+    apart from their feature, as are those that were left in an area or unplaced.
+    """
+    judged = {sha: "apart" if label else "right" for sha, label in labels.items()}
+    held = [
+        [sha[:10] for sha in feature.commits if sha[:10] in labels]
+        for feature in features
+        if getattr(feature, "kind", "feature") != "area"
+    ]
+    leading = [(Counter(map(labels.get, shas)).most_common(1)[0], shas) for shas in held if shas]
+    taken = set()
+    for (label, _), shas in sorted(leading, key=lambda each: -each[0][1]):
+        verdict = "apart" if label in taken else "right"
+        judged |= {sha: verdict if label and labels[sha] == label else "wrong" for sha in shas}
+        taken.add(label)
+    return judged
 
 
-def main() -> int:
+def main(folder: Path) -> int:
     missed = False
-    print("| Layout |", *(f"{count} in {features} features |" for features, count in SIZES))
-    print("|---|--:|--:|")
-    with tempfile.TemporaryDirectory() as scratch:
-        os.environ.update(HOME=scratch, DECIDED_HOME=str(Path(scratch, "decided")))
-        for layout in HISTORIES["LAYOUTS"]:
-            results = [[share(scratch, layout, seed, *size) for seed in SEEDS] for size in SIZES]
-            missed |= min(map(statistics.mean, results)) < TARGET
-            print(f"| {layout} |", *(f"{statistics.mean(each):.2f} ({min(each):.2f}) |" for each in results))
+    print("| Repository | Used for | Commits | Right | Wrong | Apart |\n|---|---|--:|--:|--:|--:|")
+    for name, labelled in json.loads(LABELS.read_text(encoding="utf-8"))["repositories"].items():
+        root = folder / name.partition("/")[2]
+        decided.build_features(root, use_model=False)
+        labels = {sha: None for sha in labelled["in no feature"].split()}
+        labels |= {sha: label for label, shas in labelled["features"].items() for sha in shas.split()}
+        counts = Counter(verdicts(labels, decided.list_features(root).features).values())
+        right, wrong, apart = (counts[each] / len(labels) for each in ("right", "wrong", "apart"))
+        missed |= right < LEAST_RIGHT or wrong > MOST_WRONG
+        print(f"| {name} | {labelled['use']} | {len(labels)} | {right:.2f} | {wrong:.2f} | {apart:.2f} |")
     return int(missed)
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    with tempfile.TemporaryDirectory() as scratch:
+        os.environ.update(HOME=scratch, DECIDED_HOME=scratch)
+        sys.exit(main(Path(sys.argv[1])))

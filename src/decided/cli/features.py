@@ -14,7 +14,7 @@ from decided.core.text import counted, one_line
 from decided.features import corrections, queries
 from decided.features.build import build_features
 from decided.features.model import UNPLACED
-from decided.features.replies import BuildReply, ShownFeature, Step
+from decided.features.replies import BuildReply, Feature, ShownFeature, Step
 
 features_app = group(
     "features",
@@ -47,6 +47,9 @@ def build(
 
 
 def list_(
+    words: Annotated[
+        list[str] | None, typer.Argument(metavar="[WORDS]...", help="Only features that match, best first.")
+    ] = None,
     *,
     mission: shared.Mission = None,
     status: Annotated[
@@ -60,29 +63,27 @@ def list_(
     root: shared.Root = None,
     as_json: shared.Json = False,
 ) -> None:
-    """List the features, the last begun first.
+    """List the features, the last begun first, or search them.
 
     \b
+    decided features list retry timeout
     decided features list --status in_progress
     """
-    path = shared.path(root, file)
     found = queries.list_features(
-        root, mission, status=status, person=person, file=path, since=since, until=until, limit=limit
+        root,
+        mission,
+        status=status,
+        person=person,
+        file=shared.path(root, file),
+        words=" ".join(words or ()),
+        since=since,
+        until=until,
+        limit=limit,
     )
     if as_json:
         print_json(found)
     elif found.features:
-        rows = [
-            (
-                f.feature_id,
-                times.shown(f.started_at)[:10],
-                f.status,
-                str(len(f.commits)),
-                str(len(f.decisions)),
-                f.title,
-            )
-            for f in found.features
-        ]
+        rows = [row for feature in found.features for row in _rows(feature)]
         table(("Feature", "Begun", "Status", "Commits", "Decisions", "Title"), rows)
     else:
         note("No feature matches. `decided features build` takes in what is new.")
@@ -138,6 +139,16 @@ def merge(
     reply(survivor, as_json, lambda f: f"Merged into {f.feature_id}: {f.title}")
 
 
+def _rows(feature: Feature) -> list[tuple[str, ...]]:
+    """A feature's row, and one for each step that matched."""
+    counts = str(len(feature.commits)), str(len(feature.decisions))
+    status = "area" if feature.kind == "area" else feature.status
+    return [
+        (feature.feature_id, times.shown(feature.started_at)[:10], status, *counts, feature.title),
+        *(("", "", "", "", "", f"- {step.ref} {step.title}") for step in feature.matches),
+    ]
+
+
 def _built(done: BuildReply) -> str:
     made = (
         f"{counted(done.count, 'feature')} from {counted(done.changes, 'change')}, {done.unplaced:,} unplaced"
@@ -157,7 +168,7 @@ def _built(done: BuildReply) -> str:
 def _shown(feature: ShownFeature) -> str:
     facts = [feature.feature_id]
     if feature.feature_id != UNPLACED:
-        facts.append(feature.status.replace("_", " "))
+        facts.append("an area" if feature.kind == "area" else feature.status.replace("_", " "))
     if feature.mission_slug:
         facts.append(f"mission {feature.mission_slug}")
     lines = [one_line(feature.title), ", ".join(facts), "", feature.summary]

@@ -9,6 +9,7 @@ import msgspec
 from decided.capture import projects, traces
 from decided.core.caller import Notify, ignore
 from decided.core.errors import invalid
+from decided.core.times import stamp_of
 from decided.features import continuity, evidence, gathering, history, placing, store
 from decided.features.gathering import Material
 from decided.features.members import members
@@ -93,11 +94,14 @@ def build(
             reply.notes.append("No model was asked. `decided project add --llm` allows that, at your cost.")
         continuity.note_survivors(log, before, material.changes)
         log.inputs = inputs
-        _publish(db, log, material, topics, reply)
+        origin = store.origin(project.root, tips.branches.get(tips.trunk, []), stamp_of(now))
+        _publish(db, log, material, topics, origin, reply)
     return reply
 
 
-def _publish(db: Db, log: FeatureLog, material: Material, topics: Topics, reply: BuildReply) -> None:
+def _publish(
+    db: Db, log: FeatureLog, material: Material, topics: Topics, origin: store.Origin, reply: BuildReply
+) -> None:
     everyone, rows = members(log, material, topics), []
     for feature_id, own in everyone.items():
         feature, story = summarise(feature_id, own, log, topics)
@@ -113,6 +117,7 @@ def _publish(db: Db, log: FeatureLog, material: Material, topics: Topics, reply:
         leads |= {merged: leads.get(survivor, survivor) for merged, survivor in log.survivors.items()}
         db.executemany("INSERT INTO survivors VALUES (?, ?)", leads.items())
         store.save(db, "log", log)
+        store.save(db, "origin", origin)
         if reply.model_calls:
             db.execute("DELETE FROM answers")
 

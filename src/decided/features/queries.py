@@ -16,6 +16,8 @@ from decided.core.limits import DEFAULT_LEADS
 from decided.core.text import one_line
 from decided.core.times import period
 from decided.features import store
+from decided.features.key_decisions import Decisions, step_of
+from decided.features.matching import matching
 from decided.features.model import UNPLACED
 from decided.features.replies import (
     Feature,
@@ -29,7 +31,6 @@ from decided.features.replies import (
 from decided.ledger.project import Project
 from decided.recall import search
 from decided.recall.filters import OneOrMany, choices
-from decided.recall.words import indexed, words
 from decided.system.root import StrPath, find_root, root_relative
 from decided.system.sqlite import Db
 
@@ -46,7 +47,9 @@ def list_features(
     until: str | date | None = None,
     limit: int | None = None,
 ) -> FeatureList:
-    """List features, the last begun first. One is in a period if it was under way at any time in it.
+    """List features, the best match for `words` first, or else the last begun.
+
+    One is in a period if it was under way at any time in it.
 
     Args:
         root: The repository's root. None finds it as the command line does.
@@ -54,7 +57,7 @@ def list_features(
         status: Any of `in_progress`, `shipped` and `abandoned`.
         person: Someone who worked on it.
         file: A file or a folder that it changed.
-        words: Each must be the start of a word in its titles or its summary.
+        words: Each must be in its titles or its summary, in any form or as the start of a word.
         since: From this day, time or age, such as `7d`.
         until: Through this day, time or age.
         limit: The most to return. None means all.
@@ -64,9 +67,13 @@ def list_features(
     name = (inputs.optional_key("person", person) or "").casefold()
     path = None if file is None else root_relative(project.root, file)
     with store.opened(project.root) as db:
+        db.execute("BEGIN")
         holders = None if path is None else _holders(db, path)
-        rows = db.execute("SELECT head, id || ' ' || words FROM features WHERE id != ?", [UNPLACED])
-        features = [_head(head) for head, text in rows if not words or _has_words(text, words)]
+        features = [
+            _head(head) for (head,) in db.execute("SELECT head FROM features WHERE id != ?", [UNPLACED])
+        ]
+        features = matching(db, features, words) if words else features
+        built_at = store.load(db, "origin", store.Origin).built_at
     # A mission may exist only on a branch.
     slug = mission and (
         mission if any(f.mission_slug == mission for f in features) else project.mission(mission).slug
@@ -80,8 +87,9 @@ def list_features(
         and (feature.changed_at >= start and feature.started_at <= end)
         and (holders is None or feature.feature_id in holders)
     ]
-    features.sort(key=lambda feature: (feature.started_at, feature.feature_id), reverse=True)
-    return FeatureList(len(features[:most]), features[:most])
+    features.sort(key=lambda each: (each.score or 0, each.started_at, each.feature_id), reverse=True)
+    listed = features[:most]
+    return FeatureList(len(listed), [*map(Decisions(project, listed).with_key_decisions, listed)], built_at)
 
 
 def show_feature(root: StrPath | None, feature_id: str) -> ShownFeature:
@@ -91,14 +99,19 @@ def show_feature(root: StrPath | None, feature_id: str) -> ShownFeature:
         root: The repository's root. None finds it as the command line does.
         feature_id: Its id, or `unplaced` for the changes that are in no feature.
     """
-    with store.opened(find_root(root)) as db:
+    project = Project(root)
+    with store.opened(project.root) as db:
         db.execute("BEGIN")
         head, story = db.execute(
             "SELECT head, story FROM features WHERE id = ?", [whole_id(db, feature_id)]
         ).fetchone()
         feature, steps = _head(head), msgspec.json.decode(story, type=list[Step])
+    decisions = Decisions(project, [feature])
+    methods = {step.ref: step.method for step in steps}
+    steps = [step for step in steps if step.kind != "decision"] + _captured(steps)
+    steps += [step_of(each, methods.get(each.decision_id, "supersedes")) for each in decisions.of(feature)]
     return ShownFeature(
-        **asdict(feature), story=sorted([*steps, *_captured(steps)], key=lambda step: step.at)
+        **asdict(decisions.with_key_decisions(feature)), story=sorted(steps, key=lambda step: step.at)
     )
 
 
@@ -133,7 +146,7 @@ def why(
 
 
 def is_built(root: StrPath | None) -> bool:
-    return store.path(find_root(root)).exists()
+    return store.exists(find_root(root))
 
 
 def whole_id(db: Db, written: str) -> str:
@@ -190,11 +203,6 @@ def _captured(steps: list[Step]) -> list[Step]:
     return [
         Step(i.ts, "captured", i.id, i.question, "conversation", "in the inbox", i.answer) for i in waiting
     ]
-
-
-def _has_words(text: str, wanted: str) -> bool:
-    held = f" {indexed(text)}"
-    return all(f" {word}" in held for word in words(wanted) or ["?"])
 
 
 def _head(document: bytes) -> Feature:

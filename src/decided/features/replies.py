@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from decided.recall.replies import Matches
 
-Method = Literal["person", "mission", "stack", "conversation", "mention", "paths", "title", "model"]
+Method = Literal["person", "mission", "stack", "conversation", "mention", "words", "paths", "title", "model"]
 """Why a change is in its feature."""
 
 
@@ -26,8 +26,32 @@ class KeyDecision(Struct, frozen=True):
     decision_id: str | None
 
 
-class Feature(Struct, frozen=True):
-    """A feature. `commits` are full hashes, `decisions` are ids, and `paths` the few most changed."""
+class Step(Struct, frozen=True, gc=False):
+    """One event in a feature's story. `ref` names it to other commands, and `method` says why it is here."""
+
+    at: str
+    kind: Literal["pull_request", "branch", "commit", "mission", "conversation", "decision", "captured"]
+    ref: str
+    title: str
+    method: str
+    state: str | None = None
+    detail: str | None = None
+    people: tuple[str, ...] = ()
+    url: str | None = None
+
+
+class _KindAndMatch(Struct, frozen=True, kw_only=True):
+    kind: Literal["feature", "area"] = "feature"
+    score: float | None = None
+    matches: list[Step] = []
+
+
+class Feature(_KindAndMatch, frozen=True):
+    """A feature. `commits` are full hashes, `decisions` are ids, and `paths` the few most changed.
+
+    The `kind` is `area` if its changes share only a part of the code. A search gives it a `score`, higher for
+    a better match, and as `matches` the steps of its story that match best.
+    """
 
     feature_id: str
     title: str
@@ -45,20 +69,6 @@ class Feature(Struct, frozen=True):
     written_by_model: bool
 
 
-class Step(Struct, frozen=True, gc=False):
-    """One event in a feature's story. `ref` names it to other commands, and `method` says why it is here."""
-
-    at: str
-    kind: Literal["pull_request", "branch", "commit", "mission", "conversation", "decision", "captured"]
-    ref: str
-    title: str
-    method: str
-    state: str | None = None
-    detail: str | None = None
-    people: tuple[str, ...] = ()
-    url: str | None = None
-
-
 class ShownFeature(Feature, frozen=True):
     """The reply of `features show`, `move` and `merge`: a feature with its story, oldest first."""
 
@@ -66,10 +76,11 @@ class ShownFeature(Feature, frozen=True):
 
 
 class FeatureList(Struct, frozen=True):
-    """The reply of `features list`, the last begun first."""
+    """The reply of `features list`, the best match or the last begun first, and when the log was built."""
 
     count: int
     features: list[Feature]
+    built_at: str | None = None
 
 
 class BuildReply(Struct, kw_only=True):

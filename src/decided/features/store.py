@@ -3,7 +3,7 @@
 import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from hashlib import sha256
 from pathlib import Path
 from typing import TypeVar
@@ -19,6 +19,7 @@ from decided.system.user_folders import state_folder
 
 _Kept = TypeVar("_Kept")
 
+_WAY_OUT = "Move it aside and run `decided features build`. Your manual moves and merges will be lost."
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS kept (name TEXT PRIMARY KEY, json BLOB);
 CREATE TABLE IF NOT EXISTS pulls (number INTEGER PRIMARY KEY, json BLOB);
@@ -28,16 +29,52 @@ CREATE TABLE IF NOT EXISTS survivors (id TEXT PRIMARY KEY, survivor TEXT);
 """
 
 
-def path(root: Path) -> Path:
-    clone = os.path.realpath(git.common_dir(root) or root)
+class Origin(msgspec.Struct):
+    """Where and when a log was last built. By this a clone that has moved knows its log."""
+
+    clone: bytes = b""
+    subfolder: bytes = b""
+    tips: list[str] = []
+    """Of the main branch."""
+    built_at: str | None = None
+
+
+def origin(root: Path, tips: list[str], built_at: str | None = None) -> Origin:
     top = next((each for each in (root, *root.parents) if os.path.lexists(each / ".git")), root)
-    name = sha256(os.fsencode(f"{clone} {root.relative_to(top)}")).hexdigest()[:24]
+    clone = os.path.realpath(git.common_dir(root) or root)
+    return Origin(os.fsencode(clone), os.fsencode(root.relative_to(top)), tips, built_at)
+
+
+def path(root: Path) -> Path:
+    here = origin(root, [])
+    name = sha256(b"%s %s" % (here.clone, here.subfolder)).hexdigest()[:24]
     return state_folder() / "features" / f"{name}.sqlite3"
 
 
+def exists(root: Path) -> bool:
+    """Whether the clone has a log. One that has moved first takes over the log that it left behind."""
+    place = path(root)
+    orphans = [] if place.exists() else sorted(_orphans(root), reverse=True)
+    with suppress(OSError):  # Another process may have just done the same.
+        if orphans:
+            orphans[0][1].rename(place)
+    return place.exists()
+
+
 def opened(root: Path, *, create: bool = False) -> AbstractContextManager[Db]:
-    way_out = "Move it aside and run `decided features build`. Your manual moves and merges will be lost."
-    return private_database(path(root), _SCHEMA, way_out, create=create)
+    return private_database(path(root), _SCHEMA, _WAY_OUT, create=not exists(root) and create)
+
+
+def _orphans(root: Path) -> Iterator[tuple[str | None, Path]]:
+    """Each log, after its time, whose clone is gone and whose last commit this clone has."""
+    subfolder = origin(root, []).subfolder
+    for place in path(root).parent.glob("*.sqlite3"):
+        with suppress(DecisionError):  # Some other project's log may be damaged.
+            with private_database(place, _SCHEMA, _WAY_OUT, create=False) as db:
+                old = load(db, "origin", Origin)
+            gone = old.subfolder == subfolder and not os.path.exists(old.clone)
+            if gone and any(git.commit_id(root, tip) for tip in old.tips):
+                yield old.built_at, place
 
 
 @contextmanager

@@ -5,19 +5,17 @@ from collections import Counter
 from collections.abc import Iterator
 from operator import attrgetter
 
-from decided.core.decision import Decision
-from decided.core.model import Status
 from decided.core.text import counted, one_line
 from decided.core.times import stamp_of
 from decided.features.history import is_bot
+from decided.features.key_decisions import step_of
 from decided.features.members import Members
 from decided.features.model import UNPLACED, CodeChange, FeatureLog, Wording
 from decided.features.placing import CHORE
-from decided.features.replies import Feature, FeatureStatus, KeyDecision, Step
+from decided.features.replies import Feature, FeatureStatus, Step
 from decided.features.topics import Topics
 from decided.llm.redaction import mask
 
-MOST_KEY_DECISIONS = 3
 _CO_AUTHOR = re.compile(r"(?im)^co-authored-by: *([^<\n]*[^<\s]) *<(?!noreply@)([^>\n]*)>")
 
 
@@ -40,7 +38,7 @@ def summarise(feature_id: str, own: Members, log: FeatureLog, topics: Topics) ->
         people=_distinct_names([name for name, _ in people.most_common()]),
         started_at=min(story[0].at, stamp_of(changes[0].started)) if story else stamp_of(0),
         changed_at=story[-1].at if story else stamp_of(0),
-        key_decisions=wording.key_decisions or _key_decisions(own),
+        key_decisions=wording.key_decisions,
         paths=paths,
         written_by_model=wording.summary is not None,
     )
@@ -85,20 +83,6 @@ def _summary(changes: list[CodeChange], paths: list[str]) -> str:
     return f"{counted(len(work), 'change')}{where}{span}."
 
 
-def _key_decisions(own: Members) -> list[KeyDecision]:
-    """The most telling current decisions: reversals first, then those with alternatives and a reason."""
-    current = [d for d, _ in own.decisions.values() if d.status is Status.RESOLVED and not d.superseded_by]
-    current.sort(key=lambda d: (d.supersedes is None, len(d.options) < 2, d.rationale is None))
-    return [KeyDecision(_in_short(d), d.decision_id) for d in current[:MOST_KEY_DECISIONS]]
-
-
-def _in_short(decision: Decision) -> str:
-    """The question and the answer, or only one if they are the same, as a recorded decision's often are."""
-    return " ".join(
-        dict.fromkeys(one_line(text or "", 160) for text in (decision.title, decision.final_answer))
-    )
-
-
 def _step(change: CodeChange, log: FeatureLog) -> Step:
     method = placement.method if (placement := log.placements.get(change.key)) else "none"
     at, title, state, people = stamp_of(change.ended), change.title, change.state, _people(change)
@@ -138,8 +122,4 @@ def _followers(own: Members) -> Iterator[Step]:
         did = "made the commit" if link.method == "committed" else "edited the files just before"
         title = f'A conversation with {link.harness} {did}: "{one_line(link.change.title, 80)}"'
         yield Step(stamp_of(link.at - 1), "conversation", link.conversation_id, title, link.method)
-    for d, method in own.decisions.values():
-        answer = None if d.final_answer == d.title else d.final_answer
-        people = (d.resolved_by,) if d.resolved_by else ()
-        at = d.resolved_at or d.created_at
-        yield Step(at, "decision", d.decision_id, d.title, method, d.state, answer, people)
+    yield from (step_of(decision, method) for decision, method in own.decisions.values())

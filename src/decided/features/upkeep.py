@@ -35,7 +35,7 @@ class Upkeep:
 
     def _keep(self, registered: Registered) -> list[str]:
         project, now = Project(registered.path), int(self._clock())
-        if not store.path(project.root).exists():
+        if not store.exists(project.root):
             return []
         online = now - self._requested_at.get(registered.name, 0) >= _BETWEEN_REQUESTS
         if online:

@@ -159,7 +159,7 @@ TOOLS = {
         arguments.FeaturesArguments,
         FeatureList,
         "reads",
-        "Features, with their status, people and key decisions, the last begun first.",
+        "Features, with their status, people and key decisions. The best match or last begun is first.",
     ),
     "features_show": Tool(
         show_feature,

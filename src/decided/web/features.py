@@ -18,16 +18,17 @@ _EARLIEST = datetime(1970, 1, 1, tzinfo=UTC)
 
 
 class _Place(NamedTuple):
+    score: str
     started_at: str
     feature_id: str
     project: str
 
 
 def page(workspace: Workspace, wanted: FeatureQuery) -> FeaturePage:
-    """List features, the last begun first."""
+    """List features, the best match or else the last begun first."""
     after = parameters.place_in(wanted.cursor, _Place)
     found = [
-        (_Place(feature.started_at, feature.feature_id, project), feature)
+        (_Place(f"{feature.score or 0:.3f}", feature.started_at, feature.feature_id, project), feature)
         for project, feature in _matching(workspace, wanted)
     ]
     following = sorted(

@@ -60,7 +60,7 @@ class ListedFeature(Feature, frozen=True):
 
 
 class FeaturePage(Struct, frozen=True):
-    """The last begun first, paged as decisions are."""
+    """The best match or else the last begun first, paged as decisions are."""
 
     features: list[ListedFeature]
     next_cursor: str | None

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from hashlib import sha256
 from typing import Any
 
+from decided.features.key_decisions import MOST_KEY_DECISIONS
 from decided.features.llm_steps.adviser import OPTIONAL_TEXT, TEXT, Adviser, BuildState, cut, list_of
 from decided.features.members import Members
 from decided.features.replies import KeyDecision
-from decided.features.stories import MOST_KEY_DECISIONS
 from decided.llm.calls import object_schema
 
 _BATCH, _MOST_CHANGES, _MOST_DECISIONS = 8, 30, 20
@@ -54,9 +54,7 @@ def describe(adviser: Adviser, state: BuildState) -> None:
 
 def _facts(feature: str, own: Members) -> dict[str, Any]:
     ends = dict.fromkeys([*own.changes[:5], *own.changes[5 - _MOST_CHANGES :]])
-    current = [d for d, _ in own.decisions.values() if d.final_answer and not d.superseded_by][
-        -_MOST_DECISIONS:
-    ]
+    current = [d for d, _ in own.decisions.values() if d.in_force][-_MOST_DECISIONS:]
     return {
         "id": feature,
         "changes": [

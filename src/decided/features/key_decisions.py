@@ -1,0 +1,67 @@
+"""A feature's decisions as the ledger has them now, since an answer may be overruled after a build."""
+
+import json
+import sqlite3
+
+from msgspec.structs import replace
+
+from decided.core.decision import Decision
+from decided.core.text import one_line
+from decided.features.replies import Feature, KeyDecision, Step
+from decided.ledger.project import Project
+from decided.recall import cache
+
+MOST_KEY_DECISIONS = 3
+
+
+class Decisions:
+    """The decisions of some features, with whatever has superseded them."""
+
+    def __init__(self, project: Project, features: list[Feature]) -> None:
+        wanted = {decision_id for feature in features for decision_id in feature.decisions}
+        self._by_id = cache.query(project, lambda db: _with_successors(db, wanted), None) if wanted else {}
+
+    def of(self, feature: Feature) -> list[Decision]:
+        found: dict[str, Decision] = {}
+        for decision_id in feature.decisions:
+            decision = self._by_id.get(decision_id)
+            while decision and decision.decision_id not in found:
+                found[decision.decision_id] = decision
+                decision = self._by_id.get(decision.superseded_by or "")
+        return list(found.values())
+
+    def with_key_decisions(self, feature: Feature) -> Feature:
+        """The model's choice, less what no longer holds. Else reversals first, then reasoned choices."""
+        own = self.of(feature)
+        holding = {decision.decision_id: decision for decision in own if decision.in_force}
+        said = [each for each in feature.key_decisions if each.decision_id in (None, *holding)]
+        ranked = sorted(
+            holding.values(), key=lambda d: (d.supersedes is None, len(d.options) < 2, d.rationale is None)
+        )
+        chosen = [KeyDecision(_in_short(d), d.decision_id) for d in ranked[:MOST_KEY_DECISIONS]]
+        key = said if said and feature.written_by_model else chosen
+        return replace(feature, key_decisions=key, decisions=[d.decision_id for d in own])
+
+
+def step_of(decision: Decision, method: str) -> Step:
+    d = decision
+    answer = None if d.final_answer == d.title else d.final_answer
+    people = (d.resolved_by,) if d.resolved_by else ()
+    return Step(
+        d.resolved_at or d.created_at, "decision", d.decision_id, d.title, method, d.state, answer, people
+    )
+
+
+def _with_successors(db: sqlite3.Connection, wanted: set[str]) -> dict[str, Decision]:
+    found: dict[str, Decision] = {}
+    while new := cache.select(db, "id IN (SELECT value FROM json_each(?))", json.dumps([*wanted])):
+        found |= {decision.decision_id: decision for decision in new}
+        wanted = {decision.superseded_by for decision in new if decision.superseded_by} - found.keys()
+    return found
+
+
+def _in_short(decision: Decision) -> str:
+    """The question and the answer, or only one if they are the same, as a recorded decision's often are."""
+    return " ".join(
+        dict.fromkeys(one_line(text or "", 160) for text in (decision.title, decision.final_answer))
+    )

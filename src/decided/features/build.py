@@ -14,6 +14,7 @@ from decided.features import continuity, evidence, gathering, history, placing, 
 from decided.features.gathering import Material
 from decided.features.members import members
 from decided.features.model import UNPLACED, FeatureLog
+from decided.features.profiles import Profiles
 from decided.features.replies import BuildReply
 from decided.features.stories import summarise
 from decided.features.topics import Topics
@@ -83,11 +84,12 @@ def build(
             correct(log, material)
         topics = Topics(material.changes, project.settings.mission_folders)
         groups, methods = evidence.groups(material.changes, material.missions, material.links, log.placements)
-        profiles = placing.place(log, groups, methods, topics)
+        placing.place(log, groups, methods, topics)
         if use_model and registered and registered.mine and not registered.paused:
             from decided.features.llm_steps.adviser import BuildState
             from decided.features.llm_steps.steps import advise
 
+            profiles = Profiles.of_features(log, topics)
             if advise(db, registered, BuildState(log, material, groups, topics, profiles, now), reply, say):
                 log.advised = inputs
         elif use_model:

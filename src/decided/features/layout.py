@@ -28,6 +28,7 @@ _GENERIC = frozenset(_LAYERS.split())
 _ROLES = _GENERIC | {"client", "form", "job", "list", "manager", "panel", "provider", "screen", "use"}
 """In a file's name, beside other words, these tell what part it plays and not what it is about."""
 _BESIDE_THE_SOURCE = re.compile(r"(?:^|/)(?:tests?|docs?|specs?)/")
+_NOT_SOURCE = re.compile(r"(?:^|[/_.])(?:tests?|specs?)[/_.]|(?:^|/)(?:docs?|\.[^/]+)/|\.(?:md|rst|txt)$")
 _FRONT_DOORS = ("", "index", "init", "mod")
 _MOST_SAMPLED = 500
 
@@ -35,6 +36,11 @@ _MOST_SAMPLED = 500
 def is_housekeeping(path: str) -> bool:
     """Whether a path is one like a lock file, which every feature touches."""
     return _HOUSEKEEPING.search(path) is not None
+
+
+def is_source(path: str) -> bool:
+    """Whether a path is neither a test nor a document."""
+    return _NOT_SOURCE.search(path) is None
 
 
 def topics_of(paths: set[str], touched: Sequence[Sequence[str]]) -> dict[str, str]:

@@ -54,16 +54,21 @@ class CodeChange(Struct, eq=False, omit_defaults=True):
         return self.key.removeprefix("mission:") if self.state == "planned" else None
 
 
+Group = list[CodeChange]
+"""Changes that hard evidence ties together, oldest first."""
+Clusters = dict[str, list[Group]]
+"""Groups by their feature's id or, while it has none, by the key of the change that began it."""
+
+
 class Placement(Struct, array_like=True, gc=False):
     """A change's feature, and why.
 
-    `reviewed` is true once the model has seen it; `topic` came from its paths.
+    `reviewed` is true once the model has seen it.
     """
 
     feature: str
     method: Method
     reviewed: bool = False
-    topic: str | None = None
 
     @property
     def pinned(self) -> bool:
@@ -82,6 +87,13 @@ class Wording(Struct, omit_defaults=True):
     """Where the model expects it, before it has changes."""
     splits: dict[str, int] = {}
     """When it was last parted from the others that came out of each feature."""
+    area: bool = False
+    """Whether its changes share only a part of the code."""
+
+    @property
+    def is_area(self) -> bool:
+        """Once the model has said what it does for its users, it is a feature."""
+        return self.area and self.summary is None
 
 
 class FeatureLog(Struct):

@@ -1,137 +1,96 @@
-"""Giving each group of changes a feature, with no model. A placed change moves only on new evidence."""
+"""Giving each group of changes a feature, with no model.
 
-import re
+What a person, the model or a mission placed stays. The rest is guessed afresh in every build, first by what
+the changes say, and what is then left by where in the code they are.
+"""
+
 from collections import Counter
 
-from decided.features.model import UNPLACED, CodeChange, FeatureLog, Placement
-from decided.features.profiles import ALIKE, Profiles
+from decided.features import areas, capabilities
+from decided.features.model import UNPLACED, Clusters, FeatureLog, Group, Placement
 from decided.features.replies import Method
-from decided.features.topics import Topics, Vector
-
-CHORE = re.compile(
-    r"(?i)\W*(?:(?:chore|style|ci|build|deps)(?:\(.*?\))?!?:|(?:bump|reformat|lint|initial commit)\b"
-    r"|(?:(?:release|version) )?v?\d+\.\d|(?:release|format)\W*$|(?:up(?:date|grade)|pin) dep)"
-    r"|.*\b(?:typos?|whitespace)\b"
-)
+from decided.features.terms import Terms
+from decided.features.topics import Topics
 
 
-def place(
-    log: FeatureLog, groups: list[list[CodeChange]], methods: dict[str, Method], topics: Topics
-) -> Profiles:
-    """Put each group of changes into a feature, and return the features' profiles."""
-    profiles, chores = Profiles(), []
-    misread = _unplace_outdated_guesses(log, groups, topics)
-    occupied = {placement.feature for placement in log.placements.values()}
-    vacant = set(misread.values()) - occupied
-    new_groups = _keep_earlier_places(log, groups, methods, topics, profiles)
-    waiting = [(change, group) for group in new_groups for change in group]
-    # Go in order of time, so that a change is compared only with what each feature was by then.
-    for change, group in sorted(waiting, key=lambda pair: pair[0].started):
-        vector = topics.of_changes([change])
-        if change is group[0]:
-            about = vector or topics.of_changes(group)
-            mission = next((each for each in group if each.mission), None) if change.key in methods else None
-            mission = change if change.state == "planned" else mission
-            feature = None if mission else profiles.nearest(about)
-            if feature or mission or not _is_chore(group, about):
-                if feature is None and misread.get(change.key) in vacant:
-                    vacant.remove(feature := misread[change.key])
-                _put(log, group, feature or log.create_feature((mission or change).key), methods)
-            else:
-                chores.append(group)
-        if placement := log.placements.get(change.key):
-            placement.topic = next(iter(vector), None)
-            profiles.add(placement.feature, vector)
-    for group in chores:  # Chores go last, since a chore's feature may have begun after it.
-        if feature := profiles.nearest(topics.of_changes(group)):
-            _put(log, group, feature, methods)
-    _join_alike(log, profiles, first_build=not occupied)
-    return profiles
-
-
-def _keep_earlier_places(
-    log: FeatureLog,
-    groups: list[list[CodeChange]],
-    methods: dict[str, Method],
-    topics: Topics,
-    profiles: Profiles,
-) -> list[list[CodeChange]]:
-    """Put each group that an earlier build placed into the same feature, and return the other groups."""
-    sizes = Counter(placement.feature for placement in log.placements.values())
-    new_groups = []
+def place(log: FeatureLog, groups: list[Group], methods: dict[str, Method], topics: Topics) -> None:
+    """Put each group into a feature or an area, if any fits. `methods` has the evidence for each change."""
+    earlier = {key: placement.feature for key, placement in log.placements.items()}
+    _forget_guesses(log)
+    settled, free = Clusters(), []
     for group in groups:
-        if sizes and (feature := _earlier_feature(log, group, sizes)):
-            _put(log, group, feature, methods)
-            for change in group if feature != UNPLACED else ():
-                profiles.add(feature, topics.of_changes([change]))
+        if feature := _settled_feature(log, group, earlier):
+            _put(log, [group], feature, methods, "words")
+            settled.setdefault(feature, []).append(group)
         else:
-            new_groups.append(group)
-    return new_groups
+            free.append(group)
+    settled.pop(UNPLACED, None)
+    settled_areas = {feature: own for feature, own in settled.items() if log.features[feature].is_area}
+    others = {feature: own for feature, own in settled.items() if feature not in settled_areas}
+    terms = Terms(topics)
+    by_words, left = capabilities.cluster(others, free, terms)
+    by_paths = areas.cluster(settled_areas, left, topics, terms)
+    new = {name: own for name, own in (by_words | by_paths).items() if name not in settled}
+    ids = _heirs(new, earlier, log.features.keys() - settled.keys())
+    for name in new:
+        ids[name] = ids.get(name) or log.create_feature(name)
+        log.features[ids[name]].area = name in by_paths
+    for name, own in (by_words | by_paths).items():
+        _put(log, own, ids.get(name, name), methods, "paths" if name in by_paths else "words")
 
 
-def _unplace_outdated_guesses(
-    log: FeatureLog, groups: list[list[CodeChange]], topics: Topics
-) -> dict[str, str]:
-    """Remove placements made from a name that is no longer a topic. Returns each change's old feature."""
-    taken = {}
-    for change in (group[0] for group in groups if len(group) == 1) if log.placements else ():
-        old = log.placements.get(change.key)
-        if old and _is_a_guess(old) and old.topic and old.topic not in topics.of_changes([change]):
-            taken[change.key] = log.placements.pop(change.key).feature
-    return taken
+def _forget_guesses(log: FeatureLog) -> None:
+    corrected = log.corrected() - {UNPLACED}
+    log.placements = {
+        key: each
+        for key, each in log.placements.items()
+        if each.pinned or each.reviewed or key.startswith("mission:") or each.feature in corrected
+    }
 
 
-def _join_alike(log: FeatureLog, profiles: Profiles, *, first_build: bool) -> None:
-    """Merge features that began apart, if later changes show that their files change together."""
-    guessed = {placement.feature for placement in log.placements.values()}
-    guessed -= {each.feature for each in log.placements.values() if not _is_a_guess(each)}
-    ages = {feature: age for age, feature in enumerate(log.features) if feature in guessed}
-    merges = {}
-    for feature in reversed(ages):
-        alike = profiles.likeness(profiles.of(feature))
-        # In a later build, the features that were just begun have too few changes for the looser test.
-        alike |= dict.fromkeys(profiles.owner(feature, if_only_other=first_build), 1.0)
-        if others := [
-            each for each, score in alike.items() if score >= ALIKE and each in ages and each != feature
-        ]:
-            survivor, merged = sorted([feature, max(others, key=alike.__getitem__)], key=ages.__getitem__)
-            profiles.merge(merged, survivor)
-            merges[merged] = survivor
-    log.merge(merges)
-
-
-def _is_a_guess(placement: Placement) -> bool:
-    return placement.method == "paths" and not placement.reviewed
-
-
-def _earlier_feature(log: FeatureLog, group: list[CodeChange], sizes: Counter[str]) -> str | None:
-    """The feature that a person put one of the group in, or else its mission's, or its first change's."""
+def _settled_feature(log: FeatureLog, group: Group, earlier: dict[str, str]) -> str | None:
+    """The feature that a person put one of the group in, or else its mission's, or the model's choice."""
     placed = [(change, log.placements[change.key]) for change in group if change.key in log.placements]
     fixed = [each.feature for _, each in placed if each.pinned]
     fixed += [each.feature for change, each in placed if change.mission]
     if fixed:
         return fixed[0]
-    own = Counter(placement.feature for _, placement in placed)
-    if any(change.mission for change in group):
+    if mission := next((change for change in group if change.mission), None):
         # A new mission takes over only a feature that is all its own.
-        return next((each for each, count in own.items() if count == sizes[each] and each != UNPLACED), None)
-    return next((each for each in own if each != UNPLACED), next(iter(own), None))
+        own = Counter(earlier[change.key] for change in group if change.key in earlier)
+        sizes = Counter(earlier.values()) if own else own
+        whole = (each for each, count in own.items() if count == sizes[each] and each != UNPLACED)
+        return next(whole, None) or log.create_feature(mission.key)
+    chosen = [each.feature for _, each in placed]
+    return next((each for each in chosen if each != UNPLACED), next(iter(chosen), None))
 
 
-def _put(log: FeatureLog, group: list[CodeChange], feature: str, methods: dict[str, Method]) -> None:
-    for change in group:
+def _heirs(clusters: Clusters, earlier: dict[str, str], vacant: set[str]) -> dict[str, str]:
+    """For each cluster, the id of the earlier feature that it shares most changes with, if that is free."""
+    shared = Counter(
+        (name, earlier[change.key])
+        for name, groups in (clusters.items() if earlier else ())
+        for group in groups
+        for change in group
+        if earlier.get(change.key) in vacant
+    )
+    heirs: dict[str, str] = {}
+    for (name, feature), _ in shared.most_common():
+        if name not in heirs and feature in vacant:
+            heirs[name] = feature
+            vacant.remove(feature)
+    return heirs
+
+
+def _put(
+    log: FeatureLog, groups: list[Group], feature: str, methods: dict[str, Method], usual: Method
+) -> None:
+    for change in (change for group in groups for change in group):
         old = log.placements.get(change.key)
-        if old is None or old.feature != feature or (old.method == "paths" and change.key in methods):
-            usual: Method = "paths" if change.paths else "mission" if change.mission else "title"
-            log.placements[change.key] = Placement(feature, methods.get(change.key, usual))
-
-
-def _is_chore(group: list[CodeChange], vector: Vector) -> bool:
-    """Whether a group is routine work, which may join a feature but never starts one."""
-    if all(CHORE.match(change.title) or _only_tests(change) for change in group):
-        return True
-    return not vector and any(change.paths or change.number is None for change in group)
-
-
-def _only_tests(change: CodeChange) -> bool:
-    return 0 < len(change.paths) <= 2 and all(re.match("tests?/", path) for path in change.paths)
+        if (
+            old is None
+            or old.feature != feature
+            or (old.method in ("words", "paths") and change.key in methods)
+        ):
+            own: Method = "mission" if change.mission else usual if change.paths else "title"
+            log.placements[change.key] = Placement(feature, methods.get(change.key, own))

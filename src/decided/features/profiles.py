@@ -2,7 +2,8 @@
 
 import math
 
-from decided.features.topics import Vector
+from decided.features.model import UNPLACED, FeatureLog
+from decided.features.topics import Topics, Vector
 
 ALIKE = 0.5
 _NOTABLE = 0.3
@@ -11,11 +12,20 @@ _NOTABLE = 0.3
 class Profiles:
     """For each feature, the sum of its changes' topics."""
 
-    def __init__(self) -> None:
+    def __init__(self, notable: float = _NOTABLE) -> None:
+        self._notable = notable
         self._sums: dict[str, Vector] = {}
         self._squares: dict[str, float] = {}
         self._holders: dict[str, dict[str, float]] = {}
         """The same sums by topic, for the features in which that topic has ever been notable."""
+
+    @classmethod
+    def of_features(cls, log: FeatureLog, topics: Topics) -> "Profiles":
+        profiles = cls()
+        for change in topics.changes:
+            if (placement := log.placements.get(change.key)) and placement.feature != UNPLACED:
+                profiles.add(placement.feature, topics.of_changes([change]))
+        return profiles
 
     def add(self, feature: str, vector: Vector) -> None:
         sums, square = self._sums.setdefault(feature, {}), self._squares.get(feature, 0)
@@ -23,7 +33,7 @@ class Profiles:
             old = sums.get(topic, 0)
             sums[topic] = old + weight
             square += weight * (2 * old + weight)
-            if weight >= _NOTABLE or feature in self._holders.get(topic, ()):
+            if weight >= self._notable or feature in self._holders.get(topic, ()):
                 self._holders.setdefault(topic, {})[feature] = old + weight
         self._squares[feature] = square
 
@@ -32,10 +42,10 @@ class Profiles:
         heaviest = sorted(self._sums.get(feature, {}).items(), key=lambda item: -item[1])
         return {topic: weight / length for topic, weight in heaviest}
 
-    def owner(self, feature: str, *, if_only_other: bool) -> list[str]:
+    def owner(self, feature: str) -> list[str]:
         """The feature, if any, that has done most of the work on this one's main topic.
 
-        With `if_only_other`, a third as much is enough, provided that no further feature holds the topic.
+        A third as much is enough if no further feature holds the topic.
         """
         sums = self._sums.get(feature, {})
         topic = max(sums, key=sums.__getitem__, default="")
@@ -43,7 +53,7 @@ class Profiles:
         if (best := max(others, key=others.__getitem__, default=None)) is None:
             return []
         does_most = others[best] >= max(2 * sums[topic], _NOTABLE * math.sqrt(self._squares[best]))
-        shares = if_only_other and len(others) == 1 and 3 * others[best] >= sums[topic]
+        shares = len(others) == 1 and 3 * others[best] >= sums[topic]
         return [best] if does_most or shares else []
 
     def merge(self, merged: str, survivor: str) -> None:
@@ -68,7 +78,7 @@ class Profiles:
     def _products(self, vector: Vector) -> dict[str, float]:
         products: dict[str, float] = {}
         for topic, weight in vector.items():
-            if weight < _NOTABLE and products:
+            if weight < self._notable and products:
                 break
             if topic in self._holders:
                 for feature, held in self._holders[topic].items():

@@ -7,11 +7,11 @@ from operator import attrgetter
 
 from decided.core.text import counted, one_line
 from decided.core.times import stamp_of
+from decided.features import titles
 from decided.features.history import is_bot
 from decided.features.key_decisions import step_of
 from decided.features.members import Members
 from decided.features.model import UNPLACED, CodeChange, FeatureLog, Wording
-from decided.features.placing import CHORE
 from decided.features.replies import Feature, FeatureStatus, Step
 from decided.features.topics import Topics
 from decided.llm.redaction import mask
@@ -28,7 +28,9 @@ def summarise(feature_id: str, own: Members, log: FeatureLog, topics: Topics) ->
     paths = [path for path, _ in own.paths.most_common(5)]
     feature = Feature(
         feature_id=feature_id,
-        title="Changes in no feature" if feature_id == UNPLACED else wording.title or title_of(own, topics),
+        title="Changes in no feature"
+        if feature_id == UNPLACED
+        else wording.title or title_of(own, wording, topics),
         summary=wording.summary or (_summary(changes, paths) if changes else "No change is unplaced."),
         status=_status(own),
         mission_slug=own.mission.mission if own.mission else None,
@@ -41,24 +43,25 @@ def summarise(feature_id: str, own: Members, log: FeatureLog, topics: Topics) ->
         key_decisions=wording.key_decisions,
         paths=paths,
         written_by_model=wording.summary is not None,
+        kind="area" if wording.is_area else "feature",
     )
     return feature, story
 
 
-def title_of(own: Members, topics: Topics) -> str:
-    """Its mission's name, else what most of its changes are about, else the title of its first."""
-    if own.mission:
-        return own.mission.title
-    changes = own.changes
-    if len(changes) > 2:
-        sample = changes[:: len(changes) // 20 + 1]
-        leads = Counter(next(iter(topics.of_changes([each])), "") for each in sample)
-        [(topic, count)] = leads.most_common(1)
-        if topic and topic not in topics.paths and 2 * count > len(sample):
-            return topics.spelled(topic)
-    first = next((change for change in changes if not CHORE.match(change.title)), changes[0])
+def title_of(own: Members, wording: Wording, topics: Topics) -> str:
+    """Its mission's name, else the title of the change that began it, else the part of the code it is in."""
+    sample = own.changes[:: len(own.changes) // 20 + 1]
+    [(topic, _)] = Counter(next(iter(topics.of_changes([each])), "") for each in sample).most_common(1)
+    place = topics.spelled(topic) if topic else ""
+    by_work = sorted(own.changes[:20], key=lambda change: titles.stated_work(change).value)
+    said = (
+        titles.for_people(each)
+        for change in by_work
+        for each in (change.title, *(c.subject for c in change.commits))
+    )
+    title = own.mission.title if own.mission else (wording.area and place) or next(filter(None, said), place)
     # Mask before cutting: the title may go to the model, and a cut secret might not be recognised.
-    return one_line(mask(first.title) if len(first.title) > 100 else first.title, 100) or "Untitled"
+    return one_line(mask(title) if len(title) > 100 else title, 100) or "Untitled"
 
 
 def _status(own: Members) -> FeatureStatus:

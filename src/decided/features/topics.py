@@ -21,6 +21,7 @@ _OF_A_ONE_OFF = 0.35
 
 class Topics:
     def __init__(self, changes: Sequence[CodeChange], leaving_out: Iterable[str]) -> None:
+        self.changes = changes
         outside = tuple(f"{folder}/" for folder in leaving_out)
         touched = {path for change in changes for path in change.paths}
         self.paths = {

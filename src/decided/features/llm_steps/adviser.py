@@ -59,7 +59,7 @@ class BuildState(NamedTuple):
 
     def brief(self, feature_id: str, own: Members | None) -> dict[str, Any]:
         wording = self.log.features[feature_id]
-        title = wording.title or (title_of(own, self.topics) if own else "")
+        title = wording.title or (title_of(own, wording, self.topics) if own else "")
         paths = [path for path, _ in own.paths.most_common(4)] if own else wording.paths[:4]
         return {"id": feature_id, "title": title, "summary": (wording.summary or "")[:200], "paths": paths}
 

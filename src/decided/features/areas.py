@@ -1,31 +1,48 @@
 """Grouping the changes that belong to no capability by the part of the code that they are in."""
 
-from decided.features.model import Clusters, Group
+from decided.features.model import ClosedTo, Clusters, Group
 from decided.features.profiles import ALIKE, Profiles
 from decided.features.terms import Terms
 from decided.features.titles import Work
 from decided.features.topics import Topics
 
 
-def cluster(settled: Clusters, free: list[Group], topics: Topics, terms: Terms) -> Clusters:
+def cluster(
+    settled: Clusters, free: list[Group], closed_to: ClosedTo, topics: Topics, terms: Terms
+) -> Clusters:
     """The free groups that begin an area or join one. A chore may join an area, but begins none."""
-    profiles, found, chores = Profiles(), Clusters(), []
-    for name, groups in settled.items():
-        for change in (change for group in groups for change in group):
-            profiles.add(name, topics.of_changes([change]))
-    for group in free:
-        vector = topics.of_changes(group)
-        if all(terms.work(change) is Work.CHORE for change in group):
-            chores.append(group)
-        else:
-            name = profiles.nearest(vector) or group[0].key
-            found.setdefault(name, []).append(group)
-            profiles.add(name, vector)
-    for group in chores:  # These go last, since a chore's area may have begun after it.
-        if nearest := profiles.nearest(topics.of_changes(group)):
+    profiles, found = Profiles(), Clusters()
+    homes = {group[0]: name for name, groups in settled.items() for group in groups}
+    chores = {group[0]: group for group in free if {*map(terms.work, group)} == {Work.CHORE}}
+    others = [group for groups in (*settled.values(), free) for group in groups if group[0] not in chores]
+    # Go in order of time, so that a change is compared only with what each area was by then.
+    for change, group in sorted(
+        ((c, each) for each in others for c in each), key=lambda pair: pair[0].started
+    ):
+        vector = topics.of_changes([change])
+        if group[0] not in homes:
+            homes[change] = (
+                profiles.nearest(vector or topics.of_changes(group), closed_to(group)) or change.key
+            )
+            found.setdefault(homes[change], []).append(group)
+        profiles.add(homes[group[0]], vector)
+    guessed = [name for name, own in found.items() if name not in settled and max(map(len, own)) == 1]
+    _join_alike(found, guessed, profiles)
+    for group in chores.values():
+        if nearest := profiles.nearest(topics.of_changes(group), closed_to(group)):
             found.setdefault(nearest, []).append(group)
-    _join_alike(found, [name for name in found if name not in settled], profiles)
-    return found
+    return {name: own for name, own in found.items() if name in settled or not _is_a_lone_fix(own, terms)}
+
+
+def _is_a_lone_fix(groups: list[Group], terms: Terms) -> bool:
+    [change, *_] = groups[0]
+    is_alone = len(groups) == len(groups[0]) == 1
+    return (
+        is_alone
+        and change.state == "merged"
+        and terms.work(change) is Work.FOLLOW_UP
+        and not terms.adds_a_file(change)
+    )
 
 
 def _join_alike(found: Clusters, oldest_first: list[str], profiles: Profiles) -> None:

@@ -3,7 +3,7 @@
 import heapq
 from bisect import bisect, insort
 
-from decided.features.model import Clusters, Group
+from decided.features.model import ClosedTo, Clusters, Group
 from decided.features.profiles import Profiles
 from decided.features.terms import Terms
 from decided.features.titles import Work
@@ -14,9 +14,11 @@ _TO_JOIN_AS_A_CAPABILITY, _TO_JOIN, _TO_JOIN_AT_LAST = 0.45, 0.3, 0.22
 _NOTABLE, _SAME_DAY_BONUS, _OF_THE_RUNNER_UP = 0.2, 0.5, 0.6
 
 
-def cluster(settled: Clusters, free: list[Group], terms: Terms) -> tuple[Clusters, list[Group]]:
+def cluster(
+    settled: Clusters, free: list[Group], closed_to: ClosedTo, terms: Terms
+) -> tuple[Clusters, list[Group]]:
     """The free groups that begin a feature or join one, and then those that are left, oldest first."""
-    features, waiting = _Features(terms), list[Group]()
+    features, waiting = _Features(terms, closed_to), list[Group]()
     for name, groups in settled.items():
         for group in groups:
             features.learn(name, group)
@@ -36,9 +38,9 @@ def cluster(settled: Clusters, free: list[Group], terms: Terms) -> tuple[Cluster
 
 
 class _Features:
-    def __init__(self, terms: Terms) -> None:
+    def __init__(self, terms: Terms, closed_to: ClosedTo) -> None:
         self.found: Clusters = {}
-        self._terms, self._profiles = terms, Profiles(_NOTABLE)
+        self._terms, self._closed_to, self._profiles = terms, closed_to, Profiles(_NOTABLE)
         self._times: dict[str, list[int]] = {}
 
     def add(self, name: str, group: Group) -> None:
@@ -52,7 +54,11 @@ class _Features:
 
     def fitting(self, group: Group, least: float) -> str | None:
         """The feature that is most like the group, if by enough, and clearly more than the next."""
-        alike = self._profiles.likeness(self._terms.of_group(group)) if self._times else {}
+        alike = (
+            self._profiles.likeness(self._terms.of_group(group), self._closed_to(group))
+            if self._times
+            else {}
+        )
         fits = [
             (likeness * self._timeliness(name, group[0].started), name) for name, likeness in alike.items()
         ]
@@ -60,10 +66,10 @@ class _Features:
         return name if best - _OF_THE_RUNNER_UP * second >= least else None
 
     def _timeliness(self, name: str, at: int) -> float:
-        """Above 1 near a feature's other changes, and below 1 before it began."""
+        """Above 1 near a feature's other changes, and 0 before it began."""
         times = self._times[name]
         if at < times[0] - _DAY:
-            return 0.5
+            return 0
         after = bisect(times, at)
         gap = min(abs(at - time) for time in times[max(after - 1, 0) : after + 1])
         return 1 + _SAME_DAY_BONUS / (1 + gap / _DAY)

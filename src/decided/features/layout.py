@@ -28,7 +28,9 @@ _GENERIC = frozenset(_LAYERS.split())
 _ROLES = _GENERIC | {"client", "form", "job", "list", "manager", "panel", "provider", "screen", "use"}
 """In a file's name, beside other words, these tell what part it plays and not what it is about."""
 _BESIDE_THE_SOURCE = re.compile(r"(?:^|/)(?:tests?|docs?|specs?)/")
-_NOT_SOURCE = re.compile(r"(?:^|[/_.])(?:tests?|specs?)[/_.]|(?:^|/)(?:docs?|\.[^/]+)/|\.(?:md|rst|txt)$")
+_NOT_SOURCE = re.compile(
+    r"(?:^|[/_.])(?:tests?|specs?)[/_.]|(?:^|/)(?:docs?|\.[^/]+)/|\.(?:md|rst|txt|jsonl|png|jpg|svg)$"
+)
 _FRONT_DOORS = ("", "index", "init", "mod")
 _MOST_SAMPLED = 500
 
@@ -38,8 +40,9 @@ def is_housekeeping(path: str) -> bool:
     return _HOUSEKEEPING.search(path) is not None
 
 
+@cache
 def is_source(path: str) -> bool:
-    """Whether a path is neither a test nor a document."""
+    """Whether a path is no test, document, log, picture or tool's setting."""
     return _NOT_SOURCE.search(path) is None
 
 

@@ -1,6 +1,5 @@
 """The mission that each change works on."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable
 from functools import cache
@@ -10,6 +9,8 @@ from msgspec.structs import replace
 from decided.core.decision import Decision
 from decided.core.errors import DecisionError
 from decided.core.times import seconds_of
+from decided.features import titles
+from decided.features.layout import plain_name
 from decided.features.model import CodeChange, Commit
 from decided.ledger import stamps
 from decided.ledger.handles import bare_name
@@ -17,7 +18,7 @@ from decided.ledger.mission import DECISIONS, GENERAL, META, Mission, MissionMet
 from decided.ledger.project import Project
 
 _SIGNS = (META, DECISIONS, "spec.md", "plan.md")
-_HYPHENATED = re.compile(r"\w+(?:-\w+)+")
+_BRIEF_TITLE = 3
 
 
 class Missions:
@@ -26,8 +27,15 @@ class Missions:
     def __init__(self, project: Project, changes: list[CodeChange]) -> None:
         self._present = {mission.slug: mission for mission in project.missions() if mission.slug != GENERAL}
         self._homes = _homes(project, {path for each in changes for path in each.paths}, set(self._present))
-        self._slugs = {*self._present, *self._homes.values()}
         self._named_by = cache(project.named_by_branch)
+        self._slugs = {*self._present, *self._homes.values()}
+        self._metas = {slug: _meta(self._present.get(slug)) for slug in self._slugs}
+        self._begun = self._beginnings(changes) if self._slugs else {}
+        self._names: dict[str, list[tuple[str, set[str]]]] = {}
+        """Each mission with the words of its name, by the longest of them."""
+        for slug in sorted(self._slugs):
+            name = plain_name(bare_name(slug)).split()
+            self._names.setdefault(max(name, key=len, default=""), []).append((slug, set(name)))
         self.of_change: dict[str, str] = {}
         """The mission of each change that has one, by the change's key."""
         self.changes = [part for each in changes for part in self._parts(each)] if self._slugs else changes
@@ -35,32 +43,39 @@ class Missions:
 
     def planned(self, decisions: list[Decision]) -> list[CodeChange]:
         """A change that stands for each mission, dated by its own record or else by the first work on it."""
-        times: dict[str, list[int]] = {slug: [] for slug in (*self._present, *self.of_change.values())}
-        for change in self.changes if times else ():
-            for commit in change.commits:
-                for slug in times.keys() & map(self._homes.get, commit.paths):
-                    times[slug].append(commit.at)
-            if change.key in self.of_change:
-                times[self.of_change[change.key]].append(change.started)
-        for decision in decisions:
-            if decision.mission_slug in times:
-                times[decision.mission_slug].append(seconds_of(decision.created_at) or 0)
-        return [self._planned(slug, known) for slug, known in times.items()]
+        work = [
+            (self.of_change[each.key], each.started) for each in self.changes if each.key in self.of_change
+        ]
+        work += [(decision.mission_slug, seconds_of(decision.created_at) or 0) for decision in decisions]
+        first = dict(sorted([*work, *self._begun.items()], reverse=True))
+        planned = []
+        for slug in sorted({*self._present, *self.of_change.values()}):
+            at = self._recorded(slug) or first.get(slug) or int(stamps.last_written(self._present[slug]))
+            planned.append(CodeChange(f"mission:{slug}", self._title(slug), "planned", [], [], at, at))
+        return planned
 
-    def _planned(self, slug: str, times: list[int]) -> CodeChange:
-        meta = _meta(self._present[slug]) if slug in self._present else MissionMeta()
-        recorded = seconds_of(meta.created_at) if isinstance(meta.created_at, str) else None
-        at = recorded or (min(times) if times else int(stamps.last_written(self._present[slug])))
-        title = meta.friendly_name.strip() if isinstance(meta.friendly_name, str) else ""
-        if " " not in title:  # With no name from a person, Spec Kitty repeats the slug there.
-            title = bare_name(slug).replace("-", " ").replace("_", " ").strip().capitalize()
-        return CodeChange(f"mission:{slug}", title or slug, "planned", [], [], at, at)
+    def _beginnings(self, changes: list[CodeChange]) -> dict[str, int]:
+        """When each mission was made, by its record or else by the first commit to its folder."""
+        commits = sorted((commit for each in changes for commit in each.commits), key=lambda each: -each.at)
+        first = {self._homes[path]: c.at for c in commits for path in c.paths if path in self._homes}
+        return first | {slug: at for slug in self._slugs if (at := self._recorded(slug))}
+
+    def _recorded(self, slug: str) -> int | None:
+        written = self._metas[slug].created_at
+        return seconds_of(written) if isinstance(written, str) else None
+
+    def _title(self, slug: str) -> str:
+        written = self._metas[slug].friendly_name
+        if isinstance(written, str) and " " in written.strip():  # Spec Kitty's default is the slug again.
+            return titles.capitalised(written.strip())
+        return bare_name(slug).replace("-", " ").replace("_", " ").strip().capitalize() or slug
 
     def _parts(self, change: CodeChange) -> list[CodeChange]:
         """The change, or a part of it for each mission. The part of its main mission keeps its key."""
         named = self._named_by(change.branch) if change.branch and self._present else None
         own = [self._of_commit(commit) for commit in change.commits]
         main = named if named in self._slugs else next(iter(_commonest_first(own)), None)
+        main = main or self._named_in(change.title, change.ended)
         if main is None:
             return [change]
         parts, current = dict[str, list[Commit]](), main
@@ -76,12 +91,30 @@ class Missions:
         return [_part(change, keys[slug], commits) for slug, commits in parts.items()]
 
     def _of_commit(self, commit: Commit) -> str | None:
-        """The mission that most of its missions' files are in, else the one that its subject names."""
+        """The mission that most of its missions' files are in, or that its subject names.
+
+        Code often carries along the status files of another mission, so where there is code the name decides.
+        """
         touched = Counter(filter(None, map(self._homes.get, commit.paths)))
-        most = (slug for slug, count in touched.items() if 2 * count > touched.total())
-        return next(most, None) or next(
-            filter(self._slugs.__contains__, _HYPHENATED.findall(commit.subject)), None
-        )
+        most = next((slug for slug, count in touched.items() if 2 * count > touched.total()), None)
+        if most and 2 * touched.total() > len(commit.paths):
+            return most
+        return self._named_in(commit.subject, commit.at, most) or most
+
+    def _named_in(self, title: str, at: int, likeliest: str | None = None) -> str | None:
+        """The mission, begun by then, whose name's words are all in the title. The longest name wins.
+
+        A name of one word is too easily met by chance, and so counts only in a brief title.
+        """
+        said = set(plain_name(title).split())
+        is_brief = len(titles.for_people(title).split()) <= _BRIEF_TITLE
+        named = [
+            (slug == likeliest, len(name), self._begun.get(slug, 0), slug)
+            for word in said
+            for slug, name in self._names.get(word, ())
+            if name <= said and self._begun.get(slug, 0) <= at and (len(name) > 1 or is_brief)
+        ]
+        return max(named)[-1] if named else None
 
 
 def _commonest_first(slugs: Iterable[str | None]) -> list[str]:
@@ -94,9 +127,9 @@ def _part(change: CodeChange, key: str, commits: list[Commit]) -> CodeChange:
     return part if key == change.key else replace(part, base=None, body="", was=(), drafts=())
 
 
-def _meta(mission: Mission) -> MissionMeta:
+def _meta(mission: Mission | None) -> MissionMeta:
     try:
-        return mission.meta
+        return mission.meta if mission else MissionMeta()
     except DecisionError:  # `verify` reports the damage, and the history still tells the mission's age.
         return MissionMeta()
 

@@ -1,5 +1,6 @@
 """What the feature log is made of, and what it remembers from one build to the next. Times are Unix times."""
 
+from collections.abc import Callable, Container
 from hashlib import sha256
 from itertools import count
 from typing import Literal
@@ -58,6 +59,8 @@ Group = list[CodeChange]
 """Changes that hard evidence ties together, oldest first."""
 Clusters = dict[str, list[Group]]
 """Groups by their feature's id or, while it has none, by the key of the change that began it."""
+ClosedTo = Callable[[Group], Container[str]]
+"""Gives the features that a group may not join."""
 
 
 class Placement(Struct, array_like=True, gc=False):

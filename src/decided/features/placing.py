@@ -5,6 +5,7 @@ the changes say, and what is then left by where in the code they are.
 """
 
 from collections import Counter
+from collections.abc import Container
 
 from decided.features import areas, capabilities
 from decided.features.model import UNPLACED, Clusters, FeatureLog, Group, Placement
@@ -28,8 +29,14 @@ def place(log: FeatureLog, groups: list[Group], methods: dict[str, Method], topi
     settled_areas = {feature: own for feature, own in settled.items() if log.features[feature].is_area}
     others = {feature: own for feature, own in settled.items() if feature not in settled_areas}
     terms = Terms(topics)
-    by_words, left = capabilities.cluster(others, free, terms)
-    by_paths = areas.cluster(settled_areas, left, topics, terms)
+    corrected = log.corrected()
+
+    def closed_to(group: Group) -> Container[str]:
+        """Moving one change into a feature must not draw in others that already had a place."""
+        return corrected if any(change.key in earlier for change in group) else ()
+
+    by_words, left = capabilities.cluster(others, free, closed_to, terms)
+    by_paths = areas.cluster(settled_areas, left, closed_to, topics, terms)
     new = {name: own for name, own in (by_words | by_paths).items() if name not in settled}
     ids = _heirs(new, earlier, log.features.keys() - settled.keys())
     for name in new:

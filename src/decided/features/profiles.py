@@ -1,6 +1,7 @@
 """What each feature is about, and which feature a change is most like."""
 
 import math
+from collections.abc import Container
 
 from decided.features.model import UNPLACED, FeatureLog
 from decided.features.topics import Topics, Vector
@@ -62,16 +63,20 @@ class Profiles:
             self._holders.get(topic, {}).pop(merged, None)
         self.add(survivor, sums)
 
-    def likeness(self, vector: Vector) -> dict[str, float]:
+    def likeness(self, vector: Vector, besides: Container[str] = ()) -> dict[str, float]:
         """The cosine similarity with each feature, counting only topics of some weight."""
         products, squares = self._products(vector), self._squares
-        return {feature: product / math.sqrt(squares[feature]) for feature, product in products.items()}
+        return {
+            feature: product / math.sqrt(squares[feature])
+            for feature, product in products.items()
+            if feature not in besides
+        }
 
-    def nearest(self, vector: Vector) -> str | None:
+    def nearest(self, vector: Vector, besides: Container[str] = ()) -> str | None:
         """The most similar feature, if any is similar enough. A tie goes to the latest."""
         best, least, squares = None, ALIKE, self._squares
         for feature, product in self._products(vector).items():
-            if product * product >= least * least * squares[feature]:
+            if product * product >= least * least * squares[feature] and feature not in besides:
                 best, least = feature, product / math.sqrt(squares[feature]) - 0.02
         return best
 

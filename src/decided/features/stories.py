@@ -26,6 +26,7 @@ def summarise(feature_id: str, own: Members, log: FeatureLog, topics: Topics) ->
     story += _followers(own)
     story.sort(key=attrgetter("at"))
     paths = [path for path, _ in own.paths.most_common(5)]
+    begun = min(story[0].at, stamp_of(changes[0].started)) if story else stamp_of(0)
     feature = Feature(
         feature_id=feature_id,
         title="Changes in no feature"
@@ -38,7 +39,7 @@ def summarise(feature_id: str, own: Members, log: FeatureLog, topics: Topics) ->
         commits=[commit.sha for change in changes for commit in change.commits],
         decisions=list(own.decisions),
         people=_distinct_names([name for name, _ in people.most_common()]),
-        started_at=min(story[0].at, stamp_of(changes[0].started)) if story else stamp_of(0),
+        started_at=stamp_of(own.mission.started) if own.mission else begun,
         changed_at=story[-1].at if story else stamp_of(0),
         key_decisions=wording.key_decisions,
         paths=paths,
@@ -49,19 +50,22 @@ def summarise(feature_id: str, own: Members, log: FeatureLog, topics: Topics) ->
 
 
 def title_of(own: Members, wording: Wording, topics: Topics) -> str:
-    """Its mission's name, else the title of the change that began it, else the part of the code it is in."""
-    sample = own.changes[:: len(own.changes) // 20 + 1]
-    [(topic, _)] = Counter(next(iter(topics.of_changes([each])), "") for each in sample).most_common(1)
-    place = topics.spelled(topic) if topic else ""
-    by_work = sorted(own.changes[:20], key=lambda change: titles.stated_work(change).value)
-    said = (
-        titles.for_people(each)
-        for change in by_work
-        for each in (change.title, *(c.subject for c in change.commits))
-    )
-    title = own.mission.title if own.mission else (wording.area and place) or next(filter(None, said), place)
+    """Its mission's name, or for an area its part of the code, or the title of the change that began it."""
+    if own.mission:
+        title = own.mission.title
+    elif wording.area and len(own.changes) > 1:
+        title = _place(own.changes, topics) or titles.best_of(own.changes)
+    else:
+        title = titles.best_of(own.changes) or _place(own.changes, topics)
     # Mask before cutting: the title may go to the model, and a cut secret might not be recognised.
     return one_line(mask(title) if len(title) > 100 else title, 100) or "Untitled"
+
+
+def _place(changes: list[CodeChange], topics: Topics) -> str:
+    """The topic that leads in most of the changes."""
+    sample = (topics.of_changes([each]) for each in changes[:: len(changes) // 20 + 1])
+    leads = Counter(next(iter(vector)) for vector in sample if vector)
+    return topics.spelled(leads.most_common(1)[0][0]) if leads else ""
 
 
 def _status(own: Members) -> FeatureStatus:

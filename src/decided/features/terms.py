@@ -38,18 +38,19 @@ class Terms:
             sums.update(self._vector(change))
         return _heaviest(dict(sums))
 
+    def adds_a_file(self, change: CodeChange) -> bool:
+        """Whether it is the first to touch some source file."""
+        return any(self._first_to_touch.get(path) is change for path in change.paths)
+
     def _work(self, change: CodeChange) -> Work:
         """The kind of work that a change is. Where its title does not say, its files and its size do."""
         stated = titles.stated_work(change)
         telling = self._topics.paths.intersection(change.paths)
-        source = list(filter(layout.is_source, telling))
         if stated is Work.CHORE or (not telling and (change.paths or not change.number)):
             return Work.CHORE
-        if stated is Work.FOLLOW_UP or (telling and not source):
+        if stated is Work.FOLLOW_UP or (telling and not any(map(layout.is_source, telling))):
             return Work.FOLLOW_UP
-        adds_a_file = any(self._first_to_touch[path] is change for path in source)
-        is_large = len(change.commits) > _FEW_COMMITS
-        if stated is Work.CAPABILITY or adds_a_file or is_large:
+        if stated is Work.CAPABILITY or len(change.commits) > _FEW_COMMITS or self.adds_a_file(change):
             return Work.CAPABILITY if self._has_own_words(change) else Work.UNSTATED
         return Work.UNSTATED
 
@@ -60,7 +61,7 @@ class Terms:
         return own and bool(titles.for_people(change.title))
 
     def _weighed(self, change: CodeChange) -> Vector:
-        weights = {}
+        weights: Vector = {}
         for counts, share in zip(self._counts[change], (1, _OF_FILES), strict=True):
             own = {term: math.sqrt(count) * self._rarities[term] for term, count in counts.items()}
             length = math.hypot(*own.values())
@@ -92,7 +93,8 @@ class Terms:
 
     @cached_property
     def _first_to_touch(self) -> dict[str, CodeChange]:
-        return {path: change for change in reversed(self._changes) for path in change.paths}
+        first = {path: change for change in reversed(self._changes) for path in change.paths}
+        return {path: first[path] for path in filter(layout.is_source, self._topics.paths)}
 
     @cached_property
     def _stems(self) -> dict[str, str]:

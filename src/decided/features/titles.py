@@ -7,6 +7,8 @@ from decided.features.model import CodeChange
 
 
 class Work(Enum):
+    """The kinds of work, the likeliest to name a feature first."""
+
     CAPABILITY = auto()
     """It adds something, and so may begin a feature."""
     UNSTATED = auto()
@@ -26,13 +28,15 @@ _TYPES = {
     for word in listed.split()
 }
 _CHORE = re.compile(
-    r"(?i)^\W*(?:(?:bump|reformat|upgrade|pin|release|merge|initial commit)\b|(?:version )?v?\d+\.\d|format\W*$)"
-    r"|\b(?:\d+\.\d+\.\d+|typos?|whitespace|changelog|readme|release notes|lint(?:er|ing)?|ci|gitignore|dependenc(?:y|ies))\b"
+    r"(?i)^\W*(?:(?:bump|reformat|upgrade|pin|release|merge|initial commit)\b|(?:version )?v?\d+\.\d)"
+    r"|^\W*format\W*$|\b(?:\d+\.\d+\.\d+|typos?|whitespace|changelog|readme|release notes|lint(?:er|ing)?|ci"
+    r"|gitignore|dependenc(?:y|ies))\b"
 )
 _FOLLOW_UP = re.compile(
     r"(?i)^\W*(?:(?:fix|correct|revert|refactor|remov|delet|drop|renam|mov|clean|tid|simplif|updat|improv|tweak"
     r"|rewrit|adjust|clarif|ensur|avoid|prevent|stop|handl|restor|address|explain|document|test)(?:e|es|ed|s|ing|y)?"
-    r"|don'?t|do not|better)\b|\b(?:tests?|docs?|documentation|bugs?|fix(?:es|ed)? (?!#))\b"
+    r"|don'?t|do not|better)\b"
+    r"|\b(?:tests?|docs?|documentation|docstrings?|type hints?|annotations?|missing|bugs?|fix(?:es|ed)? (?!#))\b"
 )
 _CAPABILITY = re.compile(
     r"(?i)^\W*(?:add|implement|introduc|support|creat|allow|new)(?:e|es|ed|s|ing)?\b|\bsupport\b"
@@ -41,7 +45,9 @@ _SAYS_NOTHING = re.compile(
     r"(?i)\W*(?:(?:wip|commit|save|main|master|dev(?:elop)?|patch|changes?|updates?|fix(?:es)?|misc|work|stuff|"
     r"more|temp|tmp|init(?:ial)?|first|version|checkpoint|\d+)\b\W*)*"
 )
-_REFERENCES = re.compile(r"(?i)[,;( -]*(?:(?:refs?|clos\w+|fix\w*|resolv\w+|pr):? +)?#\d+\)?")
+_REFERENCES = re.compile(
+    r"(?i)[,;( -]*(?:(?:refs?|clos\w+|fix\w*|resolv\w+|pr):? +)?#\d+\)?| \([A-Z]+-?\d[^)]*\)$"
+)
 
 
 def stated_work(change: CodeChange) -> Work:
@@ -59,11 +65,25 @@ def stated_work(change: CodeChange) -> Work:
     return by_branch or (Work.CAPABILITY if _CAPABILITY.search(text) else Work.UNSTATED)
 
 
+def best_of(changes: list[CodeChange]) -> str:
+    """The title, or a commit's subject, of the first change that adds something. Empty if none will do."""
+    ranked = sorted(changes[:20], key=lambda change: stated_work(change).value)
+    written = (
+        text
+        for each in ranked
+        for text in (each.title, *(c.subject for c in each.commits if len(c.parents) < 2))
+    )
+    return next(filter(None, map(for_people, written)), "")
+
+
 def for_people(title: str) -> str:
     """The title without its label and its issue numbers. Empty if what is left says nothing, like "save"."""
     label = _LABEL.match(title)
     text = _REFERENCES.sub("", title[label.end() :] if label else title).strip(" .")
     text = re.sub(r"^\w+/(?=[\w -]+$)", "", text)  # GitHub makes `Ann/new cart` of a branch's name.
-    if _SAYS_NOTHING.fullmatch(text):
-        return ""
-    return text[0].upper() + text[1:] if text.split()[0].isalpha() else text
+    return "" if _SAYS_NOTHING.fullmatch(text) else capitalised(text)
+
+
+def capitalised(text: str) -> str:
+    """With a capital first letter, unless it begins with a name from code such as `iOS` or `my_var`."""
+    return re.sub(r"^[a-z](?=[a-z-]*(?:[ ,:]|$))", lambda letter: letter[0].upper(), text)

@@ -29,7 +29,7 @@ def verdicts(labels: dict[str, str | None], features: list[decided.Feature]) -> 
     held = [
         [sha[:10] for sha in feature.commits if sha[:10] in labels]
         for feature in features
-        if getattr(feature, "kind", "feature") != "area"
+        if feature.kind == "feature"
     ]
     leading = [(Counter(map(labels.get, shas)).most_common(1)[0], shas) for shas in held if shas]
     taken = set()
@@ -46,7 +46,7 @@ def main(folder: Path) -> int:
     for name, labelled in json.loads(LABELS.read_text(encoding="utf-8"))["repositories"].items():
         root = folder / name.partition("/")[2]
         decided.build_features(root, use_model=False)
-        labels = {sha: None for sha in labelled["in no feature"].split()}
+        labels = dict.fromkeys(labelled["in no feature"].split())
         labels |= {sha: label for label, shas in labelled["features"].items() for sha in shas.split()}
         counts = Counter(verdicts(labels, decided.list_features(root).features).values())
         right, wrong, apart = (counts[each] / len(labels) for each in ("right", "wrong", "apart"))

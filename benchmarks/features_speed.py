@@ -16,7 +16,8 @@ def write(folder: Path, layout: str, features: int) -> Path:
     """In another process, so that this one stays small."""
     subprocess.run(["git", "init", "--quiet", "--initial-branch", "main", folder], check=True)
     names = [f"area{number}" for number in range(features)]
-    code = f"from support.histories import *; interleave(History({str(folder)!r}), {layout!r}, 1, {names}, {COMMITS})"
+    call = f"interleave(History({str(folder)!r}), {layout!r}, 1, {names}, {COMMITS})"
+    code = f"from support.histories import *; {call}"
     subprocess.run([sys.executable, "-c", code], cwd=HERE.parent / "tests", check=True)
     # The generator adds chores to the count, and a clone is packed by git itself.
     subprocess.run(

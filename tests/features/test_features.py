@@ -126,7 +126,7 @@ def test_a_longer_history_corrects_how_a_folder_was_read_and_keeps_the_id(repo, 
     assert len({features[0]["feature_id"] for features in built}) == 1
 
 
-@pytest.mark.parametrize(("same", "statuses"), [(True, ["shipped"]), (False, ["in_progress"])])
+@pytest.mark.parametrize(("same", "statuses"), [(True, {"shipped"}), (False, {"shipped", "in_progress"})])
 def test_a_kept_branch_has_shipped_only_if_its_content_has(repo, same, statuses):
     repo.commit("Initial commit")
     for branch, message, text in (
@@ -137,7 +137,7 @@ def test_a_kept_branch_has_shipped_only_if_its_content_has(repo, same, statuses)
         repo.write("src/wish/a.py", text)
         repo.write("src/wish/b.py", text)
         repo.commit(message)
-    assert [feature["status"] for feature in repo.built()] == statuses
+    assert {feature["status"] for feature in repo.built()} == statuses
 
 
 def test_old_work_on_top_of_main_is_not_abandoned_and_a_name_can_be_used_again(repo, history):
@@ -385,8 +385,8 @@ def test_a_real_history_gives_features_that_its_people_would_name(repo):
         map(json.loads, (SAMPLES / "history/httpx.jsonl").read_text().splitlines())
     ).save()
     features = {feature["title"]: feature for feature in repo.built()}
-    assert {1936, 2065, 2382} <= set(features["Multipart"]["pull_requests"])
-    assert 2463 in features["Auth"]["pull_requests"]
+    assert (features["Multipart"]["kind"], features["SOCKS proxy support"]["kind"]) == ("area", "feature")
+    assert features["Allow custom headers in multipart/form-data requests"]["pull_requests"] == [1936, 2065]
     assert max(len(feature["commits"]) for feature in features.values()) < 70
     assert not any("[bot]" in name for feature in features.values() for name in feature["people"])
 

@@ -251,3 +251,16 @@ def test_a_secret_is_masked_before_a_long_title_is_cut(empty, history, model):
     history.commit(f"{'Long ' * 17}ghp_{'a1' * 15} (#3)", "src/login.py").save()
     build(empty)
     assert "ghp_" not in json.dumps(model.asked)
+
+
+def test_the_model_sees_commit_subjects_telling_paths_and_every_unplaced_change(empty, history, model):
+    history.commit(
+        "Describe refunds", *(f"docs/{number}.md" for number in range(9)), "src/cart.py", on="work"
+    )
+    history.commit("Refund by card", "src/refund.py", on="work")
+    history.commit("Merge pull request #3 from ann/work\n\nWork", merging="work")
+    history.commit("Say more (#4)", "README.md").save()
+    build(empty)
+    *_, merged, unplaced = dict(model.asked)["choices"]["changes"]
+    assert merged["commits"] == ["Describe refunds", "Refund by card"]
+    assert (merged["paths"][:2], unplaced["titles"]) == (["src/refund.py", "src/cart.py"], ["Say more"])

@@ -34,9 +34,11 @@ _CHORE = re.compile(
 )
 _FOLLOW_UP = re.compile(
     r"(?i)^\W*(?:(?:fix|correct|revert|refactor|remov|delet|drop|renam|mov|clean|tid|simplif|updat|improv|tweak"
-    r"|rewrit|adjust|clarif|ensur|avoid|prevent|stop|handl|restor|address|explain|document|test)(?:e|es|ed|s|ing|y)?"
+    r"|rewrit|adjust|clarif|ensur|avoid|prevent|stop"
+    r"|handl|restor|address|explain|document|test)(?:e|es|ed|s|ing|y)?"
     r"|don'?t|do not|better)\b"
-    r"|\b(?:tests?|docs?|documentation|docstrings?|type hints?|annotations?|missing|bugs?|fix(?:es|ed)? (?!#))\b"
+    r"|\b(?:tests?|docs?|documentation|docstrings?|type hints?|annotations?|missing|bugs?"
+    r"|fix(?:es|ed)? (?!#))\b"
 )
 _CAPABILITY = re.compile(
     r"(?i)^\W*(?:add|implement|introduc|support|creat|allow|new)(?:e|es|ed|s|ing)?\b|\bsupport\b"

@@ -58,6 +58,18 @@ class Topics:
             tuple(sorted(t for p, t in self._of.items() if p in places or p.startswith(folders)))
         )
 
+    def most_telling(self, changes: Sequence[CodeChange], count: int) -> list[str]:
+        """Their source files first, those that they worked on most and that other changes touch least."""
+        touched = (path for change in changes for commit in change.commits for path in commit.paths)
+        own = Counter(filter(self.paths.__contains__, touched))
+        return sorted(own, key=lambda path: (not layout.is_source(path), self._touches[path] / own[path]))[
+            :count
+        ]
+
+    @cached_property
+    def _touches(self) -> Counter[str]:
+        return Counter(path for change in self.changes for path in change.paths)
+
     def spelled(self, topic: str) -> str:
         return layout.spelled(topic, self._examples[topic])
 

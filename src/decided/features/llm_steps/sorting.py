@@ -63,7 +63,7 @@ def discover(adviser: Adviser, state: BuildState) -> None:
 
 
 def choose(adviser: Adviser, state: BuildState) -> None:
-    """Have the model place the changes that only paths or a title placed.
+    """Have the model place the changes that were placed by a guess, or not at all.
 
     A choice not on offer is ignored.
     """
@@ -91,9 +91,8 @@ def choose(adviser: Adviser, state: BuildState) -> None:
 
 def _is_open_to_choice(state: BuildState, group: list[CodeChange]) -> bool:
     placements = [state.log.placements.get(change.key) for change in group]
-    if any(change.mission for change in group) or any(p and (p.reviewed or p.pinned) for p in placements):
-        return False
-    return any(placements) or bool(state.topics.of_changes(group))
+    settled = any(each and (each.reviewed or each.pinned) for each in placements)
+    return not settled and not any(change.mission for change in group)
 
 
 class _Chooser:

@@ -106,7 +106,7 @@ def test_an_answer_that_is_overruled_after_the_build_is_no_key_decision(repo, hi
     old = repo.recorded("Use cents")
     history.commit(f"Add a cart\n\nDecision: {old}", "src/cart.py").save()
     [cart] = repo.built()
-    new = repo.ok("supersede", old, "--answer", "Use decimals")["decision_id"]
+    new = repo.ok("supersede", old, "--final-answer", "Use decimals", "--rationale", "Yen")["decision_id"]
     shown, [listed] = repo.ok("features", "show", cart["feature_id"]), repo.ok("features", "list")["features"]
     assert [[each["decision_id"] for each in f["key_decisions"]] for f in (cart, shown, listed)] == [
         [old],

@@ -1,6 +1,5 @@
 """Finding features by what changes say: one that adds a capability begins a feature, and others join it."""
 
-import heapq
 from bisect import bisect, insort
 
 from decided.features.model import ClosedTo, Clusters, Group
@@ -11,7 +10,8 @@ from decided.features.titles import Work
 _DAY = 24 * 3600
 _TO_JOIN_AS_A_CAPABILITY, _TO_JOIN, _TO_JOIN_AT_LAST = 0.45, 0.3, 0.22
 """The least fit with which a group joins a feature. At last, the features have all their other changes."""
-_NOTABLE, _SAME_DAY_BONUS, _OF_THE_RUNNER_UP = 0.2, 0.5, 0.6
+_NOTABLE, _MOST_HOLDERS = 0.2, 20
+_SAME_DAY_BONUS, _OF_THE_RUNNER_UP, _MOST_WEIGHED = 0.5, 0.6, 4
 
 
 def cluster(
@@ -40,7 +40,7 @@ def cluster(
 class _Features:
     def __init__(self, terms: Terms, closed_to: ClosedTo) -> None:
         self.found: Clusters = {}
-        self._terms, self._closed_to, self._profiles = terms, closed_to, Profiles(_NOTABLE)
+        self._terms, self._closed_to, self._profiles = terms, closed_to, Profiles(_NOTABLE, _MOST_HOLDERS)
         self._times: dict[str, list[int]] = {}
 
     def add(self, name: str, group: Group) -> None:
@@ -54,22 +54,18 @@ class _Features:
 
     def fitting(self, group: Group, least: float) -> str | None:
         """The feature that is most like the group, if by enough, and clearly more than the next."""
-        alike = (
-            self._profiles.likeness(self._terms.of_group(group), self._closed_to(group))
-            if self._times
-            else {}
-        )
-        fits = [
-            (likeness * self._timeliness(name, group[0].started), name) for name, likeness in alike.items()
-        ]
-        (best, name), (second, _), *_ = *heapq.nlargest(2, fits), (0, ""), (0, "")
+        alike = self._profiles.likeness(self._terms.of_group(group), self._closed_to(group))
+        if not alike or max(alike.values()) * (1 + _SAME_DAY_BONUS) < least:
+            return None
+        at = group[0].started
+        begun = [(likeness, name) for name, likeness in alike.items() if self._times[name][0] - _DAY <= at]
+        fits = [(each * self._timeliness(name, at), name) for each, name in sorted(begun)[-_MOST_WEIGHED:]]
+        (best, name), (second, _), *_ = *sorted(fits, reverse=True), (0, ""), (0, "")
         return name if best - _OF_THE_RUNNER_UP * second >= least else None
 
     def _timeliness(self, name: str, at: int) -> float:
-        """Above 1 near a feature's other changes, and 0 before it began."""
+        """At least 1, and more the nearer this time is to another change of the feature."""
         times = self._times[name]
-        if at < times[0] - _DAY:
-            return 0
         after = bisect(times, at)
         gap = min(abs(at - time) for time in times[max(after - 1, 0) : after + 1])
         return 1 + _SAME_DAY_BONUS / (1 + gap / _DAY)

@@ -13,8 +13,9 @@ _NOTABLE = 0.3
 class Profiles:
     """For each feature, the sum of its changes' topics."""
 
-    def __init__(self, notable: float = _NOTABLE) -> None:
-        self._notable = notable
+    def __init__(self, notable: float = _NOTABLE, most_holders: float = math.inf) -> None:
+        """A topic is compared if it weighs `notable`, and at most `most_holders` features have it."""
+        self._notable, self._most_holders = notable, most_holders
         self._sums: dict[str, Vector] = {}
         self._squares: dict[str, float] = {}
         self._holders: dict[str, dict[str, float]] = {}
@@ -85,7 +86,7 @@ class Profiles:
         for topic, weight in vector.items():
             if weight < self._notable and products:
                 break
-            if topic in self._holders:
+            if topic in self._holders and len(self._holders[topic]) <= self._most_holders:
                 for feature, held in self._holders[topic].items():
                     products[feature] = products.get(feature, 0) + weight * held
         return products

@@ -3,6 +3,8 @@
 import math
 from collections import Counter
 from functools import cache, cached_property
+from itertools import chain
+from typing import NamedTuple
 
 from decided.features import layout, titles
 from decided.features.model import CodeChange, Group
@@ -23,29 +25,47 @@ _OF_SUBJECTS, _OF_FILE_NAMES = 2, 0.3
 _MOST_TERMS, _FEW_COMMITS = 30, 3
 
 
+class _Facts(NamedTuple):
+    """What a change's terms come from. `texts` has the stems of each text, and how much they count."""
+
+    texts: tuple[tuple[frozenset[str], float], ...]
+    paths: frozenset[str]
+    topics: tuple[str, ...]
+
+
 class Terms:
     def __init__(self, topics: Topics) -> None:
         self._changes, self._topics = topics.changes, topics
-        self.work = cache(self._work)
-        self._stemmed = cache(lambda text: {*filter(None, map(self._stems.get, words(text)))})
-        self._vector = cache(self._weighed)
+        self.work, self._vector, self._counts = cache(self._work), cache(self._weighed), cache(self._counted)
+        said = {text: words(text) for change in self._changes for text, _ in _texts(change)}
+        said |= {path: _name(path).split() for path in topics.paths}
+        stem = _telling_stems({*chain.from_iterable(said.values())}).get
+        self._stems = {text: frozenset(filter(None, map(stem, own))) for text, own in said.items()}
+        self._facts = {
+            change: _Facts(
+                tuple([(self._stems[text], weight) for text, weight in _texts(change)]),
+                frozenset(topics.paths.intersection(change.paths)),
+                tuple(topics.of_changes([change])),
+            )
+            for change in self._changes
+        }
 
     def of_group(self, group: Group) -> Vector:
         if len(group) == 1:
-            return self._vector(group[0])
+            return self._vector(self._facts[group[0]])
         sums: Counter[str] = Counter()
         for change in group:
-            sums.update(self._vector(change))
+            sums.update(self._vector(self._facts[change]))
         return _heaviest(dict(sums))
 
     def adds_a_file(self, change: CodeChange) -> bool:
         """Whether it is the first to touch some source file."""
-        return any(self._first_to_touch.get(path) is change for path in change.paths)
+        return change in self._first_to_touch
 
     def _work(self, change: CodeChange) -> Work:
         """The kind of work that a change is. Where its title does not say, its files and its size do."""
         stated = titles.stated_work(change)
-        telling = self._topics.paths.intersection(change.paths)
+        telling = self._facts[change].paths
         if stated is Work.CHORE or (not telling and (change.paths or not change.number)):
             return Work.CHORE
         if stated is Work.FOLLOW_UP or (telling and not any(map(layout.is_source, telling))):
@@ -57,55 +77,46 @@ class Terms:
     def _has_own_words(self, change: CodeChange) -> bool:
         """Whether its title says something that most others do not."""
         most = max(2, len(self._changes) / 2)
-        own = any(self._titled[word] <= most for word in self._stemmed(change.title))
+        own = any(self._titled[word] <= most for word in self._stems[change.title])
         return own and bool(titles.for_people(change.title))
 
-    def _weighed(self, change: CodeChange) -> Vector:
+    def _weighed(self, facts: _Facts) -> Vector:
         weights: Vector = {}
-        for counts, share in zip(self._counts[change], (1, _OF_FILES), strict=True):
-            own = {term: math.sqrt(count) * self._rarities[term] for term, count in counts.items()}
-            length = math.hypot(*own.values())
-            weights |= {term: share * weight / length for term, weight in own.items()}
+        for counts, share in zip(self._counts(facts), (1, _OF_FILES), strict=True):
+            own = [math.sqrt(count) * self._rarities[term] for term, count in counts.items()]
+            scale = share / (math.hypot(*own) or 1)
+            weights.update(zip(counts, [weight * scale for weight in own], strict=True))
         return _heaviest(weights)
 
-    @cached_property
-    def _counts(self) -> dict[CodeChange, tuple[Vector, Vector]]:
-        """How much each change has of each word, and of each file and topic."""
-        found = {}
-        for change in self._changes:
-            paths = sorted(self._topics.paths.intersection(change.paths))
-            said: Vector = {}
-            for text, weight in (*_texts(change), *((_name(p), _OF_FILE_NAMES / len(paths)) for p in paths)):
-                for word in self._stemmed(text):
-                    said[word] = said.get(word, 0) + weight
-            places = (*paths, *self._topics.of_changes([change]))
-            found[change] = said, {f"/{place}": 1.0 for place in places}
-        return found
+    def _counted(self, facts: _Facts) -> tuple[Vector, Vector]:
+        """How much a change has of each word, and of each file and topic."""
+        names = [(self._stems[path], _OF_FILE_NAMES / len(facts.paths)) for path in sorted(facts.paths)]
+        said: Vector = {}
+        for stems, weight in (*facts.texts, *names):
+            for word in stems:
+                said[word] = said.get(word, 0) + weight
+        return said, {f"/{place}": 1 for place in (*facts.paths, *facts.topics)}
 
     @cached_property
     def _rarities(self) -> Vector:
-        holders = Counter(term for parts in self._counts.values() for counts in parts for term in counts)
+        holders = Counter(chain.from_iterable(chain.from_iterable(map(self._counts, self._facts.values()))))
         return {term: math.log((len(self._changes) + 1) / count) for term, count in holders.items()}
 
     @cached_property
     def _titled(self) -> Counter[str]:
-        return Counter(word for change in self._changes for word in self._stemmed(change.title))
+        return Counter(chain.from_iterable([self._stems[change.title] for change in self._changes]))
 
     @cached_property
-    def _first_to_touch(self) -> dict[str, CodeChange]:
+    def _first_to_touch(self) -> set[CodeChange]:
         first = {path: change for change in reversed(self._changes) for path in change.paths}
-        return {path: first[path] for path in filter(layout.is_source, self._topics.paths)}
+        return {first[path] for path in filter(layout.is_source, self._topics.paths)}
 
-    @cached_property
-    def _stems(self) -> dict[str, str]:
-        """Of each word that can tell one change from another."""
-        texts = [text for change in self._changes for text, _ in _texts(change)]
-        found = {word for text in (*texts, *map(_name, self._topics.paths)) for word in words(text)}
-        stems = stems_of(
-            word for word in found if len(word) > 1 and not word.isdigit() and word not in FILLERS
-        )
-        dull = set(stems_of(_OF_ANY_CHANGE.split()).values())
-        return {word: stem for word, stem in stems.items() if stem not in dull}
+
+def _telling_stems(found: set[str]) -> dict[str, str]:
+    """The stem of each word that can tell one change from another."""
+    stems = stems_of(word for word in found if len(word) > 1 and not word.isdigit() and word not in FILLERS)
+    dull = set(stems_of(_OF_ANY_CHANGE.split()).values())
+    return {word: stem for word, stem in stems.items() if stem not in dull}
 
 
 def _texts(change: CodeChange) -> list[tuple[str, float]]:

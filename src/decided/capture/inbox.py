@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
+from typing import Literal
 
 from msgspec.structs import replace
 
@@ -51,10 +52,17 @@ def dismiss(item_ids: Iterable[str]) -> Inbox:
     Args:
         item_ids: Inbox items' ids, or 6 or more characters of their starts.
     """
+    return _unless_promoted(item_ids, "dismissed")
+
+
+def restore(item_ids: Iterable[str]) -> Inbox:
+    """Put dismissed items back into the inbox."""
+    return _unless_promoted(item_ids, "new")
+
+
+def _unless_promoted(item_ids: Iterable[str], state: Literal["new", "dismissed"]) -> Inbox:
     with store.opened() as db, transaction(db):
-        items = [
-            replace(item, state="dismissed") for item in named_items(db, item_ids) if item.state != "promoted"
-        ]
+        items = [replace(item, state=state) for item in named_items(db, item_ids) if item.state != "promoted"]
         for item in items:
             store.update_item(db, item)
     return Inbox(len(items), items)

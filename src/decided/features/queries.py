@@ -53,10 +53,10 @@ def list_features(
 
     Args:
         root: The repository's root. None finds it as the command line does.
-        mission: Only this mission, by its name, number or id. None means all.
+        mission: Only this mission, by its name, number or id, or those with this in their name.
         status: Any of `in_progress`, `shipped` and `abandoned`.
         person: Someone who worked on it.
-        file: A file or a folder that it changed.
+        file: A file that it changed, by its path or its name, or a folder.
         words: Each must be in its titles or its summary, in any form or as the start of a word.
         since: From this day, time or age, such as `7d`.
         until: Through this day, time or age.
@@ -68,28 +68,27 @@ def list_features(
     path = None if file is None else root_relative(project.root, file)
     with store.opened(project.root) as db:
         db.execute("BEGIN")
-        holders = None if path is None else _holders(db, path)
-        features = [
-            _head(head) for (head,) in db.execute("SELECT head FROM features WHERE id != ?", [UNPLACED])
-        ]
+        holders = None if path is None else _holders(db, path) or _holders_by_name(db, path)
+        heads = {key: _head(head) for key, head in db.execute("SELECT id, head FROM features")}
+        unplaced = len(heads.pop(UNPLACED).commits) if heads else 0
+        features = list(heads.values())
         features = matching(db, features, words) if words else features
         built_at = store.load(db, "origin", store.Origin).built_at
-    # A mission may exist only on a branch.
-    slug = mission and (
-        mission if any(f.mission_slug == mission for f in features) else project.mission(mission).slug
-    )
+    slugs = _slugs(project, mission, features) if mission else None
     features = [
         feature
         for feature in features
         if (not statuses or feature.status in statuses)
-        and slug in (None, feature.mission_slug)
+        and (slugs is None or feature.mission_slug in slugs)
         and (not name or name in map(str.casefold, feature.people))
         and (feature.changed_at >= start and feature.started_at <= end)
         and (holders is None or feature.feature_id in holders)
     ]
     features.sort(key=lambda each: (each.score or 0, each.started_at, each.feature_id), reverse=True)
     listed = features[:most]
-    return FeatureList(len(listed), [*map(Decisions(project, listed).with_key_decisions, listed)], built_at)
+    return FeatureList(
+        len(listed), [*map(Decisions(project, listed).with_key_decisions, listed)], built_at, unplaced
+    )
 
 
 def show_feature(root: StrPath | None, feature_id: str) -> ShownFeature:
@@ -165,6 +164,12 @@ def whole_id(db: Db, written: str) -> str:
     return str(found[0][0])
 
 
+def _slugs(project: Project, mission: str, features: list[Feature]) -> set[str]:
+    if any(feature.mission_slug == mission for feature in features):  # It may exist only on a branch.
+        return {mission}
+    return {each.slug for each in project.like(mission) or [project.mission(mission)]}
+
+
 def _feature_of(root: Path, wanted: list[str]) -> FeatureName | None:
     """The feature that made over a third of the changes to these paths, if there is one."""
     if not store.path(root).exists():
@@ -187,6 +192,12 @@ def _holders(db: Db, path: str) -> dict[str, int]:
     touched = ((feature, msgspec.json.decode(paths, type=dict[str, int])) for feature, paths in rows)
     counts = {f: sum(n for each, n in paths.items() if f"{each}/".startswith(folder)) for f, paths in touched}
     return {feature: count for feature, count in counts.items() if count}
+
+
+def _holders_by_name(db: Db, name: str) -> dict[str, int]:
+    """The features that changed a file of this name, in whichever folder."""
+    ending = msgspec.json.encode(f"/{name}")[1:] + b":"
+    return dict(db.execute("SELECT id, 1 FROM features WHERE instr(paths, ?)", [ending]))
 
 
 def _captured(steps: list[Step]) -> list[Step]:

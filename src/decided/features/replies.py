@@ -81,6 +81,7 @@ class FeatureList(Struct, frozen=True):
     count: int
     features: list[Feature]
     built_at: str | None = None
+    unplaced_commits: int = 0
 
 
 class BuildReply(Struct, kw_only=True):

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from fnmatch import fnmatchcase
 from functools import cached_property
 from pathlib import Path
@@ -57,6 +58,14 @@ class Project:
             if found := [mission for mission in missions if matches(mission, wanted)]:
                 return _only(found, f"Several missions match '{handle}'.")
         return None if "/" in wanted or "\\" in wanted else self.named(slugify(wanted))
+
+    def like(self, text: str) -> list[Mission]:
+        """The one mission that the text is a handle of, or else every mission with the text in its name."""
+        with suppress(DecisionError):
+            if mission := self.find(text):
+                return [mission]
+        part = text.strip().lower().replace(" ", "-")
+        return [mission for mission in self.missions() if part in mission.slug.lower()]
 
     def named(self, name: str) -> Mission | None:
         """The mission of exactly this name that lies directly in a mission folder."""

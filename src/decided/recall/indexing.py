@@ -67,6 +67,19 @@ def name_of(mission_path: str) -> str:
     return "" if name == GENERAL else name
 
 
+def searched_texts(d: Decision, people: Sequence[str]) -> tuple[str, ...]:
+    """What a search looks in: the question, the answers, the reason, the options, the tags and the rest."""
+    rest = indexed(d.mission_slug, *d.files, *people, d.owner)
+    return (
+        indexed(d.title),
+        indexed(*_answers(d)),
+        indexed(d.rationale),
+        indexed(*d.options),
+        indexed(*d.tags),
+        rest,
+    )
+
+
 def is_reversal(decision: Decision, replaced: Decision | None) -> bool:
     """Whether a supersession changed an answer, and did not just repeat it or replace a cancellation."""
     if replaced is None or not replaced.final_answer:
@@ -89,7 +102,9 @@ def _add_mission(rows: Rows, numbers: Iterator[int], project: Project, path: str
     for decision_id, decision in decisions.items():
         n, record = next(numbers), ledger[decision_id]
         _add_facts(rows, n, path, decision, record, decisions.get(decision.supersedes or ""))
-        _add_words(rows, n, decision, about=indexed(name, *decision.files, *record.people, decision.owner))
+        rows[_WORDS].append((n, *searched_texts(decision, record.people)))
+        if decision.in_force:
+            _add_stems(rows, n, decision, indexed(name, *decision.files, *record.people, decision.owner))
     changed_at = max((each.resolved_at or each.created_at for each in decisions.values()), default="")
     has_id = ledger.mission_id is not None
     rows["missions"].append((path, stamp, mirror, stamps.last_written(mission), has_id, changed_at))
@@ -116,12 +131,11 @@ def _add_facts(
         rows["signs"].append((n, sign))
 
 
-def _add_words(rows: Rows, n: int, d: Decision, about: str) -> None:
-    answers = indexed(*(rival.final_answer for rival in d.rivals)) if d.rivals else indexed(d.final_answer)
-    question, rationale = indexed(d.title), indexed(d.rationale)
-    options, tags = indexed(*d.options), indexed(*d.tags)
-    rows[_WORDS].append((n, question, answers, rationale, options, tags, about))
-    if d.in_force:
-        asked, answered = f"{question} {indexed(d.input_key)} {tags}", f"{answers} {options} {rationale}"
-        rows[STEMS].append((n, asked, answered, about))
-        rows["names"] += [(n, name) for name in names.in_decision(d.title, d.final_answer, d.rationale)]
+def _add_stems(rows: Rows, n: int, d: Decision, about: str) -> None:
+    asked = indexed(d.title, d.input_key, *d.tags)
+    rows[STEMS].append((n, asked, indexed(*_answers(d), *d.options, d.rationale), about))
+    rows["names"] += [(n, name) for name in names.in_decision(d.title, d.final_answer, d.rationale)]
+
+
+def _answers(d: Decision) -> list[str | None]:
+    return [rival.final_answer for rival in d.rivals] or [d.final_answer]

@@ -6,7 +6,6 @@ from typing import Unpack
 from msgspec.structs import asdict
 
 from decided.core import ids, inputs
-from decided.core.fold import Record
 from decided.core.ledger import Ledger
 from decided.core.links import whole_chain
 from decided.core.model import Status
@@ -65,7 +64,7 @@ def show_decision(root: StrPath | None, mission: str | None, decision_id: str) -
 def shown(ledger: Ledger, decision_id: str) -> ShownDecision:
     return ShownDecision(
         **asdict(ledger.decision(decision_id)),
-        history=_history(ledger[decision_id], ledger.details(decision_id).reopened_because),
+        history=history(ledger, decision_id),
         chain=[each.decision() for each in whole_chain(ledger, decision_id)],
     )
 
@@ -87,7 +86,8 @@ def list_missions(root: StrPath | None) -> MissionList:
     return MissionList(len(missions), missions)
 
 
-def _history(record: Record, reopened_because: str | None) -> list[Change]:
+def history(ledger: Ledger, decision_id: str) -> list[Change]:
+    record, reopened_because = ledger[decision_id], ledger.details(decision_id).reopened_because
     opened = Change(
         stamp(record.entry.created_at), Status.OPEN, record.entry.opened_by, None, reopened_because
     )

@@ -1,5 +1,6 @@
 """One repository's decisions in order of time, from the cache: a page of them, and how many a day."""
 
+import json
 import sqlite3
 from collections import Counter
 from datetime import datetime
@@ -12,20 +13,24 @@ from decided.core import ids
 from decided.core.decision import Decision
 from decided.core.times import stamp
 from decided.recall import cache
+from decided.recall.by_path import concerning
 from decided.recall.filters import Filters, where
 from decided.recall.search import every_word
 
 
 class Order(StrEnum):
     """Whether decisions are ordered, and matched to a period, by their question's time or their latest
-    answer's.
+    answer's. `answered` is as `changed`, but leaves out those that have no answer.
     """
 
     OPENED = "opened"
     CHANGED = "changed"
+    ANSWERED = "answered"
 
 
-_COLUMNS = {Order.OPENED: "created_at", Order.CHANGED: "changed_at"}
+_COLUMNS = {Order.OPENED: "created_at", Order.CHANGED: "changed_at", Order.ANSWERED: "changed_at"}
+STATES = {"disputed": "disputed", "superseded": "NOT current"}
+"""What can be asked for beside a status, each with its condition."""
 
 
 class Place(NamedTuple):
@@ -38,21 +43,29 @@ class Place(NamedTuple):
 
 
 class Selection(Struct, frozen=True, kw_only=True):
-    """`start` is inclusive and `end` is not. Both are about the time that `order` names."""
+    """`start` is inclusive and `end` is not. Both are about the time that `order` names.
+
+    `states` are statuses and `STATES`, of which any will do. `file` may be a file's bare name.
+    """
 
     filters: Filters
     order: Order = Order.OPENED
     start: datetime | None = None
     end: datetime | None = None
     words: str | None = None
+    states: frozenset[str] = frozenset()
+    file: str | None = None
     waiting: bool = False
     overdue: bool = False
 
 
 class Timeline:
-    def __init__(self, db: sqlite3.Connection, selection: Selection, mission: str | None) -> None:
+    def __init__(self, db: sqlite3.Connection, selection: Selection, missions: list[str]) -> None:
+        """`missions` are paths. With none, every mission is shown."""
         self._db, self._time = db, _COLUMNS[selection.order]
-        self._where, self._values = where(selection.filters.as_sql(db, mission) | self._conditions(selection))
+        self._where, self._values = where(
+            selection.filters.as_sql(db, None) | self._conditions(selection, missions)
+        )
 
     def total(self) -> int:
         # With no condition at all, SQLite counts an index's pages and not its rows.
@@ -83,8 +96,22 @@ class Timeline:
     def _people(self, n: int) -> list[str]:
         return [name for (name,) in self._db.execute("SELECT name FROM people WHERE n = ?", [n])]
 
-    def _conditions(self, wanted: Selection) -> dict[str, list[str]]:
+    def _conditions(self, wanted: Selection, missions: list[str]) -> dict[str, list[str]]:
         conditions: dict[str, list[str]] = {"waiting": []} if wanted.waiting else {}
+        if missions:
+            conditions[f"mission IN ({', '.join('?' * len(missions))})"] = missions
+        if states := sorted(wanted.states):
+            any_of = " OR ".join(STATES.get(state, "status = ?") for state in states)
+            conditions[f"({any_of})"] = [state for state in states if state not in STATES]
+        if wanted.order is Order.ANSWERED:
+            conditions["status = 'resolved'"] = []
+        if wanted.file:
+            ending = f"/{wanted.file}"
+            by_name = self._db.execute(
+                "SELECT n FROM files WHERE substr(pattern, ?) = ?", [-len(ending), ending]
+            )
+            numbers = [*concerning(self._db, [wanted.file], current=False), *(n for (n,) in by_name)]
+            conditions["n IN (SELECT value FROM json_each(?))"] = [json.dumps(numbers)]
         if wanted.overdue:
             conditions["waiting AND status = 'deferred' AND due < date('now', 'localtime')"] = []
         for comparison, bound in ((">=", wanted.start), ("<", wanted.end)):
@@ -110,6 +137,12 @@ def counts(db: sqlite3.Connection) -> tuple[int, int]:
 
 def people(db: sqlite3.Connection) -> Counter[str]:
     return Counter(dict(db.execute("SELECT min(name), count(*) FROM people GROUP BY folded")))
+
+
+def owners(db: sqlite3.Connection) -> Counter[str]:
+    rows = db.execute("SELECT min(n), count(*) FROM decisions WHERE owner != '' GROUP BY owner").fetchall()
+    first = cache.fetch(db, [n for n, _ in rows])
+    return Counter({decision.owner or "": count for decision, (_, count) in zip(first, rows, strict=True)})
 
 
 def tags(db: sqlite3.Connection) -> Counter[str]:

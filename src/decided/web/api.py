@@ -11,7 +11,7 @@ import msgspec
 
 from decided.core.errors import ErrorReply
 from decided.core.version import __version__
-from decided.web import DEFAULT_PORT, decisions, features, inbox, leads
+from decided.web import DEFAULT_PORT, decisions, features, health, inbox, leads
 
 
 class Operation(NamedTuple):
@@ -37,6 +37,9 @@ OPERATIONS = (
     Operation("GET", "/api/precedent", leads.precedent),
     Operation("GET", "/api/activity", decisions.activity),
     Operation("GET", "/api/findings", decisions.findings),
+    Operation("GET", "/api/diff", health.diff),
+    Operation("GET", "/api/stale", health.stale),
+    Operation("GET", "/api/owners", decisions.owners),
     Operation("GET", "/api/files", decisions.files),
     Operation("GET", "/api/people", decisions.people),
     Operation("GET", "/api/tags", decisions.tags),
@@ -47,6 +50,7 @@ OPERATIONS = (
     Operation("GET", "/api/inbox", inbox.state),
     Operation("POST", "/api/inbox/{id}/promote", inbox.promote),
     Operation("POST", "/api/inbox/{id}/dismiss", inbox.dismiss),
+    Operation("POST", "/api/inbox/{id}/restore", inbox.restore),
     Operation("POST", "/api/capture", inbox.capture),
 )
 

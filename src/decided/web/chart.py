@@ -2,11 +2,12 @@
 
 from bisect import bisect_right
 from collections.abc import Mapping, Sequence
-from datetime import date
+from datetime import date, timedelta
 from typing import NamedTuple
 
 from decided.core.times import seconds_of, stamp_of
 from decided.features.replies import Feature
+from decided.web.rendering import long_day
 
 _FEWEST_BARS, _MOST_BARS = 21, 80
 _LAST_DAY = date.max.toordinal()
@@ -18,6 +19,7 @@ class Bar(NamedTuple):
     start: date
     end: date
     total: int
+    label: str
 
 
 class Axis:
@@ -44,7 +46,16 @@ def bars(days: Mapping[str, int]) -> tuple[str, list[Bar]]:
     totals = [0] * (len(edges) - 1)
     for day, count in counts.items():
         totals[min(bisect_right(edges, day), len(totals)) - 1] += count
-    return unit, [Bar(*each) for each in zip(edges, edges[1:], totals, strict=False)]
+    return unit, [
+        Bar(start, end, total, _label(unit, start, end))
+        for start, end, total in zip(edges, edges[1:], totals, strict=False)
+    ]
+
+
+def _label(unit: str, start: date, end: date) -> str:
+    if unit in ("day", "week"):
+        return ("Week of " if unit == "week" else "") + long_day(start)
+    return " to ".join(dict.fromkeys(f"{day:%b} {day.year}" for day in (start, end - timedelta(days=1))))
 
 
 def _edges(first: date, last: date) -> tuple[str, list[date]]:

@@ -11,6 +11,7 @@ from msgspec.structs import asdict
 from decided.capture.overview import cited_turns
 from decided.core import ids
 from decided.core.errors import DecisionError, invalid
+from decided.core.findings import Kind
 from decided.gate.ending import reopen_decision, supersede_decision, withdraw_decisions
 from decided.gate.reading import mentions
 from decided.gate.verify import verify
@@ -24,14 +25,16 @@ from decided.recall import cache, queries, timeline
 from decided.recall.timeline import Place, Timeline
 from decided.web import leads, parameters, replies
 from decided.web.parameters import DecisionPageQuery, DecisionQuery, InMission, InProject, Prefix
-from decided.web.workspace import Shown, Workspace, mission_path_in, no_such_mission
+from decided.web.workspace import Shown, Workspace, mission_path_in, missions_like, no_such_mission
 
 _Result = TypeVar("_Result")
+
+_LEFT_BY_AN_ANSWER = (Kind.RESOLVED_MARKER, Kind.STALE_MARKER, Kind.SUPERSEDED_ANCHOR)
 
 
 def page(workspace: Workspace, wanted: DecisionPageQuery) -> replies.DecisionPage:
     """List decisions, newest first."""
-    after = parameters.place_in(wanted.cursor, Place)
+    wanted, after = workspace.narrowed(wanted), parameters.place_in(wanted.cursor, Place)
     parts = _selected(
         workspace, wanted, lambda name, it: (it.total(), it.page(name, after, wanted.limit + 1))
     )
@@ -47,7 +50,7 @@ def page(workspace: Workspace, wanted: DecisionPageQuery) -> replies.DecisionPag
 
 def activity(workspace: Workspace, wanted: DecisionQuery) -> replies.Activity:
     """Count decisions by day."""
-    days = sum(_selected(workspace, wanted, lambda _, it: it.by_day()), Counter[str]())
+    days = sum(_selected(workspace, workspace.narrowed(wanted), lambda _, it: it.by_day()), Counter[str]())
     return replies.Activity(dict(sorted(days.items())))
 
 
@@ -58,10 +61,18 @@ def show(workspace: Workspace, where: InMission, decision_id: str) -> replies.De
     mission = project.mission(slug)
     ledger = Store(mission).ledger
     decision = queries.shown(ledger, whole_id(ledger, decision_id))
+    places = mentions(mission, project.settings.documents).get(decision_id.upper(), [])
+    report = verify(project.root, mission.handle) if places else None
+    found = [*report.findings, *report.warnings] if report else []
     return replies.Detailed(
         **asdict(decision),
         project=shown.name,
-        mentions=mentions(mission, project.settings.documents).get(decision_id.upper(), []),
+        mentions=places,
+        to_edit=[
+            f
+            for f in found
+            if f.kind in _LEFT_BY_AN_ANSWER and ids.bare(f.decision_id_or_ref) == decision_id.upper()
+        ],
         turns=cited_turns(shown.name, decision_id) if shown.registered and decision.evidence else [],
     )
 
@@ -128,6 +139,11 @@ def people(workspace: Workspace, wanted: Prefix) -> replies.People:
     return replies.People(_suggested(workspace, wanted, timeline.people))
 
 
+def owners(workspace: Workspace, wanted: Prefix) -> replies.Owners:
+    """Suggest owners."""
+    return replies.Owners(_suggested(workspace, wanted, timeline.owners))
+
+
 def tags(workspace: Workspace, wanted: Prefix) -> replies.Tags:
     """Suggest tags and categories."""
     return replies.Tags(_suggested(workspace, wanted, timeline.tags))
@@ -170,8 +186,8 @@ def _selected(
 
     def in_project(shown: Shown, project: Project, db: sqlite3.Connection) -> list[_Result]:
         selection = wanted.selection(project.root)
-        mission = mission_path_in(project, wanted.mission)
-        return [] if wanted.mission and not mission else [ask(shown.name, Timeline(db, selection, mission))]
+        missions = missions_like(project, wanted.mission)
+        return [] if wanted.mission and not missions else [ask(shown.name, Timeline(db, selection, missions))]
 
     found = [result for results in workspace.gather(wanted.project, in_project) for result in results]
     if wanted.mission and not found:
@@ -183,7 +199,9 @@ def _suggested(
     workspace: Workspace, wanted: Prefix, count: Callable[[sqlite3.Connection], Counter[str]]
 ) -> list[str]:
     counts = sum(workspace.gather(wanted.project, lambda _, __, db: count(db)), Counter[str]())
-    fitting = (name for name in counts if name.casefold().startswith(wanted.prefix.casefold()))
+    part = wanted.prefix.casefold()
+    starting = [name for name in counts if name.casefold().startswith(part)]
+    fitting = starting or (name for name in counts if part in name.casefold())
     return heapq.nsmallest(wanted.limit, fitting, key=lambda name: (-counts[name], name))
 
 

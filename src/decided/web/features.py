@@ -8,10 +8,10 @@ from msgspec.structs import asdict
 
 from decided.core.errors import DecisionError, ErrorCode, invalid
 from decided.features import queries
-from decided.features.replies import Feature
+from decided.features.replies import FeatureList
 from decided.web import parameters
 from decided.web.parameters import FeatureQuery, InProject
-from decided.web.replies import DetailedFeature, FeaturePage, ListedFeature
+from decided.web.replies import BuiltLog, DetailedFeature, FeaturePage, ListedFeature
 from decided.web.workspace import Workspace
 
 _EARLIEST = datetime(1970, 1, 1, tzinfo=UTC)
@@ -27,9 +27,11 @@ class _Place(NamedTuple):
 def page(workspace: Workspace, wanted: FeatureQuery) -> FeaturePage:
     """List features, the best match or else the last begun first."""
     after = parameters.place_in(wanted.cursor, _Place)
+    lists = _matching(workspace, workspace.narrowed(wanted))
     found = [
         (_Place(f"{feature.score or 0:.3f}", feature.started_at, feature.feature_id, project), feature)
-        for project, feature in _matching(workspace, wanted)
+        for project, own in lists.items()
+        for feature in own.features
     ]
     following = sorted(
         (row for row in found if after is None or row[0] < after), key=itemgetter(0), reverse=True
@@ -39,7 +41,13 @@ def page(workspace: Workspace, wanted: FeatureQuery) -> FeaturePage:
         for place, feature in following[: wanted.limit]
     ]
     cursor = parameters.cursor_for(following[wanted.limit - 1][0]) if len(following) > wanted.limit else None
-    return FeaturePage(listed, cursor, len(found))
+    built = [
+        each.name
+        for each in workspace.projects()
+        if each.name in lists and queries.is_built(each.watched.root)
+    ]
+    logs = [BuiltLog(name, lists[name].built_at, lists[name].unplaced_commits) for name in built]
+    return FeaturePage(listed, cursor, len(found), logs)
 
 
 def show(workspace: Workspace, where: InProject, feature_id: str) -> DetailedFeature:
@@ -55,21 +63,19 @@ def show(workspace: Workspace, where: InProject, feature_id: str) -> DetailedFea
     raise failures[0]
 
 
-def _matching(workspace: Workspace, wanted: FeatureQuery) -> list[tuple[str, Feature]]:
+def _matching(workspace: Workspace, wanted: FeatureQuery) -> dict[str, FeatureList]:
     """Of several projects, one that lacks the mission or cannot be read is left out."""
-    shown, found, failures = workspace.projects(wanted.project), [], []
+    shown, found, failures = workspace.projects(wanted.project), {}, []
     start, end = wanted.period()
     filters: dict[str, Any] = {"status": wanted.status, "person": wanted.person, "words": wanted.q}
     filters |= {"since": start, "until": end and max(end, _EARLIEST) - timedelta.resolution}
     for name, watched, _, _ in shown:
         path = wanted.path_in(watched.root)
         try:
-            listed = queries.list_features(watched.root, wanted.mission, file=path, **filters)
+            found[name] = queries.list_features(watched.root, wanted.mission, file=path, **filters)
         except DecisionError as error:
             about_mission = error.code in (ErrorCode.MISSION_NOT_FOUND, ErrorCode.MISSION_AMBIGUOUS_SELECTOR)
             failures.append(invalid("mission", error.message) if about_mission else error)
-        else:
-            found += [(name, feature) for feature in listed.features]
     if len(failures) == len(shown):
         raise failures[0]
     return found

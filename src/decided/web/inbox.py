@@ -36,3 +36,8 @@ def promote(workspace: Workspace, wanted: NoParameters, item_id: str, body: Prom
 def dismiss(workspace: Workspace, wanted: NoParameters, item_id: str) -> Inbox:
     """Take an item out of the inbox."""
     return inbox.dismiss([item_id])
+
+
+def restore(workspace: Workspace, wanted: NoParameters, item_id: str) -> Inbox:
+    """Put a dismissed item back into the inbox."""
+    return inbox.restore([item_id])

@@ -20,7 +20,7 @@ from decided.recall.search import scope_of
 from decided.recall.watched import Watched
 from decided.web.parameters import DecisionPageQuery, PrecedentQuery
 from decided.web.replies import Listed, ListedLead, Precedents
-from decided.web.workspace import Workspace, mission_path_in, no_such_mission
+from decided.web.workspace import Workspace, mission_path_in, missions_like, no_such_mission
 
 _Item = TypeVar("_Item")
 
@@ -55,28 +55,35 @@ def beside(
 ) -> list[ListedLead]:
     """The leads of a list's first page, as `search` gives them for `q`, and `why` for `file`."""
     is_about_time = wanted.start or wanted.end or wanted.waiting or wanted.overdue
-    if wanted.cursor or is_about_time or not (wanted.leads and (wanted.q or wanted.file)):
+    if (
+        wanted.cursor
+        or is_about_time
+        or wanted.states() & timeline.STATES.keys()
+        or not (wanted.leads and (wanted.q or wanted.file))
+    ):
         return []
     shown: list[Decision] = [*listed]
 
-    def of_words(name: str, finder: Finder, project: Project, db: sqlite3.Connection) -> list[ListedLead]:
-        mission = mission_path_in(project, wanted.mission)
-        if wanted.mission and not mission:
-            return []
-        scope = scope_of(db, wanted.selection(project.root).filters, mission, has_more_matches=has_more)
+    def of_words(
+        name: str, mission: str | None, finder: Finder, project: Project, db: sqlite3.Connection
+    ) -> list[ListedLead]:
+        scope = scope_of(db, wanted.filters(project.root), mission, has_more_matches=has_more)
         return _in_project(name, finder.of_words(db, wanted.q or "", scope, shown))
 
-    def of_file(name: str, search: Why, project: Project, db: sqlite3.Connection) -> list[ListedLead]:
-        mission = mission_path_in(project, wanted.mission)
-        if wanted.mission and not mission:
-            return []
+    def of_file(
+        name: str, mission: str | None, search: Why, project: Project, db: sqlite3.Connection
+    ) -> list[ListedLead]:
         return _in_project(name, search.about(db, [wanted.path_in(project.root)], mission, 0).leads)
 
     def of_project(name: str, watched: Watched) -> list[ListedLead]:
+        missions = missions_like(Project(watched.root), wanted.mission)
+        if wanted.mission and len(missions) != 1:
+            return []
+        mission = next(iter(missions), None)
         if wanted.q:
-            return watched.query_with_leads(wanted.leads, partial(of_words, name))
+            return watched.query_with_leads(wanted.leads, partial(of_words, name, mission))
         search = Why(Project(watched.root), wanted.leads, None)
-        return watched.query(partial(of_file, name, search), search.prepare)
+        return watched.query(partial(of_file, name, mission, search), search.prepare)
 
     results = workspace.of_each(wanted.project, lambda each: of_project(each.name, each.watched))
     return _in_turns(results)[: wanted.leads]

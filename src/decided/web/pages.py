@@ -19,12 +19,12 @@ from decided.core.decision import Decision
 from decided.core.errors import DecisionError
 from decided.core.findings import Kind
 from decided.core.text import one_line
-from decided.features.queries import is_built
 from decided.system import git
-from decided.web import chart, decisions, features, inbox, parameters
+from decided.web import chart, decisions, features, health, inbox, parameters
 from decided.web.parameters import (
     DecisionPageQuery,
     DecisionQuery,
+    DiffQuery,
     FeatureQuery,
     InMission,
     InProject,
@@ -38,6 +38,7 @@ from decided.web.workspace import Workspace
 _Values = dict[str, Any]
 _View = Callable[[Workspace, Request], _Values]
 
+_LABELS = {"q": "Search", "from": "From", "to": "Before", "file": "File or folder", "tag": "Category or tag"}
 _ON_THE_CARDS = (Kind.OPEN_DECISION, Kind.OVERDUE_DEFERRAL, Kind.CONFLICTING_OUTCOMES)
 
 
@@ -51,7 +52,7 @@ def routes(workspace: Workspace) -> list[Route]:
             try:
                 values, status = view(workspace, request) | {"error": None}, 200
             except DecisionError as error:
-                values, status = {"error": error.message}, status_of(error)
+                values, status = {"error": _in_the_forms_words(error)}, status_of(error)
             return HTMLResponse(
                 templates.render(template, links=_Links(request), user=user, **frame, **values), status
             )
@@ -76,6 +77,9 @@ class _Links:
         path = f"/api{path}/{action}" if action else path
         return f"{path}?{urlencode({'project': project, 'mission': decision.mission_slug})}"
 
+    def to_id(self, decision_id: str, project: str) -> str:
+        return f"/decisions/{quote(decision_id)}?{urlencode({'project': project})}"
+
     def timeline(self, **filters: str) -> str:
         return f"/?{urlencode(filters)}"
 
@@ -96,6 +100,16 @@ class _Links:
             if grown <= limits.PAGE_ITEMS
             else self.changed(cursor=cursor, limit=None)
         )
+
+
+def _in_the_forms_words(error: DecisionError) -> str:
+    """The message with a filter called by its label, where it starts with the name in the URL."""
+    name, _, rest = error.message.partition(" ")
+    return (
+        f'"{_LABELS[name]}" {rest}'
+        if name == error.details.get("field") and name in _LABELS
+        else error.message
+    )
 
 
 def _frame(workspace: Workspace) -> _Values:
@@ -152,8 +166,7 @@ def _waiting(workspace: Workspace, request: Request) -> _Values:
 def _features(workspace: Workspace, request: Request) -> _Values:
     wanted = from_query(request.query_params.multi_items(), FeatureQuery)
     page = features.page(workspace, wanted)
-    built = any(is_built(each.watched.root) for each in workspace.projects(wanted.project))
-    return {"wanted": wanted, "page": page, "built": built, "axis": chart.Axis(page.features)}
+    return {"wanted": wanted, "page": page, "axis": chart.Axis(page.features)}
 
 
 def _feature(workspace: Workspace, request: Request) -> _Values:
@@ -162,8 +175,21 @@ def _feature(workspace: Workspace, request: Request) -> _Values:
 
 
 def _findings(workspace: Workspace, request: Request) -> _Values:
-    gates = decisions.findings(workspace, from_query(request.query_params.multi_items(), InProject))
+    gates = decisions.findings(workspace, InProject(project=request.query_params.get("project") or None))
     return {"gates": gates.projects, "on_the_cards": _ON_THE_CARDS}
+
+
+def _branch(workspace: Workspace, request: Request) -> _Values:
+    return {"found": health.diff(workspace, from_query(request.query_params.multi_items(), DiffQuery))}
+
+
+def _stale(workspace: Workspace, request: Request) -> _Values:
+    return {"found": health.stale(workspace, from_query(request.query_params.multi_items(), InProject))}
+
+
+def _frame_alone(workspace: Workspace, request: Request) -> _Values:
+    """For a page whose content is all in a part."""
+    return {}
 
 
 def _inbox(workspace: Workspace, request: Request) -> _Values:
@@ -177,6 +203,10 @@ _PAGES: dict[str, tuple[str, _View]] = {
     "/features": ("features.html", _features),
     "/features/{id}": ("feature.html", _feature),
     "/inbox": ("inbox.html", _inbox),
+    "/diff": ("diff.html", _frame_alone),
+    "/stale": ("stale.html", _frame_alone),
+    "/parts/diff": ("parts/diff.html", _branch),
+    "/parts/stale": ("parts/stale.html", _stale),
     "/parts/chart": ("parts/chart.html", _chart),
     "/parts/findings": ("parts/findings.html", _findings),
 }

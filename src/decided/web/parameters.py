@@ -13,12 +13,12 @@ from msgspec import Meta, Struct, defstruct, field
 from decided.core import inputs, limits
 from decided.core.details import Decider
 from decided.core.errors import DecisionError, invalid
-from decided.core.model import DEFAULT_ACTOR
+from decided.core.model import DEFAULT_ACTOR, Status
 from decided.core.text import one_line
 from decided.core.times import parse_bound
 from decided.recall import precedent
-from decided.recall.filters import FILTERS, Filter, Filters
-from decided.recall.timeline import Order, Selection
+from decided.recall.filters import FILTERS, Filter, Filters, choices
+from decided.recall.timeline import STATES, Order, Selection
 from decided.system.root import root_relative
 
 _Kind = TypeVar("_Kind")
@@ -42,6 +42,10 @@ class InMission(InProject, kw_only=True):
     mission: Annotated[str, Meta(description="A mission's name, number or id.")] | None = None
 
 
+class DiffQuery(InProject, kw_only=True):
+    refs: Annotated[str, Meta(description="BASE or BASE..HEAD, as for `diff`.")] | None = None
+
+
 class Prefix(InProject, kw_only=True):
     prefix: str = ""
     limit: Limit = DEFAULT_LIMIT
@@ -52,7 +56,7 @@ class SharedFilters(InMission, kw_only=True):
 
     q: Annotated[str, Meta(description="Words, each the start of one of its own, or its id.")] | None = None
     person: Annotated[str, Meta(description="Someone who had a part in it.")] | None = None
-    file: Annotated[str, Meta(description="A file or a folder that it concerns.")] | None = None
+    file: Annotated[str, Meta(description="A file, by its path or its name, or a folder.")] | None = None
     start: Annotated[str, Meta(description=f"Inclusive: {_WHEN}")] | None = field(name="from", default=None)
     end: Annotated[str, Meta(description=f"Exclusive: {_WHEN}")] | None = field(name="to", default=None)
 
@@ -69,7 +73,7 @@ class SharedFilters(InMission, kw_only=True):
             for name, text in (("from", self.start), ("to", self.end))
         )
         if start and end and start > end:
-            raise invalid("to", "to is earlier than from. Swap them.")
+            raise invalid("to", "The period ends before it begins. Swap its two dates.")
         return start, end
 
 
@@ -97,20 +101,33 @@ _Filtered = defstruct(
 
 
 class DecisionQuery(_Filtered, kw_only=True):  # type: ignore[misc, valid-type, call-arg]
+    status: Annotated[
+        list[str], Meta(description="Any of open, deferred, resolved, canceled, disputed and superseded.")
+    ] = field(default_factory=list)
     waiting: Annotated[bool, Meta(description="Only open, deferred and disputed ones.")] = False
     overdue: bool = False
     order: Order = Order.OPENED
 
-    def selection(self, root: Path) -> Selection:
-        start, end = self.period()
+    def filters(self, root: Path, **changes: Any) -> Filters:
         inputs.one_or_many("tag", self.tag)  # So that an error names the parameter as the URL does.
         given = {name: getattr(self, each.singular or name) for name, each in _DECISION_FILTERS.items()}
+        given |= {"status": self.states() - STATES.keys(), "person": self.person, "file": self.path_in(root)}
+        return Filters(root, **given | changes)
+
+    def states(self) -> frozenset[str]:
+        given = {word.strip() for value in self.status for word in value.split(",")}
+        return frozenset(given & STATES.keys()) | choices("status", given - STATES.keys(), Status)
+
+    def selection(self, root: Path) -> Selection:
+        start, end = self.period()
         return Selection(
-            filters=Filters(root, person=self.person, file=self.path_in(root), **given),
+            filters=self.filters(root, status=None, file=None),
             order=self.order,
             start=start,
             end=end,
             words=self.q,
+            states=self.states(),
+            file=self.path_in(root),
             waiting=self.waiting,
             overdue=self.overdue,
         )

@@ -13,6 +13,9 @@ from decided.core.model import DEFAULT_ACTOR
 from decided.core.options import chosen
 from decided.core.text import counted, one_line, printable, with_lf
 from decided.gate.formats import advice
+from decided.recall.indexing import searched_texts
+from decided.recall.words import words
+from decided.web import markdown
 from decided.web.replies import Listed
 
 POLICY = (
@@ -43,6 +46,9 @@ class Templates:
             counted=counted,
             advice=advice,
             chosen=chosen,
+            markdown=markdown.as_html,
+            unmarked=markdown.as_plain,
+            searched=lambda d: " ".join(words(" ".join(searched_texts(d, d.people)))),
             someone=lambda name: None if name == DEFAULT_ACTOR else name,
         )
 
@@ -51,7 +57,7 @@ class Templates:
         return self._jinja.get_template(name).render(today=today, **values).encode()
 
     def _by_day(self, decisions: Iterable[Listed], order: str) -> list[tuple[str, list[tuple[str, Listed]]]]:
-        stamps = (((d.resolved_at if order == "changed" else None) or d.created_at, d) for d in decisions)
+        stamps = (((d.resolved_at if order != "opened" else None) or d.created_at, d) for d in decisions)
         timed = ((times.shown(stamped, self._zone), d) for stamped, d in stamps)
         return [(day, list(group)) for day, group in groupby(timed, key=lambda pair: pair[0][:10])]
 

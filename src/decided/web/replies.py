@@ -1,14 +1,15 @@
 """What the HTTP API returns, beyond the replies that it shares with the command line."""
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from decided.capture.replies import CitedTurn, Costs, Inbox, Overview
 from decided.core.decision import Decision, Lead
+from decided.diff.replies import Diff
 from decided.features.replies import Feature, ShownFeature
 from decided.gate.reading import Mention
 from decided.gate.replies import Finding
 from decided.ledger.replies import DeclaredDecision
-from decided.recall.replies import ShownDecision
+from decided.recall.replies import ShownDecision, Stale
 
 
 class Listed(Decision, frozen=True):
@@ -46,11 +47,15 @@ class DecisionPage(Struct, frozen=True):
 
 
 class Detailed(ShownDecision, frozen=True):
-    """A decision with its place in the documents, and the turns that its evidence cites."""
+    """A decision with its place in the documents, and the turns that its evidence cites.
+
+    `to_edit` holds the gate's findings about lines that its answer or its end has outdated.
+    """
 
     project: str
     mentions: list[Mention]
     turns: list[CitedTurn]
+    to_edit: list[Finding] = field(default_factory=list)
 
 
 class ListedFeature(Feature, frozen=True):
@@ -59,12 +64,21 @@ class ListedFeature(Feature, frozen=True):
     project: str
 
 
+class BuiltLog(Struct, frozen=True):
+    """When a project's feature log was last built, and how many commits it left in no feature."""
+
+    project: str
+    built_at: str | None
+    unplaced_commits: int
+
+
 class FeaturePage(Struct, frozen=True):
     """The best match or else the last begun first, paged as decisions are."""
 
     features: list[ListedFeature]
     next_cursor: str | None
     total: int
+    logs: list[BuiltLog] = []
 
 
 class DetailedFeature(ShownFeature, frozen=True):
@@ -89,6 +103,12 @@ class People(Struct, frozen=True):
     """Those who opened or closed decisions, the most active first."""
 
     people: list[str]
+
+
+class Owners(Struct, frozen=True):
+    """Those who should answer questions, the busiest first."""
+
+    owners: list[str]
 
 
 class Tags(Struct, frozen=True):
@@ -135,6 +155,27 @@ class Gates(Struct, frozen=True):
     """What the gate finds in each project."""
 
     projects: list[Gate]
+
+
+class BranchDiff(Struct, frozen=True):
+    """What `diff` says of a project. `branch` is null if its HEAD is detached."""
+
+    project: str
+    branch: str | None
+    diff: Diff
+
+
+class ListedStale(Stale, frozen=True):
+    """A stale decision and its project."""
+
+    project: str
+
+
+class StaleDecisions(Struct, frozen=True):
+    """What `review` finds stale in each project."""
+
+    count: int
+    stale: list[ListedStale]
 
 
 class InboxState(Inbox, frozen=True):

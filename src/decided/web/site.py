@@ -5,12 +5,14 @@ from collections.abc import Iterable
 from datetime import UTC
 from importlib.resources import files
 from pathlib import Path
+from typing import Any
 from urllib.parse import urlencode
 
 from msgspec.structs import asdict
 
 from decided.core.decision import Decision
 from decided.core.ledger import Ledger
+from decided.core.links import whole_chain
 from decided.core.text import one_line
 from decided.gate.reading import mentions
 from decided.ledger.mission import Mission
@@ -33,14 +35,25 @@ def site_files(
     index, name, templates = folder / "index.html", one_line(project.root.name), Templates(UTC)
     listed: list[Listed] = []
     detailed: list[Detailed] = []
+    chains: dict[str, list[Decision]] = {}
     for mission, ledger in ledgers.items():
         places = mentions(mission, project.settings.documents)
         for decision in (d for d in map(ledger.decision, ledger) if d.path in wanted):
             each = decision.decision_id
             listed.append(Listed(**asdict(decision), project=name, people=ledger[each].people))
-            shown = asdict(queries.shown(ledger, each))
-            shown["chain"] = [link for link in shown["chain"] if link.path in wanted]
-            detailed.append(Detailed(**shown, project=name, mentions=places.get(each.upper(), []), turns=[]))
+            if decision.path not in chains:
+                chain = [
+                    link
+                    for located in whole_chain(ledger, each)
+                    if (link := located.decision()).path in wanted
+                ]
+                chains |= dict.fromkeys([decision.path, *(link.path for link in chain)], chain)
+            shown: dict[str, Any] = {"history": queries.history(ledger, each), "chain": chains[decision.path]}
+            detailed.append(
+                Detailed(
+                    **asdict(decision), **shown, project=name, mentions=places.get(each.upper(), []), turns=[]
+                )
+            )
     listed.sort(key=lambda d: (d.created_at, d.decision_id), reverse=True)
     pages = _page_names(listed)
     unit, bars = chart.bars(Counter(d.created_at[:10] for d in listed)) if listed else ("", [])
@@ -51,7 +64,7 @@ def site_files(
             "decision.html", links=_SiteLinks("../", pages), d=d, **frame
         )
     for asset in (files("decided.web") / "static").iterdir():
-        if asset.name != "live.js":
+        if asset.is_file():
             contents[folder / "static" / asset.name] = site_signs.signed(asset.name, asset.read_bytes())
     links = _SiteLinks("./", pages)
     contents[index] = templates.render(

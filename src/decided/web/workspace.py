@@ -1,5 +1,6 @@
 """The projects that one server shows: the repository that it was started in, and the registered ones."""
 
+import os
 import sqlite3
 import threading
 from collections.abc import Callable
@@ -7,14 +8,18 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
+from msgspec.structs import replace
+
 from decided.capture import projects
 from decided.core.caller import Notify
 from decided.core.errors import DecisionError, invalid
 from decided.core.text import one_line
 from decided.ledger.project import Project
 from decided.recall.watched import Watched
+from decided.web.parameters import SharedFilters
 
 _Result = TypeVar("_Result")
+_Filters = TypeVar("_Filters", bound=SharedFilters)
 
 
 class Shown(NamedTuple):
@@ -54,6 +59,15 @@ class Workspace:
             raise invalid("project", f"project '{one_line(name, 60)}' is none of: {', '.join(roots)}.")
         return [each for each in shown if name in (None, each.name)]
 
+    def narrowed(self, wanted: _Filters) -> _Filters:
+        """The filters, held to the project that their file is in if that is given by its absolute path."""
+        if wanted.project or not os.path.isabs(wanted.file or ""):
+            return wanted
+        path = Path(os.path.realpath(wanted.file or ""))
+        holders = (each for each in self.projects() if path.is_relative_to(each.watched.root))
+        innermost = max(holders, key=lambda each: each.watched.root, default=None)
+        return replace(wanted, project=innermost.name) if innermost else wanted
+
     def gather(
         self, name: str | None, ask: Callable[[Shown, Project, sqlite3.Connection], _Result]
     ) -> list[_Result]:
@@ -82,6 +96,11 @@ def mission_path_in(project: Project, handle: str | None) -> str | None:
         return mission.path if handle and (mission := project.find(handle)) else None
     except DecisionError as error:
         raise invalid("mission", error.message) from None
+
+
+def missions_like(project: Project, text: str | None) -> list[str]:
+    """The paths of the missions that a filter means: the one that it names, or else all that contain it."""
+    return [mission.path for mission in project.like(text)] if text else []
 
 
 def no_such_mission(handle: str) -> DecisionError:

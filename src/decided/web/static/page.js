@@ -29,13 +29,28 @@
 
   function open(card) {
     card.querySelector("details").open = true;
-    card.querySelector("details button").focus();
+    card.querySelector("details form button").focus();
+  }
+
+  // Browsers differ in whether Escape empties a search box, and in whether they say that it did.
+  function leave(field) {
+    if (field.type === "search") {
+      field.value = "";
+      field.dispatchEvent(new Event("input", { bubbles: true }));
+    }
+    field.blur();
+  }
+
+  // Back returns the keyboard to the link that was followed.
+  function keepPlace(event) {
+    const stop = event.target.closest("a.stop[id]");
+    if (stop) history.replaceState({ stop: stop.id }, "");
   }
 
   function onKey(event) {
     if (event.ctrlKey || event.metaKey || event.altKey) return;
     if (event.target.matches("input, textarea, select")) {
-      if (event.key === "Escape") event.target.blur();
+      if (event.key === "Escape") leave(event.target);
       return;
     }
     const search = document.querySelector(".search");
@@ -48,21 +63,43 @@
     event.preventDefault();
   }
 
-  const plain = (text) => text.normalize("NFKD").replace(/[\u0300-\u036f]/g, "").toLowerCase();
+  // As `words` in recall/words.py, which made each card's `data-words`.
+  const LETTERS = { ø: "o", ł: "l", đ: "d", ð: "d", æ: "ae", œ: "oe", ı: "i", ß: "ss", ς: "σ" };
+  const UNSPACED = /[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7a3\u{20000}-\u{3ffff}]+/gu;
+  function wordsOf(text) {
+    const plain = text.normalize("NFKD").toLowerCase().replace(/[\u0300-\u036f]/g, "").normalize("NFC");
+    const spelled = [...plain].map((sign) => LETTERS[sign] ?? sign).join("");
+    const found = spelled.replace(UNSPACED, " $& ").match(/[\p{L}\p{M}\p{N}]+/gu) ?? [];
+    return found.map((word) => (word.match(UNSPACED) ? [...word].join(" ") : word));
+  }
+
+  // As the server's search: every word starts a word of the decision, or the text is an end of its id.
+  function searching(text) {
+    const wanted = wordsOf(text);
+    const part = text.trim().toLowerCase().replace(/^dm-/, "");
+    const isId = /^(?=.*\d)[a-z\d]{6,}$/.test(part);
+    return ({ words, decision }) =>
+      !text.trim() ||
+      (wanted.length > 0 && wanted.every((word) => ` ${words}`.includes(` ${word}`))) ||
+      (isId && (decision.startsWith(part) || decision.endsWith(part)));
+  }
 
   function startSieve(form) {
-    const cards = all(".card").map((card) => [card, plain(card.dataset.text)]);
+    const cards = all(".card");
     const fields = ["q", "mission", "status"].map((name) => form.elements[name]);
 
     function sift() {
       const [words, mission, status] = fields.map((field) => field.value);
-      const wanted = plain(words).split(/[^\p{L}\p{M}\p{N}]+/u);
-      for (const [card, text] of cards) {
-        const fits = ["", card.dataset.mission].includes(mission) && ["", card.dataset.status].includes(status);
-        card.hidden = !fits || !wanted.every((word) => text.includes(word));
+      const isFound = searching(words);
+      const isWhole = cards.some((card) => card.dataset.mission === mission);
+      const part = mission.trim().toLowerCase().replaceAll(" ", "-");
+      for (const card of cards) {
+        const facts = card.dataset;
+        const isInMission = isWhole ? facts.mission === mission : facts.mission.toLowerCase().includes(part);
+        card.hidden = !(isInMission && facts.states.includes(status) && isFound(facts));
       }
       for (const day of all(".day")) day.hidden = !day.querySelector(".card:not([hidden])");
-      const count = cards.filter(([card]) => !card.hidden).length;
+      const count = cards.filter((card) => !card.hidden).length;
       document.getElementById("total").textContent = `${count} decision${count === 1 ? "" : "s"}`;
       for (const chart of all(".chart")) chart.hidden = count < cards.length;
       document.getElementById("nothing").hidden = count > 0;
@@ -79,6 +116,7 @@
   }
 
   document.addEventListener("keydown", onKey);
+  document.addEventListener("click", keepPlace);
   document.addEventListener("DOMContentLoaded", () => {
     document.getElementById("theme").addEventListener("click", switchTheme);
     const narrow = matchMedia("(max-width: 800px)");
@@ -86,5 +124,6 @@
     narrow.addEventListener("change", foldFilters);
     foldFilters();
     all("#sieve").forEach(startSieve);
+    document.getElementById(history.state?.stop)?.focus({ preventScroll: true });
   });
 })();

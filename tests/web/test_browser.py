@@ -1,48 +1,19 @@
-"""The pages in real Chromium."""
+"""The pages in a real browser."""
 
-import os
 import re
-import shutil
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
+from support.browsing import titles
 from support.histories import History
 from support.serving import HOSTILE, serving
 from support.transcripts import Claude
 
 pytestmark = pytest.mark.slow
 
-CHROMIUM = os.environ.get("DECIDED_CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
-expect.set_options(timeout=20_000)
-
-
-@pytest.fixture(scope="module")
-def browser(tmp_path_factory):
-    if not CHROMIUM:
-        pytest.skip("the browser tests need chromium on PATH, or its path in DECIDED_CHROMIUM")
-    with sync_playwright() as playwright:
-        home = {"HOME": str(tmp_path_factory.mktemp("browser")), "PATH": os.environ["PATH"]}
-        yield playwright.chromium.launch(executable_path=CHROMIUM, env=home)
-
-
-@pytest.fixture
-def page(browser):
-    """A test fails if a page throws, breaks its policy or asks for anything from elsewhere."""
-    context, faults = browser.new_context(), []
-    page = context.new_page()
-    page.on("pageerror", lambda error: faults.append(error))
-    page.on("console", lambda said: "Failed to load" in said.text or faults.append(said.text))
-    page.on(
-        "request", lambda sent: sent.url.startswith(("http://127.0.0.1", "file:")) or faults.append(sent.url)
-    )
-    yield page
-    context.close()
-    assert faults == []
-
-
-def titles(page):
-    return page.locator(".card:visible h3")
+CUT_OFF = """() => [...document.querySelectorAll("nav a, button, summary, input, select")]
+    .filter((each) => each.getBoundingClientRect().right > innerWidth).map((each) => each.outerHTML)"""
 
 
 def test_the_timeline_filters_as_you_type_and_keeps_that_in_the_url(repo, server, page):
@@ -61,6 +32,9 @@ def test_the_timeline_filters_as_you_type_and_keeps_that_in_the_url(repo, server
     page.get_by_role("link", name="clear the filters").click()
     page.get_by_label("File or folder").fill("src/c")
     expect(page.locator("#files option").first).to_have_attribute("value", "src/clock/")
+    page.get_by_label("File or folder").fill("zone.py")
+    expect(page).to_have_url(re.compile("zone"))
+    expect(titles(page)).to_have_text(["Store times in UTC"])
     page.get_by_label("File or folder").fill("src/clock/")
     page.keyboard.press("Enter")
     expect(titles(page)).to_have_text(["Store times in UTC"])
@@ -116,25 +90,15 @@ def test_a_question_is_answered_and_then_superseded(repo, server, page):
     page.goto(f"{server.base}/decisions/{decision_id}")
     expect(page.locator(".chosen")).to_contain_text("Two")
     expect(page.locator(".source")).to_contain_text("kitty-specs/checkout/plan.md:2")
-    page.locator("summary").click()
+    page.get_by_text("Supersede", exact=True).click()
     page.get_by_label("Something else").check()
     page.get_by_label("Your own answer").fill("DuckDB")
     page.get_by_label("Why").fill(" ")
     page.get_by_role("button", name="Save").click()
-    expect(page.get_by_role("alert")).to_contain_text("rationale is blank")
+    expect(page.get_by_role("alert")).to_contain_text('"Why" is blank')
     page.get_by_label("Why").fill("Reports")
     page.get_by_role("button", name="Save").click()
     expect(page.locator(".chain .stop")).to_have_text(["Two lines", "DuckDB"])
-
-
-def test_a_draft_survives_someone_elses_answer(repo, server, page):
-    decision_id = repo.ask()
-    page.goto(server.url.replace("/?", "/waiting?"))
-    page.locator("summary").click()
-    page.get_by_label("Your answer").fill("Mine")
-    repo.ok("resolve", decision_id, "--final-answer", "Theirs")
-    expect(page.get_by_role("alert")).to_contain_text("Which database? changed elsewhere")
-    expect(page.get_by_label("Your answer")).to_have_value("Mine")
 
 
 def test_rival_answers_stand_side_by_side_on_a_phone_and_can_be_settled(repo, server, page):
@@ -160,7 +124,7 @@ def test_the_inbox_promotes_and_dismisses(repo, server, page):
     Claude(repo.root).answered("SQLite").answered("Redis", "Which cache?", "toolu_2")
     page.get_by_role("button", name="Look for new answers").click()
     expect(titles(page)).to_have_count(2)
-    page.get_by_role("button", name="Dismiss").first.dblclick(delay=100)
+    page.get_by_role("button", name="Dismiss", exact=True).first.dblclick(delay=100)
     expect(titles(page)).to_have_text(["Which database?"])
     page.locator("summary").click()
     page.get_by_label("Into the mission").fill("checkout")
@@ -182,16 +146,17 @@ def test_stored_text_stays_text_and_fits_a_phone(repo, server, page, tmp_path):
     History(repo.root).commit(text, f"src/{'W' * 200}.py", author="W" * 200).save()
     feature = next(each for each in repo.built() if each["commits"])["feature_id"]
     repo.ok("export", "--format", "html", "--out", tmp_path / "site")
-    page.set_viewport_size({"width": 360, "height": 740})
+    page.set_viewport_size({"width": 320, "height": 740})
     page.goto(server.url)
     served = [f"{server.base}{path}" for path in ("/", "/waiting", "/inbox", f"/decisions/{decision_id}")]
-    served += [f"{server.base}/features", f"{server.base}/features/{feature}"]
+    served += [f"{server.base}/features", f"{server.base}/features/{feature}", f"{server.base}/diff"]
     for url in [*served, *(path.as_uri() for path in tmp_path.glob("site/**/*.html"))]:
         page.goto(url)
         expect(page.locator("main")).to_contain_text(HOSTILE)
         assert "\u202e" not in page.locator("main").inner_text()
         assert page.locator("main img, main script").count() == 0
-        assert page.evaluate("() => document.documentElement.scrollWidth") == 360, url
+        assert page.evaluate("() => document.documentElement.scrollWidth") == 320, url
+        assert page.evaluate(CUT_OFF) == [], url
 
 
 def test_the_theme_follows_the_system_until_it_is_switched(server, page):

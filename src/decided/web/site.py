@@ -64,7 +64,7 @@ def site_files(
             "decision.html", links=_SiteLinks("../", pages), d=d, **frame
         )
     for asset in (files("decided.web") / "static").iterdir():
-        if asset.is_file():
+        if not asset.name.startswith("live"):
             contents[folder / "static" / asset.name] = site_signs.signed(asset.name, asset.read_bytes())
     links = _SiteLinks("./", pages)
     contents[index] = templates.render(

@@ -1,0 +1,18 @@
+"""Steps that the browser tests share."""
+
+
+def visit(page, server, path):
+    page.goto(f"{server.base}{path}{'&' if '?' in path else '?'}token={server.token}")
+
+
+def titles(page):
+    return page.locator(".card:visible h3")
+
+
+def look_again(page):
+    """Makes the page ask the server now, as it does when its tab comes to the front."""
+    page.evaluate("() => document.dispatchEvent(new Event('visibilitychange'))")
+
+
+def top_of(locator):
+    return round(locator.bounding_box()["y"])

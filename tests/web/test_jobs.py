@@ -1,0 +1,199 @@
+"""In a real browser: each job can be finished, and the page says what happened and what is left."""
+
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from support.browsing import look_again, titles, visit
+from support.histories import History
+from support.transcripts import Claude
+
+pytestmark = pytest.mark.slow
+
+
+def test_answering_a_deferred_question_leaves_a_note_of_the_marker_to_replace(repo, server, page):
+    decision_id = repo.ask()
+    marker = repo.ok("defer", decision_id, "--rationale", "Later")["marker"]
+    repo.write(repo.mission / "plan.md", f"# Plan\nWe use {marker}\n")
+    visit(page, server, "/waiting")
+    page.locator("summary").click()
+    page.get_by_label("Your answer").fill(" ")
+    page.get_by_role("button", name="Save").click()
+    expect(page.get_by_role("alert")).to_contain_text('"Your answer" is blank')
+    page.get_by_label("Your answer").fill("SQLite")
+    page.get_by_role("button", name="Save").click()
+    expect(page.locator(".note")).to_contain_text("kitty-specs/checkout/plan.md:2")
+    repo.ask(key="other", text="Meanwhile?")
+    look_again(page)
+    expect(titles(page).first).to_have_text("Meanwhile?")
+    old, new = page.locator(".note pre").all_inner_texts()
+    repo.write(repo.mission / "plan.md", f"# Plan\nWe use {marker}\n".replace(old, new))
+    assert repo.kinds() == ["OPEN_DECISION"]
+
+
+def test_a_decision_is_amended_assigned_reopened_and_withdrawn_from_its_page(repo, server, page):
+    def act(name, button, **fields):
+        page.locator("summary", has_text=name).click()
+        for label, text in fields.items():
+            page.locator(".act[open]").get_by_label(label).first.fill(text)
+        page.get_by_role("button", name=button).click()
+        expect(page.locator(".act[open]")).to_have_count(0)
+
+    decision_id = repo.answered(
+        "B: warn loudly", "--option", "A: fail", "--option", "B: warn", "--tag", "old"
+    )
+    visit(page, server, f"/decisions/{decision_id}")
+    expect(page.locator("li:has(.mark)")).to_contain_text("B: warn")
+    expect(page.locator(".facts")).to_contain_text(re.compile("Decided by\\s*Test"))
+    page.locator("summary", has_text="Amend").click()
+    page.get_by_label("Remove old").check()
+    page.locator("summary", has_text="Amend").click()
+    act("Amend", "Amend it", Files="src/a.py\n\nsrc/b, c.py", Tags="new")
+    act("Set an owner", "Assign", Owner="Bo")
+    shown = repo.ok("show", decision_id)
+    assert (shown["files"], shown["tags"], shown["owner"]) == (["src/a.py", "src/b, c.py"], ["new"], "Bo")
+    act("Reopen", "Reopen it", Reason="Prices rose")
+    page.locator(".story > .notice a").click()
+    expect(page.locator("header .badge")).to_have_text("open")
+    act("Withdraw", "Withdraw it", Reason="Out of scope")
+    expect(page.locator(".note")).to_contain_text("Withdrawn")
+    assert repo.listed("--status", "open") == []
+
+
+def test_imported_markdown_is_readable_and_never_active(repo, server, page):
+    why = "It is **fast**:\n\n- see [this](https://example.com/a)\n- ![x](x.png) <b>`raw`</b>"
+    repo.write(
+        "adr/0001-db.md",
+        f"# Use SQLite\n\nStatus: accepted\n\n## Context\n\nData.\n\n## Decision\n\n{why}\n",
+    )
+    repo.ok("import", "adr")
+    visit(page, server, f"/decisions/{repo.listed()[0]}")
+    expect(page.locator(".prose strong")).to_have_text("fast")
+    expect(page.locator(".prose li")).to_have_text(["see this (https://example.com/a)", "x <b>raw</b>"])
+    expect(page.locator(".facts")).to_contain_text(re.compile("Decided by\\s*Not recorded"))
+    assert page.locator(".prose :is(a, img, b)").count() == 0
+
+
+def test_the_boxes_agree_with_the_list(repo, server, page):
+    old = repo.answered("Stripe", text="Which provider?")
+    repo.ok("supersede", old, "--final-answer", "Adyen", "--rationale", "Cheaper")
+    repo.ask(key="queue", text="Which queue?")
+    repo.recorded("Use UTC", "--file", "src/clock.py")
+    visit(page, server, "/?q=utc")
+    page.get_by_label("Search").press("Escape")
+    expect(titles(page)).to_have_count(4)
+    page.get_by_label("Mission").fill("heck")
+    expect(titles(page)).to_have_count(3)
+    page.get_by_label("Dated by").select_option(label="When it was answered")
+    expect(titles(page)).to_have_text(["Which provider?"] * 2)
+    page.get_by_label("Status").select_option("Superseded")
+    expect(page.locator(".answer")).to_have_text(["Stripe"])
+    page.goto(f"{server.base}/?file={repo.root}/src/clock.py")
+    expect(titles(page)).to_have_text(["Use UTC"])
+    page.goto(f"{server.base}/?from=2026-02-01&to=2026-01-01")
+    expect(page.get_by_role("alert")).to_contain_text("The period ends before it begins")
+
+
+def test_month_bars_are_labelled_as_months(repo, server, page):
+    repo.dated(first="2024-01-15T10:00:00Z", last="2026-03-15T10:00:00Z")
+    visit(page, server, "/")
+    expect(page.locator(".bar title")).to_have_text(["Jan 2024: 1 decision", "Mar 2026: 1 decision"])
+
+
+def test_the_static_search_finds_what_the_server_does(repo, server, page, tmp_path):
+    repo.ok("mission", "new", "007-gift-cards")
+    own = repo.answered(
+        "Straße 東京", "--mission", "gift-cards", "--actor", "Søren", "--file", "src/my_cart.py"
+    )
+    repo.recorded("Use a cartridge")
+    repo.ok("export", "--format", "html", "--out", tmp_path / "site")
+    page.goto((tmp_path / "site/index.html").as_uri())
+    wanted = {
+        "007-gift": 1,
+        "soren": 1,
+        "my_cart.py": 1,
+        "cart": 2,
+        "art": 0,
+        "STRASSE": 1,
+        "東京": 1,
+        "京東": 0,
+    }
+    for text, count in (wanted | {"?": 0, f"DM-{own}": 1}).items():
+        page.get_by_label("Search").fill(text)
+        assert (titles(page).count(), len(server.ids(q=text))) == (count, count), text
+
+
+@pytest.mark.parametrize("way", ["pasted", "opened"])
+def test_a_link_without_the_token_explains_itself_and_keeps_its_filters(server, page, way):
+    page.goto(f"{server.base}/waiting?owner=Bo+%26+Cy")
+    page.get_by_label("The token").fill("wrong")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("alert")).to_contain_text("not this server's")
+    if way == "pasted":
+        page.get_by_label("The token").fill(server.url)
+        page.keyboard.press("Enter")
+    else:
+        page.goto(server.url)
+    expect(page.get_by_label("Owner")).to_have_value("Bo & Cy")
+
+
+def test_several_inbox_items_are_dismissed_taken_back_and_promoted(repo, server, page):
+    repo.ok("project", "add")
+    talk = Claude(repo.root).answered("SQLite")
+    for name in ("cache", "queue", "mail"):
+        talk.answered("Redis", f"Which {name}?", name)
+    repo.ok("capture")
+    visit(page, server, "/inbox")
+    expect(page.locator(".card", has_text="Which database?").locator(".chosen")).to_contain_text("SQLite")
+    page.get_by_label("All").check()
+    page.get_by_role("button", name="Dismiss the ticked").click()
+    expect(page.get_by_text("Nothing waits")).to_be_visible()
+    page.wait_for_timeout(600)  # Sooner than this, a click is taken for the second half of a double click.
+    page.get_by_role("button", name="Undo").click()
+    for name in ("cache", "queue"):
+        page.get_by_role("checkbox", name=f"Which {name}?").check()
+    page.get_by_label("Mission for the ticked").fill("checkout")
+    page.get_by_role("button", name="Promote the ticked").click()
+    expect(page.locator(".note a")).to_have_count(2)
+    assert len(repo.listed("--mission", "checkout")) == 2
+    page.reload()
+    expect(page.get_by_label("Into the mission").first).to_have_value("checkout")
+    page.route("**/inbox", lambda route: route.abort())
+    repo.ok("promote", repo.ok("inbox")["items"][0]["id"])
+    page.get_by_role("button", name="Dismiss", exact=True).first.click()
+    expect(page.locator(".note")).to_contain_text("already promoted")
+
+
+def test_features_say_when_they_were_built_why_they_match_and_what_is_unplaced(repo, server, page):
+    history = (
+        History(repo.root).commit("Initial commit", "README.md").commit("Add search (#1)", "src/search.py")
+    )
+    history.commit("Fix search ranking (#2)", "src/search.py").save()
+    repo.built()
+    visit(page, server, "/features?q=ranks&file=search.py")
+    expect(page.locator(".matches")).to_have_text("Matches pull request #2: Fix search ranking")
+    expect(page.locator(".built")).to_contain_text("Built 20")
+    page.get_by_role("link", name="1 commit in no feature").click()
+    expect(page.locator(".chain .stop")).to_have_text(["Initial commit"])
+
+
+def test_the_branch_and_what_is_stale_have_views(repo, server, page):
+    repo.write("src/clock.py", "")
+    old = repo.answered("Stripe", text="Which provider?")
+    repo.recorded("Use UTC", "--file", "src/clock.py")
+    repo.commit("Start")
+    repo.git("switch", "--quiet", "--create", "work")
+    visit(page, server, "/diff")
+    expect(page.get_by_text("No decision is made")).to_be_visible()
+    repo.ok("supersede", old, "--final-answer", "Adyen", "--rationale", "Cheaper")
+    repo.git("rm", "--quiet", "src/clock.py")
+    look_again(page)
+    expect(page.locator("#diff h2")).to_have_text(["Reversed 1", "Standing decisions whose files change 1"])
+    expect(page.locator("s")).to_have_text("Stripe")
+    page.get_by_label("Compared with").fill("nope")
+    expect(page.get_by_role("alert")).to_contain_text("nope")
+    repo.commit("Drop the clock")
+    page.get_by_role("link", name="Stale").click()
+    expect(titles(page)).to_have_text(["Use UTC"])
+    assert (server.get("/api/stale")["count"], server.get("/api/diff")["branch"]) == (1, "work")

@@ -5,7 +5,7 @@ from typing import Any, Literal
 from msgspec import Struct, field
 
 from decided.core.details import Decider, Evidence
-from decided.core.model import Origin, Status
+from decided.core.model import IMPORTED, Origin, Status
 
 Basis = Literal["words", "meaning", "cited", "trailer", "named", "commit", "mission"]
 
@@ -76,6 +76,11 @@ class Decision(_Optional, frozen=True):
         if self.superseded_by:
             return "withdrawn" if self.withdrawn else "superseded"
         return self.status.value
+
+    @property
+    def is_imported(self) -> bool:
+        """Whether it came from a document, and so its texts are Markdown."""
+        return (self.slot_key or "").startswith(IMPORTED)
 
     @property
     def current(self) -> bool:

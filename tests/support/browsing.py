@@ -15,4 +15,4 @@ def look_again(page):
 
 
 def top_of(locator):
-    return round(locator.bounding_box()["y"])
+    return locator.bounding_box()["y"]

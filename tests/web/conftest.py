@@ -8,7 +8,7 @@ from playwright.sync_api import expect, sync_playwright
 
 FIREFOX = os.environ.get("DECIDED_FIREFOX")
 CHROMIUM = os.environ.get("DECIDED_CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
-expect.set_options(timeout=int(os.environ.get("TO",20_000)))
+expect.set_options(timeout=20_000)
 
 
 @pytest.fixture(scope="module")

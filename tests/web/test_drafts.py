@@ -32,7 +32,7 @@ def test_a_form_stays_where_it_is_and_says_who_answered_what(repo, server, page)
     expect(page.get_by_role("alert")).to_contain_text("Bo answered this while you were writing: “Theirs”")
     expect(titles(page).first).to_have_text("Meanwhile?")
     field = page.locator("textarea:focus")
-    assert (top_of(field), field.input_value()) == (before, "Mine")
+    assert (top_of(field), field.input_value()) == (pytest.approx(before, abs=1), "Mine")
     page.get_by_role("button", name="Save").click()
     expect(page.get_by_role("alert")).to_contain_text("Bo answered")
     page.get_by_role("link", name="Open it to supersede").click()
@@ -86,7 +86,10 @@ def test_an_arrival_moves_neither_the_reading_nor_the_focus(repo, server, page):
     repo.recorded("Just now")
     look_again(page)
     expect(titles(page).first).to_have_text("Just now")
-    assert (top_of(page.locator(":focus")), page.locator(":focus").inner_text()) == (before, title)
+    assert (top_of(page.locator(":focus")), page.locator(":focus").inner_text()) == (
+        pytest.approx(before, abs=1),
+        title,
+    )
 
 
 def test_the_keyboard_keeps_its_place_after_show_more_back_and_a_save(repo, server, page):

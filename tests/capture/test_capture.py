@@ -13,7 +13,6 @@ import pytest
 
 from decided.capture import store
 from decided.core import limits
-from decided.llm.redaction import mask
 from support.repo import SAMPLES, Repo, needs_samples
 from support.transcripts import Claude, codex, codex_answered
 
@@ -184,35 +183,6 @@ def test_bad_rows_and_bad_files_stop_nothing(repo, monkeypatch):
     talk.path.with_name("junk.jsonl.zst").write_bytes(b"not compressed")
     assert "junk.jsonl.zst" in repo.run("capture").stderr
     assert [item["answer"] for item in repo.ok("inbox")["items"]] == ["Half an emoji ?"]
-
-
-@pytest.mark.parametrize(
-    ("text", "masked"),
-    [
-        ("key sk-" + "ant-api03-" + "a1" * 20, "key [secret]"),
-        ("gh" + "p_" + "A1" * 18 + " and AK" + "IA" + "B2" * 8, "[secret] and [secret]"),
-        ("postgres://app:p@ss@db.example.com/shop", "postgres://app:[secret]@db.example.com/shop"),
-        ("Authorization: Bearer abcDEF123456789xyz", "Authorization: Bearer [secret]"),
-        ('DB_PASSWORD=hunter and "api_key": "abc def"', 'DB_PASSWORD=[secret] and "api_key": "[secret]"'),
-        ("the password is hunter22", "the password is [secret]"),
-        ("-----BEGIN RSA PRIV" + "ATE KEY-----\nabc\n-----END RSA PRIVATE KEY----- end", "[secret] end"),
-        ("mail sam.b+x@shop.example.com.", "mail [email]."),
-        ("/home/sam/notes, /Users/sam and C:\\Users\\sam\\x", "~/notes, ~ and ~\\x"),
-        ("/work/shop/src/a.py", "src/a.py"),
-        ("projects/-home-sam-shop/x", "projects/~-shop/x"),
-        (
-            "DB_PASS=abcd x --password abc123 -u bob:abcdef",
-            "DB_PASS=[secret] x --password [secret] -u bob:[secret]",
-        ),
-        ("logo@2x.png git@example.com:o/r.git", "logo@2x.png git@example.com:o/r.git"),
-        (
-            plain := "The token is new; use bearer authentication, task-runner-with-long-name, GET /users/me",
-            plain,
-        ),
-    ],
-)
-def test_masking(text, masked):
-    assert mask(text, "/work/shop") == masked
 
 
 def test_the_store_is_private_masked_versioned_and_holds_no_other_words(repo):

@@ -24,6 +24,7 @@ VARIABLES = (
     *(f"DECIDED_MODEL_{name}" for name in ("BACKEND", "URL", "NAME", "API_KEY", "MAX_INPUT_TOKENS")),
     *(f"XDG_{name}_HOME" for name in ("CONFIG", "STATE", "CACHE")),
     *("SPECIFY_REPO_ROOT", "SPECIFY_FEATURE_DIRECTORY", "CLAUDE_CONFIG_DIR", "CODEX_HOME"),
+    *("GEMINI_CLI_HOME", "COPILOT_HOME", "XDG_DATA_HOME"),
 )
 """The environment's variables that bear on the MCP server."""
 INITIAL_SETTINGS = """\

@@ -68,7 +68,7 @@ def read(transcript: Transcript, position: Position, project: str) -> tuple[list
     pairing = Pairing(transcript.format)
     items: list[Item] = []
     with transcripts.opened(transcript) as file:
-        start = offset = 0 if transcript.compressed else _resume(file, position, pairing)
+        start = offset = _resume(file, position, pairing) if transcript.is_appended_to else 0
         for length, line in transcripts.lines(file):
             for sign in pairing.signs:
                 if sign in line:
@@ -78,7 +78,7 @@ def read(transcript: Transcript, position: Position, project: str) -> tuple[list
             if not line.endswith(b"\n"):
                 break  # It is still being written, and is read again next time.
             offset += length + transcripts.skip_lines_without(file, pairing.signs)
-        checksum = 0 if transcript.compressed else _checksum(file, offset)
+        checksum = _checksum(file, offset) if transcript.is_appended_to else 0
     seen = {"size": transcript.size, "changed_at": transcript.changed_at}
     return (
         items,
@@ -87,9 +87,10 @@ def read(transcript: Transcript, position: Position, project: str) -> tuple[list
     )
 
 
-def time_of(row: Row, transcript: Transcript) -> str:
+def time_of(row: Row, transcript: Transcript, stated: str = "") -> str:
+    """The stated time, or else the row's, or else that of the transcript's last change."""
     with suppress(ValueError):
-        return stamp(as_utc(datetime.fromisoformat(as_text(row.get("timestamp")))))
+        return stamp(as_utc(datetime.fromisoformat(stated or as_text(row.get("timestamp")))))
     return stamp(datetime.fromtimestamp(transcript.changed_at, UTC))
 
 
@@ -133,7 +134,7 @@ def _items(
             # The id leaves out the conversation, since a fork copies its parent's calls. It includes the
             # texts, since some model servers reuse call ids, and a person may answer again.
             id=item_id(answer.call_id, answer.number, question, chosen),
-            ts=time_of(row, transcript),
+            ts=time_of(row, transcript, answer.at),
             source=Decider.HUMAN,
             project=project,
             harness=transcript.format.name,

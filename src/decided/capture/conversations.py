@@ -11,9 +11,11 @@ import msgspec
 from decided.capture import projects
 from decided.capture.answers import Position
 from decided.capture.replies import Registered
+from decided.capture.worktrees import RemovedWorktrees
 from decided.core.caller import Notify
 from decided.core.text import one_line
 from decided.harnesses import own_calls, transcripts
+from decided.harnesses.transcript_format import ConversationStart
 from decided.harnesses.transcripts import Transcript
 from decided.system.files import os_cause
 from decided.system.sqlite import Db
@@ -41,23 +43,26 @@ def find(db: Db, notify: Notify) -> Iterator[Conversation]:
     known = {project.name: project for project in projects.registered(db)}
     if all(project.paused for project in known.values()):
         return
-    owner = projects.owners(list(known.values()))
+    owner, removed = projects.owners(list(known.values())), RemovedWorktrees(db, list(known.values()))
     stored = {path: (name, position) for path, name, position in db.execute("SELECT * FROM transcripts")}
-    for transcript in sorted(transcripts.find(), key=lambda each: each.changed_at):
-        name, document = stored.get(transcript.path, (None, None))
-        position = msgspec.json.decode(document, type=Position) if document else _start(transcript, notify)
-        # A worktree may be gone by now, and its conversations still belong where they did.
-        project = position and (owner(position.cwd) or known.get(name))
-        if position and project and not project.paused:
+    for transcript in sorted(transcripts.find(notify), key=lambda each: each.changed_at):
+        if transcript.path in stored:
+            name, document = stored[transcript.path]
+            position = msgspec.json.decode(document, type=Position)
+            project = owner(position.cwd) or known.get(name)
+        elif start := _start(transcript, notify):
+            position = Position(start.cwd, one_line(start.conversation_id or "", 200), start.is_subagent)
+            project = owner(start.cwd) or known.get(removed.project_name(start, transcript.changed_at) or "")
+        else:
+            continue
+        if project and not project.paused:
             yield Conversation(transcript, project, position)
 
 
-def _start(transcript: Transcript, notify: Notify) -> Position | None:
+def _start(transcript: Transcript, notify: Notify) -> ConversationStart | None:
     try:
-        origin = transcripts.origin_of(transcript)
+        start = transcripts.origin_of(transcript)
     except OSError as error:
         notify(f"Cannot read {transcript.path}: {os_cause(error)}.")
         return None
-    if origin is None or own_calls.is_scratch_folder(origin.cwd):
-        return None
-    return Position(origin.cwd, one_line(origin.conversation_id or "", 200), origin.is_subagent)
+    return None if start is None or own_calls.is_scratch_folder(start.cwd) else start

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from msgspec.structs import astuple, replace
 
-from decided.capture import store
+from decided.capture import store, worktrees
 from decided.capture.replies import ProjectList, Registered
 from decided.core import inputs
 from decided.core.caller import argument
@@ -50,6 +50,7 @@ def add_project(
         db.execute("INSERT OR REPLACE INTO projects VALUES (?, ?, ?, ?, FALSE)", astuple(new))
         if old and old.name != name:
             _rename(db, old.name, name)
+        worktrees.remember(db, registered(db))
     return new
 
 

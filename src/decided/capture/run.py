@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import msgspec
 
-from decided.capture import answers, conversations, projects, schedule, store
+from decided.capture import answers, conversations, projects, schedule, store, worktrees
 from decided.capture.conversations import Conversation
 from decided.capture.replies import CaptureReply, Item, Skip
 from decided.core.caller import Notify, ignore
@@ -39,6 +39,8 @@ def capture_conversations(
     reply, say = CaptureReply(dry_run=dry_run), notify or ignore
     with store.opened() as db:
         name = projects.filed_under(db, project)
+        if not dry_run:
+            worktrees.remember(db, projects.registered(db))
         found = [each for each in conversations.find(db, say) if name in (None, each.project.name)]
         reply.conversations = len({each.id for each in found})
         _take_answers(db, [each for each in found if each.has_grown], reply, say)

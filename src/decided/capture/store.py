@@ -36,7 +36,7 @@ def opened(*, create: bool = False) -> AbstractContextManager[Db]:
 
 def captured_tables(db: Db) -> list[str]:
     """The names of the tables that hold what was read from conversations."""
-    names = "'items', 'transcripts', 'passes', 'traces'"
+    names = "'items', 'transcripts', 'passes', 'traces', 'worktrees'"
     return [name for (name,) in db.execute(f"SELECT name FROM sqlite_master WHERE name IN ({names})")]
 
 

@@ -25,7 +25,6 @@ from decided.system.sqlite import transaction
 
 # Made when it is first needed. The store's version stays, since an older program passes over it.
 _TABLE = "CREATE TABLE IF NOT EXISTS traces (path TEXT PRIMARY KEY, project TEXT, trace BLOB)"
-_SIGNS = (b"commit", b'"file_path"', b" File: ")
 _COMMITS = re.compile(r"\bgit\b[^\n|;&]{0,200}?\bcommit\b")
 _COMMITTED = re.compile(r"(?m)^\[([^\s\]]+)[^\]\n]{0,40}? ([0-9a-f]{7,64})\] (.*)")
 _MOST_LINES, _MOST_WAITING = 40, 20
@@ -77,10 +76,12 @@ def read(project: str, notify: Notify, *, dry_run: bool) -> list[Trace]:
 
 def _followed(conversation: Conversation, known: Trace | None) -> Trace:
     transcript = conversation.transcript
-    resumes = known is not None and known.size < transcript.size and not transcript.compressed
+    resumes = known is not None and known.size < transcript.size and transcript.is_appended_to
     trace = known if known and resumes else Trace(conversation.id, transcript.format.name)
     # The longest first, since a worktree may lie inside the main checkout.
     roots = sorted(git.checkouts_of(Path(conversation.project.path)), key=lambda root: -len(root.parts))
+    if not _inside(roots, conversation.position.cwd):  # It began in a worktree that has been removed.
+        roots.append(Path(os.path.realpath(conversation.position.cwd)))
     with transcripts.opened(transcript) as file:
         if trace.offset:
             file.seek(trace.offset)
@@ -88,7 +89,7 @@ def _followed(conversation: Conversation, known: Trace | None) -> Trace:
             if not line.endswith(b"\n"):
                 break
             trace.offset += length
-            if any(sign in line for sign in (*_SIGNS, *map(str.encode, trace.waiting))):
+            if any(sign in line for sign in (b"commit", transcript.format.edit_sign, *map(str.encode, trace.waiting))):
                 row = as_map(parse(line))
                 for action in transcript.format.actions(row):
                     at = seconds_of(time_of(row, transcript)) or 0

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from decided.capture.answers import Pairing, time_of
 from decided.core import limits
-from decided.core.untyped_json import as_map, parse
+from decided.core.untyped_json import as_map, as_text, parse
 from decided.harnesses import transcripts
 from decided.harnesses.transcripts import Transcript
 from decided.llm.redaction import mask
@@ -24,6 +24,7 @@ def read(transcript: Transcript, cwd: str) -> list[Turn] | None:
     A turn keeps its number as the transcript grows.
     """
     turns, pairing, size = [], Pairing(transcript.format), 0
+    by_message: dict[str, set[Turn]] = {}
     if transcript.size > limits.MINED_BYTES:
         return None
     with transcripts.opened(transcript) as file:
@@ -31,15 +32,19 @@ def read(transcript: Transcript, cwd: str) -> list[Turn] | None:
             if (size := size + length) > limits.MINED_BYTES:
                 return None
             row = as_map(parse(line))
-            said = [*transcript.format.messages(row)]
+            said = [Turn(who, text, "") for who, text in transcript.format.messages(row)]
             said += [
-                (FORM, f"{each.question}\n{each.answer}\n{each.note or ''}") for each in pairing.take(row)
+                Turn(FORM, f"{each.question}\n{each.answer}\n{each.note or ''}", each.at)
+                for each in pairing.take(row)
             ]
+            # Some agents write a message's row again each time that it grows.
+            earlier = by_message.setdefault(key, set()) if (key := as_text(row.get("id"))) else set()
             turns += [
-                Turn(who, mask(text.strip(), cwd), time_of(row, transcript))
-                for who, text in said
-                if text.strip()
+                Turn(turn.speaker, mask(turn.text.strip(), cwd), time_of(row, transcript, turn.ts))
+                for turn in said
+                if turn.text.strip() and turn not in earlier
             ]
+            earlier.update(said)
     return turns
 
 

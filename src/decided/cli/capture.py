@@ -1,6 +1,7 @@
 """`capture`, `journal` and `costs`."""
 
 import time
+from functools import lru_cache
 from itertools import groupby
 from typing import Annotated
 
@@ -16,6 +17,8 @@ from decided.cli.output import note, print_json, reply
 from decided.core import times
 from decided.core.errors import invalid
 from decided.core.text import counted, one_line
+
+_REMEMBERED_NOTES = 50
 
 
 def capture(
@@ -60,7 +63,8 @@ def capture(
 
     from decided.features.upkeep import Upkeep
 
-    run.watch(report, use_model=not no_llm, afterwards=Upkeep(use_model=not no_llm, notify=note), notify=note)
+    once = lru_cache(_REMEMBERED_NOTES)(note)  # Or a warning would be repeated at every round.
+    run.watch(report, use_model=not no_llm, afterwards=Upkeep(use_model=not no_llm, notify=once), notify=once)
     note("Another `decided capture --watch` is already running, so this one is not needed.")
 
 

@@ -10,27 +10,36 @@ from decided.harnesses import own_calls
 from decided.harnesses.harness import SHARED_INSTRUCTIONS, Harness, Hooks, McpSettings, UsersText
 from decided.harnesses.hook_events import CAPTURE_EVENTS, EDIT_TOOLS
 from decided.harnesses.transcript_format import (
+    AGENT,
+    PERSON,
+    REJECTING,
     Action,
     Answer,
     ConversationStart,
     Questions,
     TranscriptFormat,
+    Turns,
     answered,
+    as_answer,
     as_prose,
 )
 
 _ASK = "AskUserQuestion"
 _NO_ANSWER = ("[No preference]", "(notes only)")
-_WRAPPERS = ("<command-", "<local-command-", "<bash-", "<task-notification>", "[Request interrupted")
+_WRAPPERS = ("<local-command-", "<bash-", "<task-notification>", "[Request interrupted")
+_HOUSEKEEPING = r"/(?:clear|exit|quit|copy|model|login|logout|compact|cost|usage|context|status|help|resume|mcp)"
+_REJECTED = (
+    r"(?s)(?:The user|Permission)[^\n]*?(?:the user said|reason for the rejection):"
+    # For two of the buttons in a form, the program writes these words in the person's place.
+    r"(?!\s*The user (?:wants to clarify these|has indicated they))(.*?)(?:\n\nNote: The user's next message|\Z)"
+)
+_PLAN, _PLAN_FEEDBACK = "Implement the following plan:\n", "\n\nUser feedback on this plan:"
+_PLAN_ADVICE = "\n\nIf you need specific details from before exiting plan mode"
 
 
 def _start(row: Row) -> ConversationStart | None:
-    cwd = as_text(row.get("cwd"))
-    return (
-        ConversationStart(cwd, as_text(row.get("sessionId")) or None, row.get("isSidechain") is True)
-        if cwd
-        else None
-    )
+    cwd, conversation_id, branch = (as_text(row.get(key)) for key in ("cwd", "sessionId", "gitBranch"))
+    return ConversationStart(cwd, conversation_id, row.get("isSidechain") is True, branch) if cwd else None
 
 
 def _questions(row: Row) -> Iterator[tuple[str, Questions]]:
@@ -50,8 +59,7 @@ def _answers(row: Row, waiting: dict[str, Questions]) -> Iterator[tuple[str, lis
         found, response = [], as_text(result.get("response"))
         for number, question in enumerate(questions):
             key = str(question.get("question"))
-            annotation, answer = as_map(as_map(result.get("annotations")).get(key)), given.get(key)
-            answer = ", ".join(map(as_text, answer)) if isinstance(answer, list) else as_text(answer)
+            annotation, answer = as_map(as_map(result.get("annotations")).get(key)), as_answer(given.get(key))
             # A note typed just before a time-out answers nothing.
             if not annotation.get("unanswered") and (answer or "afkTimeoutMs" not in result):
                 note = as_text(annotation.get("notes")) or (
@@ -81,18 +89,22 @@ def _answers_in_prose(block: Row, questions: Questions) -> Row:
     }
 
 
-def _messages(row: Row) -> Iterator[tuple[str, str]]:
+def _messages(row: Row) -> Turns:
     attachment = as_map(row.get("attachment"))
     if any(row.get(flag) for flag in ("isMeta", "isCompactSummary", "isSidechain")):
         return
     if attachment.get("type") == "queued_command" and attachment.get("commandMode") == "prompt":
-        yield "person", _persons_words(as_text(attachment.get("prompt")))
+        yield from _in_users_message(as_prose(attachment.get("prompt")))
     for block in _blocks(row):
         if block.get("type") == "text":
             text = as_text(block.get("text"))
-            yield ("person", _persons_words(text)) if row["type"] == "user" else ("agent", text)
+            yield from _in_users_message(text) if row["type"] == "user" else [(AGENT, text)]
         elif path := _edited(block):
-            yield "agent", f"(edits {path})"
+            yield AGENT, f"(edits {path})"
+        elif block.get("name") == "ExitPlanMode":
+            yield AGENT, as_text(as_map(block.get("input")).get("plan"))
+        elif block.get("is_error") and (rejected := re.match(_REJECTED, as_prose(block.get("content")))):
+            yield REJECTING, _without_reminders(rejected[1])
 
 
 def _actions(row: Row) -> Iterator[Action]:
@@ -110,11 +122,26 @@ def _edited(block: Row) -> str:
     return as_text(as_map(block.get("input")).get("file_path")) if edits else ""
 
 
-def _persons_words(text: str) -> str:
-    text = re.sub(r"(?s)<(system-reminder|ide_\w+)>.*?(?:</\1>|\Z)", "", text).strip()
-    if text.startswith(_WRAPPERS):
-        return text.partition("<command-args>")[2].partition("</command-args>")[0].strip()
-    return text
+def _in_users_message(text: str) -> Turns:
+    """Besides the person's words, such a message may hold the program's, or a plan that the agent wrote."""
+    text = _without_reminders(text)
+    if text.startswith(_PLAN):
+        plan, _, feedback = text.removeprefix(_PLAN).partition(_PLAN_FEEDBACK)
+        yield AGENT, f"(a plan that the person approved)\n{plan.partition(_PLAN_ADVICE)[0].strip()}"
+        yield PERSON, feedback
+    elif text.startswith("<command-"):
+        name, arguments = (
+            text.partition(f"<{tag}>")[2].partition(f"</{tag}>")[0].strip()
+            for tag in ("command-name", "command-args")
+        )
+        if arguments or not re.fullmatch(_HOUSEKEEPING, name):
+            yield PERSON, f"{name} {arguments}"
+    elif not text.startswith(_WRAPPERS):
+        yield PERSON, text
+
+
+def _without_reminders(text: str) -> str:
+    return re.sub(r"(?s)<(system-reminder|ide_\w+)>.*?(?:</\1>|\Z)", "", text).strip()
 
 
 def _blocks(row: Row) -> list[Row]:
@@ -172,8 +199,8 @@ CLAUDE = Harness(
     mcp=(McpSettings(".mcp.json", "json"),),
     transcripts=TranscriptFormat(
         name="claude-code",
-        account_variable="CLAUDE_CONFIG_DIR",
-        account_glob=".claude*",
+        account_variables={"CLAUDE_CONFIG_DIR": "", "XDG_CONFIG_HOME": "claude"},
+        account_globs=(".claude*", ".config/claude"),
         folders=("projects",),
         question_signs=(_ASK.encode(),),
         start=_start,
@@ -181,6 +208,7 @@ CLAUDE = Harness(
         answers=_answers,
         messages=_messages,
         actions=_actions,
+        edit_sign=b'"file_path"',
     ),
     ask_model=_ask_model,
 )

@@ -12,11 +12,14 @@ from decided.harnesses import own_calls
 from decided.harnesses.harness import SERVER, Harness, Hooks, McpSettings, claude_style_entry
 from decided.harnesses.hook_events import CAPTURE_EVENTS, EDIT_TOOLS
 from decided.harnesses.transcript_format import (
+    AGENT,
+    PERSON,
     Action,
     Answer,
     ConversationStart,
     Questions,
     TranscriptFormat,
+    Turns,
     answered,
     as_prose,
 )
@@ -32,16 +35,27 @@ _WRAPPERS = (
     "<turn_aborted>",
     "<user_shell_command>",
     "<skill>",
+    "<subagent_notification>",
+    "<user_action>",
+    "<startup_context>",
+    "<image",
+    "</image>",
     _REPLY,
 )
+_PLANS = ("PLEASE IMPLEMENT THIS PLAN:", "A previous agent produced the plan below")
 
 
 def _start(row: Row) -> ConversationStart | None:
     meta = as_map(row.get("payload"))
     if row.get("type") != "session_meta" or not as_text(meta.get("cwd")):
         return None
+    checkout = as_map(meta.get("git"))
     return ConversationStart(
-        as_text(meta["cwd"]), as_text(meta.get("id")) or None, "subagent" in as_map(meta.get("source"))
+        as_text(meta["cwd"]),
+        as_text(meta.get("id")),
+        "subagent" in as_map(meta.get("source")),
+        branch=as_text(checkout.get("branch")),
+        commit=as_text(checkout.get("commit_hash")),
     )
 
 
@@ -91,15 +105,16 @@ def _later_answer(reply: Row, waiting: dict[str, Questions]) -> list[Answer]:
     return answered(call_id, number, question, as_text(reply.get("answer")), "")
 
 
-def _messages(row: Row) -> Iterator[tuple[str, str]]:
+def _messages(row: Row) -> Turns:
     item = _item(row)
     if item.get("type") == "message" and item.get("role") == "assistant":
-        yield "agent", as_prose(item.get("content"))
+        yield AGENT, as_prose(item.get("content"))
     elif item.get("type") == "message" and item.get("role") == "user":
         texts = (as_text(part.get("text")) for part in as_maps(item.get("content")))
-        yield "person", "\n".join(text for text in texts if not text.startswith(_WRAPPERS))
+        said = "\n".join(text for text in texts if not text.startswith(_WRAPPERS))
+        yield AGENT if said.startswith(_PLANS) else PERSON, said
     elif item.get("type") == "custom_tool_call":
-        yield from (("agent", f"(edits {path})") for path in re.findall(_PATCHED, as_text(item.get("input"))))
+        yield from ((AGENT, f"(edits {path})") for path in re.findall(_PATCHED, as_text(item.get("input"))))
 
 
 def _actions(row: Row) -> Iterator[Action]:
@@ -175,8 +190,8 @@ CODEX = Harness(
     mcp=(McpSettings(".codex/config.toml", "toml", "mcp_servers", _SERVER),),
     transcripts=TranscriptFormat(
         name="codex",
-        account_variable="CODEX_HOME",
-        account_glob=".codex*",
+        account_variables={"CODEX_HOME": ""},
+        account_globs=(".codex*",),
         folders=("sessions", "archived_sessions"),
         question_signs=(_ASK.encode(), _REPLY[1:-1].encode()),
         start=_start,
@@ -184,6 +199,7 @@ CODEX = Harness(
         answers=_answers,
         messages=_messages,
         actions=_actions,
+        edit_sign=b" File: ",
     ),
     ask_model=_ask_model,
 )

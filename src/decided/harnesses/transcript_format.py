@@ -1,17 +1,24 @@
 """What a coding agent's module must say about its transcripts, and helpers for reading their rows."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Literal, NamedTuple
 
 from decided.core.untyped_json import Row, as_map, as_maps, as_text
 
 Questions = list[Row]
+Turns = Iterator[tuple[str, str]]
+AGENT, PERSON, REJECTING = "agent", "person", "person, rejecting a step"
+"""Who speaks in a turn. The last is for what a person types when turning down a plan, an edit or a command."""
 
 
 class ConversationStart(NamedTuple):
+    """`branch` and `commit` are what was checked out in `cwd`."""
+
     cwd: str
     conversation_id: str | None
     is_subagent: bool
+    branch: str = ""
+    commit: str = ""
 
 
 class Answer(NamedTuple):
@@ -22,6 +29,8 @@ class Answer(NamedTuple):
     options: list[str]
     answer: str
     note: str | None
+    at: str = ""
+    """When it was given, if that is not the time of its row."""
 
 
 class Action(NamedTuple):
@@ -32,34 +41,63 @@ class Action(NamedTuple):
     text: str
 
 
+class Database(NamedTuple):
+    """How to get conversations as JSON rows from an agent that keeps them in SQLite."""
+
+    glob: str
+    """Matches its files in an account's folders."""
+    conversations: str
+    """SQL for each conversation's id, a number that grows with it, and the seconds of its last change."""
+    start: str
+    """SQL for the first row of the conversation whose id is bound."""
+    rows: str
+    """SQL for its other rows, in order."""
+
+
 class TranscriptFormat(NamedTuple):
-    """Where an agent keeps its conversations, each a file of JSON rows, and how to read a row."""
+    """Where an agent keeps its conversations, each a series of JSON rows, and how to read a row."""
 
     name: str
     """Stored with each captured answer, so it must never change."""
-    account_variable: str
-    """The environment variable that names the agent's own folder."""
-    account_glob: str
-    """Matches the agent's own folders in the home folder: one for each of the user's accounts."""
+    account_variables: dict[str, str]
+    """The environment variables that say where the agent's own folder is, each with the path from there."""
+    account_globs: tuple[str, ...]
+    """These match the agent's own folders in the home folder: one for each of the user's accounts."""
     folders: tuple[str, ...]
     """The folders in an account that hold transcripts."""
     question_signs: tuple[bytes, ...]
     """A row is parsed for questions and answers only if it contains one of these, or a waiting call's id."""
     start: Callable[[Row], ConversationStart | None]
     """Where the conversation began, if the row says."""
-    questions: Callable[[Row], Iterator[tuple[str, Questions]]]
-    """The id and the questions of each call in the row that asks the person something."""
     answers: Callable[[Row, dict[str, Questions]], Iterator[tuple[str, list[Answer]]]]
     """Given the waiting calls: the id of each call that the row ends, and the answers to it, if any."""
-    messages: Callable[[Row], Iterator[tuple[str, str]]]
-    """Each speaker in the row, `person` or `agent`, with their words."""
+    messages: Callable[[Row], Turns]
+    """Each speaker in the row, with their words."""
     actions: Callable[[Row], Iterator[Action]]
     """The edits, commands and outputs in the row."""
+    edit_sign: bytes
+    """Every row with an edit contains this."""
+    questions: Callable[[Row], Iterator[tuple[str, Questions]]] = lambda row: iter(())
+    """The id and the questions of each call in the row whose answers will come in a later row."""
+    start_sign: bytes = b'"cwd"'
+    """The row that says where the conversation began contains this."""
+    cwd_file: str | None = None
+    """If no row names the working directory: the file, in a folder above the transcript, that does."""
+    database: Database | None = None
+
+
+def edit_turns(actions: Iterable[Action]) -> Turns:
+    return ((AGENT, f"(edits {action.text})") for action in actions if action.kind == "edit")
 
 
 def as_prose(value: object) -> str:
     """The text of a message, which is either a string or a list of blocks."""
     return as_text(value) or "\n".join(as_text(part.get("text")) for part in as_maps(value)).strip()
+
+
+def as_answer(value: object) -> str:
+    """The text of an answer, which is a list if several options were chosen."""
+    return ", ".join(map(as_text, value)) if isinstance(value, list) else as_text(value)
 
 
 def answered(call_id: str, number: int, question: Row, answer: str, note: str) -> list[Answer]:

@@ -11,15 +11,20 @@ from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 from decided.core import limits
+from decided.core.caller import Notify
 from decided.core.untyped_json import as_map, parse
-from decided.harnesses import registry
-from decided.harnesses.transcript_format import ConversationStart, TranscriptFormat
+from decided.harnesses import databases, registry
+from decided.harnesses.transcript_format import ConversationStart, Database, TranscriptFormat
+from decided.system.files import os_cause
 
 _PLAIN, _COMPRESSED = ".jsonl", ".jsonl.zst"
 _FIRST_ROWS = 500
+_LONGEST_PATH = 4096
 
 
 class Transcript(NamedTuple):
+    """For a conversation in a database, `path` is `FILE#ID`, and `size` only grows with it."""
+
     format: TranscriptFormat
     path: str
     size: int
@@ -29,28 +34,43 @@ class Transcript(NamedTuple):
     def compressed(self) -> bool:
         return self.path.endswith(_COMPRESSED)
 
+    @property
+    def is_appended_to(self) -> bool:
+        """Whether reading can go on from where it last stopped."""
+        return not (self.compressed or self.format.database)
 
-def find() -> Iterator[Transcript]:
-    """Every agent's transcripts. An account's folder may be a link; no link inside it is followed."""
+
+def find(notify: Notify) -> Iterator[Transcript]:
+    """Every agent's transcripts.
+
+    An account, and its folder of transcripts, may be links. A link below that is reported and not followed.
+    """
     for each in registry.transcript_formats().values():
-        accounts = sorted(Path.home().glob(each.account_glob))
-        if named := os.environ.get(each.account_variable):
-            accounts.insert(0, Path(named))
-        for account in dict.fromkeys(map(os.path.realpath, accounts)):
-            for top in (os.path.join(account, name) for name in each.folders):
-                if not os.path.islink(top):
-                    yield from _under(each, top)
+        accounts = [Path(os.environ[name], rest) for name, rest in each.account_variables.items() if os.environ.get(name)]
+        accounts += [account for glob in each.account_globs for account in sorted(Path.home().glob(glob))]
+        tops = dict.fromkeys(os.path.realpath(account / name) for account in accounts for name in each.folders)
+        for top in tops:
+            if each.database:
+                yield from _in_databases(each, each.database, top, notify)
+            else:
+                yield from _under(each, top, tops, notify)
 
 
 def at(path: str, format_name: str) -> Transcript:
     """The transcript at a path that was found earlier. Raises `OSError` if it is gone."""
+    transcript_format = registry.transcript_formats()[format_name]
+    if transcript_format.database:
+        return Transcript(transcript_format, path, 0, 0)
     status = os.lstat(path)
-    return Transcript(registry.transcript_formats()[format_name], path, status.st_size, status.st_mtime)
+    return Transcript(transcript_format, path, status.st_size, status.st_mtime)
 
 
 @contextmanager
 def opened(transcript: Transcript) -> Iterator["io.BufferedReader[Any]"]:
     """Raises `OSError` for a file that cannot be read."""
+    if database := transcript.format.database:
+        yield io.BufferedReader(io.BytesIO(b"".join(_selected(transcript, database.rows))))
+        return
     flags = os.O_RDONLY | getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_BINARY", 0)
     with io.BufferedReader(io.FileIO(os.open(transcript.path, flags)), 1 << 16) as file:
         if not transcript.compressed:
@@ -87,19 +107,58 @@ def skip_lines_without(file: "io.BufferedReader[Any]", signs: Iterable[bytes]) -
 
 def origin_of(transcript: Transcript) -> ConversationStart | None:
     """Where the conversation began. None if it does not say yet."""
-    with opened(transcript) as file:
-        rows = (as_map(parse(line)) for _, line in islice(lines(file), _FIRST_ROWS) if b'"cwd"' in line)
-        origin = next(filter(None, map(transcript.format.start, rows)), None)
-    fallback = os.path.basename(transcript.path).partition(_PLAIN)[0]
-    return origin and origin._replace(conversation_id=origin.conversation_id or fallback)
+    each = transcript.format
+    rows = (as_map(parse(line)) for line in _first_lines(transcript) if each.start_sign in line)
+    if (origin := next(filter(None, map(each.start, rows)), None)) is None:
+        return None
+    return origin._replace(
+        cwd=_named_in(each.cwd_file, transcript) if each.cwd_file else origin.cwd,
+        conversation_id=origin.conversation_id or os.path.basename(transcript.path).partition(_PLAIN)[0],
+    )
 
 
-def _under(transcript_format: TranscriptFormat, top: str) -> Iterator[Transcript]:
-    for folder, _, names in os.walk(top):
-        for path in (
-            os.path.join(folder, name) for name in sorted(names) if name.endswith((_PLAIN, _COMPRESSED))
-        ):
+def _first_lines(transcript: Transcript) -> Iterator[bytes]:
+    if database := transcript.format.database:
+        yield from _selected(transcript, database.start)
+    else:
+        with opened(transcript) as file:
+            yield from (line for _, line in islice(lines(file), _FIRST_ROWS))
+
+
+def _selected(transcript: Transcript, query: str) -> list[bytes]:
+    file, _, conversation_id = transcript.path.rpartition("#")
+    return databases.json_lines(file, query, conversation_id)
+
+
+def _named_in(name: str, transcript: Transcript) -> str:
+    """The folder in the nearest file of this name above the transcript, or else the empty string."""
+    for path in (folder / name for folder in Path(transcript.path).parents):
+        if path.is_file():
+            with path.open(encoding="utf-8-sig", errors="replace") as file:
+                return file.readline(_LONGEST_PATH).strip()
+    return ""
+
+
+def _in_databases(
+    transcript_format: TranscriptFormat, database: Database, top: str, notify: Notify
+) -> Iterator[Transcript]:
+    for file in map(str, sorted(Path(top).glob(database.glob))):
+        try:
+            for conversation_id, size, changed_at in databases.conversations(database, file):
+                yield Transcript(transcript_format, f"{file}#{conversation_id}", size, changed_at)
+        except OSError as error:
+            notify(f"Cannot read {file}: {os_cause(error)}.")
+
+
+def _under(
+    transcript_format: TranscriptFormat, top: str, all_tops: Iterable[str], notify: Notify
+) -> Iterator[Transcript]:
+    for folder, folders, names in os.walk(top):
+        files = sorted(name for name in names if name.endswith((_PLAIN, _COMPRESSED)))
+        for path in filter(str.isprintable, (os.path.join(folder, name) for name in (*files, *folders))):
             with suppress(OSError):
                 status = os.lstat(path)
-                if stat.S_ISREG(status.st_mode) and path.isprintable():
+                if stat.S_ISREG(status.st_mode):
                     yield Transcript(transcript_format, path, status.st_size, status.st_mtime)
+                elif stat.S_ISLNK(status.st_mode) and not any(map(Path(os.path.realpath(path)).is_relative_to, all_tops)):
+                    notify(f"Passed over {path}, which is a link. To have it read, move its target there.")

@@ -136,6 +136,49 @@ def test_every_account_subfolder_and_worktree_is_read_and_a_fork_adds_nothing(re
     assert answers(repo) == ["A", "B", "C"]
 
 
+def test_a_linked_folder_of_transcripts_is_read_and_a_link_inside_it_is_reported(repo, tmp_path):
+    Claude(repo.root, account=".config/claude").answered("A")
+    Claude(repo.root, "two", tmp_path / "dotfiles").answered("B", call="toolu_2")
+    (Path.home() / ".claude").mkdir()
+    (top := Path.home() / ".claude/projects").symlink_to(tmp_path / "dotfiles/projects")
+    (top / "renamed").symlink_to(top / "slug")
+    (top / "away").symlink_to(repo.root)
+    [warning] = repo.run("capture").stderr.splitlines()
+    assert ("away, which is a link" in warning, answers(repo)) == (True, ["A", "B"])
+
+
+def test_a_removed_worktrees_conversations_are_kept_on_evidence_alone(repo, tmp_path):
+    repo.commit()
+    repo.git("worktree", "add", tmp_path / "seen")
+    repo.ok("capture")
+    repo.git("worktree", "add", tmp_path / "unseen", "-b", "fix/tax")
+    for name in ("seen", "unseen"):
+        repo.git("worktree", "remove", tmp_path / name)
+    (tmp_path / "another").mkdir()
+    for folder, branch in (
+        ("seen/src", None),
+        ("unseen", "fix/tax"),
+        ("a", "main"),
+        ("b", "x"),
+        ("another", "fix/tax"),
+    ):
+        talk = Claude(tmp_path / folder, folder[:4]).row("user", "Hello", gitBranch=branch)
+        talk.answered(folder, call=folder)
+    head = subprocess.check_output(["git", "rev-parse", "HEAD"], cwd=repo.root, text=True).strip()
+    for answer, commit in (("Ours", head), ("Theirs", "1" * 40)):
+        codex(
+            tmp_path / "gone",
+            *codex_answered(answer),
+            folder=f"sessions/{answer}",
+            git={"commit_hash": commit},
+        )
+
+    assert answers(repo) == ["Ours", "seen/src", "unseen"]
+
+    repo.ok("project", "remove", "--purge")
+    assert b"seen" not in store.path().read_bytes()
+
+
 def test_other_and_paused_projects_and_links_leave_no_trace(repo, tmp_path):
     Claude(repo.root).answered("Before")
     captured(repo)
@@ -267,6 +310,15 @@ def test_a_question_that_the_ledger_has_is_linked_and_not_doubled(repo, known):
         0 if known == "Redis" else 1,
     )
     assert ("another outcome" in result.stderr) == bool(captured(repo)) == (known == "Redis")
+
+
+@pytest.mark.parametrize(("at", "waits"), [("2020-01-01T00:00:00Z", False), ("2999-01-01T00:00:00Z", True)])
+def test_a_return_to_a_superseded_answer_is_not_taken_for_the_old_decision(repo, at, waits):
+    repo.ok("mission", "new", "checkout")
+    repo.ok("supersede", repo.answered("SQLite"), "--final-answer", "Redis", "--rationale", "Faster")
+    Claude(repo.root).answered("SQLite", at=at)
+    repo.ok("promote", captured(repo)[0]["id"])
+    assert bool(captured(repo)) == waits
 
 
 def test_promoting_into_a_mission_writes_to_no_other(repo):

@@ -20,7 +20,7 @@ from support.transcripts import Claude, codex
 
 pytestmark = pytest.mark.slow
 
-SAID = "I will store amounts in cents, because floats round."
+SAID = "I will store amounts in cents, because floats round. See src/money.py."
 
 
 def found(title="Money", turn=2, quote="amounts in  cents", **more):
@@ -124,7 +124,8 @@ def test_the_model_gets_numbered_masked_turns_without_wrappers(repo, model):
     capture()
 
     assert [request["messages"][1]["content"].partition("\n")[2] for request in model.requests] == [
-        "[1] person:\n  Add prices\n[2] person:\n  Mail [email]\n  [9] person:\n[3] agent:\n  (edits a.py)",
+        "[1] person:\n  /plan Add prices\n"
+        "[2] person:\n  Mail [email]\n  [9] person:\n[3] agent:\n  (edits a.py)",
         "[1] person:\n  Go on",
     ]
 
@@ -332,6 +333,92 @@ def test_a_promoted_decision_that_is_reversed_returns_to_the_inbox(repo, talk, m
         capture()
         assert [item.answer for item in decided.inbox().items] == ["Decimals"]
     assert [item.answer for item in decided.inbox(everything=True).items if item.id == first] == ["Cents"]
+
+
+@pytest.mark.parametrize("knows_the_id", [True, False])
+def test_a_promoted_decision_that_is_reworded_keeps_its_id_date_and_wording(repo, talk, model, knows_the_id):
+    capture()
+    repo.ok("promote", items()["Money"].id)
+    before = items()
+    talk.row("user", "Good, keep that", "2026-03-05T09:00:00Z")
+    cited = [{"turn": 1, "quote": "Add prices"}, *found()["citations"], {"turn": 3, "quote": "keep that"}]
+    reworded = found("Amounts", summary="Whole numbers of cents", citations=cited)
+    model.reply = {"decisions": [reworded | {"id": before["Money"].id if knows_the_id else None}]}
+
+    assert (capture().found, items()) == (0, before)
+
+    assert (
+        "Money\n  summary: Cents\n  turn 2: amounts in cents\n"
+        in model.requests[-1]["messages"][1]["content"]
+    )
+    talk.row("user", "More")
+    model.reply = {"decisions": []}
+    assert (capture().model_calls, items()) == (1, before)
+
+
+@pytest.mark.parametrize("verb", ["promote", "dismiss"])
+def test_a_change_that_also_cites_the_earlier_turn_returns_to_the_inbox(repo, talk, model, verb):
+    capture()
+    repo.ok(verb, first := items()["Money"].id)
+    talk.row("user", "No, decimals")
+    cited = [*found()["citations"], {"turn": 3, "quote": "No, decimals"}]
+    changed = found(id=first, summary="Decimals", rejected_alternative="Integer cents", citations=cited)
+    model.reply = {"decisions": [changed]}
+    capture()
+    assert [item.answer for item in decided.inbox().items] == ["Decimals"]
+
+
+def test_quotes_may_differ_in_marks_and_what_is_dropped_is_counted(repo, talk, model):
+    talk.row("user", "Don\u2019t use\n`float`, it\u00a0rounds")
+    cited = [{"turn": 3, "quote": "Don't use float"}, {"turn": 3, "quote": "Do use float"}]
+    files = ["./src/money.py", "money.py", "src/money", "src/tax.py"]
+    model.reply = {"decisions": [found(citations=cited, files=files), found("Invented", quote="euros only")]}
+
+    assert "does not bear them out: 1 decision, 2 quotes, 3 files." in repo.run("capture").stdout
+
+    [item] = items().values()
+    assert ([each.quote for each in item.citations], item.files) == (
+        ["Don\u2019t use `float`"],
+        ["src/money.py"],
+    )
+
+
+def test_a_promoted_decisions_page_shows_its_quotes_and_repair_reads_them_back(repo, talk, model):
+    talk.row("user", "Yes, `int` <b>only")
+    model.reply = {
+        "decisions": [found(citations=[*found()["citations"], {"turn": 3, "quote": "int <b>only"}])]
+    }
+    capture()
+    decision = repo.ok("promote", items()["Money"].id)
+    page = repo.root / decision["path"]
+    assert "- **Quotes:** `agent: amounts in cents`, `` human: `int` <b>only ``\n" in page.read_text()
+    page.with_suffix(".json").write_text("{")
+    repo.ok("repair")
+    assert [
+        (each["speaker"], each["quote"]) for each in repo.ok("show", decision["decision_id"])["evidence"]
+    ] == [
+        ("agent", "amounts in cents"),
+        ("human", "`int` <b>only"),
+    ]
+
+
+def test_only_a_persons_own_words_are_shown_as_theirs(repo, talk, model):
+    talk.answered().row("user", "go with ints")
+    theirs = found("Type", 4, "go with ints", summary="Integers are used", decided_by="human")
+    model.reply = {"decisions": [theirs, found(decided_by="human")]}
+
+    shown = repo.run("journal", "--day", "2026-03-02").stdout
+
+    people, _, agents = " ".join(shown.split()).partition("Decided by agents")
+    assert (
+        '-> SQLite 10:00 Type -> (paraphrased) Integers are used the person wrote: "go with ints"' in people
+    )
+    assert agents.endswith("Money -> (paraphrased) Cents")
+    entries = json.loads(repo.run("journal", "--day", "2026-03-02", "--json").stdout)
+    assert ["citations" in entry for entry in entries] == [False, True, True]
+    model.reply = {"account": "An account."}
+    summary = decided.journal(day="2026-03-02", summary=True).summary
+    assert summary.endswith("People's answers:\n- Which database? SQLite")
 
 
 def test_ending_a_capture_ends_the_models_program(repo, talk, tmp_path, monkeypatch):

@@ -44,8 +44,8 @@ class Claude:
         return self.ask(question, call).result(result, call, at)
 
 
-def codex(cwd, *items, folder="sessions/2026/03/02"):
-    rows = [{"type": "session_meta", "payload": {"id": "two", "cwd": str(cwd)}}]
+def codex(cwd, *items, folder="sessions/2026/03/02", **meta):
+    rows = [{"type": "session_meta", "payload": {"id": "two", "cwd": str(cwd)} | meta}]
     rows += [{"type": "response_item", "timestamp": AT, "payload": item} for item in items]
     path = Path.home() / ".codex" / folder / "rollout-two.jsonl"
     path.parent.mkdir(parents=True, exist_ok=True)

@@ -1,5 +1,7 @@
 """Finding the decision in a repository that an inbox item is about."""
 
+from datetime import datetime
+
 from decided.capture.replies import Item
 from decided.core.ledger import Ledger
 from decided.core.model import CAPTURED, Entry
@@ -14,9 +16,12 @@ class LedgerQuestions:
     def __init__(self, project: Project) -> None:
         self._by_question: dict[str, list[tuple[Mission, Entry]]] = {}
         self._by_slot: dict[str | None, tuple[Mission, Entry]] = {}
-        for mission, records in Walk(project.missions(), Ledger.records).complete().items():
-            for record in records:
-                self.add(mission, record.entry)
+        self._replaced_at: dict[str, datetime] = {}
+        for mission, entries in Walk(project.missions(), _entries).complete().items():
+            for entry, successor in entries:
+                self.add(mission, entry)
+                if successor:
+                    self._replaced_at[entry.decision_id] = successor.created_at
 
     def add(self, mission: Mission, entry: Entry) -> None:
         self._by_slot[entry.slot_key] = mission, entry
@@ -27,14 +32,28 @@ class LedgerQuestions:
     ) -> tuple[Mission, Entry] | None:
         """The decision that was made from this item, or else one with the same question.
 
-        Of several with the question, one with the item's answer is preferred, and then the newest.
+        Of several with the question, one with the item's answer is preferred, and then the newest. One
+        that had been replaced by then is passed over, since the item is a change of mind and not its source.
         """
         alike = self._by_question.get(comparable(item.question), []) if by_question else []
-        alike = [found for found in alike if within in (None, found[0].handle)]
+        at, answer = datetime.fromisoformat(item.ts), comparable(item.answer)
+        alike = [
+            (mission, entry)
+            for mission, entry in alike
+            if within in (None, mission.handle) and at <= self._replaced_at.get(entry.decision_id, at)
+        ]
         best = max(
-            alike, key=lambda found: (found[1].final_answer == item.answer, found[1].created_at), default=None
+            alike,
+            key=lambda found: (comparable(found[1].final_answer or "") == answer, found[1].created_at),
+            default=None,
         )
         return self._by_slot.get(CAPTURED + item.id, best)
+
+
+def _entries(ledger: Ledger) -> list[tuple[Entry, Entry | None]]:
+    """Each entry, with the one that ended it, if any did."""
+    successors = ((record.entry, ledger.successor(record.entry.decision_id)) for record in ledger.records())
+    return [(entry, ledger[successor].entry if successor else None) for entry, successor in successors]
 
 
 def comparable(text: str) -> str:

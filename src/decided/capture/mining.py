@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from decided.capture import findings, schedule, store, turns
+from decided.capture import findings, rereading, schedule, store, turns
 from decided.capture.conversations import Conversation
 from decided.capture.costs import recorded_model
 from decided.capture.replies import CaptureReply, Item, Outgoing, Skip
@@ -80,15 +80,12 @@ class Miner:
                 0,
                 None,
             )
+            found = findings.verified(answer, said, _blank(conversation), conversation.position.cwd)
+            self._reply.dropped_decisions += len(found.dropped_ids)
+            self._reply.dropped_quotes += found.dropped_quotes
+            self._reply.dropped_files += found.dropped_files
             with transaction(self._db):
-                self._keep(
-                    conversation,
-                    list(
-                        findings.verified_decisions(
-                            answer, said, _blank(conversation), conversation.position.cwd
-                        )
-                    ),
-                )
+                self._keep(conversation, found, said)
                 _save(self._db, conversation, progress)
 
     def _attempt(self, conversation: Conversation, progress: Progress, request: Request) -> Any:
@@ -109,28 +106,37 @@ class Miner:
             progress.skip = f"{outlook} ({error})"
             return None
 
-    def _keep(self, conversation: Conversation, items: list[Item]) -> None:
+    def _keep(self, conversation: Conversation, found: findings.Findings, said: list[turns.Turn]) -> None:
         """Store what the model found.
 
-        Known items keep their ids and states; those not found again become obsolete.
+        Known items keep their ids, dates and states. One that is not found again becomes obsolete, unless a
+        person has promoted it.
         """
         stored = self._found_in(conversation)
-        own = [item for item in stored if item.conversation_id == conversation.id]
+        own = {item.id: item for item in stored if item.conversation_id == conversation.id}
         others = [item for item in stored if item.conversation_id != conversation.id]
-        for item in items:
-            standing = [each for each in own if not each.obsolete]
-            old = findings.earlier(item, standing) or findings.earlier(item, own)
-            # The ledger has the earlier answer, so a person must see the new one.
-            if old and not (old.state == "promoted" and findings.revises(item, old)):
-                own.remove(old)
-                store.update_item(
-                    self._db, replace(item, id=old.id, state=old.state, decision_id=old.decision_id)
-                )
+        for item, old in rereading.paired(found.items, list(own.values())):
+            if old and self._update(own.pop(old.id), item, rereading.revises(item, old, said)):
+                continue
             # A fork starts with its parent's turns, times included.
-            elif not any(other.ts == item.ts and findings.cite_alike(item, other) for other in others):
+            if not any(other.ts == item.ts and rereading.cite_alike(item, other) for other in others):
                 self._reply.found += store.add_item(self._db, findings.with_new_id(item))
-        for old in own:
+        for old in own.values():
+            if old.state != "promoted" and old.id not in found.dropped_ids:
+                store.update_item(self._db, replace(old, obsolete=True))
+
+    def _update(self, old: Item, item: Item, is_revised: bool) -> bool:
+        """Bring a stored item up to date. Returns False if it cannot stand for what was found now."""
+        if (
+            is_revised and old.state != "new"
+        ):  # A person dealt with the earlier answer, and must see this one.
             store.update_item(self._db, replace(old, obsolete=True))
+            return False
+        if old.state == "promoted":  # It keeps the wording that the ledger has.
+            item = replace(old, obsolete=False)
+        kept = {"id": old.id, "state": old.state, "ts": item.ts if is_revised else old.ts}
+        store.update_item(self._db, replace(item, **kept))
+        return True
 
     def _found_in(self, conversation: Conversation) -> list[Item]:
         return [

@@ -4,7 +4,7 @@ from contextlib import suppress
 
 import msgspec
 
-from decided.capture import store, turns
+from decided.capture import quotes, store, turns
 from decided.capture.answers import Position
 from decided.capture.replies import CitedTurn, Item, Overview, Skip
 from decided.capture.schedule import Progress
@@ -67,13 +67,14 @@ def _cited(item: Item, said: list[Turn]) -> list[CitedTurn]:
         ]
     cited = []
     for citation in item.citations:
-        speaker, text, _ = said[citation.turn - 1] if citation.turn <= len(said) else ("", "", "")
-        before, quote, after = " ".join(text.split()).partition(citation.quote)
-        if not quote:  # The transcript is gone, or has been rewritten.
-            speaker = before = ""
+        number = quotes.turn_of(citation, said)  # None if the transcript is gone, or has been rewritten.
+        speaker, text, _ = said[number - 1] if number else ("", "", "")
+        before, _, after = " ".join(text.split()).partition(citation.quote)
         if len(before) > _AROUND_A_QUOTE:
             before = f"…{before[-_AROUND_A_QUOTE:]}"
         if len(after) > _AROUND_A_QUOTE:
             after = f"{after[:_AROUND_A_QUOTE]}…"
-        cited.append(CitedTurn(item.conversation_id, citation.turn, speaker, before, citation.quote, after))
+        cited.append(
+            CitedTurn(item.conversation_id, number or citation.turn, speaker, before, citation.quote, after)
+        )
     return cited

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
 
+from msgspec import UNSET
 from msgspec.structs import asdict, replace
 
 from decided.capture import projects, store
@@ -160,9 +161,10 @@ def _details(project: Project, item: Item) -> Details:
     for path in item.files:
         with suppress(DecisionError):
             paths.append(root_relative(project.root, path))
-    quotes = [citation.quote for citation in item.citations] or [item.answer]
+    quotes = [(citation.quote, citation.speaker) for citation in item.citations] or [(item.answer, None)]
     evidence = tuple(
-        Evidence(item.harness, item.conversation_id, item.call_id, item.ts, quote) for quote in quotes
+        Evidence(item.harness, item.conversation_id, item.call_id, item.ts, quote, speaker or UNSET)
+        for quote, speaker in quotes
     )
     category = (item.header,) if item.citations and item.header else ()
     return Details(decided_by=item.source, files=tuple(paths), tags=category, evidence=evidence)

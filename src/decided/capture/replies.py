@@ -25,14 +25,22 @@ class ProjectList(Struct, frozen=True):
 
 
 class Citation(Struct, frozen=True):
-    """Words that really are in a numbered turn of the conversation."""
+    """Words that really are in a numbered turn of the conversation.
+
+    `speaker` is null if unknown, as for a form, which holds an agent's question and a person's answer.
+    """
 
     turn: int
     quote: str
+    speaker: Decider | None = None
 
 
-class JournalEntry(Struct, frozen=True, kw_only=True):
-    """A decision made in a conversation. `source` says who made it."""
+class JournalEntry(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """A decision made in a conversation. `source` says who made it.
+
+    One with `citations` was found by a model. Its question and answer are then that model's wording, whoever
+    decided, and only the quotes are words from the conversation.
+    """
 
     ts: str
     source: Decider
@@ -43,9 +51,10 @@ class JournalEntry(Struct, frozen=True, kw_only=True):
     question: str
     answer: str
     options: list[str]
+    citations: list[Citation] = []
 
 
-class Item(JournalEntry, frozen=True, kw_only=True):
+class Item(JournalEntry, frozen=True, kw_only=True, omit_defaults=False):
     """A captured decision. One with `citations` was found by a model, and `header` is then its category.
 
     `decision_id` is its decision in the ledger, or before promotion the one that it would be linked to.
@@ -56,7 +65,6 @@ class Item(JournalEntry, frozen=True, kw_only=True):
     rationale: str | None = None
     call_id: str | None = None
     files: list[str] = []
-    citations: list[Citation] = []
     state: Literal["new", "promoted", "dismissed"] = "new"
     obsolete: bool = False
     decision_id: str | None = None
@@ -115,13 +123,19 @@ class Outgoing(Struct, frozen=True):
 
 
 class CaptureReply(Struct, kw_only=True):
-    """The reply of `capture`. `answers` are people's new answers, and `found` the model's new decisions."""
+    """The reply of `capture`. `answers` are people's new answers, and `found` the model's new decisions.
+
+    The `dropped_` counts are of what the model gave and the conversation does not bear out.
+    """
 
     dry_run: bool
     conversations: int = 0
     bytes_read: int = 0
     answers: int = 0
     found: int = 0
+    dropped_decisions: int = 0
+    dropped_quotes: int = 0
+    dropped_files: int = 0
     model_calls: int = 0
     skipped: list[Skip] = []
     would_send: list[Outgoing] = []

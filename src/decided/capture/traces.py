@@ -89,7 +89,10 @@ def _followed(conversation: Conversation, known: Trace | None) -> Trace:
             if not line.endswith(b"\n"):
                 break
             trace.offset += length
-            if any(sign in line for sign in (b"commit", transcript.format.edit_sign, *map(str.encode, trace.waiting))):
+            if any(
+                sign in line
+                for sign in (b"commit", transcript.format.edit_sign, *map(str.encode, trace.waiting))
+            ):
                 row = as_map(parse(line))
                 for action in transcript.format.actions(row):
                     at = seconds_of(time_of(row, transcript)) or 0

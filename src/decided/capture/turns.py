@@ -4,8 +4,10 @@ from typing import NamedTuple
 
 from decided.capture.answers import Pairing, time_of
 from decided.core import limits
+from decided.core.details import Decider
 from decided.core.untyped_json import as_map, as_text, parse
 from decided.harnesses import transcripts
+from decided.harnesses.transcript_format import AGENT
 from decided.harnesses.transcripts import Transcript
 from decided.llm.redaction import mask
 
@@ -16,6 +18,10 @@ class Turn(NamedTuple):
     speaker: str
     text: str
     ts: str
+
+    @property
+    def by(self) -> Decider:
+        return Decider.AGENT if self.speaker == AGENT else Decider.HUMAN
 
 
 def read(transcript: Transcript, cwd: str) -> list[Turn] | None:

@@ -51,7 +51,7 @@ class RemovedWorktrees:
         self._reflogs = cache(_reflogs)
 
     def project_name(self, start: ConversationStart, changed_at: float) -> str | None:
-        """The project that had this folder as a worktree, or else the only one that had its commit or branch."""
+        """The project that had this worktree, or else the only one that had its commit or branch."""
         if not os.path.isabs(start.cwd) or not start.cwd.isprintable() or os.path.exists(start.cwd):
             return None
         folder = Path(os.path.realpath(start.cwd))
@@ -70,7 +70,11 @@ class RemovedWorktrees:
 
 
 def _remembered(db: Db) -> dict[str, str]:
-    return dict(db.execute("SELECT path, project FROM worktrees")) if "worktrees" in store.captured_tables(db) else {}
+    return (
+        dict(db.execute("SELECT path, project FROM worktrees"))
+        if "worktrees" in store.captured_tables(db)
+        else {}
+    )
 
 
 def _reflogs(folder: str) -> _Reflogs:
@@ -78,7 +82,9 @@ def _reflogs(folder: str) -> _Reflogs:
     found = _Reflogs(set(), {})
     with suppress(git.GitError):
         if Path(folder, ".git").exists():
-            listed = git.run(Path(folder), "log", "--walk-reflogs", "--all", "--date=unix", "--format=%H %gD %gs")
+            listed = git.run(
+                Path(folder), "log", "--walk-reflogs", "--all", "--date=unix", "--format=%H %gD %gs"
+            )
             for commit, moved, at, merged in re.findall(_REFLOG_ENTRY, listed):
                 found.commits.add(commit)
                 for branch in (moved, merged):

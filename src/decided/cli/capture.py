@@ -9,9 +9,10 @@ from decided.capture import run
 from decided.capture.costs import costs as read_costs
 from decided.capture.journal import journal as read_journal
 from decided.capture.projects import handle_for
-from decided.capture.replies import CaptureReply, Costs, Journal
+from decided.capture.replies import CaptureReply, Costs, Journal, JournalEntry
 from decided.cli import options as shared
 from decided.cli.failures import unwind_when_ended
+from decided.cli.inbox import answer_lines
 from decided.cli.options import flag, text_option
 from decided.cli.output import note, print_json, reply
 from decided.core import times
@@ -142,6 +143,9 @@ def _captured(done: CaptureReply) -> str:
         if done.model_calls
         else "no model was asked"
     )
+    dropped = {"decision": done.dropped_decisions, "quote": done.dropped_quotes, "file": done.dropped_files}
+    if counts := ", ".join(counted(count, noun) for noun, count in dropped.items() if count):
+        lines.append(f"Dropped, as the conversation does not bear them out: {counts}.")
     next_step = " See `decided inbox`." if done.answers or done.found else ""
     return "\n".join([*lines, f"{read}; {model}.{next_step}"])
 
@@ -162,11 +166,13 @@ def _journal(told: Journal) -> str:
         lines.append(f"\n{project}, {day}")
         for source, entries in groupby(of_day, key=lambda each: each.source):
             lines.append("  Decided by people" if source == "human" else "  Decided by agents")
-            lines += [
-                f"    {times.shown(e.ts)[11:]}  {one_line(e.question)}\n           -> {one_line(e.answer)}"
-                for e in entries
-            ]
+            lines += map(_entry, entries)
     return "\n".join(lines).lstrip()
+
+
+def _entry(entry: JournalEntry) -> str:
+    head = f"    {times.shown(entry.ts)[11:]}  {one_line(entry.question)}"
+    return "\n           ".join([head, *map(one_line, answer_lines(entry))])
 
 
 def _costs(found: Costs) -> str:

@@ -9,11 +9,12 @@ import typer
 from decided.capture import inbox as waiting
 from decided.capture import promotion
 from decided.capture.projects import handle_for
-from decided.capture.replies import Item, Promoted
+from decided.capture.replies import Item, JournalEntry, Promoted
 from decided.cli import options as shared
 from decided.cli.options import flag
 from decided.cli.output import note, print_json, reply, say, warn
 from decided.core import times
+from decided.core.details import Decider
 from decided.core.model import DEFAULT_ACTOR, DRY_RUN_ID
 from decided.core.text import counted, one_line
 from decided.ledger.replies import DeclaredDecision
@@ -90,6 +91,16 @@ def dismiss(ids: Ids, *, as_json: shared.Json = False) -> None:
     reply(done, as_json, lambda _: text)
 
 
+def answer_lines(entry: JournalEntry) -> list[str]:
+    """The answer. If a model worded it, that is said, and what the person really wrote follows."""
+    if not entry.citations:
+        return [f"-> {entry.answer}"]
+    own_words = [
+        f'the person wrote: "{each.quote}"' for each in entry.citations if each.speaker is Decider.HUMAN
+    ]
+    return [f"-> (paraphrased) {entry.answer}", *own_words]
+
+
 def _item(item: Item) -> str:
     notes: list[str] = [] if item.state == "new" else [item.state]
     if item.obsolete:
@@ -97,7 +108,7 @@ def _item(item: Item) -> str:
     if item.decision_id:
         notes.append(f"in {item.mission or 'the ledger'} as {item.decision_id}")
     head = "  ".join([item.id, times.shown(item.ts), item.project, item.source, *notes])
-    return f"{head}\n  {one_line(item.question, 200)}\n  -> {one_line(item.answer, 200)}"
+    return "\n  ".join([head, *(one_line(line, 200) for line in (item.question, *answer_lines(item)))])
 
 
 def _preview(decision: DeclaredDecision) -> str:
@@ -108,9 +119,7 @@ def _preview(decision: DeclaredDecision) -> str:
         "Answer": decision.final_answer,
         "Rationale": decision.rationale,
         "Files": ", ".join(decision.files),
-        "Evidence": "\n".join(
-            f"{e.harness} {e.conversation_id} {e.at}: {e.quote}" for e in decision.evidence
-        ),
+        "Evidence": "\n".join(f"{e.harness} {e.conversation_id} {e.at}: {e}" for e in decision.evidence),
     }
     return "\n".join(
         f"{label:11}" + value.replace("\n", "\n" + " " * 11) for label, value in rows.items() if value

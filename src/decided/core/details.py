@@ -9,7 +9,7 @@ from datetime import date, datetime
 from enum import StrEnum
 from typing import Annotated, Any, get_type_hints
 
-from msgspec import Struct
+from msgspec import UNSET, Struct, UnsetType
 from msgspec.structs import asdict
 
 
@@ -31,13 +31,28 @@ class Settled(Struct, frozen=True):
 
 
 class Evidence(Struct, frozen=True):
-    """The place in a conversation where a decision was made. `harness` names the coding agent."""
+    """The place in a conversation where a decision was made. `harness` names the coding agent.
+
+    `speaker` says whose words a quote is, for a decision that a model found and worded.
+    """
 
     harness: str | None = None
     conversation_id: str | None = None
     call_id: str | None = None
     at: str | None = None
     quote: str | None = None
+    speaker: Decider | UnsetType = UNSET
+
+    def __str__(self) -> str:
+        quote = " ".join((self.quote or "").split())
+        return f"{self.speaker}: {quote}" if quote and self.speaker is not UNSET else quote
+
+
+def _evidence_from_text(text: str) -> Evidence:
+    speaker, separator, quote = text.partition(": ")
+    if separator and speaker in tuple(Decider):
+        return Evidence(quote=quote, speaker=Decider(speaker))
+    return Evidence(quote=text)
 
 
 class Detail(Struct, frozen=True):
@@ -63,7 +78,7 @@ class Details(Struct, frozen=True):
     forbid: Annotated[tuple[str, ...], Detail("Forbids")] = ()
     """Regular expressions that must match no line of its files."""
     settles: Annotated[tuple[Settled, ...], Detail("Settles", Settled)] = ()
-    evidence: Annotated[tuple[Evidence, ...], Detail()] = ()
+    evidence: Annotated[tuple[Evidence, ...], Detail("Quotes", _evidence_from_text)] = ()
     synced_with: Annotated[str | None, Detail()] = None
     """A file outside the ledger that held the same answer when this decision was made."""
     added_rationales: Annotated[tuple[str, ...], Detail()] = ()

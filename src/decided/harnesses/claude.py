@@ -27,11 +27,14 @@ from decided.harnesses.transcript_format import (
 _ASK = "AskUserQuestion"
 _NO_ANSWER = ("[No preference]", "(notes only)")
 _WRAPPERS = ("<local-command-", "<bash-", "<task-notification>", "[Request interrupted")
-_HOUSEKEEPING = r"/(?:clear|exit|quit|copy|model|login|logout|compact|cost|usage|context|status|help|resume|mcp)"
+_HOUSEKEEPING = (
+    r"/(?:clear|exit|quit|copy|model|login|logout|compact|cost|usage|context|status|help|resume|mcp)"
+)
 _REJECTED = (
     r"(?s)(?:The user|Permission)[^\n]*?(?:the user said|reason for the rejection):"
     # For two of the buttons in a form, the program writes these words in the person's place.
-    r"(?!\s*The user (?:wants to clarify these|has indicated they))(.*?)(?:\n\nNote: The user's next message|\Z)"
+    r"(?!\s*The user (?:wants to clarify these|has indicated they))"
+    r"(.*?)(?:\n\nNote: The user's next message|\Z)"
 )
 _PLAN, _PLAN_FEEDBACK = "Implement the following plan:\n", "\n\nUser feedback on this plan:"
 _PLAN_ADVICE = "\n\nIf you need specific details from before exiting plan mode"

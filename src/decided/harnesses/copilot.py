@@ -53,13 +53,17 @@ def _reply(event: Event, answer: Answer) -> Row:
 
 def _start(row: Row) -> ConversationStart | None:
     data = _data(row, "session.start")
-    cwd, branch, commit = (as_text(as_map(data.get("context")).get(key)) for key in ("cwd", "branch", "headCommit"))
+    cwd, branch, commit = (
+        as_text(as_map(data.get("context")).get(key)) for key in ("cwd", "branch", "headCommit")
+    )
     return ConversationStart(cwd, as_text(data.get("sessionId")), False, branch, commit) if cwd else None
 
 
 def _answers(row: Row, waiting: dict[str, Questions]) -> Iterator[tuple[str, list[transcript_format.Answer]]]:
-    """A form has one message and several fields, and each field is a question."""
+    """It asks a single question, or shows a form with one message, in which each field is a question."""
     response, call_id = _persons_response(row), as_text(_data(row, _RESPONSE).get("toolCallId"))
+    single = {"question": response.get("question"), "options": response.get("choices")}
+    yield call_id, answered(call_id, 0, single, as_text(response.get("answer")), "")
     fields = as_map(as_map(response.get("requestedSchema")).get("properties"))
     for number, (key, field) in enumerate(fields.items()):
         title, labels = as_text(as_map(field).get("title")), _labels(as_map(field))

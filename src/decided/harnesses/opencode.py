@@ -77,7 +77,9 @@ def _answers(row: Row, waiting: dict[str, Questions]) -> Iterator[tuple[str, lis
 
 def _messages(row: Row) -> Turns:
     part, error = as_map(row.get("part")), as_text(_call(row)[2].get("error"))
-    if part.get("type") == "text" and not (part.get("synthetic") or part.get("ignored") or row.get("is_summary")):
+    if part.get("type") == "text" and not (
+        part.get("synthetic") or part.get("ignored") or row.get("is_summary")
+    ):
         yield PERSON if row.get("role") == "user" else AGENT, as_text(part.get("text"))
     yield from edit_turns(_actions(row))
     if _REJECTED in error[: len(_REJECTED) + len("Error: ")]:

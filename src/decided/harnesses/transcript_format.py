@@ -8,7 +8,7 @@ from decided.core.untyped_json import Row, as_map, as_maps, as_text
 Questions = list[Row]
 Turns = Iterator[tuple[str, str]]
 AGENT, PERSON, REJECTING = "agent", "person", "person, rejecting a step"
-"""Who speaks in a turn. The last is for what a person types when turning down a plan, an edit or a command."""
+"""Who speaks in a turn. The last is a person who turns down a plan, an edit or a command."""
 
 
 class ConversationStart(NamedTuple):

@@ -46,9 +46,15 @@ def find(notify: Notify) -> Iterator[Transcript]:
     An account, and its folder of transcripts, may be links. A link below that is reported and not followed.
     """
     for each in registry.transcript_formats().values():
-        accounts = [Path(os.environ[name], rest) for name, rest in each.account_variables.items() if os.environ.get(name)]
+        accounts = [
+            Path(os.environ[name], rest)
+            for name, rest in each.account_variables.items()
+            if os.environ.get(name)
+        ]
         accounts += [account for glob in each.account_globs for account in sorted(Path.home().glob(glob))]
-        tops = dict.fromkeys(os.path.realpath(account / name) for account in accounts for name in each.folders)
+        tops = dict.fromkeys(
+            os.path.realpath(account / name) for account in accounts for name in each.folders
+        )
         for top in tops:
             if each.database:
                 yield from _in_databases(each, each.database, top, notify)
@@ -160,5 +166,7 @@ def _under(
                 status = os.lstat(path)
                 if stat.S_ISREG(status.st_mode):
                     yield Transcript(transcript_format, path, status.st_size, status.st_mtime)
-                elif stat.S_ISLNK(status.st_mode) and not any(map(Path(os.path.realpath(path)).is_relative_to, all_tops)):
+                elif stat.S_ISLNK(status.st_mode) and not any(
+                    map(Path(os.path.realpath(path)).is_relative_to, all_tops)
+                ):
                     notify(f"Passed over {path}, which is a link. To have it read, move its target there.")

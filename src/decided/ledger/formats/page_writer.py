@@ -95,7 +95,7 @@ def _detail_bullets(details: Details) -> dict[str, str]:
 
 
 def _spans(values: Iterable[object]) -> str:
-    return ", ".join(dict.fromkeys(code(str(value)) for value in values if value))
+    return ", ".join(dict.fromkeys(code(str(value)) for value in values if value and str(value)))
 
 
 def _bodies(

@@ -128,5 +128,6 @@ class RepairPlan:
             ledger[item.decision_id].final_outcomes for item in shown.settles if item.decision_id in ledger
         ]
         settles = tuple(Settled(found[0].decision_id, found[0].at) for found in settled if len(found) == 1)
+        evidence = () if had.evidence else shown.evidence  # The page has only the quotes.
         # Adding the file's own details again lets its single values win over the page's.
-        return had.plus(replace(shown, settles=settles)).plus(had)
+        return had.plus(replace(shown, settles=settles, evidence=evidence)).plus(had)

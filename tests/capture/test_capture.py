@@ -143,8 +143,8 @@ def test_a_linked_folder_of_transcripts_is_read_and_a_link_inside_it_is_reported
     (top := Path.home() / ".claude/projects").symlink_to(tmp_path / "dotfiles/projects")
     (top / "renamed").symlink_to(top / "slug")
     (top / "away").symlink_to(repo.root)
-    [warning] = repo.run("capture").stderr.splitlines()
-    assert ("away, which is a link" in warning, answers(repo)) == (True, ["A", "B"])
+    assert (repo.ok("capture")["links"], answers(repo)) == ([str(top.resolve() / "away")], ["A", "B"])
+    assert "Passed over the link" in repo.run("capture").stdout
 
 
 def test_a_removed_worktrees_conversations_are_kept_on_evidence_alone(repo, tmp_path):
@@ -317,8 +317,8 @@ def test_a_return_to_a_superseded_answer_is_not_taken_for_the_old_decision(repo,
     repo.ok("mission", "new", "checkout")
     repo.ok("supersede", repo.answered("SQLite"), "--final-answer", "Redis", "--rationale", "Faster")
     Claude(repo.root).answered("SQLite", at=at)
-    repo.ok("promote", captured(repo)[0]["id"])
-    assert bool(captured(repo)) == waits
+    said = repo.run("promote", captured(repo)[0]["id"]).stderr
+    assert ("stays in the inbox" in said) == bool(captured(repo)) == waits
 
 
 def test_promoting_into_a_mission_writes_to_no_other(repo):

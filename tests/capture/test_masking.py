@@ -19,6 +19,8 @@ RANDOM = "q8Zr2LmX9vTb" + "4NcK7wYd1HsF" + "6gJp3AeU5oRi"
         ("The password is `hunter22`", "The password is `[secret]`"),
         ("-----BEGIN RSA PRIV" + "ATE KEY-----\nabc\n-----END RSA PRIVATE KEY----- end", "[secret] end"),
         ("DB_PASS=abcd x --password abc123", "DB_PASS=[secret] x --password [secret]"),
+        ("PASSWORD_PROD=hunter secret=123456", "PASSWORD_PROD=[secret] secret=[secret]"),
+        ("password=Pass(1x!", "password=[secret]"),
         ("curl -u bob:abcdef", "curl -u bob:[secret]"),
         ("DB_PASSWORD: postgres\nDB: shop", "DB_PASSWORD: [secret]\nDB: shop"),
         ("password=correct.horse;user=app", "password=[secret];user=app"),

@@ -4,10 +4,12 @@ import os
 import shutil
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
 
+from decided.capture.overview import overview
 from support.repo import PROJECT, Repo
 
 PROGRAMS = os.environ.get("DECIDED_AGENT_PROGRAMS")
@@ -41,6 +43,12 @@ def test_the_agent_is_briefed_is_told_before_an_edit_and_reaches_the_server(empt
     empty.ok("record", "Store amounts in cents", "--rationale", "Floats round", "--file", "money.py")
     drive(empty, agent, "recall")
     assert (empty.root / "money.py").exists()
+    if agent == "opencode":  # It has no hook that starts a capture.
+        empty.ok("capture", "--no-llm")
+    deadline = time.monotonic() + 60
+    while not overview(None).conversations:
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
 
 
 @every_agent
@@ -78,7 +86,7 @@ def test_the_program_finds_the_decision_in_its_own_real_transcript(empty, agent)
     [item] = empty.ok("inbox")["items"]
     [attempt] = empty.ok("costs")["attempts"]
     assert (item["citations"], attempt["backend"], attempt["state"]) == (
-        [{"turn": 2, "quote": "amounts in cents"}],
+        [{"turn": 2, "quote": "amounts in cents", "speaker": "agent"}],
         agent,
         "succeeded",
     )

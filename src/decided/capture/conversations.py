@@ -3,7 +3,7 @@
 Of others, only the first rows are read, and none kept.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import msgspec
@@ -12,7 +12,7 @@ from decided.capture import projects
 from decided.capture.answers import Position
 from decided.capture.replies import Registered
 from decided.capture.worktrees import RemovedWorktrees
-from decided.core.caller import Notify
+from decided.core.caller import Notify, ignore
 from decided.core.text import one_line
 from decided.harnesses import own_calls, transcripts
 from decided.harnesses.transcript_format import ConversationStart
@@ -38,14 +38,14 @@ class Conversation(NamedTuple):
         )
 
 
-def find(db: Db, notify: Notify) -> Iterator[Conversation]:
+def find(db: Db, notify: Notify, on_link: Callable[[str], None] = ignore) -> Iterator[Conversation]:
     """Oldest first, so that a fork's answers are credited to its parent."""
     known = {project.name: project for project in projects.registered(db)}
     if all(project.paused for project in known.values()):
         return
     owner, removed = projects.owners(list(known.values())), RemovedWorktrees(db, list(known.values()))
     stored = {path: (name, position) for path, name, position in db.execute("SELECT * FROM transcripts")}
-    for transcript in sorted(transcripts.find(notify), key=lambda each: each.changed_at):
+    for transcript in sorted(transcripts.find(notify, on_link), key=lambda each: each.changed_at):
         if transcript.path in stored:
             name, document = stored[transcript.path]
             position = msgspec.json.decode(document, type=Position)

@@ -127,9 +127,8 @@ class Miner:
 
     def _update(self, old: Item, item: Item, is_revised: bool) -> bool:
         """Bring a stored item up to date. Returns False if it cannot stand for what was found now."""
-        if (
-            is_revised and old.state != "new"
-        ):  # A person dealt with the earlier answer, and must see this one.
+        # A person has dealt with the earlier answer, and so must see the new one.
+        if is_revised and old.state != "new":
             store.update_item(self._db, replace(old, obsolete=True))
             return False
         if old.state == "promoted":  # It keeps the wording that the ledger has.

@@ -125,7 +125,8 @@ class Outgoing(Struct, frozen=True):
 class CaptureReply(Struct, kw_only=True):
     """The reply of `capture`. `answers` are people's new answers, and `found` the model's new decisions.
 
-    The `dropped_` counts are of what the model gave and the conversation does not bear out.
+    The `dropped_` counts are of what the model gave and the conversation does not bear out. `links` are
+    the links among the transcripts, which were not followed.
     """
 
     dry_run: bool
@@ -138,6 +139,7 @@ class CaptureReply(Struct, kw_only=True):
     dropped_files: int = 0
     model_calls: int = 0
     skipped: list[Skip] = []
+    links: list[str] = []
     would_send: list[Outgoing] = []
 
 

@@ -41,7 +41,8 @@ def capture_conversations(
         name = projects.filed_under(db, project)
         if not dry_run:
             worktrees.remember(db, projects.registered(db))
-        found = [each for each in conversations.find(db, say) if name in (None, each.project.name)]
+        every = conversations.find(db, say, reply.links.append)
+        found = [each for each in every if name in (None, each.project.name)]
         reply.conversations = len({each.id for each in found})
         _take_answers(db, [each for each in found if each.has_grown], reply, say)
         minable = {each.id: each for each in found if each.project.mine and not each.position.is_subagent}

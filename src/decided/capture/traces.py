@@ -82,6 +82,7 @@ def _followed(conversation: Conversation, known: Trace | None) -> Trace:
     roots = sorted(git.checkouts_of(Path(conversation.project.path)), key=lambda root: -len(root.parts))
     if not _inside(roots, conversation.position.cwd):  # It began in a worktree that has been removed.
         roots.append(Path(os.path.realpath(conversation.position.cwd)))
+    signs = b"commit", transcript.format.edit_sign
     with transcripts.opened(transcript) as file:
         if trace.offset:
             file.seek(trace.offset)
@@ -89,10 +90,7 @@ def _followed(conversation: Conversation, known: Trace | None) -> Trace:
             if not line.endswith(b"\n"):
                 break
             trace.offset += length
-            if any(
-                sign in line
-                for sign in (b"commit", transcript.format.edit_sign, *map(str.encode, trace.waiting))
-            ):
+            if any(sign in line for sign in (*signs, *map(str.encode, trace.waiting))):
                 row = as_map(parse(line))
                 for action in transcript.format.actions(row):
                     at = seconds_of(time_of(row, transcript)) or 0

@@ -1,7 +1,6 @@
 """`capture`, `journal` and `costs`."""
 
 import time
-from functools import lru_cache
 from itertools import groupby
 from typing import Annotated
 
@@ -18,8 +17,6 @@ from decided.cli.output import note, print_json, reply
 from decided.core import times
 from decided.core.errors import invalid
 from decided.core.text import counted, one_line
-
-_REMEMBERED_NOTES = 50
 
 
 def capture(
@@ -64,8 +61,7 @@ def capture(
 
     from decided.features.upkeep import Upkeep
 
-    once = lru_cache(_REMEMBERED_NOTES)(note)  # Or a warning would be repeated at every round.
-    run.watch(report, use_model=not no_llm, afterwards=Upkeep(use_model=not no_llm, notify=once), notify=once)
+    run.watch(report, use_model=not no_llm, afterwards=Upkeep(use_model=not no_llm, notify=note), notify=note)
     note("Another `decided capture --watch` is already running, so this one is not needed.")
 
 
@@ -122,12 +118,14 @@ def costs(
 
 
 def _captured(done: CaptureReply) -> str:
+    lines = [f"Passed over the link {path}. To have it read, move its target there." for path in done.links]
     if not done.conversations:
-        return (
+        none = (
             "No conversation belongs to a project that is being captured. `decided project list` shows which "
             "are, `project add` adds one, and `project resume` ends a pause."
         )
-    lines = [
+        return "\n".join([*lines, none])
+    lines += [
         f"=== {o.project} {o.conversation_id}: {o.bytes:,} bytes, about {o.tokens:,} tokens\n{o.text}\n"
         for o in done.would_send
     ]

@@ -4,7 +4,7 @@ import io
 import os
 import stat
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from itertools import islice
 from pathlib import Path
@@ -40,10 +40,11 @@ class Transcript(NamedTuple):
         return not (self.compressed or self.format.database)
 
 
-def find(notify: Notify) -> Iterator[Transcript]:
+def find(notify: Notify, on_link: Callable[[str], None]) -> Iterator[Transcript]:
     """Every agent's transcripts.
 
-    An account, and its folder of transcripts, may be links. A link below that is reported and not followed.
+    An account, and its folder of transcripts, may be links. One below that is not followed. If it leads
+    out of those folders, `on_link` is given its path.
     """
     for each in registry.transcript_formats().values():
         accounts = [
@@ -59,7 +60,7 @@ def find(notify: Notify) -> Iterator[Transcript]:
             if each.database:
                 yield from _in_databases(each, each.database, top, notify)
             else:
-                yield from _under(each, top, tops, notify)
+                yield from _under(each, top, tops, on_link)
 
 
 def at(path: str, format_name: str) -> Transcript:
@@ -157,7 +158,7 @@ def _in_databases(
 
 
 def _under(
-    transcript_format: TranscriptFormat, top: str, all_tops: Iterable[str], notify: Notify
+    transcript_format: TranscriptFormat, top: str, all_tops: Iterable[str], on_link: Callable[[str], None]
 ) -> Iterator[Transcript]:
     for folder, folders, names in os.walk(top):
         files = sorted(name for name in names if name.endswith((_PLAIN, _COMPRESSED)))
@@ -166,7 +167,7 @@ def _under(
                 status = os.lstat(path)
                 if stat.S_ISREG(status.st_mode):
                     yield Transcript(transcript_format, path, status.st_size, status.st_mtime)
-                elif stat.S_ISLNK(status.st_mode) and not any(
-                    map(Path(os.path.realpath(path)).is_relative_to, all_tops)
-                ):
-                    notify(f"Passed over {path}, which is a link. To have it read, move its target there.")
+                elif stat.S_ISLNK(status.st_mode):
+                    target = Path(os.path.realpath(path))
+                    if not any(map(target.is_relative_to, all_tops)):
+                        on_link(path)

@@ -10,13 +10,14 @@ _CREDENTIAL = (
     r"|secret|token|credentials?"
 )
 _NAME = (
-    rf"(?i)(?:(?P<credential>{_CREDENTIAL})|key|auth|identified(?= by ))(?P<suffix>[\w-]{{0,30}}+)"
-    r"(?:\\?[\"'`]|\*\*)?"
+    rf"(?i)(?:(?P<credential>{_CREDENTIAL})|key|auth(?!or(?!iz))|identified(?= by ))"
+    r"(?P<suffix>[\w-]{0,30}+)(?:\\?[\"'`]|\*\*)?"
     r"(?P<link>[ \t]{0,20}+(?::=|=>|=(?!=)|:(?!:))(?:\*\*(?= ))?[ \t]{0,20}+| is:? |(?<=identified) by | )"
 )
 _VALUE = r"\\?(?P<quote>[\"'`])(?!\s)(?P<quoted>[^\n]+?)(?=\\?(?P=quote))|[\"'`]?(?P<bare>[^\s\"'`]++)"
 _NEXT_SETTING = r"(?:[;&]\w++=|\\n).*"
-_ABOUT_A_SECRET = r"(?i)[_-]?(?:id|name|file|path|url|uri|type|word|board|or)s?(?![a-z])"
+_ABOUT_A_SECRET = r"(?i)[_-]?(?:id|name|file|path|url|uri|type|word|board)s?(?![a-z])"
+_WHICH_ONE = r"(?i)[_-]?(?:\d++|prod(?:uction)?|staging|dev|test|old|new|value|confirm(?:ation)?)"
 _NO_SECRET_KEY = r"(?i)(?:pub|public|primary|foreign|cache|idempotency)[_ -]?$"
 _LOOKED_AT = 300
 
@@ -42,8 +43,8 @@ def _is_secret(name: re.Match[str], value: str, quote: str) -> bool:
     link, suffix, before = name["link"], name["suffix"], name.string[max(0, name.start() - 30) : name.start()]
     if not is_literal(value) or (is_code(value) and not quote) or re.match(_ABOUT_A_SECRET, suffix):
         return False
-    is_password = (name["credential"] or "").lower().startswith(("pass", "pw"))
-    if value.isdigit() and len(value) < 10 and (suffix or not is_password):
+    suffix = "" if re.fullmatch(_WHICH_ONE, suffix) else suffix
+    if value.isdigit() and len(value) < 10 and (suffix or name[0].lower().startswith("token")):
         return False
     if name["credential"] and not suffix and _is_assigned(name, value, quote):
         return True
@@ -51,7 +52,7 @@ def _is_secret(name: re.Match[str], value: str, quote: str) -> bool:
         return False
     if link == " " and not quote and not re.search(r"(?<!\S)--?[\w-]*$", before):
         return bool(name["credential"]) and not suffix and is_random(value)
-    if link.lower() == " by " or (name["credential"] and re.fullmatch(r"s|[_-]?\d*|_[A-Z]+", suffix)):
+    if link.lower() == " by " or (name["credential"] and re.fullmatch(r"s?|_[A-Z]+", suffix)):
         return is_no_word(value)
     return is_random(value)
 

@@ -11,7 +11,7 @@ _STAND_IN = (
     r"^[a-z]+://|^(?:~|\.{1,2})?/[a-z._-]+(?:/|$)|^#[\dA-Fa-f]{6}$",  # Addresses, paths and colours.
 )
 _CODE = (
-    r"(?:[A-Za-z_]\w*(?:\??\.|::|->))*[A-Za-z_]+(?:\(|\[|<[A-Za-z])"
+    r"(?:[A-Za-z_]\w*(?:\??\.|::|->))*[A-Za-z_]+[(\[<](?:\d*+|[A-Za-z_&][\w.,:()\[\]<>]*+|\).*)$"
     r"|(?i:(?=.*(?:env|conf|self|this|setting|arg|opt|token|key|secret|pass)))"
     r"[A-Za-z_]+(?:\??\.[A-Za-z_]+\d{0,3})+!?$"
 )

@@ -80,10 +80,10 @@ def test_a_merged_branch_gives_each_of_its_missions_its_own_commits(repo, histor
 
 def test_a_mission_has_its_own_date_and_name_and_the_pull_request_that_names_it(repo, history):
     record = {"created_at": "2026-01-01T01:30:00+00:00", "friendly_name": "gift cards for all"}
-    repo.write("kitty-specs/001-gift-cards/meta.json", json.dumps(record))
+    repo.write("kitty-specs/001-giftcards-sale/meta.json", json.dumps(record))
     history.commit("Specify", "kitty-specs/002-store-credit/spec.md")
     history.commit(
-        "feat: sell gift cards (#1)", "src/a.py", "src/b.py", "kitty-specs/002-store-credit/status.json"
+        "feat: sale of GiftCards (#1)", "src/a.py", "src/b.py", "kitty-specs/002-store-credit/status.json"
     )
     history.save()
     gifts, credit = repo.built()

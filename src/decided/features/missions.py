@@ -106,7 +106,10 @@ class Missions:
 
         A name of one word is too easily met by chance, and so counts only in a brief title.
         """
-        said = set(plain_name(title).split())
+        said = {
+            *plain_name(title).split(),
+            *plain_name(title.lower()).split(),
+        }  # "OpenAI" as two words or one
         is_brief = len(titles.for_people(title).split()) <= _BRIEF_TITLE
         named = [
             (slug == likeliest, len(name), self._begun.get(slug, 0), slug)

@@ -27,9 +27,10 @@ def examples(page):
 
 
 @pytest.mark.slow
-def test_the_tutorial_is_real(empty):
+@pytest.mark.parametrize("page", ["docs/tutorial.md", "README.md"])
+def test_what_a_walk_through_shows_is_real(empty, page):
     ids = {}
-    for step in "".join(blocks("docs/tutorial.md", "console")).split("$ ")[1:]:
+    for step in "".join(blocks(page, "console")).split("$ ")[1:]:
         command, _, expected = step.partition("\n")
         done = empty.sh(re.sub(ID, lambda found: ids[found[0]], command))
         for written, real in zip(re.findall(ID, expected), re.findall(ID, done.stdout), strict=True):

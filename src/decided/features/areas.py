@@ -16,14 +16,12 @@ def cluster(
     chores = {group[0]: group for group in free if {*map(terms.work, group)} == {Work.CHORE}}
     others = [group for groups in (*settled.values(), free) for group in groups if group[0] not in chores]
     # Go in order of time, so that a change is compared only with what each area was by then.
-    for change, group in sorted(
-        ((c, each) for each in others for c in each), key=lambda pair: pair[0].started
-    ):
+    waiting = [(change, group) for group in others for change in group]
+    for change, group in sorted(waiting, key=lambda pair: pair[0].started):
         vector = topics.of_changes([change])
         if group[0] not in homes:
-            homes[change] = (
-                profiles.nearest(vector or topics.of_changes(group), closed_to(group)) or change.key
-            )
+            nearest = profiles.nearest(vector or topics.of_changes(group), closed_to(group))
+            homes[change] = nearest or change.key
             found.setdefault(homes[change], []).append(group)
         profiles.add(homes[group[0]], vector)
     guessed = [name for name, own in found.items() if name not in settled and max(map(len, own)) == 1]

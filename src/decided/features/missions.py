@@ -106,10 +106,8 @@ class Missions:
 
         A name of one word is too easily met by chance, and so counts only in a brief title.
         """
-        said = {
-            *plain_name(title).split(),
-            *plain_name(title.lower()).split(),
-        }  # "OpenAI" as two words or one
+        # A name may spell "OpenAI" as two words or as one.
+        said = set(plain_name(f"{title} {title.lower()}").split())
         is_brief = len(titles.for_people(title).split()) <= _BRIEF_TITLE
         named = [
             (slug == likeliest, len(name), self._begun.get(slug, 0), slug)

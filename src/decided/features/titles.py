@@ -17,7 +17,7 @@ class Work(Enum):
     CHORE = auto()
 
 
-_LABEL = re.compile(r"\W*?(?:\[[^\]]*\]:? *|(?P<type>[\w./-]+)(?:\((?P<scope>[^)]*)\))?!?: +)")
+_LABEL = re.compile(r"\W{0,4}?(?:\[[^\]]*\]:? *|(?P<type>[\w./-]+)(?:\((?P<scope>[^)]*)\))?!?: +)")
 _TYPES = {
     word: work
     for work, listed in {
@@ -48,7 +48,7 @@ _SAYS_NOTHING = re.compile(
     r"more|temp|tmp|init(?:ial)?|first|version|checkpoint|\d+)\b\W*)*"
 )
 _REFERENCES = re.compile(
-    r"(?i)[,;( -]*(?:(?:refs?|clos\w+|fix\w*|resolv\w+|pr):? +)?#\d+\)?| \([A-Z]+-?\d[^)]*\)$"
+    r"(?i)[,;( -]{0,4}(?:\b(?:refs?|clos\w+|fix\w*|resolv\w+|pr):? +)?#\d+\)?| \([A-Z]+-?\d[^()]*\)$"
 )
 
 

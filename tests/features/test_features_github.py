@@ -1,16 +1,30 @@
 """Pull requests from a loopback GitHub."""
 
 import os
+import shutil
+import time
 
 import pytest
 
 import decided
+from decided.features import github_remote
 from support.github import TOKEN, GitHub, running
 from support.histories import START, History
 
+SSH = shutil.which("ssh")
+
 
 @pytest.fixture
-def github(empty, monkeypatch):
+def programs(empty, monkeypatch, tmp_path):
+    """A folder at the start of PATH, so that this machine's own gh and SSH settings are not used."""
+    for name in ("gh", "ssh"):
+        empty.write(tmp_path / "bin" / name, "#!/bin/sh\nexit 1\n").chmod(0o755)
+    monkeypatch.setenv("PATH", f"{tmp_path / 'bin'}{os.pathsep}{os.environ['PATH']}")
+    return tmp_path / "bin"
+
+
+@pytest.fixture
+def github(empty, monkeypatch, programs):
     with running(GitHub()) as server:
         monkeypatch.setenv("GITHUB_API_URL", server.url)
         monkeypatch.setenv("GH_TOKEN", TOKEN)
@@ -76,7 +90,7 @@ def test_a_rate_limit_is_waited_out_and_the_reading_goes_on_where_it_stopped(emp
         github.pull(number, f"Thing {number}")
     github.remaining, github.reset = 2, START + 600
     assert "rate limit holds" in build(empty).notes[0]
-    assert (len(by_numbers(empty)), build(empty, START + 599).github_requests) == (200, 0)
+    assert (len(by_numbers(empty)), build(empty, START + 590).github_requests) == (200, 0)
     github.remaining = 10
     github.pull(3, "Updated meanwhile")
     assert build(empty, START + 600).github_requests == 2
@@ -90,6 +104,8 @@ def test_a_rate_limit_is_waited_out_and_the_reading_goes_on_where_it_stopped(emp
         ((403, {"message": "You have exceeded a secondary rate limit"}), "rate limit", 60),
         ((429, {}), "rate limit", 60),
         ((404, {}), "token can read", 0),
+        ((401, {}), "has expired", 0),
+        ((410, {}), "upgrade decided", 0),
         ((502, None), "HTTP 502", 0),
         ((200, {"not": "a list"}), "not a list", 0),
         ((301, {}, {"Location": "/repos/acme/shop/pulls"}), "HTTP 301", 0),
@@ -100,7 +116,7 @@ def test_a_refusal_is_noted_and_the_clone_is_still_read(empty, github, refusal, 
     github.refusal = refusal
     assert (cause in build(empty).notes[0], list(by_numbers(empty))) == (True, [(1,)])
     github.refusal = None
-    assert [build(empty, START + wait + delay).github_requests for delay in (-1, 0)] == [0 if wait else 1, 1]
+    assert [build(empty, START + wait + delay).github_requests for delay in (-9, 9)] == [0 if wait else 1, 1]
 
 
 def test_it_goes_on_with_what_it_has_when_github_is_out_of_reach(empty, github):
@@ -122,13 +138,10 @@ def test_the_token_goes_only_to_the_server_that_the_user_named(empty, github):
     assert (build(empty).github_requests, build(empty).notes) == (0, [])
 
 
-def test_the_token_comes_from_either_variable_or_from_gh(empty, github, monkeypatch, tmp_path):
-    program = empty.write(tmp_path / "bin/gh", "#!/bin/sh\nexit 1\n")
-    program.chmod(0o755)
-    monkeypatch.setenv("PATH", f"{program.parent}{os.pathsep}{os.environ['PATH']}")
+def test_the_token_comes_from_either_variable_or_from_gh(empty, github, monkeypatch, programs):
     monkeypatch.delenv("GH_TOKEN")
     assert ("no token" in build(empty).notes[0], github.requests) == (True, [])
-    program.write_text(f'#!/bin/sh\n[ "$1 $2" = "auth token" ] && echo {TOKEN}\n')
+    (programs / "gh").write_text(f'#!/bin/sh\n[ "$1 $2" = "auth token" ] && echo {TOKEN}\n')
     assert build(empty).notes == []
     monkeypatch.setenv("GITHUB_TOKEN", "secret\nline")
     assert "secret" not in build(empty).notes[0]
@@ -145,3 +158,88 @@ def test_a_forks_branch_or_a_later_one_of_the_same_name_is_another_branch(empty,
     build(empty)
     statuses = {numbers: feature.status for numbers, feature in by_numbers(empty).items()}
     assert statuses == {(1, 2): "shipped", **dict.fromkeys([(), (3,), (4,)], "in_progress")}
+
+
+def test_a_wait_is_counted_from_the_reply_and_not_from_the_start_of_the_build(empty, github, monkeypatch):
+    github.refusal = 429, {}, {"Retry-After": 60}
+    real = time.monotonic
+    monkeypatch.setattr(time, "monotonic", lambda: real() + 15 * len(github.requests))
+    build(empty)
+    assert [build(empty, START + later).github_requests for later in (65, 85)] == [0, 1]
+
+
+@pytest.mark.parametrize("changed", [1, 150])
+def test_a_later_page_that_keeps_failing_holds_back_no_news_and_is_read_in_the_end(empty, github, changed):
+    for number in range(1, 351):
+        github.pull(number, f"Thing {number}")
+    github.broken_page = 3
+    build(empty)
+    for number in range(1, changed + 1):
+        github.pull(number, f"News {number}")
+    assert "without older pull requests" in build(empty).notes[0]
+    features = by_numbers(empty)
+    assert (features[1,].title, features[changed,].title) == ("News 1", f"News {changed}")
+    github.broken_page = None
+    assert (build(empty).notes, len(by_numbers(empty)), build(empty).github_requests) == ([], 350, 1)
+
+
+@pytest.fixture
+def enterprise(empty, github, monkeypatch):
+    monkeypatch.setenv("GITHUB_API_URL", f"{github.url}/api/v3")
+    empty.git("remote", "set-url", "origin", "git@127.0.0.1:acme/shop.git")
+    return github
+
+
+@pytest.mark.parametrize("variable", ["GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"])
+def test_an_enterprise_server_gets_only_its_own_token(empty, enterprise, monkeypatch, programs, variable):
+    (programs / "gh").write_text('#!/bin/sh\necho "$GH_TOKEN"\n')
+    assert ("set GH_ENTERPRISE_TOKEN" in build(empty).notes[0], enterprise.requests) == (True, [])
+    monkeypatch.setenv("GH_TOKEN", "for-github.com")
+    monkeypatch.setenv(variable, TOKEN)
+    assert (build(empty).notes, len(enterprise.requests)) == ([], 1)
+
+
+def test_an_enterprise_server_gets_the_token_of_its_own_jobs(empty, enterprise, monkeypatch):
+    monkeypatch.setenv("GITHUB_ACTIONS", "true")
+    for server, requests in (("https://github.com", 0), (enterprise.url, 1)):
+        monkeypatch.setenv("GITHUB_SERVER_URL", server)
+        assert build(empty).github_requests == requests
+
+
+@pytest.mark.parametrize(
+    ("named", "host", "api", "token"),
+    [
+        ("https://git.example.com/api/v3", "github.com", "https://api.github.com", "cloud"),
+        ("https://Git.example.com/api/v3/", "git.example.com", "https://Git.example.com/api/v3", "server"),
+        ("https://api.acme.ghe.com", "acme.ghe.com", "https://api.acme.ghe.com", "cloud"),
+    ],
+)
+def test_a_remote_belongs_to_its_own_hosts_api_and_token(programs, monkeypatch, named, host, api, token):
+    monkeypatch.setenv("GITHUB_API_URL", named)
+    monkeypatch.setenv("GH_TOKEN", "cloud")
+    monkeypatch.setenv("GH_ENTERPRISE_TOKEN", "server")
+    found = github_remote.locate({"origin": [f"https://{host}/acme/shop.git"]})
+    assert (found, github_remote.token(found.host)) == ((host, api, "acme/shop"), token)
+
+
+@pytest.mark.parametrize(
+    ("written", "start", "rewritten"),
+    [
+        ("hub:shop", "hub:", "https://github.com/acme/"),
+        ("https://github.com/acme/shop", "https://github.com/", "https://mirror.example.com/github/"),
+    ],
+)
+def test_a_remote_counts_before_and_after_git_rewrites_it(empty, github, written, start, rewritten):
+    empty.git("remote", "set-url", "origin", written)
+    empty.git("config", "--global", f"url.{rewritten}.insteadOf", start)
+    assert (build(empty).notes, len(github.requests)) == ([], 1)
+
+
+@pytest.mark.skipif(not SSH, reason="ssh is not installed")
+@pytest.mark.parametrize("url", ["git@github-work:acme/shop.git", "ssh://git@github-work:443/acme/shop"])
+def test_an_ssh_alias_is_followed_or_said_to_be_passed_over(empty, github, programs, url):
+    empty.git("remote", "set-url", "origin", url)
+    assert "remote origin was passed over" in build(empty).notes[0]
+    settings = empty.write(programs / "config", "Host github-work\n  HostName ssh.github.com\n")
+    (programs / "ssh").write_text(f'#!/bin/sh\nexec {SSH} -F {settings} "$@"\n')
+    assert (build(empty).notes, len(github.requests)) == ([], 1)

@@ -86,3 +86,7 @@ def test_the_program_finds_the_decision_in_its_own_real_transcript(empty, agent)
         agent == "codex",
         1,
     )
+
+
+def test_our_call_of_codex_reaches_neither_the_users_notify_program_nor_their_servers(empty):
+    drive(empty, "codex", "own_call")

@@ -16,6 +16,7 @@ class GitHub(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.pulls, self.requests, self.updates = {}, [], 0
         self.remaining, self.reset, self.refusal = 5000, 0, None
+        self.broken_page = None
         self.comments, self.writes, self.may_write = [], [], True
 
     def pull(self, number, title, state="open", head=None, base="main", **more):
@@ -41,6 +42,7 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         server, (_, _, path, query, _) = self.server, urlsplit(self.path)
         server.requests.append(self.path)
+        path = path.removeprefix("/api/v3")
         if self.headers["Authorization"] != f"Bearer {TOKEN}" or not self.headers["User-Agent"]:
             return self._send(401, {"message": "Bad credentials"})
         if server.refusal:
@@ -62,6 +64,8 @@ class _Handler(BaseHTTPRequestHandler):
         key = f"{asked.get('sort', 'created')}_at"
         pulls.sort(key=lambda each: each[key], reverse=asked.get("direction") == "desc")
         size, number = min(int(asked.get("per_page", 30)), 100), int(asked.get("page", 1))
+        if number == server.broken_page:
+            return self._send(502, None)
         page = pulls[size * (number - 1) : size * number]
         headers = {"ETag": f'W/"{zlib.crc32(json.dumps(page).encode())}"'}
         if self.headers["If-None-Match"] == headers["ETag"]:

@@ -1,16 +1,21 @@
 """What differs between systems: locks, renames, paths, the console, and starting programs."""
 
 import json
+import os
 import shutil
+import socket
 import subprocess
 import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import pytest
 
 import decided
+from decided.core import limits
+from decided.harnesses import own_calls
 from support.repo import Repo, question
 from support.serving import Server
 from support.transcripts import Claude
@@ -83,6 +88,24 @@ def test_hooks_tell_of_a_file_and_capture_in_the_background(repo):
         assert time.monotonic() < deadline
         time.sleep(0.1)
     assert repo.ok("promote", decided.inbox().items[0].id, "--root", repo.root)["final_answer"] == TEXT
+
+
+@pytest.mark.slow
+def test_a_timeout_ends_the_program_behind_an_agents_launcher(tmp_path, monkeypatch):
+    """The program never reads its input, and holds a connection for as long as it lives."""
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        code = f"import socket; socket.create_connection({listener.getsockname()}).recv(1)"
+        launcher = tmp_path / ("agent.cmd" if sys.platform == "win32" else "agent")
+        start = "@" if sys.platform == "win32" else "#!/bin/sh\n"
+        launcher.write_text(f'{start}"{sys.executable}" -S -c "{code}"\nexit\n')
+        launcher.chmod(0o755)
+        monkeypatch.setenv("PATH", f"{tmp_path}{os.pathsep}{os.environ['PATH']}")
+        monkeypatch.setattr(limits, "MODEL_SECONDS", 2)
+        assert own_calls.run("agent", [], "x" * 200_000, str(tmp_path)) == (b"", "it took over 2 s")
+        listener.settimeout(30)
+        with listener.accept()[0] as connection, suppress(ConnectionResetError):
+            connection.settimeout(30)
+            assert connection.recv(1) == b""
 
 
 @pytest.mark.slow

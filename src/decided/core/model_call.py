@@ -19,6 +19,8 @@ class Result(NamedTuple):
     input_tokens: int | None = None
     output_tokens: int | None = None
     cost_usd: float | None = None
+    retry_after: int | None = None
+    """The seconds for which a busy server has asked not to be called."""
 
 
 AskAgent = Callable[[Request, str | None], Result]

@@ -124,13 +124,33 @@ def _nested_json(value: object) -> Row:
     return as_map(parse(value) if isinstance(value, str) else value)
 
 
+def _restrictions(folder: str) -> tuple[list[str], str | None]:
+    """The arguments that keep the text from the user's other programs, or the cause if they are unknown.
+
+    Codex merges tables, so an empty `mcp_servers` removes none. Each server is turned off by its name.
+    """
+    arguments = ["-c", "notify=[]", "-c", 'web_search="disabled"', "-c", "agents.enabled=false"]
+    for feature in ("hooks", "shell_tool", "plugins", "apps"):
+        arguments += ["--disable", feature]
+    output, failure = own_calls.run("codex", ["mcp", "list", "--json", *arguments], "", folder)
+    if failure and "AgentRoleToml" in failure:
+        return [], f"Codex before 0.145 cannot turn off its subagents, so update it ({failure})"
+    if failure:
+        return [], failure
+    names = [json.dumps(server.get("name"), ensure_ascii=False) for server in as_maps(parse(output))]
+    servers = ",".join(f"{name}={{enabled=false}}" for name in names)
+    return [*arguments, "-c", f"mcp_servers={{{servers}}}"], None
+
+
 def _ask_model(request: Request, model_name: str | None) -> Result:
     with own_calls.scratch_folder() as folder:
+        restrictions, failure = _restrictions(folder)
+        if failure:
+            return Result(error=failure)
         schema = Path(folder, "schema.json")
         schema.write_text(json.dumps(request.schema))
         arguments = ["exec", "--json", "--output-schema", str(schema), "--ephemeral", "--skip-git-repo-check"]
-        arguments += ["--disable", "hooks", "--disable", "shell_tool", "-s", "read-only"]
-        arguments += ["-c", 'web_search="disabled"', "-c", "agents.enabled=false"]
+        arguments += ["-s", "read-only", *restrictions]
         if model_name:
             arguments += ["--model", model_name]
         prompt = f"{request.instructions}\n\n{request.text}"

@@ -1,13 +1,14 @@
 """Running a coding agent's program to ask its model something, in a way that capture can recognise."""
 
 import os
+import re
 import signal
 import subprocess
 import sys
 import tempfile
 from contextlib import suppress
 from pathlib import PurePath
-from typing import Any
+from subprocess import PIPE
 
 from decided.core import limits
 from decided.system import programs
@@ -28,22 +29,39 @@ def is_scratch_folder(folder: str) -> bool:
 def run(program: str, arguments: list[str], text: str, folder: str) -> tuple[bytes, str | None]:
     """Run the program with `text` as its input. Returns what it printed, and the cause if it failed."""
     command = [programs.find(program) or os.devnull, *arguments]
-    pipes: dict[str, Any] = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-    try:
-        child = subprocess.Popen(command, cwd=folder, start_new_session=True, **pipes)
-    except OSError as error:
-        return b"", f"it could not be started ({error.strerror})"
+    # On Windows, writing to a pipe that the program does not read would never time out.
+    with tempfile.TemporaryFile() as given:
+        given.write(text.encode())
+        given.seek(0)
+        try:
+            child = subprocess.Popen(
+                command, cwd=folder, stdin=given, stdout=PIPE, stderr=PIPE, start_new_session=True
+            )
+        except OSError as error:
+            return b"", f"it could not be started ({error.strerror})"
     with child:
         try:
-            output, complaint = child.communicate(text.encode(), timeout=limits.MODEL_SECONDS)
+            output, complaint = child.communicate(timeout=limits.MODEL_SECONDS)
         except subprocess.TimeoutExpired:
             return b"", f"it took over {limits.MODEL_SECONDS} s"
         finally:
-            # An agent starts other programs, which must not outlive a call that is cut short.
-            with suppress(OSError):
-                if sys.platform == "win32":
-                    child.kill()
-                else:
-                    os.killpg(child.pid, signal.SIGKILL)
-    last_line = complaint.decode(errors="replace").strip().rpartition("\n")[2]
-    return output, f"it exited {child.returncode}: {last_line}" if child.returncode else None
+            _end_with_descendants(child)
+    return output, f"it exited {child.returncode}: {_error_in(complaint)}" if child.returncode else None
+
+
+def _end_with_descendants(child: subprocess.Popen[bytes]) -> None:
+    """An agent starts other programs, and on Windows is itself the child of npm's `.cmd` file."""
+    with suppress(OSError):
+        if sys.platform != "win32":
+            os.killpg(child.pid, signal.SIGKILL)
+        elif child.poll() is None:
+            taskkill = os.path.expandvars(r"%SystemRoot%\System32\taskkill.exe")
+            subprocess.run([taskkill, "/F", "/T", "/PID", str(child.pid)], capture_output=True)
+    child.kill()
+
+
+def _error_in(complaint: bytes) -> str:
+    """An error can take several lines, and follow warnings. If none is marked, the last lines are taken."""
+    text = complaint.decode(errors="replace").strip()
+    marked = re.search(r"(?ims)^error\b.*", text)
+    return marked[0] if marked else "\n".join(text.splitlines()[-3:])

@@ -7,12 +7,16 @@ from typing import Any, Protocol
 from decided.core.errors import DecisionError
 from decided.core.model_call import AskAgent, Request, Result
 from decided.core.text import one_line
-from decided.llm import backends, settings
+from decided.llm import backends, settings, waits
 from decided.llm.redaction import mask
 
 
 class ModelError(Exception):
     """No back end gave a valid reply."""
+
+
+class ModelBusyError(ModelError):
+    """The server has asked us to wait. The request is not at fault, so this counts as no failure."""
 
 
 class AttemptLog(Protocol):
@@ -37,10 +41,14 @@ class Model:
         self._backends = backends.available(self.settings, agents)
         if not (fault or self._backends):
             fault = f"no back end: install {' or '.join(agents)}, or set a URL in {settings.path()}"
-        self.why_unavailable = fault
+        self._fault = fault
         self.calls = 0
         self.fingerprint = zlib.crc32(repr(self.settings).encode())
         """Stored with a skipped conversation or a cached reply, so that new settings cause a new attempt."""
+
+    @property
+    def why_unavailable(self) -> str | None:
+        return self._fault or waits.current(self.fingerprint)
 
     def too_long(self, request: Request) -> str | None:
         """Why the request is too long to send, or None if it fits."""
@@ -49,6 +57,8 @@ class Model:
 
     def ask(self, request: Request, project: str | None = None, conversation_id: str | None = None) -> Any:
         """The first valid reply. A back end that works is tried first from then on."""
+        if wait := waits.current(self.fingerprint):
+            raise ModelBusyError(wait)
         errors = []
         for name, backend in list(self._backends.items()):
             self.calls += 1
@@ -60,6 +70,8 @@ class Model:
             if not error:
                 self._backends = {name: backend} | self._backends
                 return result.value
+            if result.retry_after is not None:
+                raise ModelBusyError(f"{waits.begin(self.fingerprint, result.retry_after)} ({error})")
             errors.append(f"{name}: {error}")
         raise ModelError("; ".join(errors))
 

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any
+from urllib.parse import urlsplit
 
 import msgspec
 from msgspec import Meta, Struct
@@ -47,7 +48,7 @@ def load(agents: Iterable[str]) -> ModelSettings:
         raise _bad(
             f"unknown backend '{one_line(settings.backend, 40)}'. The back ends are {', '.join(backends)}."
         )
-    if settings.backend == "url" and not re.match(r"https?://", settings.url or ""):
+    if settings.backend == "url" and not _is_address(settings.url or ""):
         raise _bad('url must be an address such as "http://127.0.0.1:8080/v1".')
     return settings
 
@@ -63,6 +64,14 @@ def semantic_model() -> str:
     ):
         raise _bad(f"the semantic model is a name such as {DEFAULT_SEMANTIC_MODEL}, a full path, or none.")
     return name
+
+
+def _is_address(url: str) -> bool:
+    try:
+        parts = urlsplit(url)
+    except ValueError:
+        return False
+    return parts.scheme in ("http", "https") and bool(parts.hostname)
 
 
 def _table(name: str) -> dict[str, Any]:

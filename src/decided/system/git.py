@@ -211,14 +211,18 @@ def have_alike(folder: Path, one: str, other: str, paths: Sequence[str]) -> bool
     return True
 
 
-def remotes(folder: Path) -> dict[str, str]:
+def remotes(folder: Path) -> dict[str, list[str]]:
+    """Each remote's URLs: as `insteadOf` rewrites them, and then as written, in case that led to a mirror."""
+    written: dict[str, list[str]] = {}
     with suppress(GitError):
-        listed = run(folder, "config", "--get-regexp", r"^remote\..*\.url$").splitlines()
-        return {
-            key[len("remote.") : -len(".url")]: url
-            for key, _, url in (line.partition(" ") for line in listed)
-        }
-    return {}
+        for line in run(folder, "config", "--get-regexp", r"^remote\..*\.url$").splitlines():
+            key, _, url = line.partition(" ")
+            written.setdefault(key.removeprefix("remote.").removesuffix(".url"), []).append(url)
+    for name, urls in written.items():
+        with suppress(GitError):
+            rewritten = run(folder, "remote", "get-url", "--all", "--", name).splitlines()
+            written[name] = list(dict.fromkeys(rewritten + urls))
+    return written
 
 
 def user_name(folder: Path) -> str | None:

@@ -17,6 +17,9 @@ from pathlib import Path
 from programs import AGENTS
 from scripted_model import last_output, serving, strings
 
+from decided.core.model_call import Request
+from decided.harnesses.codex import CODEX
+
 ANSWER = 'Adyen, it\'s "cheap" at $(1) & `fees`'
 
 
@@ -108,6 +111,11 @@ def mining(agent):
         yield "Done."
 
 
+def own_call(agent):
+    while True:
+        yield agent.structured({"word": "Cents"})
+
+
 def skills(agent):
     request = yield
     request = yield from interview(agent, request, "specify", "spec.md")
@@ -121,19 +129,36 @@ def main(name, program, script):
     ] == []
     subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
     agent = AGENTS[name]()
-    with serving(
-        {"skills": skills, "recall": recall, "mining": mining, "question": question, "kitty": kitty}[script](
-            agent
-        )
-    ) as url:
+    scripts = {each.__name__: each for each in (skills, recall, mining, question, kitty, own_call)}
+    with serving(scripts[script](agent)) as url:
         command, environment = agent.command(program, url)
         environment |= {"DECIDED_MODEL_BACKEND": name, "PATH": f"{Path(program).parent}:{os.environ['PATH']}"}
+        if script == "own_call":
+            ask_codex_that_has_other_programs(os.environ | environment)
+            return
         prompt = "Specify and then plan the checkout feature."
         subprocess.run(
             command, input=prompt, text=True, env=os.environ | environment, timeout=240, check=True
         )
         if script == "mining":
             capture_until_found(os.environ | environment)
+
+
+def ask_codex_that_has_other_programs(environment):
+    """Our call starts neither the user's `notify` program nor their MCP server. A plain call starts both."""
+    settings, notified, served = (Path.home() / name for name in (".codex/config.toml", "notified", "served"))
+    settings.write_text(
+        f'notify = ["sh", "-c", "touch {notified}"]\n{settings.read_text()}'
+        f'[mcp_servers.my-files]\ncommand = "sh"\nargs = ["-c", "touch {served}; exec decided mcp"]\n'
+    )
+    os.environ.update(environment)
+    result = CODEX.ask_model(Request("Say a word.", "Now.", {"type": "object"}), None)
+    assert result.value == {"word": "Cents"}, result
+    time.sleep(1)
+    assert (notified.exists(), served.exists()) == (False, False)
+    subprocess.run(["codex", "exec", "-"], input=b"Say a word.", timeout=120, check=True)
+    time.sleep(1)
+    assert (notified.exists(), served.exists()) == (True, True)
 
 
 def capture_until_found(environment):

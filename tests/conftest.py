@@ -1,10 +1,13 @@
 import os
 import shutil
 import signal
+import tempfile
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
+from support import forking
 from support.repo import SAMPLES, Repo
 from support.serving import serving
 
@@ -31,6 +34,7 @@ def _isolated(tmp_path, monkeypatch):
     home.mkdir()
     (home / ".gitconfig").write_text(
         "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n"
+        "[maintenance]\nauto = false\n"  # Or git starts another process after each commit and merge.
     )
     monkeypatch.setenv("HOME", str(home))
     monkeypatch.setenv("USERPROFILE", str(home))
@@ -40,6 +44,19 @@ def _isolated(tmp_path, monkeypatch):
     monkeypatch.setenv("TZ", "UTC")
     monkeypatch.setenv("PATH", Repo.PROGRAMS + os.pathsep + os.environ["PATH"])
     monkeypatch.chdir(home)
+
+
+@pytest.fixture(scope="session")
+def _forking_program():
+    # A socket's path must be short, which pytest's own folders are not.
+    with tempfile.TemporaryDirectory() as folder, forking.program(Path(folder)) as program:
+        yield program
+
+
+@pytest.fixture
+def forked(_isolated, _forking_program, monkeypatch):
+    """`decided` on PATH is the one in `support/forking.py`, for git's merge driver and for shell commands."""
+    monkeypatch.setenv("PATH", f"{_forking_program.parent}{os.pathsep}{os.environ['PATH']}")
 
 
 @pytest.fixture

@@ -244,6 +244,7 @@ WAYS = ["supersede", "link", "withdraw", "reopen"]
 
 @pytest.mark.slow
 @pytest.mark.parametrize(("ours", "theirs"), list(itertools.combinations_with_replacement(WAYS, 2)))
+@pytest.mark.usefixtures("forked")
 def test_two_branches_that_end_one_decision_merge_and_the_gates_fixes_settle_it(repo, ours, theirs):
     old = repo.answered()
 

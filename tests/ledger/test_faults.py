@@ -9,12 +9,11 @@ import resource
 import shutil
 import signal
 import subprocess
-import sys
 import time
 
 import pytest
 
-from support.repo import PROJECT, Repo, question
+from support.repo import Repo, question
 
 pytestmark = pytest.mark.slow
 
@@ -99,13 +98,14 @@ def copy(repo, name):
 
 
 def faults(repo, args, fault):
-    """For each write, flush and rename in turn: a copy of the repository where it went wrong."""
+    """For each write, flush and rename in turn: a copy of the repository where it went wrong.
+
+    The test must use the fixture `forked`.
+    """
     for nth in itertools.count(1):
         trial, note = copy(repo, f"trial{nth}"), repo.root.with_name(f"fault{nth}")
-        command = [sys.executable, PROJECT / "tests/support/faulty.py", str(nth), fault, *args, "--json"]
-        done = subprocess.run(
-            command, cwd=trial.root, capture_output=True, env=os.environ | {"FAULT_FILE": str(note)}
-        )
+        environment = os.environ | {"FAULT": f"{nth} {fault}", "FAULT_FILE": str(note)}
+        done = trial.spawn(*args, "--json", env=environment)
         if not note.exists():
             assert done.returncode == 0
             assert nth > 12
@@ -117,7 +117,7 @@ def faults(repo, args, fault):
     "prepare",
     [first_open, defer, resolve, record, supersede, reopen, withdraw, withdraw_waiting, link, amend],
 )
-@pytest.mark.usefixtures("either_layout")
+@pytest.mark.usefixtures("either_layout", "forked")
 def test_after_a_kill_at_any_step_a_repeat_gives_the_files_of_an_unbroken_call(repo, prepare):
     args, unbroken = prepare(repo), copy(repo, "unbroken")
     unbroken.ok(*args)
@@ -131,7 +131,7 @@ def test_after_a_kill_at_any_step_a_repeat_gives_the_files_of_an_unbroken_call(r
 
 
 @pytest.mark.parametrize("prepare", [first_open, resolve, supersede])
-@pytest.mark.usefixtures("either_layout")
+@pytest.mark.usefixtures("either_layout", "forked")
 def test_a_write_that_fails_at_any_step_changes_no_file(repo, prepare):
     args, before = prepare(repo), repo.snapshot()
     for trial, done, call in faults(repo, args, "fail"):
@@ -145,6 +145,7 @@ def test_a_write_that_fails_at_any_step_changes_no_file(repo, prepare):
 
 
 @pytest.mark.parametrize("fault", ["kill", "fail"])
+@pytest.mark.usefixtures("forked")
 def test_packing_that_stops_at_any_step_loses_nothing_and_is_finished_by_a_repeat(repo, fault):
     args, before, listed = pack(repo), repo.snapshot(), repo.ok("list")
     for trial, done, _ in faults(repo, args, fault):
@@ -159,7 +160,7 @@ def test_a_killed_write_leaves_no_mission_on_a_branch_that_lacks_it(repo):
     assert [mission["mission_slug"] for mission in repo.ok("mission", "list")["missions"]] == ["checkout"]
 
 
-@pytest.mark.usefixtures("either_layout")
+@pytest.mark.usefixtures("either_layout", "forked")
 def test_a_charter_interview_killed_at_any_step_is_finished_by_the_next_run(repo):
     repo.ok("charter", "interview", "--mission", "checkout", "--defaults")
     given = repo.write("given.yaml", "risk_boundaries: Ask first")

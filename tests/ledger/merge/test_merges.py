@@ -9,7 +9,7 @@ import pytest
 import decided
 from support.repo import Repo, question
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("forked")]
 
 NEW_ANSWER = ("--final-answer", "DuckDB", "--rationale", "Settled")
 

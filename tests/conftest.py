@@ -1,7 +1,6 @@
 import os
 import shutil
 import signal
-import tempfile
 from pathlib import Path
 
 import pytest
@@ -47,16 +46,15 @@ def _isolated(tmp_path, monkeypatch):
 
 
 @pytest.fixture(scope="session")
-def _forking_program():
-    # A socket's path must be short, which pytest's own folders are not.
-    with tempfile.TemporaryDirectory() as folder, forking.program(Path(folder)) as program:
+def _forking_decided():
+    with forking.program(Path(Repo.PROGRAMS, "decided"), forking.DECIDED_IMPORTS, {}) as program:
         yield program
 
 
 @pytest.fixture
-def forked(_isolated, _forking_program, monkeypatch):
-    """`decided` on PATH is the one in `support/forking.py`, for git's merge driver and for shell commands."""
-    monkeypatch.setenv("PATH", f"{_forking_program.parent}{os.pathsep}{os.environ['PATH']}")
+def forked(_isolated, _forking_decided, monkeypatch):
+    """The `decided` that git's merge driver and shell commands find is forked. See `support/forking.py`."""
+    monkeypatch.setenv("PATH", f"{_forking_decided.parent}{os.pathsep}{os.environ['PATH']}")
 
 
 @pytest.fixture

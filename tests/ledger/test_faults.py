@@ -10,10 +10,12 @@ import shutil
 import signal
 import subprocess
 import time
+from functools import partial
 
 import pytest
 
-from support.repo import Repo, question
+from support import forking
+from support.repo import PROJECT, Repo, question
 
 pytestmark = pytest.mark.slow
 
@@ -97,15 +99,20 @@ def copy(repo, name):
     return Repo(shutil.copytree(repo.root, repo.root.with_name(name)))
 
 
-def faults(repo, args, fault):
-    """For each write, flush and rename in turn: a copy of the repository where it went wrong.
+@pytest.fixture(scope="module")
+def faults():
+    with forking.program(PROJECT / "tests/support/faulty.py", forking.DECIDED_IMPORTS, {}) as program:
+        yield partial(each_fault, program)
 
-    The test must use the fixture `forked`.
-    """
+
+def each_fault(program, repo, args, fault):
+    """For each write, flush and rename in turn: a copy of the repository where it went wrong."""
     for nth in itertools.count(1):
         trial, note = copy(repo, f"trial{nth}"), repo.root.with_name(f"fault{nth}")
-        environment = os.environ | {"FAULT": f"{nth} {fault}", "FAULT_FILE": str(note)}
-        done = trial.spawn(*args, "--json", env=environment)
+        command = [program, str(nth), fault, *args, "--json"]
+        done = subprocess.run(
+            command, cwd=trial.root, capture_output=True, env=os.environ | {"FAULT_FILE": str(note)}
+        )
         if not note.exists():
             assert done.returncode == 0
             assert nth > 12
@@ -117,8 +124,8 @@ def faults(repo, args, fault):
     "prepare",
     [first_open, defer, resolve, record, supersede, reopen, withdraw, withdraw_waiting, link, amend],
 )
-@pytest.mark.usefixtures("either_layout", "forked")
-def test_after_a_kill_at_any_step_a_repeat_gives_the_files_of_an_unbroken_call(repo, prepare):
+@pytest.mark.usefixtures("either_layout")
+def test_after_a_kill_at_any_step_a_repeat_gives_the_files_of_an_unbroken_call(repo, faults, prepare):
     args, unbroken = prepare(repo), copy(repo, "unbroken")
     unbroken.ok(*args)
     for trial, done, _ in faults(repo, args, "kill"):
@@ -131,8 +138,8 @@ def test_after_a_kill_at_any_step_a_repeat_gives_the_files_of_an_unbroken_call(r
 
 
 @pytest.mark.parametrize("prepare", [first_open, resolve, supersede])
-@pytest.mark.usefixtures("either_layout", "forked")
-def test_a_write_that_fails_at_any_step_changes_no_file(repo, prepare):
+@pytest.mark.usefixtures("either_layout")
+def test_a_write_that_fails_at_any_step_changes_no_file(repo, faults, prepare):
     args, before = prepare(repo), repo.snapshot()
     for trial, done, call in faults(repo, args, "fail"):
         if done.returncode == 0:
@@ -145,8 +152,7 @@ def test_a_write_that_fails_at_any_step_changes_no_file(repo, prepare):
 
 
 @pytest.mark.parametrize("fault", ["kill", "fail"])
-@pytest.mark.usefixtures("forked")
-def test_packing_that_stops_at_any_step_loses_nothing_and_is_finished_by_a_repeat(repo, fault):
+def test_packing_that_stops_at_any_step_loses_nothing_and_is_finished_by_a_repeat(repo, faults, fault):
     args, before, listed = pack(repo), repo.snapshot(), repo.ok("list")
     for trial, done, _ in faults(repo, args, fault):
         assert trial.ok("list") == listed
@@ -160,8 +166,8 @@ def test_a_killed_write_leaves_no_mission_on_a_branch_that_lacks_it(repo):
     assert [mission["mission_slug"] for mission in repo.ok("mission", "list")["missions"]] == ["checkout"]
 
 
-@pytest.mark.usefixtures("either_layout", "forked")
-def test_a_charter_interview_killed_at_any_step_is_finished_by_the_next_run(repo):
+@pytest.mark.usefixtures("either_layout")
+def test_a_charter_interview_killed_at_any_step_is_finished_by_the_next_run(repo, faults):
     repo.ok("charter", "interview", "--mission", "checkout", "--defaults")
     given = repo.write("given.yaml", "risk_boundaries: Ask first")
     args = "charter", "interview", "--answers", str(given)

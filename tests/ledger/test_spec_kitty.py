@@ -6,11 +6,14 @@ import re
 import shutil
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from pathlib import Path
 
 import pytest
 
 import decided
 from decided.core import limits
+from support import forking
 from support.repo import (
     PEER,
     PEER_4,
@@ -19,6 +22,7 @@ from support.repo import (
     Repo,
     needs_peer,
     needs_samples,
+    peer_environment,
     question,
     shell_blocks,
 )
@@ -26,6 +30,17 @@ from support.repo import (
 pytestmark = pytest.mark.slow
 
 ULID, TIME = r"\b01[0-9A-Z]{24}\b", r"\d{4}-\d\d-\d\dT[\d:.]{15}"
+
+
+@pytest.fixture
+def forked_peer(monkeypatch):
+    """Nine tenths of a call of Spec Kitty are its imports, so a test does them once."""
+    with ExitStack() as running:
+        if PEER:
+            imports, python = "from specify_cli import app", Path(PEER).with_name("python")
+            program = running.enter_context(forking.program(PEER, imports, peer_environment(), python))
+            monkeypatch.setattr("support.repo.PEER", program)
+        yield
 
 
 def assert_holds(ours, theirs):
@@ -75,6 +90,7 @@ def test_the_golden_calls_give_the_same_replies_and_files(empty):
 
 
 @needs_peer
+@pytest.mark.usefixtures("forked_peer")
 def test_the_two_programs_take_turns_on_one_mission(repo):
     ours = repo.ask("--tag", "ops", text="Which [database] for café <orders>?\n| a | b |")
     assert repo.peer(*question())[1]["decision_id"] == ours
@@ -98,6 +114,7 @@ def test_the_two_programs_take_turns_on_one_mission(repo):
 
 
 @needs_peer
+@pytest.mark.usefixtures("forked_peer")
 def test_spec_kitty_carries_on_with_a_real_mission(real):
     repo = Repo(real.root, "sync-strict-json-auth-01KWA6KN")
     for other in set(repo.mission.parent.iterdir()) - {repo.mission}:
@@ -116,6 +133,7 @@ def test_spec_kitty_carries_on_with_a_real_mission(real):
 
 
 @needs_peer
+@pytest.mark.usefixtures("forked_peer")
 def test_spec_kitty_reads_every_way_to_end_a_decision(repo):
     why = ("--rationale", "Plans changed")
     withdrawn, reopened, linked, kept = (repo.answered(key=key) for key in "abcd")
@@ -129,6 +147,7 @@ def test_spec_kitty_reads_every_way_to_end_a_decision(repo):
     assert (repo.listed("--current"), repo.kinds("--strict")) == ([asked, kept], [])
 
 
+@pytest.mark.usefixtures("forked_peer")
 def test_the_manuals_steps_bring_the_real_missions_to_a_clean_gate(real):
     steps = (PROJECT / "docs/moving.md").read_text().partition("### From drift to a clean gate")[2]
     assert real.report()["status"] == "drift"

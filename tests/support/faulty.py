@@ -1,8 +1,11 @@
-"""Makes this process's Nth change to the disk go wrong. `forking.py` does so if FAULT is `N kill|fail`."""
+"""Runs `decided` and makes its Nth change to the disk go wrong: faulty.py N kill|fail ARGUMENTS."""
 
 import errno
 import os
 import signal
+import sys
+
+from decided.__main__ import main
 
 CALLS = ("write", "fsync", "replace", "mkdir", "link", "unlink", "rmdir")
 
@@ -14,7 +17,7 @@ def inject(nth, fault):
         def call(*args, **kwargs):
             nonlocal count
             count += 1
-            if count != int(nth):
+            if count != nth:
                 return real(*args, **kwargs)
             with open(os.environ["FAULT_FILE"], "w") as note:
                 note.write(name)
@@ -28,3 +31,8 @@ def inject(nth, fault):
 
     for name in CALLS:
         setattr(os, name, wrap(name, getattr(os, name)))
+
+
+if __name__ == "__main__":
+    inject(int(sys.argv.pop(1)), sys.argv.pop(1))
+    main()

@@ -1,26 +1,28 @@
-"""A `decided` that starts quickly, for tests that run it hundreds of times.
+"""A Python program that starts quickly, for tests that run it many times.
 
 Each call is still a process of its own, with the caller's arguments, folder, environment and streams. It is
-forked from a server that has imported the package. A signal sent to the caller does not reach it, so tests
-of interruption and of start-up use the installed program.
+forked from a server that has done the imports. A signal sent to the caller does not reach it, and calls run
+one at a time, so tests of interruption, races and start-up use the installed program.
 """
 
 import gc
 import marshal
 import os
+import runpy
 import select
 import socket
 import subprocess
 import sys
+import tempfile
 import time
 from contextlib import contextmanager
-from importlib import import_module
 from pathlib import Path
 
-from decided.__main__ import main
-from support import faulty
-
-_PRELOADED = ["cli.program", "cli.ask", "cli.declare", "cli.repair", "cli.ending", "cli.charter", "charter.merging"]
+DECIDED_IMPORTS = """
+from decided.cli import ask, charter, declare, ending, program, repair
+from decided.system.text import decode
+decode(b"This loads the detector of encodings.")
+"""
 
 # The modules `socket` and `os` would take longer to import than the rest takes to run.
 _CALLER = """#!{python} -IS
@@ -39,21 +41,23 @@ posix._exit(code)
 
 
 @contextmanager
-def program(folder):
-    """Gives the path of a program `decided` in `folder`, which works until the block ends."""
-    address, path = str(folder / "socket"), folder / "decided"
-    path.write_text(_CALLER.format(python=sys.executable, address=address))
-    path.chmod(0o755)
-    with socket.create_server(address, family=socket.AF_UNIX) as listener:
-        server = subprocess.Popen(
-            [sys.executable, "-m", __name__, str(listener.fileno())],
-            cwd=Path(__file__).parents[1],
-            env={"HOME": str(folder), "PYTHONUTF8": "1"},
-            stdin=subprocess.PIPE,
-            pass_fds=[listener.fileno()],
-        )
-    with server:
-        yield path
+def program(script, imports, environment, python=sys.executable):
+    """Gives the path of a program with the script's name. `imports` is code that runs once, beforehand."""
+    # A socket's path must be short, which pytest's own folders are not.
+    with tempfile.TemporaryDirectory() as folder:
+        address, path = f"{folder}/socket", Path(folder, Path(script).name)
+        path.write_text(_CALLER.format(python=sys.executable, address=address))
+        path.chmod(0o755)
+        with socket.create_server(address, family=socket.AF_UNIX) as listener:
+            server = subprocess.Popen(
+                [python, "-P", __file__, script, imports, str(listener.fileno())],
+                cwd=folder,
+                env={"HOME": folder, "PYTHONUTF8": "1"} | environment,
+                stdin=subprocess.PIPE,
+                pass_fds=[listener.fileno()],
+            )
+        with server:
+            yield path
 
 
 def _serve(listener):
@@ -88,10 +92,9 @@ def _become(streams, arguments, folder, environment):
 
 
 if __name__ == "__main__":
-    for name in _PRELOADED:
-        import_module(f"decided.{name}")
+    script, imports, descriptor = sys.argv[1:]
+    del sys.argv[1:]
+    exec(imports, {})
     gc.freeze()
-    _serve(socket.socket(fileno=int(sys.argv[1])))
-    if fault := os.environ.get("FAULT"):
-        faulty.inject(*fault.split())
-    main()
+    _serve(socket.socket(fileno=int(descriptor)))
+    runpy.run_path(script, run_name="__main__")

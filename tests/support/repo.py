@@ -113,8 +113,8 @@ class Repo:
             ["bash", "-c", command], cwd=self.root, capture_output=True, text=True, **options
         )
 
-    def peer(self, *args, program=PEER):
-        command = [program, "agent", "decision", *args, "--mission", self.mission.name]
+    def peer(self, *args, program=None):
+        command = [program or PEER, "agent", "decision", *args, "--mission", self.mission.name]
         done = subprocess.run(command, cwd=self.root, env=peer_environment(), capture_output=True, text=True)
         return done.returncode, json.loads(done.stdout or done.stderr)
 

@@ -211,6 +211,7 @@ def test_of_two_opposite_links_that_race_one_is_made(repo):
 
 
 @pytest.mark.parametrize("mission", ["checkout", "general"])
+@pytest.mark.usefixtures("forked")
 def test_opposite_links_on_two_branches_merge_into_a_dispute_and_not_a_circle(repo, mission):
     older, newer = (
         repo.recorded("Use A", "--mission", "checkout"),

@@ -11,7 +11,7 @@ import pytest
 import decided
 from support.repo import question
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("forked")]
 
 CONFLICT = re.compile(r"(?ms)^<<<<<<< .*?\n(.*?)^=======\n(.*?)^>>>>>>> .*?\n")
 CHOICES = ["our file", "their file", "our lines", "their lines", "both lines", "the markers"]

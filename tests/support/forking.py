@@ -8,7 +8,6 @@ one at a time, so tests of interruption, races and start-up use the installed pr
 import gc
 import marshal
 import os
-import runpy
 import select
 import socket
 import subprocess
@@ -20,6 +19,7 @@ from pathlib import Path
 
 DECIDED_IMPORTS = """
 from decided.cli import ask, charter, declare, ending, program, repair
+from decided.recall import leads, precedent
 from decided.system.text import decode
 decode(b"This loads the detector of encodings.")
 """
@@ -94,7 +94,15 @@ def _become(streams, arguments, folder, environment):
 if __name__ == "__main__":
     script, imports, descriptor = sys.argv[1:]
     del sys.argv[1:]
+    code = compile(Path(script).read_bytes(), script, "exec")
     exec(imports, {})
     gc.freeze()
     _serve(socket.socket(fileno=int(descriptor)))
-    runpy.run_path(script, run_name="__main__")
+    try:
+        exec(code, {"__name__": "__main__", "__file__": script})
+    except SystemExit as ending:
+        if not isinstance(ending.code, int):
+            raise
+        sys.stdout.flush()
+        sys.stderr.flush()
+        os._exit(ending.code)  # Freeing the server's objects would copy all of its memory first.

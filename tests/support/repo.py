@@ -11,6 +11,7 @@ from functools import cache
 from pathlib import Path
 
 import pytest
+import typer.testing
 from jsonschema import Draft202012Validator
 from spec_kitty_events.decisionpoint import (
     DecisionPointOpenedInterviewPayload,
@@ -19,6 +20,9 @@ from spec_kitty_events.decisionpoint import (
 from typer.testing import CliRunner
 
 from decided.cli import app
+
+# The runner would build the parser from the commands' annotations again for each of thousands of calls.
+typer.testing._get_command = cache(typer.testing._get_command)
 
 PROJECT = Path(__file__).parents[2]
 SAMPLES = PROJECT.parent / "shared" / "samples"

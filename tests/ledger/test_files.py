@@ -6,6 +6,7 @@ import stat
 
 import pytest
 
+from decided.ledger.formats import log
 from support.repo import question
 
 DAMAGE = [b"{broken", b"[]", b"null", b"", b'{"a": "\xff\xfe"}', "{}".encode("utf-16"), b"[" * 100_000]
@@ -188,3 +189,17 @@ def test_reading_writes_nothing(repo):
     for args in (["list"], ["show", decision_id], ["verify"], ["mission", "list"]):
         repo.ok(*args)
     assert repo.snapshot() == before
+
+
+def test_a_row_that_is_appended_just_as_a_reader_ends_does_not_put_the_log_over_its_limit(repo, monkeypatch):
+    repo.ask()
+    real = log.EventLog
+
+    def read_and_then_append(path, lines):
+        read = real(path, lines)
+        with path.open("a") as file:
+            file.write('{"wp_id": "WP01"}\n')
+        return read
+
+    monkeypatch.setattr(log, "EventLog", read_and_then_append)
+    assert len(log.read(repo.root, repo.log).openings) == 1

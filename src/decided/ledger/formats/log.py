@@ -88,7 +88,8 @@ def read(root: Path, path: Path) -> EventLog:
 def _read_lines(root: Path, path: Path, file: BinaryIO) -> EventLog:
     pieces = iter(partial(file.readline, limits.LOG_ROW_BYTES), b"")
     log = EventLog(path, islice(pieces, limits.LOG_LINES))
-    if log.has_overlong_row or file.read(1):
+    # Once `pieces` has ended it stays so, even if a writer has appended to the file since.
+    if log.has_overlong_row or next(pieces, None):
         limit = f"{limits.LOG_LINES:,} lines, or of {limits.LOG_ROW_BYTES >> 20} MiB a line"
         raise files.unreadable(root, path, f"it is over the limit of {limit}", "Make it smaller.")
     return log

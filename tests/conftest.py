@@ -26,13 +26,9 @@ def pytest_collection_finish():
 @pytest.fixture(autouse=True)
 def _isolated(tmp_path, monkeypatch):
     """No test sees this machine's home, git settings or the repository around it."""
+    ours = ("DECIDED_", "SPECIFY_", "GIT_", "XDG_", "GH_", "GITHUB_", "CI_", "NO_COLOR")
     for name in list(os.environ):
-        if (
-            name.startswith(
-                ("DECIDED_", "SPECIFY_", "GIT_", "XDG_", "CLAUDE_", "CODEX_", "GH_", "GITHUB_", "CI_")
-            )
-            or name == "NO_COLOR"
-        ):
+        if name.startswith((*ours, "CLAUDE_", "CODEX_", "COPILOT_", "GEMINI_")):
             monkeypatch.delenv(name)
     home = tmp_path / "home"
     home.mkdir()

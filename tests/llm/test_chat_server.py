@@ -16,6 +16,7 @@ from decided.capture.costs import recorded_model
 from decided.core.model_call import Request
 from decided.llm.calls import ModelBusyError, ModelError, object_schema
 from support.github import running
+from support.transcripts import Claude
 
 VALUE = {"word": "a </think> b"}
 JSON = json.dumps(VALUE)
@@ -151,6 +152,13 @@ def test_a_long_wait_holds_for_later_runs_until_it_ends(server, monkeypatch, as_
     assert (len(server.requests), "wait until" in why_unavailable()) == (1, True)
     monkeypatch.setattr(time, "time", lambda: until + 300)
     assert (why_unavailable(), ask()) == (None, VALUE)
+
+
+def test_a_busy_server_costs_a_conversation_none_of_its_three_failures(empty, server):
+    empty.ok("project", "add", "--mine")
+    Claude(empty.root).row("user", "Add prices")
+    server.replies = [(429, {}, {"Retry-After": 0})]
+    assert [decided.capture_conversations().model_calls for _ in range(4)] == [1, 1, 1, 1]
 
 
 @pytest.mark.skipif(not shutil.which("openssl"), reason="openssl is not installed")

@@ -17,7 +17,7 @@ from decided.core import limits
 from decided.core.caller import Notify
 from decided.core.details import Decider
 from decided.core.model_call import Request
-from decided.llm.calls import ModelError, estimated_tokens
+from decided.llm.calls import ModelBusyError, ModelError, estimated_tokens
 from decided.system.files import os_cause
 from decided.system.sqlite import Db, transaction
 
@@ -95,6 +95,9 @@ class Miner:
         self._notify(f"Asking the model about {conversation.id} of {conversation.project.name}.")
         try:
             return self._model.ask(request, conversation.project.name, conversation.id)
+        except ModelBusyError as error:
+            progress.skip = str(error)
+            return None
         except ModelError as error:
             progress.failures, progress.failed_at = progress.failures + 1, now()
             progress.settled = progress.failures >= schedule.MOST_FAILURES

@@ -1,10 +1,13 @@
+import gc
 import os
 import shutil
 import signal
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
+from support import forking
 from support.repo import SAMPLES, Repo
 from support.serving import serving
 
@@ -16,21 +19,22 @@ settings.load_profile("seeded")
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
+def pytest_collection_finish():
+    gc.freeze()  # Or every full collection would walk all modules and tests again.
+
+
 @pytest.fixture(autouse=True)
 def _isolated(tmp_path, monkeypatch):
     """No test sees this machine's home, git settings or the repository around it."""
+    ours = ("DECIDED_", "SPECIFY_", "GIT_", "XDG_", "GH_", "GITHUB_", "CI_", "NO_COLOR")
     for name in list(os.environ):
-        if (
-            name.startswith(
-                ("DECIDED_", "SPECIFY_", "GIT_", "XDG_", "CLAUDE_", "CODEX_", "GH_", "GITHUB_", "CI_")
-            )
-            or name == "NO_COLOR"
-        ):
+        if name.startswith((*ours, "CLAUDE_", "CODEX_", "COPILOT_", "GEMINI_")):
             monkeypatch.delenv(name)
     home = tmp_path / "home"
     home.mkdir()
     (home / ".gitconfig").write_text(
         "[user]\nname = Test\nemail = test@example.com\n[init]\ndefaultBranch = main\n"
+        "[maintenance]\nauto = false\n"  # Or git starts another process after each commit and merge.
     )
     monkeypatch.setenv("HOME", str(home))
     monkeypatch.setenv("USERPROFILE", str(home))
@@ -40,6 +44,18 @@ def _isolated(tmp_path, monkeypatch):
     monkeypatch.setenv("TZ", "UTC")
     monkeypatch.setenv("PATH", Repo.PROGRAMS + os.pathsep + os.environ["PATH"])
     monkeypatch.chdir(home)
+
+
+@pytest.fixture(scope="session")
+def _forking_decided():
+    with forking.program(Path(Repo.PROGRAMS, "decided"), forking.DECIDED_IMPORTS, {}) as program:
+        yield program
+
+
+@pytest.fixture
+def forked(_isolated, _forking_decided, monkeypatch):
+    """The `decided` that git's merge driver and shell commands find is forked. See `support/forking.py`."""
+    monkeypatch.setenv("PATH", f"{_forking_decided.parent}{os.pathsep}{os.environ['PATH']}")
 
 
 @pytest.fixture

@@ -27,8 +27,13 @@ def examples(page):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("page", ["docs/tutorial.md", "README.md"])
-def test_what_a_walk_through_shows_is_real(empty, page):
+@pytest.mark.parametrize(
+    ("page", "features"),
+    [("docs/tutorial.md", []), ("README.md", []), ("README.md", ["001-cart", "002-pay"])],
+)
+def test_what_a_walk_through_shows_is_real(empty, page, features):
+    for name in features:
+        empty.write(f"specs/{name}/spec.md", "# A feature\n")
     ids = {}
     for step in "".join(blocks(page, "console")).split("$ ")[1:]:
         command, _, expected = step.partition("\n")

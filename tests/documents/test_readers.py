@@ -201,3 +201,28 @@ def test_a_researched_decision_that_is_open_withdrawn_or_revised_says_so():
 def test_one_clarification_in_many_forms(text):
     item = record(f"# Spec\n\n{text}\n", "001-jobs/spec.md")
     assert (item.question, item.answer) == ("Who pays?", "The shop")
+
+
+@pytest.mark.parametrize("word", ["choice", "decision", "status", "options"])
+def test_a_word_that_wrapping_put_at_the_start_of_a_line_is_no_label(word):
+    reason = (
+        f"Nobody here wants to run a broker at night, which leaves just the one\n{word}: a managed queue."
+    )
+    item = record(f"## Queue\n\n**Decision**: SQS\n\n**Rationale**: {reason}\n", "001-jobs/research.md")
+    assert (item.question, item.answer, item.rationale) == ("Queue", "SQS", reason)
+
+
+def test_labels_that_are_all_in_lower_case_may_follow_a_long_line():
+    answer = "Use SQS for every job that the shop runs in the background"
+    item = record(f"## Queue\n\ndecision: {answer}\nrationale: Managed\n", "001-jobs/research.md")
+    assert (item.answer, item.rationale) == (answer, "Managed")
+
+
+def test_a_list_of_key_design_decisions_is_read():
+    item = record("# Research\n\n## Key Design Decisions\n\n1. Load the model once\n", "001-jobs/research.md")
+    assert item.answer == "Load the model once"
+
+
+def test_research_in_which_no_decision_is_found_is_reported():
+    items, [problem] = read("# Research\n\n## Queues\n\nSQS looks best.\n", "001-jobs/research.md")
+    assert (items, "Not imported" in problem) == ([], True)

@@ -309,7 +309,17 @@ def test_no_later_build_undoes_a_move_or_a_merge(repo, history):
     assert [repo.ok("features", "show", old)["feature_id"] for old in (cart, search)] == [login, login]
 
 
+def test_a_key_decision_keeps_a_heading_apart_from_its_answer(repo, history):
+    history.commit("Add jobs (#1)", "kitty-specs/jobs/spec.md", "src/jobs.py").save()
+    repo.ok("mission", "new", "jobs")
+    asked = repo.ok("open", "Job queue", "--key", "queue", "--mission", "jobs")
+    repo.ok("resolve", asked["decision_id"], "--final-answer", "Use SQS")
+    [feature] = repo.built()
+    assert [each["text"] for each in feature["key_decisions"]] == ["Job queue: Use SQS"]
+
+
 def test_mistakes_say_what_to_do(repo, history, tmp_path):
+    assert "no feature log yet" in repo.run("features", "list").stderr
     assert "features build" in repo.fails("FEATURE_NOT_FOUND", "features", "move", "1", "abcdef")["error"]
     assert repo.built() == []
     history.commit("A (#1)", "src/cart.py").save()

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from decided.harnesses import registry
+from decided.system import programs
 from support.repo import SPECIFY
 
 BLOCK = "This repository keeps its decisions"
@@ -154,6 +155,14 @@ def test_in_a_spec_kitty_project_no_rival_skill_is_installed_and_a_replaced_driv
     assert os.listdir(repo.root / ".claude/skills") == ["decisions"]
     assert "decided-specify" not in (repo.root / "CLAUDE.md").read_text()
     assert problems(repo) == []
+
+
+@pytest.mark.skipif(bool(programs.find("specify")), reason="Spec Kit's program is on PATH")
+def test_the_doctor_names_spec_kits_missing_program_as_the_cause(empty):
+    empty.write(".specify/memory/constitution.md", "")
+    empty.ok("init")
+    [problem] = problems(empty)
+    assert ("not on PATH" in problem["detail"], problem["fix"].startswith("Install")) == (True, True)
 
 
 def test_a_spec_kit_feature_needs_no_mission_new(empty):

@@ -76,7 +76,8 @@ def test_without_a_handle_open_takes_the_only_mission_besides_general(empty):
     add(empty, "one")
     assert opened_in(empty) == "one"
     add(empty, "two")
-    assert empty.fails("MISSION_AMBIGUOUS_SELECTOR", *question())["details"]["candidates"] == ["one", "two"]
+    error = empty.fails("MISSION_AMBIGUOUS_SELECTOR", *question())
+    assert (error["details"]["candidates"], "'general'" in error["error"]) == (["one", "two"], True)
 
 
 def test_the_flag_beats_the_environment_then_the_folder_then_the_branch(repo, monkeypatch):

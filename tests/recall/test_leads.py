@@ -185,3 +185,9 @@ def test_with_the_model_a_question_in_other_words_is_found_and_each_text_is_embe
         "onnxruntime"
         not in subprocess.run(imports, cwd=repo.root, capture_output=True, text=True, check=True).stderr
     )
+
+
+def test_a_lead_says_in_plain_words_why_it_is_shown(empty):
+    empty.write("specs/001-jobs/research.md", RESEARCH)
+    empty.write("src/jobs/queue.py", "")
+    assert "(it names this code)" in empty.run("why", "src/jobs/queue.py").stdout

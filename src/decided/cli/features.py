@@ -85,6 +85,8 @@ def list_(
     elif found.features:
         rows = [row for feature in found.features for row in _rows(feature)]
         table(("Feature", "Begun", "Status", "Commits", "Decisions", "Title"), rows)
+    elif not queries.is_built(root):
+        note("There is no feature log yet. Make it with `decided features build`.")
     else:
         note("No feature matches. `decided features build` takes in what is new.")
 

@@ -12,6 +12,7 @@ _BOLD = r"(?:\*\*|__)(?P<bold>[^*\n:\uff1a]{1,80}+)(?:[:\uff1a](?P<inside>[^*\n]
 _AFTER_BOLD = r"(?: ?\([^()\n]{0,120}+\))?(?P<colon> ?[:\uff1a]| [-\u2013\u2014] )?"
 _PLAIN = r"(?P<plain>[^\W\d_][\w ]{1,30}+(?:\([^()\n]{0,60}+\))?) ?[:\uff1a](?![/:])"
 _LABEL = re.compile(rf"(?m){_LEAD}(?:{_BOLD}{_AFTER_BOLD}|{_PLAIN})")
+_SHORTEST_WRAPPED_LINE = 50
 _PARTS = {
     *(Term.DECISION, Term.PROPOSAL, Term.RATIONALE, Term.OPTIONS, Term.QUESTION, Term.ANSWER),
     *(Term.STATUS, Term.CONTEXT, Term.CONSEQUENCES, Term.APPENDIX, Term.LINKS),
@@ -32,6 +33,8 @@ def parts(body: str) -> Iterator[Part]:
     label, term, lead, prefix = "", None, "", ""
     start = line = counted_to = 0
     for found in _LABEL.finditer(without_code(body)):
+        if not label.islower() and _continues_a_sentence(found):
+            continue
         name = (found["bold"] or found["plain"]).strip()
         new_term = term_of(name) if len(name) > 2 and term_of(name) in _PARTS else None
         so_far = f"{prefix}{body[start : found.start()]}"
@@ -46,6 +49,15 @@ def parts(body: str) -> Iterator[Part]:
                 found.end(),
             )
     yield Part(label, term, _tidied(f"{prefix}{body[start:]}"), line)
+
+
+def _continues_a_sentence(found: re.Match[str]) -> bool:
+    """Wrapping can put a word such as `choice:` at the start of a line, where it looks like a label."""
+    text, start = found.string, found.start()
+    if not found["plain"] or not found["plain"][0].islower() or found["lead"].strip(" \t>"):
+        return False
+    above = text[text.rfind("\n", 0, max(start - 1, 0)) + 1 : start]
+    return len(above) > _SHORTEST_WRAPPED_LINE and above.endswith("\n") and above[-2] not in ".!?"
 
 
 def _starts_a_part(

@@ -16,7 +16,7 @@ from decided.documents.outline import Outline, Section, balanced, list_items, ta
 from decided.documents.reader import Found, Reader, SourceFile
 from decided.documents.statuses import state_of
 from decided.documents.vocabulary import Term, exact_term
-from decided.documents.written import WrittenDecision, is_undecided, time_in
+from decided.documents.written import ImportProblem, WrittenDecision, is_undecided, time_in
 
 _NUMBER = r"(?:\u00a7|[A-Z]{1,4}-(?:[A-Z]+-?)?|[A-Z]{1,2})?\d[\w.-]*+"
 _NUMBERED = re.compile(
@@ -25,6 +25,7 @@ _NUMBERED = re.compile(
 )
 _NUMBERED_DECISION = r"\W*(?:D|DD|AD|ADR|DEC|KD)-?(?:[A-Z]+-?)?\d"
 _REVISION = r"(?i)revised|updated|final"
+_NONE_LABELLED = "Not imported: no label, heading or column in it says Decision."
 _NO_LONGER_HOLDS = (
     r"(?i)^\W*~~|[(\[\u2014] ?(?:superseded|withdrawn|rejected|reverted|obsolete)\b"
     r"|^\W*(?:superseded|withdrawn|rejected)\b|\bsuperseded:"
@@ -71,6 +72,8 @@ def _read(files: list[SourceFile]) -> Iterator[Found]:
         found = found or [
             each for topic in topics for each in (*_in_table(file, topic), *_in_list(file, topic))
         ]
+        if not found:
+            yield ImportProblem(file.path, 1, _NONE_LABELLED)
         at = time_in(adr_fields.fields(file.outline).get("date", ""))
         for item in found:
             item.at = at

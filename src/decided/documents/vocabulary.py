@@ -46,6 +46,7 @@ _WORDS = {
         design decision, decided, architecture decision, architectural decision, decision made,
         decisions made, decision taken, key decisions, design decisions, technical decisions,
         research decisions, resolved decisions, decisions of record, decision log, decision summary,
+        key design decisions, key technical decisions,
         decision statement, decision details, outcome, resolution, choice, chosen, chosen option,
         chosen approach, chosen solution, approach chosen, selected, selected option, selected approach,
         selected solution, what was chosen, décision, décisions, décision prise, choix, option retenue,

@@ -62,6 +62,7 @@ def _with_successors(db: sqlite3.Connection, wanted: set[str]) -> dict[str, Deci
 
 def _in_short(decision: Decision) -> str:
     """The question and the answer, or only one if they are the same, as a recorded decision's often are."""
-    return " ".join(
-        dict.fromkeys(one_line(text or "", 160) for text in (decision.title, decision.final_answer))
-    )
+    question, answer = one_line(decision.title, 160), one_line(decision.final_answer or "", 160)
+    if answer in ("", question):
+        return question
+    return f"{question} {answer}" if question.endswith(("?", "\uff1f", ":", ".")) else f"{question}: {answer}"

@@ -16,7 +16,10 @@ from decided.settings import SETTINGS_FILE
 from decided.system import git, programs
 from decided.system.root import StrPath
 
-_NOT_LOOSE = f"{GENERAL} is not loose, so branches that each record a decision conflict."
+_NOT_LOOSE = (
+    f"The mission '{GENERAL}' is not loose: its decisions share one index file, "
+    "so branches that each record one conflict."
+)
 
 
 def check_setup(root: StrPath | None) -> Checkup:
@@ -72,9 +75,10 @@ def _bypassing_prompts(plan: Plan, agents: list[Harness]) -> Iterator[Problem]:
     if uses_spec_kitty(plan.root) and not agents:
         detail = "Spec Kitty's prompts bypass decided, since no agent is set up to redirect their calls."
         yield Problem(detail, "decided init --agent auto")
-    if uses_spec_kit(plan.root) and (steps := spec_kit.steps_left(plan)):
+    if uses_spec_kit(plan.root) and spec_kit.steps_left(plan):
         detail = "Spec Kit's commands bypass the ledger, since our preset is missing or out of date."
-        yield Problem(
-            detail,
-            "decided init" if programs.find("specify") else f"decided init && {spec_kit.as_command(steps)}",
-        )
+        if programs.find("specify"):
+            yield Problem(detail, "decided init")
+        else:
+            detail += " Only Spec Kit's program, `specify`, can add it, and that is not on PATH."
+            yield Problem(detail, "Install Spec Kit's program, and run `decided init`.")

@@ -38,7 +38,7 @@ def steps_left(plan: Plan) -> list[tuple[str, ...]]:
     return [] if all(same) else [_REMOVE, _ADD]
 
 
-def as_command(steps: list[tuple[str, ...]]) -> str:
+def _as_command(steps: list[tuple[str, ...]]) -> str:
     return " && ".join(" ".join(["specify", *step]) for step in steps)
 
 
@@ -46,7 +46,9 @@ def _run_specify(plan: Plan, steps: list[tuple[str, ...]], what: str) -> None:
     if program := programs.find("specify"):
         plan.run(INSTALLED, partial(_run, plan, Path(program), steps), what)
     else:
-        plan.warn(f"Spec Kit's program is not on PATH. To bring its commands up to date: {as_command(steps)}")
+        plan.warn(
+            f"Spec Kit's program is not on PATH. To bring its commands up to date: {_as_command(steps)}"
+        )
 
 
 def _run(plan: Plan, program: Path, steps: list[tuple[str, ...]]) -> None:
@@ -64,5 +66,5 @@ def _run(plan: Plan, program: Path, steps: list[tuple[str, ...]]) -> None:
             said = one_line(
                 (getattr(error, "stdout", None) or b"").decode(errors="replace") or str(error), 300
             )
-            plan.warn(f"`{as_command([step])}` failed: {said} Presets need a recent Spec Kit.")
+            plan.warn(f"`{_as_command([step])}` failed: {said} Presets need a recent Spec Kit.")
             return

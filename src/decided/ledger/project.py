@@ -108,7 +108,8 @@ class Project:
     def sole_handle(self, *, or_general: bool = False) -> str:
         """The only mission besides `general`. If there is none, an error, unless `or_general`."""
         if candidates := [mission for mission in self.missions() if mission.slug != GENERAL]:
-            return _only(candidates, "Nothing says which mission is meant.").handle
+            why = f"Nothing says which mission is meant; a question of no mission goes in '{GENERAL}'."
+            return _only(candidates, why).handle
         if or_general:
             return GENERAL
         command = "decided mission new NAME"

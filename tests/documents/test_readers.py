@@ -226,3 +226,9 @@ def test_a_list_of_key_design_decisions_is_read():
 def test_research_in_which_no_decision_is_found_is_reported():
     items, [problem] = read("# Research\n\n## Queues\n\nSQS looks best.\n", "001-jobs/research.md")
     assert (items, "Not imported" in problem) == ([], True)
+
+
+def test_numbered_headings_below_key_decisions_are_decisions():
+    text = "# Research\n\n## Key Decisions\n\n### 1. Queue\nUse SQS\n\n## Risks\n\n### 1. Cost\nIt may grow\n"
+    item = record(text, "001-jobs/research.md")
+    assert (item.question, item.answer) == ("Queue", "Use SQS")

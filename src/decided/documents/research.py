@@ -25,7 +25,7 @@ _NUMBERED = re.compile(
 )
 _NUMBERED_DECISION = r"\W*(?:D|DD|AD|ADR|DEC|KD)-?(?:[A-Z]+-?)?\d"
 _REVISION = r"(?i)revised|updated|final"
-_NONE_LABELLED = "Not imported: no label, heading or column in it says Decision."
+_NONE_LABELLED = "Not imported: found no decision in it. Put `**Decision**:` before each, under a heading."
 _NO_LONGER_HOLDS = (
     r"(?i)^\W*~~|[(\[\u2014] ?(?:superseded|withdrawn|rejected|reverted|obsolete)\b"
     r"|^\W*(?:superseded|withdrawn|rejected)\b|\bsuperseded:"
@@ -58,6 +58,13 @@ class _Topic:
         """For `### Decision: SQLite` below `## Storage`, that subject."""
         is_unnumbered = self.section.term is Term.DECISION and self.section.title.partition(":")[0].isalpha()
         return self.parent.title if self.parent and is_unnumbered else ""
+
+    @property
+    def is_numbered_among_decisions(self) -> bool:
+        """As `### 1. Use SQLite` is, below `## Key Decisions`."""
+        above = self.parent.section if self.parent and self.parent.section.level > 1 else None
+        is_listed = above and above.term is Term.DECISION and above.name.endswith("decisions")
+        return bool(is_listed and _NUMBERED.match(self.section.title))
 
 
 def _recognises(file: SourceFile) -> bool:
@@ -148,7 +155,7 @@ def _with_a_decision(topic: _Topic) -> list[Part]:
         stating = Term.ANSWER if Term.ANSWER in terms else Term.PROPOSAL
         return [part._replace(term=Term.DECISION) if part.term is stating else part for part in topic.parts]
     is_a_decision = topic.section.term is Term.DECISION or re.match(_NUMBERED_DECISION, topic.section.title)
-    if is_a_decision and topic.title:
+    if (is_a_decision or topic.is_numbered_among_decisions) and topic.title:
         stated = f"{topic.title}\n\n{lead.text}".strip() if topic.subject_above else lead.text or topic.title
         return [Part("", Term.DECISION, stated, topic.section.line), *rest]
     if topic.section.name == "decision":

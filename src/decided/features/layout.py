@@ -14,7 +14,7 @@ from itertools import pairwise
 _HOUSEKEEPING = re.compile(
     r"(?i)(?:^|/)(?:\.[^/]*|[^/]*[.-]lock(?:\.\w+|b)?|go\.(?:mod|sum)|requirements[^/]*\.(?:txt|in)|"
     r"(?:changelog|changes|history|news|release[-_]?notes|readme[^/.]*|licen[cs]e|authors|contributors)"
-    r"(?:\.(?:md|rst|txt))?|_*version_*(?:\.\w+)?|package\.json|(?:pyproject|cargo)\.toml|setup\.(?:py|cfg)|"
+    r"(?:\.(?:md|rst|txt))?|_*version_*(?:\.\w+)?|package\.json|(?:pyproject|cargo|decided)\.toml|setup\.(?:py|cfg)|"
     r"pom\.xml|gemfile|mkdocs\.yml)$|^(?:\.(?:changeset|github|circleci|vscode|idea)|changelog\.d|changes|newsfragments)/"
 )
 _LAYERS = """

@@ -16,3 +16,8 @@ def look_again(page):
 
 def top_of(locator):
     return locator.bounding_box()["y"]
+
+
+def lose_replies(page, pattern):
+    """Requests to these addresses reach the server, and their replies never reach the page."""
+    page.route(pattern, lambda route: (route.fetch(), route.abort()))

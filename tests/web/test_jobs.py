@@ -5,8 +5,9 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from support.browsing import look_again, titles, visit
+from support.browsing import look_again, lose_replies, titles, visit
 from support.histories import History
+from support.repo import Repo
 from support.transcripts import Claude
 
 pytestmark = pytest.mark.slow
@@ -59,6 +60,8 @@ def test_a_decision_is_amended_assigned_reopened_and_withdrawn_from_its_page(rep
     act("Withdraw", "Withdraw it", Reason="Out of scope")
     expect(page.locator(".note")).to_contain_text("Withdrawn")
     assert repo.listed("--status", "open") == []
+    act("Reopen", "Reopen it", Reason="Back in scope")
+    assert len(repo.listed("--status", "open")) == 1
 
 
 def test_imported_markdown_is_readable_and_never_active(repo, server, page):
@@ -197,3 +200,71 @@ def test_the_branch_and_what_is_stale_have_views(repo, server, page):
     page.get_by_role("link", name="Stale").click()
     expect(titles(page)).to_have_text(["Use UTC"])
     assert (server.get("/api/stale")["count"], server.get("/api/diff")["branch"]) == (1, "work")
+
+
+def test_what_a_bulk_promotion_left_is_said_until_it_is_closed(repo, server, page, tmp_path):
+    blog = Repo.create(tmp_path / "blog")
+    for each in (repo, blog):
+        each.ok("project", "add")
+    repo.answered("PostgreSQL")
+    Claude(repo.root).answered("SQLite").answered("Redis", "Which cache?", "cache")
+    Claude(blog.root, "two").answered("Redis", "Which queue?", "queue")
+    repo.ok("capture")
+    visit(page, server, "/inbox")
+    page.get_by_label("All").check()
+    page.keyboard.press("j")
+    expect(page.locator(".stop").first).to_be_focused()
+    page.get_by_label("Mission for the ticked").fill("nope")
+    page.get_by_role("button", name="Promote the ticked").click()
+    expect(page.get_by_role("alert")).to_contain_text("2 items: There is no mission 'nope'")
+    page.get_by_label("Mission for the ticked").fill("checkout")
+    page.get_by_role("button", name="Promote the ticked").click()
+    expect(titles(page)).to_have_count(2)
+    expect(page.locator(".note.good a")).to_have_text(["Which cache?"])
+    expect(page.get_by_role("alert")).to_contain_text("Which queue? There is no mission 'checkout'")
+    expect(page.get_by_role("alert")).to_contain_text("the ledger has another outcome: Which database?")
+
+
+@pytest.mark.parametrize(("button", "said"), [("Write to", "Promoted into general"), ("Dismiss", "Undo")])
+def test_an_inbox_job_whose_reply_is_lost_can_be_finished(repo, server, page, button, said):
+    repo.ok("project", "add")
+    Claude(repo.root).answered("SQLite")
+    repo.ok("capture")
+    visit(page, server, "/inbox")
+    lose_replies(page, "**/api/inbox/**")
+    page.locator("summary").click()
+    page.get_by_role("button", name=button).click()
+    expect(page.get_by_text("Nothing waits")).to_be_visible()
+    expect(page.get_by_role("alert")).to_contain_text("The server did not answer")
+    page.unroute_all()
+    page.get_by_role("button", name="Try again").click()
+    expect(page.locator(".note")).to_contain_text(said)
+
+
+def test_several_projects_are_each_named_once(repo, server, page, tmp_path):
+    blog = Repo.create(tmp_path / "blog")
+    blog.ok("project", "add")
+    blog.recorded("Use UTC", "--file", "gone.py")
+    visit(page, server, "/diff?project=shop")
+    expect(page.locator("select option")).to_have_text(["shop", "blog"])
+    visit(page, server, "/stale")
+    expect(page.locator(".card .meta")).to_contain_text("blog")
+
+
+def test_a_due_date_that_cannot_be_removed_is_not_reported_as_amended(repo, server, page):
+    decision_id = repo.ask("--owner", "Bo")
+    repo.ok("defer", decision_id, "--rationale", "Later", "--due", "2090-01-01")
+    visit(page, server, f"/decisions/{decision_id}")
+    page.locator("summary", has_text="owner").click()
+    page.get_by_label("Due").fill("")
+    page.get_by_role("button", name="Assign").click()
+    expect(page.get_by_label("Due")).to_be_focused()
+
+
+def test_an_imported_question_waits_without_its_markdown(repo, server, page):
+    repo.write(
+        "adr/0001-db.md", "# Use `sqlite3`\n\nStatus: proposed\n\n## Context\n\nData.\n\n## Decision\n\nDo.\n"
+    )
+    repo.ok("import", "adr")
+    visit(page, server, "/waiting")
+    expect(page.locator(".ask h3")).to_have_text("Use sqlite3")

@@ -30,7 +30,9 @@ def promote(workspace: Workspace, wanted: NoParameters, item_id: str, body: Prom
     notes: list[str] = []
     with working_in(str(workspace.root)):
         done = promotion.promote(None, body.mission, [item_id], link=not body.new, notify=notes.append)
-    return PromotedItem(**asdict(done.decisions[0]), notes=notes)
+    with store.opened() as db:
+        [item] = inbox.named_items(db, [item_id])
+    return PromotedItem(**asdict(done.decisions[0]), notes=notes, promoted=item.state == "promoted")
 
 
 def dismiss(workspace: Workspace, wanted: NoParameters, item_id: str) -> Inbox:

@@ -184,7 +184,8 @@ def _branch(workspace: Workspace, request: Request) -> _Values:
 
 
 def _stale(workspace: Workspace, request: Request) -> _Values:
-    return {"found": health.stale(workspace, from_query(request.query_params.multi_items(), InProject))}
+    found = health.stale(workspace, from_query(request.query_params.multi_items(), InProject))
+    return {"found": found, "several_projects": len(workspace.projects()) > 1}
 
 
 def _frame_alone(workspace: Workspace, request: Request) -> _Values:

@@ -186,6 +186,7 @@ class InboxState(Inbox, frozen=True):
 
 
 class PromotedItem(DeclaredDecision, frozen=True, kw_only=True):
-    """The decision that an item became. `notes` say so if the ledger differs and the item stays."""
+    """The decision that an item became. If the ledger differs, it is not `promoted`, and `notes` say why."""
 
     notes: list[str]
+    promoted: bool

@@ -39,6 +39,7 @@
       field.dispatchEvent(new Event("input", { bubbles: true }));
     }
     field.blur();
+    field.closest(".act")?.querySelector("summary").focus();
   }
 
   // Back returns the keyboard to the link that was followed.
@@ -49,7 +50,7 @@
 
   function onKey(event) {
     if (event.ctrlKey || event.metaKey || event.altKey) return;
-    if (event.target.matches("input, textarea, select")) {
+    if (event.target.matches("input:not([type=checkbox], [type=radio]), textarea, select")) {
       if (event.key === "Escape") leave(event.target);
       return;
     }

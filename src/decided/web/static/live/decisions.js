@@ -1,6 +1,6 @@
 // The forms that change a decision.
 
-import { byId, loadPage } from "./dom.js";
+import { byId, element, loadPage } from "./dom.js";
 import { discard, draftsElsewhere, dropDraft } from "./drafts.js";
 import { button, complain, focusNear, inTheFormsWords, link, note, post } from "./notes.js";
 import { refresh } from "./polling.js";
@@ -61,34 +61,51 @@ async function explain(act) {
   if (!response.ok || stateOf(decision) === act.dataset.state) return;
   const now = decision.chain.findLast((each) => !each.superseded_by && !each.withdrawn) ?? decision;
   const ours = sent.get(act);
-  const [mine, stored] = ours?.final_answer ? [ours.final_answer, now.final_answer] : [ours?.rationale, decision.ended_because];
+  const [mine, stored] = ours?.final_answer ? [ours.final_answer, now.final_answer] : [ours?.rationale, whyEnded(decision)];
   if (mine && mine.trim() === stored?.trim()) return saved(act);
   const who = now.resolved_by && now.resolved_by !== "cli" ? now.resolved_by : "Someone";
-  const onward = link(act.dataset.page, now.status === "resolved" ? "Open it to supersede that answer." : "Open it.");
-  complain(form, `${whatHappened(decision, now, who)} Your text is kept. `, onward);
+  const canSupersede = form.dataset.does === "resolve" && stateOf(decision) === "resolved";
+  const onward = link(act.dataset.page, canSupersede ? "Open it to supersede that answer." : "Show it as it is now.");
+  const kept = act.classList.contains("has-draft") ? " Your text is kept." : "";
+  complain(form, `${whatHappened(decision, now, who)}${kept} `, onward);
 }
 
+// A question that is withdrawn unanswered has the reason as its own rationale.
+const whyEnded = (d) => d.ended_because ?? (d.withdrawn ? d.rationale : null);
 const stateOf = (d) => (d.disputed ? "disputed" : d.withdrawn ? "withdrawn" : d.superseded_by ? "superseded" : d.status);
 
 function whatHappened(decision, now, who) {
   if (decision.disputed) return "A merge brought rival answers to this while you were writing.";
-  if (decision.withdrawn) return `This was withdrawn while you were writing: “${decision.ended_because}”.`;
+  if (decision.withdrawn) return `This was withdrawn while you were writing: “${whyEnded(decision)}”.`;
   if (now.status === "open") return "This was reopened while you were writing.";
   if (now.status === "resolved") return `${who} answered this while you were writing: “${now.final_answer}”.`;
   return `${who} ${now.status} this while you were writing: “${now.rationale}”.`;
 }
 
-// A question that was answered while its draft was out of sight has no form left on this list.
+// A draft whose form is gone or filtered out is shown in a note, from which its text can be copied.
+const mentioned = new Map();
 export function mentionDraftsElsewhere() {
-  for (const [key, { page, question }] of byId("drafts") ? draftsElsewhere() : []) {
+  const place = byId("drafts");
+  if (!place) return;
+  const formless = new Map(draftsElsewhere().filter(([, { page }]) => page.startsWith(place.dataset.under)));
+  for (const [key, made] of mentioned) {
+    if (formless.has(key)) continue;
+    made.remove();
+    mentioned.delete(key);
+  }
+  for (const [key, { page, question, text }] of formless) {
+    if (mentioned.has(key)) continue;
     const drop = button("Discard it", () => {
       dropDraft(key);
-      made.remove();
+      focusNear(mentioned.get(key));
+      mentionDraftsElsewhere();
     });
-    const made = note(byId("drafts"), "You have an unsaved draft about ", link(page, question), " ", drop);
+    const typed = element("p", { className: "text quote", dir: "auto" }, text);
+    mentioned.set(key, note(place, "You have an unsaved draft about ", link(page, question), typed, drop));
   }
 }
 
+document.addEventListener("refreshed", mentionDraftsElsewhere);
 document.addEventListener("outdated", ({ target }) => explain(target));
 document.addEventListener("submit", (event) => {
   if (!(event.target.dataset.does in DONE)) return;

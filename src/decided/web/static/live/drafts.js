@@ -9,11 +9,14 @@ const drafts = () => memory.get("drafts") ?? {};
 
 export const isInUse = (act) => act.open || fieldsOf(act).some(isChanged);
 
-export function keepDraft(act) {
-  const typed = fieldsOf(act).filter(isChanged).map((field) => [field.name, field.value]);
+function keepDraft(act) {
+  const changed = fieldsOf(act).filter(isChanged);
   const { draft: key, question, page } = act.dataset;
-  act.classList.toggle("has-draft", typed.length > 0);
-  if (typed.length) memory.set("drafts", { ...drafts(), [key]: { typed, open: act.open, question, page } });
+  act.classList.toggle("has-draft", changed.length > 0);
+  if (!changed.length) return dropDraft(key);
+  const typed = changed.map((field) => [field.name, field.value]);
+  const text = changed.map((field) => (isTick(field) ? field.labels[0].textContent : field.value)).join("\n");
+  memory.set("drafts", { ...drafts(), [key]: { typed, text, open: act.open, question, page } });
 }
 
 export function dropDraft(key) {
@@ -23,23 +26,29 @@ export function dropDraft(key) {
 
 export function discard(act) {
   act.querySelector("form").reset();
-  act.querySelector("[role=alert]").hidden = true;
+  for (const alert of all("[role=alert]", act)) alert.hidden = true;
   act.open = false;
   act.classList.remove("has-draft");
   dropDraft(act.dataset.draft);
 }
 
+function fill(act, typed) {
+  for (const field of fieldsOf(act)) {
+    const values = typed.filter(([name]) => name === field.name).map(([, value]) => value);
+    if (isTick(field)) field.checked = values.includes(field.value);
+    else field.value = values[0] ?? field.defaultValue;
+  }
+  // The answer may have been typed when the form had no choices. Its box shows only under "Something else".
+  const own = act.querySelector(".own");
+  if (own?.form.elements.final_answer.value && !act.querySelector(":checked")) own.checked = true;
+  act.classList.toggle("has-draft", typed.length > 0);
+}
+
 export function restoreDrafts() {
   const kept = drafts();
   for (const act of all("details.act").filter((each) => kept[each.dataset.draft] && !isInUse(each))) {
-    const { typed, open } = kept[act.dataset.draft];
-    for (const field of fieldsOf(act)) {
-      const values = typed.filter(([name]) => name === field.name).map(([, value]) => value);
-      if (isTick(field)) field.checked = values.includes(field.value);
-      else if (values.length) field.value = values[0];
-    }
-    act.open = open;
-    act.classList.add("has-draft");
+    fill(act, kept[act.dataset.draft].typed);
+    act.open = kept[act.dataset.draft].open;
   }
 }
 
@@ -49,10 +58,21 @@ export function draftsElsewhere() {
   return Object.entries(drafts()).filter(([key, draft]) => draft.page && !here.has(key));
 }
 
-document.addEventListener("input", ({ target }) => {
-  const act = target.closest("details.act");
-  if (!act) return;
-  dropDraft(act.dataset.draft);
-  keepDraft(act);
+function keepFold({ target }) {
+  const kept = drafts();
+  const draft = kept[target.dataset.draft];
+  if (draft) memory.set("drafts", { ...kept, [target.dataset.draft]: { ...draft, open: target.open } });
+}
+
+document.addEventListener("input", ({ target }) => target.closest("details.act") && keepDraft(target.closest("details.act")));
+document.addEventListener("toggle", keepFold, true);
+
+// Another tab has typed, saved or discarded. Following it keeps this tab from writing older text back.
+addEventListener("storage", ({ key, oldValue, newValue }) => {
+  if (key !== "drafts") return;
+  const [before, after] = [oldValue, newValue].map((value) => JSON.parse(value) ?? {});
+  for (const act of all("details.act")) {
+    const [was, now] = [before, after].map((kept) => kept[act.dataset.draft]?.typed ?? []);
+    if (JSON.stringify(was) !== JSON.stringify(now)) fill(act, now);
+  }
 });
-document.addEventListener("toggle", ({ target }) => target.matches(".act") && keepDraft(target), true);

@@ -1,13 +1,14 @@
 // The inbox: promoting and dismissing one item or several, and taking a dismissal back.
 
-import { all, byId, element, memory } from "./dom.js";
+import { all, element, memory } from "./dom.js";
 import { discard } from "./drafts.js";
-import { button, complain, focusNear, inTheFormsWords, link, note, post } from "./notes.js";
+import { button, failureNote, focusNear, inTheFormsWords, link, note, post } from "./notes.js";
 import { refresh } from "./polling.js";
 
 const SETTLING_MS = 500;
 let movedAt = -Infinity;
 let busy = false;
+let lastFailure;
 
 // What has just slid under the pointer is not meant by the second half of a double click.
 const isSecondClick = () => performance.now() - movedAt < SETTLING_MS;
@@ -19,11 +20,15 @@ const VERBS = {
     const mission = (form.id === "several" && card.dataset.mission) || field.value;
     const reply = await post(`${card.dataset.api}/promote`, { mission, new: form.elements.new?.checked ?? false });
     if (reply.error) return reply;
-    if (!card.dataset.mission) memory.set(`mission ${field.dataset.project}`, mission);
-    discard(card.querySelector(".act"));
     const query = new URLSearchParams({ project: card.dataset.project, mission: reply.mission_slug });
     const result = link(`/decisions/${reply.decision_id}?${query}`, reply.title);
-    return { said: reply.notes.length ? line(result, ` ${reply.notes.join(" ")}`) : line(`Promoted into ${reply.mission_slug}: `, result) };
+    if (!reply.promoted) {
+      const waysOut = " Supersede that decision, make a new one under Promote, or dismiss the item.";
+      return { refused: line("Not promoted, since the ledger has another outcome: ", result, waysOut) };
+    }
+    if (!card.dataset.mission) memory.set(`mission ${card.dataset.project}`, mission);
+    discard(card.querySelector(".act"));
+    return { said: line(`Promoted into ${reply.mission_slug}: `, result) };
   },
   async dismiss(card) {
     const reply = await post(`${card.dataset.api}/dismiss`);
@@ -34,24 +39,45 @@ const VERBS = {
   },
 };
 
-async function apply(verb, form, cards) {
-  if (!cards.length) return complain(form, "Tick the items first.");
+// All is said in notes after `place`. The first stands there at once, since a refresh may take the card or form away.
+async function apply(verb, form, cards, place) {
+  const working = note(place, "Working…");
+  lastFailure?.remove();
   const replies = [];
   for (const card of cards) replies.push({ card, ...(await VERBS[verb](card, form)) });
-  const done = replies.filter((reply) => reply.said);
-  const failures = replies.filter((reply) => reply.error);
-  form.querySelector("[role=alert]").hidden = true;
-  if (failures.length) {
-    complain(form, ...failures.map((each) => `${cards.length > 1 ? `${each.card.dataset.question} ` : ""}${inTheFormsWords(form, each)} `));
-  }
-  if (!done.length) return;
-  const undos = done.flatMap((reply) => reply.undo ?? []);
-  const last = undos.length ? [button("Undo", () => undo(undos, made))] : verb === "promote" ? ["Commit the ledger to share it."] : [];
-  const made = note(form.id === "several" ? form : cards[0], ...done.map((reply) => reply.said), ...last);
+  const failures = cards.length ? failuresIn(replies, form) : ["Tick the items first."];
+  const unanswered = replies.filter((reply) => reply.httpStatus === 0).map((reply) => reply.card);
+  if (unanswered.length) failures.push(button("Try again", () => oneAtATime(() => apply(verb, form, unanswered, lastFailure))));
+  if (failures.length) lastFailure = failureNote(working, ...failures);
+  const made = successNote(verb, replies, working);
+  working.remove();
+  if (!made) return lastFailure.focus();
   made.focus({ preventScroll: true });
   await refresh();
   movedAt = performance.now();
   focusNear(made);
+}
+
+// Items that failed for one reason share a line.
+function failuresIn(replies, form) {
+  const byReason = Map.groupBy(replies.filter((reply) => reply.error), (reply) => inTheFormsWords(form, reply));
+  const named = (alike) => (alike.length > 1 ? `${alike.length} items:` : alike[0].card.dataset.question);
+  const errors = [...byReason].map(([reason, alike]) => line(element("b", {}, named(alike)), ` ${reason}`));
+  return [...errors, ...replies.flatMap((reply) => reply.refused ?? [])];
+}
+
+function successNote(verb, replies, place) {
+  const done = replies.filter((reply) => reply.said);
+  if (!done.length) return null;
+  const undos = done.flatMap((reply) => reply.undo ?? []);
+  const last = undos.length ? [button("Undo", () => undo(undos, made))] : verb === "promote" ? ["Commit the ledger to share it."] : [];
+  return note(place, ...done.map((reply) => reply.said), ...last);
+}
+
+async function oneAtATime(work) {
+  if (busy) return;
+  busy = true;
+  await work().finally(() => (busy = false));
 }
 
 async function undo(urls, made) {
@@ -78,20 +104,24 @@ export function recallMissions() {
   }
 }
 
+function showWhetherAllAreTicked() {
+  for (const box of all("#tick-all")) box.checked = all(".tick").every((tick) => tick.checked);
+}
+
 document.addEventListener("refreshed", recallMissions);
+document.addEventListener("refreshed", showWhetherAllAreTicked);
 document.addEventListener("change", ({ target }) => {
   if (target.id === "tick-all") for (const box of all(".tick")) box.checked = target.checked;
-  else if (target.matches(".tick")) byId("tick-all").checked = all(".tick").every((box) => box.checked);
+  else if (target.matches(".tick")) showWhetherAllAreTicked();
 });
-document.addEventListener("submit", async (event) => {
+document.addEventListener("submit", (event) => {
   const form = event.target;
   const verb = event.submitter?.dataset.does ?? form.dataset.does;
   if (verb !== "capture" && !(verb in VERBS)) return;
   event.preventDefault();
-  if (busy || (verb === "dismiss" && isSecondClick())) return;
-  busy = true;
-  const chosen = form.id === "several" ? all(".tick:checked") : [form];
-  await (verb === "capture" ? capture(form) : apply(verb, form, chosen.map((each) => each.closest(".card"))));
-  if (form.id === "several") form.elements["tick-all"].checked = false;
-  busy = false;
+  if (verb === "capture") return oneAtATime(() => capture(form));
+  if (verb === "dismiss" && isSecondClick()) return;
+  const own = form.closest(".card");
+  const cards = own ? [own] : all(".card:has(.tick:checked)");
+  oneAtATime(() => apply(verb, form, cards, own ?? form));
 });

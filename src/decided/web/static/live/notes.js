@@ -17,6 +17,14 @@ export function note(after, ...content) {
   return made;
 }
 
+// For a failure that must outlast its form.
+export function failureNote(after, ...content) {
+  const made = note(after, ...content);
+  made.classList.replace("good", "bad");
+  made.firstChild.role = "alert";
+  return made;
+}
+
 // The keyboard goes on with the next card, or else stays with the note.
 export function focusNear(made) {
   const follows = (stop) => made.compareDocumentPosition(stop) & Node.DOCUMENT_POSITION_FOLLOWING;

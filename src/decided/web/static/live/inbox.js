@@ -71,7 +71,8 @@ function successNote(verb, replies, place) {
   if (!done.length) return null;
   const undos = done.flatMap((reply) => reply.undo ?? []);
   const last = undos.length ? [button("Undo", () => undo(undos, made))] : verb === "promote" ? ["Commit the ledger to share it."] : [];
-  return note(place, ...done.map((reply) => reply.said), ...last);
+  const made = note(place, ...done.map((reply) => reply.said), ...last);
+  return made;
 }
 
 async function oneAtATime(work) {

@@ -8,21 +8,12 @@ from typing import TextIO, TypeVar
 
 import msgspec
 
-from decided.core.decision import Basis, Lead
+from decided.core.decision import Lead
 from decided.core.text import counted, one_line, printable
 from decided.ledger.replies import FileNote
 
 _Reply = TypeVar("_Reply")
 LEADS = "Leads, which are near but no sure hit:"
-_REASONS: dict[Basis, str] = {
-    "words": "shares words",
-    "meaning": "near in meaning",
-    "cited": "the code cites it",
-    "trailer": "a commit names it",
-    "named": "it names this code",
-    "commit": "committed with this code",
-    "mission": "its mission built this code",
-}
 is_brief = ContextVar("is_brief", default=False)
 
 
@@ -89,7 +80,7 @@ def file_notes(changes: Iterable[FileNote], left_alone: Iterable[FileNote], dry_
 def lead_lines(heading: str, leads: Iterable[Lead]) -> str:
     lines = [heading]
     for lead in leads:
-        lines.append(f"  {lead.decision_id or f'{lead.path}:{lead.line}'}  ({_REASONS[lead.basis]})")
+        lines.append(f"  {lead.decision_id or f'{lead.path}:{lead.line}'}  ({lead.why_here})")
         lines.append(f"    {lead.question}")
         if lead.answer != lead.question:
             lines.append(f"    -> {lead.answer}")

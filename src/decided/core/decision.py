@@ -8,6 +8,15 @@ from decided.core.details import Decider, Evidence
 from decided.core.model import IMPORTED, Origin, Status
 
 Basis = Literal["words", "meaning", "cited", "trailer", "named", "commit", "mission"]
+_BASIS_IN_WORDS: dict[Basis, str] = {
+    "words": "shares words",
+    "meaning": "near in meaning",
+    "cited": "the code cites it",
+    "trailer": "a commit names it",
+    "named": "it names this code",
+    "commit": "committed with this code",
+    "mission": "its mission built this code",
+}
 
 
 class Rival(Struct, frozen=True):
@@ -107,3 +116,8 @@ class Lead(Struct, frozen=True):
     path: str
     line: int | None
     basis: Basis
+
+    @property
+    def why_here(self) -> str:
+        """Its `basis`, for people."""
+        return _BASIS_IN_WORDS[self.basis]

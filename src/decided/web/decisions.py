@@ -62,7 +62,8 @@ def show(workspace: Workspace, where: InMission, decision_id: str) -> replies.De
     ledger = Store(mission).ledger
     decision = queries.shown(ledger, whole_id(ledger, decision_id))
     places = mentions(mission, project.settings.documents).get(decision_id.upper(), [])
-    report = verify(project.root, mission.handle) if places else None
+    may_be_outdated = any(not decision.current or (each.marker and decision.status.final) for each in places)
+    report = verify(project.root, mission.handle) if may_be_outdated else None
     found = [*report.findings, *report.warnings] if report else []
     return replies.Detailed(
         **asdict(decision),

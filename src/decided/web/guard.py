@@ -72,7 +72,10 @@ class Guard:
             return None
         if link is None and _same(request.cookies.get(self._cookie, ""), self._pass):
             return None
-        if reads and "text/html" in request.headers.get("accept", ""):
+        is_a_page = "text/html" in request.headers.get("accept", "") and not request.scope["path"].startswith(
+            "/api/"
+        )
+        if reads and is_a_page:
             return self._ask_for_the_token(request, was_wrong=link is not None)
         message = (
             "This needs the token. Open the link that `decided serve` printed, or send it as a Bearer token."

@@ -8,6 +8,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from decided.diff.summary import NOTHING
+from support.repo import Repo
 
 WHY = "--rationale", "Plans changed"
 LISTS = "decided", "reversed", "waiting", "removed", "amended", "touched", "leads", "findings"
@@ -208,3 +209,8 @@ def test_a_huge_change_fits_in_a_comment_and_keeps_each_section(repo):
     text = markdown(repo)
     assert len(text.encode()) < 65_000
     assert re.findall(r"### (.*)", text) == ["Decided (300)", "Waiting for an answer (300)"]
+
+
+def test_a_folder_without_git_is_told_so(tmp_path):
+    (tmp_path / "plain").mkdir()
+    assert "in a git repository" in Repo(tmp_path / "plain").fails("DECISION_INVALID_INPUT", "diff")["error"]

@@ -36,6 +36,8 @@ def diff_decisions(root: StrPath | None, refs: str | None = None, *, notify: Not
         notify: Called with each message for the user, such as progress or a warning.
     """
     top, say = find_root(root), notify or ignore
+    if git.git_dir(top) is None:
+        raise invalid("root", f"{top} has no commits to compare. Run this in a git repository.")
     base, head = _commits(top, inputs.optional_key("refs", refs) or "")
     with tempfile.TemporaryDirectory(prefix="decided-") as folder:
         scratch = Path(os.path.realpath(folder))

@@ -18,21 +18,24 @@ def cluster(
     settled: Clusters, free: list[Group], closed_to: ClosedTo, terms: Terms
 ) -> tuple[Clusters, list[Group]]:
     """The free groups that begin a feature or join one, and then those that are left, oldest first."""
-    features, waiting = _Features(terms, closed_to), list[Group]()
+    features, waiting = _Features(terms, closed_to), []
     for name, groups in settled.items():
         for group in groups:
             features.learn(name, group)
     for group in free:
-        kinds = set(map(terms.work, group))
+        if (kinds := set(map(terms.work, group))) == {Work.CHORE}:
+            continue
+        fit, name = features.best_fit(group)
         if Work.CAPABILITY in kinds:
-            features.add(features.fitting(group, _TO_JOIN_AS_A_CAPABILITY) or group[0].key, group)
-        elif kinds != {Work.CHORE} and (fitting := features.fitting(group, _TO_JOIN)):
-            features.add(fitting, group)
-        elif kinds != {Work.CHORE}:
-            waiting.append(group)
-    for group in waiting:
-        if fitting := features.fitting(group, _TO_JOIN_AT_LAST):
-            features.found.setdefault(fitting, []).append(group)
+            features.add(name if fit >= _TO_JOIN_AS_A_CAPABILITY else group[0].key, group)
+        elif fit >= _TO_JOIN:
+            features.add(name, group)
+        else:
+            waiting.append((group, (fit, name), features.groups_learnt))
+    for group, first_try, learnt_by_then in waiting:
+        fit, name = features.best_fit(group) if features.groups_learnt > learnt_by_then else first_try
+        if fit >= _TO_JOIN_AT_LAST:
+            features.found.setdefault(name, []).append(group)
     placed = {group[0] for groups in features.found.values() for group in groups}
     return features.found, [group for group in free if group[0] not in placed]
 
@@ -40,6 +43,7 @@ def cluster(
 class _Features:
     def __init__(self, terms: Terms, closed_to: ClosedTo) -> None:
         self.found: Clusters = {}
+        self.groups_learnt = 0
         self._terms, self._closed_to, self._profiles = terms, closed_to, Profiles(_NOTABLE, _MOST_HOLDERS)
         self._times: dict[str, list[int]] = {}
 
@@ -48,20 +52,21 @@ class _Features:
         self.learn(name, group)
 
     def learn(self, name: str, group: Group) -> None:
+        self.groups_learnt += 1
         for change in group:
             self._profiles.add(name, self._terms.of_group([change]))
             insort(self._times.setdefault(name, []), change.started)
 
-    def fitting(self, group: Group, least: float) -> str | None:
-        """The feature that is most like the group, if by enough, and clearly more than the next."""
+    def best_fit(self, group: Group) -> tuple[float, str]:
+        """How well the likeliest feature fits the group, less a part of the next one's fit, and its name."""
         alike = self._profiles.likeness(self._terms.of_group(group), self._closed_to(group))
-        if not alike or max(alike.values()) * (1 + _SAME_DAY_BONUS) < least:
-            return None
+        if not alike or max(alike.values()) * (1 + _SAME_DAY_BONUS) < _TO_JOIN_AT_LAST:
+            return 0, ""
         at = group[0].started
         begun = [(likeness, name) for name, likeness in alike.items() if self._times[name][0] - _DAY <= at]
         fits = [(each * self._timeliness(name, at), name) for each, name in sorted(begun)[-_MOST_WEIGHED:]]
         (best, name), (second, _), *_ = *sorted(fits, reverse=True), (0, ""), (0, "")
-        return name if best - _OF_THE_RUNNER_UP * second >= least else None
+        return best - _OF_THE_RUNNER_UP * second, name
 
     def _timeliness(self, name: str, at: int) -> float:
         """At least 1, and more the nearer this time is to another change of the feature."""

@@ -33,7 +33,7 @@ def place(log: FeatureLog, groups: list[Group], methods: dict[str, Method], topi
 
     def closed_to(group: Group) -> Container[str]:
         """Moving one change into a feature must not draw in others that already had a place."""
-        return corrected if any(change.key in earlier for change in group) else ()
+        return corrected if corrected and any(change.key in earlier for change in group) else ()
 
     by_words, left = capabilities.cluster(others, free, closed_to, terms)
     by_paths = areas.cluster(settled_areas, left, closed_to, topics, terms)
@@ -57,6 +57,8 @@ def _forget_guesses(log: FeatureLog) -> None:
 
 def _settled_feature(log: FeatureLog, group: Group, earlier: dict[str, str]) -> str | None:
     """The feature that a person put one of the group in, or else its mission's, or the model's choice."""
+    if len(group) == 1 and group[0].key not in log.placements and not group[0].mission:
+        return None
     placed = [(change, log.placements[change.key]) for change in group if change.key in log.placements]
     fixed = [each.feature for _, each in placed if each.pinned]
     fixed += [each.feature for change, each in placed if change.mission]

@@ -83,10 +83,10 @@ class Profiles:
 
     def _products(self, vector: Vector) -> dict[str, float]:
         products: dict[str, float] = {}
-        for topic, weight in vector.items():
-            if weight < self._notable and products:
+        for topic in filter(self._holders.__contains__, vector):
+            if (weight := vector[topic]) < self._notable and products:
                 break
-            if topic in self._holders and len(self._holders[topic]) <= self._most_holders:
+            if len(self._holders[topic]) <= self._most_holders:
                 for feature, held in self._holders[topic].items():
                     products[feature] = products.get(feature, 0) + weight * held
         return products

@@ -1,12 +1,12 @@
 """What a change's title says: the kind of work, and a name for it that a person would use."""
 
 import re
-from enum import Enum, auto
+from enum import IntEnum, auto
 
 from decided.features.model import CodeChange
 
 
-class Work(Enum):
+class Work(IntEnum):
     """The kinds of work, the likeliest to name a feature first."""
 
     CAPABILITY = auto()
@@ -28,12 +28,12 @@ _TYPES = {
     for word in listed.split()
 }
 _CHORE = re.compile(
-    r"(?i)^\W*(?:(?:bump|reformat|upgrade|pin|release|merge|initial commit)\b|(?:version )?v?\d+\.\d)"
+    r"^\W*(?:(?:bump|reformat|upgrade|pin|release|merge|initial commit)\b|(?:version )?v?\d+\.\d)"
     r"|^\W*format\W*$|\b(?:\d+\.\d+\.\d+|typos?|whitespace|changelog|readme|release notes|lint(?:er|ing)?|ci"
     r"|gitignore|dependenc(?:y|ies))\b"
 )
 _FOLLOW_UP = re.compile(
-    r"(?i)^\W*(?:(?:fix|correct|revert|refactor|remov|delet|drop|renam|mov|clean|tid|simplif|updat|improv|tweak"
+    r"^(?:\w+/)?\W*(?:(?:fix|correct|revert|refactor|remov|delet|drop|renam|mov|clean|tid|simplif|updat|improv|tweak"
     r"|rewrit|adjust|clarif|ensur|avoid|prevent|stop"
     r"|handl|restor|address|explain|document|test)(?:e|es|ed|s|ing|y)?"
     r"|don'?t|do not|better)\b"
@@ -41,7 +41,7 @@ _FOLLOW_UP = re.compile(
     r"|fix(?:es|ed)? (?!#))\b"
 )
 _CAPABILITY = re.compile(
-    r"(?i)^\W*(?:add|implement|introduc|support|creat|allow|new)(?:e|es|ed|s|ing)?\b|\bsupport\b"
+    r"^\W*(?:add|implement|introduc|support|creat|allow|new)(?:e|es|ed|s|ing)?\b|\bsupport\b"
 )
 _SAYS_NOTHING = re.compile(
     r"(?i)\W*(?:(?:wip|commit|save|main|master|dev(?:elop)?|patch|changes?|updates?|fix(?:es)?|misc|work|stuff|"
@@ -58,18 +58,18 @@ def stated_work(change: CodeChange) -> Work:
     labelled = _TYPES.get((label["type"] or "").lower()) if label else None
     if labelled is not None:
         return Work.CHORE if label and _TYPES.get(label["scope"]) is Work.CHORE else labelled
-    text = change.title[label.end() :] if label else change.title
+    text = change.title[label.end() if label else 0 :].lower()
     if _CHORE.search(text):
         return Work.CHORE
     by_branch = _TYPES.get(change.branch.partition("/")[0]) if change.branch else None
-    if _FOLLOW_UP.search(re.sub(r"^\w+/", "", text)):
+    if _FOLLOW_UP.search(text):
         return Work.FOLLOW_UP
     return by_branch or (Work.CAPABILITY if _CAPABILITY.search(text) else Work.UNSTATED)
 
 
 def best_of(changes: list[CodeChange]) -> str:
     """The title, or a commit's subject, of the first change that adds something. Empty if none will do."""
-    ranked = sorted(changes[:20], key=lambda change: stated_work(change).value)
+    ranked = sorted(changes[:20], key=stated_work)
     written = (
         text
         for each in ranked

@@ -4,7 +4,6 @@ from collections.abc import Callable, Mapping
 from functools import partial
 
 from decided.core.model_call import AskAgent, Request, Result
-from decided.llm import chat_server
 from decided.llm.settings import ModelSettings
 from decided.system import programs
 
@@ -14,6 +13,8 @@ Backend = Callable[[Request], Result]
 def available(settings: ModelSettings, agents: Mapping[str, AskAgent]) -> dict[str, Backend]:
     """The back ends to try, in order. `agents` is keyed by the name of each agent's program."""
     if settings.backend == "url":
+        from decided.llm import chat_server  # Its HTTP client would slow every capture's start.
+
         return {"url": partial(chat_server.ask, settings)}
     return {
         name: partial(_ask_agent, ask, settings)

@@ -121,12 +121,22 @@ class Ledger:
 
     def put(self, record: Record, details: Details) -> None:
         """Update this view after a write, so that later reads see the change."""
-        decision_id = record.entry.decision_id
+        entry, decision_id = record.entry, record.entry.decision_id
+        old = self._any_entry.get(decision_id)
+        links_stay = (
+            old is not None
+            and (old.key, old.slot_key, old.created_at) == (entry.key, entry.slot_key, entry.created_at)
+            and self._details.get(decision_id) == details
+        )
         self._records[decision_id] = record
-        self._any_entry[decision_id] = record.entry
+        self._any_entry[decision_id] = entry
         self._details[decision_id] = details
         self._rivals.clear()
-        for derived in ("_by_key", "_replacers", "_replaced", "_linked_from", "_circular"):
+        # Finding the links takes a pass over all entries, and a repair may put every one of them.
+        for derived in (
+            "_circular",
+            *(() if links_stay else ("_by_key", "_replacers", "_replaced", "_linked_from")),
+        ):
             self.__dict__.pop(derived, None)
 
     def find(self, key: Key) -> Record | None:

@@ -327,3 +327,13 @@ def test_a_decision_is_amended_linked_reopened_and_withdrawn_over_http(repo, ser
     assert server.post(f"/api/decisions/{asked}/withdraw", **why)["idempotent"]
     assert "This was withdrawn" in server.request("GET", f"/decisions/{new}").text
     assert server.ids(current="true") == []
+
+
+def test_a_caller_that_hangs_up_in_its_body_writes_nothing_and_is_no_bug(repo, server):
+    decision_id = repo.ask()
+    head = f"POST /api/decisions/{decision_id}/resolve HTTP/1.1\r\nHost: localhost\r\nContent-Length: 99\r\n"
+    with socket.create_connection(("127.0.0.1", server.port)) as connection:
+        connection.sendall(
+            f'{head}Authorization: Bearer {server.token}\r\n\r\n{{"final_answer": "A"}}'.encode()
+        )
+    assert server.ids(status="open") == [decision_id]

@@ -15,7 +15,7 @@ import uvicorn
 from starlette.applications import Starlette
 from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
-from starlette.requests import Request
+from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
@@ -116,9 +116,12 @@ def _endpoint(workspace: Workspace, operation: api.Operation) -> Callable[[Reque
 
 async def _body(request: Request) -> bytes:
     data = b""
-    async for chunk in request.stream():
-        if len(data := data + chunk) > limits.REQUEST_BYTES:
-            raise HTTPException(413, f"The body is over the limit of {limits.REQUEST_BYTES >> 20} MiB")
+    try:
+        async for chunk in request.stream():
+            if len(data := data + chunk) > limits.REQUEST_BYTES:
+                raise HTTPException(413, f"The body is over the limit of {limits.REQUEST_BYTES >> 20} MiB")
+    except ClientDisconnect:
+        raise invalid("body", "The connection closed before the whole body came. Send it again.") from None
     return data
 
 

@@ -96,13 +96,15 @@ def build(
             reply.notes.append("No model was asked. `decided project add --llm` allows that, at your cost.")
         continuity.note_survivors(log, before, material.changes)
         log.inputs = inputs
-        origin = store.origin(project.root, tips.branches.get(tips.trunk, []), stamp_of(now))
-        _publish(db, log, material, topics, origin, reply)
+        built = store.LastBuild(
+            *store.whereabouts(project.root), tips.branches.get(tips.trunk, []), stamp_of(now)
+        )
+        _publish(db, log, material, topics, built, reply)
     return reply
 
 
 def _publish(
-    db: Db, log: FeatureLog, material: Material, topics: Topics, origin: store.Origin, reply: BuildReply
+    db: Db, log: FeatureLog, material: Material, topics: Topics, built: store.LastBuild, reply: BuildReply
 ) -> None:
     everyone, rows = members(log, material, topics), []
     for feature_id, own in everyone.items():
@@ -119,7 +121,7 @@ def _publish(
         leads |= {merged: leads.get(survivor, survivor) for merged, survivor in log.survivors.items()}
         db.executemany("INSERT INTO survivors VALUES (?, ?)", leads.items())
         store.save(db, "log", log)
-        store.save(db, "origin", origin)
+        store.save(db, "origin", built)
         if reply.model_calls:
             db.execute("DELETE FROM answers")
 

@@ -9,9 +9,16 @@ from decided.features.titles import Work
 
 _DAY = 24 * 3600
 _TO_JOIN_AS_A_CAPABILITY, _TO_JOIN, _TO_JOIN_AT_LAST = 0.45, 0.3, 0.22
-"""The least fit with which a group joins a feature. At last, the features have all their other changes."""
+"""The least fit with which a group joins a feature: if it adds a capability, if it does not, and on a second
+try once every feature has begun."""
 _NOTABLE, _MOST_HOLDERS = 0.2, 20
-_SAME_DAY_BONUS, _OF_THE_RUNNER_UP, _MOST_WEIGHED = 0.5, 0.6, 4
+"""A term is compared only if it weighs this much in a change, and at most this many features have it."""
+_SAME_DAY_BONUS = 0.5
+"""The share by which a fit grows if the feature had another change at the same time. It halves in a day."""
+_OF_THE_RUNNER_UP = 0.6
+"""This share of the second best fit is taken off the best, so that a close call joins neither."""
+_MOST_WEIGHED = 4
+"""Only this many of the most similar features are weighed by time."""
 
 
 def cluster(

@@ -86,6 +86,11 @@ def plain_name(text: str) -> str:
     return " ".join(re.sub(r"(?<=\w\w[^sui])s$", "", word) for word in _words(text))
 
 
+def plain_file_name(path: str) -> str:
+    """The `plain_name` of a file, without its folders or its extensions."""
+    return plain_name(path.rpartition("/")[2].partition(".")[0])
+
+
 def _containers(lines: dict[str, tuple[str, ...]], stems: dict[str, str], sample: list[set[str]]) -> set[str]:
     touched = [{lines[path] for path in paths} for paths in sample]
     uses = Counter(name for each in touched for name in {name for line in each for name in line})
@@ -132,7 +137,7 @@ def _folder_names(folder: str) -> tuple[str, ...]:
 
 def _stems(paths: set[str]) -> dict[str, str]:
     """Each file's name without words for its role, such as `controller` or a suffix common here."""
-    names = {path: _without(_ROLES, plain_name(path.rpartition("/")[2].partition(".")[0])) for path in paths}
+    names = {path: _without(_ROLES, plain_file_name(path)) for path in paths}
     parts = [name.rpartition(" ") for name in set(names.values())]
     subjects = Counter(start or last for start, _, last in parts)
     # `Mailer` is such a word if it ends the names of three subjects that each have other files too.

@@ -1,7 +1,6 @@
 """The mission that each change works on."""
 
 from collections import Counter
-from collections.abc import Iterable
 from functools import cache
 
 from msgspec.structs import replace
@@ -74,7 +73,8 @@ class Missions:
         """The change, or a part of it for each mission. The part of its main mission keeps its key."""
         named = self._named_by(change.branch) if change.branch and self._present else None
         own = [self._of_commit(commit) for commit in change.commits]
-        main = named if named in self._slugs else next(iter(_commonest_first(own)), None)
+        commonest = (slug for slug, _ in Counter(filter(None, own)).most_common(1))
+        main = named if named in self._slugs else next(commonest, None)
         main = main or self._named_in(change.title, change.ended)
         if main is None:
             return [change]
@@ -116,10 +116,6 @@ class Missions:
             if name <= said and self._begun.get(slug, 0) <= at and (len(name) > 1 or is_brief)
         ]
         return max(named)[-1] if named else None
-
-
-def _commonest_first(slugs: Iterable[str | None]) -> list[str]:
-    return [slug for slug, _ in Counter(filter(None, slugs)).most_common()]
 
 
 def _part(change: CodeChange, key: str, commits: list[Commit]) -> CodeChange:

@@ -73,7 +73,7 @@ def list_features(
         unplaced = len(heads.pop(UNPLACED).commits) if heads else 0
         features = list(heads.values())
         features = matching(db, features, words) if words else features
-        built_at = store.load(db, "origin", store.Origin).built_at
+        built_at = store.load(db, "origin", store.LastBuild).built_at
     slugs = _slugs(project, mission, features) if mission else None
     features = [
         feature

@@ -29,49 +29,51 @@ CREATE TABLE IF NOT EXISTS survivors (id TEXT PRIMARY KEY, survivor TEXT);
 """
 
 
-class Origin(msgspec.Struct):
-    """Where and when a log was last built. By this a clone that has moved knows its log."""
+class LastBuild(msgspec.Struct):
+    """Where and when a log was last built, which lets a clone that has moved find its log again."""
 
     clone: bytes = b""
     subfolder: bytes = b""
     tips: list[str] = []
-    """Of the main branch."""
+    """The commits at the tip of the main branch."""
     built_at: str | None = None
 
 
-def origin(root: Path, tips: list[str], built_at: str | None = None) -> Origin:
+def whereabouts(root: Path) -> tuple[bytes, bytes]:
+    """The clone's git folder, and the project's folder inside the clone."""
     top = next((each for each in (root, *root.parents) if os.path.lexists(each / ".git")), root)
-    clone = os.path.realpath(git.common_dir(root) or root)
-    return Origin(os.fsencode(clone), os.fsencode(root.relative_to(top)), tips, built_at)
+    return os.fsencode(os.path.realpath(git.common_dir(root) or root)), os.fsencode(root.relative_to(top))
 
 
 def path(root: Path) -> Path:
-    here = origin(root, [])
-    name = sha256(b"%s %s" % (here.clone, here.subfolder)).hexdigest()[:24]
+    name = sha256(b" ".join(whereabouts(root))).hexdigest()[:24]
     return state_folder() / "features" / f"{name}.sqlite3"
 
 
 def exists(root: Path) -> bool:
-    """Whether the clone has a log. One that has moved first takes over the log that it left behind."""
-    place = path(root)
-    orphans = [] if place.exists() else sorted(_orphans(root), reverse=True)
-    with suppress(OSError):  # Another process may have just done the same.
-        if orphans:
-            orphans[0][1].rename(place)
-    return place.exists()
+    return _path_after_a_move(root).exists()
 
 
 def opened(root: Path, *, create: bool = False) -> AbstractContextManager[Db]:
-    return private_database(path(root), _SCHEMA, _WAY_OUT, create=not exists(root) and create)
+    return private_database(_path_after_a_move(root), _SCHEMA, _WAY_OUT, create=create)
 
 
-def _orphans(root: Path) -> Iterator[tuple[str | None, Path]]:
-    """Each log, after its time, whose clone is gone and whose last commit this clone has."""
-    subfolder = origin(root, []).subfolder
+def _path_after_a_move(root: Path) -> Path:
+    """The log's path. If the clone has moved, the latest log that it left behind is first renamed to it."""
+    place = path(root)
+    if not place.exists() and (left_behind := sorted(_logs_left_behind(root))):
+        with suppress(OSError):  # Another process may have just done the same.
+            left_behind[-1][1].rename(place)
+    return place
+
+
+def _logs_left_behind(root: Path) -> Iterator[tuple[str | None, Path]]:
+    """The build time and the path of each log whose clone is gone, and whose last commit this clone has."""
+    _, subfolder = whereabouts(root)
     for place in path(root).parent.glob("*.sqlite3"):
         with suppress(DecisionError):  # Some other project's log may be damaged.
             with private_database(place, _SCHEMA, _WAY_OUT, create=False) as db:
-                old = load(db, "origin", Origin)
+                old = load(db, "origin", LastBuild)
             gone = old.subfolder == subfolder and not os.path.exists(old.clone)
             if gone and any(git.commit_id(root, tip) for tip in old.tips):
                 yield old.built_at, place

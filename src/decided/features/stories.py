@@ -54,14 +54,14 @@ def title_of(own: Members, wording: Wording, topics: Topics) -> str:
     if own.mission:
         title = own.mission.title
     elif wording.area and len(own.changes) > 1:
-        title = _place(own.changes, topics) or titles.best_of(own.changes)
+        title = _leading_topic(own.changes, topics) or titles.best_of(own.changes)
     else:
-        title = titles.best_of(own.changes) or _place(own.changes, topics)
+        title = titles.best_of(own.changes) or _leading_topic(own.changes, topics)
     # Mask before cutting: the title may go to the model, and a cut secret might not be recognised.
     return one_line(mask(title) if len(title) > 100 else title, 100) or "Untitled"
 
 
-def _place(changes: list[CodeChange], topics: Topics) -> str:
+def _leading_topic(changes: list[CodeChange], topics: Topics) -> str:
     """The topic that leads in most of the changes."""
     sample = (topics.of_changes([each]) for each in changes[:: len(changes) // 20 + 1])
     leads = Counter(next(iter(vector)) for vector in sample if vector)

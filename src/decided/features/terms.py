@@ -14,15 +14,17 @@ from decided.features.topics import Topics, Vector
 from decided.recall.vocabulary import FILLERS
 from decided.recall.words import words
 
-_OF_ANY_CHANGE = """
+_WORDS_OF_ANY_CHANGE = """
 add fix new support implement feat feature update remove change improve better test doc documentation
 refs close chore wip merge branch pull request review address error allow ensure don
 """
-_OF_FILES = 0.6
+_FILES_WEIGHT = 0.6
 """The weight of all of a change's files, beside 1 for all of its words."""
-_OF_SUBJECTS, _OF_FILE_NAMES = 2, 0.3
-"""How often the words of all its commits, and of all its files' names, count beside once for its title."""
-_MOST_TERMS, _FEW_COMMITS = 30, 3
+_SUBJECTS_WEIGHT, _FILE_NAMES_WEIGHT = 2, 0.3
+"""A title's words count once. These weights are shared out among a change's commits, and among its files."""
+_MOST_TERMS = 30
+_FEW_COMMITS = 3
+"""A change with more commits than this is taken to add something, even if its title does not say so."""
 
 
 class _Facts(NamedTuple):
@@ -37,13 +39,14 @@ class Terms:
     def __init__(self, topics: Topics) -> None:
         self._changes, self._topics = topics.changes, topics
         self.work, self._vector, self._counts = cache(self._work), cache(self._weighed), cache(self._counted)
-        said = {text: words(text) for change in self._changes for text, _ in _texts(change)}
-        said |= {path: _name(path).split() for path in topics.paths}
+        texts = {change: _texts(change) for change in self._changes}
+        said = {text: words(text) for own in texts.values() for text, _ in own}
+        said |= {path: layout.plain_file_name(path).split() for path in topics.paths}
         stem = _telling_stems({*chain.from_iterable(said.values())}).get
         self._stems = {text: frozenset(filter(None, map(stem, own))) for text, own in said.items()}
         self._facts = {
             change: _Facts(
-                tuple([(self._stems[text], weight) for text, weight in _texts(change)]),
+                tuple([(self._stems[text], weight) for text, weight in texts[change]]),
                 frozenset(topics.paths.intersection(change.paths)),
                 tuple(topics.of_changes([change])),
             )
@@ -82,7 +85,7 @@ class Terms:
 
     def _weighed(self, facts: _Facts) -> Vector:
         weights: Vector = {}
-        for counts, share in zip(self._counts(facts), (1, _OF_FILES), strict=True):
+        for counts, share in zip(self._counts(facts), (1, _FILES_WEIGHT), strict=True):
             own = [math.sqrt(count) * self._rarities[term] for term, count in counts.items()]
             scale = share / (math.hypot(*own) or 1)
             weights.update(zip(counts, [weight * scale for weight in own], strict=True))
@@ -90,7 +93,7 @@ class Terms:
 
     def _counted(self, facts: _Facts) -> tuple[Vector, Vector]:
         """How much a change has of each word, and of each file and topic."""
-        names = [(self._stems[path], _OF_FILE_NAMES / len(facts.paths)) for path in sorted(facts.paths)]
+        names = [(self._stems[path], _FILE_NAMES_WEIGHT / len(facts.paths)) for path in sorted(facts.paths)]
         said: Vector = {}
         for stems, weight in (*facts.texts, *names):
             for word in stems:
@@ -115,7 +118,7 @@ class Terms:
 def _telling_stems(found: set[str]) -> dict[str, str]:
     """The stem of each word that can tell one change from another."""
     stems = stems_of(word for word in found if len(word) > 1 and not word.isdigit() and word not in FILLERS)
-    dull = set(stems_of(_OF_ANY_CHANGE.split()).values())
+    dull = set(stems_of(_WORDS_OF_ANY_CHANGE.split()).values())
     return {word: stem for word, stem in stems.items() if stem not in dull}
 
 
@@ -125,13 +128,9 @@ def _texts(change: CodeChange) -> list[tuple[str, float]]:
         texts.append((change.branch.rpartition("/")[2], 1))
     if len(change.commits) > 1:
         texts += [
-            (c.subject, _OF_SUBJECTS / len(change.commits)) for c in change.commits if len(c.parents) < 2
+            (c.subject, _SUBJECTS_WEIGHT / len(change.commits)) for c in change.commits if len(c.parents) < 2
         ]
     return texts
-
-
-def _name(path: str) -> str:
-    return layout.plain_name(path.rpartition("/")[2].partition(".")[0])
 
 
 def _heaviest(weights: Vector) -> Vector:

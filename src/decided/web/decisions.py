@@ -11,8 +11,8 @@ from msgspec.structs import asdict
 from decided.capture.overview import cited_turns
 from decided.core import ids
 from decided.core.errors import DecisionError, invalid
-from decided.core.findings import Kind
 from decided.gate.ending import reopen_decision, supersede_decision, withdraw_decisions
+from decided.gate.left_to_edit import left_to_edit
 from decided.gate.reading import mentions
 from decided.gate.verify import verify
 from decided.ledger.amend import amend_decision
@@ -28,8 +28,6 @@ from decided.web.parameters import DecisionPageQuery, DecisionQuery, InMission, 
 from decided.web.workspace import Shown, Workspace, mission_path_in, missions_like, no_such_mission
 
 _Result = TypeVar("_Result")
-
-_LEFT_BY_AN_ANSWER = (Kind.RESOLVED_MARKER, Kind.STALE_MARKER, Kind.SUPERSEDED_ANCHOR)
 
 
 def page(workspace: Workspace, wanted: DecisionPageQuery) -> replies.DecisionPage:
@@ -62,18 +60,11 @@ def show(workspace: Workspace, where: InMission, decision_id: str) -> replies.De
     ledger = Store(mission).ledger
     decision = queries.shown(ledger, whole_id(ledger, decision_id))
     places = mentions(mission, project.settings.documents).get(decision_id.upper(), [])
-    may_be_outdated = any(not decision.current or (each.marker and decision.status.final) for each in places)
-    report = verify(project.root, mission.handle) if may_be_outdated else None
-    found = [*report.findings, *report.warnings] if report else []
     return replies.Detailed(
         **asdict(decision),
         project=shown.name,
         mentions=places,
-        to_edit=[
-            f
-            for f in found
-            if f.kind in _LEFT_BY_AN_ANSWER and ids.bare(f.decision_id_or_ref) == decision_id.upper()
-        ],
+        to_edit=left_to_edit(mission, decision, places),
         turns=cited_turns(shown.name, decision_id) if shown.registered and decision.evidence else [],
     )
 

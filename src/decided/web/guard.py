@@ -13,7 +13,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from decided.core.errors import DecisionError, ErrorCode
 from decided.web.rendering import POLICY, Templates
-from decided.web.responses import plain_failure
+from decided.web.responses import is_to_the_api, plain_failure
 
 _STYLE = (
     "html{color-scheme:light dark;font:16px/1.5 system-ui}body{max-width:34rem;margin:12vh auto;padding:1rem}"
@@ -59,28 +59,23 @@ class Guard:
             return _denied(request, 403, "A write must come from this server's own pages.")
         scheme, _, bearer = request.headers.get("authorization", "").partition(" ")
         link = request.query_params.get("token")
-        # People paste the whole printed link where the token is asked for.
-        if (
-            reads
-            and link
-            and any(
-                _same(each, self._token) for each in (link, unquote(link.partition("?token=")[2]).strip())
-            )
-        ):
+        if reads and link and self._holds_the_token(link):
             return self._let_in(request)
         if scheme.lower() == "bearer" and _same(bearer.strip(), self._token):
             return None
         if link is None and _same(request.cookies.get(self._cookie, ""), self._pass):
             return None
-        is_a_page = "text/html" in request.headers.get("accept", "") and not request.scope["path"].startswith(
-            "/api/"
-        )
-        if reads and is_a_page:
+        if reads and "text/html" in request.headers.get("accept", "") and not is_to_the_api(request):
             return self._ask_for_the_token(request, was_wrong=link is not None)
         message = (
             "This needs the token. Open the link that `decided serve` printed, or send it as a Bearer token."
         )
         return _denied(request, 401, message)
+
+    def _holds_the_token(self, given: str) -> bool:
+        """Whether this is the token, or the whole printed link, which people paste in its place."""
+        in_link = unquote(given.partition("?token=")[2]).strip()
+        return _same(given, self._token) or _same(in_link, self._token)
 
     def _ask_for_the_token(self, request: Request, *, was_wrong: bool) -> Response:
         """Where the link led is kept in the form, and in a cookie for whoever opens the printed link next."""

@@ -10,6 +10,7 @@ from decided.core.text import printable, with_lf
 
 _PARSER = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
 _TAGS = {
+    "h3",
     "p",
     "ul",
     "ol",
@@ -48,7 +49,7 @@ def _pieces(tokens: Sequence[Token]) -> list[str]:
             address = "" if token.markup == "autolink" else f" ({token.attrGet('href')})"
         elif token.type == "link_close":
             pieces.append(address)
-        elif token.nesting and tag in (*_TAGS, "h3"):
+        elif token.nesting and tag in _TAGS:
             pieces.append(Markup(f"<{tag}>" if token.nesting > 0 else f"</{tag}>" + "\n" * token.block))
         elif tag == "code":
             pieces.append(Markup("<{0}>{1}</{0}>").format("pre" if token.block else "code", token.content))

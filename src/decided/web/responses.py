@@ -30,8 +30,12 @@ def status_of(error: DecisionError) -> int:
     return _STATUSES.get(error.code, 500)
 
 
+def is_to_the_api(request: Request) -> bool:
+    return str(request.scope["path"]).startswith("/api/")
+
+
 def plain_failure(request: Request, error: DecisionError, status: int) -> Response:
     """The command line's JSON for a program, and its message for a person."""
-    if request.scope["path"].startswith("/api/"):
+    if is_to_the_api(request):
         return as_json(error.as_json(), status)
     return PlainTextResponse(printable(error.message), status)

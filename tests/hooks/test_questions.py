@@ -28,18 +28,69 @@ def test_a_question_with_an_answer_is_refused_once(repo):
 
 
 @pytest.mark.parametrize(
-    ("question", "is_refused"),
+    ("answered", "asked"),
     [
-        ("What database do we use for orders", True),
-        ("Which databases for the order?", True),
-        ("Which database should we use for the invoices?", False),
-        ("Which database should we use?", False),
-        ("When should we use the database for the orders and why?", False),
+        (ASKED, "which DATABASE should we use, for the orders"),
+        ("Don't we use `Redis`?", "Don\u2019t we use \u201cRedis\u201d ?"),
+        ("Is sign-in needed (for guests)?", "Is sign in needed - for guests..."),
+        ("Is it this or that?", "Is it this, or that"),
+        ("Use C++ or C#?", "use c++, or c#"),
+        ("默认开启缓存吗\uff1f", "默认\uff0c开启缓存吗?"),
+        ("使用 Redis 吗", "使用redis吗。"),
+        ("Größe ändern?", "GRÖSSE ÄNDERN"),
     ],
 )
-def test_only_nearly_the_same_words_count(repo, question, is_refused):
+def test_the_same_words_in_the_same_order_are_refused(repo, answered, asked):
+    repo.answered(text=answered)
+    assert ask(repo, asked)["permissionDecision"] == "deny"
+
+
+@pytest.mark.parametrize(
+    ("form", "answered", "asked"),
+    [
+        ("Should caching be {} by default?", "on", "off"),
+        ("Can guests check out {} an account?", "with", "without"),
+        ("Do we move the orders from {}?", "MySQL to Redis", "Redis to MySQL"),
+        ("Is the parser written in {}?", "C", "C++"),
+        ("Is the parser written in {}?", "C#", "C"),
+        ("Do orders {} 100 need approval?", ">", "<"),
+        ("Do orders {} 100 need approval?", "=", "!="),
+        ("Is the retry factor {}?", "1.5", "15"),
+        ("Is the retry factor {}?", "1,500", "1.500"),
+        ("Is the retry factor {}?", "-1", "1"),
+        ("Is the retry factor {}?", ".5", "5"),
+        ("Is the order discount {}?", "5%", "5"),
+        ("Is the export separator {}?", "','", "';'"),
+        ("订单服务默认{}缓存吗", "开启", "关闭"),
+        ("重试次数设为{}吗", "-1", "1"),
+    ],
+)
+def test_a_near_question_goes_through_with_the_earlier_decision_as_context(repo, form, answered, asked):
+    decision_id = repo.answered(text=form.format(answered))
+    said = ask(repo, form.format(asked))
+    assert set(said) == {"hookEventName", "additionalContext"}
+    assert decision_id in said["additionalContext"]
+    assert ask(repo, form.format(asked)) is None
+    assert ask(repo, form.format(answered))["permissionDecision"] == "deny"
+
+
+def test_nothing_is_said_of_a_far_question_or_to_an_agent_that_takes_no_context(repo):
     repo.answered(text=ASKED)
-    assert bool(ask(repo, question)) == is_refused
+    assert ask(repo, "Who pays for postage?") is None
+    assert ask(repo, "???") is None
+    near = {
+        "tool_input": {"questions": [{"question": "Which databases for the order?"}]},
+        "cwd": str(repo.root),
+    }
+    assert send(repo, hook_event_name="BeforeTool", tool_name="ask_user", **near) is None
+    assert (
+        send(repo, hook_event_name="preToolUse", tool_name="AskQuestion", conversation_id="c", **near) is None
+    )
+
+
+def test_a_deferred_question_goes_through_with_its_deferral(repo):
+    decision_id, _ = repo.deferred(text=ASKED)
+    assert f'{decision_id} in "checkout" is deferred' in ask(repo, ASKED)["additionalContext"]
 
 
 def test_another_missions_answer_an_ended_one_and_an_open_question_go_through(repo):

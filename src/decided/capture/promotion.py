@@ -33,6 +33,7 @@ from decided.system.root import StrPath, find_root, root_relative
 from decided.system.sqlite import Db
 
 
+@inputs.refusing_secrets
 def promote(
     root: StrPath | None,
     mission: str | None,
@@ -66,6 +67,7 @@ def promote(
         for item in named_items(db, item_ids):
             project = Project(root or _checkout(db, item))
             public, within = _redacted(item, project), _named_mission(project, mission)
+            inputs.refuse_secret(f"The item {item.id}", public)
             known = asked_in(project.root).find(item, by_question=link, within=within)
             given = given_details(project, files, tags, None)
             details, warnings = _details(project, public).plus(given), warnings_about(project, given)

@@ -34,6 +34,7 @@ class Prompt(Struct, frozen=True):
     total: int
 
 
+@inputs.refusing_secrets
 def charter_interview(
     root: StrPath | None,
     mission: str | None = None,
@@ -122,6 +123,7 @@ class _Interview:
         for _ in range(_MOST_TRIES):
             if (line := ask(prompt)) is None:
                 raise _incomplete(prompt)
+            inputs.refuse_secret(prompt.key, line)
             line = (inputs.optional_text(prompt.key, line) or "").strip()
             advice = (
                 commands.help_for(line)
@@ -158,7 +160,10 @@ def _given(
     if not isinstance(written, Mapping):
         raise invalid("answers", "answers must be a map of key to text, or the path of a YAML file.")
     pairs = zip(questions.checked_keys("answers", written), written.values(), strict=True)
-    return {key: inputs.optional_text(key, text) or "" for key, text in pairs}
+    given = {key: inputs.optional_text(key, text) or "" for key, text in pairs}
+    for key, text in given.items():
+        inputs.refuse_secret(key, text)
+    return given
 
 
 def _incomplete(prompt: Prompt) -> DecisionError:

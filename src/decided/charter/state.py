@@ -3,6 +3,7 @@
 from decided.charter.answers_file import PATH, AnswersFile, editing
 from decided.charter.commands import Command
 from decided.charter.questions import Profile, Question, Questions
+from decided.core import inputs
 from decided.core.caller import Notify, argument
 from decided.core.decision import Decision
 from decided.core.details import Details
@@ -10,11 +11,12 @@ from decided.core.model import Flow, Status
 from decided.ledger.ask import cancel_decision, defer_decision, open_decision, resolve_decision
 from decided.ledger.drafting import drafting
 from decided.ledger.ending import Ending
-from decided.ledger.mission import GENERAL
+from decided.ledger.mission import GENERAL, Mission
 from decided.ledger.missions import mission_to_write_in
 from decided.ledger.project import Project, ambiguous
 from decided.ledger.store import Store
 from decided.ledger.walk import Walk
+from decided.settings import SETTINGS_FILE
 from decided.system import atomic
 
 _EDITED, _REVISED = "Edited by hand in answers.yaml", "Revised in the charter interview"
@@ -28,8 +30,11 @@ class Charter:
     ) -> None:
         self._root, self._profile, self._actor, self._notify = project.root, profile, actor, notify
         self.questions = Questions(project.settings)
-        self._file()  # A damaged file stops the interview before anything is written.
+        file = self._file()  # A damaged file stops the interview before anything is written.
         handle = _charter_mission(project) if handle is None else handle
+        self._refuse_secrets(
+            file, mission_to_write_in(project, handle, lambda: GENERAL, dry_run=True, notify=None)
+        )
         self.mission = mission_to_write_in(project, handle, lambda: GENERAL, dry_run=False, notify=notify)
         self._where = self._root, self.mission.handle
 
@@ -105,6 +110,14 @@ class Charter:
         else:
             self._record(question, saved or answer, _EDITED)
             self._notify(f"Recorded {question.key} from {PATH} in the ledger.")
+
+    def _refuse_secrets(self, file: AnswersFile, mission: Mission) -> None:
+        """An answer that the ledger already has is let through, or it could never be revised."""
+        stored = {(record.entry.final_answer or "").strip() for record in Store(mission).ledger.records()}
+        for key, question in self.questions.by_key.items():
+            inputs.refuse_secret(f"{key} in {SETTINGS_FILE}", (key, question.text, question.default))
+            if file.answers.get(key) not in stored:
+                inputs.refuse_secret(f"{key} in {PATH}", (file.answers.get(key), file.commands.get(key)))
 
     def _file(self) -> AnswersFile:
         return AnswersFile(self._root, self.questions)

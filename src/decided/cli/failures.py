@@ -7,6 +7,7 @@ from contextlib import contextmanager
 import typer
 
 from decided.cli.output import print_json
+from decided.core import secrets
 from decided.core.errors import DecisionError, ErrorCode
 from decided.core.text import one_line, printable
 
@@ -23,6 +24,16 @@ def handled(*, as_json: bool) -> Iterator[None]:
     except Exception as error:
         _report(_bug(error), as_json)
         raise typer.Exit(3) from None
+
+
+@contextmanager
+def usage_errors_masked() -> Iterator[None]:
+    """Typer quotes what it could not parse, such as the rest of an answer that lacked its quotes."""
+    try:
+        yield
+    except typer.TyperException as error:
+        error.message = secrets.mask(error.message)
+        raise
 
 
 def unwind_when_ended() -> None:
@@ -60,7 +71,7 @@ def _bug(error: Exception) -> DecisionError:
             suffix=".log",
             delete=False,
         ) as log:
-            traceback.print_exception(error, file=log)
+            log.write(secrets.mask("".join(traceback.format_exception(error))))
     except OSError:
         return DecisionError(ErrorCode.INTERNAL_ERROR, message)
     return DecisionError(

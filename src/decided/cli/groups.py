@@ -8,7 +8,7 @@ import typer
 from typer.core import TyperCommand, TyperGroup
 
 from decided.cli.brief import with_brief_option
-from decided.cli.failures import handled
+from decided.cli.failures import handled, usage_errors_masked
 from decided.core.caller import calls_from
 
 _MEANT = {"help": "--help", "new": "mission new", "create": "mission new", "status": "verify"}
@@ -39,6 +39,14 @@ def group(
         def __init__(self, **settings: Any) -> None:
             super().__init__(**settings)
             self.commands = _Commands(verbs, dict(self.commands), json_by_default)
+
+        def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+            with usage_errors_masked():
+                return super().parse_args(ctx, args)
+
+        def invoke(self, ctx: Any) -> Any:
+            with usage_errors_masked():
+                return super().invoke(ctx)
 
         def resolve_command(self, ctx: Any, args: list[str]) -> Any:
             if args[0] in _MEANT and args[0] not in self.commands and not ctx.resilient_parsing:

@@ -1,14 +1,15 @@
 """What the verbs that end a decision do to a ledger: supersede, link, reopen and withdraw.
 
 None of them changes an answer. Each adds an entry whose slot key names the decision that it ends, so that two
-branches which end the same decision share a key, and the gate sees both.
+branches which end the same decision share a key, and the gate sees both. What the new entry copies from
+the old one has its secrets masked, so that ending a leaked answer does not write it again.
 """
 
 from collections.abc import Callable
 
 from msgspec.structs import replace
 
-from decided.core import limits
+from decided.core import limits, secrets
 from decided.core.caller import argument
 from decided.core.details import Details, Settled
 from decided.core.errors import invalid
@@ -26,10 +27,10 @@ def supersede(ledger: Ledger, old_id: str, outcome: Outcome, actor: str) -> Tran
     old, inherited = ledger[old_id].entry, _files_and_tags(ledger, old_id)
     if earlier := _earlier_call(ledger, old, outcome.status, lambda found: repeats(found, outcome)):
         return Transition(earlier, repeat=True, details=inherited)
-    answers = (old.final_answer, outcome.final_answer) if old.final_answer else ()
+    answers = (secrets.mask(old.final_answer), outcome.final_answer) if old.final_answer else ()
     entry = replace(
         _successor(ledger, old, outcome, actor),
-        question=(outcome.final_answer if _asks_nothing(ledger, old) else None) or old.question,
+        question=(outcome.final_answer if _asks_nothing(ledger, old) else None) or secrets.mask(old.question),
         options=tuple(dict.fromkeys(filter(None, answers))),
     )
     if len(seen := _seen(ledger, old_id)) > 1:
@@ -77,7 +78,7 @@ def reopen(
     entry = replace(
         entry,
         question=question or entry.question,
-        options=tuple(options)[: limits.LIST_ITEMS],
+        options=tuple(map(secrets.mask, options))[: limits.LIST_ITEMS],
         rationale=reason,
     )
     details = replace(_files_and_tags(ledger, old_id), settles=_seen(ledger, old_id), reopened_because=reason)
@@ -117,11 +118,12 @@ def _earlier_call(
 def _successor(ledger: Ledger, old: Entry, outcome: Outcome, actor: str) -> Entry:
     """An open entry that ends `old`."""
     title = one_line(ledger.title(old.decision_id), 200)
+    question = f'What should replace "{title}"?' if _asks_nothing(ledger, old) else old.question
     return Entry(
         decision_id=outcome.decision_id,
         origin_flow=old.origin_flow,
         input_key=old.input_key,
-        question=f'What should replace "{title}"?' if _asks_nothing(ledger, old) else old.question,
+        question=secrets.mask(question),
         status=Status.OPEN,
         created_at=outcome.at,
         slot_key=SUPERSEDES + old.decision_id,

@@ -3,6 +3,8 @@
 from enum import StrEnum
 from typing import Any, TypedDict
 
+from decided.core import secrets
+
 
 class ErrorCode(StrEnum):
     """What went wrong. The value is the `code` of the JSON error."""
@@ -36,10 +38,11 @@ class DecisionError(Exception):
     """An expected failure. `details` holds plain JSON values.
 
     The message gives the cause and the way out. Where its wording is fixed by Spec Kitty's replies, the
-    way out is in `details["hint"]`.
+    way out is in `details["hint"]`. Errors end up in logs, so a sure secret in either is masked.
     """
 
     def __init__(self, code: ErrorCode, message: str, details: dict[str, Any] | None = None) -> None:
+        message, details = secrets.mask(message), secrets.mask_within(details)
         # Passing every argument on lets the error be pickled, and so cross a process pool.
         super().__init__(code, message, details)
         self.code = code

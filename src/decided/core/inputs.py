@@ -1,13 +1,15 @@
 """Checks on what callers give. Each returns the value to store, or raises `DECISION_INVALID_INPUT`."""
 
+import os
 import re
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from enum import StrEnum
-from typing import TypeVar
+from functools import wraps
+from typing import Any, ParamSpec, TypeVar
 
 import msgspec
 
-from decided.core import limits
+from decided.core import limits, secrets
 from decided.core.caller import argument
 from decided.core.errors import DecisionError, ErrorCode, invalid
 from decided.core.model import RESERVED_SLOTS, Flow
@@ -15,6 +17,48 @@ from decided.core.text import one_line, slugify
 
 _Choice = TypeVar("_Choice", bound=StrEnum)
 _Item = TypeVar("_Item")
+_Arguments = ParamSpec("_Arguments")
+
+
+def refusing_secrets(verb: Callable[_Arguments, _Item]) -> Callable[_Arguments, _Item]:
+    """Make a verb that writes check all of its arguments for secrets, before it does anything else.
+
+    The root is not stored. Nor is what a `drop_` argument names, which may be a secret to take out.
+    """
+    positional = verb.__code__.co_varnames[: verb.__code__.co_argcount]
+
+    def checked(field: str, value: Any) -> Any:
+        if value is None or field == "root" or field.startswith("drop_"):
+            return value
+        value = tuple(value) if isinstance(value, Iterator) else value  # Checking would use it up.
+        refuse_secret(field, value)
+        return value
+
+    @wraps(verb)
+    def checking(*args: _Arguments.args, **kwargs: _Arguments.kwargs) -> _Item:
+        given: Any = (*map(checked, positional, args), *args[len(positional) :])
+        named: Any = {field: checked(field, value) for field, value in kwargs.items()}
+        return verb(*given, **named)
+
+    return checking
+
+
+def refuse_secret(field: str, value: object) -> None:
+    """Raise if a sure secret is in this text, or in any text that this collection or struct holds."""
+    if isinstance(value, str):
+        if secret := next(secrets.find(value), None):
+            message = (
+                f"{field} holds {secret.kind}, and a secret must not enter git. Write where it is kept "
+                "instead, such as the name of an environment variable or of an entry in a vault."
+            )
+            raise invalid(field, message, kind=secret.kind)
+    elif isinstance(value, os.PathLike):
+        refuse_secret(field, os.fspath(value))
+    elif isinstance(value, msgspec.Struct):
+        refuse_secret(field, msgspec.structs.astuple(value))
+    elif isinstance(value, Iterable):
+        for each in value.values() if isinstance(value, Mapping) else value:
+            refuse_secret(field, each)
 
 
 def text(field: str, value: object) -> str:

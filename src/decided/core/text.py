@@ -2,6 +2,8 @@
 
 import re
 
+from decided.core import secrets
+
 # C0 and C1 controls except tab and newline, lone surrogates, line separators, and bidirectional overrides.
 _ACTIVE = "[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\u2028-\u202e\u2066-\u2069]"
 
@@ -23,7 +25,10 @@ def printable(text: str) -> str:
 
 
 def one_line(text: str, width: int | None = None) -> str:
+    """A line that must be cut has its secrets masked first, since nothing could recognise half of one."""
     line = printable(" ".join(text.split()))
+    if width is not None and len(line) > width:
+        line = secrets.mask(line)
     return line if width is None or len(line) <= width else line[: width - 1].rstrip() + "…"
 
 

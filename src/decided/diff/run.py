@@ -4,9 +4,14 @@ import os
 import re
 import tempfile
 from pathlib import Path
+from typing import cast
 
-from decided.core import inputs
+from msgspec import Struct
+from msgspec.structs import asdict, replace
+
+from decided.core import inputs, secrets
 from decided.core.caller import Notify, ignore
+from decided.core.decision import Decision
 from decided.core.errors import invalid
 from decided.core.paths import folders_above
 from decided.diff.ledgers import LedgerChanges
@@ -54,7 +59,7 @@ def diff_decisions(root: StrPath | None, refs: str | None = None, *, notify: Not
         changed = [*changes.differing, *changes.untracked] if changes else []
         made = {decision.decision_id for decision in ledgers.decided}
         touched, leads = touched_by(project, Tip(top, head or "HEAD"), changed, made, say)
-    return Diff(
+    found = Diff(
         base=base,
         head=head,
         decided=ledgers.decided,
@@ -67,6 +72,21 @@ def diff_decisions(root: StrPath | None, refs: str | None = None, *, notify: Not
         findings=report.findings,
         warnings=report.warnings,
     )
+    return cast(Diff, _masked(found))
+
+
+def _masked(value: object) -> object:
+    """A diff is published in logs and comments, so it must not repeat a secret that a ledger holds."""
+    if isinstance(value, list):
+        return list(map(_masked, value))
+    if not isinstance(value, Struct):
+        return secrets.mask_within(value)
+    fields = {name: _masked(each) for name, each in asdict(value).items()}
+    if isinstance(value, Decision) and secrets.MASK in f"{fields['question']} {fields['options']}":
+        # A recorded decision's keys are made from its words, in a spelling that no pattern knows.
+        slot_key = value.slot_key and value.slot_key.replace(value.input_key, secrets.MASK)
+        fields |= {"input_key": secrets.MASK, "slot_key": slot_key}
+    return replace(value, **fields)
 
 
 def _commits(root: Path, refs: str) -> tuple[str | None, str | None]:

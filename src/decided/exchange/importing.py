@@ -1,11 +1,12 @@
 """`import`: other tools' decisions into the ledger, in one commit for each mission."""
 
+from collections.abc import Iterator
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
-from decided.core import inputs, limits
+from decided.core import inputs, limits, secrets
 from decided.core.caller import Notify
 from decided.core.errors import DecisionError
 from decided.core.model import DEFAULT_ACTOR, Flow, Status
@@ -22,6 +23,7 @@ from decided.system import files
 from decided.system.root import StrPath, root_relative
 
 
+@inputs.refusing_secrets
 def import_decisions(
     root: StrPath | None,
     path: StrPath,
@@ -49,12 +51,14 @@ def import_decisions(
     items, problems = sources.read(Path(path))
     foreign = _without_own_exports(project, items)
     imported, updated, slugs, unchanged = [], [], [], len(items) - len(foreign)
+    foreign = list(_without_secrets(foreign, problems))
     for home, group in ({None: foreign} if mission is not None else _by_mission(project, foreign)).items():
+        pretend = dry_run or not group  # With nothing to import, no mission is made.
         if home:
-            target = with_id(project, home, dry_run=dry_run, notify=notify)
+            target = with_id(project, home, dry_run=pretend, notify=notify)
         else:
-            target = mission_to_write_in(project, mission, lambda: GENERAL, dry_run=dry_run, notify=notify)
-        with drafting(target, dry_run=dry_run) as draft:
+            target = mission_to_write_in(project, mission, lambda: GENERAL, dry_run=pretend, notify=notify)
+        with drafting(target, dry_run=pretend) as draft:
             ordered = _superseded_first(group, problems)
             run = ImportRun(draft, flow, actor, ordered, problems)
             _take_all(project, run, ordered, problems)
@@ -70,7 +74,7 @@ def import_decisions(
         updated=len(updated),
         unchanged=unchanged,
         decision_ids=[] if dry_run else imported + updated,
-        problems=problems,
+        problems=[replace(problem, detail=secrets.mask(problem.detail)) for problem in problems],
         missions=list(dict.fromkeys(slugs)),
     )
 
@@ -81,6 +85,19 @@ def _without_own_exports(project: Project, items: list[WrittenDecision]) -> list
         return items
     here = set[str]().union(*Walk(project.missions(), set).complete().values())
     return [item for item in items if item.decision_id not in here]
+
+
+def _without_secrets(
+    items: list[WrittenDecision], problems: list[ImportProblem]
+) -> Iterator[WrittenDecision]:
+    for item in items:
+        try:
+            for field, value in asdict(item).items():
+                inputs.refuse_secret(f"its {'decider' if field == 'who' else field}", value)
+        except DecisionError as error:
+            problems.append(item.problem(f"Not imported: {error.message}"))
+        else:
+            yield item
 
 
 def _by_mission(

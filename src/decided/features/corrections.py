@@ -17,6 +17,7 @@ from decided.ledger.project import Project
 from decided.system.root import StrPath
 
 
+@inputs.refusing_secrets
 def move_to_feature(
     root: StrPath | None,
     changes: str | Iterable[str],

@@ -17,6 +17,7 @@ from decided.ledger.replies import DeclaredDecision, OutdatedLine, Withdrawn
 from decided.system.root import StrPath
 
 
+@inputs.refusing_secrets
 def supersede_decision(
     root: StrPath | None,
     mission: str | None,
@@ -72,6 +73,7 @@ def supersede_decision(
     return _with_outdated_lines(project, [ended])[0]
 
 
+@inputs.refusing_secrets
 def reopen_decision(
     root: StrPath | None,
     mission: str | None,
@@ -110,6 +112,7 @@ def reopen_decision(
     return _with_outdated_lines(project, [ending.reopen(mission, decision_id, question)])[0]
 
 
+@inputs.refusing_secrets
 def withdraw_decisions(
     root: StrPath | None,
     mission: str | None,

@@ -19,6 +19,7 @@ from decided.ledger.replies import DeclaredDecision
 from decided.system.root import StrPath
 
 
+@inputs.refusing_secrets
 def amend_decision(
     root: StrPath | None,
     mission: str | None,

@@ -20,6 +20,7 @@ from decided.ledger.replies import CloseReply, IdempotencyKey, OpenReply, Recove
 from decided.system.root import StrPath
 
 
+@inputs.refusing_secrets
 def open_decision(
     root: StrPath | None,
     mission: str | None = None,
@@ -110,6 +111,7 @@ def open_decision(
     return _open_reply(target, asked, transition, lamport, warnings_about(project, details))
 
 
+@inputs.refusing_secrets
 def resolve_decision(
     root: StrPath | None,
     mission: str | None,
@@ -159,6 +161,7 @@ def resolve_decision(
     )
 
 
+@inputs.refusing_secrets
 def defer_decision(
     root: StrPath | None,
     mission: str | None,
@@ -205,6 +208,7 @@ def defer_decision(
     )
 
 
+@inputs.refusing_secrets
 def cancel_decision(
     root: StrPath | None,
     mission: str | None,

@@ -15,6 +15,7 @@ from decided.ledger.replies import DeclaredDecision
 from decided.system.root import StrPath
 
 
+@inputs.refusing_secrets
 def record_decision(
     root: StrPath | None,
     mission: str | None,

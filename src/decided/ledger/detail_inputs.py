@@ -6,7 +6,7 @@ from datetime import date
 
 from msgspec.structs import asdict, replace
 
-from decided.core import caller, inputs, limits
+from decided.core import caller, inputs, limits, secrets
 from decided.core.details import Decider, Details
 from decided.core.errors import invalid
 from decided.core.ledger import Ledger
@@ -69,7 +69,7 @@ def who_decided(project: Project, resolved_by: str | None, actor: str, given: De
     is_a_person = given.decided_by is Decider.HUMAN if given.decided_by else caller.is_a_person()
     if named or not is_a_person or actor not in (DEFAULT_ACTOR, MCP_ACTOR):
         return named
-    return one_line(git.user_name(project.root) or "", limits.KEY_CHARS) or None
+    return one_line(secrets.mask(git.user_name(project.root) or ""), limits.KEY_CHARS) or None
 
 
 def warnings_about(project: Project, given: Details) -> list[str]:

@@ -32,6 +32,7 @@ from decided.system.root import StrPath
 _WINDOWS_DEVICE = r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\..*)?"
 
 
+@inputs.refusing_secrets
 def new_mission(root: StrPath | None, name: str, *, notify: Notify | None = None) -> NewMission:
     """Make a mission, or give an existing folder the id that it lacks. Safe to repeat.
 

@@ -1,43 +1,65 @@
-"""Finding the answer to a question that has been asked before in nearly the same words."""
+"""What the ledger already holds on a question that an agent is about to ask."""
 
 import re
 import sqlite3
+import unicodedata
 from contextlib import suppress
-from functools import partial
-from itertools import pairwise
+from typing import NamedTuple
 
 from decided.core.decision import Decision
 from decided.core.errors import DecisionError
+from decided.core.model import Status
 from decided.ledger.mission import GENERAL
 from decided.ledger.project import Project
 from decided.recall import cache, ranking
-from decided.recall.vocabulary import FILLERS
-from decided.recall.words import words
+from decided.recall.leads import Finder
+from decided.recall.precedent import nearest
+from decided.recall.words import phrase, words
 
-_MEANINGLESS = FILLERS - {"who", "when", "where", "why", "how", "before", "after", "not", "without"}
-_ENOUGH_IF_ADDED, _ENOUGH_IF_CHANGED = 0.75, 0.85
-"""The share of words in common. A changed word alters a question more than an added one does."""
+_MOST_NEAR = 2
+_MEANINGFUL = (
+    r"[^\W_\u0e00-\u17ff\u3000-\U0003ffff]+",  # A word. Thai and East Asian scripts go sign by sign.
+    r"(?<=\d)[.,:-](?=\d)",  # 1.5, 10:30
+    r"(?<![a-z\d.-])(?:-+(?=[a-z\d.])|\.+(?=[a-z\d/]))",  # -1, --force, .env, ../lib
+    r"!(?==)|(?<!\w)!(?=[a-z])",  # !=, !important
+    r"(?<![a-z\d][\"'`])(?<=[\"'`])[^\w\s\"'`]{1,3}(?=[\"'`])",  # A sign that is itself quoted.
+    r"[#%&*@/\\_\[\]{}]",  # Unicode counts these as punctuation.
+)
 
 
-def already_answered(project: Project, questions: list[str]) -> list[tuple[str, Decision]]:
-    """Each question that this mission, `general` or the charter answers, unless one like it waits there."""
+class Earlier(NamedTuple):
+    """`answer` is in force, and its question has the same words. Without one, `near` may be worth reading."""
+
+    question: str
+    answer: Decision | None
+    near: list[Decision]
+
+
+def earlier_decisions(project: Project, questions: list[str]) -> list[Earlier]:
+    """For each question, what this mission, `general` and the charter hold."""
     missions = [
         mission.path for handle in (_own_handle(project), GENERAL) if (mission := project.find(handle))
     ]
     condition = f"(flow = 'charter' OR mission IN ({', '.join('?' * len(missions))}))"
     scope = ranking.Scope({condition: missions, "NOT disputed": []}, None)
 
-    def ask(db: sqlite3.Connection) -> list[tuple[str, Decision]]:
-        waiting, found = cache.select(db, f"waiting AND {condition}", *missions), []
-        for question in questions:
-            counts = ranking.counts_in_ledger(db, ranking.terms_of(question))
-            near = cache.fetch(db, ranking.by_words(db, counts, scope, ranking.CANDIDATES))
-            best = max(near, key=partial(_likeness, question), default=None)
-            if best and _likeness(question, best) and not any(_likeness(question, each) for each in waiting):
-                found.append((question, best))
-        return found
+    def about(db: sqlite3.Connection, question: str, waiting: list[Decision]) -> Earlier:
+        wanted = _wording(question)
+        if same := [each for each in waiting if _wording(each.question) == wanted]:
+            return Earlier(question, None, [each for each in same if each.status is Status.DEFERRED])
+        near = nearest(db, question, scope, ranking.CANDIDATES, Finder(project, 0, None)).decisions
+        # Ranking ignores common words, and a question may have no others.
+        verbatim = ranking.matching(db, phrase(" ".join(words(question))), scope, ranking.CANDIDATES)
+        for each in (*near, *cache.fetch(db, verbatim)):
+            if each.in_force and _wording(each.question) == wanted:
+                return Earlier(question, each, [])
+        return Earlier(question, None, near[:_MOST_NEAR])
 
-    return cache.query(project, ask, None) if questions else []
+    def about_all(db: sqlite3.Connection) -> list[Earlier]:
+        waiting = cache.select(db, f"waiting AND {condition}", *missions)
+        return [about(db, question, waiting) for question in questions]
+
+    return cache.query(project, about_all, None) if questions else []
 
 
 def _own_handle(project: Project) -> str:
@@ -46,23 +68,12 @@ def _own_handle(project: Project) -> str:
     return GENERAL
 
 
-def _likeness(question: str, decision: Decision) -> float:
-    """The share of their words that two questions have in common, or 0 if that is too little."""
-    ours, theirs = _gist(question), _gist(decision.question)
-    share = len(ours & theirs) / (len(ours | theirs) or 1)
-    return (
-        share
-        if share >= (_ENOUGH_IF_ADDED if ours <= theirs or theirs <= ours else _ENOUGH_IF_CHANGED)
-        else 0
-    )
-
-
-def _gist(question: str) -> set[str]:
-    """Its words without their endings. In a script with no spaces, each pair of signs stands for a word."""
-    found: set[str] = set()
-    for word in words(question):
-        if " " in word:
-            found.update(map("".join, pairwise(word.split())))
-        elif word not in _MEANINGLESS:
-            found.add(re.sub(r"(?<=\w{3})(?:ies|y|ing|ed|es|e|s)$", "", word))
-    return found
+def _wording(question: str) -> list[str]:
+    """Its words and symbols in order, without case or punctuation. `C++` is not `C`, nor is `1.5` `15`."""
+    text = unicodedata.normalize("NFKC", question).casefold()
+    text = re.sub(r"(?<=[a-z])['\u2019](?=[a-z])", "", text)
+    return [
+        meaningful or sign
+        for meaningful, sign in re.findall(rf"({'|'.join(_MEANINGFUL)})|([^\s`])", text)
+        if meaningful or not unicodedata.category(sign).startswith("P")
+    ]

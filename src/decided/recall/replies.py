@@ -87,7 +87,10 @@ class DraftRule(Topic, frozen=True):
 
 
 class Stale(Struct, frozen=True):
-    """A current decision that no longer fits the repository. `fix` is the command that mends it."""
+    """A current decision that no longer fits the repository. `fix` is a command that is safe to run.
+
+    It mends the decision, or only shows it if mending needs a person's judgement.
+    """
 
     kind: Literal["files_gone", "old_deferral", "unlinked_replacement"]
     decision: Decision

@@ -8,6 +8,7 @@ from urllib.parse import quote
 
 from msgspec.structs import replace
 
+from decided.core import secrets
 from decided.core.decision import Decision
 from decided.core.marker import inert
 from decided.core.model import Flow, Origin, Status
@@ -124,7 +125,7 @@ def _draft(topic: Topic, reversals: list[Decision]) -> DraftRule:
         topic.kind,
         topic.subject,
         topic.reversals,
-        "\n".join(lines),
+        secrets.mask("\n".join(lines)),
         [r.decision_id for r in reversals],
     )
 

@@ -1,10 +1,14 @@
-"""What in the ledger has gone stale, each with the command that mends it."""
+"""What in the ledger has gone stale, each with a command that is safe to run.
+
+Where mending would take a guess, the command only shows the decision, and the detail gives the choices.
+"""
 
 import re
 import shlex
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
+from pathlib import Path
 
 from decided.core.decision import Decision
 from decided.core.errors import DecisionError
@@ -14,37 +18,75 @@ from decided.ledger.project import Project
 from decided.recall.queries import show_decision
 from decided.recall.replies import Stale
 from decided.system.moved_files import MovedFiles
+from decided.system.root import typed_path_from_root
 
 _LONGEST_DEFERRAL_DAYS = 90
+# There is no end to the ways of denying something, so this lists the few ways of stating it: a whole clause
+# whose subject is the decision itself, with no word in it that could qualify the verb.
 _REPLACEMENT = re.compile(
-    r"(?i)(?P<negated>\b(?:not|never|n't|without)\W+)?"
-    r"\b(?:supersed|replac|overrid|overrul|revers|overturn)(?:e|es|ed|den|ing|s)?\b(?P<passive> by\b)?"
+    r"(?i)(?:^|[,;:(\u2013\u2014]|\s-\s|\b(?:and|so)\b)[\s*_>-]*+"
+    r"(?P<subject>(?:this(?: decision| answer| choice| one)?|it|which|we)\s+)?"
+    r"(?:(?:is|was|has|been|now|also|hereby|fully|therefore)\s+)*+"
+    r"(?:(?<=, )|(?!\w+ing\b))"  # Only after a comma is "replacing X" a statement.
+    r"(?:supersed|replac|overrid|overrul|revers|overturn)(?:e|es|ed|den|ing|s)?\b(?P<passive>\s+by\b)?"
     r"(?:\W+(?:the|our|earlier|previous|prior|old|decision|answer|DM))*\W+(?P<id>[0-9A-Z]{6,26})\b"
+    r"(?=[`*_\]]*+\s*+(?:$|[.!,;:()\u2013\u2014]|-\s|(?:and|because|since|entirely|completely)\b))"
 )
+_SENTENCE_END = r"(?<=[.!?])(?<!\b[a-z]\.[a-z]\.)\s+|\n\s*\n|\n(?=[A-Z][a-z])"
+_CONDITION = (
+    r"(?i)\?|\b(?:if|unless|whether|when(?:ever)?|once|until|after|provided|assuming|suppos\w+|in case|only"
+    r"|except|but|part(?:ly|ially)?|may(?:be)?|might|could|would|should|perhaps|possibly|probably|later"
+    r"|eventually|someday|consider\w*|propos\w+|reject\w*|alternatives?|options?|todo|not yet)\b"
+)
+_DENIAL = (
+    r"(?i)n['\u2019\u02bc`]t\b|\b(?:no|not|never|cannot|neither|nor|without|than|instead|against|avoid\w*)\b"
+)
+_UNQUOTABLE = frozenset("\\'\"&|<>^%\u2018\u2019\u201a\u201b")
+"""What fish, PowerShell or cmd would act on even between a POSIX shell's quotes."""
 
 
 def stale_among(project: Project, decisions: list[Decision]) -> list[Stale]:
     current, tree = [decision for decision in decisions if decision.current], MovedFiles(project.root)
     return [
         *(found for decision in current for found in _unlinked(project, decision)),
-        *(found for decision in current for found in _files_gone(decision, tree)),
+        *(found for decision in current for found in _files_gone(project.root, decision, tree)),
         *(found for decision in current for found in _long_deferred(decision)),
     ]
 
 
 def _unlinked(project: Project, decision: Decision) -> Iterator[Stale]:
-    text = "\n".join(filter(None, (decision.title, decision.final_answer, decision.rationale)))
-    said = {(m["id"].upper(), bool(m["passive"])) for m in _REPLACEMENT.finditer(text) if not m["negated"]}
-    for part, is_passive in sorted(said):
-        other = None if part.isalpha() else _named(project, part)
+    # A question that was asked states nothing. The title of a recorded choice is its answer.
+    text = "\n\n".join(filter(None, (decision.final_answer, decision.rationale)))
+    for part, is_passive in sorted(set(_stated_replacements(text))):
+        other = _named(project, part)
         if other and other.decision_id != decision.decision_id:
             old, new = (decision, other) if is_passive else (other, decision)
             if old.current and new.in_force:
-                reason = f"{decision.decision_id} says so"
-                link = ["supersede", old.decision_id, "--with", new.decision_id]
-                verb = link if old.status.final else ["withdraw", old.decision_id]
-                detail = f"It says that {new.decision_id} replaces {old.decision_id}, which is current."
-                yield Stale("unlinked_replacement", decision, detail, _command(*verb, "--rationale", reason))
+                yield _replacement(decision, old, new)
+
+
+def _stated_replacements(text: str) -> Iterator[tuple[str, bool]]:
+    """Each id that the text plainly says it replaces, or with True, that it is replaced by."""
+    for sentence in re.split(_SENTENCE_END, text):
+        stated = list(_REPLACEMENT.finditer(sentence))
+        if not stated or re.search(_CONDITION, sentence):
+            continue
+        for said in stated:
+            # Unless it has a subject, a denial elsewhere may govern it, as in "do not, then, replace X".
+            is_denied = not said["subject"] and re.search(_DENIAL, sentence)
+            if not is_denied and not said["id"].isalpha():
+                yield said["id"].upper(), bool(said["passive"])
+
+
+def _replacement(speaker: Decision, old: Decision, new: Decision) -> Stale:
+    detail = f"It says that {new.decision_id} replaces {old.decision_id}, which is current."
+    if old.forbid:
+        detail += " That would end what it forbids. If it should, use `decided supersede --with`."
+        return Stale("unlinked_replacement", speaker, detail, _show(old))
+    link = ["supersede", old.decision_id, "--with", new.decision_id]
+    verb = link if old.status.final else ["withdraw", old.decision_id]
+    fix = _command(*verb, "--rationale", f"{speaker.decision_id} says so")
+    return Stale("unlinked_replacement", speaker, detail, fix)
 
 
 def _named(project: Project, part: str) -> Decision | None:
@@ -53,38 +95,65 @@ def _named(project: Project, part: str) -> Decision | None:
     return None
 
 
-def _files_gone(decision: Decision, tree: MovedFiles) -> Iterator[Stale]:
-    gone = [
-        pattern
-        for pattern in decision.files
-        if decision.status is not Status.CANCELED and not tree.has(pattern)
-    ]
+def _files_gone(root: Path, decision: Decision, tree: MovedFiles) -> Iterator[Stale]:
+    # A file that was not there when the decision was made is planned. A successor inherits older files.
+    made = 0 if decision.supersedes else int(datetime.fromisoformat(decision.created_at).timestamp())
+    missing = (
+        each for each in decision.files if decision.status is not Status.CANCELED and not tree.has(each)
+    )
+    gone = [each for each in missing if any(at is None or at >= made for at in tree.removed(each).values())]
     if not gone:
         return
-    moved = {pattern: new for pattern in gone if (new := tree.moved(pattern))}
-    detail = "; ".join(
-        f"'{one_line(old)}' " + (f"is now '{one_line(moved[old])}'" if old in moved else "matches no file")
-        for old in gone
-    )
-    changes = [*(f"--drop-file={old}" for old in gone), *(f"--file={new}" for new in moved.values())]
-    if not moved and len(gone) == len(decision.files):
-        # With no files left, its forbidden patterns would apply to every file.
-        changes += [f"--drop-forbid={pattern}" for pattern in decision.forbid]
-    yield Stale("files_gone", decision, f"{detail}.", _command("amend", decision.decision_id, *changes))
+    said, changes, is_mended = [], [], True
+    for old in gone:
+        new = tree.moved(old)
+        said.append(f"'{one_line(old)}' " + (f"is now '{one_line(new)}'" if new else "matches no file"))
+        change = [f"--drop-file={_as_typed(root, old)}", *([f"--file={_as_typed(root, new)}"] if new else [])]
+        if _is_sure(decision, tree, old, new) and all(map(_is_quotable, change)):
+            changes += change
+        else:
+            is_mended = False
+    detail = f"{'; '.join(said)}."
+    if not is_mended:
+        detail += " Check where the code went, and give its place with `decided amend`."
+    fix = _command("amend", decision.decision_id, *changes) if changes else _show(decision)
+    yield Stale("files_gone", decision, detail, fix)
+
+
+def _is_sure(decision: Decision, tree: MovedFiles, old: str, new: str | None) -> bool:
+    """Whether `old` can give way to `new`, or be dropped, with nothing lost.
+
+    What a decision forbids must go on covering just the same files. With none left, it would cover all.
+    A removal that is not committed may be half of a move.
+    """
+    if decision.forbid:
+        return new is not None and tree.holds_the_same(old, new)
+    return new is not None or None not in tree.removed(old).values()
+
+
+def _as_typed(root: Path, path: str) -> str:
+    """In a subfolder, the command line would take some paths as relative to that."""
+    return path if typed_path_from_root(root, path) == path else (root / path).as_posix()
+
+
+def _is_quotable(argument: str) -> bool:
+    return argument.isprintable() and _UNQUOTABLE.isdisjoint(argument)
 
 
 def _long_deferred(decision: Decision) -> Iterator[Stale]:
-    if decision.status is Status.DEFERRED:
-        days = (datetime.now(UTC) - datetime.fromisoformat(decision.resolved_at or decision.created_at)).days
+    now = datetime.now(UTC)
+    if decision.status is Status.DEFERRED and (decision.due or "") < now.astimezone().date().isoformat():
+        days = (now - datetime.fromisoformat(decision.resolved_at or decision.created_at)).days
         if days > _LONGEST_DEFERRAL_DAYS:
-            detail = f"It was deferred {days} days ago. Answer it with `decided resolve`, or withdraw it."
-            reason = f"Unanswered for over {_LONGEST_DEFERRAL_DAYS} days"
-            yield Stale(
-                "old_deferral",
-                decision,
-                detail,
-                _command("withdraw", decision.decision_id, "--rationale", reason),
+            detail = (
+                f"It was deferred {days} days ago. Answer it with `decided resolve`, give it a day with "
+                "`decided amend --due`, or end it with `decided withdraw`."
             )
+            yield Stale("old_deferral", decision, detail, _show(decision))
+
+
+def _show(decision: Decision) -> str:
+    return _command("show", decision.decision_id)
 
 
 def _command(*arguments: str) -> str:

@@ -113,6 +113,22 @@ def last_deletion(folder: Path, path: str) -> str:
     return run(folder, "--literal-pathspecs", "log", *wanted, "--", path).strip()
 
 
+def deletions(folder: Path) -> dict[str, int]:
+    """Each file that a commit took away, with the time of the latest such commit."""
+    wanted = ["--no-renames", "--diff-filter=D", "--name-only", "--relative", "--no-show-signature", "-z"]
+    found: dict[str, int] = {}
+    for commit in run(folder, "log", *wanted, "--format=%x00%ct").split("\0\0"):
+        time, _, names = commit.strip("\0").partition("\0\n")
+        for name in filter(None, names.split("\0")):
+            found.setdefault(name, int(time))
+    return found
+
+
+def uncommitted_deletions(folder: Path) -> list[str]:
+    form = ["--no-renames", "--diff-filter=D", "--name-only", "--relative", "-z"]
+    return run(folder, "--no-optional-locks", "diff", *form, "HEAD", "--").split("\0")[:-1]
+
+
 def added_lines(folder: Path, compared: Sequence[str], *names: str) -> list[range]:
     """The numbers of the lines that `git diff` shows as added to a file, given its names then and now."""
     plain = ["--no-ext-diff", "--no-textconv", "--no-color", "--text", "--ignore-cr-at-eol", "--find-renames"]

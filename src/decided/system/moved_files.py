@@ -1,6 +1,7 @@
 """Whether a path or a glob still matches anything in the work tree, and if not, where its files went."""
 
 import os
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -34,6 +35,16 @@ class MovedFiles:
                     return pattern
         return None
 
+    def removed(self, pattern: str) -> dict[str, int | None]:
+        """The files that it once matched, with when each went. None if that is not committed yet."""
+        under = self._removed_under.get(paths.base(pattern), {})
+        return {path: at for path, at in under.items() if paths.concerns(pattern, path)}
+
+    def holds_the_same(self, old: str, new: str) -> bool:
+        """Whether `new` matches the files that `old` did and no others, as when a whole folder is renamed."""
+        now = (path for path in self._under.get(paths.base(new), ()) if paths.concerns(new, path))
+        return _names_within(old, self.removed(old)) == _names_within(new, now)
+
     def _renamed(self, path: str) -> str | None:
         commit = git.last_deletion(self._root, path)
         for compared in (["HEAD"], [f"{commit}^", commit]) if commit else (["HEAD"],):
@@ -41,6 +52,17 @@ class MovedFiles:
                 if f"{old}/".startswith(f"{path}/") and new.endswith(rest := old.removeprefix(path)):
                     return new.removesuffix(rest)
         return None
+
+    @cached_property
+    def _removed_under(self) -> dict[str, dict[str, int | None]]:
+        under: dict[str, dict[str, int | None]] = {}
+        with suppress(git.GitError):
+            for path, at in (
+                git.deletions(self._root) | dict.fromkeys(git.uncommitted_deletions(self._root))
+            ).items():
+                for ancestor in paths.with_ancestors(path):
+                    under.setdefault(ancestor, {})[path] = at
+        return under
 
     @cached_property
     def _under(self) -> dict[str, list[str]]:
@@ -51,3 +73,7 @@ class MovedFiles:
             for ancestor in paths.with_ancestors(path):
                 under.setdefault(ancestor, []).append(path)
         return under
+
+
+def _names_within(pattern: str, files: Iterable[str]) -> set[str]:
+    return {paths.plain(path).removeprefix(paths.base(pattern)) for path in files}

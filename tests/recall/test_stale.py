@@ -124,7 +124,8 @@ def test_a_replacement_that_is_denied_doubted_or_asked_about_is_none(repo):
         "If load grows, this replaces {}|It replaces {}, unless that is slow|Replace {}?|Does it replace {}|"
         "Nothing replaces {}|Rejected: replacing {}|It replaces {} for tests|It replaces {}'s retries|"
         "I doubt it replaces {}|ADR 7 replaces {}|It replaces {}, but only in tests|Replaces {}: no|"
-        "Replacing {}, we felt, was wrong|We ruled out one thing: replacing {}"
+        "Replacing {}, we felt, was wrong|We ruled out one thing: replacing {}|"
+        "Non-goals:\n\n- Replace {}|We don't think, though, it replaces {}"
     )
     for said in (*(f"It {verb} {{}}" for verb in verbs.split("|")), *sentences.split("|")):
         repo.recorded(said.format(old))
@@ -138,6 +139,7 @@ def test_a_replacement_that_is_denied_doubted_or_asked_about_is_none(repo):
         ("SQLite (this replaces the earlier decision `DM-{}`)", True),
         ("PostgreSQL is not needed, so this replaces {}", True),
         ("Simpler. It replaces {} because we do not need a server", True),
+        ("Supersedes {} because that does not scale", True),
         ("SQLite, overriding {}", True),
         ("SQLite for tests; does not replace {}", False),
         ("SQLite for tests, as in {}", False),

@@ -1,6 +1,5 @@
 """Checks on what callers give. Each returns the value to store, or raises `DECISION_INVALID_INPUT`."""
 
-import os
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from enum import StrEnum
@@ -52,8 +51,8 @@ def refuse_secret(field: str, value: object) -> None:
                 "instead, such as the name of an environment variable or of an entry in a vault."
             )
             raise invalid(field, message, kind=secret.kind)
-    elif isinstance(value, os.PathLike):
-        refuse_secret(field, os.fspath(value))
+    elif hasattr(value, "__fspath__"):
+        refuse_secret(field, value.__fspath__())
     elif isinstance(value, msgspec.Struct):
         refuse_secret(field, msgspec.structs.astuple(value))
     elif isinstance(value, Iterable):

@@ -90,7 +90,7 @@ _NO_PASSWORD = (
     r"(?:[\W_xX]|(?<=\\)[wSd])+",  # Blanked out.
     r"[^\x00-\x7f]+",  # A word in another script, which a URL cannot hold as it is.
     r"(?i:(?:(?:pass(?:word|wd)?|pwd?|secret|token|key|api|access|auth|my|your|the|some|db|user|name|here|app"
-    r"|admin|root|guest|test|dev|local|postgres|mysql|tiger|foo|bar|baz|p|x-oauth-basic)[_-]?)++)",
+    r"|admin|root|guest|test|dev|local|postgres|mysql|aws|tiger|foo|bar|baz|p|x-oauth-basic)[_-]?)++)",
 )
 
 

@@ -24,11 +24,12 @@ _LONGEST_DEFERRAL_DAYS = 90
 # There is no end to the ways of denying something, so this lists the few ways of stating it: a whole clause
 # whose subject is the decision itself, with no word in it that could qualify the verb.
 _REPLACEMENT = re.compile(
-    r"(?i)(?:^|[,;:(\u2013\u2014]|\s-\s|\b(?:and|so)\b)[\s*_>-]*+"
+    r"(?i)(?:^|(?P<apart>[;(]|\bso\b)|[,:\u2013\u2014]|\s-\s|\band\b)[\s*_>-]{0,20}+"
     r"(?P<subject>(?:this(?: decision| answer| choice| one)?|it|which|we)\s+)?"
     r"(?:(?:is|was|has|been|now|also|hereby|fully|therefore)\s+)*+"
     r"(?:(?<=, )|(?!\w+ing\b))"  # Only after a comma is "replacing X" a statement.
-    r"(?:supersed|replac|overrid|overrul|revers|overturn)(?:e|es|ed|den|ing|s)?\b(?P<passive>\s+by\b)?"
+    r"(?:supersed|replac|overrid|overrul|revers|overturn)(?:es|ed|den|ing|s|(?(subject)e?|(?!)))\b"
+    r"(?P<passive>\s+by\b)?"
     r"(?:\W+(?:the|our|earlier|previous|prior|old|decision|answer|DM))*\W+(?P<id>[0-9A-Z]{6,26})\b"
     r"(?=[`*_\]]*+\s*+(?:$|[.!,;:()\u2013\u2014]|-\s|(?:and|because|since|entirely|completely)\b))"
 )
@@ -72,9 +73,12 @@ def _stated_replacements(text: str) -> Iterator[tuple[str, bool]]:
         if not stated or re.search(_CONDITION, sentence):
             continue
         for said in stated:
-            # Unless it has a subject, a denial elsewhere may govern it, as in "do not, then, replace X".
-            is_denied = not said["subject"] and re.search(_DENIAL, sentence)
-            if not is_denied and not said["id"].isalpha():
+            # A denial counts unless it is in the reason, or in an earlier clause that stands apart.
+            start = said.start() if said["apart"] and said["subject"] else 0
+            claim = (
+                sentence[start : said.end()] + re.split(r"\b(?:because|since)\b", sentence[said.end() :])[0]
+            )
+            if not re.search(_DENIAL, claim) and not said["id"].isalpha():
                 yield said["id"].upper(), bool(said["passive"])
 
 

@@ -27,7 +27,10 @@ LABELS = json.loads(Path(__file__).with_name("masking_labels.json").read_text(en
 HALVES = ("tuning", "held-out")
 DRAWN, LONGEST = 200, 160
 GIVES_A_VALUE = re.compile(r"(?i)(token|secret|passw|credential|key|auth)\w*[\"']? ?(=|:|is )\s*\S|bearer \S")
-WORDS = "sunflower dragon marmalade falcon tiger pancake walrus juniper biscuit harbour velvet monkey".split()
+WORDS = (
+    *("sunflower", "dragon", "marmalade", "falcon", "tiger", "pancake"),
+    *("walrus", "juniper", "biscuit", "harbour", "velvet", "monkey"),
+)
 ALPHANUMERIC = string.ascii_letters + string.digits
 FILLINGS, PIECE = 3, 6
 HOSTILE = (
@@ -100,6 +103,13 @@ def ledger_texts(root: Path) -> Iterator[Text]:
             yield Text(half, question)
             replies = (entry.get("final_answer"), entry.get("rationale"), *entry.get("options", ()))
             yield from (Text(half, reply, question) for reply in replies if reply)
+
+
+def ledger_lines(root: Path) -> Iterator[Text]:
+    """Each different line of the Markdown beside such a ledger: pages, plans and specifications."""
+    files = sorted(root.glob("kitty-specs/**/*.md"))
+    lines = {line.strip() for file in files for line in file.read_text(encoding="utf-8").splitlines()}
+    return (Text(half_of(line), line) for line in sorted(lines) if line)
 
 
 def git(clone: str, *arguments: str) -> str:
@@ -199,6 +209,7 @@ def main() -> None:
     sets = {"written": list(written_texts())}
     if given.ledger:
         sets["ledger"] = list(ledger_texts(given.ledger))
+        sets["prose"] = list(ledger_lines(given.ledger))
     if given.clones:
         sets["public"] = list(public_texts(*given.clones))
     print("| Set | Half | Secrets that pass | Harmless texts damaged |\n|---|---|--:|--:|")
@@ -218,9 +229,7 @@ def main() -> None:
             unit: [seconds(unit * (size // len(unit))) for size in (50_000, 200_000)] for unit in HOSTILE
         }
         unit, (short, long) = max(times.items(), key=lambda each: each[1][1])
-        print(
-            f"\nSlowest to mask is {unit!r} repeated: 50,000 characters in {short:.2f} s, 200,000 in {long:.2f} s."
-        )
+        print(f"\nSlowest is {unit!r} repeated: {short:.2f} s for 50,000, {long:.2f} s for 200,000.")
 
 
 if __name__ == "__main__":

@@ -58,6 +58,7 @@ def test_the_commands_in_a_page_run(repo, page):
         known = [decision_id]
         if words[0] in ("promote", "dismiss"):
             known = [repo.ok("inbox", "--all")["items"][0]["id"]]
+            words = [*words, "--yes"] if words[0] == "promote" else words  # A reader has a terminal.
         elif words[0] == "features":
             known = [feature["feature_id"] for feature in repo.built()]
         result = repo.run(*({"ID": known[0], "INTO": known[-1]}.get(word, word) for word in words))

@@ -68,7 +68,7 @@ def test_a_stored_inbox_opens_whole_and_can_be_added_to(stored):
     assert_says_at_least(stored.ok("costs"), then("costs"))
     assert_says_at_least(stored.ok("project", "list"), then("projects"))
     for item in then("inbox")["items"]:
-        promoted = stored.ok("promote", item["id"], "--root", stored.root)
+        promoted = stored.ok("promote", "--yes", item["id"], "--root", stored.root)
         assert (promoted["final_answer"], promoted["idempotent"]) == (
             item["answer"],
             item["state"] == "promoted",

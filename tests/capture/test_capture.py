@@ -10,7 +10,9 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 
+import decided
 from decided.capture import store
 from decided.core import limits
 from support.repo import SAMPLES, Repo, needs_samples
@@ -234,7 +236,7 @@ def test_the_store_is_private_masked_versioned_and_holds_no_other_words(repo):
     )
     assert answers(repo) == ["Ask sam@example.com"]
     assert not any(word in store.path().read_bytes() for word in (b"chatter", b"abcd1234"))
-    assert repo.ok("promote", captured(repo)[0]["id"])["final_answer"] == "Ask [email]"
+    assert repo.ok("promote", "--yes", captured(repo)[0]["id"])["final_answer"] == "Ask [email]"
     assert [stat.S_IMODE(path.stat().st_mode) for path in (store.path().parent, store.path())] == [
         0o700,
         0o600,
@@ -244,6 +246,44 @@ def test_the_store_is_private_masked_versioned_and_holds_no_other_words(repo):
     assert "Upgrade" in repo.fails("LEDGER_UNREADABLE", "inbox")["error"]
     store.path().write_bytes(b"garbage" * 100)
     assert "Move it aside" in repo.fails("LEDGER_UNREADABLE", "inbox")["error"]
+
+
+def test_a_secret_answer_is_masked_in_every_text_of_its_item(repo):
+    secret = "tulip" + "772"
+    Claude(repo.root).answered(secret, "What is the staging password?", note=f"Sam chose {secret}")
+    [item] = captured(repo)
+    assert (item["answer"], item["rationale"]) == ("[secret]", "Sam chose [secret]")
+    assert secret.encode() not in store.path().read_bytes()
+
+
+def test_what_an_earlier_release_stored_unmasked_is_not_listed_promoted_or_doubled(repo):
+    secret = "tulip" + "772"
+    Claude(repo.root).answered(secret, "What is the staging password?")
+    repo.ok("capture")
+    with store.opened() as db:
+        [item] = store.items(db)
+        db.execute("DELETE FROM items")
+        db.execute("DELETE FROM transcripts")  # So the transcript is read again.
+        store.add_item(db, replace(item, id="0123456789ab", answer=secret, options=[secret, "Skip"]))
+
+    [listed] = captured(repo)
+    assert (listed["id"], listed["answer"], listed["options"]) == (
+        "0123456789ab",
+        "[secret]",
+        ["[secret]", "Skip"],
+    )
+    assert [entry["answer"] for entry in journal(repo, "--since", "2020-01-01")] == ["[secret]"]
+    [decision] = decided.promote(repo.root, None, [listed["id"]]).decisions
+    assert (decision.final_answer, decision.evidence[0].call_id) == ("[secret]", None)
+    assert secret not in str(repo.snapshot())
+
+
+def test_promote_without_a_terminal_writes_only_with_yes(repo):
+    Claude(repo.root).answered()
+    [item] = captured(repo)
+    assert "--yes" in repo.fails("DECISION_INVALID_INPUT", "promote", item["id"])["error"]
+    assert repo.run("promote", item["id"]).exit_code == 1
+    assert repo.snapshot() == {}
 
 
 def test_captures_that_race_and_are_killed_lose_and_double_nothing(repo):
@@ -266,8 +306,8 @@ def test_promote_shows_and_then_writes_a_decision_with_its_evidence_once(repo):
     assert "Postgres" in repo.run("promote", item["id"], "--dry-run").stdout
     assert repo.snapshot() == {}
 
-    shown = repo.run("promote", item["id"][:6], cwd=Path.home()).stdout
-    decision = repo.ok("promote", item["id"])
+    shown = repo.run("promote", "--yes", item["id"][:6], cwd=Path.home()).stdout
+    decision = repo.ok("promote", "--yes", item["id"])
 
     assert shown.index("Postgres") < shown.index("Promoted")
     assert (decision["idempotent"], decision["origin"], decision["decided_by"]) == (True, "captured", "human")
@@ -301,7 +341,7 @@ def test_a_question_that_the_ledger_has_is_linked_and_not_doubled(repo, known):
     [item] = captured(repo)
     assert item["decision_id"] == decision_id
 
-    result = repo.run("promote", item["id"], "--json")
+    result = repo.run("promote", "--yes", item["id"], "--json")
 
     decision = json.loads(result.stdout)
     assert (repo.listed(), decision["final_answer"], len(decision["evidence"])) == (
@@ -317,7 +357,7 @@ def test_a_return_to_a_superseded_answer_is_not_taken_for_the_old_decision(repo,
     repo.ok("mission", "new", "checkout")
     repo.ok("supersede", repo.answered("SQLite"), "--final-answer", "Redis", "--rationale", "Faster")
     Claude(repo.root).answered("SQLite", at=at)
-    said = repo.run("promote", captured(repo)[0]["id"]).stderr
+    said = repo.run("promote", "--yes", captured(repo)[0]["id"]).stderr
     assert ("stays in the inbox" in said) == bool(captured(repo)) == waits
 
 
@@ -333,12 +373,12 @@ def test_promoting_into_a_mission_writes_to_no_other(repo):
         in repo.run("promote", item["id"], "--dry-run").stderr
     )
 
-    assert repo.ok("promote", item["id"], "--mission", "here")["mission_slug"] == "here"
+    assert repo.ok("promote", "--yes", item["id"], "--mission", "here")["mission_slug"] == "here"
 
     before = repo.snapshot()
     assert (
         "already in the mission here"
-        in repo.run("promote", item["id"], "--mission", "there", "--tag", "t").stderr
+        in repo.run("promote", "--yes", item["id"], "--mission", "there", "--tag", "t").stderr
     )
     assert (repo.snapshot(), repo.ok("show", waiting)["status"]) == (before, "open")
 

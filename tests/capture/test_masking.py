@@ -2,9 +2,10 @@
 
 import pytest
 
-from decided.llm.redaction import mask
+from decided.llm.redaction import mask, mask_answer, mask_together
 
 RANDOM = "q8Zr2LmX9vTb" + "4NcK7wYd1HsF" + "6gJp3AeU5oRi"
+MADE_UP, HEX = "tulip" + "772", "9f2c41d07be35a6c" + "8e1b4f70d92a3c5e"
 
 
 @pytest.mark.parametrize(
@@ -66,3 +67,65 @@ def test_a_known_users_name_is_masked_exactly_in_a_slug(monkeypatch):
     assert mask("p/-Users-sam-lee-web-shop/x", "/Users/sam-lee/web-shop") == "p/~-web-shop/x"
     monkeypatch.setenv("HOME", "/home/sam.lee")
     assert mask("p/-home-sam-lee/x p/-home-sam-lee") == "p/~/x p/~"
+
+
+@pytest.mark.parametrize(
+    ("question", "answer", "secret"),
+    [
+        ("What is the staging password?", "§", "sterling"),
+        ("What is the staging password?", "§", "pa,ss|w0rd=x1"),
+        ("Database password", "it's § for now", "letmein"),
+        ("Enter the passphrase for the deploy key", "it is §", "velvet monkey walrus dragon"),
+        ("I have set it up. Which API key should the importer use?", "§", HEX),
+        ("Where do I get the token?", "Take mine, §", HEX),
+        ("What is the 2FA code?", "§", "482913"),
+        ("How do we log in?", "admin / §", "letmein"),
+        ("Wie lautet das Passwort?", "§", MADE_UP),
+        ("", "The password for the old server is §, I think", "letmein"),
+        ("", "The token, which I made yesterday in the console, is §.", HEX),
+        ("", "user admin, password §", MADE_UP),
+        ("", "§ is the password", MADE_UP),
+        ("", "Here is the key:\n```\n§\n```", HEX),
+        ("", "密码是§。", MADE_UP),
+        ("", "<password>§</password>", "letmein"),
+        ("", "try again with §", "Tulip" + "2024!"),
+        ("", "mysql -h db \\\n -u root -p§ shop", "letmein"),
+        ("", "sshpass -p '§' ssh -p 2222 host", "let me; in"),
+        ("", "redis-cli -a § ping", "letmein"),
+        ("", "echo § | docker login --password-stdin", "letmein"),
+        *(("", "postgres:/" + "/app:§@db/shop", f"12{sign}ab{sign}c") for sign in "/@#?:%&'\"[("),
+    ],
+)
+def test_what_is_around_a_secret_gives_it_away(question, answer, secret):
+    masked = answer.replace("§", "[secret]")
+    assert mask_answer(question, answer.replace("§", secret)) == mask_answer(question, masked) == masked
+
+
+@pytest.mark.parametrize(
+    ("question", "answer"),
+    [
+        ("Which password hashing?", "argon2id"),
+        ("Which library checks passwords?", "zxcvbn"),
+        ("Where is the API key kept?", "In Vault"),
+        ("What is the minimum password length?", "1024"),
+        ("What is the admin password?", "Ask the platform team"),
+        ("What is the admin password?", "Skip"),
+        ("Which password should the job use?", "DB_PASSWORD"),
+        ("Which token should CI use?", "${{ secrets.TOKEN }}"),
+        ("What is the primary key?", "order_id"),
+        ("Which commit fixed the token check?", f"commit {HEX}, in src/auth/jwt_v2.py:48"),
+        ("How do we connect?", "mysql -P 3306 -u app -p shop, or http://localhost:3000/@sam/posts"),
+    ],
+)
+def test_a_decision_about_a_credential_stays_whole(question, answer):
+    assert mask_answer(question, answer) == answer
+
+
+def test_a_secret_is_masked_where_it_is_repeated_unless_it_is_a_word():
+    said = [
+        ("Password?", MADE_UP),
+        ("", f"I tried `{MADE_UP}`."),
+        ("Password?", "postgres"),
+        ("", "Use postgres"),
+    ]
+    assert mask_together(said) == ["[secret]", "I tried `[secret]`.", "[secret]", "Use postgres"]

@@ -9,6 +9,7 @@ import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
+from msgspec.structs import replace
 
 import decided
 from decided.capture import run, store
@@ -130,6 +131,31 @@ def test_the_model_gets_numbered_masked_turns_without_wrappers(repo, model):
     ]
 
 
+def test_the_model_gets_no_secret_that_a_question_asked_for(repo, model):
+    talk = Claude(repo.root).row("assistant", "The import is ready. What is the database password?")
+    talk.row("user", "tulip" + "772").row("assistant", "Trying tulip" + "772 now.")
+    talk.answered("letmein", "And the admin password?").row("assistant", "Finis")
+    capture()
+    sent = model.requests[0]["messages"][1]["content"]
+    assert (sent.count("[secret]"), "tulip" in sent, "letmein" in sent, "Finis" in sent) == (
+        3,
+        False,
+        False,
+        True,
+    )
+
+
+def test_the_model_gets_no_secret_that_an_earlier_release_stored(repo, talk, model):
+    capture()
+    with store.opened() as db:
+        [item] = store.items(db)
+        store.update_item(db, replace(item, question="Staging password", answer="Use tulip" + "772"))
+    talk.row("user", "Go on")
+    decided.journal(since="2020-01-01", summary=True)
+    sent = json.dumps(model.requests[1:])
+    assert ("summary: Use [secret]" in sent, "tulip" in sent) == (True, False)
+
+
 def test_a_decision_needs_a_true_quote_is_dated_by_it_and_is_masked_again(repo, talk, model):
     cited = [
         {"turn": 1, "quote": "amounts in cents"},
@@ -151,7 +177,7 @@ def test_a_decision_needs_a_true_quote_is_dated_by_it_and_is_masked_again(repo, 
         "2026-03-02",
         "Ask [email]",
     )
-    decision = repo.ok("promote", item.id)
+    decision = repo.ok("promote", "--yes", item.id)
     assert (decision["decided_by"], decision["files"], decision["options"]) == (
         "agent",
         ["src/money.py"],
@@ -326,7 +352,7 @@ def test_json_in_a_code_fence_is_read(talk, model):
 def test_a_promoted_decision_that_is_reversed_returns_to_the_inbox(repo, talk, model):
     capture()
     first = items()["Money"].id
-    repo.ok("promote", first)
+    repo.ok("promote", "--yes", first)
     model.reply = {"decisions": [found(id=first, summary="Decimals", turn=3, quote="Decimals instead")]}
     for said in ("Decimals instead.", "Done."):
         talk.row("assistant", said)
@@ -338,7 +364,7 @@ def test_a_promoted_decision_that_is_reversed_returns_to_the_inbox(repo, talk, m
 @pytest.mark.parametrize("knows_the_id", [True, False])
 def test_a_promoted_decision_that_is_reworded_keeps_its_id_date_and_wording(repo, talk, model, knows_the_id):
     capture()
-    repo.ok("promote", items()["Money"].id)
+    repo.ok("promote", "--yes", items()["Money"].id)
     before = items()
     talk.row("user", "Good, keep that", "2026-03-05T09:00:00Z")
     cited = [{"turn": 1, "quote": "Add prices"}, *found()["citations"], {"turn": 3, "quote": "keep that"}]
@@ -359,7 +385,7 @@ def test_a_promoted_decision_that_is_reworded_keeps_its_id_date_and_wording(repo
 @pytest.mark.parametrize("verb", ["promote", "dismiss"])
 def test_a_change_that_also_cites_the_earlier_turn_returns_to_the_inbox(repo, talk, model, verb):
     capture()
-    repo.ok(verb, first := items()["Money"].id)
+    repo.ok(verb, first := items()["Money"].id, *(["--yes"] if verb == "promote" else []))
     talk.row("user", "No, decimals")
     cited = [*found()["citations"], {"turn": 3, "quote": "No, decimals"}]
     changed = found(id=first, summary="Decimals", rejected_alternative="Integer cents", citations=cited)
@@ -389,7 +415,7 @@ def test_a_promoted_decisions_page_shows_its_quotes_and_repair_reads_them_back(r
         "decisions": [found(citations=[*found()["citations"], {"turn": 3, "quote": "int <b>only"}])]
     }
     capture()
-    decision = repo.ok("promote", items()["Money"].id)
+    decision = repo.ok("promote", "--yes", items()["Money"].id)
     page = repo.root / decision["path"]
     assert "- **Quotes:** `agent: amounts in cents`, `` human: `int` <b>only ``\n" in page.read_text()
     page.with_suffix(".json").write_text("{")
@@ -439,7 +465,7 @@ def test_ending_a_capture_ends_the_models_program(repo, talk, tmp_path, monkeypa
 
 def test_the_page_shows_a_promoted_quote_in_its_turn_and_what_it_cost(repo, talk, model):
     capture()
-    decision_id = repo.ok("promote", items()["Money"].id)["decision_id"]
+    decision_id = repo.ok("promote", "--yes", items()["Money"].id)["decision_id"]
     with serving(repo) as server:
         assert "I will store <mark>amounts in cents</mark>, because" in server.get(
             f"/decisions/{decision_id}"

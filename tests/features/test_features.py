@@ -230,7 +230,7 @@ def test_conversations_are_linked_by_evidence_and_bring_their_decisions(repo, hi
     path = codex(repo.root, patch)
     path.write_text(path.read_text().replace("2026-03-02T10:00:00.000Z", stamp(int(third[1]) - 600)))
     repo.ok("capture")
-    promoted = repo.ok("promote", repo.ok("inbox")["items"][-1]["id"])["decision_id"]
+    promoted = repo.ok("promote", "--yes", repo.ok("inbox")["items"][-1]["id"])["decision_id"]
 
     cart, search, login = repo.built()
 

@@ -87,7 +87,9 @@ def test_hooks_tell_of_a_file_and_capture_in_the_background(repo):
     while not decided.inbox().count:
         assert time.monotonic() < deadline
         time.sleep(0.1)
-    assert repo.ok("promote", decided.inbox().items[0].id, "--root", repo.root)["final_answer"] == TEXT
+    assert (
+        repo.ok("promote", "--yes", decided.inbox().items[0].id, "--root", repo.root)["final_answer"] == TEXT
+    )
 
 
 @pytest.mark.slow

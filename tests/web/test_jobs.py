@@ -163,7 +163,7 @@ def test_several_inbox_items_are_dismissed_taken_back_and_promoted(repo, server,
     page.reload()
     expect(page.get_by_label("Into the mission").first).to_have_value("checkout")
     page.route("**/inbox", lambda route: route.abort())
-    repo.ok("promote", repo.ok("inbox")["items"][0]["id"])
+    repo.ok("promote", "--yes", repo.ok("inbox")["items"][0]["id"])
     page.get_by_role("button", name="Dismiss", exact=True).first.click()
     expect(page.locator(".note")).to_contain_text("already promoted")
 

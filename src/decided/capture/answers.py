@@ -10,6 +10,7 @@ from typing import IO
 from msgspec import Struct
 from msgspec.structs import replace
 
+from decided.capture.masking import fitted, masked
 from decided.capture.replies import Item
 from decided.core import limits
 from decided.core.details import Decider
@@ -98,19 +99,6 @@ def item_id(*parts: object) -> str:
     return sha256(ascii(parts).encode()).hexdigest()[:12]
 
 
-def clean(text: str) -> str:
-    """The text with secrets masked, cut to fit the ledger.
-
-    Masking comes first: a cut secret might not be recognised.
-    """
-    data = mask_secrets(text[: 4 * limits.TEXT_BYTES]).encode()
-    return (
-        data.decode()
-        if len(data) <= limits.TEXT_BYTES
-        else data[: limits.TEXT_BYTES - 3].decode(errors="ignore") + "…"
-    )
-
-
 def _resume(file: IO[bytes], position: Position, pairing: Pairing) -> int:
     """Go to where the last run stopped, or to the start if the file has been rewritten since."""
     offset = position.offset if _checksum(file, position.offset) == position.checksum else 0
@@ -129,20 +117,22 @@ def _items(
     answers: list[Answer], row: Row, transcript: Transcript, position: Position, project: str
 ) -> Iterator[Item]:
     for answer in answers:
-        question, chosen = clean(answer.question), clean(answer.answer)
-        yield Item(
-            # The id leaves out the conversation, since a fork copies its parent's calls. It includes the
-            # texts, since some model servers reuse call ids, and a person may answer again.
-            id=item_id(answer.call_id, answer.number, question, chosen),
-            ts=time_of(row, transcript, answer.at),
-            source=Decider.HUMAN,
-            project=project,
-            harness=transcript.format.name,
-            conversation_id=position.conversation_id,
-            header=answer.header and clean(answer.header),
-            question=question,
-            answer=chosen,
-            options=[clean(option) for option in answer.options[: limits.LIST_ITEMS]],
-            rationale=answer.note and clean(answer.note),
-            call_id=clean(answer.call_id),
+        item = masked(
+            Item(
+                id="",
+                ts=time_of(row, transcript, answer.at),
+                source=Decider.HUMAN,
+                project=project,
+                harness=transcript.format.name,
+                conversation_id=position.conversation_id,
+                header=answer.header,
+                question=answer.question,
+                answer=answer.answer,
+                options=answer.options[: limits.LIST_ITEMS],
+                rationale=answer.note,
+                call_id=fitted(mask_secrets(answer.call_id)),
+            )
         )
+        # The id leaves out the conversation, since a fork copies its parent's calls. It includes the
+        # texts, since some model servers reuse call ids, and a person may answer again.
+        yield replace(item, id=item_id(answer.call_id, answer.number, item.question, item.answer))

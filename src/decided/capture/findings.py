@@ -8,7 +8,8 @@ from msgspec.structs import replace
 
 from decided.capture import quotes
 from decided.capture import turns as rendering
-from decided.capture.answers import clean, item_id
+from decided.capture.answers import item_id
+from decided.capture.masking import masked
 from decided.capture.replies import Citation, Item
 from decided.capture.turns import FORM, Turn
 from decided.core import limits
@@ -80,7 +81,7 @@ def verified(reply: dict[str, Any], turns: list[Turn], blank: Item, cwd: str) ->
         findings.dropped_quotes += cited.count(None)
         citations = sorted(set(filter(None, cited)), key=lambda each: (each.turn, each.quote))
         title, summary, reason, rejected = (
-            clean(mask(found[key] or "", cwd)).strip()
+            mask(found[key] or "", cwd).strip()
             for key in ("title", "summary", "rationale", "rejected_alternative")
         )
         if not title or not citations:
@@ -89,25 +90,24 @@ def verified(reply: dict[str, Any], turns: list[Turn], blank: Item, cwd: str) ->
         cited_turns = [turns[citation.turn - 1] for citation in citations]
         if all(turn.speaker == FORM for turn in cited_turns):
             continue
-        paths = dict.fromkeys(clean(mask(path, cwd)).strip().removeprefix("./") for path in found["files"])
+        paths = dict.fromkeys(mask(path, cwd).strip().removeprefix("./") for path in found["files"])
         files = [path for path in list(paths)[: limits.LIST_ITEMS] if _is_named(path, said)]
         findings.dropped_files += len(paths) - len(files)
         cites_a_person = any(turn.by is Decider.HUMAN for turn in cited_turns)
-        findings.items.append(
-            replace(
-                blank,
-                id=found["id"] or "",
-                ts=cited_turns[0].ts,
-                source=Decider(found["decided_by"]) if cites_a_person else Decider.AGENT,
-                header=found["category"],
-                question=title,
-                answer=summary or title,
-                options=[summary or title, rejected] if rejected else [],
-                rationale=reason or None,
-                files=files,
-                citations=citations[:_MOST_QUOTES],
-            )
+        item = replace(
+            blank,
+            id=found["id"] or "",
+            ts=cited_turns[0].ts,
+            source=Decider(found["decided_by"]) if cites_a_person else Decider.AGENT,
+            header=found["category"],
+            question=title,
+            answer=summary or title,
+            options=[summary or title, rejected] if rejected else [],
+            rationale=reason or None,
+            files=files,
+            citations=citations[:_MOST_QUOTES],
         )
+        findings.items.append(masked(item))
     return findings
 
 

@@ -10,9 +10,9 @@ from msgspec import UNSET
 from msgspec.structs import asdict, replace
 
 from decided.capture import projects, store
-from decided.capture.answers import clean
 from decided.capture.inbox import named_items
 from decided.capture.ledger_questions import LedgerQuestions, comparable
+from decided.capture.masking import fitted
 from decided.capture.replies import Item, Promoted
 from decided.core import inputs, transitions
 from decided.core.caller import Notify, argument, ignore, worded
@@ -28,7 +28,7 @@ from decided.ledger.mission import GENERAL
 from decided.ledger.missions import mission_to_write_in
 from decided.ledger.project import Project, handle_in_environment
 from decided.ledger.replies import DeclaredDecision
-from decided.llm.redaction import mask
+from decided.llm.redaction import SECRET, mask_personal
 from decided.system.root import StrPath, find_root, root_relative
 from decided.system.sqlite import Db
 
@@ -145,7 +145,7 @@ def _redacted(item: Item, project: Project) -> Item:
     """Stored items have only secrets masked. Mask e-mail addresses and home paths too, as this enters git."""
 
     def masked(text: str) -> str:
-        return clean(mask(text, str(project.root)))
+        return fitted(mask_personal(text, str(project.root)))
 
     return replace(
         item,
@@ -153,6 +153,9 @@ def _redacted(item: Item, project: Project) -> Item:
         answer=masked(item.answer),
         options=list(map(masked, item.options)),
         rationale=item.rationale and masked(item.rationale),
+        # An item's id may be a hash of the call's id and of texts that were not yet masked. With both ids,
+        # a reader could test guesses at the secret.
+        call_id=None if SECRET in item.question + item.answer else item.call_id,
     )
 
 

@@ -95,11 +95,12 @@ def _take_answers(db: Db, grown: list[Conversation], reply: CaptureReply, notify
         if number < len(grown) and time.monotonic() - saved_at < 1:
             continue
         if reply.dry_run:
-            counted |= {item.id for item in items if not store.items(db, "id = ?", item.id)}
+            counted |= {item.id for item in items if not store.has_answer(db, item)}
             reply.answers = len(counted)
         else:
             with transaction(db):
-                reply.answers += sum(store.add_item(db, item) for item in items)
+                new = [item for item in items if not store.has_answer(db, item)]
+                reply.answers += sum(store.add_item(db, item) for item in new)
                 db.executemany("INSERT OR REPLACE INTO transcripts VALUES (?, ?, ?)", positions)
         saved_at, items, positions = time.monotonic(), [], []
         if number < len(grown):

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import msgspec
 
+from decided.capture.masking import masked
 from decided.capture.replies import Item
 from decided.system.sqlite import Db, private_database
 from decided.system.user_folders import state_folder
@@ -46,6 +47,17 @@ def add_item(db: Db, item: Item) -> bool:
     return db.execute("INSERT OR IGNORE INTO items VALUES (?, ?, ?, ?)", row).rowcount > 0
 
 
+def has_answer(db: Db, item: Item) -> bool:
+    """Whether a person's answer is stored. A release that masked it otherwise gave it another id."""
+    if db.execute("SELECT 1 FROM items WHERE id = ?", [item.id]).fetchone():
+        return True
+    of_the_call = "ts = ? AND json_extract(CAST(json AS TEXT), '$.call_id') = ?"
+    return any(
+        (old.header, old.question, old.answer) == (item.header, item.question, item.answer)
+        for old in items(db, of_the_call, item.ts, item.call_id)
+    )
+
+
 def update_item(db: Db, item: Item) -> None:
     db.execute(
         "UPDATE items SET ts = ?, json = ? WHERE id = ?", [item.ts, msgspec.json.encode(item), item.id]
@@ -53,6 +65,9 @@ def update_item(db: Db, item: Item) -> None:
 
 
 def items(db: Db, condition: str = "1", *values: object) -> list[Item]:
-    """The items that meet an SQL condition, oldest first. The condition must not hold a user's text."""
+    """The items that meet an SQL condition, oldest first. The condition must not hold a user's text.
+
+    They are masked again, since the release that stored them may have known fewer secrets.
+    """
     rows = db.execute(f"SELECT json FROM items WHERE {condition} ORDER BY ts, rowid", values)
-    return [msgspec.json.decode(document, type=Item) for (document,) in rows]
+    return [masked(msgspec.json.decode(document, type=Item)) for (document,) in rows]

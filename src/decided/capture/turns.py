@@ -1,5 +1,7 @@
 """A conversation as numbered turns, masked, without the harness's wrappers or the tools' output."""
 
+from collections.abc import Iterator
+from itertools import groupby
 from typing import NamedTuple
 
 from decided.capture.answers import Pairing, time_of
@@ -7,11 +9,12 @@ from decided.core import limits
 from decided.core.details import Decider
 from decided.core.untyped_json import as_map, as_text, parse
 from decided.harnesses import transcripts
-from decided.harnesses.transcript_format import AGENT
+from decided.harnesses.transcript_format import AGENT, Answer
 from decided.harnesses.transcripts import Transcript
-from decided.llm.redaction import mask
+from decided.llm.redaction import mask_personal, mask_together
 
 FORM = "person, in a form"
+_ASKING_CHARS = 1000
 
 
 class Turn(NamedTuple):
@@ -39,19 +42,35 @@ def read(transcript: Transcript, cwd: str) -> list[Turn] | None:
                 return None
             row = as_map(parse(line))
             said = [Turn(who, text, "") for who, text in transcript.format.messages(row)]
-            said += [
-                Turn(FORM, f"{each.question}\n{each.answer}\n{each.note or ''}", each.at)
-                for each in pairing.take(row)
-            ]
+            said += [Turn(FORM, _form(each), each.at) for each in pairing.take(row)]
             # Some agents write a message's row again each time that it grows.
             earlier = by_message.setdefault(key, set()) if (key := as_text(row.get("id"))) else set()
             turns += [
-                Turn(turn.speaker, mask(turn.text.strip(), cwd), time_of(row, transcript, turn.ts))
+                Turn(turn.speaker, turn.text.strip(), time_of(row, transcript, turn.ts))
                 for turn in said
                 if turn.text.strip() and turn not in earlier
             ]
             earlier.update(said)
-    return turns
+    texts = mask_together(_exchanges(turns))
+    return [turn._replace(text=mask_personal(text, cwd)) for turn, text in zip(turns, texts, strict=True)]
+
+
+def _form(answer: Answer) -> str:
+    asked = f"{answer.question}\n{answer.header or ''}"
+    return "\n".join(
+        mask_together([("", answer.question), (asked, answer.answer), (asked, answer.note or "")])
+    )
+
+
+def _exchanges(turns: list[Turn]) -> Iterator[tuple[str, str]]:
+    """Each turn's text, after what it may be answering: the other's last words, and the speaker's own."""
+    heard = ""
+    for speaker, in_a_row in groupby(turns, key=lambda turn: turn.speaker):
+        own = ""
+        for turn in in_a_row:
+            yield f"{heard}\n{own}", turn.text
+            own = f"{own}\n{turn.text}"[-_ASKING_CHARS:]
+        heard = "" if speaker == FORM else own  # A form's question has its answer already.
 
 
 def render(turns: list[Turn]) -> str:

@@ -15,6 +15,7 @@ from decided.cli.options import flag
 from decided.cli.output import note, print_json, reply, say, warn
 from decided.core import times
 from decided.core.details import Decider
+from decided.core.errors import invalid
 from decided.core.model import DEFAULT_ACTOR, DRY_RUN_ID
 from decided.core.text import counted, one_line
 from decided.ledger.replies import DeclaredDecision
@@ -54,7 +55,7 @@ def promote(
         list[str] | None, shared.text_option("--file", "A path from the project's root. Repeatable.", "PATH")
     ] = None,
     tag: shared.Tags = None,
-    yes: Annotated[bool, flag("--yes", "At a terminal, do not ask first.")] = False,
+    yes: Annotated[bool, flag("--yes", "Do not ask first. Needed without a terminal.")] = False,
     actor: shared.Actor = DEFAULT_ACTOR,
     dry_run: shared.DryRun = False,
     root: shared.Root = None,
@@ -65,6 +66,10 @@ def promote(
     \b
     decided promote ID --mission checkout
     """
+    if not (yes or dry_run or (sys.stdin and sys.stdin.isatty())):
+        raise invalid(
+            "yes", "There is no terminal to ask at. See what would enter git with --dry-run, then add --yes."
+        )
     run = partial(promotion.promote, root, mission, ids, link=not new, files=file, tags=tag, actor=actor)
     done = run(dry_run=dry_run or not as_json, notify=note)
     warn(warning for decision in done.decisions for warning in decision.warnings)
@@ -72,9 +77,7 @@ def promote(
         print_json(done.decisions[0] if len(ids) == 1 else done)
         return
     say("\n\n".join(map(_preview, done.decisions)))
-    if not dry_run and (
-        yes or not sys.stdin.isatty() or typer.confirm("\nWrite this to the ledger?", abort=True)
-    ):
+    if not dry_run and (yes or typer.confirm("\nWrite this to the ledger?", abort=True)):
         say(_promoted(run()))
 
 

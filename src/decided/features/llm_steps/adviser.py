@@ -35,9 +35,9 @@ def list_of(items: dict[str, Any]) -> dict[str, Any]:
     return {"type": "array", "items": items}
 
 
-def cut(text: str | None, width: int) -> str:
+def cut(text: str | None, width: int, question: str = "") -> str:
     """The text masked and then shortened. A secret that was cut first might not be recognised."""
-    return one_line(mask(text or ""), width)
+    return one_line(mask(text or "", question=question), width)
 
 
 class BuildState(NamedTuple):

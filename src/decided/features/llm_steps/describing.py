@@ -62,8 +62,8 @@ def _facts(feature: str, own: Members) -> dict[str, Any]:
         ],
         "paths": [path for path, _ in own.paths.most_common(8)],
         "decisions": [
-            {"id": d.decision_id, "question": cut(d.title, 200), "answer": cut(d.final_answer, 200)}
-            | {"rationale": cut(d.rationale, 200)}
+            {"id": d.decision_id, "question": cut(d.title, 200), "answer": cut(d.final_answer, 200, d.title)}
+            | {"rationale": cut(d.rationale, 200, d.title)}
             for d in current
         ],
     }

@@ -9,6 +9,7 @@ import time
 from contextlib import closing
 from pathlib import Path
 
+import msgspec
 import pytest
 from msgspec.structs import replace
 
@@ -262,17 +263,19 @@ def test_what_an_earlier_release_stored_unmasked_is_not_listed_promoted_or_doubl
     repo.ok("capture")
     with store.opened() as db:
         [item] = store.items(db)
-        db.execute("DELETE FROM items")
         db.execute("DELETE FROM transcripts")  # So the transcript is read again.
-        store.add_item(db, replace(item, id="0123456789ab", answer=secret, options=[secret, "Skip"]))
+        old = replace(item, id="0123456789ab", answer=secret, options=[secret, "Skip"])
+        db.execute("UPDATE items SET id = ?, json = ?", [old.id, msgspec.json.encode(old)])
 
-    [listed] = captured(repo)
+    [listed] = repo.ok("inbox")["items"]
     assert (listed["id"], listed["answer"], listed["options"]) == (
         "0123456789ab",
         "[secret]",
         ["[secret]", "Skip"],
     )
-    assert [entry["answer"] for entry in journal(repo, "--since", "2020-01-01")] == ["[secret]"]
+    assert "Answer     [secret]" in repo.run("promote", old.id, "--dry-run").stdout
+    assert captured(repo) == [listed]
+    assert secret.encode() not in store.path().read_bytes()
     [decision] = decided.promote(repo.root, None, [listed["id"]]).decisions
     assert (decision.final_answer, decision.evidence[0].call_id) == ("[secret]", None)
     assert secret not in str(repo.snapshot())

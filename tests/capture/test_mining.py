@@ -8,6 +8,7 @@ import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+import msgspec
 import pytest
 from msgspec.structs import replace
 
@@ -149,7 +150,8 @@ def test_the_model_gets_no_secret_that_an_earlier_release_stored(repo, talk, mod
     capture()
     with store.opened() as db:
         [item] = store.items(db)
-        store.update_item(db, replace(item, question="Staging password", answer="Use tulip" + "772"))
+        old = replace(item, question="Staging password", answer="Use tulip" + "772")
+        db.execute("UPDATE items SET json = ?", [msgspec.json.encode(old)])
     talk.row("user", "Go on")
     decided.journal(since="2020-01-01", summary=True)
     sent = json.dumps(model.requests[1:])

@@ -12,7 +12,7 @@ from msgspec.structs import asdict, replace
 from decided.capture import projects, store
 from decided.capture.inbox import named_items
 from decided.capture.ledger_questions import LedgerQuestions, comparable
-from decided.capture.masking import fitted
+from decided.capture.masking import fitted, masked
 from decided.capture.replies import Item, Promoted
 from decided.core import inputs, transitions
 from decided.core.caller import Notify, argument, ignore, worded
@@ -142,17 +142,18 @@ def _promoted(draft: Draft, item: Item, linked_id: str | None, actor: str) -> tr
 
 
 def _redacted(item: Item, project: Project) -> Item:
-    """Stored items have only secrets masked. Mask e-mail addresses and home paths too, as this enters git."""
+    """The item as it may enter git: with secrets masked again, and e-mail addresses and home paths too."""
+    item = masked(item)
 
-    def masked(text: str) -> str:
+    def public(text: str) -> str:
         return fitted(mask_personal(text, str(project.root)))
 
     return replace(
         item,
-        question=masked(item.question),
-        answer=masked(item.answer),
-        options=list(map(masked, item.options)),
-        rationale=item.rationale and masked(item.rationale),
+        question=public(item.question),
+        answer=public(item.answer),
+        options=list(map(public, item.options)),
+        rationale=item.rationale and public(item.rationale),
         # An item's id may be a hash of the call's id and of texts that were not yet masked. With both ids,
         # a reader could test guesses at the secret.
         call_id=None if SECRET in item.question + item.answer else item.call_id,

@@ -40,6 +40,7 @@ def capture_conversations(
     with store.opened() as db:
         name = projects.filed_under(db, project)
         if not dry_run:
+            store.mask_earlier_items(db)
             worktrees.remember(db, projects.registered(db))
         every = conversations.find(db, say, reply.links.append)
         found = [each for each in every if name in (None, each.project.name)]

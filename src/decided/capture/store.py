@@ -7,7 +7,7 @@ import msgspec
 
 from decided.capture.masking import masked
 from decided.capture.replies import Item
-from decided.system.sqlite import Db, private_database
+from decided.system.sqlite import Db, private_database, transaction
 from decided.system.user_folders import state_folder
 
 _SCHEMA = """
@@ -23,6 +23,9 @@ CREATE TABLE IF NOT EXISTS attempts (
     input_tokens INTEGER, output_tokens INTEGER, cost_usd REAL, error TEXT
 );
 """
+# Stored with each item. Raise it when the masking finds more, so that older items are masked again.
+_MASKING = 2
+_IS_MASKED_AS_NOW = f"json_extract(CAST(json AS TEXT), '$.masking') IS {_MASKING}"
 
 
 def path() -> Path:
@@ -43,7 +46,7 @@ def captured_tables(db: Db) -> list[str]:
 
 def add_item(db: Db, item: Item) -> bool:
     """Store a new item. Returns False if one with its id is already stored."""
-    row = item.id, item.project, item.ts, msgspec.json.encode(item)
+    row = item.id, item.project, item.ts, _document(item)
     return db.execute("INSERT OR IGNORE INTO items VALUES (?, ?, ?, ?)", row).rowcount > 0
 
 
@@ -59,15 +62,27 @@ def has_answer(db: Db, item: Item) -> bool:
 
 
 def update_item(db: Db, item: Item) -> None:
-    db.execute(
-        "UPDATE items SET ts = ?, json = ? WHERE id = ?", [item.ts, msgspec.json.encode(item), item.id]
-    )
+    db.execute("UPDATE items SET ts = ?, json = ? WHERE id = ?", [item.ts, _document(item), item.id])
 
 
 def items(db: Db, condition: str = "1", *values: object) -> list[Item]:
     """The items that meet an SQL condition, oldest first. The condition must not hold a user's text.
 
-    They are masked again, since the release that stored them may have known fewer secrets.
+    One that an earlier release stored is masked again, since that release knew fewer secrets.
     """
-    rows = db.execute(f"SELECT json FROM items WHERE {condition} ORDER BY ts, rowid", values)
-    return [masked(msgspec.json.decode(document, type=Item)) for (document,) in rows]
+    query = f"SELECT json, {_IS_MASKED_AS_NOW} FROM items WHERE {condition} ORDER BY ts, rowid"
+    found = ((msgspec.json.decode(row, type=Item), is_masked) for row, is_masked in db.execute(query, values))
+    return [item if is_masked else masked(item) for item, is_masked in found]
+
+
+def mask_earlier_items(db: Db) -> None:
+    """Overwrite the secrets that an earlier release left in the store."""
+    if db.execute(f"SELECT 1 FROM items WHERE NOT {_IS_MASKED_AS_NOW}").fetchone():
+        db.execute("PRAGMA secure_delete = ON")
+        with transaction(db):
+            for item in items(db, f"NOT {_IS_MASKED_AS_NOW}"):
+                update_item(db, item)
+
+
+def _document(item: Item) -> bytes:
+    return msgspec.json.encode(msgspec.structs.asdict(item) | {"masking": _MASKING})

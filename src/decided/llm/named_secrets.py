@@ -4,11 +4,13 @@ The more the words around a value say, the less the value itself must look like 
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
+from functools import lru_cache
 
 from decided.llm.secret_values import Look, is_code, is_everyday, is_stand_in, is_talk, look_of
 
 Span = tuple[int, int]
+_Kinds = Set[str | None]
 
 _KINDS = {
     # People choose these, so even a plain word may be one.
@@ -32,7 +34,9 @@ _KINDS = {
         r"|(?<![a-z])(?:salt|sig|signature|pat|pass|seed)(?![a-z])"
     ),
 }
-_NAME = "(?i)(?:" + "|".join(f"(?P<{kind}>{names})" for kind, names in _KINDS.items()) + r")s?"
+_ANY_NAME = "|".join(f"(?P<{kind}>{names})" for kind, names in _KINDS.items())
+# Only the usual names are looked for in the middle of a word, for speed.
+_NAME = rf"(?=\w)(?:(?<![a-z])|(?![a-z])|(?=pa|se|to|ap))(?i:(?:{_ANY_NAME})s?)"
 _ABOUT_A_SECRET = r"(?i)[_-]?(?:(?<!session)id|name|file|path|url|uri|type|word|board|env|stdin)s?(?![a-z])"
 _NO_SECRET_KEY = r"(?i)(?:pub|public|primary|foreign|cache|idempotency|sort|partition|slot|input)[_ -]?$"
 _WHICH_ONE = r"(?i:[_-]?(?:\d++|prod(?:uction)?|staging|dev|test|old|new|value|confirm(?:ation)?))?"
@@ -51,10 +55,12 @@ _VALUE = (
 _WORD = r"(?:(?![;&?]\w{1,30}=|\\n|</)[^\s\"'`\u2018-\u201f\u3000-\ud7ff\uff00-\uffef])++"
 _LABEL = r"(?:[\w.-]{0,40}?[A-Za-z_]{3}|[A-Z\d_]{1,40})(?:=(?!=|$)|\**[:/](?=[^/]++$))"  # `admin:` or `TTL=`.
 _IS = r"(?:\b(?:is|was|are|be|to|use|try|ist|lautet|est|es|é|è|är):?|['\u2019]s|[:=\uff1a→]|->| -)"
+_GOES_ON = r"(?:and|but|for|on|then|now|please)\b"
 # A word, or several in lower case, with which a clause ends.
 _LAST_WORDS = (
-    r"[\"'`*]{0,2}(?P<value>[a-z]{2,20}(?: [a-z]{2,20}){2,23}|[^\W_][\w.-]{2,60}[^\W_]!?)[\"'`*]{0,2}"
-    r"(?=[.,;!)]?[ \t\r]{0,9}(?:\n|$)|[.,;!] | \(| (?:and|but|for|on|then|now|please)\b)"
+    rf"[\"'`*]{{0,2}}(?P<value>[a-z]{{2,20}}(?: (?!{_GOES_ON})[a-z]{{2,20}}){{2,23}}"
+    r"|[^\W_][\w.-]{2,60}[^\W_]!?)[\"'`*]{0,2}"
+    rf"(?=[.,;!)]?[ \t\r]{{0,9}}(?:\n|$)|[.,;!] | \(| {_GOES_ON})"
 )
 _SAID_AFTER = (
     r"(?i:(?: (?:for|of|on|to|we|I|you|that|für|de|del|do)(?: [\w'.-]{1,30}){1,6}?)?(?: will| should)?"
@@ -102,9 +108,7 @@ def spans(text: str) -> Iterator[Span]:
 
 def spans_in_answer(question: str, answer: str) -> Iterator[Span]:
     """Where the secrets are that the question gives away."""
-    names = [name for sentence in re.split(r"(?<=[.?!])\s+|\n", question) for name in _names(sentence)]
-    mentioned = {name.lastgroup for name in names}
-    asked = {name.lastgroup for name in names if _is_asked_for(name)}
+    mentioned, asked = _kinds_in(question)
     if asked & {"password", "pin"}:
         least = Look.NUMBERED
     elif mentioned - {"key"}:
@@ -125,7 +129,14 @@ def spans_in_answer(question: str, answer: str) -> Iterator[Span]:
         yield whole.span(1)
 
 
-def _is_what_was_asked(reply: str, asked: set[str | None]) -> bool:
+@lru_cache(maxsize=1)  # An answer, its options and its note have the same question.
+def _kinds_in(question: str) -> tuple[_Kinds, _Kinds]:
+    """The kinds of credential that a question mentions, and those that it asks for."""
+    names = [name for sentence in re.split(r"(?<=[.?!])\s+|\n", question) for name in _names(sentence)]
+    return {name.lastgroup for name in names}, {name.lastgroup for name in names if _is_asked_for(name)}
+
+
+def _is_what_was_asked(reply: str, asked: _Kinds) -> bool:
     """Whether a reply of one word is the credential. It is, unless it is known to be something else."""
     value = reply.strip("\"'`").rstrip(".")
     if is_stand_in(value) or is_everyday(value.rstrip("!")) or re.fullmatch(_NAMES_A_PLACE, value):
@@ -263,6 +274,7 @@ def _is_asked_for(name: re.Match[str]) -> bool:
         return bool(re.search(r"(?i)\b(?:value|me with|(?:use|set|want|like) for)\b", before))
     if re.search(r"(?i)\bwe (?:need|have) (?:an? )?$|\bwhich \w+ \w+[^is]s (?:the )?$", before):
         return False
-    is_english = re.search(r"(?i)\b(?:the|an?|we|or|should|do)\b", before + sentence[name.end() :][:4])
-    is_label = len(sentence) <= 60 and not sentence.endswith(".") and not is_english
+    # A label, such as "Database password" or "And the API key?", has no verb.
+    has_verb = re.search(r"(?i)\b(?:an?|we|or|should|do|is|are|(?<=\w )(?<!and )the)\b", before)
+    is_label = len(sentence) <= 60 and not sentence.endswith(".") and not has_verb
     return bool(is_label or re.search(_ASKS_FOR, before))

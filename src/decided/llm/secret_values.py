@@ -28,16 +28,17 @@ _NAMES_SOMETHING = "|".join(
     (
         r"[\w./@+-]+\.(?:[a-z]{2,5}|mp\d)(?:[:#\]].*)?",  # Files, hosts and e-mail addresses.
         r"(?:[a-z\d_.-]+/){2,}[\w.-]*|(?:[\w.-]*/)+?[a-z_-]{3,}/[a-z_-]{3,}[\w./-]*",  # Paths.
+        r"[\w./-]+/[a-z]+/",  # Folders.
         r"[\w@./-]+@v?\d+\.\d[\w.-]*|(?:[a-z\d]+-)+01[\dA-Z]{6}",  # Packages and missions.
     )
 )
-# Algorithms, types, products with a version, labels such as `ADR-7`, and amounts such as `32-byte` or `3600s`.
+# Algorithms, types, versions, labels such as `ADR-7`, and amounts such as `32-byte` or `3600s`.
 _TECHNICAL = (
     r"(?<![A-Za-z\d])(?:(?i:(?:sha3?|aes|a|[hrep]s|rsa|ed|x|p|curve|secp|md|blake|x?chacha|poly|argon|pbkdf"
     r"|pkcs|base|utf|u?int|[uif]|float|bytes|oauth|v|tls|rfc|iso|uuidv?|fido|web|auth|k|s|ec|ipv|http|arm"
-    r"|amd)-?\d{1,5}(?:[bdis]|id|[kr]1|gcm|array|auth)?|(?:python|node|java|win|windows|macos|sqlite|phase)\d\d?"
-    r"|\d{1,5}(?:[a-z]|ms|min|bits?|bytes?|fa|password)|[a-z]\d\d?[a-z])"
-    r"|(?:[A-Z]{1,4}-|[A-Z]{1,2})\d{1,4}|\d{1,5})(?:(?![A-Za-z\d])|(?=[A-Z][a-z]{3}))"
+    r"|amd)-?\d{1,5}(?:[bdis]|id|[kr]1|gcm|array|auth)?"
+    r"|(?:python|node|java|win|windows|macos|sqlite|phase)\d\d?|\d{1,5}(?:[a-z]|ms|min|bits?|bytes?|fa|password)"
+    r"|[a-z]\d\d?[a-z])|(?:[A-Z]{1,4}-|[A-Z]{1,2})\d{1,4}|\d{1,5})(?:(?![A-Za-z\d])|(?=[A-Z][a-z]{3}))"
 )
 _HEX_OR_GROUPS = r"[\da-fA-F]{16,}|[\da-f]{8}(?:-[\da-f]{4}){4}[\da-f]{8}|(?:[A-Z\d]{4,6}-){3,}[A-Z\d]{4,6}"
 _WORDS = r"[A-Z]?[a-z]{3,}|[A-Z]{3,}(?![a-z])|(?<=[a-z])[A-Z][a-z]{2}"

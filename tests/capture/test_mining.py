@@ -135,15 +135,11 @@ def test_the_model_gets_numbered_masked_turns_without_wrappers(repo, model):
 def test_the_model_gets_no_secret_that_a_question_asked_for(repo, model):
     talk = Claude(repo.root).row("assistant", "The import is ready. What is the database password?")
     talk.row("user", "tulip" + "772").row("assistant", "Trying tulip" + "772 now.")
-    talk.answered("letmein", "And the admin password?").row("assistant", "Finis")
+    talk.answered("tulip" + "883", "And the admin password?").row("assistant", "Finis")
+    talk.row("assistant", "I have tried tulip" + "883.")
     capture()
     sent = model.requests[0]["messages"][1]["content"]
-    assert (sent.count("[secret]"), "tulip" in sent, "letmein" in sent, "Finis" in sent) == (
-        3,
-        False,
-        False,
-        True,
-    )
+    assert (sent.count("[secret]"), "tulip" in sent, "Finis" in sent) == (4, False, True)
 
 
 def test_the_model_gets_no_secret_that_an_earlier_release_stored(repo, talk, model):

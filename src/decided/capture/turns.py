@@ -34,6 +34,7 @@ def read(transcript: Transcript, cwd: str) -> list[Turn] | None:
     """
     turns, pairing, size = [], Pairing(transcript.format), 0
     by_message: dict[str, set[Turn]] = {}
+    in_forms: list[tuple[str, str]] = []
     if transcript.size > limits.MINED_BYTES:
         return None
     with transcripts.opened(transcript) as file:
@@ -42,7 +43,9 @@ def read(transcript: Transcript, cwd: str) -> list[Turn] | None:
                 return None
             row = as_map(parse(line))
             said = [Turn(who, text, "") for who, text in transcript.format.messages(row)]
-            said += [Turn(FORM, _form(each), each.at) for each in pairing.take(row)]
+            for each in pairing.take(row):
+                said.append(Turn(FORM, "\n".join(mask_together(_form(each))), each.at))
+                in_forms += _form(each)
             # Some agents write a message's row again each time that it grows.
             earlier = by_message.setdefault(key, set()) if (key := as_text(row.get("id"))) else set()
             turns += [
@@ -51,15 +54,15 @@ def read(transcript: Transcript, cwd: str) -> list[Turn] | None:
                 if turn.text.strip() and turn not in earlier
             ]
             earlier.update(said)
-    texts = mask_together(_exchanges(turns))
+    # The forms are added so that a secret given in one is masked where a later turn repeats it.
+    texts = mask_together([*_exchanges(turns), *in_forms])[: len(turns)]
     return [turn._replace(text=mask_personal(text, cwd)) for turn, text in zip(turns, texts, strict=True)]
 
 
-def _form(answer: Answer) -> str:
+def _form(answer: Answer) -> list[tuple[str, str]]:
+    """A form's question, answer and note, each after what it answers."""
     asked = f"{answer.question}\n{answer.header or ''}"
-    return "\n".join(
-        mask_together([("", answer.question), (asked, answer.answer), (asked, answer.note or "")])
-    )
+    return [("", answer.question), (asked, answer.answer), (asked, answer.note or "")]
 
 
 def _exchanges(turns: list[Turn]) -> Iterator[tuple[str, str]]:

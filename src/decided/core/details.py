@@ -77,6 +77,8 @@ class Details(Struct, frozen=True):
     """Who should answer it."""
     forbid: Annotated[tuple[str, ...], Detail("Forbids")] = ()
     """Regular expressions that must match no line of its files."""
+    dropped: Annotated[tuple[str, ...], Detail()] = ()
+    """The patterns and files that `amend` took away, which tells them from those that a merge lost."""
     settles: Annotated[tuple[Settled, ...], Detail("Settles", Settled)] = ()
     evidence: Annotated[tuple[Evidence, ...], Detail("Quotes", _evidence_from_text)] = ()
     synced_with: Annotated[str | None, Detail()] = None

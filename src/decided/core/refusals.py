@@ -10,6 +10,7 @@ from decided.core.ledger import Ledger, as_rival
 from decided.core.links import in_force
 from decided.core.marker import marker_for
 from decided.core.model import Entry, Status
+from decided.core.text import one_line
 
 
 def next_step(ledger: Ledger, entry: Entry) -> str:
@@ -33,13 +34,22 @@ def next_step(ledger: Ledger, entry: Entry) -> str:
 
 
 def already_closed(ledger: Ledger, entry: Entry) -> DecisionError:
+    """The refusal of `open`. Many callers read only `final_answer`, so that is never an ended answer."""
+    latest = in_force(ledger, entry.decision_id).decision()
+    holds = latest.current and not latest.disputed and latest.status is not Status.OPEN
+    verdict = "Do not ask again." if holds else "No answer holds."
+    if latest.withdrawn:
+        verdict = f"No answer holds ({one_line(latest.rationale or '', 300)})."
+    elif latest.disputed:
+        verdict = "Merged branches answered it differently, and no answer holds until that is settled."
     details: dict[str, Any] = {
         "decision_id": entry.decision_id,
         "status": entry.status.value,
-        "final_answer": entry.final_answer,
-        "rationale": entry.rationale or ledger.details(entry.decision_id).added_rationale,
+        "final_answer": latest.final_answer if holds else None,
+        "rationale": latest.rationale if holds else None,
+        "withdrawn": latest.withdrawn,
         "current": None,
-        "hint": f"Do not ask again. {next_step(ledger, entry)}",
+        "hint": f"{verdict} {next_step(ledger, entry)}",
         **_what_replaced(ledger, entry),
     }
     if entry.status is Status.DEFERRED:

@@ -104,6 +104,8 @@ def amend(ledger: Ledger, decision_id: str, added: Details, dropped: Details) ->
     unwanted = set(map(str.casefold, dropped.tags))
     dropped = replace(dropped, tags=tuple(tag for tag in had.tags if tag.casefold() in unwanted))
     wanted = had.minus(dropped).plus(replace(added, added_rationales=()) if reasons else added)
+    gone = dict.fromkeys((*had.dropped, *had.forbid, *had.files))
+    wanted = replace(wanted, dropped=tuple(each for each in gone if each not in wanted.forbid + wanted.files))
     return Transition(found, repeat=wanted == had, details=wanted)
 
 

@@ -81,7 +81,7 @@ def _read(root: Path, revisions: list[str]) -> Iterator[list[Commit]]:
         "-z",
         "--root",
     ]
-    arguments += ["--name-only", "--no-renames", "--relative", "--no-show-signature", "--encoding=UTF-8"]
+    arguments += ["--name-only", "--no-renames", "--relative"]
     arguments += [f"--format={boundary}%H%x00%P%x00%at%x00%ct%x00%aN%x00%aE%x00%s%x00%b", "--"]
     decoder, rest = codecs.getincrementaldecoder("utf-8")("replace"), ""
     for chunk in git.streamed(root, arguments, "\n".join(revisions) + "\n"):

@@ -29,7 +29,8 @@ class Changes:
         *,
         tracked_only: bool = False,
     ) -> None:
-        self.repository, self.base, self.compared = repository, base, [base, head] if head else [base]
+        self.repository, self.base, self.head = repository, base, head
+        self.compared = [base, head] if head else [base]
         self.differing = git.differing(repository, *self.compared)
         self.untracked = [] if head or tracked_only else git.untracked(repository)
         paths = [*self.differing, *self.untracked]

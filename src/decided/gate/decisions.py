@@ -15,13 +15,16 @@ from decided.core.ledger import DUPLICATE_OF, Ledger
 from decided.core.model import Outcome, Status
 from decided.core.text import one_line
 from decided.core.times import stamp
+from decided.gate.changes import Changes
 from decided.gate.replies import Finding, FixAction
 from decided.ledger import losses
 from decided.ledger.damage import RepairableError
 from decided.ledger.formats import log, page_reader
 from decided.ledger.history import LedgerHistory, RevertedRow
 from decided.ledger.merge import DRIVER
+from decided.ledger.merge_losses import Dropped, dropped_by_mission
 from decided.ledger.mission import LOG, Mission
+from decided.ledger.project import Project
 from decided.ledger.repair.witnesses import Witnesses
 from decided.ledger.store import Store
 from decided.system import files, git
@@ -54,6 +57,49 @@ def check(store: Store, today: date) -> Iterator[Finding]:
         for line in copy.torn[:10]:
             detail = "This line of the log is not JSON, and Spec Kitty stops on it"
             yield _run(mission, Kind.LEDGER_OUT_OF_STEP, copy.path.name, path, detail, _repair(mission), line)
+
+
+def dropped_by_merges(
+    project: Project, only: list[Mission] | None, changed: Changes | None, known: list[Finding]
+) -> Iterator[Finding]:
+    """What only git's history still has, in these missions or all, and the `known` findings do not tell."""
+    scope = (changed.repository, changed.base, changed.head) if changed else ()
+    told = {finding.decision_id_or_ref for finding in known if finding.kind is Kind.LOST_DECISION}
+    for path, drops in dropped_by_mission(project, *scope).items():
+        if only is not None and path not in (each.path for each in only):
+            continue
+        mission = project.at(project.root / path)
+        try:
+            store = Store(mission)
+            lost = [(each, _what_is_missing(each, store)) for each in drops if each.decision_id not in told]
+        except DecisionError as error:
+            if (finding := unreadable(mission, error)) not in known:
+                yield finding
+            continue
+        for dropped, what in lost:
+            commit, decision_id = dropped.change.commit, dropped.decision_id
+            if what:
+                detail = f"{f'Commit {commit[:10]}' if commit else 'The unfinished merge'} dropped {what}"
+                page = store.page_path(decision_id)
+                fix = _repair(mission) if mission.folder.exists() else "decided repair"
+                yield _run(mission, Kind.LOST_DECISION, decision_id, page, detail, fix)
+
+
+def _what_is_missing(dropped: Dropped, store: Store) -> str:
+    if dropped.had_page and dropped.decision_id not in store.ledger:
+        question = page_reader.section(dropped.page, page_reader.QUESTION)
+        return f"a decision that one side had: {one_line(question, 120)}"
+    rules = dropped.missing_rules(store.ledger)
+    said = [
+        *(f"the outcome {_verdict(each)}" for each in dropped.missing_outcomes(store.ledger, store.mission)),
+        *(f"the forbidden pattern '{one_line(each, 200)}'" for each in rules.forbid),
+        *(f"the guarded path '{one_line(each, 200)}'" for each in rules.files),
+    ]
+    return f"{' and '.join(said)}, which one side had" if said else ""
+
+
+def _verdict(outcome: Outcome) -> str:
+    return f"'{one_line(outcome.final_answer, 200)}'" if outcome.final_answer else outcome.status
 
 
 def unreadable(mission: Mission, error: DecisionError) -> Finding:
@@ -107,9 +153,7 @@ def _of_state(ledger: Ledger, record: Record, today: date) -> Iterator[tuple[Kin
 def _of_page(mission: Mission, record: Record, page: str | None) -> Iterator[tuple[Kind, str, str]]:
     entry = record.entry
     if page and (lost := losses.lost_outcomes(record, page)):
-        said = ", ".join(
-            f"'{one_line(each.final_answer, 200)}'" if each.final_answer else each.status for each in lost
-        )
+        said = ", ".join(map(_verdict, lost))
         yield Kind.LOST_DECISION, f"The page has an outcome that the ledger lacks: {said}", _repair(mission)
     elif page and (command := losses.command_for_typed_outcome(entry, page)):
         detail = f"An outcome was typed into the page, and the ledger still has the question {entry.status}"

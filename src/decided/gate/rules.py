@@ -36,7 +36,7 @@ RULES = {
         "Run `decided repair` for a ledger file. Otherwise do what the finding says.",
     ),
     Kind.LOST_DECISION: Rule(
-        "A decision's page holds a decision or an answer that the ledger lacks.",
+        "The ledger lacks a decision, an answer or a rule that its page or one side of a merge had.",
         "Run `decided repair`. For an answer that was typed into the page, run `decided resolve`.",
     ),
     Kind.SUPERSEDED_ANCHOR: Rule(

@@ -54,7 +54,7 @@ def verify(
     spelling.check(project)
     changes.refuse_other_pushed_commit(project)
     since = None if changed is None else changes.since(project, changed)
-    return report_on(project, missions, unread, since, strict=strict)
+    return report_on(project, missions, unread, since, strict=strict, whole_project=mission is None)
 
 
 def report_on(
@@ -64,10 +64,13 @@ def report_on(
     changed: Changes | None,
     *,
     strict: bool,
+    whole_project: bool = True,
 ) -> Report:
     check = _Check(project, changed, strict=strict)
     by_severity: dict[Severity, list[Finding]] = {severity: [] for severity in Severity}
-    for finding in check.of_all(missions, unread):
+    findings = list(check.of_all(missions, unread))
+    findings += decisions.dropped_by_merges(project, None if whole_project else missions, changed, findings)
+    for finding in findings:
         by_severity[_severity(project.settings, finding.kind, strict=strict)].append(finding)
     errors = by_severity[Severity.ERROR]
     return Report(

@@ -90,7 +90,6 @@ class LedgerHistory:
             "--no-renames",
             "--no-relative",
             "--no-textconv",
-            "--no-show-signature",
             "-z",
         ]
         commits = []

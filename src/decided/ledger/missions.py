@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
@@ -48,7 +49,7 @@ def new_mission(root: StrPath | None, name: str, *, notify: Notify | None = None
         mission = mission or project.at(project.new_folder(folder_name))
     if mission.mission_id is None:
         project.refuse_missing_mission(mission.handle)
-    made = mission.mission_id is None and _give_id(mission, notify)
+    made = mission.mission_id is None and _give_id(project, mission, notify)
     return NewMission(mission.slug, mission.reread().mission_id, mission.path, not made)
 
 
@@ -80,7 +81,7 @@ def with_id(project: Project, mission: Mission, *, dry_run: bool, notify: Notify
     if dry_run:
         mission.meta = MissionMeta(GENERAL_ID)
         return mission
-    _give_id(mission, notify)
+    _give_id(project, mission, notify)
     return mission.reread()
 
 
@@ -96,7 +97,7 @@ def _folder_name(name: str) -> str:
     return folder
 
 
-def _give_id(mission: Mission, notify: Notify | None) -> bool:
+def _give_id(project: Project, mission: Mission, notify: Notify | None) -> bool:
     """Add what `meta.json` lacks. Returns False if another call got there first."""
     root, path = mission.root, mission.folder / META
     try:
@@ -110,7 +111,7 @@ def _give_id(mission: Mission, notify: Notify | None) -> bool:
         meta: dict[str, Any] = {}
         if data is not None:
             meta = damage.parse_json(root, path, data, dict[str, Any])
-        meta["mission_id"] = id_for(mission)
+        meta["mission_id"] = stored_id(mission) or _unused_id(project, mission)
         meta.setdefault("mission_slug", mission.slug)
         if data is None:
             meta["mission_type"] = DEFAULT_TYPE
@@ -123,8 +124,26 @@ def _give_id(mission: Mission, notify: Notify | None) -> bool:
     return True
 
 
-def id_for(mission: Mission) -> str:
-    return stored_id(mission) or (GENERAL_ID if mission.slug == GENERAL else mint_id())
+def derived_id(mission: Mission) -> str:
+    """An id in the form of a ULID that depends only on the name, so that every branch gives the same one."""
+    from hashlib import sha256
+
+    from ulid import ULID
+
+    if mission.slug == GENERAL:
+        return GENERAL_ID
+    digest = sha256(unicodedata.normalize("NFC", mission.handle).encode()).digest()
+    return "0" + str(ULID.from_bytes(digest[:16]))[1:]
+
+
+def _unused_id(project: Project, mission: Mission) -> str:
+    """The derived id, unless a mission that once had this name and was renamed still has it."""
+    wanted = derived_id(mission)
+    for other in project.missions() if wanted != GENERAL_ID else ():
+        with suppress(DecisionError):
+            if other.mission_id == wanted:
+                return mint_id()
+    return wanted
 
 
 def stored_id(mission: Mission) -> str | None:

@@ -4,6 +4,7 @@ A write needs only the git folder and the branch's name. Those are read from fil
 a process and works where git is not installed.
 """
 
+import io
 import os
 import re
 from collections.abc import Collection, Iterator, Sequence
@@ -14,6 +15,15 @@ from typing import Any
 from decided.system import programs
 
 _TRUNKS = ("main", "master", "trunk", "develop")
+_FIXED_SETTINGS = (
+    "safe.bareRepository=explicit",  # A bare repository inside a clone has settings that could run code.
+    # A user's own choice for any of these would change what git tells us.
+    "log.follow=false",
+    "log.showRoot=true",
+    "log.showSignature=false",
+    "i18n.logOutputEncoding=UTF-8",
+    "color.ui=false",
+)
 
 
 class GitError(Exception):
@@ -30,6 +40,32 @@ def stored(folder: Path, commit: str, path: str) -> bytes | None:
         return _output(folder, "cat-file", "blob", f"{commit}:./{path}")
     except GitError:
         return None
+
+
+def blobs(folder: Path, ids: Collection[str], *, fetch: bool = True) -> dict[str, bytes]:
+    """The contents of these blobs, by id. One that the clone lacks is left out."""
+    asked = "".join(f"{each}\n" for each in ids)
+    stream = io.BytesIO(
+        b"".join(streamed(folder, ["cat-file", "--batch"], asked, fetch=fetch) if ids else ())
+    )
+    found = {}
+    while header := stream.readline().split():
+        if header[-1].isdigit():
+            found[header[0].decode()] = stream.read(int(header[-1]) + 1)[:-1]
+    return found
+
+
+def under_way(folder: Path, head: str) -> str | None:
+    """The commit that an unfinished merge, pick, rebase or revert is applying, by git's name for it."""
+    own = git_dir(folder)
+    # Git can leave REBASE_HEAD behind when a rebase is over. The reftable format has no file for a head.
+    evidence = ("rebase-merge", "rebase-apply") if head == "REBASE_HEAD" else (head, "reftable")
+    return commit_id(folder, head) if own and any(os.path.exists(own / name) for name in evidence) else None
+
+
+def is_shallow(folder: Path) -> bool:
+    common = common_dir(folder)
+    return common is not None and os.path.exists(common / "shallow")
 
 
 def commit_id(folder: Path, ref: str) -> str | None:
@@ -109,7 +145,7 @@ def renamed(folder: Path, *compared: str) -> dict[str, str]:
 
 def last_deletion(folder: Path, path: str) -> str:
     """The latest commit that took away a file at or under a path. Empty if there is none."""
-    wanted = ["-1", "--no-renames", "--diff-filter=D", "--format=%H", "--no-patch", "--no-show-signature"]
+    wanted = ["-1", "--no-renames", "--diff-filter=D", "--format=%H", "--no-patch"]
     return run(folder, "--literal-pathspecs", "log", *wanted, "--", path).strip()
 
 
@@ -167,7 +203,6 @@ def changed_on_branch(folder: Path) -> list[str]:
         "--no-merges",
         "--relative",
         "--format=",
-        "--no-show-signature",
         "-z",
     ]
     own = ["--max-count=50", "--ignore-missing", "HEAD", "--not", "origin/HEAD", *trunks]
@@ -177,7 +212,7 @@ def changed_on_branch(folder: Path) -> list[str]:
 
 def messages(folder: Path, commits: str) -> list[tuple[str, str]]:
     """Each commit of a range, oldest first, with its message."""
-    form = ["--reverse", "-z", "--format=%H%n%B", "--no-show-signature", "--encoding=UTF-8"]
+    form = ["--reverse", "-z", "--format=%H%n%B"]
     listed = _output(folder, "log", *form, "--end-of-options", commits, "--").decode(errors="replace")
     return [
         (commit, message) for commit, _, message in (each.partition("\n") for each in listed.split("\0")[:-1])
@@ -187,7 +222,7 @@ def messages(folder: Path, commits: str) -> list[tuple[str, str]]:
 def first_committed(path: Path) -> str | None:
     """When a file was first committed, under this name or an earlier one."""
     with suppress(GitError):
-        log = ["log", "--follow", "--no-show-signature", "--format=%aI"]
+        log = ["log", "--follow", "--format=%aI"]
         times = run(path.parent, *log, "--", f":(literal){path.name}")
         return times.split()[-1] if times.strip() else None
     return None
@@ -279,8 +314,13 @@ def branch(start: Path) -> str | None:
     return head.removeprefix("ref: refs/heads/") if head.startswith("ref: refs/heads/") else None
 
 
-def streamed(folder: Path, arguments: Sequence[str], given: str = "") -> Iterator[bytes]:
-    """Git's output in pieces, so that the caller works while git does. `given` is its standard input."""
+def streamed(
+    folder: Path, arguments: Sequence[str], given: str = "", *, fetch: bool = True
+) -> Iterator[bytes]:
+    """Git's output in pieces, so that the caller works while git does. `given` is its standard input.
+
+    Without `fetch`, a partial clone does not ask its remote for what it lacks, one object at a time.
+    """
     import subprocess
     import tempfile
 
@@ -288,7 +328,9 @@ def streamed(folder: Path, arguments: Sequence[str], given: str = "") -> Iterato
         standard_input.write(given.encode())
         standard_input.seek(0)
         # Without this, git makes a system call for each commit that it writes to a pipe.
-        environment = _environment(folder) | {"GIT_FLUSH": "0"}
+        environment = (
+            _environment(folder) | {"GIT_FLUSH": "0"} | ({} if fetch else {"GIT_NO_LAZY_FETCH": "1"})
+        )
         pipes: dict[str, Any] = {"stdin": standard_input, "stdout": subprocess.PIPE, "stderr": said}
         with (
             _starting(),
@@ -317,12 +359,9 @@ def _output(folder: Path, *arguments: str) -> bytes:
 
 
 def _command(arguments: Sequence[str]) -> list[str]:
-    """The command line. Git is told to ignore a bare repository inside a clone, whose settings could run
-    code.
-    """
     if (program := programs.find("git")) is None:
         raise GitError("git is not installed, or not on PATH")
-    return [program, "-c", "safe.bareRepository=explicit", *arguments]
+    return [program, *(word for setting in _FIXED_SETTINGS for word in ("-c", setting)), *arguments]
 
 
 def _environment(folder: Path) -> dict[str, str]:

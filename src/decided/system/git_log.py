@@ -1,6 +1,7 @@
 """What commits changed, read from git in bulk."""
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -22,13 +23,58 @@ class Commit(NamedTuple):
     changes: dict[str, str]
 
 
+class FileChange(NamedTuple):
+    """How a file differs from one parent of a commit. `old` and `new` are blob ids, or empty for no file."""
+
+    commit: str | None
+    """None for the work tree, whose contents have no id."""
+    parents: tuple[str, ...]
+    comparison: int
+    """The same for all changes between one commit and one of its parents."""
+    path: str
+    old: str
+    new: str
+
+    @property
+    def is_ordinary(self) -> bool:
+        """Whether it is of a commit that is no merge."""
+        return self.commit is not None and len(self.parents) < 2
+
+
+_WITH_BLOB_IDS = ("--raw", "--no-abbrev", "--no-renames", "--relative", "-z")
+
+
+def file_changes(
+    folder: Path, revisions: Sequence[str], pathspecs: Sequence[str], *, fetch: bool = True
+) -> list[FileChange]:
+    """Every change to these paths, later commits first. A merge is compared with each of its parents."""
+    every = ["--full-history", "--topo-order", "--diff-merges=separate", "--format=%x00%x00%H %P"]
+    arguments = ["log", *every, *_WITH_BLOB_IDS, *revisions, "--", *pathspecs]
+    listed, found = os.fsdecode(b"".join(git.streamed(folder, arguments, fetch=fetch))), []
+    for comparison, record in enumerate(re.split(r"\0\0(?=\w)", listed)[1:]):
+        commit, *parents = record.partition("\0")[0].split()
+        found += [FileChange(commit, tuple(parents), comparison, *each) for each in _raw_changes(record)]
+    return found
+
+
+def changes_in_work_tree(folder: Path, commit: str, pathspecs: Sequence[str]) -> list[FileChange]:
+    """How the work tree differs from a commit, at these paths."""
+    listed = git.run(folder, "--no-optional-locks", "diff", *_WITH_BLOB_IDS, commit, "--", *pathspecs)
+    return [FileChange(None, (commit,), 0, *each) for each in _raw_changes(listed)]
+
+
+def _raw_changes(listed: str) -> Iterator[tuple[str, str, str]]:
+    for old, new, path in re.findall(r":\d+ \d+ (\w+) (\w+) \w+\0([^\0]*)", listed):
+        yield path, old if old.strip("0") else "", new if new.strip("0") else ""
+
+
 def latest(folder: Path, tip: str, most: int) -> list[str]:
     """The ids of the commits that lead to `tip`, newest first."""
     return git.run(folder, "rev-list", f"--max-count={most}", tip, "--").split()
 
 
 def read(folder: Path, ids: Sequence[str]) -> Iterator[Commit]:
-    form = ["--format=%x00%x00%H %ct %P%n%B", "-z", "--no-show-signature", "--encoding=UTF-8"]
+    form = ["--format=%x00%x00%H %ct %P%n%B", "-z"]
     changes = ["--name-status", "--no-renames", "--relative", "--root", "--diff-merges=first-parent"]
     arguments = ["log", "--no-walk=unsorted", "--stdin", *form, *changes]
     listed = b"".join(git.streamed(folder, arguments, "\n".join(ids) + "\n"))

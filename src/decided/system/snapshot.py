@@ -1,6 +1,5 @@
 """Part of a commit, written to a scratch folder. It is no checkout, so no filter or hook runs."""
 
-import io
 import os
 import posixpath
 from collections.abc import Callable, Iterable
@@ -52,13 +51,10 @@ class Snapshot:
 
     def _write(self, entries: list[_Entry]) -> list[str]:
         """Returns where the links among them lead."""
-        asked = "".join(f"{entry.object_id}\n" for entry in entries)
-        stream, targets = io.BytesIO(b"".join(git.streamed(self._source, ["cat-file", "--batch"], asked))), []
+        contents, targets = git.blobs(self._source, {entry.object_id for entry in entries}), []
         for entry in entries:
-            *_, size = stream.readline().split()
-            if not size.isdigit():
+            if (data := contents.get(entry.object_id)) is None:
                 raise git.GitError(f"the clone lacks the content of {entry.path}")
-            data = stream.read(int(size) + 1)[:-1]
             # This system may not allow the name, or may take it for another that differs in case.
             with suppress(OSError, ValueError):
                 place = self._place(entry)

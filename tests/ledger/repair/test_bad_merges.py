@@ -44,6 +44,7 @@ def random_work(repo, rng, words, steps, *, logged):
                 (decided.record_decision, (text,), {"rationale": next(words)}),
                 (decided.resolve_decision, (known,), {"final_answer": text, "rationale": why}),
                 (decided.defer_decision, (known,), {"rationale": text}),
+                (decided.cancel_decision, (known,), {"rationale": text}),
                 (decided.supersede_decision, (known,), {"final_answer": text, "rationale": next(words)}),
             ]
         )
@@ -101,9 +102,10 @@ def test_whatever_is_kept_of_a_conflict_the_gate_notices_and_repair_is_exact(rep
         repo.git("add", "--all")
     if moment == "committed":
         repo.git("-c", "core.editor=true", verb, "--continue", check=False)
-    # Whoever keeps one side of a decision that both changed has chosen between the two.
+    # A finished rebase has rewritten the branch, so no commit has what was left out of its own work.
     both_changed = {each for each in base if base[each] not in (ours[each], theirs[each])}
-    chosen = both_changed if choice.startswith(("our", "their")) else set()
+    rewritten = (verb, moment) == ("rebase", "committed") and choice.startswith("our")
+    chosen = both_changed if rewritten else set()
 
     if {"LOST_DECISION", "LEDGER_UNREADABLE"}.isdisjoint(repo.kinds()):
         assert is_whole(told(repo), ours, theirs, chosen), "the gate noticed nothing"

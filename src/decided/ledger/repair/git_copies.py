@@ -53,23 +53,16 @@ def _candidates(folder: Path, name: str) -> Iterator[tuple[bytes | None, ...]]:
 
     yield at(":1", ":2", ":3")
     # `git add` forgets those three, but the commits that are being joined are still known.
-    if git.commit_id(folder, "MERGE_HEAD"):
+    if git.under_way(folder, "MERGE_HEAD"):
         yield merge_of("HEAD", "MERGE_HEAD")
     for picked in ("CHERRY_PICK_HEAD", "REBASE_HEAD"):
-        if _is_under_way(folder, picked):
+        if git.under_way(folder, picked):
             yield at(f"{picked}^", "HEAD", picked)
-    if git.commit_id(folder, "REVERT_HEAD"):
+    if git.under_way(folder, "REVERT_HEAD"):
         yield at("REVERT_HEAD", "HEAD", "REVERT_HEAD^")
     yield at(":0") * 3
-    log = ["log", f"--max-count={_COMMITS_SEARCHED}", "--no-show-signature", "--format=%H"]
+    log = ["log", f"--max-count={_COMMITS_SEARCHED}", "--format=%H"]
     for commit in git.run(folder, *log, "--", f":(literal){name}").split():
         yield at(commit) * 3
         if git.commit_id(folder, f"{commit}^2"):
             yield merge_of(f"{commit}^1", f"{commit}^2")
-
-
-def _is_under_way(folder: Path, head: str) -> bool:
-    """Git can leave REBASE_HEAD behind when a rebase is over."""
-    own = git.git_dir(folder)
-    rebasing = own is not None and any((own / name).is_dir() for name in ("rebase-merge", "rebase-apply"))
-    return (rebasing or head != "REBASE_HEAD") and git.commit_id(folder, head) is not None

@@ -11,8 +11,9 @@ from decided.ledger import checkout, damage
 from decided.ledger.formats import details, log, loose, page_reader
 from decided.ledger.formats.index import Index
 from decided.ledger.history import LedgerHistory
+from decided.ledger.merge_losses import Dropped
 from decided.ledger.mission import DECISIONS, INDEX, LOG, META, Mission, MissionMeta
-from decided.ledger.missions import id_for, stored_id
+from decided.ledger.missions import derived_id, stored_id
 from decided.ledger.repair import salvage, salvage_index
 from decided.ledger.repair.witnesses import Witnesses
 from decided.ledger.store import ids_in
@@ -22,12 +23,13 @@ _BOTH_SIDES = "kept both sides of the merge"
 
 
 class MendedFiles:
-    def __init__(self, mission: Mission, history: LedgerHistory) -> None:
+    def __init__(self, mission: Mission, history: LedgerHistory, dropped: list[Dropped]) -> None:
         self.contents: dict[Path, bytes] = {}
         self.notes: dict[Path, list[str]] = {}
         self._mission, self._history = mission, history
         mission.check_links()
         self._take_deleted_files_from_git()
+        self._bring_back_pages(dropped)
         self._mend_meta()
         copies = mission.copies()
         logs = [self._mend_log(copy / LOG) for copy in copies]
@@ -76,6 +78,16 @@ class MendedFiles:
         if (data := git.stored(folder, ":0", files.relative(folder, path))) is not None:
             self.put(path, data, "brought back from git")
 
+    def _bring_back_pages(self, dropped: list[Dropped]) -> None:
+        """A decision that a merge dropped whole is then restored like any other that only its page has."""
+        mission, meta = self._mission, self._mission.folder / META
+        for each in dropped:
+            if each.had_page and self.read(mission.page(each.decision_id)) is None:
+                self.put(mission.page(each.decision_id), each.page.encode(), "brought back from git")
+                for parent in each.change.parents if self.read(meta) is None else ():
+                    if data := git.stored(mission.root, parent, files.relative(mission.root, meta)):
+                        self.put(meta, data, "brought back from git")
+
     def _mend_meta(self) -> None:
         mission, path = self._mission, self._mission.folder / META
         data = self.read(path)
@@ -85,7 +97,7 @@ class MendedFiles:
             mission.meta = damage.parse_json(mission.root, path, text, MissionMeta)
 
         if stored_id(mission) if data is None else is_damaged(parse):
-            meta = salvage.meta_file(mission, path, data, lambda: id_for(mission))
+            meta = salvage.meta_file(mission, path, data, lambda: stored_id(mission) or derived_id(mission))
             if meta is None:
                 way_out = "Resolve it by hand, since the keys that differ are another program's."
                 line = files.conflict_line(data or b"")

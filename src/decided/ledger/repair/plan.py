@@ -4,13 +4,14 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from decided.core.details import Details, Settled
+from decided.core.details import NO_DETAILS, Details, Settled
 from decided.core.fold import Record
 from decided.core.model import DEFAULT_ACTOR
 from decided.ledger import losses
 from decided.ledger.draft import Draft
 from decided.ledger.formats import page_reader, page_writer
 from decided.ledger.history import LedgerHistory
+from decided.ledger.merge_losses import Dropped
 from decided.ledger.mission import INDEX, META, Mission
 from decided.ledger.repair import recovery, salvage
 from decided.ledger.repair.mended_files import MendedFiles, is_damaged
@@ -25,11 +26,11 @@ class RepairPlan:
     lost. Last, it brings the index, the log and the pages into step.
     """
 
-    def __init__(self, mission: Mission) -> None:
+    def __init__(self, mission: Mission, dropped: list[Dropped]) -> None:
         self.left_alone: dict[Path, list[str]] = {}
         self._mission = mission
         history = LedgerHistory(mission)
-        self._files = MendedFiles(mission, history)
+        self._files = MendedFiles(mission, history, dropped)
         self.changes = self._files.notes
         self._draft = self._read()
         for decision_id in self._draft.paged_ids:
@@ -39,6 +40,13 @@ class RepairPlan:
         restored, hopeless = recovery.restore_what_pages_hold(self._draft, self._files, history)
         if restored:
             self._draft = self._read()
+        for each in dropped:
+            if recovery.restore_dropped_outcomes(self._draft, self._files, history, each):
+                self._draft = self._read()
+        self._lost_rules: dict[str, Details] = {}
+        for each in dropped:
+            lost = self._lost_rules.get(each.decision_id, NO_DETAILS)
+            self._lost_rules[each.decision_id] = lost.plus(each.missing_rules(self._draft.ledger))
         for path in hopeless:
             self.left_alone[path] = ["holds too little to restore its decision; correct or delete it"]
         ledger = self._draft.ledger
@@ -97,7 +105,8 @@ class RepairPlan:
         if text and path in mended and page_reader.bullets(text):
             shown = replace(record, entry=page_writer.as_shown(entry, had))
             mended[path] = (text := page_writer.with_outcome(text, shown)).encode()
-        wanted = self._with_shown_details(decision_id, had, text)
+        lost_rules = self._lost_rules.get(decision_id, NO_DETAILS)
+        wanted = self._with_shown_details(decision_id, had, text).plus(lost_rules)
         stale = text is None or not text.strip() or page_reader.is_behind(text, entry) or path in mended
         has_unlogged_rival = any(
             o.status.final and o.verdict != (entry.status, entry.final_answer) for o in record.unlogged
@@ -110,7 +119,9 @@ class RepairPlan:
             self._files.note(draft.logs[-1].path, f"added the rival outcomes of {decision_id}")
         if decision_id in draft.new_entries and draft.index.path not in mended:
             self._files.note(draft.index.path, f"brought {decision_id} up to date")
-        if details_path in draft.new_details:
+        if lost_rules != NO_DETAILS:
+            self._files.note(details_path, "restored the rules that a merge dropped")
+        elif details_path in draft.new_details:
             self._files.note(
                 details_path, "brought up to date" if wanted == had else "took details from the page"
             )

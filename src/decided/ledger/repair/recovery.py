@@ -9,7 +9,8 @@ from decided.ledger.draft import Draft
 from decided.ledger.formats import details, log, loose, page_reader
 from decided.ledger.formats.details import ENTRY, Json
 from decided.ledger.history import LedgerHistory
-from decided.ledger.merge import conflicts, entries
+from decided.ledger.merge import conflicts, entries, pages
+from decided.ledger.merge_losses import Dropped
 from decided.ledger.mission import LOG
 from decided.ledger.repair.mended_files import MendedFiles
 from decided.ledger.repair.restoring import Restored, restore
@@ -70,6 +71,24 @@ def restore_what_pages_hold(
     if for_index:
         _put_in_index(draft, mended, for_index)
     return restored, hopeless
+
+
+def restore_dropped_outcomes(
+    draft: Draft, mended: MendedFiles, history: LedgerHistory, dropped: Dropped
+) -> bool:
+    """Restore the outcomes that only an earlier version of a page shows. Returns whether there was any."""
+    mission, decision_id = draft.mission, dropped.decision_id
+    lost, record = dropped.missing_outcomes(draft.ledger, mission), draft.ledger.get(decision_id)
+    found = lost and restore(mission, history, mended.witnesses, decision_id, dropped.page, record, lost)
+    if not found:
+        return False
+    if draft.loose_part(decision_id):
+        _put_loose(draft, mended, decision_id, found)
+    else:
+        _put_in_index(draft, mended, {decision_id: found})
+    page = pages.merge(None, draft.page_or_nothing(decision_id) or dropped.page, dropped.page)
+    mended.put(mission.page(decision_id), page.encode(), "added the outcome that a merge dropped")
+    return True
 
 
 def _put_loose(draft: Draft, mended: MendedFiles, decision_id: str, found: Restored) -> None:

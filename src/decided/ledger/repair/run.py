@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from decided.core.errors import DecisionError
+from decided.ledger.merge_losses import Dropped, dropped_by_mission
 from decided.ledger.mission import Mission, size_limit
 from decided.ledger.project import Project
 from decided.ledger.repair.packing import Packing
@@ -37,9 +38,13 @@ def repair(
     backup = _Backup(project.root)
     done: list[RepairPlan] = []
     failure = None
-    for each in project.missions(mission):
+    missions, dropped = project.missions(mission), dropped_by_mission(project)
+    if mission is None:  # A merge may have dropped a whole mission.
+        gone = dropped.keys() - {each.path for each in missions}
+        missions += [project.at(project.root / path) for path in sorted(gone)]
+    for each in missions:
         try:
-            done.append(_repair(each, backup, dry_run=dry_run, pack=pack))
+            done.append(_repair(each, dropped.get(each.path, []), backup, dry_run=dry_run, pack=pack))
         except DecisionError as error:
             failure = failure or error
     changes = [note for plan in done for note in _notes(project.root, plan.changes)]
@@ -56,14 +61,17 @@ def repair(
     )
 
 
-def _repair(mission: Mission, backup: "_Backup", *, dry_run: bool, pack: bool) -> RepairPlan:
+def _repair(
+    mission: Mission, dropped: list[Dropped], backup: "_Backup", *, dry_run: bool, pack: bool
+) -> RepairPlan:
     # Looking first, with no lock, leaves a healthy or read-only checkout untouched.
-    plan = RepairPlan(mission)
+    plan = RepairPlan(mission, dropped)
     packed = Packing(plan.as_store()).changes if pack else {}
     if (plan.changes or packed) and not dry_run:
+        atomic.make_folder(mission.folder)
         with mission.locked():
             del plan  # Free its memory first: it may hold a very large log.
-            plan = RepairPlan(mission.reread())
+            plan = RepairPlan(mission.reread(), dropped)
             backup.keep(plan.changes)
             plan.commit()
             # Packing only moves what is stored, so it needs no backup.

@@ -1,0 +1,240 @@
+"""Finding the decisions, answers and rules that a merge dropped, in the history of decisions' own files.
+
+Whatever a commit's parent had must still be in the ledger, unless a verb or a revert ended it. Only a page
+or a details file that history has changed or deleted can have lost anything, so few files are ever read.
+"""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from datetime import datetime
+from typing import NamedTuple
+
+from decided.core.details import NO_DETAILS, Details
+from decided.core.ledger import Ledger
+from decided.core.model import Outcome
+from decided.ledger import losses
+from decided.ledger.formats import details, page_reader
+from decided.ledger.merge import conflicts
+from decided.ledger.mission import DECISIONS, Mission
+from decided.ledger.project import Project
+from decided.system import files, git, git_log
+from decided.system.git_log import FileChange
+from decided.system.root import StrPath
+
+_OWN_FILE = re.compile(rf"(.+)/{DECISIONS}/(DM-(\w+)\.(?:md|json))")
+
+_Fact = tuple[str, str | datetime]
+"""One thing that a file holds: that the decision exists, the time of a closing, a pattern or its path."""
+_EXISTS: _Fact = ("exists", "")
+
+
+class Dropped(NamedTuple):
+    """What one of a decision's files held before a commit and not after it. The ledger may have it again."""
+
+    decision_id: str
+    change: FileChange
+    facts: frozenset[_Fact]
+    page: str
+    """The page that held it, or nothing if a details file did."""
+
+    @property
+    def rules(self) -> Details:
+        forbid, paths = (
+            tuple(sorted(str(value) for kind, value in self.facts if kind == field))
+            for field in ("forbid", "files")
+        )
+        return Details(forbid=forbid, files=paths)
+
+    @property
+    def had_page(self) -> bool:
+        """Whether the whole page was dropped, and not only an outcome on it."""
+        return _EXISTS in self.facts
+
+    def missing_outcomes(self, ledger: Ledger, mission: Mission) -> list[Outcome]:
+        """The dropped outcomes that the ledger still lacks, unless the decision was ended after the drop."""
+        record = ledger.get(self.decision_id)
+        lost = losses.lost_outcomes(record, self.page) if record and self.page else []
+        lost = [outcome for outcome in lost if ("closed", outcome.at) in self.facts]
+        commit, successor = self.change.commit, lost and ledger.successor(self.decision_id)
+        ended_later = (
+            commit and successor and not git.stored(mission.folder, commit, f"{DECISIONS}/DM-{successor}.md")
+        )
+        return [] if ended_later else lost
+
+    def missing_rules(self, ledger: Ledger) -> Details:
+        """The dropped patterns and files that a current decision lacks, though `amend` did not drop them."""
+        if self.decision_id not in ledger or not ledger.is_current(self.decision_id):
+            return NO_DETAILS
+        now = ledger.details(self.decision_id)
+        return self.rules.minus(now).minus(Details(forbid=now.dropped, files=now.dropped))
+
+
+def dropped_by_mission(
+    project: Project, repository: StrPath | None = None, base: str | None = None, head: str | None = None
+) -> dict[str, list[Dropped]]:
+    """What was dropped since `base`, or ever, by the path of the mission that should have it.
+
+    `head` names the commit in `repository` of which the project is a copy. Without git, nothing is found.
+    """
+    history = _History(project, repository, head)
+    found: dict[str, list[Dropped]] = {}
+    with suppress(git.GitError):
+        for dropped in history.dropped_since(base):
+            if path := history.mission_to_hold(dropped):
+                found.setdefault(path, []).append(dropped)
+    return found
+
+
+class _History:
+    def __init__(self, project: Project, repository: StrPath | None, head: str | None) -> None:
+        self._project, self._head = project, head
+        self._repository = project.root / (repository or "")
+        self._emptied: set[str] = set()
+        """The missions from which an ordinary commit has deleted a decision's file."""
+
+    def dropped_since(self, base: str | None) -> list[Dropped]:
+        if git.git_dir(self._repository) is None:
+            return []
+        everywhere = [f":(literal){folder}" for folder in self._project.settings.mission_folders]
+        found = self._dropped(everywhere, base, fetch=base is not None)
+        if base and found:  # The revert that explains a drop may be older than the base.
+            recent = {(each.change.commit, each.change.path) for each in found}
+            paths = sorted({f":(literal){path}" for _, path in recent})
+            found = [
+                each
+                for each in self._dropped(paths if len(paths) < 100 else everywhere, None, fetch=True)
+                if (each.change.commit, each.change.path) in recent
+            ]
+        return [each for each in found if self._shows_where_it_forked(each.change)]
+
+    def mission_to_hold(self, dropped: Dropped) -> str | None:
+        """The mission that has the decision now, or else had it. None if someone has removed that mission."""
+        root, page = self._project.root, f"{DECISIONS}/DM-{dropped.decision_id}.md"
+        path = dropped.change.path.rpartition(f"/{DECISIONS}/")[0]
+        if os.path.lexists(root / path / page):
+            return path
+        for mission in self._project.missions():
+            if os.path.lexists(mission.folder / page):
+                return mission.path
+        if git.run(self._repository, "ls-files", "--", f":(glob)**/{page}", f":(exclude,literal){path}"):
+            return None  # It was moved out of the mission folders, or came with a subtree.
+        return path if os.path.isdir(root / path) or path not in self._emptied else None
+
+    def _dropped(self, pathspecs: Sequence[str], base: str | None, *, fetch: bool) -> list[Dropped]:
+        by_name: dict[str, list[FileChange]] = {}
+        for change in _with_moves_joined(self._changes(pathspecs, base, fetch=fetch)):
+            by_name.setdefault(change.path.rpartition("/")[2], []).append(change)
+        histories = [changes for changes in by_name.values() if any(change.old for change in changes)]
+        blob_ids = {
+            blob for changes in histories for each in changes for blob in (each.old, each.new) if blob
+        }
+        contents = git.blobs(self._repository, blob_ids, fetch=fetch)
+        return [
+            dropped
+            for changes in histories
+            if all(blob in contents for each in changes for blob in (each.old, each.new) if blob)
+            for dropped in self._dropped_from_file(changes, contents)
+        ]
+
+    def _changes(self, pathspecs: Sequence[str], base: str | None, *, fetch: bool) -> Iterator[FileChange]:
+        """The changes to decisions' own files, newest first, starting with an unfinished merge or pick."""
+        folder, tips = self._repository, [self._head or "HEAD"]
+        found = []
+        if self._head is None:
+            merged = git.under_way(folder, "MERGE_HEAD")
+            picked = git.under_way(folder, "CHERRY_PICK_HEAD") or git.under_way(folder, "REBASE_HEAD")
+            tips += filter(None, [merged, picked])
+            for parent in tips if merged or picked else ():
+                found += git_log.changes_in_work_tree(folder, parent, pathspecs)
+            if picked:  # A pick brings only what its own commit changed.
+                own = git_log.file_changes(folder, [f"{picked}^!"], pathspecs)
+                brought = {change.path for change in own}
+                found = [each for each in found if each.parents != (picked,) or each.path in brought] + own
+                tips.pop()
+        found += git_log.file_changes(
+            folder, [*tips, *([f"^{base}"] if base else [])], pathspecs, fetch=fetch
+        )
+        for change in found:
+            if own_file := _OWN_FILE.fullmatch(change.path):
+                if change.is_ordinary and not change.new:
+                    self._emptied.add(own_file[1])
+                yield change
+
+    def _dropped_from_file(self, changes: list[FileChange], contents: dict[str, bytes]) -> Iterator[Dropped]:
+        """Go back through one file's changes. A fact has ended if the last word on it was to remove it."""
+        name = changes[0].path.rpartition("/")[2]
+        read = _facts_in_page if name.endswith(".md") else _facts_in_details
+        blobs = {blob for change in changes for blob in (change.old, change.new)}
+        facts = {blob: read(contents[blob]) if blob else frozenset() for blob in blobs}
+        ended: dict[_Fact, bool] = {}
+        dropped_by: dict[_Fact, FileChange] = {}
+        for place, change in enumerate(changes):
+            before, after = facts[change.old] or frozenset(), facts[change.new]
+            gone = before - (after or frozenset())
+            if change.is_ordinary:
+                on_purpose = gone and after is not None and self._is_on_purpose(changes[place:], contents)
+                ended = dict.fromkeys((after or frozenset()) - before, False) | ended
+                ended = dict.fromkeys(gone if on_purpose else (), True) | ended
+            dropped_by = dict.fromkeys(gone, change) | dropped_by
+        for change in dict.fromkeys(dropped_by.values()):
+            if lost := frozenset(f for f, by in dropped_by.items() if by is change and not ended.get(f)):
+                page = page_reader.text_of(contents[change.old]) if name.endswith(".md") else ""
+                yield Dropped(name[3:].partition(".")[0], change, lost, page)
+
+    def _is_on_purpose(self, changes: list[FileChange], contents: dict[str, bytes]) -> bool:
+        """Whether the first of these changes is a deletion or a revert, and not a badly settled rebase."""
+        change, *older = changes
+        if not change.new or any(change.new in (each.old, each.new) for each in older):
+            return True
+        if change.path.endswith(".json") and f'"{details.DROPPED}"'.encode() not in contents[change.old]:
+            return True  # Until it has this list, `amend` may have taken a rule away and left no trace.
+        return any(
+            "revert" in text.lower() for _, text in git.messages(self._repository, f"{change.commit}^!")
+        )
+
+    def _shows_where_it_forked(self, change: FileChange) -> bool:
+        """False for a merge in a shallow clone that lacks the commits which would explain it."""
+        try:
+            return len(change.parents) < 2 or bool(git.merge_base(self._repository, *change.parents))
+        except git.GitError:
+            return False
+
+
+def _with_moves_joined(changes: Iterator[FileChange]) -> list[FileChange]:
+    """A file that one commit deleted here and added there becomes one change, or none if it is the same."""
+    joined: dict[tuple[int, str | None, tuple[str, ...], str], FileChange] = {}
+    for change in changes:
+        key = change.comparison, change.commit, change.parents, change.path.rpartition("/")[2]
+        if other := joined.get(key):
+            source = change if change.old else other
+            change = source._replace(new=change.new or other.new)
+        joined[key] = change
+    return [change for change in joined.values() if change.old != change.new]
+
+
+def _facts_in_page(data: bytes) -> frozenset[_Fact] | None:
+    """None if the page is damaged."""
+    with suppress(ValueError):
+        page = page_reader.text_of(data)
+        if page_reader.bullets(page) and not (
+            files.conflict_line(data) or page_reader.shows_two_states(page)
+        ):
+            return frozenset({_EXISTS, *(("closed", at) for at in page_reader.closing_times(page))})
+    return None
+
+
+def _facts_in_details(data: bytes) -> frozenset[_Fact] | None:
+    """None if the file is damaged. A decision's files count only if it has a rule, whose reach they are."""
+    stored = conflicts.whole_object(data)
+    if stored is None:
+        return None
+    lists = {field: stored.get(field) for field in ("forbid", "files") if stored.get("forbid")}
+    return frozenset(
+        (field, item)
+        for field, items in lists.items()
+        if isinstance(items, list)
+        for item in items
+        if isinstance(item, str)
+    )

@@ -135,7 +135,7 @@ class Ledger:
         # Finding the links takes a pass over all entries, and a repair may put every one of them.
         for derived in (
             "_circular",
-            *(() if links_stay else ("_by_key", "_replacers", "_replaced", "_linked_from")),
+            *(() if links_stay else ("_by_key", "_replacers", "_replaced", "_across_gaps", "_linked_from")),
         ):
             self.__dict__.pop(derived, None)
 
@@ -224,7 +224,8 @@ class Ledger:
         while queue:
             member = queue.pop()
             twins = self._by_key[self._any_entry[member].key]
-            for other in (*twins, *self.replacers(member), *self._replaced.get(member, ())):
+            linked = *self.replacers(member), *self.replaced(member), *self._across_gaps.get(member, ())
+            for other in (*twins, *linked):
                 if other not in found:
                     found[other] = None
                     queue.append(other)
@@ -298,7 +299,9 @@ class Ledger:
 
     def _stands_alone(self, decision_id: str) -> bool:
         """Whether it has no twin, no link and one outcome at most, as nearly all do."""
-        is_linked = decision_id in self._replacers or decision_id in self._replaced
+        is_linked = any(
+            decision_id in links for links in (self._replacers, self._replaced, self._across_gaps)
+        )
         has_twins = len(self._by_key[self._any_entry[decision_id].key]) > 1
         return not (is_linked or has_twins) and len(self[decision_id].outcomes) < 2
 
@@ -362,6 +365,27 @@ class Ledger:
             targets = dict.fromkeys([entry.supersedes or "", *settled])
             replaced[entry.decision_id] = [t for t in targets if t in self and t != entry.decision_id]
         return replaced
+
+    @cached_property
+    def _across_gaps(self) -> dict[str, list[str]]:
+        """The decisions on one question that a missing link has parted, in both directions.
+
+        A pick or a revert can leave a supersession without the decision that it replaced. It still has the flow
+        and the input key of its question, and unless someone reworded that, the question itself.
+        """
+        joined: dict[str, list[str]] = {}
+        for orphan in (self._any_entry[each] for each in self._replaced):
+            if orphan.supersedes and orphan.supersedes not in self:
+                alike = [
+                    entry
+                    for entry in self._any_entry.values()
+                    if (entry.origin_flow, entry.input_key) == (orphan.origin_flow, orphan.input_key)
+                    and entry is not orphan
+                ]
+                for entry in [each for each in alike if each.question == orphan.question] or alike:
+                    joined.setdefault(entry.decision_id, []).append(orphan.decision_id)
+                    joined.setdefault(orphan.decision_id, []).append(entry.decision_id)
+        return joined
 
     @cached_property
     def _circular(self) -> set[str]:

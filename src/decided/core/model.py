@@ -72,6 +72,9 @@ class Outcome(Struct, gc=False):
     def __post_init__(self) -> None:
         if self.at.tzinfo is not UTC:
             self.at = as_utc(self.at)
+        # When one branch answers and another cancels or defers, git takes the answer's line with no conflict.
+        if self.status is Status.CANCELED or self.status is Status.DEFERRED:
+            self.final_answer, self.other_answer = None, False
 
     @property
     def verdict(self) -> tuple[Status, str | None]:

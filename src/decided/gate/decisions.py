@@ -87,11 +87,11 @@ def dropped_by_merges(
 
 def _what_is_missing(dropped: Dropped, store: Store) -> str:
     if dropped.had_page and dropped.decision_id not in store.ledger:
-        question = page_reader.section(dropped.page, page_reader.QUESTION)
+        question = page_reader.section(dropped.pages[0], page_reader.QUESTION)
         return f"a decision that one side had: {one_line(question, 120)}"
     rules = dropped.missing_rules(store.ledger)
     said = [
-        *(f"the outcome {_verdict(each)}" for each in dropped.missing_outcomes(store.ledger, store.mission)),
+        *(f"the outcome {_verdict(each)}" for each in dropped.missing_outcomes(store)),
         *(f"the forbidden pattern '{one_line(each, 200)}'" for each in rules.forbid),
         *(f"the guarded path '{one_line(each, 200)}'" for each in rules.files),
     ]

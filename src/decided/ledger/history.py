@@ -1,5 +1,6 @@
 """A mission's ledger as earlier commits hold it: for restoring what a merge dropped, and finding reverts."""
 
+import os
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -38,7 +39,9 @@ class LedgerHistory:
     """Reads git's history lazily. Without git or a history, it finds nothing."""
 
     def __init__(self, mission: Mission) -> None:
-        self._folder = mission.folder
+        # Git runs in the mission's folder, which may be a link, unless a merge has dropped that too.
+        exists = os.path.isdir(mission.folder)
+        self._folder, self._inside = (mission.folder, "") if exists else (mission.root, f"{mission.path}/")
         # Decisions that were lost together are mostly found in one commit, whose files are then read once.
         self._entries = lru_cache(4)(self._entries_at)
         self._rows = lru_cache(4)(self._rows_at)
@@ -46,7 +49,7 @@ class LedgerHistory:
     def versions(self, decision_id: str) -> Iterator[CommittedDecision]:
         """The decision in each commit of any branch that changed its own files, newest first."""
         for commit, _ in self._touching.get(decision_id, [])[:_COMMITS_A_DECISION]:
-            data = git.stored(self._folder, commit, f"{DECISIONS}/DM-{decision_id}.json") or b""
+            data = self._stored(commit, f"{DECISIONS}/DM-{decision_id}.json") or b""
             details = conflicts.whole_object(data) or {}
             own = details[ENTRY] if entries.is_entry(details.get(ENTRY)) else None
             entry = own or self._entries(commit).get(decision_id)
@@ -94,21 +97,25 @@ class LedgerHistory:
         ]
         commits = []
         with suppress(git.GitError):
-            start = git.prefix(self._folder)
-            listed = git.run(self._folder, "log", *form, "--format=%x01%H", *chosen, "--", LOG, DECISIONS)
+            start = git.prefix(self._folder) + self._inside
+            paths = self._inside + LOG, self._inside + DECISIONS
+            listed = git.run(self._folder, "log", *form, "--format=%x01%H", *chosen, "--", *paths)
             for each in listed.split("\x01")[1:]:
                 changed = re.findall(r"[\d-]+\t([\d-]+)\t([^\0]*)", each)
                 deleted = {path.removeprefix(start): int(count.replace("-", "1")) for count, path in changed}
                 commits.append(_Commit(each.partition("\0")[0].strip(), deleted))
         return commits
 
+    def _stored(self, commit: str, name: str) -> bytes | None:
+        return git.stored(self._folder, commit, self._inside + name)
+
     def _entries_at(self, commit: str) -> dict[str, Json]:
-        top = conflicts.whole_object(git.stored(self._folder, commit, f"{DECISIONS}/{INDEX}") or b"")
+        top = conflicts.whole_object(self._stored(commit, f"{DECISIONS}/{INDEX}") or b"")
         return {item["decision_id"]: item for item in entries.listed_in(top)}
 
     def _rows_at(self, commit: str) -> dict[str, list[bytes]]:
         by_id: dict[str, list[bytes]] = {}
-        for line in log.lines(git.stored(self._folder, commit, LOG) or b""):
+        for line in log.lines(self._stored(commit, LOG) or b""):
             if event := log.event_in(line):
                 by_id.setdefault(event.decision_id, []).append(line + b"\n")
         return by_id

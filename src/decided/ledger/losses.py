@@ -1,6 +1,7 @@
 """Finding where a decision's page and the ledger disagree, after a merge or an edit by hand."""
 
 import shlex
+from itertools import product
 
 from decided.core.fold import Record
 from decided.core.markdown import from_prose, unformatted
@@ -14,22 +15,40 @@ _WHY = "<why>"
 
 def lost_outcomes(record: Record, page: str) -> list[Outcome]:
     """The outcomes that a program wrote into the page and the ledger lacks: later states, and rivals."""
-    entry, times = record.entry, {outcome.at for outcome in record.outcomes}
-    if set(page_reader.closing_times(page)) <= times:
+    entry, on_page = record.entry, set(page_reader.closing_times(page))
+    times = {outcome.at for outcome in record.outcomes}
+    if on_page <= times and len(on_page) < 2:
         return []
     # If the change log goes further than the page's status, that line remains from a reverted change.
     furthest = Status.RESOLVED.progress if page_reader.shows_two_states(page) else page_reader.progress(page)
+    closings = page_reader.closings(entry.decision_id, _without_headings_of(entry, page))
+    closings = [shown for shown in closings if shown.status.progress <= furthest]
+    if is_mixed(record, page):
+        return [shown for shown in closings if shown.status.progress == furthest]
     verdicts = set(map(_verdict, record.outcomes))
     return [
         shown
-        for shown in page_reader.closings(entry.decision_id, _without_headings_of(entry, page))
+        for shown in closings
         if shown.at not in times
-        and shown.status.progress <= furthest
         and (
             shown.status.progress > entry.status.progress
             or (shown.status.final and _verdict(shown) not in verdicts)
         )
     ]
+
+
+def is_mixed(record: Record, page: str) -> bool:
+    """Whether an outcome has the time of one closing on the page and the answer or status of another.
+
+    That comes of keeping one side in some hunks of a conflict, and the other side in the rest.
+    """
+    closings = page_reader.closings(record.entry.decision_id, _without_headings_of(record.entry, page))
+    shown = {closing.at: _verdict(closing) for closing in closings}
+    parts = set(product(*zip(*shown.values(), strict=True)))
+    return any(
+        shown.get(outcome.at, verdict := _verdict(outcome)) != verdict and verdict in parts
+        for outcome in record.outcomes
+    )
 
 
 def command_for_typed_outcome(entry: Entry, page: str) -> str | None:

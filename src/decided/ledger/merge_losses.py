@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import datetime
+from functools import reduce
 from typing import NamedTuple
 
 from decided.core.details import NO_DETAILS, Details
@@ -16,28 +17,38 @@ from decided.core.ledger import Ledger
 from decided.core.model import Outcome
 from decided.ledger import losses
 from decided.ledger.formats import details, page_reader
-from decided.ledger.merge import conflicts
-from decided.ledger.mission import DECISIONS, Mission
+from decided.ledger.merge import conflicts, pages
+from decided.ledger.mission import DECISIONS
 from decided.ledger.project import Project
+from decided.ledger.store import Store
 from decided.system import files, git, git_log
 from decided.system.git_log import FileChange
 from decided.system.root import StrPath
 
-_OWN_FILE = re.compile(rf"(.+)/{DECISIONS}/(DM-(\w+)\.(?:md|json))")
+_OWN_FILE = re.compile(rf"(.+)/{DECISIONS}/DM-\w+\.(?:md|json)")
 
 _Fact = tuple[str, str | datetime]
 """One thing that a file holds: that the decision exists, the time of a closing, a pattern or its path."""
 _EXISTS: _Fact = ("exists", "")
 
 
+class _Drop(NamedTuple):
+    """What one change took out of one file. `page` is the file as it was, if it is a page."""
+
+    change: FileChange
+    facts: frozenset[_Fact]
+    page: str | None
+
+
 class Dropped(NamedTuple):
-    """What one of a decision's files held before a commit and not after it. The ledger may have it again."""
+    """What a decision's files have held and no verb or revert ended. The ledger may have it again."""
 
     decision_id: str
     change: FileChange
+    """The latest change that dropped some of it."""
     facts: frozenset[_Fact]
-    page: str
-    """The page that held it, or nothing if a details file did."""
+    pages: list[str]
+    """The earlier versions of its page that held it."""
 
     @property
     def rules(self) -> Details:
@@ -52,14 +63,20 @@ class Dropped(NamedTuple):
         """Whether the whole page was dropped, and not only an outcome on it."""
         return _EXISTS in self.facts
 
-    def missing_outcomes(self, ledger: Ledger, mission: Mission) -> list[Outcome]:
+    def joined_page(self, store: Store) -> str:
+        """The decision's page as it is now, with the closings of the earlier versions."""
+        versions = filter(None, [*self.pages, store.page_or_nothing(self.decision_id)])
+        return reduce(lambda one, other: pages.merge(None, one, other), versions)
+
+    def missing_outcomes(self, store: Store) -> list[Outcome]:
         """The dropped outcomes that the ledger still lacks, unless the decision was ended after the drop."""
-        record = ledger.get(self.decision_id)
-        lost = losses.lost_outcomes(record, self.page) if record and self.page else []
-        lost = [outcome for outcome in lost if ("closed", outcome.at) in self.facts]
-        commit, successor = self.change.commit, lost and ledger.successor(self.decision_id)
+        record = store.ledger.get(self.decision_id)
+        lost = losses.lost_outcomes(record, self.joined_page(store)) if record and self.pages else []
+        commit, successor = self.change.commit, lost and store.ledger.successor(self.decision_id)
         ended_later = (
-            commit and successor and not git.stored(mission.folder, commit, f"{DECISIONS}/DM-{successor}.md")
+            commit
+            and successor
+            and not git.stored(store.mission.folder, commit, f"{DECISIONS}/DM-{successor}.md")
         )
         return [] if ended_later else lost
 
@@ -100,14 +117,25 @@ class _History:
         everywhere = [f":(literal){folder}" for folder in self._project.settings.mission_folders]
         found = self._dropped(everywhere, base, fetch=base is not None)
         if base and found:  # The revert that explains a drop may be older than the base.
-            recent = {(each.change.commit, each.change.path) for each in found}
-            paths = sorted({f":(literal){path}" for _, path in recent})
+            names = {_decision_id(each.change) for each in found}
+            folders = sorted({f":(literal){each.change.path.rpartition('/')[0]}" for each in found})
             found = [
                 each
-                for each in self._dropped(paths if len(paths) < 100 else everywhere, None, fetch=True)
-                if (each.change.commit, each.change.path) in recent
+                for each in self._dropped(folders, None, fetch=True)
+                if _decision_id(each.change) in names
             ]
-        return [each for each in found if self._shows_where_it_forked(each.change)]
+        by_id: dict[str, list[_Drop]] = {}
+        for each in filter(lambda each: self._shows_where_it_forked(each.change), found):
+            by_id.setdefault(_decision_id(each.change), []).append(each)
+        return [
+            Dropped(
+                decision_id,
+                drops[0].change,
+                frozenset().union(*(each.facts for each in drops)),
+                [each.page for each in drops if each.page],
+            )
+            for decision_id, drops in by_id.items()
+        ]
 
     def mission_to_hold(self, dropped: Dropped) -> str | None:
         """The mission that has the decision now, or else had it. None if someone has removed that mission."""
@@ -122,7 +150,7 @@ class _History:
             return None  # It was moved out of the mission folders, or came with a subtree.
         return path if os.path.isdir(root / path) or path not in self._emptied else None
 
-    def _dropped(self, pathspecs: Sequence[str], base: str | None, *, fetch: bool) -> list[Dropped]:
+    def _dropped(self, pathspecs: Sequence[str], base: str | None, *, fetch: bool) -> list[_Drop]:
         by_name: dict[str, list[FileChange]] = {}
         for change in _with_moves_joined(self._changes(pathspecs, base, fetch=fetch)):
             by_name.setdefault(change.path.rpartition("/")[2], []).append(change)
@@ -162,7 +190,7 @@ class _History:
                     self._emptied.add(own_file[1])
                 yield change
 
-    def _dropped_from_file(self, changes: list[FileChange], contents: dict[str, bytes]) -> Iterator[Dropped]:
+    def _dropped_from_file(self, changes: list[FileChange], contents: dict[str, bytes]) -> Iterator[_Drop]:
         """Go back through one file's changes. A fact has ended if the last word on it was to remove it."""
         name = changes[0].path.rpartition("/")[2]
         read = _facts_in_page if name.endswith(".md") else _facts_in_details
@@ -180,8 +208,8 @@ class _History:
             dropped_by = dict.fromkeys(gone, change) | dropped_by
         for change in dict.fromkeys(dropped_by.values()):
             if lost := frozenset(f for f, by in dropped_by.items() if by is change and not ended.get(f)):
-                page = page_reader.text_of(contents[change.old]) if name.endswith(".md") else ""
-                yield Dropped(name[3:].partition(".")[0], change, lost, page)
+                page = page_reader.text_of(contents[change.old]) if name.endswith(".md") else None
+                yield _Drop(change, lost, page)
 
     def _is_on_purpose(self, changes: list[FileChange], contents: dict[str, bytes]) -> bool:
         """Whether the first of these changes is a deletion or a revert, and not a badly settled rebase."""
@@ -202,6 +230,10 @@ class _History:
             return False
 
 
+def _decision_id(change: FileChange) -> str:
+    return change.path.rpartition("/DM-")[2].partition(".")[0]
+
+
 def _with_moves_joined(changes: Iterator[FileChange]) -> list[FileChange]:
     """A file that one commit deleted here and added there becomes one change, or none if it is the same."""
     joined: dict[tuple[int, str | None, tuple[str, ...], str], FileChange] = {}
@@ -215,13 +247,15 @@ def _with_moves_joined(changes: Iterator[FileChange]) -> list[FileChange]:
 
 
 def _facts_in_page(data: bytes) -> frozenset[_Fact] | None:
-    """None if the page is damaged."""
+    """None if the page is damaged, or its header and its change log come from different sides of a merge."""
     with suppress(ValueError):
         page = page_reader.text_of(data)
-        if page_reader.bullets(page) and not (
-            files.conflict_line(data) or page_reader.shows_two_states(page)
-        ):
-            return frozenset({_EXISTS, *(("closed", at) for at in page_reader.closing_times(page))})
+        shown, logged = page_reader.facts(page), page_reader.logged_closings(page)
+        agrees = (
+            logged.get(shown.resolved_at) == shown.status if shown.resolved_at else shown.status == "open"
+        )
+        if agrees and not (files.conflict_line(data) or page_reader.shows_two_states(page)):
+            return frozenset({_EXISTS, *(("closed", at) for at in logged)})
     return None
 
 

@@ -3,29 +3,18 @@
 import itertools
 import os
 import random
-import re
 from contextlib import suppress
 
 import pytest
 
 import decided
+from support.merging import CHOICES, settle
 from support.repo import question
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("forked")]
 
-CONFLICT = re.compile(r"(?ms)^<<<<<<< .*?\n(.*?)^=======\n(.*?)^>>>>>>> .*?\n")
-CHOICES = ["our file", "their file", "our lines", "their lines", "both lines", "the markers"]
 ROUNDS = int(os.environ.get("MERGE_ROUNDS", 2))
 ASKED = ("question", "options", "input_key", "slot_key", "created_at")
-
-
-def settle(repo, choice):
-    for name in repo.git("diff", "--name-only", "--diff-filter=U").split():
-        path, kept = repo.root / name, {"our lines": r"\1", "their lines": r"\2", "both lines": r"\1\2"}
-        if choice.endswith("file"):
-            repo.git("checkout", "--ours" if choice == "our file" else "--theirs", name)
-        elif choice in kept:
-            path.write_text(CONFLICT.sub(kept[choice], path.read_text()))
 
 
 def random_work(repo, rng, words, steps, *, logged):

@@ -131,9 +131,14 @@ def closings(decision_id: str, text: str) -> list[Outcome]:
 
 def closing_times(text: str) -> list[datetime]:
     """The times of `closings`, found much more quickly."""
-    written = [at for at, status in re.findall(_CHANGE, text) if status != "opened"]
-    written += re.findall(rf"(?m)^{_BULLET_START}Resolved:\S\S\s++`([^`\n]++)`", text)
-    return [at for each in set(written) if (at := _time(each))]
+    in_header = re.findall(rf"(?m)^{_BULLET_START}Resolved:\S\S\s++`([^`\n]++)`", text)
+    return list({*logged_closings(text), *filter(None, map(_time, in_header))})
+
+
+def logged_closings(text: str) -> dict[datetime, str]:
+    """The status that each line of the change log closes with, by its time."""
+    lines = re.findall(_CHANGE, text)
+    return {at: status for written, status in lines if status != "opened" and (at := _time(written))}
 
 
 def section(text: str, heading: str) -> str:

@@ -36,7 +36,7 @@ class MendedFiles:
         names = [*files.names_in(mission.root, mission.decisions), *(path.name for path in self.contents)]
         for decision_id in ids_in(names, ".json"):
             self._mend_details(decision_id)
-        self.witnesses = Witnesses(logs, ids_in(names, ".md"), self._page_of)
+        self._witnesses = Witnesses(logs, ids_in(names, ".md"), self._page_of)
         for copy in copies:
             self._mend_index(copy / DECISIONS / INDEX)
 
@@ -83,7 +83,7 @@ class MendedFiles:
         mission, meta = self._mission, self._mission.folder / META
         for each in dropped:
             if each.had_page and self.read(mission.page(each.decision_id)) is None:
-                self.put(mission.page(each.decision_id), each.page.encode(), "brought back from git")
+                self.put(mission.page(each.decision_id), each.pages[0].encode(), "brought back from git")
                 for parent in each.change.parents if self.read(meta) is None else ():
                     if data := git.stored(mission.root, parent, files.relative(mission.root, meta)):
                         self.put(meta, data, "brought back from git")
@@ -134,9 +134,9 @@ class MendedFiles:
     def _mend_index(self, path: Path) -> None:
         root, data = self._mission.root, self.read(path)
         if data is not None and is_damaged(
-            lambda: Index(root, path, data).check_unmixed(self.witnesses.find_mixed)
+            lambda: Index(root, path, data).check_unmixed(self._witnesses.find_mixed)
         ):
-            rebuilt = salvage_index.rebuild(self._mission, path, data, self.witnesses)
+            rebuilt = salvage_index.rebuild(self._mission, path, data, self._witnesses)
             self.put(path, rebuilt, "rebuilt from what remains")
 
     def _page_of(self, decision_id: str) -> str:

@@ -37,16 +37,16 @@ class RepairPlan:
             self._mend_page(decision_id)
         if recovery.drop_revived_rows(self._draft, self._files, history):
             self._draft = self._read()
+        for each in dropped:
+            if each.missing_outcomes(self._draft):
+                page = each.joined_page(self._draft).encode()
+                self._files.put(
+                    mission.page(each.decision_id), page, "added the outcome that a merge dropped"
+                )
         restored, hopeless = recovery.restore_what_pages_hold(self._draft, self._files, history)
         if restored:
             self._draft = self._read()
-        for each in dropped:
-            if recovery.restore_dropped_outcomes(self._draft, self._files, history, each):
-                self._draft = self._read()
-        self._lost_rules: dict[str, Details] = {}
-        for each in dropped:
-            lost = self._lost_rules.get(each.decision_id, NO_DETAILS)
-            self._lost_rules[each.decision_id] = lost.plus(each.missing_rules(self._draft.ledger))
+        self._lost_rules = {each.decision_id: each.missing_rules(self._draft.ledger) for each in dropped}
         for path in hopeless:
             self.left_alone[path] = ["holds too little to restore its decision; correct or delete it"]
         ledger = self._draft.ledger

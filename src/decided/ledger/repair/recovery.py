@@ -9,11 +9,12 @@ from decided.ledger.draft import Draft
 from decided.ledger.formats import details, log, loose, page_reader
 from decided.ledger.formats.details import ENTRY, Json
 from decided.ledger.history import LedgerHistory
-from decided.ledger.merge import conflicts, entries, pages
-from decided.ledger.merge_losses import Dropped
-from decided.ledger.mission import LOG
+from decided.ledger.merge import conflicts, entries
+from decided.ledger.mission import LOG, Mission
 from decided.ledger.repair.mended_files import MendedFiles
 from decided.ledger.repair.restoring import Restored, restore
+from decided.ledger.repair.witnesses import Witnesses
+from decided.system import files, git
 
 
 def drop_revived_rows(draft: Draft, mended: MendedFiles, history: LedgerHistory) -> bool:
@@ -51,16 +52,23 @@ def restore_what_pages_hold(
 ) -> tuple[bool, list[Path]]:
     """Restore what only pages still show. Returns whether any was, and the pages too damaged to use."""
     mission, hopeless = draft.mission, []
+    witnesses = Witnesses(draft.logs, draft.paged_ids, draft.page_or_nothing)
     restored, for_index = False, dict[str, Restored]()
     for decision_id in draft.paged_ids:
         record, page = draft.ledger.get(decision_id), draft.page_or_nothing(decision_id)
         lost = losses.lost_outcomes(record, page) if record else page_reader.closings(decision_id, page)
         if not (lost or (record is None and page_reader.bullets(page))):
             continue
-        found = restore(mission, history, mended.witnesses, decision_id, page, record, lost)
+        trusted = None if record and losses.is_mixed(record, page) else record
+        found = restore(mission, history, witnesses, decision_id, page, trusted, lost)
         if found is None:
             hopeless.append(mission.page(decision_id))
             continue
+        if lost and not found.exact:
+            _refuse_to_guess(
+                mission, decision_id, page, was_merged=mission.page(decision_id) in mended.contents
+            )
+        found = found._replace(replaces_stored=trusted is None)
         restored = True
         # A decision goes back to where it is or was kept. If that is not known, to where a new one would.
         was_loose = ENTRY in found.details or (mission.loose and not found.exact)
@@ -73,28 +81,28 @@ def restore_what_pages_hold(
     return restored, hopeless
 
 
-def restore_dropped_outcomes(
-    draft: Draft, mended: MendedFiles, history: LedgerHistory, dropped: Dropped
-) -> bool:
-    """Restore the outcomes that only an earlier version of a page shows. Returns whether there was any."""
-    mission, decision_id = draft.mission, dropped.decision_id
-    lost, record = dropped.missing_outcomes(draft.ledger, mission), draft.ledger.get(decision_id)
-    found = lost and restore(mission, history, mended.witnesses, decision_id, dropped.page, record, lost)
-    if not found:
-        return False
-    if draft.loose_part(decision_id):
-        _put_loose(draft, mended, decision_id, found)
+def _refuse_to_guess(mission: Mission, decision_id: str, page: str, *, was_merged: bool) -> None:
+    """Raise unless an outcome may be read from this page. One that two branches closed may have parts of both."""
+    closings = page_reader.closings(decision_id, page)
+    if git.is_shallow(mission.root):
+        way_out = "Run `git fetch --unshallow`, and then `decided repair` again."
+    elif was_merged or sum(closing.status.final for closing in closings) > 1:
+        way_out = (
+            "Fetch the branch that was merged, and run `decided repair` again. If that branch is gone, keep one "
+            "side of each conflict by hand, and give the answer that stands with `decided supersede`."
+        )
     else:
-        _put_in_index(draft, mended, {decision_id: found})
-    page = pages.merge(None, draft.page_or_nothing(decision_id) or dropped.page, dropped.page)
-    mended.put(mission.page(decision_id), page.encode(), "added the outcome that a merge dropped")
-    return True
+        return
+    cause = "it shows an outcome that no commit in this clone holds exactly"
+    raise files.unreadable(mission.root, mission.page(decision_id), cause, way_out)
 
 
 def _put_loose(draft: Draft, mended: MendedFiles, decision_id: str, found: Restored) -> None:
     """Restore a decision into its details file. Outcomes other than the entry's go into the history."""
     path = draft.mission.details_file(decision_id)
     now = details.load(draft.mission.root, path, draft.read(path))
+    if found.replaces_stored:
+        now = loose.without_entry(now)
     rows = [*loose.rows(now), *log.new_rows_among(found.rows, loose.rows(now))]
     items = [*found.entries, *filter(None, [now.get(ENTRY)])]
     events = log.EventLog(path, rows)
@@ -108,6 +116,8 @@ def _put_loose(draft: Draft, mended: MendedFiles, decision_id: str, found: Resto
 def _put_in_index(draft: Draft, mended: MendedFiles, restored: dict[str, Restored]) -> None:
     """Add restored entries to the index. If an id then has several, the fold reduces them to one."""
     top, listed = _index_as_stored(draft)
+    replaced = {decision_id for decision_id, found in restored.items() if found.replaces_stored}
+    listed = [item for item in listed if item["decision_id"] not in replaced]
     for decision_id, found in restored.items():
         listed += found.entries
         mended.note(draft.index.path, _note(decision_id, found))

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from decided.core.fold import Record, fold
 from decided.core.model import Entry, Outcome, Status
+from decided.ledger import losses
 from decided.ledger.formats import index, log, page_reader
 from decided.ledger.formats.details import Json
 from decided.ledger.history import CommittedDecision, LedgerHistory
@@ -24,6 +25,8 @@ class Restored(NamedTuple):
     """The details file as git had it, if it did."""
     exact: bool
     """False if some of it came from the page, which does not hold text exactly."""
+    replaces_stored: bool = False
+    """Whether the entry that the ledger has is to go, since a merge has mixed two outcomes in it."""
 
 
 def restore(
@@ -46,6 +49,8 @@ def restore(
         then = _folded(stored, witnesses)
         # A version with a closing that the page does not show is of another branch, or was reverted.
         if then is None or (then.entry.resolved_at and then.entry.resolved_at not in on_page):
+            continue
+        if losses.is_mixed(then, page):
             continue
         found = [outcome.at for outcome in then.outcomes if wanted.pop(outcome.at, None)]
         if found or not (record or items):

@@ -71,8 +71,21 @@ def test_a_withdrawn_answer_stays_in_the_history_and_leaves_nothing_in_force(rep
     [finding] = repo.report()["findings"]
     assert (finding["kind"], "withdrawn" in finding["detail"]) == ("SUPERSEDED_ANCHOR", True)
     closed = repo.fails("DECISION_ALREADY_CLOSED", *question())["details"]
-    assert (closed["current"]["final_answer"], "reopen" in closed["hint"]) == (None, True)
+    assert (closed["final_answer"], closed["rationale"], closed["withdrawn"]) == (None, None, True)
+    assert ("reopen" in closed["hint"], "Do not ask" in closed["hint"]) == (True, False)
     repo.assert_in_step()
+
+
+def test_open_gives_the_answer_in_force_and_none_while_that_is_disputed(repo):
+    first = repo.answered("MySQL")
+    second = repo.ok("supersede", first, "--final-answer", "SQLite", *WHY)["decision_id"]
+    repo.ok("supersede", second, "--with", repo.recorded("Use DuckDB"), *WHY)
+    closed = repo.fails("DECISION_ALREADY_CLOSED", *question())["details"]
+    assert (closed["final_answer"], closed["rationale"]) == ("Use DuckDB", "It is simple")
+
+    repo.disputed()
+    closed = repo.fails("DECISION_ALREADY_CLOSED", *question("provider"))["details"]
+    assert (closed["final_answer"], len(closed["rivals"])) == (None, 2)
 
 
 def test_withdrawing_everything_that_waits_leaves_answers_and_other_missions_alone(repo):

@@ -267,3 +267,17 @@ def test_a_damaged_feature_file_stops_a_write_that_names_no_mission(repo):
     error = repo.fails("LEDGER_UNREADABLE", "record", "Use cents", "--rationale", "Floats round")
     assert error["details"]["path"] == ".specify/feature.json"
     assert repo.recorded("Use cents", "--mission", "checkout") in repo.ok("recall")["briefing"]
+
+
+def test_a_new_mission_has_the_same_bytes_on_every_branch_but_never_a_renamed_ones_id(repo):
+    made = []
+    for _ in range(2):
+        repo.ok("mission", "new", "search")
+        made.append((repo.root / "kitty-specs/search/meta.json").read_bytes())
+        (repo.root / "kitty-specs/search/meta.json").unlink()
+    assert made[0] == made[1]
+
+    first = repo.ok("mission", "new", "search")["mission_id"]
+    (repo.root / "kitty-specs/search").rename(repo.root / "kitty-specs/finding")
+    assert repo.ok("mission", "new", "search")["mission_id"] != first
+    assert repo.ok("list", "--mission", first[:8])["mission_slug"] == "finding"

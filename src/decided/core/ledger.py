@@ -370,8 +370,8 @@ class Ledger:
     def _across_gaps(self) -> dict[str, list[str]]:
         """The decisions on one question that a missing link has parted, in both directions.
 
-        A pick or a revert can leave a supersession without the decision that it replaced. It still has the flow
-        and the input key of its question, and unless someone reworded that, the question itself.
+        A pick or a revert can leave a supersession without the decision that it replaced. It still has its
+        question's flow and input key, and usually its words.
         """
         joined: dict[str, list[str]] = {}
         for orphan in (self._any_entry[each] for each in self._replaced):

@@ -43,8 +43,8 @@ def open_decision(
 ) -> OpenReply:
     """Give a question its id, before it is asked. The same key always gives the same id.
 
-    The key is the flow, the step id or slot key, and the input key. Raises `DECISION_ALREADY_CLOSED`, with
-    the answer in its details, if the question need not be asked again.
+    The key is the flow, the step id or slot key, and the input key. Raises `DECISION_ALREADY_CLOSED` if the
+    question was closed. Its details have the answer in force, or null if there is none.
 
     Args:
         root: The repository's root. None finds it as the command line does.

@@ -114,7 +114,8 @@ class _History:
     def dropped_since(self, base: str | None) -> list[Dropped]:
         if git.git_dir(self._repository) is None:
             return []
-        everywhere = [f":(literal){folder}" for folder in self._project.settings.mission_folders]
+        parents = (re.sub(r"[][*?\\]", r"\\\g<0>", each) for each in self._project.settings.mission_folders)
+        everywhere = [f":(glob){parent}/**/{DECISIONS}/DM-*" for parent in parents]
         found = self._dropped(everywhere, base, fetch=base is not None)
         if base and found:  # The revert that explains a drop may be older than the base.
             names = {_decision_id(each.change) for each in found}

@@ -67,8 +67,8 @@ def losses(repo, *arguments):
     return [each for each in repo.report(*arguments)["findings"] if each["kind"] == "LOST_DECISION"]
 
 
-@pytest.mark.parametrize(("theirs", "ours", "layout", "choice", "way"), SOME)
-def test_repair_leaves_only_outcomes_that_a_side_had(repo, tmp_path, theirs, ours, layout, choice, way):
+def close_on_both(repo, layout, theirs, ours):
+    """The id of a question that two branches then close, and every outcome that either has."""
     if layout == "loose":
         repo.write("decided.toml", 'loose_missions = ["*"]')
     decision_id = repo.ask(flow="charter")
@@ -82,7 +82,12 @@ def test_repair_leaves_only_outcomes_that_a_side_had(repo, tmp_path, theirs, our
 
     if layout == "unlogged":
         repo.log.unlink()
-    ever = set().union(*fork(repo, lambda: close(theirs, "A"), lambda: close(ours, "B")))
+    return decision_id, set().union(*fork(repo, partial(close, theirs, "A"), partial(close, ours, "B")))
+
+
+@pytest.mark.parametrize(("theirs", "ours", "layout", "choice", "way"), SOME)
+def test_repair_leaves_only_outcomes_that_a_side_had(repo, tmp_path, theirs, ours, layout, choice, way):
+    decision_id, ever = close_on_both(repo, layout, theirs, ours)
     needed = verdicts(each for each in ever if each[0].final)
     repo.git("merge", *(["--squash"] if way == "squash" else []), "theirs", check=False)
     settle(repo, choice)

@@ -82,14 +82,14 @@ def restore_what_pages_hold(
 
 
 def _refuse_to_guess(mission: Mission, decision_id: str, page: str, *, was_merged: bool) -> None:
-    """Raise unless an outcome may be read from this page. One that two branches closed may have parts of both."""
+    """Raise unless an outcome may be read from this page. If two branches closed it, it has parts of both."""
     closings = page_reader.closings(decision_id, page)
     if git.is_shallow(mission.root):
         way_out = "Run `git fetch --unshallow`, and then `decided repair` again."
     elif was_merged or sum(closing.status.final for closing in closings) > 1:
         way_out = (
-            "Fetch the branch that was merged, and run `decided repair` again. If that branch is gone, keep one "
-            "side of each conflict by hand, and give the answer that stands with `decided supersede`."
+            "Fetch the branch that was merged, and run `decided repair` again. If that branch is gone, "
+            "keep one side of each conflict by hand, and settle the answer with `decided supersede`."
         )
     else:
         return

@@ -3,29 +3,18 @@
 import itertools
 import os
 import random
-import re
 from contextlib import suppress
 
 import pytest
 
 import decided
+from support.merging import CHOICES, settle
 from support.repo import question
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("forked")]
 
-CONFLICT = re.compile(r"(?ms)^<<<<<<< .*?\n(.*?)^=======\n(.*?)^>>>>>>> .*?\n")
-CHOICES = ["our file", "their file", "our lines", "their lines", "both lines", "the markers"]
 ROUNDS = int(os.environ.get("MERGE_ROUNDS", 2))
 ASKED = ("question", "options", "input_key", "slot_key", "created_at")
-
-
-def settle(repo, choice):
-    for name in repo.git("diff", "--name-only", "--diff-filter=U").split():
-        path, kept = repo.root / name, {"our lines": r"\1", "their lines": r"\2", "both lines": r"\1\2"}
-        if choice.endswith("file"):
-            repo.git("checkout", "--ours" if choice == "our file" else "--theirs", name)
-        elif choice in kept:
-            path.write_text(CONFLICT.sub(kept[choice], path.read_text()))
 
 
 def random_work(repo, rng, words, steps, *, logged):
@@ -44,6 +33,7 @@ def random_work(repo, rng, words, steps, *, logged):
                 (decided.record_decision, (text,), {"rationale": next(words)}),
                 (decided.resolve_decision, (known,), {"final_answer": text, "rationale": why}),
                 (decided.defer_decision, (known,), {"rationale": text}),
+                (decided.cancel_decision, (known,), {"rationale": text}),
                 (decided.supersede_decision, (known,), {"final_answer": text, "rationale": next(words)}),
             ]
         )
@@ -101,9 +91,10 @@ def test_whatever_is_kept_of_a_conflict_the_gate_notices_and_repair_is_exact(rep
         repo.git("add", "--all")
     if moment == "committed":
         repo.git("-c", "core.editor=true", verb, "--continue", check=False)
-    # Whoever keeps one side of a decision that both changed has chosen between the two.
+    # A finished rebase has rewritten the branch, so no commit has what was left out of its own work.
     both_changed = {each for each in base if base[each] not in (ours[each], theirs[each])}
-    chosen = both_changed if choice.startswith(("our", "their")) else set()
+    rewritten = (verb, moment) == ("rebase", "committed") and choice.startswith("our")
+    chosen = both_changed if rewritten else set()
 
     if {"LOST_DECISION", "LEDGER_UNREADABLE"}.isdisjoint(repo.kinds()):
         assert is_whole(told(repo), ours, theirs, chosen), "the gate noticed nothing"

@@ -20,6 +20,7 @@ from decided.core.details import Details, Evidence
 from decided.core.errors import DecisionError, invalid
 from decided.core.model import CAPTURED, DEFAULT_ACTOR, Entry, Flow, Outcome, Status
 from decided.core.options import chosen
+from decided.core.secrets import MASK
 from decided.core.text import one_line
 from decided.ledger.detail_inputs import given_details, warnings_about
 from decided.ledger.draft import Draft
@@ -28,7 +29,7 @@ from decided.ledger.mission import GENERAL
 from decided.ledger.missions import mission_to_write_in
 from decided.ledger.project import Project, handle_in_environment
 from decided.ledger.replies import DeclaredDecision
-from decided.llm.redaction import SECRET, mask_personal
+from decided.llm.redaction import mask_personal
 from decided.system.root import StrPath, find_root, root_relative
 from decided.system.sqlite import Db
 
@@ -158,7 +159,7 @@ def _redacted(item: Item, project: Project) -> Item:
         rationale=item.rationale and public(item.rationale),
         # An item's id may be a hash of the call's id and of texts that were not yet masked. With both ids,
         # a reader could test guesses at the secret.
-        call_id=None if SECRET in item.question + item.answer else item.call_id,
+        call_id=None if MASK in item.question + item.answer else item.call_id,
     )
 
 

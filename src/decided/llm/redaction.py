@@ -4,25 +4,20 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 
+from decided.core import secrets
 from decided.llm import named_secrets
 from decided.llm.named_secrets import Span
 from decided.llm.secret_values import Look, is_random, is_stand_in, look_of
 
-SECRET = "[secret]"
-_VENDOR_TOKENS = (
-    r"sk-(?=[a-z_-]*+[\dA-Z])[\w-]{20,}",
-    r"[sr]k_(?:live|test)_\w{16,}|whsec_\w{20,}",
-    r"gh[pousr]_\w{20,}|github_pat_\w{20,}",
-    r"gl(?:pat|dt|rtr?|cbt|ptt|ft|oas|soat|imt|agent|ffct|wt)-[\w-]{20,}",
-    r"(?:AKIA|ASIA|ABIA|ACCA)[0-9A-Z]{16}",
-    r"AIza[\w-]{30,}|ya29\.[\w-]{20,}|GOCSPX-[\w-]{20,}",
-    r"x(?:ox[a-z]|app)-[\w-]{10,}",
+# The ledger refuses a token only in its exact form. Here it is enough that it starts like one.
+_TOKEN_STARTS = (
+    *(start for form in secrets.FORMS if "?P<value>" not in form.rest for start in form.starts),
+    *("ABIA", "ACCA", "sbp_", "squ_", "sqp_", "CLOJARS_", "xkeysib-", "HRKU-", "NRAK-"),
+)
+_TOKENS = (
+    rf"(?:{'|'.join(map(re.escape, _TOKEN_STARTS))})(?=[a-z_-]*+[\dA-Z])[\w-]{{16,}}+(?:\.[\w-]{{20,}}+)*+",
     r"https://(?:hooks\.slack\.com/services|discord(?:app)?\.com/api/webhooks)/[\w/-]+",
-    r"npm_\w{30,}|pypi-[\w-]{50,}|hf_\w{30,}|do[opr]_v1_\w{40,}",
-    r"shp(?:at|ss)_\w{30,}|gsk_\w{30,}|xai-\w{40,}",
-    r"(?:sbp|squ|sqp|CLOJARS)_\w{40,}|(?:xkeysib|HRKU|NRAK|AGE-SECRET-KEY)-[\w-]{25,}",
-    r"SG\.[\w-]{20,}\.[\w-]{20,}",
-    r"eyJ[\w-]{8,}+\.[\w-]{8,}+(?:\.[\w-]*+)?",
+    r"eyJ[\w-]{8,}+\.[\w-]{8,}+(?:\.[\w-]*+)?",  # A JSON web token.
 )
 _PRIVATE_KEY = r"(?s:-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----.*?(?:-----END [A-Z ]{0,50}-----|\Z))"
 
@@ -130,7 +125,8 @@ def _spans(question: str, text: str) -> Iterator[Span]:
 
 def _by_shape(text: str) -> Iterator[Span]:
     """Secrets that need nothing around them to be known."""
-    for found in re.finditer(rf"{_PRIVATE_KEY}|(?<![\w-])(?:{'|'.join(_VENDOR_TOKENS)})", text):
+    yield from ((found.start, found.end) for found in secrets.find(text))
+    for found in re.finditer(rf"{_PRIVATE_KEY}|(?<![\w-])(?:{'|'.join(_TOKENS)})", text):
         yield found.span()
     # Hashes and most ids have letters of one case only, or a prefix and a shorter random part, and are left.
     for found in re.finditer(_LONG_STRING, text):
@@ -170,4 +166,4 @@ def _replaced(text: str, spans: Iterable[Span]) -> str:
         if start > done or not kept:
             kept.append(text[done:start])
         done = max(done, end)
-    return SECRET.join([*kept, text[done:]]).encode(errors="replace").decode()
+    return secrets.MASK.join([*kept, text[done:]]).encode(errors="replace").decode()

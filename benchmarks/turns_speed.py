@@ -59,19 +59,17 @@ def main(scratch: Path) -> int:
     folders = [build(scratch / str(number), 1, 10) for number in range(ROUNDS + 1)]
     event = {"hook_event_name": "PreToolUse", "tool_name": "Edit", "tool_input": {"file_path": "a.py"}}
     quiet, ours, theirs = (build(scratch / name, 1, 10) for name in ("quiet", "ours", "theirs"))
-    one, twenty, first, hook = in_turns(
+    one, twenty, hook = in_turns(
         ROUNDS,
         lambda n: timed([DECIDED, *open_arguments("single")], folders[n])[0],
         lambda n: batch(folders[n], [opening(f"k{each}") for each in range(20)])[0],
-        *[lambda n: timed([DECIDED, "hook"], quiet, event | {"session_id": str(n)})[0]] * 2,
+        lambda n: timed([DECIDED, "hook"], quiet, event | {"session_id": str(n)})[0],
     )
     program = peer()
     mine, peers = in_turns(1, lambda n: our_interview(ours, n), lambda n: their_interview(program, theirs, n))
     print(f"open: {one.seconds * 1000:.0f} ms")
     print(f"a batch of 20: {twenty.seconds / one.seconds:.2f} times that, target 2")
-    print(
-        f"the hook with nothing to say: {first.seconds * 1000:.0f} ms, and then {hook.seconds * 1000:.0f} ms"
-    )
+    print(f"the hook with nothing to say: {hook.seconds * 1000:.0f} ms")
     print(f"12 questions: {mine.seconds:.2f} s")
     print(f"Spec Kitty: {peers.seconds / mine.seconds:.0f} times that, target 60")
     return int(twenty.seconds > 2 * one.seconds or peers.seconds < 60 * mine.seconds)

@@ -98,6 +98,7 @@ from .ledger.replies import OpenReply as OpenReply
 from .ledger.replies import OutdatedLine as OutdatedLine
 from .ledger.replies import Recovery as Recovery
 from .ledger.replies import RepairReply as RepairReply
+from .ledger.replies import Unreadable as Unreadable
 from .ledger.replies import Withdrawn as Withdrawn
 from .recall.briefing import recall_briefing as recall_briefing
 from .recall.commits import check_commit as check_commit

@@ -89,16 +89,6 @@ def test_the_cache_is_right_at_once_after_a_write_a_checkout_and_a_removal(repo)
     assert found(repo, "search", "redis") == []
 
 
-def test_a_mission_that_did_not_change_is_not_read_again(repo):
-    decision_id = record(repo, "Use Redis", "--tag", "old")
-    settle()
-    repo.ok("search", "redis")
-    repo.edit_json(repo.page(decision_id).with_suffix(".json"), lambda details: details.update(tags=["new"]))
-    assert found(repo, "search", "new") == []
-    record(repo, "Anything")
-    assert found(repo, "search", "new") == [decision_id]
-
-
 def test_events_in_a_coordination_worktree_reach_the_cache(repo):
     repo.edit_json(
         repo.mission / "meta.json", lambda meta: meta.update(topology="coord", mission_id="01AAAAAA")

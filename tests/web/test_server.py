@@ -11,7 +11,6 @@ import pytest
 
 import decided
 from decided.core.options import chosen
-from decided.recall.watched import CHECKED_EACH_TIME
 from decided.web import chart
 from support.repo import UNKNOWN_ID, Repo
 from support.serving import OPENAPI, serving
@@ -232,20 +231,14 @@ def test_what_cannot_be_read_is_named_and_hides_nothing_else(repo, tmp_path):
         assert [len(gate["findings"]) for gate in gates] == [1, 0, 0]
 
 
-def test_with_many_missions_a_recent_or_new_one_shows_at_once_and_a_dormant_one_soon(repo):
-    for number in range(CHECKED_EACH_TIME + 5):
+def test_with_many_missions_a_change_to_any_shows_at_once(repo):
+    for number in range(120):
         decided.new_mission(repo.root, f"m{number}")
     with serving(repo) as server:
-        time.sleep(0.1)
-        assert server.ids() == []
-        assert [repo.ask("--mission", f"m{CHECKED_EACH_TIME}")] == server.ids(limit=1)
-        assert [repo.recorded("Use UTC")] == server.ids(limit=1)
-        time.sleep(0.1)
-        assert len(server.ids()) == 2
-        dormant, deadline = repo.ask("--mission", "checkout"), time.monotonic() + 30
-        while dormant not in server.ids():
-            assert time.monotonic() < deadline
-            time.sleep(0.1)
+        for mission in ("m119", "general", "checkout", "m0"):
+            time.sleep(0.06)
+            server.ids()
+            assert [repo.ask("--mission", mission)] == server.ids(limit=1)
 
 
 def test_it_works_with_no_cache_folder(repo, monkeypatch):

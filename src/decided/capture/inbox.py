@@ -12,6 +12,7 @@ from decided.capture.replies import Inbox, Item
 from decided.core import ids, inputs, limits
 from decided.core.errors import DecisionError, ErrorCode
 from decided.core.text import one_line
+from decided.ledger.damage import Damage
 from decided.ledger.project import Project
 from decided.system.sqlite import Db, transaction
 
@@ -29,13 +30,15 @@ def inbox(*, project: str | None = None, everything: bool = False) -> Inbox:
         roots = {each.name: each.path for each in projects.registered(db)}
     items = [item for item in reversed(items) if everything or (item.state == "new" and not item.obsolete)]
     asked: dict[str, LedgerQuestions] = {}
-    for name in {item.project for item in items} & roots.keys():
+    unreadable = []
+    for name in sorted({item.project for item in items} & roots.keys()):
         with suppress(DecisionError):
-            asked[name] = LedgerQuestions(Project(roots[name]))
+            asked[name] = LedgerQuestions(Project(roots[name]), left_out := Damage())
+            unreadable += left_out.named(name)
     for number, item in enumerate(items):
         if item.decision_id is None and item.project in asked and (found := asked[item.project].find(item)):
             items[number] = replace(item, decision_id=found[1].decision_id, mission=found[0].handle)
-    return Inbox(len(items), items)
+    return Inbox(len(items), items, unreadable=unreadable)
 
 
 def waiting_count() -> int:

@@ -5,6 +5,7 @@ from datetime import datetime
 from decided.capture.replies import Item
 from decided.core.ledger import Ledger
 from decided.core.model import CAPTURED, Entry
+from decided.ledger.damage import Damage
 from decided.ledger.mission import Mission
 from decided.ledger.project import Project
 from decided.ledger.walk import Walk
@@ -13,11 +14,15 @@ from decided.ledger.walk import Walk
 class LedgerQuestions:
     """A repository's decisions by their questions' words, and by the items that they came from."""
 
-    def __init__(self, project: Project) -> None:
+    def __init__(self, project: Project, left_out: Damage | None = None) -> None:
+        """A damaged mission is an error, or is put into `left_out` if that is given."""
         self._by_question: dict[str, list[tuple[Mission, Entry]]] = {}
         self._by_slot: dict[str | None, tuple[Mission, Entry]] = {}
         self._replaced_at: dict[str, datetime] = {}
-        for mission, entries in Walk(project.missions(), _entries).complete().items():
+        walk = Walk.over(project, _entries)
+        if left_out is not None:
+            left_out.update(walk.damage)
+        for mission, entries in (walk.complete() if left_out is None else walk.results).items():
             for entry, successor in entries:
                 self.add(mission, entry)
                 if successor:

@@ -5,7 +5,7 @@ from typing import Literal
 from msgspec import Struct
 
 from decided.core.details import Decider
-from decided.ledger.replies import DeclaredDecision
+from decided.ledger.replies import DeclaredDecision, Partial
 
 
 class Registered(Struct, frozen=True):
@@ -71,7 +71,7 @@ class Item(JournalEntry, frozen=True, kw_only=True, omit_defaults=False):
     mission: str | None = None
 
 
-class Inbox(Struct, frozen=True):
+class Inbox(Partial, frozen=True):
     """The reply of `inbox` and `dismiss`."""
 
     count: int

@@ -155,8 +155,8 @@ class Charter:
 
 def _charter_mission(project: Project) -> str:
     """The mission that already holds charter decisions, else `general`."""
-    holders = Walk(
-        project.missions(), lambda ledger: any(r.entry.origin_flow == Flow.CHARTER for r in ledger.records())
+    holders = Walk.over(
+        project, lambda ledger: any(r.entry.origin_flow == Flow.CHARTER for r in ledger.records())
     ).found()
     if len(holders) > 1:
         raise ambiguous(holders, "Several missions hold charter decisions.")

@@ -8,7 +8,7 @@ from decided.cli import options as shared
 from decided.cli.failures import unwind_when_ended
 from decided.cli.groups import Verb, group
 from decided.cli.options import flag, text_option
-from decided.cli.output import note, print_json, reply, table
+from decided.cli.output import name_unreadable, note, print_json, reply, table
 from decided.core import times
 from decided.core.text import counted, one_line
 from decided.features import corrections, queries
@@ -85,6 +85,7 @@ def list_(
     elif found.features:
         rows = [row for feature in found.features for row in _rows(feature)]
         table(("Feature", "Begun", "Status", "Commits", "Decisions", "Title"), rows)
+        name_unreadable(found.unreadable)
     elif not queries.is_built(root):
         note("There is no feature log yet. Make it with `decided features build`.")
     else:

@@ -8,7 +8,7 @@ from decided.cli import options as shared
 from decided.cli.filters import filter_options, for_library
 from decided.cli.listing import print_found
 from decided.cli.options import Stdin, paths, text_option
-from decided.cli.output import note, reply, say
+from decided.cli.output import note, print_json, say
 from decided.core.limits import DEFAULT_LEADS
 from decided.recall import briefing
 from decided.recall import precedent as precedents
@@ -121,4 +121,7 @@ def recall(
     told = briefing.recall_briefing(
         root, mission, files=paths(root, file), task=Stdin()("task", task), notify=note
     )
-    reply(told, as_json, lambda told: told.briefing or "Nothing is decided or waiting here yet.")
+    if as_json:
+        print_json(told)
+    else:  # The briefing itself names the missions that cannot be read.
+        say(told.briefing or "Nothing is decided or waiting here yet.")

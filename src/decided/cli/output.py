@@ -10,7 +10,7 @@ import msgspec
 
 from decided.core.decision import Lead
 from decided.core.text import counted, one_line, printable
-from decided.ledger.replies import FileNote
+from decided.ledger.replies import FileNote, Unreadable
 
 _Reply = TypeVar("_Reply")
 LEADS = "Leads, which are near but no sure hit:"
@@ -23,8 +23,16 @@ def reply(value: _Reply, as_json: bool, as_text: Callable[[_Reply], str], then: 
         print_json(value)
         return
     say(as_text(value))
+    name_unreadable(getattr(value, "unreadable", ()))
     if then:
         note(f"Next: {then}")
+
+
+def name_unreadable(missions: Iterable[Unreadable]) -> None:
+    """On standard output, since the result is not whole without it."""
+    for each in missions:
+        place = f"{each.path} in {each.project}" if each.project else each.path
+        say(f"Left out: {place}, which cannot be read. `decided verify` says why.")
 
 
 def print_json(value: object, stream: TextIO | None = None) -> None:

@@ -7,6 +7,7 @@ from typing import TypeVar
 from decided.core import links
 from decided.core.decision import Decision, Rival
 from decided.core.details import DETAIL_FIELDS, NO_DETAILS, Details
+from decided.core.errors import DecisionError
 from decided.core.fold import Loose, PageFacts, Record, fold
 from decided.core.ids import is_file_safe
 from decided.core.model import IMPORTED, RECORDED, SUPERSEDES, Entry, Key, Opening, Outcome, Status
@@ -40,8 +41,8 @@ class Sidecars:
     def page_path(self, decision_id: str) -> str:
         return f"DM-{decision_id}.md"
 
-    def other_ledger(self, decision_id: str) -> "Ledger | None":
-        """The ledger of the other mission that has this decision, if there is one and it can be read."""
+    def other_ledger(self, decision_id: str) -> "Ledger | DecisionError | None":
+        """The ledger of the other mission that has this decision, or the error of a damaged one that may."""
         return None
 
 
@@ -106,12 +107,18 @@ class Ledger:
         """The ids of the decisions. A link is left out, since the two that it joins show it."""
         return [decision_id for decision_id in self if not self.is_link(decision_id)]
 
-    def holder_of(self, decision_id: str) -> "Ledger | None":
-        """The ledger that has a decision: this one, or another mission's."""
+    def holder_of(self, decision_id: str, *, or_fail: bool = False) -> "Ledger | None":
+        """The ledger that has a decision: this one, or another mission's.
+
+        A damaged mission counts as absent, so that writes and repairs here go on, unless `or_fail`.
+        """
         if decision_id in self:
             return self
         self.read_other_missions = True
-        return self._sidecars.other_ledger(decision_id)
+        other = self._sidecars.other_ledger(decision_id)
+        if or_fail and isinstance(other, DecisionError):
+            raise other
+        return other if isinstance(other, Ledger) else None
 
     def details(self, decision_id: str) -> Details:
         if decision_id not in self._details:

@@ -21,12 +21,16 @@ class Located(NamedTuple):
         return self.ledger.decision(self.decision_id)
 
 
-def in_force(ledger: "Ledger", decision_id: str) -> Located:
-    """The decision that now stands in this one's place, in whichever mission it is."""
+def in_force(ledger: "Ledger", decision_id: str, *, or_fail: bool = False) -> Located:
+    """The decision that now stands in this one's place, in whichever mission it is.
+
+    If a link leads into a damaged mission, this is the last decision before it, or with `or_fail` an error.
+    """
     seen = set()
     while (decision_id := ledger.current(decision_id)) not in seen:
         seen.add(decision_id)
-        if (target := ledger.superseded_by(decision_id)) and (holder := ledger.holder_of(target)):
+        target = ledger.superseded_by(decision_id)
+        if target and (holder := ledger.holder_of(target, or_fail=or_fail)):
             ledger, decision_id = holder, target
     return Located(ledger, decision_id)
 
@@ -54,7 +58,7 @@ def whole_chain(ledger: "Ledger", decision_id: str) -> list[Located]:
     queue = [(ledger, decision_id, True)]
     while queue:
         near, start, is_later = queue.pop(0)
-        if start not in seen and (holder := near.holder_of(start)):
+        if start not in seen and (holder := near.holder_of(start, or_fail=True)):
             members = holder.chain(start)
             seen.update(members)
             shown = [Located(holder, each) for each in members if not holder.is_link(each)]

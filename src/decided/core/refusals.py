@@ -14,7 +14,7 @@ from decided.core.model import Entry, Status
 
 def next_step(ledger: Ledger, entry: Entry) -> str:
     """A sentence on how to go on from the decision that is in force in this one's place."""
-    ledger, current = in_force(ledger, entry.decision_id)
+    ledger, current = in_force(ledger, entry.decision_id, or_fail=True)
     if not ledger[current].entry.status.final:
         return worded(
             command_line=f"To answer it: decided resolve {current} --final-answer TEXT",
@@ -64,4 +64,4 @@ def conflict(ledger: Ledger, entry: Entry, wanted: Status, message: str, **more:
 def _what_replaced(ledger: Ledger, entry: Entry) -> dict[str, Any]:
     if not ledger.superseded_by(entry.decision_id):
         return {}
-    return {"current": to_builtins(in_force(ledger, entry.decision_id).decision())}
+    return {"current": to_builtins(in_force(ledger, entry.decision_id, or_fail=True).decision())}

@@ -8,6 +8,7 @@ from decided.core.decision import Decision
 from decided.core.links import Located
 from decided.core.model import Status
 from decided.diff.replies import OldAndNew
+from decided.ledger.damage import Damage
 from decided.ledger.mission import Mission
 from decided.ledger.walk import Walk
 
@@ -15,23 +16,27 @@ from decided.ledger.walk import Walk
 class LedgerChanges:
     """The net change: a decision that was both made and replaced since the base is not part of it.
 
-    Decisions are matched by id, so a mission may be moved. One that is unreadable on either side is left out.
+    Decisions are matched by id, so a mission may be moved. One that is unreadable on either side is added
+    to `left_out`, and none of those is compared.
     """
 
-    def __init__(self, then: Iterable[Mission], now: Iterable[Mission], notify: Notify) -> None:
+    def __init__(
+        self, then: Iterable[Mission], now: Iterable[Mission], left_out: Damage, notify: Notify
+    ) -> None:
         self.decided: list[Decision] = []
         self.reversed: list[OldAndNew] = []
         self.waiting: list[Decision] = []
         self.amended: list[OldAndNew] = []
         walks = [Walk(missions, lambda ledger: ledger) for missions in (then, now)]
-        damaged = {mission.path: error for walk in walks for mission, error in walk.damaged.items()}
-        for path, error in damaged.items():
+        for walk in walks:
+            left_out.update(walk.damage)
+        for path, error in left_out.items():
             notify(f"The decisions of {path} were not compared. {error.message}")
         before, after = (
             {
                 each: Located(ledger, each)
                 for mission, ledger in walk.results.items()
-                if mission.path not in damaged
+                if mission.path not in left_out
                 for each in ledger
             }
             for walk in walks

@@ -4,6 +4,7 @@ from msgspec import Struct
 
 from decided.core.decision import Decision, Lead
 from decided.gate.replies import Finding
+from decided.ledger.replies import Partial
 
 
 class OldAndNew(Struct, frozen=True):
@@ -26,7 +27,7 @@ class TouchedLead(Lead, frozen=True):
     files: list[str]
 
 
-class Diff(Struct, frozen=True):
+class Diff(Partial, frozen=True):
     """The reply of `diff`. `base` and `head` are commits, and `head` is null for the work tree.
 
     `amended` holds the decisions whose files or forbidden patterns have changed. `findings` and `warnings`

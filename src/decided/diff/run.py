@@ -49,11 +49,12 @@ def diff_decisions(root: StrPath | None, refs: str | None = None, *, notify: Not
             then = _missions_at_base(changes, now, scratch / "base") if changes else []
         except git.GitError as error:
             raise invalid("refs", f"Cannot read those commits: {error}. Fetch the whole history.") from None
-        ledgers = LedgerChanges(then, now, say)
+        left_out = project.passed_over()
+        ledgers = LedgerChanges(then, now, left_out, say)
         report = report_on(project, missions, unread_paths(project, None), changes, strict=False)
         changed = [*changes.differing, *changes.untracked] if changes else []
         made = {decision.decision_id for decision in ledgers.decided}
-        touched, leads = touched_by(project, Tip(top, head or "HEAD"), changed, made, say)
+        touched, leads = touched_by(project, Tip(top, head or "HEAD"), changed, made, left_out, say)
     return Diff(
         base=base,
         head=head,
@@ -66,6 +67,7 @@ def diff_decisions(root: StrPath | None, refs: str | None = None, *, notify: Not
         leads=leads,
         findings=report.findings,
         warnings=report.warnings,
+        unreadable=left_out.named(),
     )
 
 

@@ -107,6 +107,10 @@ class _Wording:
         violations = [each for each in diff.findings if each.kind is Kind.DECISION_VIOLATED]
         titles = {each.decision_id: each.title for each in (*diff.waiting, *diff.decided)}
         others = [each for each in diff.findings if each.kind is not Kind.DECISION_VIOLATED]
+        yield (
+            "Missions that cannot be read, and are left out",
+            [f"{self._text(each.path)}: {self._text(each.error, 400)}" for each in diff.unreadable],
+        )
         yield "Reversed", list(map(self._reversal, diff.reversed))
         yield "Violated", list(map(self._finding, violations))
         yield "Removed from the ledger", [self._decision(each, at_base=True) for each in diff.removed]

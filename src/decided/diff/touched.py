@@ -9,6 +9,7 @@ from decided.core.caller import Notify
 from decided.core.decision import Decision, Lead
 from decided.core.text import printable
 from decided.diff.replies import Touched, TouchedLead
+from decided.ledger.damage import Damage
 from decided.ledger.prohibitions import is_ledger_file
 from decided.ledger.project import Project
 from decided.recall import cache
@@ -22,9 +23,17 @@ _LEADS_A_FILE = 2
 
 
 def touched_by(
-    project: Project, tip: Tip, changed: list[str], leaving_out: Collection[str], notify: Notify
+    project: Project,
+    tip: Tip,
+    changed: list[str],
+    leaving_out: Collection[str],
+    left_out: Damage,
+    notify: Notify,
 ) -> tuple[list[Touched], list[TouchedLead]]:
-    """`leaving_out` holds the ids of the decisions that the change has made itself."""
+    """`leaving_out` holds the ids of the decisions that the change has made itself.
+
+    The missions that cannot be read are added to `left_out`.
+    """
     if not (paths := [printable(path) for path in changed if not is_ledger_file(project, path)]):
         return [], []
     specs = tuple(f"{folder}/" for folder in project.settings.mission_folders)
@@ -49,7 +58,9 @@ def touched_by(
             if lead.decision_id not in shown and (lead.decision_id or lead.path not in changed)
         ]
 
-    return cache.query(project, ask, notify, prepare=search.prepare, keep=project.root == tip.repository)
+    return cache.query(
+        project, ask, notify, left_out=left_out, prepare=search.prepare, keep=project.root == tip.repository
+    )
 
 
 def _about(db: sqlite3.Connection, search: Why | None, path: str) -> tuple[list[Decision], list[Lead]]:

@@ -42,7 +42,7 @@ def export(
     name = inputs.one_of("format", format, formats.FORMATS)
     chosen, project = formats.FORMATS[name], Project(root)
     wanted = Filters(project.root, **filters)
-    ledgers = Walk(project.missions(mission), lambda ledger: ledger).complete()
+    ledgers = Walk.over(project, lambda ledger: ledger, mission).complete()
     decisions = [
         ledger.decision(record.entry.decision_id)
         for ledger in ledgers.values()

@@ -79,7 +79,7 @@ def _without_own_exports(project: Project, items: list[WrittenDecision]) -> list
     """Leave out decisions that were exported from this repository, and so are in it already."""
     if not any(item.decision_id for item in items):
         return items
-    here = set[str]().union(*Walk(project.missions(), set).complete().values())
+    here = set[str]().union(*Walk.over(project, set).complete().values())
     return [item for item in items if item.decision_id not in here]
 
 
@@ -96,11 +96,11 @@ def _by_mission(
         above = Path(item.path).resolve().parents
         groups.setdefault(next((missions[each] for each in above if each in missions), None), []).append(item)
     wanted = {sign for item in items for sign in item.signs}
-    walk = Walk(
-        missions.values(),
+    walk = Walk.over(
+        project,
         lambda ledger: wanted & {sign for r in ledger.records() for sign in signs_of(r.entry)},
     )
-    earlier = walk.found()
+    earlier = {mission: had for mission, had in walk.complete().items() if had}
     homes: dict[Mission | None, list[WrittenDecision]] = {}
     for own, group in groups.items():
         signs = {sign for item in group for sign in item.signs}

@@ -36,7 +36,8 @@ class Material(NamedTuple):
 
 def digest(project: Project, db: Db, tips: Tips, traces: list[Trace]) -> str:
     """A checksum of everything that `gather` reads. Empty if a file is too new to tell."""
-    ledger = cache.query(project, lambda it: it.execute("SELECT path, stamp FROM missions").fetchall(), None)
+    stamped = "SELECT path, stamp FROM stamps ORDER BY path"
+    ledger = cache.query(project, lambda it: it.execute(stamped).fetchall(), None)
     pulls = db.execute("SELECT json FROM kept WHERE name = 'github'").fetchall()
     # A mission that changed a moment ago has no stamp yet.
     unsettled = any(stamp is None for _, stamp in ledger)

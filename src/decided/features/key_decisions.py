@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from decided.core.decision import Decision
 from decided.core.text import one_line
 from decided.features.replies import Feature, KeyDecision, Step
+from decided.ledger.damage import Damage
 from decided.ledger.project import Project
 from decided.recall import cache
 
@@ -19,7 +20,12 @@ class Decisions:
 
     def __init__(self, project: Project, features: list[Feature]) -> None:
         wanted = {decision_id for feature in features for decision_id in feature.decisions}
-        self._by_id = cache.query(project, lambda db: _with_successors(db, wanted), None) if wanted else {}
+        self.left_out = Damage()
+        self._by_id = (
+            cache.query(project, lambda db: _with_successors(db, wanted), None, left_out=self.left_out)
+            if wanted
+            else {}
+        )
 
     def of(self, feature: Feature) -> list[Decision]:
         found: dict[str, Decision] = {}
@@ -40,7 +46,12 @@ class Decisions:
         )
         chosen = [KeyDecision(_in_short(d), d.decision_id) for d in ranked[:MOST_KEY_DECISIONS]]
         key = said if said and feature.written_by_model else chosen
-        return replace(feature, key_decisions=key, decisions=[d.decision_id for d in own])
+        matches = [
+            step_of(self._by_id[step.ref], step.method) if step.kind == "decision" else step
+            for step in feature.matches
+            if step.kind != "decision" or step.ref in self._by_id
+        ]
+        return replace(feature, key_decisions=key, decisions=[d.decision_id for d in own], matches=matches)
 
 
 def step_of(decision: Decision, method: str) -> Step:

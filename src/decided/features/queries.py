@@ -86,9 +86,9 @@ def list_features(
     ]
     features.sort(key=lambda each: (each.score or 0, each.started_at, each.feature_id), reverse=True)
     listed = features[:most]
-    return FeatureList(
-        len(listed), [*map(Decisions(project, listed).with_key_decisions, listed)], built_at, unplaced
-    )
+    decisions = Decisions(project, listed)
+    listed = list(map(decisions.with_key_decisions, listed))
+    return FeatureList(len(listed), listed, built_at, unplaced, unreadable=decisions.left_out.named())
 
 
 def show_feature(root: StrPath | None, feature_id: str) -> ShownFeature:
@@ -110,7 +110,9 @@ def show_feature(root: StrPath | None, feature_id: str) -> ShownFeature:
     steps = [step for step in steps if step.kind != "decision"] + _captured(steps)
     steps += [step_of(each, methods.get(each.decision_id, "supersedes")) for each in decisions.of(feature)]
     return ShownFeature(
-        **asdict(decisions.with_key_decisions(feature)), story=sorted(steps, key=lambda step: step.at)
+        **asdict(decisions.with_key_decisions(feature)),
+        story=sorted(steps, key=lambda step: step.at),
+        unreadable=decisions.left_out.named(),
     )
 
 
@@ -141,7 +143,7 @@ def why(
     except DecisionError as error:  # The decisions do not depend on the feature log.
         if notify:
             notify(error.message)
-    return Reasons(found.count, found.total, found.decisions, feature, leads=found.leads)
+    return Reasons(**asdict(found), feature=feature)
 
 
 def is_built(root: StrPath | None) -> bool:

@@ -5,6 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from decided.ledger.replies import Partial, Unreadable
 from decided.recall.replies import Matches
 
 Method = Literal["person", "mission", "stack", "conversation", "mention", "words", "paths", "title", "model"]
@@ -69,13 +70,14 @@ class Feature(_KindAndMatch, frozen=True):
     written_by_model: bool
 
 
-class ShownFeature(Feature, frozen=True):
+class ShownFeature(Feature, frozen=True, kw_only=True):
     """The reply of `features show`, `move` and `merge`: a feature with its story, oldest first."""
 
     story: list[Step]
+    unreadable: list[Unreadable] = []
 
 
-class FeatureList(Struct, frozen=True):
+class FeatureList(Partial, frozen=True):
     """The reply of `features list`, the best match or the last begun first, and when the log was built."""
 
     count: int

@@ -41,9 +41,9 @@ def _answer(event: Event, sender: Hooks, root: StrPath | None) -> Answer:
     if not event.is_named(sender.tool_event):
         return Answer()
     if any(event.tool_name in each.question_tools for each in known):
-        from decided.hooks.repeated_questions import refusal
+        from decided.hooks.repeated_questions import about_questions
 
-        return Answer(refusal=refusal(find_root(root), event))
+        return about_questions(find_root(root), event)
     if any(event.tool_name in each.shell_tools for each in known):
         from decided.hooks.spec_kitty_calls import redirected
 

@@ -13,7 +13,7 @@ from decided.harnesses import registry
 from decided.harnesses.hook_events import Event
 from decided.harnesses.tool_inputs import Edit
 from decided.hooks import told
-from decided.ledger.mission import DECISIONS
+from decided.ledger.damage import Damage
 from decided.ledger.project import Project
 from decided.recall import cache, quoting
 from decided.recall.paths.why import Why
@@ -44,14 +44,14 @@ def about_edits(root: Path, event: Event, *, is_done: bool) -> str:
                 event, path
             ):
                 lines += about
-        if not (lines or forbidding) and search.is_prepared:
-            ledgers = (f"{root}/{path}/{DECISIONS}" for (path,) in db.execute("SELECT path FROM missions"))
-            told.note_quiet(event, [*map(str, project.parents), *ledgers])
         return lines
 
-    lines = cache.query(project, ask, None, prepare=search.prepare if untold else None)
+    left_out = Damage()
+    lines = cache.query(project, ask, None, left_out=left_out, prepare=search.prepare if untold else None)
     advice = "If your change goes against one, say so and use `decided supersede`."
-    return "\n".join([quoting.DATA_NOTICE, *lines, advice]) if lines else ""
+    damaged = (each for each in left_out.named() if told.claim(event, f"edited without {each.path}"))
+    lines = [*quoting.about_unreadable(damaged), *lines, *([advice] if lines else [])]
+    return "\n".join([quoting.DATA_NOTICE, *lines]) if lines else ""
 
 
 def _about(path: str, found: Matches) -> list[str]:

@@ -1,4 +1,4 @@
-"""Running as an agent's hook. It fires before every edit, so the usual case loads next to nothing."""
+"""Running as an agent's hook."""
 
 import json
 import sys
@@ -7,17 +7,13 @@ from decided.core import limits
 from decided.core.errors import DecisionError
 from decided.core.text import printable
 from decided.harnesses.hook_events import Event
-from decided.hooks import told
+from decided.hooks.answers import reply_to
 
 
 def run(root: str | None = None) -> None:
     """Answer the event on standard input. Whatever goes wrong, the agent's work must go on."""
     try:
         event = Event.read(sys.stdin.buffer.read(limits.DOCUMENT_BYTES))
-        if told.is_quiet(event):
-            return
-        from decided.hooks.answers import reply_to
-
         if reply := reply_to(event, root):
             print(json.dumps(reply, sort_keys=True), flush=True)
     except DecisionError as error:

@@ -9,8 +9,6 @@ from hashlib import sha256
 from pathlib import Path
 
 from decided.harnesses.hook_events import Event
-from decided.harnesses.tool_inputs import edits
-from decided.system.stamps import of_files
 from decided.system.user_folders import cache_folder
 
 _MOMENT_SECONDS, _KEPT_SECONDS = 5, 30 * 24 * 3600
@@ -29,25 +27,6 @@ def claim(event: Event, subject: str) -> bool:
         except FileExistsError:
             return False
     return True
-
-
-def note_quiet(event: Event, watched: list[str]) -> None:
-    """Remember that there is no more to say of the files being edited, until a watched path changes."""
-    if (stamp := of_files([""], watched, settled_only=True)) is not None:
-        with suppress(OSError):
-            _session_folder(event).mkdir(parents=True, exist_ok=True)
-            _quiet_mark(event).write_text(json.dumps([stamp, watched]))
-
-
-def is_quiet(event: Event) -> bool:
-    with suppress(OSError, ValueError):
-        stamp, watched = json.loads(_quiet_mark(event).read_bytes())
-        return bool(stamp == of_files([""], watched, settled_only=False))
-    return False
-
-
-def _quiet_mark(event: Event) -> Path:
-    return _mark(event, ascii(["quiet", event.cwd, [edit.path for edit in edits(event.tool_input)]]))
 
 
 def is_second_delivery(event: Event) -> bool:

@@ -2,6 +2,7 @@
 
 from decided.core.caller import Notify
 from decided.install.plan import Plan
+from decided.ledger.damage import Damage
 from decided.ledger.project import Project
 from decided.llm import embedding, settings
 from decided.recall import cache
@@ -20,4 +21,6 @@ def install(plan: Plan, project: Project, notify: Notify | None) -> None:
 
 def _index(project: Project, notify: Notify | None) -> None:
     embedding.installed()  # A search would go on without a model that is broken. Here it is an error.
-    cache.query(project, lambda db: None, notify, prepare=Finder(project, 1, notify).prepare)
+    cache.query(
+        project, lambda db: None, notify, left_out=Damage(), prepare=Finder(project, 1, notify).prepare
+    )

@@ -1,4 +1,8 @@
-"""The error for a damaged ledger file that `repair` can mend, and the checks that raise it."""
+"""Damaged ledger files: the error that `repair` can mend, the checks that raise it, and the one policy.
+
+A call whose result a damaged mission could have changed either fails with that mission's error, or names the
+mission under `unreadable` in its reply. It never says that something does not exist when it could not look.
+"""
 
 import json
 from contextlib import suppress
@@ -6,9 +10,23 @@ from pathlib import Path
 from typing import Any
 
 from decided.core.errors import DecisionError
+from decided.ledger.replies import Unreadable
 from decided.system import files
 
 _RUN_REPAIR = "Run `decided repair`, which keeps a copy of whatever it replaces."
+
+
+class Damage(dict[str, DecisionError]):
+    """The missions that a call could not read, by their paths from the root."""
+
+    def refuse(self) -> None:
+        """Raise the first one's error, if there is one."""
+        for error in self.values():
+            raise error
+
+    def named(self, project: str | None = None) -> list[Unreadable]:
+        """For a reply's `unreadable`."""
+        return [Unreadable(path, self[path].message, project) for path in sorted(self)]
 
 
 class RepairableError(DecisionError):

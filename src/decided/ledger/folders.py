@@ -45,7 +45,10 @@ class MissionFinder:
         return bool(has_ledger or names & self._names) or any(globbed)
 
     def subfolders(self, folder: Path) -> list[Path]:
-        """By name, without hidden ones. Links are followed, unless they leave the work tree or loop."""
+        return [folder / name for name in self.subfolder_names(folder)]
+
+    def subfolder_names(self, folder: Path) -> list[str]:
+        """In order, without hidden ones. Links are followed, unless they leave the work tree or loop."""
         try:
             if os.path.islink(folder):
                 files.check_link(self._root, folder)
@@ -62,12 +65,11 @@ class MissionFinder:
             return []
         usable = []
         for each in sorted(found, key=lambda each: each.name):
-            path = folder / each.name
             if not each.name.isprintable():
-                cause = "its name has an invisible character"
+                path, cause = folder / each.name, "its name has an invisible character"
                 self.passed_over[path] = files.unreadable(self._root, path, cause, "Rename it.")
-            elif not (each.is_symlink() and _loops(path)):
-                usable.append(path)
+            elif not (each.is_symlink() and _loops(folder / each.name)):
+                usable.append(each.name)
         return usable
 
 

@@ -1,16 +1,16 @@
 """Finding a decision from its id."""
 
 import os
-from contextlib import suppress
 from pathlib import Path
 
 from decided.core import ids
-from decided.core.errors import DecisionError, invalid, not_found
+from decided.core.errors import DecisionError, ErrorCode, invalid, not_found
 from decided.core.ledger import Ledger
 from decided.ledger.mission import GENERAL, Mission
 from decided.ledger.project import Project, ambiguous
-from decided.ledger.store import Store
+from decided.ledger.store import Store, ids_in
 from decided.ledger.walk import Walk
+from decided.system import files
 
 
 def mission_of(project: Project, handle: str | None, part: str) -> Mission:
@@ -24,7 +24,14 @@ def mission_of(project: Project, handle: str | None, part: str) -> Mission:
         paged = [mission for mission in missions if os.path.exists(mission.page(part))]
         if len(paged) == 1:
             return paged[0]
-    holders = Walk(missions, lambda ledger: ids.matching(part, ledger)).found()
+    walk = Walk.over(project, lambda ledger: ids.matching(part, ledger))
+    holders = walk.found()
+    for mission, error in walk.damaged.items():  # Its pages' names still tell which ids it has.
+        if ids.matching(part, ids_in(files.names_in(project.root, mission.decisions), ".md")):
+            raise error
+    for gap in () if holders else project.gaps(deleted_too=False):
+        if ids.matching(part, ids_in([gap.path.name], ".md")):
+            raise gap.error
     whole = only_id(part, sorted({found for matches in holders.values() for found in matches}))
     if len(holders) > 1:
         raise ambiguous(holders, f"Decision '{whole}' is in several missions.")
@@ -32,11 +39,14 @@ def mission_of(project: Project, handle: str | None, part: str) -> Mission:
 
 
 def ledger_holding(root: Path, decision_id: str) -> Ledger | None:
-    """The ledger that has the decision with this whole id. None if there is none that can be read."""
-    with suppress(DecisionError):
+    """The ledger that has the decision with this whole id. Raises if a damaged mission may have it."""
+    try:
         ledger = Store(mission_of(Project(root), None, ids.fragment(decision_id))).ledger
-        return ledger if decision_id in ledger else None
-    return None
+    except DecisionError as error:
+        if error.code is ErrorCode.LEDGER_UNREADABLE:
+            raise
+        return None
+    return ledger if decision_id in ledger else None
 
 
 def whole_id(ledger: Ledger, part: str) -> str:

@@ -13,8 +13,9 @@ from msgspec import Struct
 from decided.core import inputs, limits
 from decided.core.caller import argument
 from decided.core.errors import DecisionError, ErrorCode
-from decided.core.text import one_line, slugify
+from decided.core.text import one_line, printable, slugify
 from decided.ledger import checkout, handles
+from decided.ledger.damage import Damage
 from decided.ledger.folders import MissionFinder
 from decided.ledger.mission import DECISIONS, GENERAL, LOG, META, Mission
 from decided.ledger.spec_tools import uses_spec_kit
@@ -125,10 +126,16 @@ class Project:
         return found[0].slug if len(found) == 1 else None
 
     def top_paths(self) -> list[str]:
-        """Whatever lies directly in the mission folders, found without looking into any of it."""
+        """The folders that lie directly in the mission folders, found without looking into any of them."""
         parents = zip(self.settings.mission_folders, self.parents, strict=True)
-        listed = ((path, name) for path, parent in parents for name in self._listings[parent])
-        return sorted(f"{path}/{name}" for path, name in listed if _is_plain(name))
+        found = [f"{path}/{name}" for path, parent in parents for name in self.search.subfolder_names(parent)]
+        self._refuse_unlisted_parents()
+        return sorted(found)
+
+    def passed_over(self) -> Damage:
+        """The folders met so far that might be missions, and cannot be looked into."""
+        met = self.search.passed_over.items()
+        return Damage({printable(files.relative(self.root, folder)): error for folder, error in met})
 
     def paths_nested_in(self, path: str) -> list[str]:
         """The missions further down in one of `top_paths`."""
@@ -186,10 +193,13 @@ class Project:
             for parent in sorted(self.parents, key=lambda parent: len(parent.parts))
             for folder in self.search.missions_under(parent)
         }
+        self._refuse_unlisted_parents()
+        return dict(sorted(parent_of.items(), key=lambda pair: self.parents.index(pair[1])))
+
+    def _refuse_unlisted_parents(self) -> None:
         for parent in self.parents:
             if parent in self.search.passed_over and os.path.exists(parent):
                 raise self.search.passed_over[parent]
-        return dict(sorted(parent_of.items(), key=lambda pair: self.parents.index(pair[1])))
 
     def _mission(self, parent: Path, folder: Path) -> Mission:
         handle = "/".join(folder.parts[len(parent.parts) :])
@@ -261,10 +271,14 @@ class Project:
             return DecisionError(ErrorCode.MISSION_NOT_FOUND, message, details)
         self.refuse_missing_mission(handle)
         missions = self.missions()
+        for folder, error in self.search.passed_over.items():
+            if handles.has_name(Mission(self.root, folder), handle.lower()):
+                return error
         # A damaged meta.json may hold the id that was asked for.
         if re.fullmatch(r"0[0-9A-Z]{7}([0-9A-Z]{18})?", handle.upper()):
             for mission in missions:
                 _ = mission.meta
+            self.passed_over().refuse()
         names = {name: mission.slug for mission in missions for name in handles.names(mission.slug)}
         close = get_close_matches(handle.lower(), names) + [name for name in names if handle.lower() in name]
         near = list(dict.fromkeys(names[name] for name in close))[:5]

@@ -26,6 +26,23 @@ class Recovery(Struct, frozen=True):
     rerun_safe: bool
 
 
+class Unreadable(Struct, frozen=True, omit_defaults=True):
+    """A mission that could not be read, so that the reply lacks its decisions. `path` is its folder.
+
+    A reply that spans projects also gives its `project`.
+    """
+
+    path: str
+    error: str
+    project: str | None = None
+
+
+class Partial(Struct, frozen=True, kw_only=True):
+    """A reply that leaves out the missions that cannot be read, and names them."""
+
+    unreadable: list[Unreadable] = field(default_factory=list)
+
+
 class OpenReply(Struct, frozen=True, omit_defaults=True):
     """The reply of `open`. `marker`, `precedents` and `leads` are there only when the call asked for them."""
 
@@ -40,6 +57,7 @@ class OpenReply(Struct, frozen=True, omit_defaults=True):
     precedents: list[Decision] | None = None
     leads: list[Lead] | None = None
     warnings: list[str] = field(default_factory=list)
+    unreadable: list[Unreadable] = field(default_factory=list)
 
 
 class CloseReply(Struct, frozen=True, omit_defaults=True):
@@ -75,6 +93,7 @@ class DeclaredDecision(Decision, frozen=True):
     similar: list[Lead] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     already_matching: int | None = None
+    unreadable: list[Unreadable] = field(default_factory=list)
 
 
 class Withdrawn(Struct, frozen=True):

@@ -1,22 +1,27 @@
 """Telling that a mission has changed without reading it."""
 
 import os
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
 from decided.ledger.mission import DECISIONS, INDEX, LOG, META, Mission
 from decided.system.stamps import of_files
 
-_WATCHED = (META, LOG, DECISIONS, f"{DECISIONS}/{INDEX}")
+_SHARED = (META, LOG, DECISIONS, f"{DECISIONS}/{INDEX}")
 
 
-def of_mission(root: Path, path: str, mirror: str | None, *, settled_only: bool = False) -> int | None:
-    """A number that changes when the mission does, made from the sizes, times and inodes of its shared files.
+def of_mission(
+    root: Path, path: str, mirror: str | None, own_files: Iterable[str] = (), *, settled_only: bool = False
+) -> int | None:
+    """A number that changes when the mission does, made from the sizes, times and inodes of its files.
 
-    Each decision's own files are left out, since 100,000 of them take over half a second to check. A write
-    renames one into `decisions/`, which changes that folder's times.
+    `own_files` names the files of single decisions that count. The times of `decisions/` tell when one comes
+    or goes, so the folder need not be listed, but they do not tell when one is edited in place.
     """
-    return of_files((f"{root}/{path}", mirror) if mirror else (f"{root}/{path}",), _WATCHED, settled_only)
+    paths = [f"{folder}/{name}" for folder in (f"{root}/{path}", mirror) if folder for name in _SHARED]
+    own = f"{root}/{path}/{DECISIONS}/"
+    return of_files(paths + [own + name for name in own_files], settled_only=settled_only)
 
 
 def last_written(mission: Mission) -> float:

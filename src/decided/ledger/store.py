@@ -9,6 +9,7 @@ from pathlib import Path
 
 from decided.core import limits
 from decided.core.details import NO_DETAILS, Details
+from decided.core.errors import DecisionError
 from decided.core.fold import Loose, PageFacts
 from decided.core.ledger import Ledger, Sidecars
 from decided.core.model import Entry
@@ -26,7 +27,8 @@ class Store(Sidecars):
         """`mended` maps paths to repaired contents, which are read in place of the files."""
         self.mission = mission
         self._mended = {} if mended is None else mended
-        self._other_ledgers: dict[str, Ledger | None] = {}
+        self._pages_read: set[str] = set()
+        self._other_ledgers: dict[str, Ledger | DecisionError | None] = {}
         self._read_ledger()
         # `repair --pack` may have moved a decision from its details file to the index after we read that.
         while self._found_details_without_entry and self.read(self.index.path) != self.index.data:
@@ -70,6 +72,11 @@ class Store(Sidecars):
     def paged_ids(self) -> list[str]:
         """The ids that have a page, whether or not the ledger has them."""
         return ids_in(self._names, ".md")
+
+    @property
+    def own_files(self) -> set[str]:
+        """The files of single decisions that the ledger draws on: details files, and pages read so far."""
+        return (self._details_names - {INDEX}) | self._pages_read
 
     def details(self, decision_id: str) -> Details:
         # Most decisions have no such file. The listing alone will not do: one may have been written since.
@@ -118,14 +125,18 @@ class Store(Sidecars):
     def page_path(self, decision_id: str) -> str:
         return f"{self.mission.path}/{DECISIONS}/DM-{decision_id}.md"
 
-    def other_ledger(self, decision_id: str) -> Ledger | None:
+    def other_ledger(self, decision_id: str) -> Ledger | DecisionError | None:
         from decided.ledger.lookup import ledger_holding  # That module reads missions with this one.
 
         if decision_id not in self._other_ledgers:
-            self._other_ledgers[decision_id] = ledger_holding(self.mission.root, decision_id)
+            try:
+                self._other_ledgers[decision_id] = ledger_holding(self.mission.root, decision_id)
+            except DecisionError as error:
+                self._other_ledgers[decision_id] = error
         return self._other_ledgers[decision_id]
 
     def page_facts(self, decision_id: str) -> PageFacts:
+        self._pages_read.add(self.mission.page(decision_id).name)
         return page_reader.facts(self.page_or_nothing(decision_id))
 
     def page_or_nothing(self, decision_id: str) -> str:

@@ -13,6 +13,7 @@ from typing import Any
 from decided.core.errors import DecisionError, ErrorCode, invalid
 from decided.core.text import one_line
 from decided.llm import settings
+from decided.system.stamps import of_files
 from decided.system.user_folders import state_folder
 
 _TOKENIZER = "tokenizer.json"
@@ -30,7 +31,7 @@ class Embedder:
         from tokenizers import Tokenizer, Truncation
 
         self.identity = identity
-        """Differs for any other model, and for other weights under the same name."""
+        """Differs for any other model, and for other weights or tokens under the same name."""
         onnxruntime.disable_telemetry_events()
         tokenizer = Tokenizer.from_file(str(folder / _TOKENIZER))
         tokenizer.padding, tokenizer.truncation = None, Truncation(_MOST_TOKENS)
@@ -65,8 +66,8 @@ def installed() -> Embedder | None:
             return None
         raise _unusable(name, "it is not on this machine", "Run `decided init --semantic`.")
     _require_libraries()
-    status = weights.stat()
-    return _loaded(name, weights, f"{name} {status.st_size} {status.st_mtime_ns}")
+    stamp = of_files(map(str, (weights, folder_of(name) / _TOKENIZER)), settled_only=False)
+    return _loaded(name, weights, f"{name} {stamp}")
 
 
 def is_present(name: str) -> bool:

@@ -8,6 +8,7 @@ from itertools import pairwise
 
 from decided.core.decision import Decision
 from decided.core.errors import DecisionError
+from decided.ledger.damage import Damage
 from decided.ledger.mission import GENERAL
 from decided.ledger.project import Project
 from decided.recall import cache, ranking
@@ -19,7 +20,7 @@ _ENOUGH_IF_ADDED, _ENOUGH_IF_CHANGED = 0.75, 0.85
 """The share of words in common. A changed word alters a question more than an added one does."""
 
 
-def already_answered(project: Project, questions: list[str]) -> list[tuple[str, Decision]]:
+def already_answered(project: Project, questions: list[str], left_out: Damage) -> list[tuple[str, Decision]]:
     """Each question that this mission, `general` or the charter answers, unless one like it waits there."""
     missions = [
         mission.path for handle in (_own_handle(project), GENERAL) if (mission := project.find(handle))
@@ -37,7 +38,7 @@ def already_answered(project: Project, questions: list[str]) -> list[tuple[str, 
                 found.append((question, best))
         return found
 
-    return cache.query(project, ask, None) if questions else []
+    return cache.query(project, ask, None, left_out=left_out) if questions else []
 
 
 def _own_handle(project: Project) -> str:

@@ -7,14 +7,17 @@ from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
+from msgspec import to_builtins
+
 from decided.core import inputs, limits
-from decided.core.caller import Notify, ignore
+from decided.core.caller import Notify
 from decided.core.decision import Decision
 from decided.core.errors import DecisionError
 from decided.core.model import Status
 from decided.core.paths import with_ancestors
 from decided.core.text import counted
 from decided.core.times import stamp
+from decided.ledger.damage import Damage
 from decided.ledger.mission import GENERAL, Mission
 from decided.ledger.project import Project
 from decided.recall import cache, precedent, quoting, rules
@@ -27,6 +30,7 @@ from decided.system.root import StrPath, root_relative
 
 _MOST_LINES, _MOST_FILES, _LEADS_OF_A_TASK = 60, 100, 8
 _DORMANT_DAYS = 30
+_ROOM_FOR_UNREADABLE = 2500
 _REVERSAL = "reversal AND current AND NOT waiting"
 _IN_FORCE = "current AND NOT waiting AND status = 'resolved'"
 _HEAD = f"# Decisions in this repository\n{quoting.DATA_NOTICE}"
@@ -72,21 +76,20 @@ def recall_briefing(
         of_task = writer.of_task(task, finder) if task else []
         return [*own, *of_task, *writer.of_the_rest(project.named(GENERAL), changing)]
 
-    unreadable: list[str] = []
-    sections = cache.query(project, ask, notify, prepare=finder.prepare, left_out=unreadable.append)
-    for message in unreadable:
-        (notify or ignore)(message)
-    damage = [f"- {quoting.quote(message, 400)}" for message in unreadable]
-    sections.insert(
-        0, _Section("Missions that cannot be read, whose decisions are missing here", damage, len(damage))
-    )
+    sections = cache.query(project, ask, notify, prepare=finder.prepare, left_out=(left_out := Damage()))
+    unreadable = left_out.named()
+    damage = list(map(quoting.unreadable_line, unreadable))
+    sections.insert(0, _Section(quoting.UNREADABLE, damage, len(damage)))
     confirmed = [f"- {quoting.quote(rule, 400)}" for rule in rules.confirmed(project, notify)]
     sections.append(_Section("Confirmed rules", confirmed, len(confirmed)))
     slug = focus.slug if focus else None
     # The reply's other bytes count too, so that the JSON form also stays within the limit.
-    room = limits.BRIEFING_BYTES - quoting.size(f"{_HEAD}{_FOOT}{slug}") - 50
+    named = quoting.fitting((json.dumps(to_builtins(each)) for each in unreadable), _ROOM_FOR_UNREADABLE)
+    room = limits.BRIEFING_BYTES - quoting.size(f"{_HEAD}{_FOOT}{slug}{''.join(named)}") - 70
     body = _fit([section for section in sections if section.lines], room)
-    return Briefing("\n".join([_HEAD, *body, _FOOT]) if body else "", slug)
+    return Briefing(
+        "\n".join([_HEAD, *body, _FOOT]) if body else "", slug, unreadable=unreadable[: len(named)]
+    )
 
 
 def _implied(project: Project) -> Mission | None:

@@ -20,6 +20,7 @@ from decided.core.caller import Notify, Progress, ignore
 from decided.core.decision import Decision
 from decided.core.version import __version__
 from decided.ledger import stamps
+from decided.ledger.damage import Damage
 from decided.ledger.mission import DECISIONS
 from decided.ledger.project import Project
 from decided.recall import indexing
@@ -27,17 +28,18 @@ from decided.system.sqlite import require_full_text_search, transaction
 from decided.system.user_folders import cache_folder
 
 _Result = TypeVar("_Result")
-_LAYOUT = f"{__version__} 10"
+_LAYOUT = f"{__version__} 11"
 """Part of the file's name. Change the number with the schema or with how words are made."""
 _SECONDS_A_BATCH = 0.5
 _MISSIONS_AT_ONCE, _FILES_IN_A_HURRY = 50, 400
 _Item = TypeVar("_Item")
+State = tuple[str, int]
 
 _SCHEMA = """
-CREATE TABLE IF NOT EXISTS missions (
-    path TEXT PRIMARY KEY, stamp INTEGER, mirror TEXT, written_at REAL, has_id INTEGER, changed_at TEXT
-) WITHOUT ROWID;
-CREATE INDEX IF NOT EXISTS by_activity ON missions (written_at);
+CREATE TABLE IF NOT EXISTS missions (path TEXT PRIMARY KEY, changed_at TEXT) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS stamps (
+    path TEXT PRIMARY KEY, stamp INTEGER, mirror TEXT, has_id INTEGER, own_files TEXT
+);
 CREATE TABLE IF NOT EXISTS decisions (
     n INTEGER PRIMARY KEY, mission TEXT, id TEXT, created_at TEXT, changed_at TEXT, status TEXT, flow TEXT,
     decided_by TEXT, current INTEGER, waiting INTEGER, reversal INTEGER, disputed INTEGER, due TEXT,
@@ -89,6 +91,8 @@ CREATE TABLE IF NOT EXISTS commits (
 CREATE TABLE IF NOT EXISTS links (
     c INTEGER, basis TEXT, target TEXT, PRIMARY KEY (c, basis, target)
 ) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS linkable (path TEXT PRIMARY KEY) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS mentions (name TEXT, c INTEGER, PRIMARY KEY (name, c)) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS changed (path TEXT, c INTEGER, PRIMARY KEY (path, c)) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS added (path TEXT, c INTEGER, name TEXT, PRIMARY KEY (path, c)) WITHOUT ROWID;
 CREATE INDEX IF NOT EXISTS added_by_name ON added (name);
@@ -104,19 +108,23 @@ def query(
     ask: Callable[[sqlite3.Connection], _Result],
     notify: Notify | None,
     *,
-    only_latest: int | None = None,
-    left_out: Notify | None = None,
+    left_out: Damage | None = None,
+    within: str | None = None,
     prepare: Callable[[sqlite3.Connection], object] | None = None,
     in_a_hurry: bool = False,
+    checked: State | None = None,
     keep: bool = True,
 ) -> _Result:
     """Run `ask` on an up-to-date cache.
 
-    `notify` is told of progress, and of missions that cannot be read; `left_out`, if given, is told of those
-    instead. With `only_latest`, only that many recently written missions are checked for changes, and the
-    caller must check the rest. `prepare` may add to the cache before `ask` reads it. `in_a_hurry` leaves
-    unread whatever would take long to index, for a caller whose result is only a hint. Without `keep` the
-    cache is in memory, for a project that is about to go.
+    A mission that cannot be read fails the query. A caller that will name such missions in its reply gives
+    `left_out`, which is filled before `ask` runs. `within` is the path of the one mission that is asked
+    about: then only its damage counts, and it always fails the query.
+
+    `prepare` may add to the cache before `ask` reads it. `in_a_hurry` leaves as it was whatever would take
+    long to index, so the caller must read what it finds again from the files. `checked` is the `state` that
+    a query has just seen, and spares checking the missions again. Without `keep` the cache is in memory, for
+    a project that is about to go.
     """
     say = notify or ignore
 
@@ -130,17 +138,8 @@ def query(
                     f"PRAGMA page_size = 16384; PRAGMA journal_mode = WAL; "
                     f" BEGIN IMMEDIATE; {_SCHEMA} PRAGMA user_version = 1; COMMIT"
                 )
-            stale = _stale(db, project, only_latest)
-            if in_a_hurry:
-                stale = _quick_to_read(project, stale)
-            in_batches(
-                db,
-                stale,
-                lambda some: indexing.reread(db, project, some, left_out or say),
-                say,
-                "missions",
-                size=_MISSIONS_AT_ONCE,
-            )
+            if checked is None or checked != state(db):
+                _report(_refresh(db, project, say, in_a_hurry=in_a_hurry), left_out, within, say)
             if prepare:
                 prepare(db)
             db.execute("BEGIN")
@@ -150,7 +149,8 @@ def query(
 
     if not keep:
         return attempt(":memory:")
-    name = sha256(os.fsencode(f"{_LAYOUT} {project.root}")).hexdigest()[:24]
+    made_for = f"{_LAYOUT} {project.root} {project.settings.mission_folders}"
+    name = sha256(os.fsencode(made_for)).hexdigest()[:24]
     with suppress(OSError):
         cache_folder().mkdir(mode=0o700, parents=True, exist_ok=True)
         path = cache_folder() / f"search-{name}.sqlite3"
@@ -163,6 +163,12 @@ def query(
                 for suffix in ("", "-wal", "-shm"):
                     Path(f"{path}{suffix}").unlink(missing_ok=True)
     return attempt(":memory:")
+
+
+def state(db: sqlite3.Connection) -> State:
+    """Tells a cache that was checked from one that was not: one in memory, or one that is being rebuilt."""
+    _, _, file = db.execute("PRAGMA database_list").fetchone()
+    return file, db.execute("SELECT count(*) FROM missions").fetchone()[0]
 
 
 def remember(db: sqlite3.Connection, table: str, rows: list[tuple[object, ...]]) -> None:
@@ -191,21 +197,46 @@ def with_id(db: sqlite3.Connection, part: str) -> list[Decision]:
     return select(db, "id = ?", part) or select(db, "id GLOB ? OR id GLOB ?", f"{part}*", f"*{part}", limit=5)
 
 
-def _stale(db: sqlite3.Connection, project: Project, only_latest: int | None) -> list[str]:
+def _refresh(db: sqlite3.Connection, project: Project, notify: Notify, *, in_a_hurry: bool) -> Damage:
+    """Read the missions that have changed. One that cannot be read is not kept, and so is tried each time."""
+    stale, damage = _stale(db, project), Damage()
+    in_batches(
+        db,
+        _quick_to_read(project, stale) if in_a_hurry else stale,
+        lambda some: indexing.reread(db, project, some, damage),
+        notify,
+        "missions",
+        size=_MISSIONS_AT_ONCE,
+    )
+    return Damage(project.passed_over() | damage)
+
+
+def _report(damage: Damage, left_out: Damage | None, within: str | None, notify: Notify) -> None:
+    if within is not None:
+        if within in damage:
+            raise damage[within]
+    elif left_out is None:
+        damage.refuse()
+    else:
+        for path, error in damage.items():
+            if path not in left_out:
+                notify(f"Left out of the results. {error.message}")
+        left_out.update(damage)
+
+
+def _stale(db: sqlite3.Connection, project: Project) -> list[str]:
     """The missions that are new or changed. Those that are gone are forgotten."""
-    latest = "" if only_latest is None else f"ORDER BY written_at DESC LIMIT {only_latest}"
-    rows = db.execute(f"SELECT path, stamp, mirror, has_id FROM missions {latest}")
-    known = {path: (stamp, mirror, has_id) for path, stamp, mirror, has_id in rows}
-    only_known = bool(only_latest) and len(known) == only_latest
-    stale, candidates = [], list(known) if only_known else project.top_paths()
+    known = {row[0]: row[1:] for row in db.execute("SELECT * FROM stamps")}
+    stale, candidates = [], project.top_paths()
     top_count = len(candidates)
     for number, path in enumerate(candidates):
-        stamp, mirror, has_id = known.pop(path, (None, None, False))
-        changed = stamp is None or stamp != stamps.of_mission(project.root, path, mirror)
+        stamp, mirror, has_id, names = known.pop(path, (None, None, False, ""))
+        own_files = names.split("/") if names else ()
+        changed = stamp is None or stamp != stamps.of_mission(project.root, path, mirror, own_files)
         if changed:
             stale.append(path)
         # Looking into every folder would double a query's time. One with an id holds no other mission.
-        if number < top_count and not only_known and (changed or not has_id):
+        if number < top_count and (changed or not has_id):
             candidates += project.paths_nested_in(path)
     for path in known:
         db.execute("BEGIN IMMEDIATE")

@@ -11,6 +11,7 @@ from decided.core.caller import Notify, argument
 from decided.core.decision import Decision
 from decided.core.errors import invalid
 from decided.core.text import one_line, with_plain_spaces
+from decided.ledger.damage import Damage
 from decided.ledger.project import Project
 from decided.recall import cache
 from decided.recall.replies import CommitCheck, CommitProblem
@@ -37,6 +38,8 @@ def check_commit(
 ) -> CommitCheck:
     """Check that commit messages name only current decisions. Problems are reported, not raised.
 
+    If a decision is not found and a mission cannot be read, that mission's error is raised.
+
     Args:
         root: The repository's root. None finds it as the command line does.
         file: A file that holds one commit message.
@@ -52,11 +55,15 @@ def check_commit(
     project = Project(root)
     messages = {None: _from_file(project, file)} if file is not None else _from_git(project, commits or "")
 
+    left_out = Damage()
+
     def ask(db: sqlite3.Connection) -> CommitCheck:
         named, problems = [], []
         for commit, message in messages.items():
             references = list(references_in(db, message))
             for reference, found in references:
+                if not found:
+                    left_out.refuse()
                 if detail := _fault(reference, found):
                     problems.append(CommitProblem(commit, reference, detail))
                 else:
@@ -64,9 +71,10 @@ def check_commit(
             if require and not references and not re.match(_MADE_BY_GIT, message):
                 detail = "The message names no decision. End it with a line `Decision: ID`."
                 problems.append(CommitProblem(commit, None, detail))
-        return CommitCheck(not problems, len(messages), list(dict.fromkeys(named)), problems)
+        named = list(dict.fromkeys(named))
+        return CommitCheck(not problems, len(messages), named, problems, unreadable=left_out.named())
 
-    return cache.query(project, ask, notify)
+    return cache.query(project, ask, notify, left_out=left_out)
 
 
 def _from_file(project: Project, file: StrPath) -> str:

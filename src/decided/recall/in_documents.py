@@ -48,8 +48,8 @@ class _Source(NamedTuple):
     """The files of a folder of ADRs."""
 
 
-def refresh(db: sqlite3.Connection, project: Project, notify: Notify, *, in_a_hurry: bool = False) -> bool:
-    """Read again each source that has changed, and forget those that are gone. False if some must wait."""
+def refresh(db: sqlite3.Connection, project: Project, notify: Notify, *, in_a_hurry: bool = False) -> None:
+    """Read again each source that has changed, and forget those that are gone."""
     known = dict(db.execute("SELECT path, stamp FROM sources").fetchall())
     stale = [each for each in _of_records(db, project) if _has_changed(known, each.path, each.stamp)]
     root = str(project.root)
@@ -57,12 +57,16 @@ def refresh(db: sqlite3.Connection, project: Project, notify: Notify, *, in_a_hu
         for name in locations.MISSION_DOCUMENTS:
             path = f"{mission}/{name}"
             if path in known or os.access(f"{root}/{path}", os.F_OK):
-                stamp = of_files((root,), (path,), settled_only=True)
+                stamp = of_files([f"{root}/{path}"], settled_only=True)
                 if _has_changed(known, path, stamp):
                     stale.append(_Source(path, stamp, mission))
-    cache.in_batches(db, list(known), lambda one: _forget(db, one[0]), notify, "documents")
     reread = partial(_reread, db, project, notify=notify)
-    return cache.in_batches(db, stale, reread, notify, "documents", size=25, in_a_hurry=in_a_hurry)
+    is_whole = cache.in_batches(db, stale, reread, notify, "documents", size=25, in_a_hurry=in_a_hurry)
+    gone = list(known)
+    if not is_whole:  # A source that must wait gives no leads meanwhile, rather than outdated ones.
+        kept = dict(db.execute("SELECT path, stamp FROM sources").fetchall())
+        gone += [each.path for each in stale if kept.get(each.path, each.stamp) != each.stamp]
+    cache.in_batches(db, gone, lambda one: _forget(db, one[0]), notify, "documents")
 
 
 def _has_changed(known: dict[str, int | None], path: str, stamp: int | None) -> bool:
@@ -84,7 +88,7 @@ def _of_records(db: sqlite3.Connection, project: Project) -> list[_Source]:
         if records := [path for path in found if path not in seen]:
             seen.update(records)
             relative = [str(path)[len(str(root)) :] for path in records]
-            stamp = of_files([str(root)], relative, settled_only=True)
+            stamp = of_files(map(str, records), settled_only=True)
             # A rename within the folder leaves some systems' file times as they were.
             sources.append(
                 _Source(folder, stamp and stamp ^ crc32(os.fsencode("".join(relative))), records=records)
@@ -96,7 +100,7 @@ def _tracked_folders(db: sqlite3.Connection, root: Path) -> list[str]:
     """Git is asked again only when its index has changed."""
     if (git_folder := git.git_dir(root)) is None:
         return []
-    stamp = of_files([str(git_folder)], ["index"], settled_only=True)
+    stamp = of_files([f"{git_folder}/index"], settled_only=True)
     if row := db.execute("SELECT folders FROM tracked WHERE stamp = ?", [stamp]).fetchone():
         return list(json.loads(row[0]))
     folders = locations.tracked_folders(root)

@@ -8,18 +8,19 @@ from itertools import count
 import msgspec
 
 from decided.core import paths
-from decided.core.caller import Notify
 from decided.core.decision import Decision
 from decided.core.errors import DecisionError
 from decided.core.fold import Record
 from decided.core.model import Status
 from decided.documents.written import signs_of
 from decided.ledger import stamps
+from decided.ledger.damage import Damage
 from decided.ledger.handles import bare_name
-from decided.ledger.mission import GENERAL, Mission
+from decided.ledger.mission import GENERAL, INDEX, Mission
 from decided.ledger.project import Project
 from decided.recall.paths import names
 from decided.recall.words import indexed
+from decided.system import files
 
 Rows = defaultdict[str, list[tuple[object, ...]]]
 """By the table that they go into."""
@@ -27,7 +28,7 @@ _WORDS = "words (rowid, question, answer, rationale, options, tags, about)"
 STEMS = "stems (rowid, asked, answered, about)"
 
 
-def reread(db: sqlite3.Connection, project: Project, missions: Sequence[str], notify: Notify) -> None:
+def reread(db: sqlite3.Connection, project: Project, missions: Sequence[str], damage: Damage) -> None:
     """Replace these missions' rows. Several at once, since the full-text index is slow to add to in bits."""
     for path in missions:
         forget(db, path)
@@ -37,7 +38,7 @@ def reread(db: sqlite3.Connection, project: Project, missions: Sequence[str], no
         try:
             _add_mission(rows, numbers, project, path)
         except DecisionError as error:
-            notify(f"Left out of the results. {error.message}")
+            damage[path] = error
     insert(db, rows)
 
 
@@ -49,6 +50,7 @@ def insert(db: sqlite3.Connection, rows: Rows) -> None:
 
 def forget(db: sqlite3.Connection, path: str) -> None:
     if db.execute("DELETE FROM missions WHERE path = ?", [path]).rowcount:
+        db.execute("DELETE FROM stamps WHERE path = ?", [path])
         numbers = db.execute("SELECT n FROM decisions WHERE mission = ?", [path]).fetchall()
         delete(db, numbers, "as_json", "tags", "people", "files", "words", "decisions")
 
@@ -92,12 +94,19 @@ def _add_mission(rows: Rows, numbers: Iterator[int], project: Project, path: str
 
     mission = Mission(project.root, project.root / path)
     mirror = str(folder) if (folder := mission.mirror_folder()) else None
-    stamp = stamps.of_mission(project.root, path, mirror, settled_only=True)
-    # A fresh mission reads meta.json again, so that nothing stored is older than its stamp.
-    ledger = Store(mission.reread()).ledger
-    decisions = {decision_id: ledger.decision(decision_id) for decision_id in ledger.listed()}
-    if ledger.read_other_missions:
-        stamp = None  # This mission's own files cannot tell when it is out of date, so it is read every time.
+    own_files = {name for name in files.names_in(project.root, mission.decisions) if name.endswith(".json")}
+    own_files.discard(INDEX)
+    while True:
+        # The stamp comes before all reading, even of meta.json, so that nothing stored is older than it.
+        stamp = stamps.of_mission(project.root, path, mirror, sorted(own_files), settled_only=True)
+        store = Store(mission.reread())
+        ledger = store.ledger
+        decisions = {decision_id: ledger.decision(decision_id) for decision_id in ledger.listed()}
+        if stamp is None or store.own_files <= own_files:
+            break
+        own_files |= store.own_files  # Only reading shows which pages count: those that the index is behind.
+    if ledger.read_other_missions or store.mission.mirror_folder() != folder:
+        stamp = None  # These files cannot tell when it is out of date, so it is read again next time.
     name = name_of(path)
     for decision_id, decision in decisions.items():
         n, record = next(numbers), ledger[decision_id]
@@ -107,7 +116,8 @@ def _add_mission(rows: Rows, numbers: Iterator[int], project: Project, path: str
             _add_stems(rows, n, decision, indexed(name, *decision.files, *record.people, decision.owner))
     changed_at = max((each.resolved_at or each.created_at for each in decisions.values()), default="")
     has_id = ledger.mission_id is not None
-    rows["missions"].append((path, stamp, mirror, stamps.last_written(mission), has_id, changed_at))
+    rows["missions"].append((path, changed_at))
+    rows["stamps"].append((path, stamp, mirror, has_id, "/".join(sorted(own_files))))
 
 
 def _add_facts(

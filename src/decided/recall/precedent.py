@@ -12,16 +12,19 @@ from msgspec.structs import replace
 
 from decided.core import inputs
 from decided.core.caller import Notify
+from decided.core.decision import Decision
 from decided.core.errors import DecisionError
 from decided.core.limits import DEFAULT_LEADS
+from decided.ledger.damage import Damage
 from decided.ledger.project import Project
 from decided.ledger.replies import DeclaredDecision, OpenReply
+from decided.ledger.walk import Walk
 from decided.recall import cache, ranking
 from decided.recall.in_documents import FIRST_NUMBER
 from decided.recall.leads import Finder, as_lead
 from decided.recall.ranking import Scope
 from decided.recall.replies import Matches
-from decided.recall.search import mission_path
+from decided.recall.search import matches, mission_path
 from decided.system.root import StrPath
 
 DEFAULT_LIMIT = 5
@@ -55,9 +58,10 @@ def precedent(
     """
     question, most = inputs.text("question", question), inputs.limit(limit)
     project = Project(root)
-    scope, finder = Scope.of_mission(mission_path(project, mission)), Finder(project, leads, notify)
-    return cache.query(
-        project, lambda db: nearest(db, question, scope, most, finder), notify, prepare=finder.prepare
+    within, finder = mission_path(project, mission), Finder(project, leads, notify)
+    scope = Scope.of_mission(within)
+    return matches(
+        project, lambda db: nearest(db, question, scope, most, finder), within, notify, finder.prepare
     )
 
 
@@ -80,19 +84,21 @@ def with_precedents(
     """
     project = Project(root)
     finder = Finder(project, leads, notify, by_meaning=False)  # Loading a model would make `open` slow.
-    found = cache.query(
+    found = matches(
         project,
         lambda db: nearest(db, question, Scope.of_mission(None), _MOST_BESIDE_A_WRITE, finder),
+        None,
         notify,
-        prepare=finder.prepare,
+        finder.prepare,
     )
-    return replace(opened, precedents=found.decisions, leads=found.leads)
+    return replace(opened, precedents=found.decisions, leads=found.leads, unreadable=found.unreadable)
 
 
 def with_similar(root: StrPath | None, recorded: DeclaredDecision) -> DeclaredDecision:
     """Add the current decisions that look like a new one to the reply of `record_decision`.
 
-    It does not wait for a large mission to be indexed, and so may miss that mission's latest decisions.
+    It does not wait for a large mission to be indexed, and so may miss that mission's latest decisions. Those
+    that it gives are read from the files.
 
     Args:
         root: The repository's root. None finds it as the command line does.
@@ -100,17 +106,29 @@ def with_similar(root: StrPath | None, recorded: DeclaredDecision) -> DeclaredDe
     """
     project = Project(root)
     text = " ".join(dict.fromkeys([recorded.question, *recorded.options[:1]]))
-    finder = Finder(project, 0, None)
+    finder, left_out = Finder(project, 0, None), Damage()
     with suppress(DecisionError):  # The decision is stored, and must not seem to have failed.
         found = cache.query(
             project,
             lambda db: nearest(db, text, Scope.of_mission(None), _MOST_BESIDE_A_WRITE + 1, finder),
             None,
+            left_out=left_out,
             in_a_hurry=True,
         )
-        others = [as_lead(each) for each in found.decisions if each.decision_id != recorded.decision_id]
-        return replace(recorded, similar=others[:_MOST_BESIDE_A_WRITE])
+        others = [each for each in found.decisions if each.decision_id != recorded.decision_id]
+        similar = [as_lead(each) for each in _still_in_force(project, others, left_out)]
+        return replace(recorded, similar=similar[:_MOST_BESIDE_A_WRITE], unreadable=left_out.named())
     return recorded
+
+
+def _still_in_force(project: Project, cached: list[Decision], left_out: Damage) -> list[Decision]:
+    """Those of the decisions that the files have in force, as the files have them."""
+    wanted = [each.decision_id for each in cached]
+    folders = {(project.root / each.path).parents[1] for each in cached}
+    walk = Walk(map(project.at, folders), lambda it: [it.decision(each) for each in wanted if each in it])
+    left_out.update(walk.damage)
+    fresh = {each.path: each for own in walk.results.values() for each in own if each.in_force}
+    return [fresh[each.path] for each in cached if each.path in fresh]
 
 
 def nearest(db: sqlite3.Connection, question: str, scope: Scope, most: int | None, finder: Finder) -> Matches:

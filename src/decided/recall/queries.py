@@ -37,10 +37,12 @@ def list_decisions(
     """
     project, limit = Project(root), inputs.limit(limit)
     wanted = Filters(project.root, **filters)
-    missions = project.missions(mission)
-    walk = Walk(
-        missions, lambda ledger: [(r.entry, ledger) for r in ledger.records() if wanted.passes(ledger, r)]
+    walk = Walk.over(
+        project,
+        lambda ledger: [(r.entry, ledger) for r in ledger.records() if wanted.passes(ledger, r)],
+        mission,
     )
+    missions = list(walk.results)
     matches = [match for found in walk.complete().values() for match in found]
     matches.sort(key=lambda match: (match[0].created_at, match[0].decision_id), reverse=True)
     decisions = [ledger.decision(entry.decision_id) for entry, ledger in matches[:limit]]
@@ -76,8 +78,8 @@ def list_missions(root: StrPath | None) -> MissionList:
         root: The repository's root. None finds it as the command line does.
     """
     missions = []
-    walk = Walk(
-        Project(root).missions(),
+    walk = Walk.over(
+        Project(root),
         lambda ledger: Counter(ledger[each].entry.status for each in ledger.listed()),
     )
     for mission, counts in walk.complete().items():

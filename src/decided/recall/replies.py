@@ -6,7 +6,7 @@ from msgspec import Struct, field
 
 from decided.core.decision import Decision, Lead
 from decided.core.model import Status
-from decided.ledger.replies import MissionInfo
+from decided.ledger.replies import MissionInfo, Partial
 
 
 class Change(Struct, frozen=True):
@@ -37,7 +37,7 @@ class DecisionList(Struct, frozen=True):
     decisions: list[Decision]
 
 
-class _WithLeads(Struct, frozen=True, kw_only=True):
+class _WithLeads(Partial, frozen=True, kw_only=True):
     leads: list[Lead] = field(default_factory=list)
 
 
@@ -49,7 +49,7 @@ class Matches(_WithLeads, frozen=True):
     decisions: list[Decision]
 
 
-class Briefing(Struct, frozen=True):
+class Briefing(Partial, frozen=True):
     """The reply of `recall`, and the mission that it favours."""
 
     briefing: str
@@ -134,7 +134,7 @@ class CommitProblem(Struct, frozen=True):
     detail: str
 
 
-class CommitCheck(Struct, frozen=True):
+class CommitCheck(Partial, frozen=True):
     """The reply of `check-commit`. `decision_ids` are the current decisions that the messages name."""
 
     ok: bool

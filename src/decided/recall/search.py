@@ -1,15 +1,18 @@
 """`search` and `why`."""
 
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from os import PathLike
 from pathlib import Path
 from typing import Unpack
+
+from msgspec.structs import replace
 
 from decided.core import inputs, limits
 from decided.core.caller import Notify
 from decided.core.errors import invalid
 from decided.core.limits import DEFAULT_LEADS
+from decided.ledger.damage import Damage
 from decided.ledger.project import Project
 from decided.recall import cache
 from decided.recall.filters import FilterArguments, Filters, takes_filters, where
@@ -63,7 +66,19 @@ def search(
         scope = scope_of(db, wanted, within, has_more_matches=total > len(found))
         return Matches(len(found), total, found, leads=finder.of_words(db, words, scope, found))
 
-    return cache.query(project, ask, notify, prepare=finder.prepare) if expression else Matches(0, 0, [])
+    return matches(project, ask, within, notify, finder.prepare) if expression else Matches(0, 0, [])
+
+
+def matches(
+    project: Project,
+    ask: Callable[[sqlite3.Connection], Matches],
+    within: str | None,
+    notify: Notify | None,
+    prepare: Callable[[sqlite3.Connection], object],
+) -> Matches:
+    """What `ask` finds in the cache, with the missions that could not be searched."""
+    found = cache.query(project, ask, notify, left_out=(left_out := Damage()), within=within, prepare=prepare)
+    return replace(found, unreadable=left_out.named())
 
 
 def scope_of(
@@ -91,9 +106,7 @@ def why(
     project, most = Project(root), inputs.limit(limit)
     wanted, within = relative_paths(project.root, path), mission_path(project, mission)
     search = Why(project, leads, notify)
-    return cache.query(
-        project, lambda db: search.about(db, wanted, within, most), notify, prepare=search.prepare
-    )
+    return matches(project, lambda db: search.about(db, wanted, within, most), within, notify, search.prepare)
 
 
 def relative_paths(root: Path, given: StrPath | Iterable[StrPath]) -> list[str]:

@@ -3,11 +3,10 @@
 import re
 import shlex
 from collections.abc import Iterator
-from contextlib import suppress
 from datetime import UTC, datetime
 
 from decided.core.decision import Decision
-from decided.core.errors import DecisionError
+from decided.core.errors import DecisionError, ErrorCode
 from decided.core.model import Status
 from decided.core.text import one_line
 from decided.ledger.project import Project
@@ -48,8 +47,11 @@ def _unlinked(project: Project, decision: Decision) -> Iterator[Stale]:
 
 
 def _named(project: Project, part: str) -> Decision | None:
-    with suppress(DecisionError):
+    try:
         return show_decision(project.root, None, part)
+    except DecisionError as error:
+        if error.code is ErrorCode.LEDGER_UNREADABLE:
+            raise
     return None
 
 

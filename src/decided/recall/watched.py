@@ -1,52 +1,70 @@
-"""Queries for a long-running process, whose time does not grow with the number of missions.
+"""Queries for a server, which asks several for one request and serves several requests at once.
 
-Checking 5,000 missions takes 0.1 s, many times a query. So a query checks only the missions that were last
-written to, and whether any came or went. A thread checks them all, using a tenth of a core at most.
+Checking the files takes far longer than a query, so one check serves all that were asked before it began.
 """
 
 import sqlite3
 import threading
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
-from decided.core.caller import Notify
-from decided.core.errors import DecisionError
+from decided.core.caller import Notify, Progress
+from decided.ledger.damage import Damage
 from decided.ledger.project import Project
 from decided.recall import cache
 from decided.recall.leads import Finder
-from decided.system.stamps import of_files
 
 _Result = TypeVar("_Result")
+_arrived_at: ContextVar[int | None] = ContextVar("arrived_at", default=None)
 
-CHECKED_EACH_TIME = 100
-_SHORTEST_PAUSE, _LONGEST_PAUSE = 1, 10
+
+@contextmanager
+def one_request() -> Iterator[None]:
+    """The queries inside share one check of the files. Not for a request that writes and then reads."""
+    token = _arrived_at.set(_arrived_at.get() or time.perf_counter_ns())
+    try:
+        yield
+    finally:
+        _arrived_at.reset(token)
 
 
 class Watched:
+    """One repository's cache. Its queries leave out damaged missions, which the caller must name."""
+
     def __init__(self, root: Path, notify: Notify | None) -> None:
         self.root = root
-        self.problems: list[str] = []
-        """Why some missions are left out, as of the last full check."""
         self._notify = notify
         self._checking = threading.Lock()
-        self._stopped = threading.Event()
-        self._listing: int | None = None
-        threading.Thread(target=self._keep_checking, daemon=True).start()
+        self._checked_at = 0
+        self._state: cache.State | None = None
+        self._damage = Damage()
+
+    def check(self) -> Damage:
+        """Bring the cache up to date, and return the missions that cannot be read."""
+        arrived_at = _arrived_at.get() or time.perf_counter_ns()
+        with self._checking:
+            if self._checked_at <= arrived_at:
+                started, damage = time.perf_counter_ns(), Damage()
+                self._state = cache.query(
+                    Project(self.root), cache.state, self._tell_progress, left_out=damage
+                )
+                self._checked_at, self._damage = started, damage
+            return self._damage
 
     def query(
         self,
         ask: Callable[[Project, sqlite3.Connection], _Result],
         prepare: Callable[[sqlite3.Connection], object] | None = None,
     ) -> _Result:
+        self.check()
         project = Project(self.root)
-        if self._listing is None or self._listing != _listing(project):
-            self._check_all()
         return cache.query(
-            project, lambda db: ask(project, db), None, only_latest=CHECKED_EACH_TIME, prepare=prepare
+            project, partial(ask, project), None, left_out=Damage(), checked=self._state, prepare=prepare
         )
 
     def query_with_leads(
@@ -55,26 +73,7 @@ class Watched:
         finder = Finder(Project(self.root), most, self._notify)
         return self.query(partial(ask, finder), finder.prepare)
 
-    def stop(self) -> None:
-        self._stopped.set()
-
-    def _keep_checking(self) -> None:
-        pause = 0.0
-        while not self._stopped.wait(pause):
-            started = time.monotonic()
-            with suppress(
-                DecisionError
-            ):  # The next query will meet the same error, and can report it to a user.
-                self._check_all()
-            pause = min(max(_SHORTEST_PAUSE, 10 * (time.monotonic() - started)), _LONGEST_PAUSE)
-
-    def _check_all(self) -> None:
-        with self._checking:
-            project = Project(self.root)
-            listing, problems = _listing(project), list[str]()
-            cache.query(project, lambda db: None, self._notify, left_out=problems.append)
-            self._listing, self.problems = listing, problems
-
-
-def _listing(project: Project) -> int | None:
-    return of_files([str(project.root)], project.settings.mission_folders, settled_only=True)
+    def _tell_progress(self, message: str) -> None:
+        """Damage is named in each reply, and would fill the terminal."""
+        if self._notify and isinstance(message, Progress):
+            self._notify(message)

@@ -2,35 +2,35 @@
 
 import os
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 _SECOND = 10**9
 _LONGEST_TICK = 2 * _SECOND
 
 
-def of_files(folders: Iterable[str], names: Sequence[str], settled_only: bool) -> int | None:
-    """A number made from the sizes, times and inodes of these names in each of these folders.
+def of_files(paths: Iterable[str], *, settled_only: bool) -> int | None:
+    """A number made from the sizes, times and inodes of these files.
 
+    A program can put back the time of modification, as `cp -p` does, but not the time of change (`ctime`).
     File times move in ticks, so a second change within one tick might not show. With `settled_only`, the
     result is None while that can still happen.
     """
     facts: list[int] = []
     now = time.time_ns()
-    for folder in folders:
-        for name in names:
-            try:
-                status = os.stat(f"{folder}/{name}")
-            except OSError:
-                facts.append(0)
-                continue
-            # Both times count, since on Windows `ctime` is the time of creation.
-            times = status.st_mtime_ns, status.st_ctime_ns
-            facts += status.st_ino, status.st_size, *times
-            if settled_only and now - max(times) < _LONGEST_TICK and any(map(_is_recent, times)):
-                return None
+    for path in paths:
+        try:
+            status = os.stat(path)
+        except OSError as error:
+            facts.append(error.errno or 0)
+            continue
+        # Both times count, since on Windows `ctime` is the time of creation.
+        times = status.st_mtime_ns, status.st_ctime_ns
+        facts += status.st_ino, status.st_size, *times
+        if settled_only and now - max(times) < _LONGEST_TICK and any(_is_recent(at, now) for at in times):
+            return None
     return hash(tuple(facts))
 
 
-def _is_recent(changed_at: int) -> bool:
+def _is_recent(changed_at: int, now: int) -> bool:
     tick = _SECOND // 20 if changed_at % _SECOND else _LONGEST_TICK
-    return abs(time.time_ns() - changed_at) < tick
+    return now - tick < changed_at < time.time_ns() + tick

@@ -10,7 +10,7 @@ from msgspec.structs import asdict
 
 from decided.capture.overview import cited_turns
 from decided.core import ids
-from decided.core.errors import DecisionError, invalid
+from decided.core.errors import DecisionError, ErrorCode, invalid
 from decided.gate.ending import reopen_decision, supersede_decision, withdraw_decisions
 from decided.gate.left_to_edit import left_to_edit
 from decided.gate.reading import mentions
@@ -23,13 +23,15 @@ from decided.ledger.replies import CloseReply, DeclaredDecision, Withdrawn
 from decided.ledger.store import Store
 from decided.recall import cache, queries, timeline
 from decided.recall.timeline import Place, Timeline
+from decided.recall.watched import one_request
 from decided.web import leads, parameters, replies
 from decided.web.parameters import DecisionPageQuery, DecisionQuery, InMission, InProject, Prefix
-from decided.web.workspace import Shown, Workspace, mission_path_in, missions_like, no_such_mission
+from decided.web.workspace import Shown, Workspace, mission_path_in, missions_like
 
 _Result = TypeVar("_Result")
 
 
+@one_request()
 def page(workspace: Workspace, wanted: DecisionPageQuery) -> replies.DecisionPage:
     """List decisions, newest first."""
     wanted, after = workspace.narrowed(wanted), parameters.place_in(wanted.cursor, Place)
@@ -43,13 +45,15 @@ def page(workspace: Workspace, wanted: DecisionPageQuery) -> replies.DecisionPag
     ]
     cursor = parameters.cursor_for(rows[wanted.limit - 1][0]) if len(rows) > wanted.limit else None
     near = leads.beside(workspace, wanted, listed, has_more=cursor is not None)
-    return replies.DecisionPage(listed, cursor, sum(total for total, _ in parts), near)
+    total = sum(total for total, _ in parts)
+    return replies.DecisionPage(listed, cursor, total, near, unreadable=workspace.unreadable(wanted.project))
 
 
+@one_request()
 def activity(workspace: Workspace, wanted: DecisionQuery) -> replies.Activity:
     """Count decisions by day."""
     days = sum(_selected(workspace, workspace.narrowed(wanted), lambda _, it: it.by_day()), Counter[str]())
-    return replies.Activity(dict(sorted(days.items())))
+    return replies.Activity(dict(sorted(days.items())), unreadable=workspace.unreadable(wanted.project))
 
 
 def show(workspace: Workspace, where: InMission, decision_id: str) -> replies.Detailed:
@@ -107,7 +111,7 @@ def withdraw_waiting(
     """Withdraw every open and deferred question of a mission."""
     holders = [each for each in workspace.projects(where.project) if Project(each.watched.root).find(mission)]
     if not holders:
-        raise no_such_mission(mission)
+        raise workspace.no_such_mission(where.project, mission)
     if len(holders) > 1:
         raise invalid("project", f"Several projects have the mission '{mission}'. Name the project.")
     return withdraw_decisions(holders[0].watched.root, mission, waiting=True, **body.as_arguments())
@@ -121,42 +125,59 @@ def amend(
     return amend_decision(shown.watched.root, *which, **asdict(body))
 
 
+@one_request()
 def files(workspace: Workspace, wanted: Prefix) -> replies.Files:
     """Suggest files and folders."""
-    return replies.Files(_suggested(workspace, wanted, timeline.files))
+    return replies.Files(
+        _suggested(workspace, wanted, timeline.files), unreadable=workspace.unreadable(wanted.project)
+    )
 
 
+@one_request()
 def people(workspace: Workspace, wanted: Prefix) -> replies.People:
     """Suggest people."""
-    return replies.People(_suggested(workspace, wanted, timeline.people))
+    return replies.People(
+        _suggested(workspace, wanted, timeline.people), unreadable=workspace.unreadable(wanted.project)
+    )
 
 
+@one_request()
 def owners(workspace: Workspace, wanted: Prefix) -> replies.Owners:
     """Suggest owners."""
-    return replies.Owners(_suggested(workspace, wanted, timeline.owners))
+    return replies.Owners(
+        _suggested(workspace, wanted, timeline.owners), unreadable=workspace.unreadable(wanted.project)
+    )
 
 
+@one_request()
 def tags(workspace: Workspace, wanted: Prefix) -> replies.Tags:
     """Suggest tags and categories."""
-    return replies.Tags(_suggested(workspace, wanted, timeline.tags))
+    return replies.Tags(
+        _suggested(workspace, wanted, timeline.tags), unreadable=workspace.unreadable(wanted.project)
+    )
 
 
+@one_request()
 def missions(workspace: Workspace, wanted: Prefix) -> replies.Missions:
     """Suggest missions."""
-    return replies.Missions(_suggested(workspace, wanted, timeline.missions))
+    return replies.Missions(
+        _suggested(workspace, wanted, timeline.missions), unreadable=workspace.unreadable(wanted.project)
+    )
 
 
+@one_request()
 def projects(workspace: Workspace, wanted: parameters.NoParameters) -> replies.Projects:
     """List the projects."""
     listed = []
     for name, watched, here, registered in workspace.projects():
         try:
-            counts, problems = watched.query(lambda _, db: timeline.counts(db)), watched.problems
+            counts = watched.query(lambda _, db: timeline.counts(db))
+            problems = [f"Left out of the results. {each.error}" for each in watched.check().named()]
         except DecisionError as error:
             gone = f"Its folder, {watched.root}, is gone. `decided project remove` forgets it."
             counts, problems = (0, 0), [error.message if watched.root.is_dir() else gone]
         listed.append(replies.ShownProject(name, str(watched.root), here, registered, *counts, problems))
-    return replies.Projects(len(listed), listed)
+    return replies.Projects(len(listed), listed, unreadable=workspace.unreadable(None))
 
 
 def findings(workspace: Workspace, wanted: InProject) -> replies.Gates:
@@ -183,7 +204,7 @@ def _selected(
 
     found = [result for results in workspace.gather(wanted.project, in_project) for result in results]
     if wanted.mission and not found:
-        raise no_such_mission(wanted.mission)
+        raise workspace.no_such_mission(wanted.project, wanted.mission)
     return found
 
 
@@ -197,6 +218,7 @@ def _suggested(
     return heapq.nsmallest(wanted.limit, fitting, key=lambda name: (-counts[name], name))
 
 
+@one_request()
 def _locate(workspace: Workspace, where: InMission, written_id: str) -> tuple[Shown, str, str]:
     """A decision's project, mission and whole id. If several clones have it, the server's own is chosen."""
     part = ids.fragment(written_id)
@@ -207,9 +229,11 @@ def _locate(workspace: Workspace, where: InMission, written_id: str) -> tuple[Sh
         return [(shown, each.mission_slug, each.decision_id) for each in found]
 
     holders = [holder for found in workspace.gather(where.project, in_project) for holder in found]
-    for shown in () if holders else workspace.projects(where.project):
-        if shown.watched.problems:  # If a damaged mission may hold it, this raises that mission's error.
-            Store(mission_of(Project(shown.watched.root), None, part))
+    if not (holders and ids.is_ulid(part)):
+        for name in {each.project for each in workspace.unreadable(where.project)}:
+            _refuse_if_damaged_holder(
+                workspace.projects(name)[0], where.mission, part, has_match=bool(holders)
+            )
     whole = only_id(part, sorted({decision_id for _, _, decision_id in holders}))
     holders = [holder for holder in holders if holder[0].here] or holders
     if len(holders) > 1:
@@ -217,3 +241,12 @@ def _locate(workspace: Workspace, where: InMission, written_id: str) -> tuple[Sh
         name = "project" if holders[0][0] != holders[-1][0] else "mission"
         raise invalid(name, f"Decision '{whole}' is in several places ({places}). Name the {name}.")
     return holders[0]
+
+
+def _refuse_if_damaged_holder(shown: Shown, mission: str | None, part: str, *, has_match: bool) -> None:
+    """Raise the error of a damaged mission that may hold the decision. The cache has none of its ids."""
+    try:
+        Store(mission_of(Project(shown.watched.root), mission, part))
+    except DecisionError as error:
+        if error.code is ErrorCode.LEDGER_UNREADABLE and (shown.here or not has_match):
+            raise

@@ -47,7 +47,7 @@ def page(workspace: Workspace, wanted: FeatureQuery) -> FeaturePage:
         if each.name in lists and queries.is_built(each.watched.root)
     ]
     logs = [BuiltLog(name, lists[name].built_at, lists[name].unplaced_commits) for name in built]
-    return FeaturePage(listed, cursor, len(found), logs)
+    return FeaturePage(listed, cursor, len(found), logs, unreadable=workspace.unreadable(wanted.project))
 
 
 def show(workspace: Workspace, where: InProject, feature_id: str) -> DetailedFeature:

@@ -20,4 +20,4 @@ def stale(workspace: Workspace, wanted: InProject) -> replies.StaleDecisions:
     """List the current decisions that no longer fit their repository."""
     found = workspace.of_each(wanted.project, lambda each: (each.name, review(each.watched.root).stale))
     listed = [replies.ListedStale(**asdict(each), project=name) for name, own in found for each in own]
-    return replies.StaleDecisions(len(listed), listed)
+    return replies.StaleDecisions(len(listed), listed, unreadable=workspace.unreadable(wanted.project))

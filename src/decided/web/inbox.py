@@ -17,7 +17,8 @@ def state(workspace: Workspace, wanted: InProject) -> InboxState:
     with store.opened() as db:
         name = projects.filed_under(db, wanted.project)
     waiting = inbox.inbox(project=name)
-    return InboxState(waiting.count, waiting.items, overview.overview(name), costs(project=name))
+    read, spent = overview.overview(name), costs(project=name)
+    return InboxState(waiting.count, waiting.items, read, spent, unreadable=waiting.unreadable)
 
 
 def capture(workspace: Workspace, wanted: InProject) -> CaptureReply:

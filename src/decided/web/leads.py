@@ -17,14 +17,15 @@ from decided.recall.leads import Finder
 from decided.recall.paths.why import Why
 from decided.recall.ranking import Scope
 from decided.recall.search import scope_of
-from decided.recall.watched import Watched
+from decided.recall.watched import Watched, one_request
 from decided.web.parameters import DecisionPageQuery, PrecedentQuery
 from decided.web.replies import Listed, ListedLead, Precedents
-from decided.web.workspace import Workspace, mission_path_in, missions_like, no_such_mission
+from decided.web.workspace import Workspace, mission_path_in, missions_like
 
 _Item = TypeVar("_Item")
 
 
+@one_request()
 def precedent(workspace: Workspace, wanted: PrecedentQuery) -> Precedents:
     """Find the decisions and leads that are nearest to a question."""
     question = inputs.text("question", wanted.question)
@@ -44,10 +45,11 @@ def precedent(workspace: Workspace, wanted: PrecedentQuery) -> Precedents:
         wanted.project, lambda shown: shown.watched.query_with_leads(wanted.leads, partial(ask, shown.name))
     )
     if not (parts := list(filter(None, results))) and wanted.mission:
-        raise no_such_mission(wanted.mission)
+        raise workspace.no_such_mission(wanted.project, wanted.mission)
     decisions = _in_turns(part.decisions for part in parts)[: wanted.limit]
     leads = _in_turns(part.leads for part in parts)[: wanted.leads]
-    return Precedents(len(decisions), sum(part.total for part in parts), decisions, leads)
+    total, unreadable = sum(part.total for part in parts), workspace.unreadable(wanted.project)
+    return Precedents(len(decisions), total, decisions, leads, unreadable=unreadable)
 
 
 def beside(

@@ -19,6 +19,7 @@ from decided.core.decision import Decision
 from decided.core.errors import DecisionError
 from decided.core.findings import Kind
 from decided.core.text import one_line
+from decided.recall.watched import one_request
 from decided.system import git
 from decided.web import chart, decisions, features, health, inbox, parameters
 from decided.web.parameters import (
@@ -47,6 +48,7 @@ def routes(workspace: Workspace) -> list[Route]:
     user = one_line(git.user_name(workspace.root) or "")
 
     def endpoint(template: str, view: _View) -> Callable[[Request], Response]:
+        @one_request()
         def respond(request: Request) -> Response:
             frame = {} if template.startswith("parts/") else _frame(workspace)
             try:

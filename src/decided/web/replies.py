@@ -8,7 +8,7 @@ from decided.diff.replies import Diff
 from decided.features.replies import Feature, ShownFeature
 from decided.gate.reading import Mention
 from decided.gate.replies import Finding
-from decided.ledger.replies import DeclaredDecision
+from decided.ledger.replies import DeclaredDecision, Partial
 from decided.recall.replies import ShownDecision, Stale
 
 
@@ -25,7 +25,7 @@ class ListedLead(Lead, frozen=True):
     project: str
 
 
-class Precedents(Struct, frozen=True):
+class Precedents(Partial, frozen=True):
     """What `precedent` finds, taking the best of each project in turn."""
 
     count: int
@@ -34,7 +34,7 @@ class Precedents(Struct, frozen=True):
     leads: list[ListedLead]
 
 
-class DecisionPage(Struct, frozen=True):
+class DecisionPage(Partial, frozen=True):
     """Newest first. `total` counts the matches on all pages, and the last page has no `next_cursor`.
 
     The first page of a search by words or by file has `leads`.
@@ -72,52 +72,52 @@ class BuiltLog(Struct, frozen=True):
     unplaced_commits: int
 
 
-class FeaturePage(Struct, frozen=True):
+class FeaturePage(Partial, frozen=True):
     """The best match or else the last begun first, paged as decisions are."""
 
     features: list[ListedFeature]
     next_cursor: str | None
     total: int
-    logs: list[BuiltLog] = []
+    logs: list[BuiltLog] = field(default_factory=list)
 
 
-class DetailedFeature(ShownFeature, frozen=True):
+class DetailedFeature(ShownFeature, frozen=True, kw_only=True):
     """A feature with its story and its project."""
 
     project: str
 
 
-class Activity(Struct, frozen=True):
+class Activity(Partial, frozen=True):
     """How many decisions each local day has. Days with none are left out."""
 
     days: dict[str, int]
 
 
-class Files(Struct, frozen=True):
+class Files(Partial, frozen=True):
     """Paths that decisions name and the folders above them, the most used first."""
 
     files: list[str]
 
 
-class People(Struct, frozen=True):
+class People(Partial, frozen=True):
     """Those who opened or closed decisions, the most active first."""
 
     people: list[str]
 
 
-class Owners(Struct, frozen=True):
+class Owners(Partial, frozen=True):
     """Those who should answer questions, the busiest first."""
 
     owners: list[str]
 
 
-class Tags(Struct, frozen=True):
+class Tags(Partial, frozen=True):
     """Tags and categories, the most used first."""
 
     tags: list[str]
 
 
-class Missions(Struct, frozen=True):
+class Missions(Partial, frozen=True):
     """The missions that have decisions, the fullest first."""
 
     missions: list[str]
@@ -135,7 +135,7 @@ class ShownProject(Struct, frozen=True):
     problems: list[str]
 
 
-class Projects(Struct, frozen=True):
+class Projects(Partial, frozen=True):
     """This repository, and then the registered projects."""
 
     count: int
@@ -171,7 +171,7 @@ class ListedStale(Stale, frozen=True):
     project: str
 
 
-class StaleDecisions(Struct, frozen=True):
+class StaleDecisions(Partial, frozen=True):
     """What `review` finds stale in each project."""
 
     count: int

@@ -7,7 +7,6 @@ import re
 import secrets
 import socket
 from collections.abc import Awaitable, Callable
-from contextlib import closing
 from pathlib import Path
 from urllib.parse import quote
 
@@ -47,7 +46,7 @@ def serve(
         notify: Called with each message for the user, such as progress or a warning.
     """
     workspace, token = Workspace(Project(root).root, notify), _token()
-    with _listening(port) as listener, closing(workspace):
+    with _listening(port) as listener:
         port = listener.getsockname()[1]
         app = Guard(_application(workspace), token, port)
         settings = uvicorn.Config(

@@ -12,9 +12,10 @@ from msgspec.structs import replace
 
 from decided.capture import projects
 from decided.core.caller import Notify
-from decided.core.errors import DecisionError, invalid
+from decided.core.errors import DecisionError, ErrorCode, invalid
 from decided.core.text import one_line
 from decided.ledger.project import Project
+from decided.ledger.replies import Unreadable
 from decided.recall.watched import Watched
 from decided.web.parameters import SharedFilters
 
@@ -48,7 +49,7 @@ class Workspace:
         roots = {f"{own_name} (here)" if own_name in others else own_name: self.root} | others
         with self._lock:
             for gone in self._watched.keys() - roots.values():
-                self._watched.pop(gone).stop()
+                del self._watched[gone]
             for new in set(roots.values()) - self._watched.keys():
                 self._watched[new] = Watched(new, self._notify)
             shown = [
@@ -75,7 +76,7 @@ class Workspace:
         return self.of_each(name, lambda each: each.watched.query(partial(ask, each)))
 
     def of_each(self, name: str | None, ask: Callable[[Shown], _Result]) -> list[_Result]:
-        """Each project's result. Of several, one that cannot be read is left out."""
+        """Each project's result. Of several, one that cannot be read is left out: see `unreadable`."""
         shown, results = self.projects(name), []
         for each in shown:
             try:
@@ -85,9 +86,25 @@ class Workspace:
                     raise
         return results
 
-    def close(self) -> None:
-        for watched in self._watched.values():
-            watched.stop()
+    def unreadable(self, name: str | None) -> list[Unreadable]:
+        """What the answers about these projects leave out. The path of a whole project is `.`."""
+        found = []
+        for each in self.projects(name):
+            try:
+                found += each.watched.check().named(each.name)
+            except DecisionError as error:
+                found.append(Unreadable(".", error.message, each.name))
+        return found
+
+    def no_such_mission(self, name: str | None, handle: str) -> DecisionError:
+        """The error for a mission that none of these projects was seen to have."""
+        for each in self.projects(name):
+            try:
+                Project(each.watched.root).mission(handle)
+            except DecisionError as error:
+                if error.code is ErrorCode.LEDGER_UNREADABLE:
+                    return error
+        return invalid("mission", f"There is no mission '{one_line(handle, 60)}'. Check its name.")
 
 
 def mission_path_in(project: Project, handle: str | None) -> str | None:
@@ -101,7 +118,3 @@ def mission_path_in(project: Project, handle: str | None) -> str | None:
 def missions_like(project: Project, text: str | None) -> list[str]:
     """The paths of the missions that a filter means: the one that it names, or else all that contain it."""
     return [mission.path for mission in project.like(text)] if text else []
-
-
-def no_such_mission(handle: str) -> DecisionError:
-    return invalid("mission", f"There is no mission '{one_line(handle, 60)}'. Check its name.")

@@ -3,6 +3,7 @@
 A commit is read once. When HEAD moves, only the set of those that lead to it changes.
 """
 
+import json
 import re
 import sqlite3
 from collections import defaultdict
@@ -36,13 +37,14 @@ class Tip(NamedTuple):
     commit: str = "HEAD"
 
 
-def refresh(db: sqlite3.Connection, project: Project, tip: Tip, notify: Notify, *, in_a_hurry: bool) -> bool:
-    """False if some commits must wait. Without git there is less to go on, and that is no error."""
+def refresh(db: sqlite3.Connection, project: Project, tip: Tip, notify: Notify, *, in_a_hurry: bool) -> None:
+    """In a hurry some commits may have to wait. Without git there is less to go on, and that is no error."""
     root, is_whole = tip.repository, True
-    stamp = of_files([""], git_log.state_files(root), settled_only=True)
+    _follow_missions(db)
+    stamp = of_files(git_log.state_files(root), settled_only=True)
     seen_stamp, seen_head = db.execute("SELECT stamp, head FROM history").fetchone() or (None, None)
     if stamp is not None and stamp == seen_stamp:
-        return True
+        return
     with suppress(git.GitError):
         head = git.run(root, "rev-parse", tip.commit, "--is-shallow-repository")
         if head != seen_head or head.endswith("true\n"):  # A shallow clone's history can grow under one head.
@@ -54,7 +56,6 @@ def refresh(db: sqlite3.Connection, project: Project, tip: Tip, notify: Notify, 
                 "REPLACE INTO history (rowid, stamp, head) VALUES (1, ?, ?)",
                 [stamp, head] if is_whole else [None, None],
             )
-    return is_whole
 
 
 def renames_in(db: sqlite3.Connection, root: Path, commit: str) -> dict[str, str]:
@@ -67,6 +68,25 @@ def renames_in(db: sqlite3.Connection, root: Path, commit: str) -> dict[str, str
             rows = [("", ""), *((_spelled(new), _spelled(old)) for new, old in found.items())]
             cache.remember(db, "renames", [(commit, *row) for row in rows])
     return {new: old for new, old in rows if new}
+
+
+def _follow_missions(db: sqlite3.Connection) -> None:
+    """Forget each commit that mentions a mission that has come or gone, so that it is linked afresh."""
+    differing = (
+        "SELECT path FROM missions WHERE path NOT IN linkable "
+        "UNION ALL SELECT path FROM linkable WHERE path NOT IN (SELECT path FROM missions)"
+    )
+    if not db.execute(differing).fetchone():
+        return
+    with transaction(db):
+        names = json.dumps([path.rpartition("/")[2] for (path,) in db.execute(differing)])
+        mentioning = "SELECT c FROM mentions WHERE name IN (SELECT value FROM json_each(?))"
+        if db.execute(mentioning, [names]).fetchone():
+            for table in ("commits", "links", "changed", "added", "mentions"):
+                db.execute(f"DELETE FROM {table} WHERE c IN ({mentioning})", [names])
+            db.execute("DELETE FROM history")
+        db.execute("DELETE FROM linkable")
+        db.execute("INSERT INTO linkable SELECT path FROM missions")
 
 
 def _catch_up(
@@ -97,13 +117,17 @@ def _spelled(path: str) -> str:
     return normalize("NFC", path.encode(errors="replace").decode())
 
 
+def _names_in(commit: git_log.Commit) -> list[str]:
+    """Those in its subject. A plain word such as `checkout` is in too many to stand for its mission."""
+    return [word for word in re.findall(r"[\w-]++", commit.message.partition("\n")[0]) if "-" in word]
+
+
 class _Reader:
     def __init__(self, db: sqlite3.Connection, project: Project, repository: Path) -> None:
         self._db, self._root = db, repository
         self._parents = tuple(f"{folder}/" for folder in project.settings.mission_folders)
         self._missions = {path for (path,) in db.execute("SELECT path FROM missions")}
-        # A plain word such as `checkout` is in too many messages to stand for its mission.
-        self._by_name = {name: path for path in self._missions if "-" in (name := path.rpartition("/")[2])}
+        self._by_name = {path.rpartition("/")[2]: path for path in self._missions}
 
     def add(self, ids: Sequence[str]) -> None:
         rows: indexing.Rows = defaultdict(list)
@@ -115,6 +139,7 @@ class _Reader:
             if added.rowcount and own:
                 c = added.lastrowid
                 rows["added"] += [(p, c, p.rpartition("/")[2]) for p, how in own.items() if how == "A"]
+                rows["mentions"] += [(name, c) for name in self._possible_missions(commit)]
                 if links := set(self._links(commit, len(own))):
                     rows["links"] += [(c, *link) for link in links]
                     rows["changed"] += [(path, c) for path in own]
@@ -128,10 +153,14 @@ class _Reader:
         if size <= _MOST_FILES_WITH_A_DECISION and len(pages) <= _MOST_DECISIONS:
             yield from (("commit", each.upper()) for each in pages)
         missions = {mission for path in in_missions if (mission := self._mission_of(path))}
-        named = re.findall(r"[\w-]++", commit.message.partition("\n")[0])
-        missions.update(self._by_name[word] for word in named if word in self._by_name)
+        missions.update(self._by_name[name] for name in _names_in(commit) if name in self._by_name)
         if size <= _MOST_FILES_FOR_A_MISSION and len(missions) <= _MOST_MISSIONS:
             yield from (("mission", each) for each in missions)
+
+    def _possible_missions(self, commit: git_log.Commit) -> set[str]:
+        """The names that would change the commit's links if a mission had one, or no longer did."""
+        inside = (_spelled(path) for path in commit.changes if path.startswith(self._parents))
+        return {*_names_in(commit), *(folder for path in inside for folder in path.split("/")[1:-1])}
 
     def _mission_of(self, path: str) -> str | None:
         while path and path not in self._missions:

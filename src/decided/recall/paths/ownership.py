@@ -27,7 +27,7 @@ def refresh(db: sqlite3.Connection, project: Project, notify: Notify) -> None:
         "SELECT mission FROM decisions UNION SELECT mission FROM written"
     ).fetchall():
         found = _task_files(f"{project.root}/{mission}/{_TASKS}") if mission else []
-        stamp = of_files([""], found, settled_only=True)
+        stamp = of_files(found, settled_only=True)
         if (found or mission in known) and (stamp is None or stamp != known.get(mission)):
             stale.append((mission, stamp, found))
 

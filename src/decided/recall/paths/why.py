@@ -51,20 +51,14 @@ class Why:
         self._project, self._most, self._notify = project, inputs.lead_count(leads), notify or ignore
         self._only_strong, self._in_a_hurry = only_strong, in_a_hurry
         self._tip = tip or history.Tip(project.root)
-        self.is_prepared = True
-        """False if the hurry left something unindexed."""
         self._reader = TextReader(project.root, _FILE_BYTES)
 
     def prepare(self, db: sqlite3.Connection) -> None:
         if self._most:
-            self.is_prepared &= in_documents.refresh(
-                db, self._project, self._notify, in_a_hurry=self._in_a_hurry
-            )
+            in_documents.refresh(db, self._project, self._notify, in_a_hurry=self._in_a_hurry)
         tables = ("decisions", "written") if self._most else ("files",)
         if any(db.execute(f"SELECT 1 FROM {table}").fetchone() for table in tables):
-            self.is_prepared &= history.refresh(
-                db, self._project, self._tip, self._notify, in_a_hurry=self._in_a_hurry
-            )
+            history.refresh(db, self._project, self._tip, self._notify, in_a_hurry=self._in_a_hurry)
         if self._most and not self._only_strong:
             ownership.refresh(db, self._project, self._notify)
 

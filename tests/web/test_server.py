@@ -31,12 +31,13 @@ def test_a_listed_decision_is_the_command_lines_with_its_project_and_people(repo
         "next_cursor": None,
         "total": 1,
         "leads": [],
+        "unreadable": [],
     }
     assert (
         server.get(f"/api/decisions/{decision_id[-8:].lower()}").items()
         >= repo.ok("show", decision_id).items()
     )
-    assert server.get("/api/people") == {"people": ["dana", "lee"]}
+    assert server.get("/api/people")["people"] == ["dana", "lee"]
 
 
 def test_each_filter_narrows(repo, server):
@@ -67,10 +68,10 @@ def test_each_filter_narrows(repo, server):
     ]:
         assert server.ids(**query) == expected, query
         assert sum(server.get("/api/activity", **query)["days"].values()) == len(expected)
-    assert server.get("/api/files", prefix="SRC/p") == {"files": ["src/pay/", "src/pay/retry.py"]}
-    assert server.get("/api/files", prefix="%") == {"files": []}
-    assert server.get("/api/tags") == {"tags": ["money"]}
-    assert server.get("/api/missions", limit=1) == {"missions": ["checkout"]}
+    assert server.get("/api/files", prefix="SRC/p")["files"] == ["src/pay/", "src/pay/retry.py"]
+    assert server.get("/api/files", prefix="%")["files"] == []
+    assert server.get("/api/tags")["tags"] == ["money"]
+    assert server.get("/api/missions", limit=1)["missions"] == ["checkout"]
 
 
 def test_from_is_inclusive_to_is_exclusive_and_days_are_local(repo, monkeypatch):
@@ -261,7 +262,7 @@ def test_the_inbox_is_captured_promoted_and_dismissed(repo, server):
     assert server.post(f"/api/inbox/{cache}/dismiss")["count"] == 1
     assert (server.get("/api/inbox")["count"], repo.listed("--mission", "checkout")) == (0, [decision_id])
     [turn] = server.get(f"/api/decisions/{decision_id}")["turns"]
-    assert server.get("/api/people") == {"people": []}
+    assert server.get("/api/people")["people"] == []
     assert turn["before"] == "Which database?\nSQLite"
     talk.path.unlink()
     assert server.get(f"/api/decisions/{decision_id}")["evidence"][0]["quote"] == "SQLite"

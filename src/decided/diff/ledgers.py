@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from decided.core import links
 from decided.core.caller import Notify
 from decided.core.decision import Decision
+from decided.core.ledger import Ledger
 from decided.core.links import Located
 from decided.core.model import Status
 from decided.diff.replies import OldAndNew
@@ -27,7 +28,7 @@ class LedgerChanges:
         self.reversed: list[OldAndNew] = []
         self.waiting: list[Decision] = []
         self.amended: list[OldAndNew] = []
-        walks = [Walk(missions, lambda ledger: ledger) for missions in (then, now)]
+        walks = [Walk(missions, _read_whole) for missions in (then, now)]
         for walk in walks:
             left_out.update(walk.damage)
         for path, error in left_out.items():
@@ -64,6 +65,12 @@ class LedgerChanges:
             self.reversed.append(OldAndNew(old, new))
         elif old and not is_news and (old.files, old.forbid) != (new.files, new.forbid):
             self.amended.append(OldAndNew(old, new))
+
+
+def _read_whole(ledger: Ledger) -> Ledger:
+    """Details files are read on demand. Damage in one must show during the walk."""
+    ledger.records()
+    return ledger
 
 
 def _is_listed(located: Located) -> bool:

@@ -246,7 +246,9 @@ def _locate(workspace: Workspace, where: InMission, written_id: str) -> tuple[Sh
 def _refuse_if_damaged_holder(shown: Shown, mission: str | None, part: str, *, has_match: bool) -> None:
     """Raise the error of a damaged mission that may hold the decision. The cache has none of its ids."""
     try:
-        Store(mission_of(Project(shown.watched.root), mission, part))
+        holder = mission_of(Project(shown.watched.root), mission, part)
+        if damage := shown.watched.check().get(holder.path):
+            raise damage
     except DecisionError as error:
         if error.code is ErrorCode.LEDGER_UNREADABLE and (shown.here or not has_match):
             raise

@@ -1,4 +1,4 @@
-"""With a mission that cannot be read, every call that reads fails or names it. A new call needs a row here."""
+"""Every call that needs a damaged mission fails or names it. A new call needs a row here."""
 
 import inspect
 import json
@@ -262,7 +262,8 @@ def called(function, *arguments, **keywords):
 @pytest.mark.slow
 @pytest.mark.parametrize("kind", DAMAGE)
 def test_every_call_fails_or_names_the_mission(repo, filled, kind):
-    if "permissions" in kind and os.access("/", os.W_OK):
+    (locked := repo.root.parent / "locked").touch(mode=0)
+    if "permissions" in kind and os.access(locked, os.R_OK):
         pytest.skip("permissions do not hold for this user")
     wrong = {}
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 import time
 
 import pytest
@@ -69,6 +70,13 @@ def test_a_mission_that_did_not_change_is_not_read_again(repo, monkeypatch):
     repo.ok("search", "redis")
     monkeypatch.delattr(indexing, "reread")
     assert decided.search(repo.root, "redis").decisions[0].decision_id == decision_id
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
+def test_a_stray_file_whose_name_is_not_text_does_no_harm(repo):
+    repo.answered("Redis")
+    (repo.decisions / os.fsdecode(b"\xff.json")).touch()
+    assert decided.search(repo.root, "redis").count == 1
 
 
 def test_the_hook_that_had_nothing_to_say_sees_an_edit(repo):

@@ -24,6 +24,11 @@ def of_mission(
     return of_files(paths + [own + name for name in own_files], settled_only=settled_only)
 
 
+def details_among(names: Iterable[str]) -> set[str]:
+    """The names in `decisions/` that may be those of details files."""
+    return {name for name in names if name.endswith(".json") and name != INDEX and name.isprintable()}
+
+
 def last_written(mission: Mission) -> float:
     """Roughly when a decision was last written here, or failing that when the mission was."""
     for folder in (mission.decisions, mission.folder):

@@ -13,7 +13,7 @@ from decided.core.errors import DecisionError
 from decided.core.fold import Loose, PageFacts
 from decided.core.ledger import Ledger, Sidecars
 from decided.core.model import Entry
-from decided.ledger import damage
+from decided.ledger import damage, stamps
 from decided.ledger.formats import details, log, loose, page_reader
 from decided.ledger.formats.index import Index
 from decided.ledger.mission import DECISIONS, INDEX, LOG, Mission
@@ -76,7 +76,7 @@ class Store(Sidecars):
     @property
     def own_files(self) -> set[str]:
         """The files of single decisions that the ledger draws on: details files, and pages read so far."""
-        return (self._details_names - {INDEX}) | self._pages_read
+        return stamps.details_among(self._details_names) | self._pages_read
 
     def details(self, decision_id: str) -> Details:
         # Most decisions have no such file. The listing alone will not do: one may have been written since.

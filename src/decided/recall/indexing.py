@@ -16,7 +16,7 @@ from decided.documents.written import signs_of
 from decided.ledger import stamps
 from decided.ledger.damage import Damage
 from decided.ledger.handles import bare_name
-from decided.ledger.mission import GENERAL, INDEX, Mission
+from decided.ledger.mission import GENERAL, Mission
 from decided.ledger.project import Project
 from decided.recall.paths import names
 from decided.recall.words import indexed
@@ -94,8 +94,7 @@ def _add_mission(rows: Rows, numbers: Iterator[int], project: Project, path: str
 
     mission = Mission(project.root, project.root / path)
     mirror = str(folder) if (folder := mission.mirror_folder()) else None
-    own_files = {name for name in files.names_in(project.root, mission.decisions) if name.endswith(".json")}
-    own_files.discard(INDEX)
+    own_files = stamps.details_among(files.names_in(project.root, mission.decisions))
     while True:
         # The stamp comes before all reading, even of meta.json, so that nothing stored is older than it.
         stamp = stamps.of_mission(project.root, path, mirror, sorted(own_files), settled_only=True)

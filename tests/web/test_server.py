@@ -11,7 +11,6 @@ import pytest
 
 import decided
 from decided.core.options import chosen
-from decided.recall.watched import CHECKED_EACH_TIME
 from decided.web import chart
 from support.repo import UNKNOWN_ID, Repo
 from support.serving import OPENAPI, serving
@@ -32,12 +31,13 @@ def test_a_listed_decision_is_the_command_lines_with_its_project_and_people(repo
         "next_cursor": None,
         "total": 1,
         "leads": [],
+        "unreadable": [],
     }
     assert (
         server.get(f"/api/decisions/{decision_id[-8:].lower()}").items()
         >= repo.ok("show", decision_id).items()
     )
-    assert server.get("/api/people") == {"people": ["dana", "lee"]}
+    assert server.get("/api/people")["people"] == ["dana", "lee"]
 
 
 def test_each_filter_narrows(repo, server):
@@ -68,10 +68,10 @@ def test_each_filter_narrows(repo, server):
     ]:
         assert server.ids(**query) == expected, query
         assert sum(server.get("/api/activity", **query)["days"].values()) == len(expected)
-    assert server.get("/api/files", prefix="SRC/p") == {"files": ["src/pay/", "src/pay/retry.py"]}
-    assert server.get("/api/files", prefix="%") == {"files": []}
-    assert server.get("/api/tags") == {"tags": ["money"]}
-    assert server.get("/api/missions", limit=1) == {"missions": ["checkout"]}
+    assert server.get("/api/files", prefix="SRC/p")["files"] == ["src/pay/", "src/pay/retry.py"]
+    assert server.get("/api/files", prefix="%")["files"] == []
+    assert server.get("/api/tags")["tags"] == ["money"]
+    assert server.get("/api/missions", limit=1)["missions"] == ["checkout"]
 
 
 def test_from_is_inclusive_to_is_exclusive_and_days_are_local(repo, monkeypatch):
@@ -232,20 +232,14 @@ def test_what_cannot_be_read_is_named_and_hides_nothing_else(repo, tmp_path):
         assert [len(gate["findings"]) for gate in gates] == [1, 0, 0]
 
 
-def test_with_many_missions_a_recent_or_new_one_shows_at_once_and_a_dormant_one_soon(repo):
-    for number in range(CHECKED_EACH_TIME + 5):
+def test_with_many_missions_a_change_to_any_shows_at_once(repo):
+    for number in range(120):
         decided.new_mission(repo.root, f"m{number}")
     with serving(repo) as server:
-        time.sleep(0.1)
-        assert server.ids() == []
-        assert [repo.ask("--mission", f"m{CHECKED_EACH_TIME}")] == server.ids(limit=1)
-        assert [repo.recorded("Use UTC")] == server.ids(limit=1)
-        time.sleep(0.1)
-        assert len(server.ids()) == 2
-        dormant, deadline = repo.ask("--mission", "checkout"), time.monotonic() + 30
-        while dormant not in server.ids():
-            assert time.monotonic() < deadline
-            time.sleep(0.1)
+        for mission in ("m119", "general", "checkout", "m0"):
+            time.sleep(0.06)
+            server.ids()
+            assert [repo.ask("--mission", mission)] == server.ids(limit=1)
 
 
 def test_it_works_with_no_cache_folder(repo, monkeypatch):
@@ -268,7 +262,7 @@ def test_the_inbox_is_captured_promoted_and_dismissed(repo, server):
     assert server.post(f"/api/inbox/{cache}/dismiss")["count"] == 1
     assert (server.get("/api/inbox")["count"], repo.listed("--mission", "checkout")) == (0, [decision_id])
     [turn] = server.get(f"/api/decisions/{decision_id}")["turns"]
-    assert server.get("/api/people") == {"people": []}
+    assert server.get("/api/people")["people"] == []
     assert turn["before"] == "Which database?\nSQLite"
     talk.path.unlink()
     assert server.get(f"/api/decisions/{decision_id}")["evidence"][0]["quote"] == "SQLite"

@@ -13,12 +13,13 @@ from decided.harnesses import registry
 from decided.harnesses.hook_events import Event
 from decided.harnesses.tool_inputs import Edit
 from decided.hooks import told
-from decided.ledger.mission import DECISIONS
+from decided.ledger.damage import Damage
 from decided.ledger.project import Project
 from decided.recall import cache, quoting
 from decided.recall.paths.why import Why
 from decided.recall.replies import Matches
 from decided.system.root import root_relative
+from decided.system.stamps import of_files
 
 _ROOM_FOR_FILES = 4000
 _MOST_DECISIONS, _MOST_GUESSES, _MOST_WARNINGS = 12, 2, 3
@@ -33,6 +34,7 @@ def about_edits(root: Path, event: Event, *, is_done: bool) -> str:
     project = Project(root)
     untold = [path for path in dict.fromkeys(map(_in_ledger, edits)) if not told.was_told(event, path)]
     search = Why(project, _MOST_GUESSES, None, only_strong=True, in_a_hurry=True)
+    left_out = Damage()
 
     def ask(db: sqlite3.Connection) -> list[str]:
         forbidding = cache.select(db, "forbids")
@@ -44,14 +46,18 @@ def about_edits(root: Path, event: Event, *, is_done: bool) -> str:
                 event, path
             ):
                 lines += about
-        if not (lines or forbidding) and search.is_prepared:
-            ledgers = (f"{root}/{path}/{DECISIONS}" for (path,) in db.execute("SELECT path FROM missions"))
-            told.note_quiet(event, [*map(str, project.parents), *ledgers])
+        if not (lines or forbidding or left_out) and (watched := search.files_behind(db)):
+            # The stamp comes first, so that a change after the query cannot hide behind it.
+            stamp = of_files(watched, settled_only=True)
+            if stamp is not None and cache.is_fresh(db, project):
+                told.note_quiet(event, watched, stamp)
         return lines
 
-    lines = cache.query(project, ask, None, prepare=search.prepare if untold else None)
+    lines = cache.query(project, ask, None, left_out=left_out, prepare=search.prepare if untold else None)
     advice = "If your change goes against one, say so and use `decided supersede`."
-    return "\n".join([quoting.DATA_NOTICE, *lines, advice]) if lines else ""
+    damaged = (each for each in left_out.named() if told.claim(event, f"edited without {each.path}"))
+    lines = [*quoting.about_unreadable(damaged), *lines, *([advice] if lines else [])]
+    return "\n".join([quoting.DATA_NOTICE, *lines]) if lines else ""
 
 
 def _about(path: str, found: Matches) -> list[str]:

@@ -5,6 +5,7 @@ from pathlib import Path
 from decided.harnesses import tool_inputs
 from decided.harnesses.hook_events import Answer, Event
 from decided.hooks import told
+from decided.ledger.damage import Damage
 from decided.ledger.project import Project
 from decided.recall import quoting
 from decided.recall.answered import Earlier, earlier_decisions
@@ -14,13 +15,18 @@ _MOST_QUESTIONS = 10
 
 def about_questions(root: Path, event: Event, *, takes_context: bool) -> Answer:
     """`takes_context` says whether the agent reads context from a hook that runs before a tool."""
-    found = earlier_decisions(Project(root), tool_inputs.questions(event.tool_input)[:_MOST_QUESTIONS])
-    if refusal := _refusal(event, found):
-        return Answer(refusal=refusal)
-    return Answer(context=_context(event, found) if takes_context else "")
+    questions, left_out = tool_inputs.questions(event.tool_input)[:_MOST_QUESTIONS], Damage()
+    found = earlier_decisions(Project(root), questions, left_out)
+    refusal = _refusal(event, found)
+    if not (refusal or takes_context):
+        return Answer()
+    damaged = (each for each in left_out.named() if told.claim(event, f"asked without {each.path}"))
+    lines = [*quoting.about_unreadable(damaged), *(refusal or _context(event, found))]
+    text = "\n".join([quoting.DATA_NOTICE, *lines]) if lines else ""
+    return Answer(refusal=text) if refusal else Answer(context=text)
 
 
-def _refusal(event: Event, found: list[Earlier]) -> str:
+def _refusal(event: Event, found: list[Earlier]) -> list[str]:
     lines = []
     for question, answer, _ in found:
         if answer is None:
@@ -33,10 +39,10 @@ def _refusal(event: Event, found: list[Earlier]) -> str:
         "Go on with that, and ask any other questions without it. If the user should still be asked, "
         "ask again: it will go through. Keep a different answer with `decided supersede`."
     )
-    return "\n".join([quoting.DATA_NOTICE, *lines, advice]) if lines else ""
+    return [*lines, advice] if lines else []
 
 
-def _context(event: Event, found: list[Earlier]) -> str:
+def _context(event: Event, found: list[Earlier]) -> list[str]:
     lines = []
     for question, _, near in found:
         if untold := [each for each in near if told.claim(event, f"near {each.decision_id} {question}")]:
@@ -45,4 +51,4 @@ def _context(event: Event, found: list[Earlier]) -> str:
         "These may be about something else, or the opposite. If the user's answer overturns one, "
         "keep it with `decided supersede`. If it answers a deferred one, use `decided resolve`."
     )
-    return "\n".join([quoting.DATA_NOTICE, *lines, advice]) if lines else ""
+    return [*lines, advice] if lines else []

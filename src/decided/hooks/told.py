@@ -31,18 +31,17 @@ def claim(event: Event, subject: str) -> bool:
     return True
 
 
-def note_quiet(event: Event, watched: list[str]) -> None:
-    """Remember that there is no more to say of the files being edited, until a watched path changes."""
-    if (stamp := of_files([""], watched, settled_only=True)) is not None:
-        with suppress(OSError):
-            _session_folder(event).mkdir(parents=True, exist_ok=True)
-            _quiet_mark(event).write_text(json.dumps([stamp, watched]))
+def note_quiet(event: Event, watched: list[str], stamp: int) -> None:
+    """Remember that there is no more to say of the files being edited, while these paths have this stamp."""
+    with suppress(OSError):
+        _session_folder(event).mkdir(parents=True, exist_ok=True)
+        _quiet_mark(event).write_text(json.dumps([stamp, watched]))
 
 
 def is_quiet(event: Event) -> bool:
     with suppress(OSError, ValueError):
         stamp, watched = json.loads(_quiet_mark(event).read_bytes())
-        return bool(stamp == of_files([""], watched, settled_only=False))
+        return bool(stamp == of_files(watched, settled_only=False))
     return False
 
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from decided.core.decision import Decision
 from decided.core.errors import DecisionError
 from decided.core.model import Status
+from decided.ledger.damage import Damage
 from decided.ledger.mission import GENERAL
 from decided.ledger.project import Project
 from decided.recall import cache, ranking
@@ -35,7 +36,7 @@ class Earlier(NamedTuple):
     near: list[Decision]
 
 
-def earlier_decisions(project: Project, questions: list[str]) -> list[Earlier]:
+def earlier_decisions(project: Project, questions: list[str], left_out: Damage) -> list[Earlier]:
     """For each question, what this mission, `general` and the charter hold."""
     missions = [
         mission.path for handle in (_own_handle(project), GENERAL) if (mission := project.find(handle))
@@ -59,7 +60,7 @@ def earlier_decisions(project: Project, questions: list[str]) -> list[Earlier]:
         waiting = cache.select(db, f"waiting AND {condition}", *missions)
         return [about(db, question, waiting) for question in questions]
 
-    return cache.query(project, about_all, None) if questions else []
+    return cache.query(project, about_all, None, left_out=left_out) if questions else []
 
 
 def _own_handle(project: Project) -> str:

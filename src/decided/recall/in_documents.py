@@ -8,7 +8,7 @@ import json
 import os
 import sqlite3
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import count
 from pathlib import Path
@@ -57,12 +57,26 @@ def refresh(db: sqlite3.Connection, project: Project, notify: Notify, *, in_a_hu
         for name in locations.MISSION_DOCUMENTS:
             path = f"{mission}/{name}"
             if path in known or os.access(f"{root}/{path}", os.F_OK):
-                stamp = of_files((root,), (path,), settled_only=True)
+                stamp = of_files([f"{root}/{path}"], settled_only=True)
                 if _has_changed(known, path, stamp):
                     stale.append(_Source(path, stamp, mission))
-    cache.in_batches(db, list(known), lambda one: _forget(db, one[0]), notify, "documents")
     reread = partial(_reread, db, project, notify=notify)
-    return cache.in_batches(db, stale, reread, notify, "documents", size=25, in_a_hurry=in_a_hurry)
+    is_whole = cache.in_batches(db, stale, reread, notify, "documents", size=25, in_a_hurry=in_a_hurry)
+    gone = list(known)
+    if not is_whole:  # A source that must wait gives no leads meanwhile, rather than outdated ones.
+        kept = dict(db.execute("SELECT path, stamp FROM sources").fetchall())
+        gone += [each.path for each in stale if kept.get(each.path, each.stamp) != each.stamp]
+    cache.in_batches(db, gone, lambda one: _forget(db, one[0]), notify, "documents")
+    return is_whole
+
+
+def files_behind(db: sqlite3.Connection, project: Project) -> Iterator[str]:
+    """The documents and the folders of records that the cache was made from, or would be if they existed."""
+    for (mission,) in db.execute("SELECT path FROM missions"):
+        yield from (f"{project.root}/{mission}/{name}" for name in locations.MISSION_DOCUMENTS)
+    yield from (f"{project.root}/{folder}" for folder in ("", "doc", "docs"))
+    for source in _of_records(db, project):
+        yield from map(str, (project.root / source.path, *(source.records or ())))
 
 
 def _has_changed(known: dict[str, int | None], path: str, stamp: int | None) -> bool:
@@ -84,7 +98,7 @@ def _of_records(db: sqlite3.Connection, project: Project) -> list[_Source]:
         if records := [path for path in found if path not in seen]:
             seen.update(records)
             relative = [str(path)[len(str(root)) :] for path in records]
-            stamp = of_files([str(root)], relative, settled_only=True)
+            stamp = of_files(map(str, records), settled_only=True)
             # A rename within the folder leaves some systems' file times as they were.
             sources.append(
                 _Source(folder, stamp and stamp ^ crc32(os.fsencode("".join(relative))), records=records)
@@ -96,7 +110,7 @@ def _tracked_folders(db: sqlite3.Connection, root: Path) -> list[str]:
     """Git is asked again only when its index has changed."""
     if (git_folder := git.git_dir(root)) is None:
         return []
-    stamp = of_files([str(git_folder)], ["index"], settled_only=True)
+    stamp = of_files([f"{git_folder}/index"], settled_only=True)
     if row := db.execute("SELECT folders FROM tracked WHERE stamp = ?", [stamp]).fetchone():
         return list(json.loads(row[0]))
     folders = locations.tracked_folders(root)

@@ -6,12 +6,11 @@ Where mending would take a guess, the command only shows the decision, and the d
 import re
 import shlex
 from collections.abc import Iterator
-from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
 from decided.core.decision import Decision
-from decided.core.errors import DecisionError
+from decided.core.errors import DecisionError, ErrorCode
 from decided.core.model import Status
 from decided.core.text import one_line
 from decided.ledger.project import Project
@@ -94,8 +93,11 @@ def _replacement(speaker: Decision, old: Decision, new: Decision) -> Stale:
 
 
 def _named(project: Project, part: str) -> Decision | None:
-    with suppress(DecisionError):
+    try:
         return show_decision(project.root, None, part)
+    except DecisionError as error:
+        if error.code is ErrorCode.LEDGER_UNREADABLE:
+            raise
     return None
 
 

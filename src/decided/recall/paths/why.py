@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from datetime import datetime
-from itertools import chain, zip_longest
+from itertools import chain, islice, zip_longest
 
 from decided.core import inputs, paths
 from decided.core.caller import Notify, ignore
@@ -23,9 +23,11 @@ from decided.recall.paths.renames import FormerName, former_names
 from decided.recall.ranking import Scope
 from decided.recall.replies import Matches
 from decided.recall.words import phrase
+from decided.system import git_log
 from decided.system.work_tree import TextReader
 
 _FILE_BYTES = 1024 * 1024
+_MOST_WATCHED = 5000
 _CHARS_COUNTED, _MOST_TERMS = 100_000, 40
 _WEIGHT_OF_OTHERS, _WEIGHT_OF_WORDS, _HEAD_START = 0.3, 1.5, 0.2
 """What a decision gains from further signs, from sharing the file's words, and from being in the ledger."""
@@ -51,22 +53,31 @@ class Why:
         self._project, self._most, self._notify = project, inputs.lead_count(leads), notify or ignore
         self._only_strong, self._in_a_hurry = only_strong, in_a_hurry
         self._tip = tip or history.Tip(project.root)
-        self.is_prepared = True
-        """False if the hurry left something unindexed."""
         self._reader = TextReader(project.root, _FILE_BYTES)
+        self._has_all_documents = True
 
     def prepare(self, db: sqlite3.Connection) -> None:
         if self._most:
-            self.is_prepared &= in_documents.refresh(
+            self._has_all_documents = in_documents.refresh(
                 db, self._project, self._notify, in_a_hurry=self._in_a_hurry
             )
         tables = ("decisions", "written") if self._most else ("files",)
         if any(db.execute(f"SELECT 1 FROM {table}").fetchone() for table in tables):
-            self.is_prepared &= history.refresh(
-                db, self._project, self._tip, self._notify, in_a_hurry=self._in_a_hurry
-            )
+            history.refresh(db, self._project, self._tip, self._notify, in_a_hurry=self._in_a_hurry)
         if self._most and not self._only_strong:
             ownership.refresh(db, self._project, self._notify)
+
+    def files_behind(self, db: sqlite3.Connection) -> list[str] | None:
+        """What a search depends on, apart from the file that it is about. None if that is not all known."""
+        behind = chain(
+            cache.files_behind(db, self._project),
+            in_documents.files_behind(db, self._project),
+            git_log.state_files(self._tip.repository),
+        )
+        listed = list(islice(behind, _MOST_WATCHED + 1))
+        history_waits = db.execute("SELECT 1 FROM history WHERE head IS NULL").fetchone()
+        is_whole = self._has_all_documents and not history_waits
+        return listed if is_whole and len(listed) <= _MOST_WATCHED else None
 
     def about(
         self, db: sqlite3.Connection, wanted: Sequence[str], mission: str | None, limit: int | None

@@ -1,6 +1,7 @@
 """A real `decided serve`, whose every API response is checked against the OpenAPI document."""
 
 import json
+import os
 import re
 import signal
 import subprocess
@@ -73,6 +74,24 @@ def serving(repo, *arguments):
             errors.seek(0)
             assert "Traceback" not in (said := errors.read()), said[-3000:]
         assert process.returncode == 130
+
+
+@contextmanager
+def starting_a_browser(repo, folder, **settings):
+    """A server that ends by SIGTERM, and what it put on its browser's command line."""
+    os.mkfifo(said := folder / "command-line")
+    browser = repo.write(folder / "browser", f'#!/bin/sh\necho "$@" > "{said}"\n')
+    browser.chmod(0o755)
+    local = {name: v for name, v in os.environ.items() if not name.startswith(("WSL_", "VSCODE_"))}
+    command, settings = (
+        ["decided", "serve", "--port", "0", "--json"],
+        local | settings | {"BROWSER": str(browser)},
+    )
+    with subprocess.Popen(command, cwd=repo.root, env=settings, stdout=subprocess.PIPE) as process:
+        try:
+            yield Server(json.loads(process.stdout.readline())["url"]), said.read_text().strip()
+        finally:
+            process.terminate()
 
 
 def _check(method, path, reply):

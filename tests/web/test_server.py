@@ -4,8 +4,11 @@ import os
 import re
 import shutil
 import socket
+import stat
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from urllib.request import url2pathname
 
 import pytest
 
@@ -14,12 +17,12 @@ from decided.core.options import chosen
 from decided.recall.watched import CHECKED_EACH_TIME
 from decided.web import chart
 from support.repo import UNKNOWN_ID, Repo
-from support.serving import OPENAPI, serving
+from support.serving import OPENAPI, serving, starting_a_browser
 from support.transcripts import Claude
 
 pytestmark = pytest.mark.slow
 
-PAGES = ["/", "/waiting", "/inbox", "/features", "/parts/chart", "/parts/findings", "/static/live.js"]
+PAGES = ["/", "/waiting", "/inbox", "/features", "/parts/chart", "/parts/findings"]
 
 
 def test_a_listed_decision_is_the_command_lines_with_its_project_and_people(repo, server):
@@ -171,21 +174,34 @@ def test_every_route_needs_the_token_and_its_own_host(server):
     assert server.request("GET", "/", Host=f"localhost:{server.port}").status == 200
 
 
-def test_the_link_trades_the_token_for_a_cookie(server):
-    reply = server.request("GET", f"//example.com?q=a&token={server.token}", Authorization=None)
-    cookie = reply.headers["set-cookie"]
-    assert (reply.status, reply.headers["location"]) == (303, "/example.com?q=a")
-    assert "HttpOnly" in cookie
-    assert server.token not in cookie
-    assert (
-        server.request("GET", "/api/projects", Authorization=None, Cookie=cookie.split(";")[0]).status == 200
-    )
-    assert server.request("GET", "/?token=wrong", Authorization=None).status == 401
+def test_the_link_gives_a_pass_that_ends_with_the_run_and_no_cookie(repo, monkeypatch):
+    monkeypatch.setenv("DECIDED_TOKEN", "always-the-same")
+    decision_id = repo.ask()
+    with serving(repo) as server:
+        reply = server.request("GET", f"/?q=database&token={server.token}", Authorization=None)
+        assert (reply.status, decision_id in reply.text, reply.headers["set-cookie"]) == (200, True, None)
+        assert server.token not in reply.text
+        [given] = re.findall('name="pass" content="(.+?)"', reply.text)
+        assert server.request("GET", "/api/projects", Authorization=f"Bearer {given}").status == 200
+        assert given not in server.get("/")
+        assert server.request("GET", "/?token=wrong", Authorization=None).status == 401
+        assert server.request("POST", f"/api/capture?token={server.token}", Authorization=None).status == 401
+    with serving(repo) as server:
+        assert server.request("GET", "/api/projects", Authorization=f"Bearer {given}").status == 401
+
+
+def test_without_the_token_there_is_only_the_entrance_and_its_files(repo, server):
+    paths = ["/", "/waiting", f"/decisions/{repo.ask()}", f"/decisions/{UNKNOWN_ID}"]
+    replies = [server.request("GET", path, Authorization=None, Accept="text/html") for path in paths]
+    [(status, text, cookie)] = {(each.status, each.text, each.headers["set-cookie"]) for each in replies}
+    assert (status, "shop" in text, cookie) == (401, False, None)
+    for path, status in {"live.js": 200, "../api/decisions": 404, "%2e%2e/guard.py": 404}.items():
+        assert server.request("GET", f"/static/{path}", Authorization=None).status == status
 
 
 def test_pages_carry_a_strict_policy_and_reading_writes_nothing(repo, server):
     decision_id, before = repo.ask(), repo.snapshot()
-    for page in [*PAGES, f"/decisions/{decision_id}"]:
+    for page in [*PAGES, f"/decisions/{decision_id}", "/static/live.js"]:
         reply = server.request("GET", page)
         assert (reply.status, reply.headers["content-security-policy"][:19]) == (200, "default-src 'none';")
         assert not re.search("unsafe|http", reply.headers["content-security-policy"])
@@ -205,13 +221,22 @@ def test_it_listens_on_one_address_with_a_token_of_its_own(repo, server, monkeyp
         assert (third.token, third.get("/api/projects")["count"]) == ("a+b;c&d", 1)
 
 
-def test_the_browser_is_given_the_link(repo, tmp_path):
-    browser = repo.write(tmp_path / "browser", f'#!/bin/sh\necho "$1" > {tmp_path}/link; kill $PPID\n')
-    browser.chmod(0o755)
-    done = repo.spawn(
-        "serve", "--port", "0", env=os.environ | {"BROWSER": str(browser)}, text=True, timeout=60
-    )
-    assert (tmp_path / "link").read_text() in done.stdout
+@pytest.mark.parametrize("has_snap", [False, True])
+def test_the_browser_is_given_a_private_file_that_goes_with_the_server(repo, tmp_path, monkeypatch, has_snap):
+    programs = tmp_path / "programs"
+    repo.write(programs / ("snap" if has_snap else "other"), "").chmod(0o755)
+    monkeypatch.setenv("PATH", f"{programs}{os.pathsep}{os.environ['PATH']}")
+    with starting_a_browser(repo, tmp_path) as (server, address):
+        path = Path(url2pathname(address.removeprefix("file://")))
+        assert (server.token in address, server.url in path.read_text()) == (False, True)
+        assert stat.S_IMODE(path.stat().st_mode) == 0o600
+        assert (path.parent == Path.home()) == bool(shutil.which("snap"))
+    assert not path.exists()
+
+
+def test_a_browser_that_cannot_read_our_files_is_given_the_address_alone(repo, tmp_path):
+    with starting_a_browser(repo, tmp_path, WSL_DISTRO_NAME="Debian") as (server, address):
+        assert address == f"{server.base}/"
 
 
 def test_what_cannot_be_read_is_named_and_hides_nothing_else(repo, tmp_path):

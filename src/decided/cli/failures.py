@@ -26,7 +26,7 @@ def handled(*, as_json: bool) -> Iterator[None]:
 
 
 def unwind_when_ended() -> None:
-    """Turn SIGTERM into a normal exit, so that a running model call is stopped and costs no more."""
+    """Turn SIGTERM into a normal exit, so that what is under way is tidied up, such as a model call."""
     import signal
 
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))

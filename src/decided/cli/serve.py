@@ -1,14 +1,15 @@
 """`serve`."""
 
-import threading
-import webbrowser
+from contextlib import ExitStack
 from typing import Annotated
 
 import typer
 
 from decided.cli import options as shared
+from decided.cli.failures import unwind_when_ended
 from decided.cli.options import flag
 from decided.cli.output import note, reply
+from decided.system.memory import collect_garbage_as_usual
 from decided.web import DEFAULT_PORT
 
 
@@ -27,11 +28,14 @@ def serve(
     decided serve
     decided serve --port 0 --no-open
     """
-    from decided.web import server
+    from decided.web import browser, server
 
     def ready(url: str) -> None:
         reply({"url": url}, as_json, lambda _: f"The timeline is at {url}\nCtrl-C stops it.")
-        if not no_open:  # Opening a text browser returns only when that ends.
-            threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
+        if not no_open:
+            unwind_when_ended()  # The browser's file must go with the server.
+            opened.enter_context(browser.opening(url))
 
-    server.serve(root, port=port, ready=ready, notify=note)
+    collect_garbage_as_usual()
+    with ExitStack() as opened:
+        server.serve(root, port=port, ready=ready, notify=note)

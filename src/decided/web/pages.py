@@ -48,7 +48,7 @@ def routes(workspace: Workspace) -> list[Route]:
 
     def endpoint(template: str, view: _View) -> Callable[[Request], Response]:
         def respond(request: Request) -> Response:
-            frame = {} if template.startswith("parts/") else _frame(workspace)
+            frame = {} if template.startswith("parts/") else _frame(workspace, request)
             try:
                 values, status = view(workspace, request) | {"error": None}, 200
             except DecisionError as error:
@@ -112,11 +112,15 @@ def _in_the_forms_words(error: DecisionError) -> str:
     )
 
 
-def _frame(workspace: Workspace) -> _Values:
+def _frame(workspace: Workspace, request: Request) -> _Values:
     in_inbox = 0
     with suppress(DecisionError):
         in_inbox = waiting_count()
-    return {"projects": decisions.projects(workspace, NoParameters()).projects, "in_inbox": in_inbox}
+    return {
+        "projects": decisions.projects(workspace, NoParameters()).projects,
+        "in_inbox": in_inbox,
+        "browser_pass": getattr(request.state, "browser_pass", None),
+    }
 
 
 def _timeline(workspace: Workspace, request: Request) -> _Values:

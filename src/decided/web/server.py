@@ -49,7 +49,7 @@ def serve(
     workspace, token = Workspace(Project(root).root, notify), _token()
     with _listening(port) as listener, closing(workspace):
         port = listener.getsockname()[1]
-        app = Guard(_application(workspace), token, port)
+        app = Guard(_application(workspace), token)
         settings = uvicorn.Config(
             app, log_config=None, access_log=False, lifespan="off", ws="none", timeout_graceful_shutdown=2
         )

@@ -2,11 +2,14 @@
 
 import { mentionDraftsElsewhere } from "./live/decisions.js";
 import { restoreDrafts } from "./live/drafts.js";
+import { enter } from "./live/entering.js";
 import "./live/filters.js";
 import { recallMissions } from "./live/inbox.js";
-import { refresh } from "./live/polling.js";
+import { startPolling } from "./live/polling.js";
 
-recallMissions();
-restoreDrafts();
-mentionDraftsElsewhere();
-refresh();
+enter(() => {
+  recallMissions();
+  restoreDrafts();
+  mentionDraftsElsewhere();
+  startPolling();
+});

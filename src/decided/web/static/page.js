@@ -118,7 +118,7 @@
 
   document.addEventListener("keydown", onKey);
   document.addEventListener("click", keepPlace);
-  document.addEventListener("DOMContentLoaded", () => {
+  document.addEventListener(root.id === "entrance" ? "entered" : "DOMContentLoaded", () => {
     document.getElementById("theme").addEventListener("click", switchTheme);
     const narrow = matchMedia("(max-width: 800px)");
     const foldFilters = () => all(".filters").forEach((filters) => (filters.open = !narrow.matches));

@@ -1,6 +1,6 @@
 // The forms that change a decision.
 
-import { byId, element, loadPage } from "./dom.js";
+import { ask, byId, element, loadPage } from "./dom.js";
 import { discard, draftsElsewhere, dropDraft } from "./drafts.js";
 import { button, complain, focusNear, inTheFormsWords, link, note, post } from "./notes.js";
 import { refresh } from "./polling.js";
@@ -53,7 +53,7 @@ async function saved(act, warnings = []) {
 
 // Says what became of the decision under a form. A save whose reply was lost turns out here to have worked.
 async function explain(act) {
-  const response = await fetch(act.dataset.api).catch(() => null);
+  const response = await ask(act.dataset.api).catch(() => null);
   if (busy.has(act) || !response) return;
   const form = act.querySelector("form");
   if (response.status === 404) return complain(form, "This decision is no longer in the ledger. Your text is kept.");

@@ -9,12 +9,20 @@ export function element(tag, properties, ...children) {
   return made;
 }
 
+// Each request shows the pass, which `entering.js` has kept.
+const passHeader = () => (memory.get("pass") ? { Authorization: `Bearer ${memory.get("pass")}` } : {});
+
+export function ask(url, options = {}) {
+  return fetch(url, { ...options, headers: { ...options.headers, ...passHeader() } });
+}
+
 // Unlike fetch, this parses a page without a string passing through the script, as the policy demands.
 // It rejects with the status, which is 0 if the server did not answer.
 export function loadPage(url) {
   return new Promise((resolve, reject) => {
     const request = new XMLHttpRequest();
     request.open("GET", url);
+    for (const header of Object.entries(passHeader())) request.setRequestHeader(...header);
     request.responseType = "document";
     request.onload = () => (request.response ? resolve(request.response) : reject(request.status));
     request.onerror = () => reject(0);

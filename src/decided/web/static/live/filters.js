@@ -1,6 +1,6 @@
 // The filters apply as they are typed, and the address holds them.
 
-import { all } from "./dom.js";
+import { all, ask } from "./dom.js";
 import { refresh } from "./polling.js";
 
 const TYPING_MS = 120;
@@ -24,7 +24,7 @@ async function suggest(input) {
   const source = input.dataset.suggest;
   const project = input.dataset.project ?? input.form.elements.project?.value ?? "";
   const prefix = input.value === input.defaultValue ? "" : input.value;
-  const response = await fetch(`/api/${source}?${new URLSearchParams({ prefix, project })}`).catch(() => null);
+  const response = await ask(`/api/${source}?${new URLSearchParams({ prefix, project })}`).catch(() => null);
   const names = response?.ok ? (await response.json())[source] : [];
   input.list?.replaceChildren(...names.map((name) => new Option("", name)));
 }

@@ -1,6 +1,6 @@
 // Saying what happened. A note stands in the page where it happened, covers nothing, and lasts until it is closed.
 
-import { all, element } from "./dom.js";
+import { all, ask, element } from "./dom.js";
 
 let count = 0;
 
@@ -57,7 +57,7 @@ export function inTheFormsWords(form, reply) {
 export async function post(url, body = {}) {
   try {
     const headers = { "Content-Type": "application/json" };
-    const response = await fetch(url, { method: "POST", headers, body: JSON.stringify(body) });
+    const response = await ask(url, { method: "POST", headers, body: JSON.stringify(body) });
     return { ...(await response.json()), httpStatus: response.status };
   } catch {
     return { error: "The server did not answer. Your text is kept, and trying again is safe.", httpStatus: 0 };

@@ -6,7 +6,7 @@ import { morph } from "./morph.js";
 
 const POLL_MS = 2000;
 const served = new Map();
-let shownQuery = location.search;
+let shownQuery;
 
 // A form in use is left alone. If its decision has changed, its card stays too, and the form gets "outdated".
 function show(fresh) {
@@ -64,13 +64,18 @@ function partAddress(path) {
 }
 
 const pollPage = poller(() => location.href, "[data-live]");
-const pollParts = all("[data-part]").map((part) => poller(() => partAddress(part.dataset.part), "[data-part]"));
+let pollParts;
 
 // Done when the page itself is current. Its parts follow.
 export function refresh() {
   served.clear();
+  pollParts ??= all("[data-part]").map((part) => poller(() => partAddress(part.dataset.part), "[data-part]"));
   for (const poll of pollParts) poll();
   return pollPage();
 }
 
-document.addEventListener("visibilitychange", () => document.hidden || refresh());
+export function startPolling() {
+  shownQuery = location.search;
+  document.addEventListener("visibilitychange", () => document.hidden || refresh());
+  refresh();
+}

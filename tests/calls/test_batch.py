@@ -13,6 +13,10 @@ def opening(key, **more):
     return {"verb": "open", "key": key, "question": f"Which {key}?", **more}
 
 
+def recording(statement, **more):
+    return {"verb": "record", "statement": statement, "rationale": "It fits", "mission": "checkout", **more}
+
+
 def batch(repo, *calls, exit_code=0):
     return repo.ok("batch", input=json.dumps(calls), exit_code=exit_code)["results"]
 
@@ -70,6 +74,42 @@ def test_calls_on_one_decision_and_in_several_missions_take_effect_in_order(repo
         "resolved",
     ]
     assert [each["decision_id"] for each in results[5]["precedents"]] == [results[3]["decision_id"]]
+    repo.assert_in_step()
+
+
+@pytest.mark.usefixtures("either_layout")
+def test_a_long_batch_of_records_gives_each_its_own_counts_and_warnings(repo):
+    repo.write("src/a.py", "import pickle\nimport yaml\nimport yaml\n")
+    repo.write("docs/b.md", "import yaml\n")
+    repo.commit()
+    kinds = [
+        ({"forbid": ["yaml"]}, 3, 0),
+        ({"forbid": ["yaml", "import"], "files": ["src/*.py"]}, 3, 0),
+        ({"forbid": ["pickle"], "files": ["docs", "gone/*"]}, 0, 1),
+        ({"files": ["gone.py"]}, None, 1),
+        ({}, None, 0),
+    ] * 22
+    calls = [recording(f"Use part {n}", **details) for n, (details, _, _) in enumerate(kinds)]
+    results = batch(repo, *calls)
+    assert [(r["already_matching"], len(r["warnings"])) for r in results] == [kind[1:] for kind in kinds]
+    assert repo.listed() == [each["decision_id"] for each in reversed(results)]
+    before = repo.snapshot()
+    assert all(each["idempotent"] for each in batch(repo, *calls))
+    assert repo.snapshot() == before
+    repo.assert_in_step()
+
+
+@pytest.mark.usefixtures("either_layout")
+def test_only_a_real_repeat_is_called_one_and_each_amendment_is_kept(repo):
+    repo.write("a.py", "one\ntwo\ntwo\n")
+    repo.commit()
+    amend = {"verb": "amend", "decision_id": repo.answered()}
+    first, second = recording("Store times in UTC", mission="general"), recording("Store all times in UTC")
+    results = batch(repo, first, second, second, amend | {"forbid": ["one"]}, amend | {"forbid": ["two"]})
+    assert [each["idempotent"] for each in results] == [False, False, True, False, False]
+    assert [each["decision_id"] for each in results[0]["similar"]] == [results[1]["decision_id"]]
+    assert [each["already_matching"] for each in results[3:]] == [1, 2]
+    assert repo.ok("show", amend["decision_id"])["forbid"] == ["one", "two"]
     repo.assert_in_step()
 
 

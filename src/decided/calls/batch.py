@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from itertools import groupby
+from itertools import takewhile
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,10 +13,13 @@ from decided.core import inputs, limits
 from decided.core.caller import calls_from
 from decided.core.errors import DecisionError, ErrorCode, invalid
 from decided.core.model import DEFAULT_ACTOR
-from decided.ledger.drafting import CannotShareError, shared_drafts
+from decided.ledger.detail_inputs import WorkTreeChecks, postponing_checks, with_checks
+from decided.ledger.drafting import CannotShareError, NeedsNextCommitError, shared_draft
 from decided.system.root import StrPath, find_root
 
-_ASKING = [VERBS[name] for name in ("open", "resolve", "defer", "cancel")]
+_SHARING = [VERBS[name] for name in ("open", "resolve", "defer", "cancel", "record", "amend")]
+_MOST_AT_ONCE = 100
+"""Calls in one commit, so that other writers get their turn at the lock, and in one search."""
 
 
 class BatchReply(Struct, frozen=True):
@@ -36,6 +39,12 @@ class _Call(NamedTuple):
     given: dict[str, Any]
 
 
+class _Made(NamedTuple):
+    result: Any
+    given: dict[str, Any]
+    checks: WorkTreeChecks
+
+
 def run_batch(
     root: StrPath | None,
     calls: Iterable[Mapping[str, Any]],
@@ -52,13 +61,15 @@ def run_batch(
         actor: The actor of each call that names none.
     """
     top, listed = find_root(root), inputs.items("calls", calls, limits.BATCH_CALLS)
-    results: list[Any] = []
+    made: list[_Made] = []
     with calls_from(command_line=False):
         read = [_read(each, mission, actor) for each in listed]
-        for can_share, run in groupby(read, _can_share_a_commit):
-            results += (_together if can_share else _singly)(top, list(run))
-        finished = [_finished(top, *each) for each in zip(read, results, strict=True)]
-    return BatchReply(finished)
+        while len(made) < len(read):
+            following = read[len(made) : len(made) + _MOST_AT_ONCE]
+            sharing = list(takewhile(_can_share_a_commit, following))
+            made += _together(top, sharing) if sharing else [_make(top, following[0])]
+        parts = (made[start : start + _MOST_AT_ONCE] for start in range(0, len(made), _MOST_AT_ONCE))
+        return BatchReply([result for part in parts for result in _finished(top, part)])
 
 
 def _read(written: object, mission: str | None, actor: str) -> _Call | DecisionError:
@@ -76,34 +87,46 @@ def _read(written: object, mission: str | None, actor: str) -> _Call | DecisionE
 
 
 def _can_share_a_commit(call: _Call | DecisionError) -> bool:
-    """A pattern is searched for in every file, which is too long to hold a lock for."""
-    return (
-        isinstance(call, _Call)
-        and call.verb in _ASKING
-        and not (call.given["dry_run"] or call.given.get("forbid"))
-    )
+    return isinstance(call, DecisionError) or (call.verb in _SHARING and not call.given["dry_run"])
 
 
-def _together(root: Path, calls: list[_Call | DecisionError]) -> list[Any]:
-    """If one commit for all cannot be made, making them singly finds out which call is to blame."""
-    with suppress(CannotShareError), shared_drafts():
-        return _singly(root, calls)
-    return _singly(root, calls)
+def _together(root: Path, calls: list[_Call | DecisionError]) -> list[_Made]:
+    """Make the first of these calls, and as many more as fit into its commit.
+
+    If that commit cannot be made, making them singly finds out which call is to blame.
+    """
+    made = []
+    try:
+        with shared_draft(), suppress(NeedsNextCommitError):
+            for call in calls:
+                made.append(_make(root, call))
+    except CannotShareError:
+        return [_make(root, call) for call in calls[: len(made) + 1]]
+    return made
 
 
-def _singly(root: Path, calls: list[_Call | DecisionError]) -> list[Any]:
-    results = []
-    for call in calls:
-        try:
-            results.append(call.verb.write(root, call.given) if isinstance(call, _Call) else call)
-        except DecisionError as error:
-            results.append(error)
+def _make(root: Path, call: _Call | DecisionError) -> _Made:
+    if isinstance(call, DecisionError):
+        return _Made(call.as_json(), {}, WorkTreeChecks())
+    try:
+        with postponing_checks() as checks:
+            return _Made(call.verb.write(root, call.given), call.given, checks)
+    except DecisionError as error:
+        return _make(root, error)
+
+
+def _finished(root: Path, made: list[_Made]) -> list[Any]:
+    """The results, with what the work tree and the other decisions add. No lock is held meanwhile."""
+    results = [each.result for each in made]
+    with suppress(DecisionError):  # The writes are stored, and must not seem to have failed.
+        results = with_checks(root, results, [each.checks for each in made])
+    recorded = {n: results[n] for n, each in enumerate(made) if "statement" in each.given}
+    if recorded:
+        from decided.recall.precedent import each_with_similar
+
+        with suppress(DecisionError):
+            recorded = dict(zip(recorded, each_with_similar(root, list(recorded.values())), strict=True))
+    for n, each in enumerate(made):
+        with suppress(DecisionError):
+            results[n] = recorded[n] if n in recorded else with_related(root, results[n], each.given)
     return results
-
-
-def _finished(root: Path, call: _Call | DecisionError, result: Any) -> Any:
-    if isinstance(result, DecisionError):
-        return result.as_json()
-    with suppress(DecisionError):  # The write is stored, and must not seem to have failed.
-        return with_related(root, result, call.given) if isinstance(call, _Call) else result
-    return result

@@ -123,20 +123,25 @@ class Ledger:
         """Update this view after a write, so that later reads see the change."""
         entry, decision_id = record.entry, record.entry.decision_id
         old = self._any_entry.get(decision_id)
-        links_stay = (
-            old is not None
-            and (old.key, old.slot_key, old.created_at) == (entry.key, entry.slot_key, entry.created_at)
-            and self._details.get(decision_id) == details
+        stays = old and (old.key, old.slot_key, old.created_at) == (
+            entry.key,
+            entry.slot_key,
+            entry.created_at,
         )
+        # Finding twins and links takes a pass over all entries, and a repair or a batch may put thousands.
+        outdated = ["_circular"]
+        if not stays or self._details.get(decision_id) != details:
+            outdated += ["_replacers", "_replaced", "_linked_from"]
+        if old is None and not _may_replace(entry):
+            if "_by_key" in self.__dict__:
+                self._by_key.setdefault(entry.key, []).append(decision_id)
+        elif not stays:
+            outdated += ["_by_key", "_replacing"]
         self._records[decision_id] = record
         self._any_entry[decision_id] = entry
         self._details[decision_id] = details
         self._rivals.clear()
-        # Finding the links takes a pass over all entries, and a repair may put every one of them.
-        for derived in (
-            "_circular",
-            *(() if links_stay else ("_by_key", "_replacers", "_replaced", "_linked_from")),
-        ):
+        for derived in outdated:
             self.__dict__.pop(derived, None)
 
     def find(self, key: Key) -> Record | None:
@@ -346,18 +351,17 @@ class Ledger:
         return by_key
 
     @cached_property
+    def _replacing(self) -> list[Entry]:
+        return sorted(filter(_may_replace, self._any_entry.values()), key=_age)
+
+    @cached_property
     def _replaced(self) -> dict[str, list[str]]:
         """For each supersession, oldest first, the decisions that it replaces.
 
         An imported proposal that was accepted later has its links in `settles` alone.
         """
-        links = [
-            e
-            for e in self._any_entry.values()
-            if e.slot_key and e.slot_key.startswith((SUPERSEDES, IMPORTED))
-        ]
         replaced = {}
-        for entry in sorted(links, key=_age):
+        for entry in self._replacing:
             settled = [item.decision_id for item in self.details(entry.decision_id).settles]
             targets = dict.fromkeys([entry.supersedes or "", *settled])
             replaced[entry.decision_id] = [t for t in targets if t in self and t != entry.decision_id]
@@ -406,6 +410,10 @@ def as_rival(outcome: Outcome) -> Rival:
         stamp(outcome.at),
         outcome.resolved_by,
     )
+
+
+def _may_replace(entry: Entry) -> bool:
+    return (entry.slot_key or "").startswith((SUPERSEDES, IMPORTED))
 
 
 def _age(entry: Entry) -> tuple[object, ...]:

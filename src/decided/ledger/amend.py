@@ -65,8 +65,7 @@ def amend_decision(
         whole = whole_id(draft.ledger, part)
         had = draft.ledger.details(whole)
         amended = transitions.amend(draft.ledger, whole, added, dropped)
-        draft.put(amended.record, amended.details, [])
-        draft.commit()
+        draft.save_details(amended.record, amended.details)
     reply = declared(project, Located(draft.ledger, whole), added, repeat=amended.repeat)
     reply.warnings.extend(_not_there(had, dropped))
     if added.due and reply.status.final:

@@ -1,12 +1,17 @@
 """What every writing verb takes beside its texts, and what its reply says of that."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from datetime import date
+from typing import Any
 
+from msgspec import Struct
 from msgspec.structs import asdict, replace
 
 from decided.core import caller, inputs, limits
+from decided.core.decision import Decision
 from decided.core.details import Decider, Details
 from decided.core.errors import invalid
 from decided.core.ledger import Ledger
@@ -18,6 +23,16 @@ from decided.ledger.project import Project
 from decided.ledger.replies import DeclaredDecision
 from decided.system import git
 from decided.system.root import StrPath, root_relative
+
+
+class WorkTreeChecks(Struct):
+    """What a call would look for in the work tree: the files that it names, and the lines that it forbids."""
+
+    files: tuple[str, ...] = ()
+    forbidding: Decision | None = None
+
+
+_postponed: ContextVar[WorkTreeChecks | None] = ContextVar("postponed", default=None)
 
 
 def given_details(
@@ -56,11 +71,13 @@ def already_matching(project: Project, ledger: Ledger, decision_id: str, given: 
     """How many lines match the patterns that a call has just given. None if it gave none."""
     if not given.forbid:
         return None
-    from decided.ledger.prohibitions import Prohibitions
-    from decided.system.work_tree import listing
-
     decision = replace(ledger.decision(decision_id), forbid=list(given.forbid))
-    return sum(1 for _ in Prohibitions(project, [decision]).in_work_tree(listing(project.root)))
+    if postponed := _postponed.get():
+        postponed.forbidding = decision
+        return None
+    from decided.ledger.prohibitions import count_matching
+
+    return count_matching(project, [decision])[0]
 
 
 def who_decided(project: Project, resolved_by: str | None, actor: str, given: Details) -> str | None:
@@ -74,18 +91,49 @@ def who_decided(project: Project, resolved_by: str | None, actor: str, given: De
 
 def warnings_about(project: Project, given: Details) -> list[str]:
     """A warning for each given file that matches nothing, as a misspelled one would."""
-    absent = [pattern for pattern in given.files if not os.path.lexists(project.root / pattern)]
-    if not absent:
+    if postponed := _postponed.get():
+        postponed.files = given.files
         return []
-    from decided.core import paths  # Most calls name no such file.
-    from decided.system.work_tree import listing
+    return _warnings(project, [given.files])[0]
 
-    present = listing(project.root).all() if any(paths.base(each) != each for each in absent) else []
+
+def _warnings(project: Project, files_of_each: list[tuple[str, ...]]) -> list[list[str]]:
+    absent = {each for files in files_of_each for each in files if not os.path.lexists(project.root / each)}
+    if absent:
+        from decided.core import paths  # Most calls name no such file.
+        from decided.system.work_tree import listing
+
+        present = listing(project.root).all() if any(paths.base(each) != each for each in absent) else []
+        absent = {each for each in absent if not any(paths.concerns(each, path) for path in present)}
+    advice = "If that is a mistake, drop it with `decided amend`."
     return [
-        f"'{one_line(pattern)}' matches no file. If that is a mistake, drop it with `decided amend`."
-        for pattern in absent
-        if not any(paths.concerns(pattern, path) for path in present)
+        [f"'{one_line(pattern)}' matches no file. {advice}" for pattern in files if pattern in absent]
+        for files in files_of_each
     ]
+
+
+@contextmanager
+def postponing_checks() -> Iterator[WorkTreeChecks]:
+    """The call in this block leaves the work tree unread, and `with_checks` completes its reply."""
+    token = _postponed.set(checks := WorkTreeChecks())
+    try:
+        yield checks
+    finally:
+        _postponed.reset(token)
+
+
+def with_checks(root: StrPath, replies: list[Any], checks: list[WorkTreeChecks]) -> list[Any]:
+    """Each reply with the results of its postponed checks. The work tree is read once for all of them."""
+    project, replies = Project(root), replies.copy()
+    for n, warnings in enumerate(_warnings(project, [each.files for each in checks])):
+        if warnings:
+            replies[n] = replace(replies[n], warnings=[*warnings, *replies[n].warnings])
+    if forbidding := {n: each.forbidding for n, each in enumerate(checks) if each.forbidding}:
+        from decided.ledger.prohibitions import count_matching
+
+        for n, count in zip(forbidding, count_matching(project, list(forbidding.values())), strict=True):
+            replies[n] = replace(replies[n], already_matching=count)
+    return replies
 
 
 def declared(project: Project, located: Located, given: Details, *, repeat: bool) -> DeclaredDecision:

@@ -53,6 +53,11 @@ class Draft(Store):
         self.stage(transition, given, actor)
         return self.commit()
 
+    def save_details(self, record: Record, wanted: Details) -> None:
+        """Write these as all of a decision's details, with no event."""
+        self.put(record, wanted, [])
+        self.commit()
+
     def stage(self, transition: Transition, given: Details, actor: str) -> None:
         """Queue one transition for `commit`."""
         record = transition.record

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 
 from decided.core.details import Details
 from decided.core.errors import DecisionError
+from decided.core.fold import Record
 from decided.core.transitions import Transition
 from decided.ledger.draft import Draft
 from decided.ledger.mission import Mission
@@ -28,8 +29,8 @@ def drafting(mission: Mission, *, dry_run: bool) -> Iterator[Draft]:
 
 
 @contextmanager
-def shared_drafts() -> Iterator[None]:
-    """Write the saves inside this block together, with one commit for each stretch of them in one mission.
+def shared_draft() -> Iterator[None]:
+    """Write the saves inside this block as one commit, under one lock.
 
     A save is durable only once the block has ended without an error.
     """
@@ -42,8 +43,12 @@ def shared_drafts() -> Iterator[None]:
             _sharing.reset(token)
 
 
+class NeedsNextCommitError(Exception):
+    """This call saved nothing: it is for another mission, or for a decision that the draft has changed."""
+
+
 class CannotShareError(Exception):
-    """The calls inside `shared_drafts` cannot be written as one commit. Each is safe to make again."""
+    """The calls inside `shared_draft` cannot be written as one commit. Each is safe to make again."""
 
 
 class _SharedDraft(Draft):
@@ -54,38 +59,46 @@ class _SharedDraft(Draft):
         self.saved: set[str] = set()
 
     def save(self, transition: Transition, given: Details, actor: str) -> int | None:
-        decision_id, rows_before = transition.record.entry.decision_id, len(self.new_rows)
-        if decision_id in self.saved:
-            raise CannotShareError
-        self.saved.add(decision_id)
-        try:
+        rows_before = len(self.new_rows)
+        with self._saving(transition.record):
             self.stage(transition, given, actor)
+        return self.logs[-1].line_count + len(self.new_rows) if len(self.new_rows) > rows_before else None
+
+    def save_details(self, record: Record, wanted: Details) -> None:
+        with self._saving(record):
+            self.put(record, wanted, [])
+
+    @contextmanager
+    def _saving(self, record: Record) -> Iterator[None]:
+        if record.entry.decision_id in self.saved:
+            raise NeedsNextCommitError
+        self.saved.add(record.entry.decision_id)
+        try:
+            yield
         except DecisionError:
             raise CannotShareError from None
-        return self.logs[-1].line_count + len(self.new_rows) if len(self.new_rows) > rows_before else None
 
 
 class _Sharing:
-    """Holds one mission's lock and draft at a time."""
+    """Locks and reads the mission of the first call that asks for a draft."""
 
     def __init__(self, lock: ExitStack) -> None:
         self._lock = lock
         self._draft: _SharedDraft | None = None
 
     def draft_of(self, mission: Mission) -> Draft:
-        if self._draft is None or self._draft.mission.folder != mission.folder:
-            self.commit()
+        if self._draft is None:
+            self._lock.close()  # An earlier call may have locked a mission that could not be read.
             self._lock.enter_context(mission.locked())
             self._draft = _SharedDraft(mission)
+        elif self._draft.mission.folder != mission.folder:
+            raise NeedsNextCommitError
         self._draft.now = datetime.now(UTC)
         return self._draft
 
     def commit(self) -> None:
-        draft, self._draft = self._draft, None
         try:
-            if draft and draft.saved:
-                draft.commit()
+            if self._draft and self._draft.saved:
+                self._draft.commit()
         except DecisionError:
             raise CannotShareError from None
-        finally:
-            self._lock.close()

@@ -18,7 +18,7 @@ from decided.ledger.project import Project
 from decided.ledger.store import Store
 from decided.system import files
 from decided.system.moved_files import MovedFiles
-from decided.system.work_tree import Listing, TextReader
+from decided.system.work_tree import Listing, TextReader, listing
 
 EXCUSE = "decided: ignore"
 _OWN_FILE = re.compile(rf"/(?:{META}|{LOG}|{DECISIONS}/(?:{INDEX}|DM-[^/]*))\Z")
@@ -62,6 +62,15 @@ def fault_in(pattern: str) -> str | None:
     except ValueError as error:
         return str(error)
     return None
+
+
+def count_matching(project: Project, decisions: Sequence[Decision]) -> list[int]:
+    """For each decision, how many lines of the work tree hold what it forbids."""
+    # A search tells decisions apart by their paths, and one may be here twice with different patterns.
+    numbered = [replace(decision, path=str(n)) for n, decision in enumerate(decisions)]
+    found = Prohibitions(project, numbered).in_work_tree(listing(project.root))
+    counts = Counter(violation.decision.path for violation in found)
+    return [counts[decision.path] for decision in numbered]
 
 
 class Prohibitions:

@@ -98,18 +98,22 @@ def with_similar(root: StrPath | None, recorded: DeclaredDecision) -> DeclaredDe
         root: The repository's root. None finds it as the command line does.
         recorded: That reply.
     """
+    return each_with_similar(root, [recorded])[0]
+
+
+def each_with_similar(root: StrPath | None, recorded: list[DeclaredDecision]) -> list[DeclaredDecision]:
+    """`with_similar` for several replies, with one check of the cache."""
     project = Project(root)
-    text = " ".join(dict.fromkeys([recorded.question, *recorded.options[:1]]))
     finder = Finder(project, 0, None)
-    with suppress(DecisionError):  # The decision is stored, and must not seem to have failed.
-        found = cache.query(
-            project,
-            lambda db: nearest(db, text, Scope.of_mission(None), _MOST_BESIDE_A_WRITE + 1, finder),
-            None,
-            in_a_hurry=True,
-        )
-        others = [as_lead(each) for each in found.decisions if each.decision_id != recorded.decision_id]
-        return replace(recorded, similar=others[:_MOST_BESIDE_A_WRITE])
+
+    def completed(db: sqlite3.Connection, reply: DeclaredDecision) -> DeclaredDecision:
+        text = " ".join(dict.fromkeys([reply.question, *reply.options[:1]]))
+        found = nearest(db, text, Scope.of_mission(None), _MOST_BESIDE_A_WRITE + 1, finder)
+        others = [as_lead(each) for each in found.decisions if each.decision_id != reply.decision_id]
+        return replace(reply, similar=others[:_MOST_BESIDE_A_WRITE])
+
+    with suppress(DecisionError):  # The decisions are stored, and must not seem to have failed.
+        return cache.query(project, lambda db: [completed(db, r) for r in recorded], None, in_a_hurry=True)
     return recorded
 
 

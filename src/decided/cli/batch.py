@@ -13,7 +13,7 @@ from decided.cli.output import print_json
 from decided.core import limits
 from decided.core.errors import invalid
 from decided.core.model import DEFAULT_ACTOR
-from decided.system.memory import collect_garbage_as_usual
+from decided.system.memory import collect_garbage_promptly
 
 
 def batch(
@@ -32,7 +32,7 @@ def batch(
     \b
     decided batch --brief --mission checkout
     """
-    collect_garbage_as_usual()
+    collect_garbage_promptly()
     done = run_batch(root, _calls_given(), mission, actor=actor)
     print_json(done)
     if done.failed:

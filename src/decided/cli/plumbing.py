@@ -24,7 +24,7 @@ def mcp(*, root: shared.Root = None) -> None:
     decided mcp
     """
     from decided.mcp.server import serve
-    from decided.system.memory import collect_garbage_as_usual
+    from decided.system.memory import collect_garbage_promptly
 
-    collect_garbage_as_usual()
+    collect_garbage_promptly()
     serve(root)

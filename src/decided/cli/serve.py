@@ -9,7 +9,7 @@ from decided.cli import options as shared
 from decided.cli.failures import unwind_when_ended
 from decided.cli.options import flag
 from decided.cli.output import note, reply
-from decided.system.memory import collect_garbage_as_usual
+from decided.system.memory import collect_garbage_promptly
 from decided.web import DEFAULT_PORT
 
 
@@ -36,6 +36,6 @@ def serve(
             unwind_when_ended()  # The browser's file must go with the server.
             opened.enter_context(browser.opening(url))
 
-    collect_garbage_as_usual()
+    collect_garbage_promptly()
     with ExitStack() as opened:
         server.serve(root, port=port, ready=ready, notify=note)

@@ -120,6 +120,7 @@ def _finished(root: Path, made: list[_Made]) -> list[Any]:
     results = [each.result for each in made]
     with suppress(DecisionError):  # The writes are stored, and must not seem to have failed.
         results = with_checks(root, results, [each.checks for each in made])
+    # As `with_related` does for one record, but with one check of the cache for all.
     recorded = {n: results[n] for n, each in enumerate(made) if "statement" in each.given}
     if recorded:
         from decided.recall.precedent import each_with_similar

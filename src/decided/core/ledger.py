@@ -123,11 +123,8 @@ class Ledger:
         """Update this view after a write, so that later reads see the change."""
         entry, decision_id = record.entry, record.entry.decision_id
         old = self._any_entry.get(decision_id)
-        stays = old and (old.key, old.slot_key, old.created_at) == (
-            entry.key,
-            entry.slot_key,
-            entry.created_at,
-        )
+        identity = entry.key, entry.slot_key, entry.created_at
+        stays = old is not None and (old.key, old.slot_key, old.created_at) == identity
         # Finding twins and links takes a pass over all entries, and a repair or a batch may put thousands.
         outdated = ["_circular"]
         if not stays or self._details.get(decision_id) != details:

@@ -37,7 +37,7 @@ def usage_errors_masked() -> Iterator[None]:
 
 
 def unwind_when_ended() -> None:
-    """Turn SIGTERM into a normal exit, so that a running model call is stopped and costs no more."""
+    """Turn SIGTERM into a normal exit, so that what is under way is tidied up, such as a model call."""
     import signal
 
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))

@@ -104,31 +104,48 @@ def with_similar(root: StrPath | None, recorded: DeclaredDecision) -> DeclaredDe
         root: The repository's root. None finds it as the command line does.
         recorded: That reply.
     """
+    return each_with_similar(root, [recorded])[0]
+
+
+def each_with_similar(root: StrPath | None, recorded: list[DeclaredDecision]) -> list[DeclaredDecision]:
+    """`with_similar` for several replies, with one check of the cache."""
     project = Project(root)
-    text = " ".join(dict.fromkeys([recorded.question, *recorded.options[:1]]))
     finder, left_out = Finder(project, 0, None), Damage()
-    with suppress(DecisionError):  # The decision is stored, and must not seem to have failed.
-        found = cache.query(
+
+    def others_near(db: sqlite3.Connection, reply: DeclaredDecision) -> list[Decision]:
+        text = " ".join(dict.fromkeys([reply.question, *reply.options[:1]]))
+        found = nearest(db, text, Scope.of_mission(None), _MOST_BESIDE_A_WRITE + 1, finder)
+        return [each for each in found.decisions if each.decision_id != reply.decision_id]
+
+    with suppress(DecisionError):  # The decisions are stored, and must not seem to have failed.
+        near = cache.query(
             project,
-            lambda db: nearest(db, text, Scope.of_mission(None), _MOST_BESIDE_A_WRITE + 1, finder),
+            lambda db: [others_near(db, r) for r in recorded],
             None,
             left_out=left_out,
             in_a_hurry=True,
         )
-        others = [each for each in found.decisions if each.decision_id != recorded.decision_id]
-        similar = [as_lead(each) for each in _still_in_force(project, others, left_out)]
-        return replace(recorded, similar=similar[:_MOST_BESIDE_A_WRITE], unreadable=left_out.named())
+        fresh = _still_in_force(project, [each for found in near for each in found], left_out)
+        return [
+            replace(
+                reply,
+                similar=[as_lead(fresh[each.path]) for each in found if each.path in fresh][
+                    :_MOST_BESIDE_A_WRITE
+                ],
+                unreadable=left_out.named(),
+            )
+            for reply, found in zip(recorded, near, strict=True)
+        ]
     return recorded
 
 
-def _still_in_force(project: Project, cached: list[Decision], left_out: Damage) -> list[Decision]:
-    """Those of the decisions that the files have in force, as the files have them."""
-    wanted = [each.decision_id for each in cached]
+def _still_in_force(project: Project, cached: list[Decision], left_out: Damage) -> dict[str, Decision]:
+    """Those of the decisions that the files have in force, as the files have them, by their pages' paths."""
+    wanted = {each.decision_id for each in cached}
     folders = {(project.root / each.path).parents[1] for each in cached}
     walk = Walk(map(project.at, folders), lambda it: [it.decision(each) for each in wanted if each in it])
     left_out.update(walk.damage)
-    fresh = {each.path: each for own in walk.results.values() for each in own if each.in_force}
-    return [fresh[each.path] for each in cached if each.path in fresh]
+    return {each.path: each for own in walk.results.values() for each in own if each.in_force}
 
 
 def nearest(db: sqlite3.Connection, question: str, scope: Scope, most: int | None, finder: Finder) -> Matches:

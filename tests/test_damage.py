@@ -83,7 +83,7 @@ COMMANDS = [
         for each in ("csv", "html", "json", "madr", "markdown")
     ),
     ("inbox", NAMES),
-    ("promote ITEM", FAILS),
+    ("promote ITEM --yes", FAILS),
     ("features build --no-llm", FAILS),
     ("features list", NAMES),
     ("features show FEATURE", NAMES),

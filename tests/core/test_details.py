@@ -15,6 +15,7 @@ EVERY_FIELD = Details(
     synced_with="answers.yaml",
     owner="dana",
     forbid=("float",),
+    dropped=("double",),
     added_rationales=("It is simple",),
     withdrawn=True,
     reopened_because="The load grew",

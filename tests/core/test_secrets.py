@@ -45,6 +45,8 @@ SURROUNDED = [
     (KEY.format("RSA "), f"{BODY[:64]}\n{BODY[:20]}\n"),
     (KEY.format(""), f"{BODY[:64]}\\n{BODY[:20]}\\n"),
     ("redis://:{}@cache:6379", BODY[:9]),
+    ("jdbc:postgresql://db/shop?user=app&password={}&ssl=true", BODY[:9]),
+    ("jdbc:sqlserver://db:1433;Password={};", BODY[:9]),
     ("smtp://me@example.org:{}@mail", BODY[:9]),
     *(
         ("postgres://app:{}@db/shop", each)
@@ -74,6 +76,8 @@ password 密码 my-secret-password DB_PASSWORD app $(pw) ${PW:-a1} [^@]+ \w+ .* 
     "text",
     [
         *(f"postgres://app:{each}@db/shop" for each in STAND_INS.split()),
+        *(f"jdbc:mysql://db/shop?password={each}" for each in ("${PW}", "$PW", "<password>", "***", "")),
+        "https://zoom.us/j/123456789?pwd=Zk39vQx81LmZk39vQx81Lm",
         f"Commit {HEX[:40]}, sha256:{HEX}, 01MAP943QW4255C514K5D5CAGR, 3fa9c1d7-3fa9-41d7-8fa9-c1d73fa9c1d7",
         "The password is in $TOKEN, and tokens start with ghp_ or sk-ant-",
         "ghp_" + "x" * 36,

@@ -87,7 +87,7 @@ def test_opening_a_closed_question_gives_the_answer_in_force(repo):
 
     details = repo.fails("DECISION_ALREADY_CLOSED", *question())["details"]
 
-    assert (details["decision_id"], details["final_answer"]) == (old, "PostgreSQL")
+    assert (details["decision_id"], details["final_answer"]) == (old, "SQLite")
     assert (details["current"]["decision_id"], details["current"]["final_answer"]) == (new, "SQLite")
 
 

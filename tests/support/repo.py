@@ -219,6 +219,11 @@ class Repo:
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
         return path
 
+    def committed_and_deleted(self, name):
+        path = self.write(name, "pass\n")
+        self.commit()
+        path.unlink()
+
     def page(self, decision_id):
         return self.decisions / f"DM-{decision_id}.md"
 

@@ -167,6 +167,7 @@ def test_a_withdrawal_whose_reply_is_lost_is_known_as_ours(repo, server, page):
 
 def test_an_arrival_in_a_list_that_is_not_by_time_leaves_the_focus_on_its_card(repo, server, page):
     repo.ok("mission", "new", "billing")
+    repo.committed_and_deleted("gone.py")
     repo.recorded("Use UTC", "--file", "gone.py", "--mission", "checkout")
     visit(page, server, "/stale")
     page.get_by_role("link", name="Use UTC").focus()

@@ -241,6 +241,7 @@ def test_an_inbox_job_whose_reply_is_lost_can_be_finished(repo, server, page, bu
 def test_several_projects_are_each_named_once(repo, server, page, tmp_path):
     blog = Repo.create(tmp_path / "blog")
     blog.ok("project", "add")
+    blog.committed_and_deleted("gone.py")
     blog.recorded("Use UTC", "--file", "gone.py")
     visit(page, server, "/diff?project=shop")
     expect(page.locator("select option")).to_have_text(["shop", "blog"])

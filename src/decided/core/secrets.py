@@ -75,6 +75,12 @@ FORMS = (
         rf"(?!git@)[^\s:/?#\[\"`]{{0,200}}+:{_NOT_A_PORT}"
         rf"(?P<value>[^\s/\"`]{{1,200}}|\w[\w+/=]{{1,200}}[\w+=]){_AT_A_HOST}",
     ),
+    Form(
+        "a URL's password",
+        ("://",),
+        r"[^\s\"`?;]{1,300}+[^\s\"`]{0,300}?(?<=[?&;])(?i:password|passwd)=(?P<value>[^\s&;\"'`]{0,200}"
+        r"[^\s&;\"'`.,)])",
+    ),
 )
 _BY_START = [(start, form) for form in FORMS for start in form.starts]
 

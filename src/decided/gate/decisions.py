@@ -86,8 +86,8 @@ def dropped_by_merges(
 
 
 def _what_is_missing(dropped: Dropped, store: Store) -> str:
-    if dropped.had_page and dropped.decision_id not in store.ledger:
-        question = page_reader.section(dropped.pages[0], page_reader.QUESTION)
+    if dropped.whole_page and dropped.decision_id not in store.ledger:
+        question = page_reader.section(dropped.whole_page, page_reader.QUESTION)
         return f"a decision that one side had: {one_line(question, 120)}"
     rules = dropped.missing_rules(store.ledger)
     said = [

@@ -38,7 +38,10 @@ class _Commit(NamedTuple):
 class LedgerHistory:
     """Reads git's history lazily. Without git or a history, it finds nothing."""
 
-    def __init__(self, mission: Mission) -> None:
+    def __init__(self, mission: Mission, former_paths: Iterable[str] = ()) -> None:
+        """`former_paths` are where the mission was before it was renamed."""
+        root = mission.root
+        self._before_renames = [LedgerHistory(Mission(root, root / path)) for path in former_paths]
         # Git runs in the mission's folder, which may be a link, unless a merge has dropped that too.
         exists = os.path.isdir(mission.folder)
         self._folder, self._inside = (mission.folder, "") if exists else (mission.root, f"{mission.path}/")
@@ -57,6 +60,8 @@ class LedgerHistory:
                 yield CommittedDecision(
                     entry, [*self._rows(commit).get(decision_id, []), *loose.rows(details)], details
                 )
+        for earlier in self._before_renames:
+            yield from earlier.versions(decision_id)
 
     def reverted_rows(self, decision_id: str) -> Iterator[RevertedRow]:
         """The decision's rows that a commit of this branch took out of the log while changing its page.

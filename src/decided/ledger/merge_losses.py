@@ -9,14 +9,15 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import datetime
-from functools import reduce
+from functools import cached_property, reduce
+from pathlib import Path
 from typing import NamedTuple
 
 from decided.core.details import NO_DETAILS, Details
 from decided.core.ledger import Ledger
 from decided.core.model import Outcome
 from decided.ledger import losses
-from decided.ledger.formats import details, page_reader
+from decided.ledger.formats import page_reader
 from decided.ledger.merge import conflicts, pages
 from decided.ledger.mission import DECISIONS
 from decided.ledger.project import Project
@@ -44,11 +45,14 @@ class Dropped(NamedTuple):
     """What a decision's files have held and no verb or revert ended. The ledger may have it again."""
 
     decision_id: str
+    repository: Path
     change: FileChange
     """The latest change that dropped some of it."""
     facts: frozenset[_Fact]
     pages: list[str]
-    """The earlier versions of its page that held it."""
+    """The earlier versions of its page that held a dropped outcome."""
+    whole_page: str | None
+    """Its last sound page, if that was dropped too."""
 
     @property
     def rules(self) -> Details:
@@ -59,9 +63,9 @@ class Dropped(NamedTuple):
         return Details(forbid=forbid, files=paths)
 
     @property
-    def had_page(self) -> bool:
-        """Whether the whole page was dropped, and not only an outcome on it."""
-        return _EXISTS in self.facts
+    def mission_path(self) -> str:
+        """Where its mission was at the time."""
+        return self.change.path.rpartition(f"/{DECISIONS}/")[0]
 
     def joined_page(self, store: Store) -> str:
         """The decision's page as it is now, with the closings of the earlier versions."""
@@ -73,11 +77,8 @@ class Dropped(NamedTuple):
         record = store.ledger.get(self.decision_id)
         lost = losses.lost_outcomes(record, self.joined_page(store)) if record and self.pages else []
         commit, successor = self.change.commit, lost and store.ledger.successor(self.decision_id)
-        ended_later = (
-            commit
-            and successor
-            and not git.stored(store.mission.folder, commit, f"{DECISIONS}/DM-{successor}.md")
-        )
+        page = f"{self.mission_path}/{DECISIONS}/DM-{successor}.md"
+        ended_later = commit and successor and not git.stored(self.repository, commit, page)
         return [] if ended_later else lost
 
     def missing_rules(self, ledger: Ledger) -> Details:
@@ -108,15 +109,15 @@ class _History:
     def __init__(self, project: Project, repository: StrPath | None, head: str | None) -> None:
         self._project, self._head = project, head
         self._repository = project.root / (repository or "")
+        parents = (re.sub(r"[][*?\\]", r"\\\g<0>", each) for each in project.settings.mission_folders)
+        self._everywhere = [f":(glob){parent}/**/{DECISIONS}/DM-*" for parent in parents]
         self._emptied: set[str] = set()
         """The missions from which an ordinary commit has deleted a decision's file."""
 
     def dropped_since(self, base: str | None) -> list[Dropped]:
         if git.git_dir(self._repository) is None:
             return []
-        parents = (re.sub(r"[][*?\\]", r"\\\g<0>", each) for each in self._project.settings.mission_folders)
-        everywhere = [f":(glob){parent}/**/{DECISIONS}/DM-*" for parent in parents]
-        found = self._dropped(everywhere, base, fetch=base is not None)
+        found = self._dropped(self._everywhere, base, fetch=base is not None)
         if base and found:  # The revert that explains a drop may be older than the base.
             names = {_decision_id(each.change) for each in found}
             folders = sorted({f":(literal){each.change.path.rpartition('/')[0]}" for each in found})
@@ -131,9 +132,11 @@ class _History:
         return [
             Dropped(
                 decision_id,
+                self._repository,
                 drops[0].change,
                 frozenset().union(*(each.facts for each in drops)),
-                [each.page for each in drops if each.page],
+                [each.page for each in drops if each.page and each.facts - {_EXISTS}],
+                next((each.page for each in drops if _EXISTS in each.facts), None),
             )
             for decision_id, drops in by_id.items()
         ]
@@ -141,7 +144,7 @@ class _History:
     def mission_to_hold(self, dropped: Dropped) -> str | None:
         """The mission that has the decision now, or else had it. None if someone has removed that mission."""
         root, page = self._project.root, f"{DECISIONS}/DM-{dropped.decision_id}.md"
-        path = dropped.change.path.rpartition(f"/{DECISIONS}/")[0]
+        path = dropped.mission_path
         if os.path.lexists(root / path / page):
             return path
         for mission in self._project.missions():
@@ -174,14 +177,16 @@ class _History:
         if self._head is None:
             merged = git.under_way(folder, "MERGE_HEAD")
             picked = git.under_way(folder, "CHERRY_PICK_HEAD") or git.under_way(folder, "REBASE_HEAD")
+            squashed = git.being_squashed(folder)
             tips += filter(None, [merged, picked])
-            for parent in tips if merged or picked else ():
+            for parent in tips if merged or picked or squashed else ():
                 found += git_log.changes_in_work_tree(folder, parent, pathspecs)
             if picked:  # A pick brings only what its own commit changed.
                 own = git_log.file_changes(folder, [f"{picked}^!"], pathspecs)
                 brought = {change.path for change in own}
                 found = [each for each in found if each.parents != (picked,) or each.path in brought] + own
                 tips.pop()
+            tips += filter(None, [squashed])  # Its commits tell what it removes on purpose.
         found += git_log.file_changes(
             folder, [*tips, *([f"^{base}"] if base else [])], pathspecs, fetch=fetch
         )
@@ -194,16 +199,15 @@ class _History:
     def _dropped_from_file(self, changes: list[FileChange], contents: dict[str, bytes]) -> Iterator[_Drop]:
         """Go back through one file's changes. A fact has ended if the last word on it was to remove it."""
         name = changes[0].path.rpartition("/")[2]
-        read = _facts_in_page if name.endswith(".md") else _facts_in_details
         blobs = {blob for change in changes for blob in (change.old, change.new)}
-        facts = {blob: read(contents[blob]) if blob else frozenset() for blob in blobs}
+        facts = {blob: _facts(name, contents.get(blob)) for blob in blobs}
         ended: dict[_Fact, bool] = {}
         dropped_by: dict[_Fact, FileChange] = {}
         for place, change in enumerate(changes):
             before, after = facts[change.old] or frozenset(), facts[change.new]
             gone = before - (after or frozenset())
             if change.is_ordinary:
-                on_purpose = gone and after is not None and self._is_on_purpose(changes[place:], contents)
+                on_purpose = gone and after is not None and not self._is_bad_pick(changes[place:], facts)
                 ended = dict.fromkeys((after or frozenset()) - before, False) | ended
                 ended = dict.fromkeys(gone if on_purpose else (), True) | ended
             dropped_by = dict.fromkeys(gone, change) | dropped_by
@@ -212,16 +216,41 @@ class _History:
                 page = page_reader.text_of(contents[change.old]) if name.endswith(".md") else None
                 yield _Drop(change, lost, page)
 
-    def _is_on_purpose(self, changes: list[FileChange], contents: dict[str, bytes]) -> bool:
-        """Whether the first of these changes is a deletion or a revert, and not a badly settled rebase."""
+    def _is_bad_pick(self, changes: list[FileChange], facts: dict[str, frozenset[_Fact] | None]) -> bool:
+        """Whether the first of these changes overwrote what its author never saw, as a rebase or squash can.
+
+        A verb or a revert is made with that in sight. The proof is that the change brings an outcome older
+        than one that it removes, or that its original, on another branch, was made without what it removes.
+        """
         change, *older = changes
         if not change.new or any(change.new in (each.old, each.new) for each in older):
+            return False
+        before, after = facts[change.old] or frozenset(), facts[change.new] or frozenset()
+        gone, added = before - after, after - before
+        if not added:
+            return False
+        brought, removed = ([at for _, at in some if isinstance(at, datetime)] for some in (added, gone))
+        if brought and removed and min(brought) < max(removed):
             return True
-        if change.path.endswith(".json") and f'"{details.DROPPED}"'.encode() not in contents[change.old]:
-            return True  # Until it has this list, `amend` may have taken a rule away and left no trace.
-        return any(
-            "revert" in text.lower() for _, text in git.messages(self._repository, f"{change.commit}^!")
-        )
+        others = [each for each in self._on_other_branches if each.path == change.path and each.is_ordinary]
+        contents = git.blobs(self._repository, {blob for e in others for blob in (e.old, e.new) if blob})
+        has_original = False
+        for other in others:
+            had, has = (_facts(other.path, contents.get(blob)) for blob in (other.old, other.new))
+            if had is None or has is None:
+                continue
+            is_alike = bool(added & (has - had))
+            if gone & (had - has) and not is_alike:
+                return False  # That branch took it away in a commit of its own, before it was squashed.
+            has_original |= is_alike and not gone & had
+        return has_original
+
+    @cached_property
+    def _on_other_branches(self) -> list[FileChange]:
+        revisions = ["--all", "--reflog", f"^{self._head or 'HEAD'}"]
+        with suppress(git.GitError):
+            return git_log.file_changes(self._repository, revisions, self._everywhere, fetch=False)
+        return []
 
     def _shows_where_it_forked(self, change: FileChange) -> bool:
         """False for a merge in a shallow clone that lacks the commits which would explain it."""
@@ -245,6 +274,12 @@ def _with_moves_joined(changes: Iterator[FileChange]) -> list[FileChange]:
             change = source._replace(new=change.new or other.new)
         joined[key] = change
     return [change for change in joined.values() if change.old != change.new]
+
+
+def _facts(name: str, data: bytes | None) -> frozenset[_Fact] | None:
+    if data is None:
+        return frozenset()
+    return _facts_in_page(data) if name.endswith(".md") else _facts_in_details(data)
 
 
 def _facts_in_page(data: bytes) -> frozenset[_Fact] | None:

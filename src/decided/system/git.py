@@ -63,6 +63,15 @@ def under_way(folder: Path, head: str) -> str | None:
     return commit_id(folder, head) if own and any(os.path.exists(own / name) for name in evidence) else None
 
 
+def being_squashed(folder: Path) -> str | None:
+    """The tip that an uncommitted `merge --squash` brings in. Only the prepared message names it."""
+    own = git_dir(folder)
+    with suppress(OSError):
+        if own and (named := re.search(rb"(?m)^commit (\w+)", (own / "SQUASH_MSG").read_bytes())):
+            return commit_id(folder, named[1].decode())
+    return None
+
+
 def is_shallow(folder: Path) -> bool:
     common = common_dir(folder)
     return common is not None and os.path.exists(common / "shallow")

@@ -189,6 +189,51 @@ def test_a_rule_that_was_dropped_comes_back_and_only_amend_ends_it(repo, way):
     assert losses(repo) == []
 
 
+@pytest.mark.usefixtures("either_layout")
+@pytest.mark.parametrize("first", ["A", "B"])
+def test_a_squash_that_overwrites_an_answer_loses_it_whatever_its_message(repo, first):
+    decision_id = repo.ask()
+    fork(repo, *(partial(repo.ok, "resolve", decision_id, "--final-answer", each) for each in "AB"))
+    onto, squashed = ("theirs", "ours") if first == "A" else ("ours", "theirs")
+    repo.git("switch", "--quiet", onto)
+    repo.git("merge", "--squash", squashed, check=False)
+    settle(repo, "their file")
+    assert len(losses(repo, "--changed", "HEAD")) == 1
+    repo.commit("Add a revert button")
+
+    [finding] = losses(repo)
+    assert f"'{first}'" in finding["detail"]
+
+
+@pytest.mark.usefixtures("either_layout")
+def test_a_revert_and_a_new_answer_are_no_loss_when_squashed(repo):
+    decision_id = repo.ask()
+    repo.commit()
+    repo.ok("resolve", decision_id, "--final-answer", "A")
+    fork(repo, partial(repo.git, "revert", "--no-edit", "HEAD"), lambda: None)
+    repo.git("switch", "--quiet", "theirs")
+    repo.ok("resolve", decision_id, "--final-answer", "B")
+    repo.commit()
+    repo.git("switch", "--quiet", "main")
+    repo.git("merge", "--squash", "theirs")
+    assert losses(repo) == []
+    repo.commit("Use B")
+    assert losses(repo) == []
+
+
+@pytest.mark.usefixtures("either_layout")
+def test_a_dropped_answer_is_restored_after_its_mission_is_renamed(repo):
+    decision_id = repo.ask()
+    fork(repo, *(partial(repo.ok, "resolve", decision_id, "--final-answer", each) for each in "AB"))
+    merge_keeping_ours(repo)
+    repo.git("mv", "kitty-specs/checkout", "kitty-specs/paying")
+    repo.commit()
+
+    repo.ok("repair")
+
+    assert {each["final_answer"] for each in repo.ok("show", decision_id)["rivals"]} == {"A", "B"}
+
+
 @pytest.mark.parametrize("mission", ["checkout", "general"])
 def test_a_merge_that_takes_nothing_from_a_branch_loses_its_decisions_and_missions(repo, mission):
     decision_id, _ = fork(repo, partial(repo.recorded, "Use UTC", "--mission", mission), lambda: None)

@@ -13,7 +13,7 @@ from decided.ledger import damage
 from decided.system import files
 
 Json = dict[str, Any]
-ENTRY, HISTORY, DROPPED = "entry", "history", "dropped"
+ENTRY, HISTORY = "entry", "history"
 LOOSE_VERSION = 2
 
 
@@ -58,8 +58,6 @@ def updated(stored: Json, before: Details, details: Details) -> Json:
             stored[name] = kept + [_plain(item) for item in new if item not in old]
         elif new != old:
             stored[name] = msgspec.to_builtins(new)
-    if details.forbid:  # Even an empty list says that no pattern leaves this file without a trace.
-        stored.setdefault(DROPPED, [])
     return stored
 
 

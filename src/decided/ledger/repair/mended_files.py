@@ -82,8 +82,8 @@ class MendedFiles:
         """A decision that a merge dropped whole is then restored like any other that only its page has."""
         mission, meta = self._mission, self._mission.folder / META
         for each in dropped:
-            if each.had_page and self.read(mission.page(each.decision_id)) is None:
-                self.put(mission.page(each.decision_id), each.pages[0].encode(), "brought back from git")
+            if each.whole_page and self.read(mission.page(each.decision_id)) is None:
+                self.put(mission.page(each.decision_id), each.whole_page.encode(), "brought back from git")
                 for parent in each.change.parents if self.read(meta) is None else ():
                     if data := git.stored(mission.root, parent, files.relative(mission.root, meta)):
                         self.put(meta, data, "brought back from git")

@@ -29,7 +29,7 @@ class RepairPlan:
     def __init__(self, mission: Mission, dropped: list[Dropped]) -> None:
         self.left_alone: dict[Path, list[str]] = {}
         self._mission = mission
-        history = LedgerHistory(mission)
+        history = LedgerHistory(mission, {each.mission_path for each in dropped} - {mission.path})
         self._files = MendedFiles(mission, history, dropped)
         self.changes = self._files.notes
         self._draft = self._read()

@@ -7,28 +7,12 @@ one. Removing a block gives back the file's bytes as they were.
 import codecs
 import re
 from contextlib import suppress
-from hashlib import sha256
-from typing import NamedTuple
 
-from decided.core.text import with_lf
 from decided.install.plan import Plan
+from decided.system.seals import JOINED, Style, digest, find_block
 from decided.system.text import decode
 
-_JOINED = " joined"
-"""In the opening mark: the user's text had no final line end."""
 _EDITED = "its decided block has been edited; delete the block to have it written afresh"
-
-
-class Style(NamedTuple):
-    before: str
-    after: str
-
-
-HASH, HTML = Style("# ", ""), Style("<!-- ", " -->")
-
-
-def digest(text: str) -> str:
-    return sha256(with_lf(text).encode(errors="replace")).hexdigest()[:12]
 
 
 def has_mark(data: bytes) -> bool:
@@ -39,12 +23,12 @@ def put(plan: Plan, name: str, style: Style, body: str, what: str) -> None:
     data = plan.read(name)
     plan.own(name)
     text, encoding = decode_losslessly(data or b"")
-    found = _find(text, style)
+    found = find_block(text, style)
     if _is_edited(text, style, found):
         plan.leave(name, _EDITED)
         return
     newline = "\r\n" if "\r\n" in text else "\n"
-    joined = found["joined"] if found else "" if text.endswith("\n") or not text else _JOINED
+    joined = found["joined"] if found else "" if text.endswith("\n") or not text else JOINED
     marks = f"begin {digest(body)}{joined}", "end"
     begin, end = (f"{style.before}decided:{mark}{style.after}\n" for mark in marks)
     block = f"{begin}{body}{end}".replace("\n", newline)
@@ -57,7 +41,7 @@ def put(plan: Plan, name: str, style: Style, body: str, what: str) -> None:
 
 def remove(plan: Plan, name: str, style: Style, what: str) -> None:
     text, encoding = decode_losslessly(plan.read(name) or b"")
-    found = _find(text, style)
+    found = find_block(text, style)
     if _is_edited(text, style, found):
         plan.leave(name, _EDITED)
     elif found:
@@ -73,18 +57,9 @@ def users_text(plan: Plan, name: str, style: Style) -> str | None:
     if (data := plan.peek(name)) is not None:
         with suppress(ValueError):
             text = decode(data)
-            found = _find(text, style)
+            found = find_block(text, style)
             return (text[: found.start()] + "\n" + text[found.end() :] if found else text).strip()
     return None
-
-
-def _find(text: str, style: Style) -> re.Match[str] | None:
-    before, after = map(re.escape, style)
-    begin = rf"{before}decided:begin (?P<digest>\w+)(?P<joined>{_JOINED}|){after}\r?\n"
-    end = rf"{before}decided:end{after}"
-    start = re.search(rf"(?:\r?\n)?{begin}", text)
-    pattern = re.compile(rf"(?s)(?P<gap>(?:\r?\n)?)(?P<block>{begin}(?P<body>.*?){end}(?:\r?\n|\Z))")
-    return pattern.match(text, start.start()) if start else None
 
 
 def _is_edited(text: str, style: Style, found: re.Match[str] | None) -> bool:

@@ -6,7 +6,7 @@ from importlib.metadata import distribution
 
 from decided.install import blocks, templates
 from decided.install.plan import Plan
-from decided.system import git
+from decided.system import git, seals
 
 FILES = {"github": ".github/workflows/decided.yml", "gitlab": ".gitlab-ci.yml"}
 _WHAT = "the job that checks decisions"
@@ -24,7 +24,7 @@ def install(plan: Plan, host: str) -> None:
     else:
         source = _source()
         job = templates.text(f"{host}.yml").replace("<source>", source or _VARIABLE[host])
-        blocks.put(plan, name, blocks.HASH, job.replace("<stage>", _stage(text)), _WHAT)
+        blocks.put(plan, name, seals.HASH, job.replace("<stage>", _stage(text)), _WHAT)
         if not source:
             plan.warn("Set the CI variable DECIDED_SOURCE to what pip should install, as git+URL@REV.")
 
@@ -32,7 +32,7 @@ def install(plan: Plan, host: str) -> None:
 def uninstall(plan: Plan) -> None:
     for name in FILES.values():
         if plan.peek(name):
-            blocks.remove(plan, name, blocks.HASH, _WHAT)
+            blocks.remove(plan, name, seals.HASH, _WHAT)
 
 
 def _source() -> str | None:

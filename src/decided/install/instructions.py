@@ -7,6 +7,7 @@ from decided.harnesses.harness import SHARED_INSTRUCTIONS, Harness
 from decided.install import blocks
 from decided.install.plan import Plan
 from decided.install.replies import Problem
+from decided.system import seals
 
 _WHAT = "the block on when to record a decision"
 
@@ -15,10 +16,10 @@ def install(plan: Plan, agent: Harness, text: str) -> None:
     name, own = _file(plan, agent), agent.instructions_file
     if plan.real(name) != plan.real(own) and agent.instructions_import:
         if _users_text(plan, own):
-            blocks.remove(plan, own, blocks.HTML, f"{_WHAT}, which is now in {name}")
+            blocks.remove(plan, own, seals.HTML, f"{_WHAT}, which is now in {name}")
         else:  # Older versions of the agent read no other file unless they are told to.
-            blocks.put(plan, own, blocks.HTML, f"{agent.instructions_import}\n", f"an import of {name}")
-    blocks.put(plan, name, blocks.HTML, text + _pointers(plan, name), _WHAT)
+            blocks.put(plan, own, seals.HTML, f"{agent.instructions_import}\n", f"an import of {name}")
+    blocks.put(plan, name, seals.HTML, text + _pointers(plan, name), _WHAT)
     end = (plan.peek(name) or b"").rfind(b"decided:end")
     if agent.instructions_bytes and end > agent.instructions_bytes:
         limit = f"{agent.instructions_bytes >> 10} KiB"
@@ -32,7 +33,7 @@ def uninstall(plan: Plan, agent: Harness, staying: list[Harness]) -> None:
     needed = {plan.real(_file(plan, other)) for other in staying}
     for name in dict.fromkeys((_file(plan, agent), agent.instructions_file)):
         if plan.peek(name) is not None and plan.real(name) not in needed:
-            blocks.remove(plan, name, blocks.HTML, _WHAT)
+            blocks.remove(plan, name, seals.HTML, _WHAT)
 
 
 def _file(plan: Plan, agent: Harness) -> str:
@@ -40,7 +41,7 @@ def _file(plan: Plan, agent: Harness) -> str:
 
 
 def _users_text(plan: Plan, name: str) -> str | None:
-    return blocks.users_text(plan, name, blocks.HTML)
+    return blocks.users_text(plan, name, seals.HTML)
 
 
 def _pointers(plan: Plan, name: str) -> str:

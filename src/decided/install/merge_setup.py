@@ -12,7 +12,7 @@ from decided.install.plan import Plan
 from decided.ledger.merge import DRIVER
 from decided.ledger.mission import DECISIONS, INDEX, LOG, META
 from decided.settings import Settings
-from decided.system import git
+from decided.system import git, seals
 
 _ATTRIBUTES, CONFIG = ".gitattributes", ".git/config"
 _OURS = (f"{DECISIONS}/{INDEX}", f"{DECISIONS}/DM-*.md", f"{DECISIONS}/DM-*.json")
@@ -33,13 +33,13 @@ def install(plan: Plan, settings: Settings) -> None:
         return
     for folder in settings.mission_folders:
         lines += "".join(f"{_quoted(f'{folder}/**/{name}')} linguist-generated=true\n" for name in _GENERATED)
-    blocks.put(plan, _ATTRIBUTES, blocks.HASH, lines, "the ledger's merge rules, to be committed")
+    blocks.put(plan, _ATTRIBUTES, seals.HASH, lines, "the ledger's merge rules, to be committed")
     if _configured(plan) != (command := _command()):
         plan.run(CONFIG, lambda: _configure(plan, f"merge.{DRIVER}.driver", command), "set the merge driver")
 
 
 def uninstall(plan: Plan) -> None:
-    blocks.remove(plan, _ATTRIBUTES, blocks.HASH, "the ledger's merge rules")
+    blocks.remove(plan, _ATTRIBUTES, seals.HASH, "the ledger's merge rules")
     if _configured(plan):
         plan.run(
             CONFIG,

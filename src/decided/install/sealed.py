@@ -1,18 +1,16 @@
 """A whole file of ours. It ends with a digest of the rest, which tells an older file from an edited one."""
 
-import re
-
 from decided.core.text import with_lf
-from decided.install import blocks
 from decided.install.plan import Plan
+from decided.system.seals import HASH, HTML, Style, digest, is_as_written
 
-_STYLES = {"md": blocks.HTML, "js": blocks.Style("// ", ""), "yml": blocks.HASH}
+_STYLES = {"md": HTML, "js": Style("// ", ""), "yml": HASH}
 _NOTICE = "Written by `decided init`, which leaves this file alone once it is edited."
 
 
 def put(plan: Plan, name: str, text: str, what: str) -> None:
     data, (before, after) = plan.read(name), _STYLES[name.rpartition(".")[2]]
-    whole = f"{text}\n{before}decided:{blocks.digest(text)} {_NOTICE}{after}\n"
+    whole = f"{text}\n{before}decided:{digest(text)} {_NOTICE}{after}\n"
     plan.own(name)
     if data is not None and not is_as_written(data):
         plan.leave(name, "it has been edited; delete it to have it written afresh")
@@ -26,12 +24,6 @@ def remove(plan: Plan, name: str, what: str) -> None:
         plan.write(name, None, f"removed {what}")
     elif data is not None:
         plan.leave(name, "it has been edited")
-
-
-def is_as_written(data: bytes | None) -> bool:
-    """Whether this or an older release wrote the file as it is. Git may have changed its line ends."""
-    text, _, seal = _text(data).removesuffix("\n").rpartition("\n")
-    return re.match(rf"\S+ decided:{blocks.digest(text)} ", seal) is not None
 
 
 def _text(data: bytes | None) -> str:

@@ -3,10 +3,11 @@
 from decided.harnesses.harness import Harness
 from decided.install import sealed, templates
 from decided.install.plan import Plan
+from decided.system import seals
 
 
 def are_there(plan: Plan, agent: Harness) -> bool:
-    return any(sealed.is_as_written(plan.peek(_file(agent, name))) for name in templates.skills())
+    return any(seals.is_as_written(plan.peek(_file(agent, name))) for name in templates.skills())
 
 
 def install(plan: Plan, agent: Harness, *, with_interviews: bool) -> None:

@@ -11,6 +11,7 @@ from decided.core.untyped_json import Row, as_map
 from decided.harnesses.harness import Harness, Hooks, McpSettings, claude_style_entry
 from decided.install import blocks, json_settings, sealed, templates
 from decided.install.plan import Plan
+from decided.system import seals
 
 _PROGRAM = "decided hook"
 _SECONDS, _SECONDS_TO_CAPTURE = 30, 3
@@ -109,8 +110,8 @@ def _install_server(plan: Plan, mcp: McpSettings) -> None:
         "",
     ]
     table = "\n".join(lines)
-    if _toml(f"{blocks.users_text(plan, mcp.file, blocks.HASH) or ''}\n{table}"):
-        blocks.put(plan, mcp.file, blocks.HASH, table, "the MCP server")
+    if _toml(f"{blocks.users_text(plan, mcp.file, seals.HASH) or ''}\n{table}"):
+        blocks.put(plan, mcp.file, seals.HASH, table, "the MCP server")
     else:
         plan.leave(mcp.file, f"it is not valid TOML, or sets {mcp.key}.decided or all servers itself")
 
@@ -119,10 +120,10 @@ def _uninstall_server(plan: Plan, mcp: McpSettings) -> None:
     if mcp.syntax == "json":
         json_settings.remove(plan, mcp.file, partial(_remove_server, mcp), "removed the MCP server")
     elif blocks.has_mark(plan.peek(mcp.file) or b""):
-        if "decided" in as_map(_toml(blocks.users_text(plan, mcp.file, blocks.HASH) or "").get(mcp.key)):
+        if "decided" in as_map(_toml(blocks.users_text(plan, mcp.file, seals.HASH) or "").get(mcp.key)):
             plan.leave(mcp.file, f"you have added to {mcp.key}.decided; remove that and run this again")
         else:
-            blocks.remove(plan, mcp.file, blocks.HASH, "the MCP server")
+            blocks.remove(plan, mcp.file, seals.HASH, "the MCP server")
 
 
 def _add_server(mcp: McpSettings, settings: Row) -> None:

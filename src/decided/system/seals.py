@@ -1,0 +1,43 @@
+"""The digests with which `init` marks what it writes, so that an edit by anyone else can be told.
+
+A whole file of ours ends with a digest of the rest. A block in a user's file has one in its opening mark.
+"""
+
+import re
+from hashlib import sha256
+from typing import NamedTuple
+
+from decided.core.text import with_lf
+
+JOINED = " joined"
+"""In a block's opening mark: the user's text had no final line end."""
+
+
+class Style(NamedTuple):
+    """What stands before and after the text of a comment."""
+
+    before: str
+    after: str
+
+
+HASH, HTML = Style("# ", ""), Style("<!-- ", " -->")
+
+
+def digest(text: str) -> str:
+    return sha256(with_lf(text).encode(errors="replace")).hexdigest()[:12]
+
+
+def is_as_written(data: bytes | None) -> bool:
+    """Whether this or an older release wrote the whole file as it is. Git may have changed its line ends."""
+    text, _, seal = with_lf((data or b"").decode(errors="replace")).removesuffix("\n").rpartition("\n")
+    return re.match(rf"\S+ decided:{digest(text)} ", seal) is not None
+
+
+def find_block(text: str, style: Style) -> re.Match[str] | None:
+    """The groups are the `block`, its `digest` and `body`, `joined`, and the `gap` that was put before it."""
+    before, after = map(re.escape, style)
+    begin = rf"{before}decided:begin (?P<digest>\w+)(?P<joined>{JOINED}|){after}\r?\n"
+    end = rf"{before}decided:end{after}"
+    start = re.search(rf"(?:\r?\n)?{begin}", text)
+    pattern = re.compile(rf"(?s)(?P<gap>(?:\r?\n)?)(?P<block>{begin}(?P<body>.*?){end}(?:\r?\n|\Z))")
+    return pattern.match(text, start.start()) if start else None

@@ -51,6 +51,11 @@ class Settings(Struct, frozen=True):
     charter_questions: dict[str, CharterQuestion] = {}
     """The project's own questions for the charter interview, by key."""
 
+    def severity_of(self, kind: "Kind") -> "Severity":
+        from decided.core.findings import ERRORS_BY_DEFAULT, Severity
+
+        return self.severities.get(kind, Severity.ERROR if kind in ERRORS_BY_DEFAULT else Severity.WARNING)
+
 
 def load_settings(root: Path) -> Settings:
     return parse_settings(files.read(root, root / SETTINGS_FILE, limits.SETTINGS_BYTES, links=True))

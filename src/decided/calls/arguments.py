@@ -71,6 +71,7 @@ class DeferArguments(CloseArguments, kw_only=True):
 class SupersedeArguments(CloseArguments, kw_only=True):
     final_answer: str | None = None
     forbid: _Forbid = []
+    drop_rules: Annotated[bool, Meta(description="End what the old decision forbids.")] = False
     with_id: (
         Annotated[str, Meta(description="Instead of an answer, the decision that replaces it.")] | None
     ) = field(name="with", default=None)

@@ -28,6 +28,7 @@ def supersede(
     file: shared.Files = None,
     tag: shared.Tags = None,
     forbid: shared.Forbid = None,
+    drop_rules: Annotated[bool, flag("--drop-rules", "End what the old decision forbids.")] = False,
     by: shared.By = None,
     actor: shared.Actor = DEFAULT_ACTOR,
     dry_run: shared.DryRun = False,
@@ -36,8 +37,8 @@ def supersede(
 ) -> None:
     """Replace a resolved or canceled decision with a new answer, or with another decision.
 
-    The old one stays in the history. After a merge, this also settles rival answers. It lists
-    the lines of specs and plans that cite the old decision.
+    The old one stays in the history. The new one keeps its files and what it forbids. After a
+    merge, this also settles rival answers. It lists the lines of specs and plans that cite the old decision.
 
     \b
     decided supersede ID --final-answer SQLite --rationale 'One node is enough'
@@ -57,6 +58,7 @@ def supersede(
         files=paths(root, file),
         tags=tag,
         forbid=forbid,
+        drop_rules=drop_rules,
         by=by,
         actor=actor,
         dry_run=dry_run,
@@ -68,7 +70,7 @@ def supersede(
     reply(
         successor,
         as_json,
-        lambda it: said + matching(it.already_matching) + _outdated(it),
+        lambda it: said + matching(it.already_matching) + _consequences(it),
     )
 
 
@@ -113,7 +115,7 @@ def reopen(
         else f"decided resolve {opened.decision_id} --final-answer TEXT"
     )
     warn(opened.warnings)
-    reply(opened, as_json, lambda it: f"{said} {it.supersedes} as {it.decision_id}{_outdated(it)}", then)
+    reply(opened, as_json, lambda it: f"{said} {it.supersedes} as {it.decision_id}{_consequences(it)}", then)
 
 
 def withdraw(
@@ -160,12 +162,22 @@ def withdraw(
 
 def _withdrawn(withdrawn: Withdrawn, dry_run: bool) -> str:
     lines = [
-        f"{done('withdrawn', d.idempotent, dry_run)} {d.decision_id}: {one_line(d.title, 80)}{_outdated(d)}"
+        f"{done('withdrawn', d.idempotent, dry_run)} {d.decision_id}: {one_line(d.title, 80)}"
+        + _consequences(d)
         for d in withdrawn.decisions
     ]
     return "\n".join(lines) or "No question waits in this mission."
 
 
-def _outdated(decision: DeclaredDecision) -> str:
-    lines = [f"\n  {each.path}:{each.line}: {one_line(each.source_line)}" for each in decision.outdated_lines]
-    return "\nThese lines cite what has ended, and now need changing:" + "".join(lines) if lines else ""
+def _consequences(decision: DeclaredDecision) -> str:
+    lines = [
+        f"Still forbidden: {one_line(each)} (end that with `amend --drop-forbid`)"
+        for each in decision.kept_rules
+    ]
+    lines += [f"No longer forbidden: {one_line(each)}" for each in decision.ended_rules]
+    if decision.outdated_lines:
+        lines.append("These lines cite what has ended, and now need changing:")
+        lines += [
+            f"  {each.path}:{each.line}: {one_line(each.source_line)}" for each in decision.outdated_lines
+        ]
+    return "".join(f"\n{line}" for line in lines)

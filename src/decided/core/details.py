@@ -12,6 +12,9 @@ from typing import Annotated, Any, get_type_hints
 from msgspec import UNSET, Struct, UnsetType
 from msgspec.structs import asdict
 
+EVERYWHERE = "."
+"""Among a decision's files: the whole repository."""
+
 
 class Decider(StrEnum):
     """Whether a person or a coding agent made a decision."""
@@ -110,6 +113,14 @@ class Details(Struct, frozen=True):
             if isinstance(value, tuple):
                 fields[name] = tuple(item for item in fields[name] if item not in value)
         return Details(**fields)
+
+    def with_rules_of(self, other: "Details") -> "Details":
+        """These details with the other's patterns and files. A pattern that applied everywhere still does."""
+        if not other.forbid:
+            return self
+        joined = self.plus(Details(files=other.files, forbid=other.forbid))
+        narrows = joined.files and any(each.forbid and not each.files for each in (self, other))
+        return joined.plus(Details(files=(EVERYWHERE,))) if narrows else joined
 
     @property
     def added_rationale(self) -> str | None:

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from decided.core import limits, secrets
 from decided.core.caller import argument
-from decided.core.details import Details, Settled
+from decided.core.details import NO_DETAILS, Details, Settled
 from decided.core.errors import invalid
 from decided.core.fold import Record
 from decided.core.ledger import Ledger
@@ -22,11 +22,13 @@ from decided.core.text import one_line
 from decided.core.transitions import Transition, repeats
 
 
-def supersede(ledger: Ledger, old_id: str, outcome: Outcome, actor: str) -> Transition:
+def supersede(ledger: Ledger, old_id: str, outcome: Outcome, actor: str, *, keep_rules: bool) -> Transition:
     """Add a decision, named by `outcome`, that replaces an old one and every rival of it."""
     old, inherited = ledger[old_id].entry, _files_and_tags(ledger, old_id)
     if earlier := _earlier_call(ledger, old, outcome.status, lambda found: repeats(found, outcome)):
-        return Transition(earlier, repeat=True, details=inherited)
+        return Transition(earlier, repeat=True)
+    if keep_rules:
+        inherited = inherited.with_rules_of(rules_in_force(ledger, old_id))
     answers = (secrets.mask(old.final_answer), outcome.final_answer) if old.final_answer else ()
     entry = replace(
         _successor(ledger, old, outcome, actor),
@@ -96,6 +98,15 @@ def withdraw(ledger: Ledger, old_id: str, outcome: Outcome, actor: str) -> Trans
         return Transition(earlier, repeat=True)
     entry = _successor(ledger, found.entry, outcome, actor)
     return Transition(Record(entry).closed(outcome), details=Details(settles=_seen(ledger, old_id)))
+
+
+def rules_in_force(ledger: Ledger, decision_id: str) -> Details:
+    """The patterns of the answers that stand on this question, with their files."""
+    rules = NO_DETAILS
+    for outcome in ledger.standing(decision_id):
+        if outcome.status is Status.RESOLVED:
+            rules = rules.with_rules_of(ledger.details(outcome.decision_id))
+    return rules
 
 
 def _earlier_call(

@@ -15,6 +15,7 @@ class Kind(StrEnum):
     LOST_DECISION = "LOST_DECISION"
     SUPERSEDED_ANCHOR = "SUPERSEDED_ANCHOR"
     DECISION_VIOLATED = "DECISION_VIOLATED"
+    RULE_WITHOUT_EFFECT = "RULE_WITHOUT_EFFECT"
     REUSED_ANCHOR = "REUSED_ANCHOR"
     RESOLVED_MARKER = "RESOLVED_MARKER"
     OPEN_DECISION = "OPEN_DECISION"
@@ -28,6 +29,10 @@ class Severity(StrEnum):
     ERROR = "error"
     WARNING = "warning"
     OFF = "off"
+
+    @property
+    def weight(self) -> int:
+        return -list(Severity).index(self)
 
 
 ERRORS_BY_DEFAULT = frozenset(

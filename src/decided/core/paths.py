@@ -3,14 +3,31 @@
 macOS may spell an accented letter as two code points where others use one, so paths are compared in one form.
 """
 
+import re
 from fnmatch import fnmatchcase
+from functools import lru_cache
 from itertools import accumulate, takewhile
 from unicodedata import normalize
 
+_ESCAPED = r"\[([*?\[{])\]"
+_BRACES = r"(?<!\[)\{([^{}]*,[^{}]*)\}"
+_MOST_ALTERNATIVES = 1000
+
 
 def base(pattern: str) -> str:
-    """The parts before the first wildcard."""
-    return "/".join(takewhile(lambda part: set(part).isdisjoint("*?["), _parts(pattern)))
+    """The path that the parts before the first wildcard name."""
+    return "/".join(re.sub(_ESCAPED, r"\1", part) for part in takewhile(_is_plain, _parts(pattern)))
+
+
+def escaped(path: str) -> str:
+    """A pattern for just this path, whatever characters it has."""
+    return re.sub(r"[*?\[{]", r"[\g<0>]", path)
+
+
+def rebased(pattern: str, new_base: str) -> str:
+    """The pattern with another path in the place of its `base`."""
+    parts = _parts(pattern)
+    return "/".join([escaped(new_base), *parts[len(list(takewhile(_is_plain, parts))) :]])
 
 
 def plain(path: str) -> str:
@@ -20,7 +37,7 @@ def plain(path: str) -> str:
 
 def folders_above(path: str) -> list[str]:
     """For a path as git writes it, outermost first and without the root: `a/b/c` gives `a` and `a/b`."""
-    return [path[:end] for end, sign in enumerate(path) if sign == "/"]
+    return [path[:end] for end, character in enumerate(path) if character == "/"]
 
 
 def with_ancestors(path: str) -> list[str]:
@@ -30,10 +47,15 @@ def with_ancestors(path: str) -> list[str]:
 def concerns(pattern: str, path: str) -> bool:
     """Whether the pattern is the path, lies under it, or covers it as a folder or a glob.
 
-    `*` stays within one folder and `**` spans any number. A glob with no slash applies at any depth.
+    `*` stays within one folder, `**` spans any number, and `{a,b}` is either. A glob with no slash applies at
+    any depth.
     """
+    return any(_concerns(each, path) for each in _alternatives(pattern))
+
+
+def _concerns(pattern: str, path: str) -> bool:
     wanted, parts = _parts(path), _parts(pattern)
-    if parts[: len(wanted)] == wanted:
+    if re.sub(_ESCAPED, r"\1", "/".join(parts[: len(wanted)])) == "/".join(wanted):
         return True
     if len(parts) == 1 and base(pattern) == "":
         parts = ["**", *parts]
@@ -46,6 +68,24 @@ def concerns(pattern: str, path: str) -> bool:
         if not reached:
             return False
     return True
+
+
+@lru_cache(1024)
+def _alternatives(pattern: str) -> list[str]:
+    """The pattern once for each choice in its braces."""
+    found, waiting = list[str](), [pattern]
+    while waiting and len(found) < _MOST_ALTERNATIVES:
+        each = waiting.pop()
+        if braces := re.search(_BRACES, each):
+            waiting += (each[: braces.start()] + one + each[braces.end() :] for one in braces[1].split(","))
+        else:
+            found.append(each)
+    return found
+
+
+def _is_plain(part: str) -> bool:
+    """Braces may hold slashes, so an opening one that no closing one follows in this part counts too."""
+    return re.search(r"[*?\[]|\{[^}]*(?:,|$)", re.sub(_ESCAPED, "", part)) is None
 
 
 def _fits(name: str, part: str) -> bool:

@@ -6,7 +6,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from decided.core.caller import argument
-from decided.core.details import NO_DETAILS, Details
+from decided.core.details import EVERYWHERE, NO_DETAILS, Details
+from decided.core.errors import invalid
 from decided.core.fold import Record
 from decided.core.ledger import Ledger
 from decided.core.model import RECORDED, Entry, Outcome, Status
@@ -104,6 +105,13 @@ def amend(ledger: Ledger, decision_id: str, added: Details, dropped: Details) ->
     unwanted = set(map(str.casefold, dropped.tags))
     dropped = replace(dropped, tags=tuple(tag for tag in had.tags if tag.casefold() in unwanted))
     wanted = had.minus(dropped).plus(replace(added, added_rationales=()) if reasons else added)
+    if wanted.forbid and had.files and not wanted.files:
+        raise invalid(
+            "drop_files",
+            "With no file left, what the decision forbids would apply to the whole repository. Also give its "
+            f"new place with {argument('files', '--file')} ({EVERYWHERE} is the whole repository), or end "
+            f"its patterns with {argument('drop_forbid')}.",
+        )
     gone = dict.fromkeys((*had.dropped, *had.forbid, *had.files))
     wanted = replace(wanted, dropped=tuple(each for each in gone if each not in wanted.forbid + wanted.files))
     return Transition(found, repeat=wanted == had, details=wanted)

@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from decided.core.decision import Decision, Lead
-from decided.gate.replies import Finding
+from decided.gate.replies import Finding, Weakening
 from decided.ledger.replies import Partial
 
 
@@ -12,6 +12,12 @@ class OldAndNew(Struct, frozen=True):
 
     old: Decision
     new: Decision | None
+
+    @property
+    def changed_fields(self) -> list[str]:
+        """Where the two differ, apart from their answers and their places."""
+        names = "question", "options", "rationale", "files", "forbid", "tags", "owner", "due", "decided_by"
+        return [name for name in names if getattr(self.old, name) != getattr(self.new or self.old, name)]
 
 
 class Touched(Struct, frozen=True):
@@ -30,12 +36,13 @@ class TouchedLead(Lead, frozen=True):
 class Diff(Partial, frozen=True):
     """The reply of `diff`. `base` and `head` are commits, and `head` is null for the work tree.
 
-    `amended` holds the decisions whose files or forbidden patterns have changed. `findings` and `warnings`
-    are those of `verify --changed`.
+    `weakened` holds whatever makes the gate check less. `amended` holds the decisions that have changed in
+    anything but their answers. `findings` and `warnings` are those of `verify --changed`.
     """
 
     base: str | None
     head: str | None
+    weakened: list[Weakening]
     decided: list[Decision]
     reversed: list[OldAndNew]
     waiting: list[Decision]

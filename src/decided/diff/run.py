@@ -1,8 +1,6 @@
 """`diff`: what a branch or a release decided."""
 
-import os
 import re
-import tempfile
 from pathlib import Path
 from typing import cast
 
@@ -13,22 +11,17 @@ from decided.core import inputs, secrets
 from decided.core.caller import Notify, ignore
 from decided.core.decision import Decision
 from decided.core.errors import invalid
-from decided.core.paths import folders_above
 from decided.diff.ledgers import LedgerChanges
 from decided.diff.replies import Diff
 from decided.diff.touched import touched_by
 from decided.documents.locations import is_named_for_records
-from decided.gate.changes import Changes, no_merge_base
+from decided.gate.changes import Changes, copy_with_settings, no_merge_base, scratch_folder
 from decided.gate.reading import Documents
-from decided.gate.unread import unread_paths
 from decided.gate.verify import report_on
-from decided.ledger.mission import Mission
 from decided.ledger.project import Project
 from decided.recall.paths.history import Tip
-from decided.settings import SETTINGS_FILE
 from decided.system import git
 from decided.system.root import StrPath, find_root
-from decided.system.snapshot import Snapshot
 
 
 def diff_decisions(root: StrPath | None, refs: str | None = None, *, notify: Notify | None = None) -> Diff:
@@ -44,25 +37,25 @@ def diff_decisions(root: StrPath | None, refs: str | None = None, *, notify: Not
     if git.git_dir(top) is None:
         raise invalid("root", f"{top} has no commits to compare. Run this in a git repository.")
     base, head = _commits(top, inputs.optional_key("refs", refs) or "")
-    with tempfile.TemporaryDirectory(prefix="decided-") as folder:
-        scratch = Path(os.path.realpath(folder))
+    with scratch_folder() as scratch:
         try:
             changes = Changes(top, base, head, scratch / "head" if head else None) if base else None
             project = _copy_of_head(changes, head, scratch / "head") if changes and head else Project(top)
-            missions = project.missions()
+            missions = _in_either_settings(project, changes).missions()
             now = [each for each in missions if not changes or changes.touch_mission(Documents(each, ()))]
-            then = _missions_at_base(changes, now, scratch / "base") if changes else []
+            then = changes.missions_at_base(now, scratch / "base") if changes else []
         except git.GitError as error:
             raise invalid("refs", f"Cannot read those commits: {error}. Fetch the whole history.") from None
         left_out = project.passed_over()
         ledgers = LedgerChanges(then, now, left_out, say)
-        report = report_on(project, missions, unread_paths(project, None), changes, strict=False)
+        report = report_on(project, changes, strict=False)
         changed = [*changes.differing, *changes.untracked] if changes else []
         made = {decision.decision_id for decision in ledgers.decided}
         touched, leads = touched_by(project, Tip(top, head or "HEAD"), changed, made, left_out, say)
     found = Diff(
         base=base,
         head=head,
+        weakened=[*report.weakened, *ledgers.weakened],
         decided=ledgers.decided,
         reversed=ledgers.reversed,
         waiting=ledgers.waiting,
@@ -112,32 +105,17 @@ def _commits(root: Path, refs: str) -> tuple[str | None, str | None]:
         raise no_merge_base("refs", base or "the default branch", error) from None
 
 
-def _with_settings(repository: Path, commit: str, folder: Path) -> tuple[Snapshot, Project]:
-    snapshot = Snapshot(repository, commit, folder)
-    snapshot.take([SETTINGS_FILE])
-    return snapshot, Project(folder)
+def _in_either_settings(project: Project, changes: Changes | None) -> Project:
+    """The project with the base's mission folders too. One that the settings leave out is still there."""
+    then = (changes and changes.settings_at_base) or project.settings
+    folders = tuple(dict.fromkeys(project.settings.mission_folders + then.mission_folders))
+    return Project(project.root, replace(project.settings, mission_folders=folders))
 
 
 def _copy_of_head(changes: Changes, head: str, folder: Path) -> Project:
     """The missions, the ADRs and the changed files."""
-    snapshot, project = _with_settings(changes.repository, head, folder)
-    settings = project.settings
+    snapshot, project = copy_with_settings(changes.repository, head, folder)
+    settings = _in_either_settings(project, changes).settings
     places = [*settings.mission_folders, *(settings.decision_folders or ()), *changes.differing]
     snapshot.take(places, lambda path: any(map(is_named_for_records, path.split("/")[:-1])))
     return project
-
-
-def _missions_at_base(changes: Changes, now: list[Mission], folder: Path) -> list[Mission]:
-    """The missions that have changed since, as they were."""
-    snapshot, project = _with_settings(changes.repository, changes.base, folder)
-    changed = [
-        f"{parent}/{path.removeprefix(f'{parent}/').partition('/')[0]}"
-        for parent in project.settings.mission_folders
-        for path in changes.differing
-        if path.startswith(f"{parent}/")
-    ]
-    snapshot.take([*changed, *(mission.path for mission in now)])
-    # What came along, as a neighbour or through a link, has not changed.
-    kept = {mission.path for mission in now}
-    kept |= {above for path in changes.differing for above in folders_above(path)}
-    return [mission for mission in project.missions() if mission.path in kept]

@@ -10,7 +10,7 @@ from decided.core.findings import Kind
 from decided.core.model import DEFAULT_ACTOR, MCP_ACTOR
 from decided.core.text import one_line
 from decided.diff.replies import Diff, OldAndNew, TouchedLead
-from decided.gate.replies import Finding
+from decided.gate.replies import Finding, Weakening
 
 NOTHING = "No decision is made, changed or touched."
 _ROOM = 60_000
@@ -111,6 +111,7 @@ class _Wording:
             "Missions that cannot be read, and are left out",
             [f"{self._text(each.path)}: {self._text(each.error, 400)}" for each in diff.unreadable],
         )
+        yield "Weakening the gate", list(map(self._weakening, diff.weakened))
         yield "Reversed", list(map(self._reversal, diff.reversed))
         yield "Violated", list(map(self._finding, violations))
         yield "Removed from the ledger", [self._decision(each, at_base=True) for each in diff.removed]
@@ -172,7 +173,23 @@ class _Wording:
             for how, kept, other in (("no longer", before, after), ("now", after, before))
             if (differing := [each for each in kept if each not in other])
         ]
+        others = (name for name in change.changed_fields if name not in ("forbid", "files"))
+        changes += [
+            f"{name.replace('_', ' ')} was {self._value(old, name)}, now {self._value(new, name)}"
+            for name in others
+        ]
         return f"{self._decision(new)}: {'; '.join(changes)}"
+
+    def _value(self, decision: Decision, name: str) -> str:
+        value = getattr(decision, name)
+        return (self._files(value) if isinstance(value, list) else self._text(value, 120)) or "none"
+
+    def _weakening(self, weakening: Weakening) -> str:
+        path, line = weakening.path, weakening.line
+        is_page = weakening.kind in ("rule", "question")
+        place = self._text(weakening.decision_id if is_page else f"{path}:{line}" if line else path)
+        quoted = f": {self._text(weakening.source_line, 200)}" if weakening.source_line else ""
+        return f"{self._style.link(place, path, line)}: {self._text(weakening.detail, 500)}{quoted}"
 
     def _finding(self, finding: Finding, question: str | None = None) -> str:
         about = f", for “{self._text(question, 120)}”" if question else ""

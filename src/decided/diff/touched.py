@@ -2,6 +2,7 @@
 
 import sqlite3
 from collections.abc import Collection
+from pathlib import Path
 
 from msgspec.structs import asdict
 
@@ -44,7 +45,7 @@ def touched_by(
         touched: dict[str, Touched] = {}
         guessed: dict[Lead, list[str]] = {}
         for path in paths:
-            declared, leads = _about(db, search if path in studied else None, path)
+            declared, leads = _about(db, tip.repository, search if path in studied else None, path)
             for decision in declared:
                 if decision.in_force and decision.decision_id not in leaving_out:
                     touched.setdefault(decision.decision_id, Touched(decision, [])).files.append(path)
@@ -63,8 +64,10 @@ def touched_by(
     )
 
 
-def _about(db: sqlite3.Connection, search: Why | None, path: str) -> tuple[list[Decision], list[Lead]]:
+def _about(
+    db: sqlite3.Connection, root: Path, search: Why | None, path: str
+) -> tuple[list[Decision], list[Lead]]:
     if search is None:
-        return cache.fetch(db, concerning(db, [path])), []
+        return cache.fetch(db, concerning(db, root, [path])), []
     found = search.about(db, [path], None, None)
     return found.decisions, found.leads

@@ -1,17 +1,22 @@
-"""Which missions `verify --changed` must check."""
+"""What differs from the base that `verify --changed` and `diff` compare with."""
 
 import os
-from collections.abc import Iterable
-from contextlib import suppress
+import shlex
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from functools import cached_property, partial
 from pathlib import Path
 
 from decided.core import inputs
 from decided.core.errors import DecisionError, invalid
 from decided.core.paths import folders_above
 from decided.gate.reading import Documents
+from decided.ledger.mission import Mission
+from decided.ledger.prohibitions import is_ledger_file
 from decided.ledger.project import Project
-from decided.settings import SETTINGS_FILE, parse_settings
-from decided.system import files, git
+from decided.settings import SETTINGS_FILE, Settings
+from decided.system import files, git, git_log, work_tree
+from decided.system.snapshot import Snapshot
 
 
 class Changes:
@@ -50,11 +55,70 @@ class Changes:
                 return True
         return False
 
+    @cached_property
+    def settings_at_base(self) -> Settings | None:
+        """None if the change leaves the settings alone. Those that were not valid count as the defaults."""
+        if not self.touch(self._root / SETTINGS_FILE):
+            return None
+        with scratch_folder() as folder, suppress(DecisionError):
+            return copy_with_settings(self.repository, self.base, folder)[1].settings
+        return Settings()
+
+    @cached_property
+    def origins(self) -> dict[str, str]:
+        """For each new file that was moved or copied from a changed one, that file's path at the base."""
+        return git.renamed(self.repository, *self.compared, copies=True)
+
+    def origin_of(self, path: str) -> str:
+        """The path at the base that a file came from. Git sees no move to a file that it does not track."""
+        if path in self.untracked:
+            return self._deleted_by_blob.get(git.blob_id(self.repository, path), path)
+        return self.origins.get(path, path)
+
+    def text_at_base(self, path: str) -> bytes:
+        return work_tree.as_text(git.stored(self.repository, self.base, path) or b"")
+
+    def missions_at_base(self, now: list[Mission], folder: Path) -> list[Mission]:
+        """The missions that have changed, and those in `now`, as they were. They are copied to `folder`."""
+        snapshot, project = copy_with_settings(self.repository, self.base, folder, self.settings_at_base)
+        changed = [
+            f"{parent}/{path.removeprefix(f'{parent}/').partition('/')[0]}"
+            for parent in project.settings.mission_folders
+            for path in self.differing
+            if path.startswith(f"{parent}/")
+        ]
+        snapshot.take([*changed, *(mission.path for mission in now)])
+        # What came along, as a neighbour or through a link, has not changed.
+        kept = {mission.path for mission in now} | self._folders
+        return [mission for mission in project.missions() if mission.path in kept]
+
+    @cached_property
+    def _deleted_by_blob(self) -> dict[str, str]:
+        changes = git_log.changes_in_work_tree(self.repository, self.base, [])
+        return {each.old: each.path for each in changes if not os.path.lexists(self._root / each.path)}
+
     def touch_mission(self, documents: Documents) -> bool:
         folder = documents.mission.folder
         return any(
             map(self.touch, (folder, documents.mission.decisions, *(folder / n for n in documents.names)))
         )
+
+
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    import tempfile
+
+    with tempfile.TemporaryDirectory(prefix="decided-") as folder:
+        yield Path(os.path.realpath(folder))
+
+
+def copy_with_settings(
+    repository: Path, commit: str, folder: Path, settings: Settings | None = None
+) -> tuple[Snapshot, Project]:
+    """A copy of a commit that has only its settings so far, and the project in it."""
+    snapshot = Snapshot(repository, commit, folder)
+    snapshot.take([] if settings else [SETTINGS_FILE])
+    return snapshot, Project(folder, settings)
 
 
 def since(project: Project, ref: str) -> Changes | None:
@@ -70,24 +134,27 @@ def since(project: Project, ref: str) -> Changes | None:
 
 
 def no_merge_base(field: str, ref: str, error: git.GitError) -> DecisionError:
-    way_out = "Check the name; in CI, fetch the whole history."
-    return invalid(field, f"Cannot find the merge base with '{ref}': {error}. {way_out}")
+    is_refusal = isinstance(error, git.UntrustedCloneError)
+    way_out = "" if is_refusal else ". Check the name; in CI, fetch the whole history."
+    return invalid(field, f"Cannot find the merge base with '{ref}': {error}{way_out}")
 
 
-def widen_the_gate(project: Project, changes: Changes) -> bool:
-    """Whether the settings now name documents or folders that the gate did not read at the base."""
-    if not changes.touch(project.root / SETTINGS_FILE):
-        return False
-    try:
-        then, now = (
-            parse_settings(git.stored(changes.repository, changes.base, SETTINGS_FILE)),
-            project.settings,
-        )
-    except DecisionError:
-        return True
-    return not (
-        set(now.documents) <= set(then.documents) and set(now.mission_folders) <= set(then.mission_folders)
-    )
+def left_out_of_commit(project: Project) -> dict[Path, DecisionError]:
+    """During a commit, the ledger files that git does not track in a mission which that commit changes.
+
+    The gate reads the work tree, where pre-commit hides unstaged edits but not untracked files.
+    """
+    if not (os.environ.get("PRE_COMMIT") and "GIT_INDEX_FILE" in os.environ):
+        return {}
+    found = {}
+    with suppress(git.GitError):
+        tracked = Changes(project.root, "HEAD", tracked_only=True)
+        for name in filter(partial(is_ledger_file, project), git.untracked(project.root)):
+            mission = project.holder_of(path := project.root / name)
+            if tracked.touch(mission.folder):
+                cause, way_out = "it is not in this commit", f"Run `git add {shlex.quote(mission.path)}`."
+                found[mission.folder] = path, files.unreadable(project.root, path, cause, way_out)
+    return dict(found.values())
 
 
 def refuse_other_pushed_commit(project: Project) -> None:

@@ -18,7 +18,7 @@ from decided.core.text import one_line
 from decided.gate.citations import DecisionFinder, outdated
 from decided.gate.replies import Finding, FixAction
 from decided.gate.scanner import Apart, CitedAnchor, Marker, Scan
-from decided.ledger.mission import Mission
+from decided.ledger.mission import GENERAL, Mission
 
 _NOT_YET = "Not answered yet"
 _ALIKE = 0.7
@@ -58,7 +58,8 @@ class DocumentCheck:
 
     def of_deferrals(self, fallback_document: str | None) -> Iterator[Finding]:
         """`fallback_document` is where a marker goes when the usual documents are not scanned."""
-        for entry in self._unmarked:
+        has_no_place = self._mission.slug == GENERAL and not self.scans
+        for entry in () if has_no_place else self._unmarked:
             if entry.origin_flow != Flow.CHARTER:
                 usual = fallback_document or ("plan.md" if entry.origin_flow == Flow.PLAN else "spec.md")
                 name = usual if usual in self.scans else next(iter(self.scans), usual)

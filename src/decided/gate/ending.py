@@ -31,6 +31,7 @@ def supersede_decision(
     files: Iterable[StrPath] | None = (),
     tags: Iterable[str] | None = (),
     forbid: Iterable[str] | None = (),
+    drop_rules: bool = False,
     by: str | None = None,
     dry_run: bool = False,
 ) -> DeclaredDecision:
@@ -51,6 +52,7 @@ def supersede_decision(
         files: Files, folders or globs that the decision concerns, relative to the root.
         tags: Tags to add.
         forbid: Regular expressions that no line of its files may match. With no files, of any tracked file.
+        drop_rules: End what the old decision forbids. Otherwise its successor forbids it too.
         by: Who decides: `human` or `agent`.
         dry_run: Check everything and write nothing.
     """
@@ -64,9 +66,9 @@ def supersede_decision(
         dry_run=dry_run,
     )
     if final_answer is not None and with_id is None:
-        ended = ending.supersede(mission, decision_id, final_answer)
+        ended = ending.supersede(mission, decision_id, final_answer, keep_rules=not drop_rules)
     elif with_id is not None and final_answer is None:
-        ended = ending.link(mission, decision_id, with_id)
+        ended = ending.link(mission, decision_id, with_id, keep_rules=not drop_rules)
     else:
         either = f"{argument('final_answer')} with the new answer, or {argument('with')} with a decision's id"
         raise invalid("final_answer", f"Give either {either}.")

@@ -14,10 +14,11 @@ from msgspec.structs import replace
 from decided.core.findings import Kind, Severity
 from decided.core.text import counted, one_line, printable
 from decided.core.version import __version__
-from decided.gate.replies import Finding, FixAction, Report
+from decided.gate.replies import Finding, FixAction, Report, Weakening
 from decided.gate.rules import RULES
 from decided.system import git
 
+_WEAKENED = "GATE_WEAKENED"
 _GIVING_UP = "or, if nobody will answer it"
 
 
@@ -39,7 +40,8 @@ def render(report: Report, form: ReportFormat, root: Path) -> str:
         for found in (report.findings, report.warnings)
     )
     for_host = {ReportFormat.GITHUB: github, ReportFormat.GITLAB: gitlab, ReportFormat.SARIF: sarif}[form]
-    return for_host(replace(report, findings=errors, warnings=warnings))
+    weakened = [replace(each, path=start + each.path) for each in report.weakened]
+    return for_host(replace(report, findings=errors, warnings=warnings, weakened=weakened))
 
 
 def text(report: Report) -> str:
@@ -51,6 +53,9 @@ def text(report: Report) -> str:
         lines.append("    fix: " + printable(advice(finding)).replace("\n", "\n    "))
         if finding.alternative:
             lines.append(f"    {_GIVING_UP}: {finding.alternative}")
+    for each in report.weakened:
+        lines.append(one_line(f"{_place(each)}: note: {each.detail}"))
+        lines += [f"    | {one_line(each.source_line)}"] if each.source_line else []
     return "\n".join([*lines, _summary(report)])
 
 
@@ -67,6 +72,9 @@ def github(report: Report) -> str:
         lines.append(
             f"::{severity} {written}::{_data(f'{_place(finding)}: {finding.kind}: {_message(finding)}')}"
         )
+    for each in report.weakened:
+        line = f",line={each.line}" if each.line else ""
+        lines.append(f"::notice file={_property(each.path)}{line}::{_data(f'{_place(each)}: {_note(each)}')}")
     return "\n".join([*lines, _summary(report)])
 
 
@@ -81,6 +89,16 @@ def gitlab(report: Report) -> str:
             "location": {"path": finding.path, "lines": {"begin": finding.line or 1}},
         }
         for severity, finding, fingerprint in _fingerprinted(report)
+    ]
+    issues += [
+        {
+            "check_name": _WEAKENED,
+            "description": _note(each),
+            "fingerprint": _digest(each),
+            "severity": "info",
+            "location": {"path": each.path, "lines": {"begin": each.line or 1}},
+        }
+        for each in report.weakened
     ]
     return json.dumps(issues)
 
@@ -97,7 +115,10 @@ def sarif(report: Report) -> str:
     ]
     run = {
         "tool": {"driver": {"name": "decided", "version": __version__, "rules": rules}},
-        "results": [_result(*each) for each in _fingerprinted(report)],
+        "results": [
+            *(_result(f.kind, level, _message(f), f, mark) for level, f, mark in _fingerprinted(report)),
+            *(_result(_WEAKENED, "note", _note(each), each, _digest(each)) for each in report.weakened),
+        ],
     }
     log = {"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]}
     return json.dumps(log, indent=2)
@@ -117,7 +138,15 @@ def _fingerprinted(report: Report) -> Iterator[tuple[Severity, Finding, str]]:
         yield severity, finding, sha256(f"{identity} {seen[identity]}".encode()).hexdigest()[:32]
 
 
-def _place(finding: Finding) -> str:
+def _note(weakening: Weakening) -> str:
+    return one_line(": ".join(filter(None, (weakening.detail, weakening.source_line))))
+
+
+def _digest(weakening: Weakening) -> str:
+    return sha256(ascii(weakening).encode()).hexdigest()[:32]
+
+
+def _place(finding: Finding | Weakening) -> str:
     return f"{finding.path}:{finding.line}" if finding.line else finding.path
 
 
@@ -154,7 +183,9 @@ def _property(value: str) -> str:
     return _data(value).replace(":", "%3A").replace(",", "%2C")
 
 
-def _result(severity: Severity, finding: Finding, fingerprint: str) -> dict[str, Any]:
+def _result(
+    rule: str, level: str, message: str, finding: Finding | Weakening, fingerprint: str
+) -> dict[str, Any]:
     # In a SARIF message, square brackets make a link and braces a placeholder.
     escapes = str.maketrans({"\\": "\\\\", "[": "\\[", "]": "\\]", "{": "{{", "}": "}}"})
     location = {
@@ -162,9 +193,9 @@ def _result(severity: Severity, finding: Finding, fingerprint: str) -> dict[str,
         "region": {"startLine": finding.line or 1},
     }
     return {
-        "ruleId": finding.kind,
-        "level": severity,
-        "message": {"text": _message(finding).translate(escapes)},
+        "ruleId": rule,
+        "level": level,
+        "message": {"text": message.translate(escapes)},
         "locations": [{"physicalLocation": location}],
         # GitHub reads only this key.
         "partialFingerprints": {"primaryLocationLineHash": fingerprint},

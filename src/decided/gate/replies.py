@@ -3,7 +3,7 @@
 from enum import StrEnum
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from decided.core.findings import Kind
 
@@ -39,8 +39,26 @@ class Finding(Struct, frozen=True, kw_only=True):
     alternative: str | None = None
 
 
-class Report(Struct, frozen=True):
-    """The reply of `verify`. `findings` are the errors, and any of them makes the status `drift`."""
+class Weakening(Struct, frozen=True):
+    """A change after which the gate checks less. It fails nothing, and is for a reviewer to see.
+
+    `kind` says what changed: a `setting`, the CI `job`, a line with a new `excuse`, a `file` that a rule no
+    longer reaches, a `rule` that ended or narrowed, or a `question` that was canceled or withdrawn.
+    """
+
+    kind: Literal["setting", "job", "excuse", "file", "rule", "question"]
+    detail: str
+    path: str
+    line: int | None = None
+    source_line: str | None = None
+    decision_id: str | None = None
+
+
+class Report(Struct, frozen=True, omit_defaults=True):
+    """The reply of `verify`. `findings` are the errors, and any of them makes the status `drift`.
+
+    `weakened` is there only under `changed`, if the change relaxes a setting, excuses a line or the like.
+    """
 
     status: Literal["clean", "drift"]
     mission_count: int
@@ -48,3 +66,4 @@ class Report(Struct, frozen=True):
     marker_count: int
     findings: list[Finding]
     warnings: list[Finding]
+    weakened: list[Weakening] = field(default_factory=list)

@@ -47,6 +47,10 @@ RULES = {
         "A line of a file matches a pattern that a current decision forbids.",
         "Change the line, excuse it with `decided: ignore`, or supersede the decision.",
     ),
+    Kind.RULE_WITHOUT_EFFECT: Rule(
+        "A decision forbids a pattern that can never match, or all of its files have gone.",
+        "Give the right pattern or files with `decided amend`, or drop the pattern.",
+    ),
     Kind.REUSED_ANCHOR: Rule(
         "Markers with different questions share one anchor.",
         "Give each question its own id with `decided open --defer`, or word them alike.",

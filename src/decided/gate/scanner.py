@@ -14,7 +14,7 @@ from decided.gate.phrase import Reading
 from decided.gate.spans import Span, Spans
 
 _ANCHOR_START = re.compile(r"<!--\s*+decision[_ -]?id\s*+[:=\uff1a]", re.IGNORECASE)
-_IGNORE = re.compile(r"<!--\s*+decided\s*+:\s*+ignore\b", re.IGNORECASE)
+IGNORE = re.compile(r"<!--\s*+decided\s*+:\s*+ignore\b", re.IGNORECASE)
 _OUR_COMMENT = re.compile(r"<!--\s*+(?i:deci)")
 _PLACEHOLDER_ID = re.compile(
     r"[<{\[$].*|[\W_X]*|(?:DECISION[_-])?(?:UL)?ID|.*(?:\.\.\.|…)", re.DOTALL | re.IGNORECASE
@@ -89,7 +89,7 @@ class _Scanner:
         ignored: set[int] = set()
         loose: list[Span] = []
         for comment in self._spans.comments:
-            if _IGNORE.match(self._text, *comment):
+            if IGNORE.match(self._text, *comment):
                 if loose and self._gap(loose[-1][1], comment[0]) == "":
                     loose.pop()
                 elif (owner := self._owner(comment)) and owner[1] is not Apart.FAR:

@@ -1,5 +1,6 @@
 """`verify`: do the documents and the ledger tell the same story? It never edits anything."""
 
+import re
 from collections.abc import Iterator
 from datetime import date, datetime
 from pathlib import Path
@@ -7,15 +8,15 @@ from pathlib import Path
 from decided.core import ids
 from decided.core.caller import argument
 from decided.core.errors import DecisionError, ErrorCode
-from decided.core.findings import ERRORS_BY_DEFAULT, Kind, Severity
+from decided.core.findings import Kind, Severity
 from decided.core.ledger import Ledger, Sidecars
 from decided.core.model import Status
-from decided.gate import changes, decisions, spelling
+from decided.gate import changes, decisions, spelling, weakening
 from decided.gate.changes import Changes
 from decided.gate.citations import DecisionFinder
 from decided.gate.documents import DocumentCheck
 from decided.gate.reading import Documents
-from decided.gate.replies import Finding, Report
+from decided.gate.replies import Finding, Report, Weakening
 from decided.gate.scanner import Scan
 from decided.gate.unread import unread_paths
 from decided.gate.violations import ViolationCheck
@@ -23,7 +24,6 @@ from decided.ledger import stamps
 from decided.ledger.mission import Mission
 from decided.ledger.project import Project
 from decided.ledger.store import Store
-from decided.settings import Settings
 from decided.system.root import StrPath
 
 
@@ -48,59 +48,93 @@ def verify(
     """
     project = Project(root)
     missions = project.missions(mission)
-    unread = unread_paths(project, missions[0] if mission is not None else None)
-    if not missions and not unread and not allow_empty:
+    since = None if changed is None else changes.since(project, changed)
+    if not (missions or allow_empty or unread_paths(project, None) or (since and since.settings_at_base)):
         raise _no_missions(project)
     spelling.check(project)
     changes.refuse_other_pushed_commit(project)
-    since = None if changed is None else changes.since(project, changed)
-    return report_on(project, missions, unread, since, strict=strict, whole_project=mission is None)
+    return report_on(project, since, missions[0] if mission is not None else None, strict=strict)
 
 
 def report_on(
-    project: Project,
-    missions: list[Mission],
-    unread: dict[Path, DecisionError],
-    changed: Changes | None,
-    *,
-    strict: bool,
-    whole_project: bool = True,
+    project: Project, changed: Changes | None, only: Mission | None = None, *, strict: bool
 ) -> Report:
-    check = _Check(project, changed, strict=strict)
-    by_severity: dict[Severity, list[Finding]] = {severity: [] for severity in Severity}
-    findings = list(check.of_all(missions, unread))
-    findings += decisions.dropped_by_merges(project, None if whole_project else missions, changed, findings)
-    for finding in findings:
-        by_severity[_severity(project.settings, finding.kind, strict=strict)].append(finding)
-    errors = by_severity[Severity.ERROR]
+    """With `changed`, a finding counts if it would under the base's settings or under those of the change."""
+    now = project.settings
+    then = (changed and changed.settings_at_base) or now
+    # What the base's settings did not check is new wherever it is.
+    checks = [
+        _Check(project, changed, only, everywhere=any(weakening.relaxed_settings(now, then)), strict=strict)
+    ]
+    if any(weakening.relaxed_settings(then, now)):
+        checks.append(_Check(Project(project.root, then), changed, only, everywhere=False, strict=strict))
+    severities: dict[Finding, Severity] = {}
+    for check in checks:
+        for finding, severity in check.weighed():
+            severities[finding] = max(severity, severities.get(finding, Severity.OFF), key=lambda s: s.weight)
+    weakened = [
+        *weakening.relaxed_settings(then, now),
+        *(each for check in checks for each in check.weakened),
+    ]
+    weakened += weakening.changed_jobs(project.root, changed) if changed else ()
+    errors = [finding for finding, severity in severities.items() if severity is Severity.ERROR]
     return Report(
         status="drift" if errors else "clean",
-        mission_count=check.mission_count,
-        deferred_count=check.deferred_count,
-        marker_count=check.marker_count,
+        mission_count=max(check.mission_count for check in checks),
+        deferred_count=max(check.deferred_count for check in checks),
+        marker_count=max(check.marker_count for check in checks),
         findings=errors,
-        warnings=by_severity[Severity.WARNING],
+        warnings=[finding for finding, severity in severities.items() if severity is Severity.WARNING],
+        weakened=list(dict.fromkeys(weakened)),
     )
 
 
 class _Check:
-    def __init__(self, project: Project, changed: Changes | None, *, strict: bool) -> None:
+    """One run under one set of settings. `everywhere` checks the missions that have not changed too."""
+
+    def __init__(
+        self,
+        project: Project,
+        changed: Changes | None,
+        only: Mission | None,
+        *,
+        everywhere: bool,
+        strict: bool,
+    ) -> None:
+        self.weakened: list[Weakening] = []
         self.mission_count = 0
         self.deferred_count = 0
         self.marker_count = 0
         self._project = project
         self._patterns = project.settings.documents
         self._changed_lines = changed
-        self._changed = None if changed and changes.widen_the_gate(project, changed) else changed
+        self._changed = None if everywhere else changed
+        self._only = only
+        self._never_errors: list[Finding] = []
         self._strict = strict
         self._today: date = datetime.now().astimezone().date()
         self._finder = DecisionFinder(project)
         self._newly_replaced: set[str] = set()
-        """Under `--changed`, the decisions that the change itself has superseded."""
+        """Under `--changed`, the decisions that the change itself has superseded or removed."""
         self._reported: set[str] = set()
 
-    def of_all(self, missions: list[Mission], unread: dict[Path, DecisionError]) -> Iterator[Finding]:
+    def weighed(self) -> Iterator[tuple[Finding, Severity]]:
+        project, only = self._project, self._only
+        unread = unread_paths(project, only) | changes.left_out_of_commit(project)
+        missions = [only] if only else project.missions()
+        findings = list(self._of_all(missions, unread))
+        findings += decisions.dropped_by_merges(
+            project, [only] if only else None, self._changed_lines, findings
+        )
+        for finding in findings:
+            severity = project.settings.severity_of(finding.kind)
+            yield finding, Severity.ERROR if self._strict and severity is Severity.WARNING else severity
+        if project.settings.severity_of(Kind.DECISION_VIOLATED) is not Severity.OFF:
+            yield from ((finding, Severity.WARNING) for finding in self._never_errors)
+
+    def _of_all(self, missions: list[Mission], unread: dict[Path, DecisionError]) -> Iterator[Finding]:
         untouched, queue = [], list(missions)
+        self._note_removals()
         for mission in queue:
             documents = Documents(mission, self._patterns)
             queue += map(self._project.at, documents.inner_missions)
@@ -110,6 +144,8 @@ class _Check:
                 untouched.append(documents)
         violations = ViolationCheck(self._project, queue, self._changed_lines)
         yield from violations.findings()
+        self.weakened += violations.weakened
+        self._never_errors += violations.older_than_their_rule
         for mission, error in violations.unreadable:
             yield from self._unreadable(mission, [error])
         # A decision that the change supersedes can be cited in any mission.
@@ -127,6 +163,8 @@ class _Check:
     def _of_mission(self, documents: Documents) -> Iterator[Finding]:
         mission, scans, damage = documents.mission, documents.scans(), documents.damage
         self.mission_count += 1
+        if self._changed_lines:
+            self.weakened += weakening.new_excuses(documents, self._changed_lines)
         try:
             store, of_ledger = self._read(mission)
         except DecisionError as error:
@@ -164,6 +202,12 @@ class _Check:
                 break
         return store, found
 
+    def _note_removals(self) -> None:
+        """A decision that the change deletes may be cited in any mission."""
+        for path in self._changed.differing if self._changed else ():
+            if (page := re.search(r"/DM-(\w+)\.md\Z", path)) and not (self._project.root / path).exists():
+                self._newly_replaced.add(page[1])
+
     def _note_replacements(self, mission: Mission, ledger: Ledger) -> None:
         for decision_id in ledger if self._changed else ():
             if (
@@ -191,13 +235,6 @@ class _Check:
 
 def _no_ledger(mission: Mission) -> Ledger:
     return Ledger(None, mission.slug, Sidecars())
-
-
-def _severity(settings: Settings, kind: Kind, *, strict: bool) -> Severity:
-    severity = settings.severities.get(
-        kind, Severity.ERROR if kind in ERRORS_BY_DEFAULT else Severity.WARNING
-    )
-    return Severity.ERROR if strict and severity is Severity.WARNING else severity
 
 
 def _no_missions(project: Project) -> DecisionError:

@@ -1,29 +1,38 @@
 """Checking the work tree against what current decisions forbid."""
 
 import shlex
+from collections import Counter
 from collections.abc import Iterator
-from itertools import groupby, islice
+from contextlib import suppress
+from itertools import islice
 
 from decided.core import limits
 from decided.core.decision import Decision
 from decided.core.errors import DecisionError
-from decided.core.findings import Kind
+from decided.core.findings import Kind, Severity
 from decided.core.text import one_line
-from decided.gate.changes import Changes
-from decided.gate.replies import Finding, FixAction
+from decided.gate.changes import Changes, scratch_folder
+from decided.gate.replies import Finding, FixAction, Weakening
 from decided.ledger import prohibitions
 from decided.ledger.mission import Mission
 from decided.ledger.prohibitions import EXCUSE, Prohibitions, Violation
 from decided.ledger.project import Project
-from decided.system import git, work_tree
+from decided.system import files, git, work_tree
+from decided.system.work_tree import Listing
 
 
 class ViolationCheck:
-    """With `changed`, only added lines count. `unreadable` is whole once `findings` has been run through."""
+    """With `changed`, only the lines that are new in a rule's reach are violations.
+
+    The attributes are whole once `findings` has been run through.
+    """
 
     def __init__(self, project: Project, missions: list[Mission], changed: Changes | None) -> None:
         self._project, self._missions, self._changed = project, missions, changed
         self.unreadable: list[tuple[Mission, DecisionError]] = []
+        self.weakened: list[Weakening] = []
+        self.older_than_their_rule: list[Finding] = []
+        """The lines that the base had already, and that a rule of the change forbids."""
 
     def findings(self) -> Iterator[Finding]:
         by_mission = {}
@@ -34,26 +43,143 @@ class ViolationCheck:
                 self.unreadable.append((mission, error))
         if not (decisions := [decision for held in by_mission.values() for decision in held]):
             return
-        search = Prohibitions(self._project, decisions)
+        changed, holder = self._changed, next(mission for mission, held in by_mission.items() if held)
+        search = Prohibitions(self._project, decisions, changed.repository if changed else None)
         yield from (_faulty(*each) for each in search.faulty)
-        found = (
-            self._added(search, self._changed)
-            if self._changed
-            else search.in_work_tree(work_tree.listing(self._project.root))
-        )
-        yield from map(_violated, islice(found, limits.VIOLATIONS))
-        holder = next(mission for mission, held in by_mission.items() if held)
+        try:
+            if changed:
+                found = self._new_violations(search, changed)
+                self._find_older_lines(by_mission, changed, found)
+                self.weakened += _out_of_reach(self._project, search, changed)
+            else:
+                found = list(
+                    islice(search.in_work_tree(work_tree.listing(self._project.root)), limits.VIOLATIONS)
+                )
+            yield from map(_violated, found[: limits.VIOLATIONS])
+            for decision in decisions:
+                if not changed or _bears_on(changed, self._project, search, decision):
+                    yield from _without_effect(search, decision)
+        except DecisionError as error:
+            self.unreadable.append((holder, error))
         self.unreadable += [(holder, error) for error in search.unread]
 
-    def _added(self, search: Prohibitions, changed: Changes) -> Iterator[Violation]:
-        root, compared = changed.repository, changed.compared
-        former = git.renamed(root, *compared)
-        for path, found in groupby(search.in_files(changed.differing, former), key=lambda each: each.path):
-            added = {
-                n for span in git.added_lines(root, compared, path, former.get(path, path)) for n in span
-            }
-            yield from (each for each in found if each.line in added)
-        yield from search.in_files(changed.untracked)
+    def _new_violations(self, search: Prohibitions, changed: Changes) -> list[Violation]:
+        """Compare each changed file's matching lines with those of the file that it came from."""
+        by_path: dict[str, list[Violation]] = {}
+        for each in search.in_work_tree(Listing(changed.differing, changed.untracked, []), excused_too=True):
+            by_path.setdefault(each.path, []).append(each)
+        origins = {path: changed.origin_of(path) for path in by_path}
+        had = {
+            origin: Counter(map(_identity, search.in_text(origin, changed.text_at_base(origin))))
+            for origin in set(origins.values())
+        }
+        new = []
+        # A file's old lines are its own before they are those of a copy.
+        for path in sorted(by_path, key=lambda path: origins[path] != path):
+            left = had[origins[path]]
+            for each in _likeliest_old_first(by_path[path], left, changed, origins[path]):
+                left[_identity(each)] -= 1
+                new += [each] if left[_identity(each)] < 0 else []
+        new.sort(key=lambda each: (each.path, each.line))
+        self.weakened += (_excused(each) for each in new if each.excused)
+        return [each for each in new if not each.excused]
+
+    def _find_older_lines(
+        self, by_mission: dict[Mission, list[Decision]], changed: Changes, new: list[Violation]
+    ) -> None:
+        """A rule may be made before the code follows it, so what only the rule makes new fails nothing."""
+        then = changed.settings_at_base
+        was_off = then is not None and then.severity_of(Kind.DECISION_VIOLATED) is Severity.OFF
+        touched = [
+            each for each, held in by_mission.items() if held and (was_off or changed.touch(each.decisions))
+        ]
+        old: list[Decision] = []
+        if touched and not was_off:
+            with scratch_folder() as folder, suppress(DecisionError):
+                for mission in changed.missions_at_base(touched, folder):
+                    old += prohibitions.in_force(mission)
+        reaches = {(pattern, *decision.files) for decision in old for pattern in decision.forbid}
+        held = (decision for mission in touched for decision in by_mission[mission])
+        if wider := [d for d in held if any((pattern, *d.files) not in reaches for pattern in d.forbid)]:
+            before, now = (Prohibitions(self._project, each, changed.repository) for each in (old, wider))
+            reported = {(each.decision.path, each.path, each.line) for each in new}
+            older = (
+                each
+                for each in now.in_work_tree(work_tree.listing(self._project.root)._replace(left_out=[]))
+                if (each.decision.path, each.path, each.line) not in reported
+                and not any(each.pattern in decision.forbid for decision in before.covering(each.path))
+            )
+            self.older_than_their_rule = list(map(_violated, islice(older, limits.VIOLATIONS)))
+
+
+def _identity(found: Violation) -> tuple[str, str]:
+    return found.decision.path, found.source_line.strip()
+
+
+def _likeliest_old_first(
+    found: list[Violation], had: Counter[tuple[str, str]], changed: Changes, origin: str
+) -> list[Violation]:
+    """Where a file has more of one line than it had, git tells which of them was added."""
+    if not any(0 < had[line] < count for line, count in Counter(map(_identity, found)).items()):
+        return found
+    added = git.added_lines(changed.repository, changed.compared, found[0].path, origin)
+    return sorted(found, key=lambda each: any(each.line in span for span in added))
+
+
+def _out_of_reach(project: Project, search: Prohibitions, changed: Changes) -> Iterator[Weakening]:
+    """The files that the change takes away from a rule: by moving them, or by making them no text files."""
+    reader = work_tree.TextReader(project.root, limits.DOCUMENT_BYTES)
+    covered = [path for path in changed.differing if search.covering(path)]
+    gone = {path for path in covered if not (project.root / path).exists()}
+    for path, origin in changed.origins.items() if gone else ():
+        for decision in search.covering(origin) if origin in gone else ():
+            if decision not in search.covering(path):
+                detail = f"It was {origin}, where {_patterns(decision)} is forbidden, and is not checked here"
+                yield Weakening("file", detail, path, decision_id=decision.decision_id)
+    for path in set(covered) - gone:
+        with suppress(DecisionError):
+            if not reader.read(path):
+                data = files.read(project.root, project.root / path, limits.DOCUMENT_BYTES, links=True)
+                for each in islice(search.in_text(path, data or b""), 1):
+                    detail = (
+                        f"It holds {_patterns(each.decision)}, but a binary file or a link is not checked"
+                    )
+                    yield Weakening("file", detail, path, decision_id=each.decision.decision_id)
+
+
+def _bears_on(changed: Changes, project: Project, search: Prohibitions, decision: Decision) -> bool:
+    """Whether the change touches the decision, or deletes one of its files."""
+    deleted = (path for path in changed.differing if not (project.root / path).exists())
+    own = (project.root / decision.path).with_suffix(".json")
+    return changed.touch(own) or (
+        search.has_lost_its_files(decision) and any(decision in search.covering(path) for path in deleted)
+    )
+
+
+def _without_effect(search: Prohibitions, decision: Decision) -> Iterator[Finding]:
+    from decided.system.line_search import can_match
+
+    amend = ["decided", "amend", decision.decision_id]
+    for pattern in decision.forbid:
+        if not can_match(pattern):
+            detail = f"The pattern {one_line(pattern, 200)} can never match within one line"
+            fix = shlex.join([*amend, f"--drop-forbid={pattern}", "--forbid", "<a pattern for one line>"])
+            yield _about(decision, Kind.RULE_WITHOUT_EFFECT, detail, fix)
+    if search.has_lost_its_files(decision):
+        detail = f"It forbids {_patterns(decision)} in files that have all gone: {', '.join(decision.files)}"
+        fix = shlex.join([*amend, "--file", "<where that code is now>"])
+        yield _about(decision, Kind.RULE_WITHOUT_EFFECT, one_line(detail, 500), fix)
+
+
+def _patterns(decision: Decision) -> str:
+    return one_line(" or ".join(decision.forbid), 200)
+
+
+def _excused(found: Violation) -> Weakening:
+    detail = f"Excused, though '{one_line(found.decision.title, 160)}' forbids {one_line(found.pattern, 200)}"
+    return Weakening(
+        "excuse", detail, found.path, found.line, found.source_line[:500], found.decision.decision_id
+    )
 
 
 def _violated(found: Violation) -> Finding:
@@ -75,12 +201,18 @@ def _violated(found: Violation) -> Finding:
 
 
 def _faulty(decision: Decision, pattern: str, fault: str) -> Finding:
+    detail = f"The decision forbids a pattern that cannot be searched for: {one_line(fault, 200)}"
+    fix = shlex.join(["decided", "amend", decision.decision_id, f"--drop-forbid={pattern}"])
+    return _about(decision, Kind.LEDGER_UNREADABLE, detail, fix)
+
+
+def _about(decision: Decision, kind: Kind, detail: str, command: str) -> Finding:
     return Finding(
-        kind=Kind.LEDGER_UNREADABLE,
+        kind=kind,
         decision_id_or_ref=decision.decision_id,
-        detail=f"The decision forbids a pattern that cannot be searched for: {one_line(fault, 200)}",
+        detail=detail,
         mission_slug=decision.mission_slug,
         path=decision.path,
-        fix=shlex.join(["decided", "amend", decision.decision_id, f"--drop-forbid={pattern}"]),
+        fix=command,
         fix_action=FixAction.RUN,
     )

@@ -11,7 +11,7 @@ from decided.core.details import NO_DETAILS, Details
 from decided.core.errors import invalid
 from decided.core.links import Located
 from decided.core.text import one_line
-from decided.ledger.detail_inputs import declared, given_details
+from decided.ledger.detail_inputs import changes_of_reach, declared, given_details
 from decided.ledger.drafting import drafting
 from decided.ledger.lookup import mission_of, whole_id
 from decided.ledger.project import Project
@@ -69,6 +69,9 @@ def amend_decision(
         draft.save_details(amended.record, amended.details)
     reply = declared(project, Located(draft.ledger, whole), added, repeat=amended.repeat)
     reply.warnings.extend(_not_there(had, dropped))
+    reply.warnings.extend(changes_of_reach(had, amended.details))
+    if added.forbid and not reply.in_force:
+        reply.warnings.append(f"The decision is {reply.state}, and only an answer in force forbids anything.")
     if added.due and reply.status.final:
         reply.warnings.append(f"The decision is {reply.status}, so its due date has no effect.")
     return reply

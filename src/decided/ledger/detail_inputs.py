@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from datetime import date
+from functools import partial
 from typing import Any
 
 from msgspec import Struct
@@ -12,7 +13,7 @@ from msgspec.structs import asdict, replace
 
 from decided.core import caller, inputs, limits, secrets
 from decided.core.decision import Decision
-from decided.core.details import Decider, Details
+from decided.core.details import EVERYWHERE, Decider, Details
 from decided.core.errors import invalid
 from decided.core.ledger import Ledger
 from decided.core.links import Located
@@ -64,6 +65,14 @@ def _pattern(written: str) -> str:
         raise invalid(
             "forbid", f"forbid is not a regular expression that RE2 takes: {one_line(fault, 200)}. {advice}"
         )
+    from decided.system.line_search import can_match
+
+    if not can_match(written):
+        raise invalid(
+            "forbid",
+            f"forbid can never match, since a match lies within one line: {one_line(written, 200)}. Give a "
+            "pattern for one line, with a backslash before any $ or ^ that is meant literally.",
+        )
     return written
 
 
@@ -89,6 +98,14 @@ def who_decided(project: Project, resolved_by: str | None, actor: str, given: De
     return one_line(secrets.mask(git.user_name(project.root) or ""), limits.KEY_CHARS) or None
 
 
+def changes_of_reach(had: Details, now: Details) -> list[str]:
+    """A warning if patterns that a decision keeps have come to apply to less than the whole repository."""
+    was_everywhere = not had.files or EVERYWHERE in had.files
+    if set(had.forbid) & set(now.forbid) and was_everywhere and now.files and EVERYWHERE not in now.files:
+        return [f"What it forbids applied to the whole repository, and now only to {', '.join(now.files)}."]
+    return []
+
+
 def warnings_about(project: Project, given: Details) -> list[str]:
     """A warning for each given file that matches nothing, as a misspelled one would."""
     if postponed := _postponed.get():
@@ -101,10 +118,14 @@ def _warnings(project: Project, files_of_each: list[tuple[str, ...]]) -> list[li
     absent = {each for files in files_of_each for each in files if not os.path.lexists(project.root / each)}
     if absent:
         from decided.core import paths  # Most calls name no such file.
-        from decided.system.work_tree import listing
+        from decided.system.work_tree import as_meant, listing
 
         present = listing(project.root).all() if any(paths.base(each) != each for each in absent) else []
-        absent = {each for each in absent if not any(paths.concerns(each, path) for path in present)}
+        absent = {
+            each
+            for each in absent
+            if not any(map(partial(paths.concerns, as_meant(project.root, each)), present))
+        }
     advice = "If that is a mistake, drop it with `decided amend`."
     return [
         [f"'{one_line(pattern)}' matches no file. {advice}" for pattern in files if pattern in absent]

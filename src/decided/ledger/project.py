@@ -32,9 +32,9 @@ class _SpecKitFeature(Struct):
 
 
 class Project:
-    def __init__(self, root: StrPath | None) -> None:
+    def __init__(self, root: StrPath | None, settings: Settings | None = None) -> None:
         self.root = find_root(root)
-        self.settings = load_settings(self.root)
+        self.settings = settings or load_settings(self.root)
         self.search = MissionFinder(self.root, self.settings.documents)
 
     def missions(self, handle: str | None = None) -> list[Mission]:

@@ -85,10 +85,13 @@ class DeclaredDecision(Decision, frozen=True):
     """The reply of `record`, `supersede`, `reopen` and `amend`.
 
     `outdated_lines` cite a decision that the call ended. `similar` holds the current decisions that look like
-    a recorded one. `already_matching` counts the lines that hold what the call has just forbidden.
+    a recorded one. `already_matching` counts the lines that hold what the call has just forbidden. Of the
+    patterns of a decision that it ended, `kept_rules` passed to the successor and `ended_rules` did not.
     """
 
     idempotent: bool
+    kept_rules: list[str] = field(default_factory=list)
+    ended_rules: list[str] = field(default_factory=list)
     outdated_lines: list[OutdatedLine] = field(default_factory=list)
     similar: list[Lead] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)

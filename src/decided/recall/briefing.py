@@ -5,6 +5,7 @@ import sqlite3
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 from typing import NamedTuple
 
 from msgspec import to_builtins
@@ -71,7 +72,7 @@ def recall_briefing(
     finder = Finder(project, _LEADS_OF_A_TASK if task else 0, notify)
 
     def ask(db: sqlite3.Connection) -> list[_Section]:
-        writer = _Writer(db, focus)
+        writer = _Writer(db, project.root, focus)
         own = [*writer.of_mission(), writer.of_files(changing)]
         of_task = writer.of_task(task, finder) if task else []
         return [*own, *of_task, *writer.of_the_rest(project.named(GENERAL), changing)]
@@ -111,7 +112,8 @@ def _changed(project: Project) -> list[str]:
 class _Writer:
     """Makes a briefing's sections. A decision is told only in the first that has it."""
 
-    def __init__(self, db: sqlite3.Connection, focus: Mission | None) -> None:
+    def __init__(self, db: sqlite3.Connection, root: Path, focus: Mission | None) -> None:
+        self._root = root
         self._db, self._focus = db, focus
         self._told: set[str] = set()
         # A reversal is told as one, wherever else it would belong.
@@ -127,7 +129,7 @@ class _Writer:
         ]
 
     def of_files(self, changing: list[str]) -> _Section:
-        numbers = concerning(self._db, changing[:_MOST_FILES])
+        numbers = concerning(self._db, self._root, changing[:_MOST_FILES])
         in_force = [d for d in cache.fetch(self._db, numbers[:_MOST_LINES]) if d.state == Status.RESOLVED]
         return self._section(
             "In force for the files being changed", len(in_force) + len(numbers[_MOST_LINES:]), in_force

@@ -29,7 +29,7 @@ from decided.system.sqlite import require_full_text_search, transaction
 from decided.system.user_folders import cache_folder
 
 _Result = TypeVar("_Result")
-_LAYOUT = f"{__version__} 11"
+_LAYOUT = f"{__version__} 12"
 """Part of the file's name. Change the number with the schema or with how words are made."""
 _SECONDS_A_BATCH = 0.5
 _MISSIONS_AT_ONCE, _FILES_IN_A_HURRY = 50, 400

@@ -22,6 +22,8 @@ from decided.system.root import StrPath
 from decided.system.text import decode
 
 _TRAILER = r"(?im)^decision[ \t]*:[ \t]*(.*)"
+_SQUASHED_HEADER = r"(?m)^[ \t]*commit [0-9a-f]{40,}.*\n(?:[ \t]*\w+:.*\n)*"
+_LIKE_AN_ID = r"(?=.*\d)[0-9A-Z]{6,}"
 _AREA = r"(?i)\(area[ \t]*:((?:[^()]|\([^()]*\)){0,500}+)\)"
 _MADE_BY_GIT = (
     r"Merge (?:branch|pull request|remote-tracking|tag|commit|[0-9a-f]{7})|(?:fixup|squash|amend)! "
@@ -122,15 +124,27 @@ def references_in(db: sqlite3.Connection, message: str) -> Iterator[tuple[str, l
 
 
 def ids_in_trailers(message: str) -> Iterator[str]:
-    """A `Decision:` line counts if it is in the last paragraph, as a trailer is, or if it holds an id."""
-    body, _, last = with_plain_spaces(message).strip().rpartition("\n\n")
-    for part, certain in ((body, False), (last, bool(body))):
-        for value in re.findall(_TRAILER, part):
-            listed = re.sub(r"\(.*", "", value).split(",")
-            written = [ids.bare((each.split() or [""])[0].strip("`.;")) for each in listed]
-            if certain or ids.is_ulid(written[0]):
-                whole = (bare for word in value.split() if ids.is_ulid(bare := ids.bare(word.strip("`.,;"))))
-                yield from dict.fromkeys([*written, *whole])
+    """A `Decision:` line counts if it holds a whole id, or if it is a trailer and holds what may be ids.
+
+    A trailer is in the last paragraph of a message, or of one that a squash has quoted.
+    """
+    quoted = re.split(_SQUASHED_HEADER, with_plain_spaces(message).strip())
+    for each in quoted:
+        body, _, last = re.sub(r"(?m)^[ \t]+", "", each).strip().rpartition("\n\n")
+        for part, is_trailer in ((body, False), (last, bool(body))):
+            for value in re.findall(_TRAILER, part):
+                listed = [item.split() or [""] for item in re.sub(r"\(.*", "", value).split(",")]
+                written = [ids.bare(item[0].strip("`.;")) for item in listed]
+                # A sentence may start with any word, and an id alone may be mistyped.
+                is_list = len(value.split()) == 1 or re.fullmatch(_LIKE_AN_ID, written[0])
+                whole = [
+                    bare for word in value.split() if ids.is_ulid(bare := ids.bare(word.strip("`.,;()")))
+                ]
+                if ids.is_ulid(written[0]) or (is_trailer and is_list):
+                    ids_alone = (one for one in written[1:] if re.fullmatch(_LIKE_AN_ID, one))
+                    yield from dict.fromkeys([written[0], *ids_alone, *whole])
+                elif is_trailer:
+                    yield from whole
 
 
 def _with_words(db: sqlite3.Connection, area: str) -> list[Decision]:

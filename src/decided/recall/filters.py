@@ -22,6 +22,7 @@ from decided.core.signatures import with_keywords
 from decided.core.times import parse_bound, stamp
 from decided.recall.by_path import concerning
 from decided.system.root import StrPath, root_relative
+from decided.system.work_tree import as_meant
 
 OneOrMany = str | Iterable[str] | None
 _Choice = TypeVar("_Choice", bound=StrEnum)
@@ -90,6 +91,7 @@ class Filters:
         self._by = None if by is None else inputs.choice("by", by, Decider)
         self._person = (inputs.optional_key("person", given.get("person")) or "").casefold()
         self._owner = (inputs.optional_key("owner", given.get("owner")) or "").strip().casefold()
+        self._root = root
         self._path = None if file is None else root_relative(root, file)
 
     @property
@@ -115,7 +117,10 @@ class Filters:
             and (not self._tags or self._tags <= set(map(str.casefold, ledger.details(decision_id).tags)))
             and (
                 not self._path
-                or any(paths.concerns(f, self._path) for f in ledger.details(decision_id).files)
+                or any(
+                    paths.concerns(as_meant(self._root, f), self._path)
+                    for f in ledger.details(decision_id).files
+                )
             )
         )
 
@@ -144,7 +149,7 @@ class Filters:
         if self._person:
             conditions["n IN (SELECT n FROM people WHERE folded = ?)"] = [self._person]
         if self._path:
-            numbers = concerning(db, [self._path], current=False)
+            numbers = concerning(db, self._root, [self._path], current=False)
             conditions["n IN (SELECT value FROM json_each(?))"] = [json.dumps(numbers)]
         return conditions
 

@@ -5,6 +5,7 @@ import sqlite3
 from collections import Counter
 from datetime import datetime
 from enum import StrEnum
+from pathlib import Path
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -60,7 +61,8 @@ class Selection(Struct, frozen=True, kw_only=True):
 
 
 class Timeline:
-    def __init__(self, db: sqlite3.Connection, selection: Selection, missions: list[str]) -> None:
+    def __init__(self, db: sqlite3.Connection, root: Path, selection: Selection, missions: list[str]) -> None:
+        self._root = root
         """`missions` are paths. With none, every mission is shown."""
         self._db, self._time = db, _COLUMNS[selection.order]
         self._where, self._values = where(
@@ -110,7 +112,10 @@ class Timeline:
             by_name = self._db.execute(
                 "SELECT n FROM files WHERE substr(pattern, ?) = ?", [-len(ending), ending]
             )
-            numbers = [*concerning(self._db, [wanted.file], current=False), *(n for (n,) in by_name)]
+            numbers = [
+                *concerning(self._db, self._root, [wanted.file], current=False),
+                *(n for (n,) in by_name),
+            ]
             conditions["n IN (SELECT value FROM json_each(?))"] = [json.dumps(numbers)]
         if wanted.overdue:
             conditions["waiting AND status = 'deferred' AND due < date('now', 'localtime')"] = []

@@ -30,6 +30,10 @@ class GitError(Exception):
     """Git is missing, or refused."""
 
 
+class UntrustedCloneError(GitError):
+    """Git will not work in a clone that another user owns, as is common in a container."""
+
+
 def run(folder: Path, *arguments: str) -> str:
     return os.fsdecode(_output(folder, *arguments))
 
@@ -145,11 +149,39 @@ def differing(folder: Path, *compared: str) -> list[str]:
     return run(folder, "--no-optional-locks", "diff", *form, *compared, "--").split("\0")[:-1]
 
 
-def renamed(folder: Path, *compared: str) -> dict[str, str]:
-    """The former name of each file that `git diff` with these arguments would show as renamed."""
-    form = ["--name-status", "--find-renames", "--diff-filter=R", "--relative", "-z"]
-    fields = run(folder, "--no-optional-locks", "diff", *form, *compared, "--").split("\0")
+def renamed(folder: Path, *compared: str, copies: bool = False) -> dict[str, str]:
+    """The former name of each file that `git diff` with these arguments would show as renamed.
+
+    `copies` adds each new file that is much like what another changed file was.
+    """
+    form = [
+        "--name-status",
+        "--find-copies" if copies else "--find-renames",
+        "--diff-filter=RC",
+        "--relative",
+    ]
+    fields = run(folder, "--no-optional-locks", "diff", *form, "-z", *compared, "--").split("\0")
     return dict(zip(fields[2::3], fields[1::3], strict=True))
+
+
+def files_at(folder: Path, commit: str, path: str) -> dict[str, int]:
+    """The size of each file that a commit has at or under a path."""
+    listed = run(folder, "--literal-pathspecs", "ls-tree", "-r", "--long", "-z", commit, "--", path)
+    return {name: int(size) for size, name in re.findall(r" (\d+)\t([^\0]*)", listed)}
+
+
+def has_text(folder: Path, commit: str, text: str, pathspec: str) -> bool:
+    """Whether some file of a commit holds this text."""
+    try:
+        run(folder, "grep", "--quiet", "--fixed-strings", "-e", text, commit, "--", pathspec)
+    except GitError:
+        return False
+    return True
+
+
+def blob_id(folder: Path, path: str) -> str:
+    """The id that a file of the work tree would have if it were added."""
+    return run(folder, "hash-object", "--", path).strip()
 
 
 def last_deletion(folder: Path, path: str) -> str:
@@ -160,7 +192,7 @@ def last_deletion(folder: Path, path: str) -> str:
 
 def deletions(folder: Path) -> dict[str, int]:
     """Each file that a commit took away, with the time of the latest such commit."""
-    wanted = ["--no-renames", "--diff-filter=D", "--name-only", "--relative", "--no-show-signature", "-z"]
+    wanted = ["--no-renames", "--diff-filter=D", "--name-only", "--relative", "-z"]
     found: dict[str, int] = {}
     for commit in run(folder, "log", *wanted, "--format=%x00%ct").split("\0\0"):
         time, _, names = commit.strip("\0").partition("\0\n")
@@ -404,6 +436,9 @@ def _starting() -> Iterator[None]:
 
 
 def _refusal(arguments: Sequence[str], said: bytes) -> GitError:
+    if advice := re.search(rb"git config --global --add safe\.directory .*", said):
+        command = advice[0].decode(errors="replace").strip()
+        return UntrustedCloneError(f"another user owns this clone. If you trust it, run: {command}")
     return GitError(
         said.decode(errors="replace").strip().partition("\n")[0] or f"git {arguments[0]} found nothing"
     )

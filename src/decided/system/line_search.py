@@ -3,6 +3,7 @@
 The expressions come from a clone, which is not trusted, so they go to RE2 and never to `re`.
 """
 
+import re
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
@@ -32,6 +33,20 @@ class LineSearch:
             line = text[start:end]
             patterns = [pattern for pattern, regex in self._each.items() if regex.search(line)]
             yield Match(number, line.decode(errors="replace"), patterns)
+
+
+def can_match(pattern: str) -> bool:
+    """False if every match would need a line break, or text beyond the start or the end of its line."""
+
+    def as_line_break(piece: re.Match[str]) -> str:
+        return r"\n" if piece["impossible"] else piece[0]
+
+    impossible = r"\\r|\r|\$(?=\(?\w|\{\D)|(?<=\w)(?<!\\\w)\^"
+    pieces = rf"(?s)\\Q.*?(?:\\E|\Z)|\[\^?\]?(?:\[:\w+:\]|\\.|[^]])*\]|(?P<impossible>{impossible})|\\."
+    try:  # RE2 reduces an expression that needs a line break to the one instruction that fails.
+        return bool(_compiled(re.sub(pieces, as_line_break, pattern)).programsize > 1)
+    except ValueError:
+        return True
 
 
 def _compiled(pattern: str) -> Any:

@@ -41,3 +41,14 @@ def find_block(text: str, style: Style) -> re.Match[str] | None:
     start = re.search(rf"(?:\r?\n)?{begin}", text)
     pattern = re.compile(rf"(?s)(?P<gap>(?:\r?\n)?)(?P<block>{begin}(?P<body>.*?){end}(?:\r?\n|\Z))")
     return pattern.match(text, start.start()) if start else None
+
+
+def sealed_lines(text: str) -> range:
+    """The numbers of the lines that are as `init` wrote them: all of a sealed file, or those of its block."""
+    if is_as_written(text.encode()):
+        return range(1, text.count("\n") + 2)
+    for style in (HASH, HTML):
+        if (found := find_block(text, style)) and found["digest"] == digest(found["body"]):
+            first = text.count("\n", 0, found.start("block")) + 1
+            return range(first, first + found["block"].removesuffix("\n").count("\n") + 1)
+    return range(0)

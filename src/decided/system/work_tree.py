@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from decided.core import paths
 from decided.core.text import with_lf
 from decided.system import files, git
 from decided.system.text import decode
@@ -33,6 +34,8 @@ def listing(root: Path) -> Listing:
     found = Listing([], [], [])
     try:
         rows = git.run(root, "ls-files", "--cached", "--others", "--exclude-standard", "-t", "-z")
+    except git.UntrustedCloneError as error:
+        raise files.unreadable(root, root / ".git", "git refuses it", f"That is because {error}") from None
     except git.GitError:
         walked = ((Path(folder).relative_to(root), names) for folder, _, names in os.walk(root))
         return found._replace(
@@ -43,6 +46,20 @@ def listing(root: Path) -> Listing:
         is_absent = tag == "S" and not os.path.lexists(root / path)
         (found.untracked if tag == "?" else found.left_out if is_absent else found.tracked).append(path)
     return found
+
+
+def as_meant(root: Path, pattern: str) -> str:
+    """The pattern with its start taken literally, as far as that is a path which exists: `app/[id]/*.ts`."""
+    if paths.escaped(pattern) != pattern:
+        for start in reversed(paths.with_ancestors(pattern)[1:]):
+            if os.path.lexists(f"{root}/{start}"):
+                return paths.escaped(start) + paths.plain(pattern).removeprefix(start)
+    return pattern
+
+
+def as_text(data: bytes) -> bytes:
+    """A file's contents as `TextReader` would give them."""
+    return b"" if _is_binary(data) else _as_utf8(data)
 
 
 class TextReader:
@@ -66,7 +83,7 @@ class TextReader:
                 return b""
             with open(whole, "rb", buffering=0) as file:
                 data = file.read(_SIGN_OF_BINARY_WITHIN)
-                if b"\0" in data and not data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+                if _is_binary(data):
                     return b""
                 if status.st_size > self._limit:
                     raise files.too_large(self._root, Path(whole), self._limit)
@@ -77,6 +94,11 @@ class TextReader:
             raise files.unreadable(
                 self._root, Path(whole), files.os_cause(error), "Check its permissions."
             ) from None
+
+
+def _is_binary(data: bytes) -> bool:
+    is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    return b"\0" in data[:_SIGN_OF_BINARY_WITHIN] and not is_utf16
 
 
 def _as_utf8(data: bytes) -> bytes:

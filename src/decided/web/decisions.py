@@ -200,7 +200,11 @@ def _selected(
     def in_project(shown: Shown, project: Project, db: sqlite3.Connection) -> list[_Result]:
         selection = wanted.selection(project.root)
         missions = missions_like(project, wanted.mission)
-        return [] if wanted.mission and not missions else [ask(shown.name, Timeline(db, selection, missions))]
+        return (
+            []
+            if wanted.mission and not missions
+            else [ask(shown.name, Timeline(db, project.root, selection, missions))]
+        )
 
     found = [result for results in workspace.gather(wanted.project, in_project) for result in results]
     if wanted.mission and not found:

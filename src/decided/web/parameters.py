@@ -186,6 +186,7 @@ class Supersession(_WithFiles, kw_only=True):
     rationale: str
     final_answer: str | None = None
     forbid: list[str] = []
+    drop_rules: bool = False
     with_id: str | None = field(name="with", default=None)
     resolved_by: str | None = None
 

@@ -83,9 +83,13 @@ class Why:
         self, db: sqlite3.Connection, wanted: Sequence[str], mission: str | None, limit: int | None
     ) -> Matches:
         former = {path: former_names(db, self._tip.repository, path) for path in map(paths.plain, wanted)}
-        numbers = concerning(db, former, mission)
+        numbers = concerning(db, self._project.root, former, mission)
         for name in chain.from_iterable(former.values()):
-            numbers += [n for n in concerning(db, [name.path], mission) if self._moved_with(db, n, name)]
+            numbers += [
+                n
+                for n in concerning(db, self._project.root, [name.path], mission)
+                if self._moved_with(db, n, name)
+            ]
         numbers = list(dict.fromkeys(numbers))
         found = cache.fetch(db, numbers[:limit])
         ranked = (

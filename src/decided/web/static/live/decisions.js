@@ -13,7 +13,7 @@ function bodyOf(form) {
   const body = {};
   for (const [name, value] of new FormData(form)) {
     const field = form.querySelector(`[name="${name}"]`);
-    if (field.type === "checkbox") body[name] = [...(body[name] ?? []), value];
+    if (field.type === "checkbox") body[name] = field.hasAttribute("value") ? [...(body[name] ?? []), value] : true;
     else if ("lines" in field.dataset) body[name] = value.split("\n").map((line) => line.trim()).filter(Boolean);
     else if (value.trim() || field.required || name === "final_answer") body[name] = value;
   }

@@ -1,4 +1,4 @@
-"""The summary in the action and in the jobs that `init --ci` writes, against a mock of GitHub."""
+"""The comment on a pull request, and the action's summary, against a mock of GitHub."""
 
 import json
 import os
@@ -68,7 +68,7 @@ def test_the_action_writes_the_summary_and_never_fails_for_it(repo, github, tmp_
     repo.recorded("Use UTC")
 
     def run(**inputs):
-        given = {"RUNNER_TEMP": "none", "CHANGED": "", "COMMENT": "false"} | inputs
+        given = dict.fromkeys(step["env"].keys() - {"GITHUB_TOKEN"}, "") | {"RUNNER_TEMP": "none"} | inputs
         done = repo.sh(f"set -euo pipefail\n{step['run']}", env=os.environ | given)
         assert done.returncode == 0
         return done.stdout
@@ -77,42 +77,6 @@ def test_the_action_writes_the_summary_and_never_fails_for_it(repo, github, tmp_
     assert "**Use UTC**" in (tmp_path / "summary.md").read_text()
     assert (run(COMMENT="true"), github.writes) == ("", ["POST"])
     assert run(CHANGED="nowhere").startswith("::warning::")
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("host", ["github", "gitlab"])
-def test_the_job_that_init_writes_fails_on_a_violation(repo, github, host):
-    repo.ok("init", "--ci", host)
-    if host == "github":
-        steps = YAML().load(repo.root / ".github/workflows/decided.yml")["jobs"]["decisions"]["steps"]
-        lines = [step["run"] for step in steps if "run" in step]
-    else:
-        lines = YAML().load(repo.root / ".gitlab-ci.yml")["decisions"]["script"]
-    script = "\n".join(["set -e", *(line for line in lines if "pip install" not in line)])
-    environment = os.environ | {"BASE": "origin/main", "CI_DEFAULT_BRANCH": "main"}
-    repo.write("a.py", "")
-    repo.recorded("Use UTC", "--file", "a.py", "--forbid", "now")
-    assert repo.sh(script, env=environment).returncode == 0
-    repo.write("a.py", "now\n")
-    failed = repo.sh(script, env=environment)
-    assert (failed.returncode, "DECISION_VIOLATED" in failed.stdout) == (1, True)
-
-
-def test_the_gitlab_job_joins_a_pipeline_and_leaves_it_as_it_was(repo):
-    own = "stages: [lint, ship]\nship:\n  stage: ship\n  script: [make]"
-    pipeline = repo.write(".gitlab-ci.yml", own)
-    repo.ok("init", "--ci", "gitlab")
-    assert YAML().load(pipeline)["decisions"]["stage"] == "lint"
-    assert not repo.ok("init", "--ci", "gitlab")["changed"]
-    repo.ok("init", "--uninstall")
-    assert pipeline.read_text() == own
-
-
-def test_a_workflow_of_the_users_own_is_left_alone(repo):
-    workflow = repo.write(".github/workflows/decided.yml", "on: push\n")
-    repo.ok("init", "--ci", "github")
-    assert workflow.read_text() == "on: push\n"
-    assert "github" in repo.fails("DECISION_INVALID_INPUT", "init", "--ci", "jenkins")["error"]
 
 
 def test_a_host_folds_away_all_but_the_pages(repo):

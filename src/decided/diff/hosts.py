@@ -28,6 +28,7 @@ class _Numbered(Struct):
 
 class _Event(Struct):
     pull_request: _Numbered | None = None
+    merge_group: dict[str, Any] | None = None
 
 
 class _User(Struct):
@@ -56,8 +57,13 @@ def diff_as_markdown(root: StrPath | None, diff: Diff) -> str:
 
 def keep_comment(root: Path, markdown: str) -> None:
     """Make our one comment on this job's pull request say so. With nothing to say, none is begun."""
+    event = _event()
+    if event.merge_group is not None:  # A merge queue's run belongs to no pull request.
+        return
+    if event.pull_request is None:
+        raise CommentError("this job is not for a pull request")
     repository = os.environ.get("GITHUB_REPOSITORY", "")
-    api, thread = _Api(), f"/repos/{repository}/issues/{_pull_request()}/comments"
+    api, thread = _Api(), f"/repos/{repository}/issues/{event.pull_request.number}/comments"
     mark = f"<!-- decided:diff {quote(git.prefix(root))}".rstrip() + " -->"
     body = f"{mark}\n{markdown}"
     if (ours := _find(api, thread, mark)) is None:
@@ -74,14 +80,11 @@ def _files_on_host() -> str | None:
     return f"{project}/-/blob" if project else None
 
 
-def _pull_request() -> int:
+def _event() -> _Event:
     try:
-        event = msgspec.json.decode(Path(os.environ["GITHUB_EVENT_PATH"]).read_bytes(), type=_Event)
+        return msgspec.json.decode(Path(os.environ["GITHUB_EVENT_PATH"]).read_bytes(), type=_Event)
     except (KeyError, OSError, msgspec.DecodeError):
         raise CommentError("this is not a job of GitHub Actions") from None
-    if event.pull_request is None:
-        raise CommentError("this job is not for a pull request")
-    return event.pull_request.number
 
 
 def _find(api: "_Api", thread: str, mark: str) -> _Comment | None:

@@ -6,8 +6,10 @@ one. Removing a block gives back the file's bytes as they were.
 
 import codecs
 import re
+from collections.abc import Callable
 from contextlib import suppress
 
+from decided.core.text import with_lf
 from decided.install.plan import Plan
 from decided.system.seals import JOINED, Style, digest, find_block
 from decided.system.text import decode
@@ -19,13 +21,18 @@ def has_mark(data: bytes) -> bool:
     return b"decided:begin" in data
 
 
-def put(plan: Plan, name: str, style: Style, body: str, what: str) -> None:
+def put(
+    plan: Plan, name: str, style: Style, body: str, what: str, unfilled: Callable[[str], str] = str
+) -> None:
+    """`unfilled` takes out of a block what the user was asked to fill in, which does not count as an edit."""
     data = plan.read(name)
     plan.own(name)
     text, encoding = decode_losslessly(data or b"")
     found = find_block(text, style)
-    if _is_edited(text, style, found):
+    if _is_edited(text, style, found, unfilled):
         plan.leave(name, _EDITED)
+        return
+    if found and with_lf(found["body"]) == body:
         return
     newline = "\r\n" if "\r\n" in text else "\n"
     joined = found["joined"] if found else "" if text.endswith("\n") or not text else JOINED
@@ -39,10 +46,10 @@ def put(plan: Plan, name: str, style: Style, body: str, what: str) -> None:
     plan.write(name, text.encode(encoding, "surrogatepass"), f"{'updated' if found else 'added'} {what}")
 
 
-def remove(plan: Plan, name: str, style: Style, what: str) -> None:
+def remove(plan: Plan, name: str, style: Style, what: str, unfilled: Callable[[str], str] = str) -> None:
     text, encoding = decode_losslessly(plan.read(name) or b"")
     found = find_block(text, style)
-    if _is_edited(text, style, found):
+    if _is_edited(text, style, found, unfilled):
         plan.leave(name, _EDITED)
     elif found:
         before, after = text[: found.start()], text[found.end() :]
@@ -62,8 +69,10 @@ def users_text(plan: Plan, name: str, style: Style) -> str | None:
     return None
 
 
-def _is_edited(text: str, style: Style, found: re.Match[str] | None) -> bool:
-    return found["digest"] != digest(found["body"]) if found else f"{style.before}decided:begin" in text
+def _is_edited(text: str, style: Style, found: re.Match[str] | None, unfilled: Callable[[str], str]) -> bool:
+    if found:
+        return found["digest"] not in (digest(found["body"]), digest(unfilled(found["body"])))
+    return f"{style.before}decided:begin" in text
 
 
 def decode_losslessly(data: bytes) -> tuple[str, str]:

@@ -73,9 +73,8 @@ def init(
                 project,
                 named or installed(plan) or (registry.MEANT_BY_ALL if capture else []),
                 capture=capture,
+                ci=host,
             )
-            if host:
-                ci_setup.install(plan, host)
         if not dry_run:
             plan.carry_out()
     if agent and not named:
@@ -100,7 +99,9 @@ def installed(plan: Plan) -> list[Harness]:
     return [agent for agent in registry.HARNESSES if agent in found]
 
 
-def install(plan: Plan, project: Project, agents: list[Harness], *, capture: bool) -> None:
+def install(
+    plan: Plan, project: Project, agents: list[Harness], *, capture: bool, ci: str | None = None
+) -> None:
     merge_setup.install(plan, project.settings)
     settings_setup.install(plan)
     is_kittys, is_kits = uses_spec_kitty(project.root), uses_spec_kit(project.root)
@@ -111,6 +112,7 @@ def install(plan: Plan, project: Project, agents: list[Harness], *, capture: boo
         skills.install(plan, agent, with_interviews=not spec_tools)
         instructions.install(plan, agent, templates.instructions(spec_tools))
         wiring.install(plan, agent, capture=capture, watch_shell=is_kittys)
+    ci_setup.install(plan, ci)
     if capture and not projects.at(projects.list_projects().projects, project.root):
         plan.run(".", lambda: projects.add_project(project.root), "registered the project for capture")
 

@@ -104,6 +104,8 @@ def test_init_upgrades_an_earlier_job_and_moves_its_source_only_when_asked(empty
     assert "forks" in str(empty.ok("init")["warnings"])
     assert re.search("merge_group|merge_request_event", job.read_text())
     assert source(empty, host) == before
+    job.write_text(job.read_text().replace(before, f"git+{URL}@v1"))
+    assert empty.ok("init")["left_alone"] == []
     assert empty.ok("init", "--ci", host)["warnings"] == []
     assert source(empty, host) == f"git+{URL}@{COMMIT}"
 

@@ -22,9 +22,16 @@ def has_mark(data: bytes) -> bool:
 
 
 def put(
-    plan: Plan, name: str, style: Style, body: str, what: str, unfilled: Callable[[str], str] = str
+    plan: Plan,
+    name: str,
+    style: Style,
+    body: str,
+    what: str,
+    *,
+    unfilled: Callable[[str], str] = str,
+    is_draft: bool = False,
 ) -> None:
-    """`unfilled` takes out of a block what the user was asked to fill in, which does not count as an edit."""
+    """A draft has a part for the user to fill in, which is no edit. `unfilled` blanks that part of a body."""
     data = plan.read(name)
     plan.own(name)
     text, encoding = decode_losslessly(data or b"")
@@ -36,7 +43,7 @@ def put(
         return
     newline = "\r\n" if "\r\n" in text else "\n"
     joined = found["joined"] if found else "" if text.endswith("\n") or not text else JOINED
-    marks = f"begin {digest(body)}{joined}", "end"
+    marks = f"begin {digest(unfilled(body) if is_draft else body)}{joined}", "end"
     begin, end = (f"{style.before}decided:{mark}{style.after}\n" for mark in marks)
     block = f"{begin}{body}{end}".replace("\n", newline)
     if found:

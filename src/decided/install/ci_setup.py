@@ -53,8 +53,9 @@ class _Job:
         except _UnfitError as error:
             self.top.leave(self.file, str(error))
             return
-        blocks.put(self.top, self.file, self.style, body, what, unfilled=_without_source)
-        if source == _BLANK or "$" in source:
+        is_draft = source == _BLANK or "$" in source
+        blocks.put(self.top, self.file, self.style, body, what, unfilled=_without_source, is_draft=is_draft)
+        if is_draft:
             detail = f"The job in {self.file} does not name where to install decided from."
             fix = "Write git+URL@REV after SOURCE there. A CI variable would not reach forks."
             self.top.warn(f"{detail} {fix}")

@@ -14,7 +14,7 @@ from urllib.request import ProxyHandler, Request, build_opener
 
 from harness import DECIDED, build, environment, machine
 
-ROUNDS, DECISIONS_EACH, TARGET = 25, 20, 3
+ROUNDS, DECISIONS_EACH, TARGET = 25, 20, 20
 SIZES = (1_000, 100_000)
 PATHS = {"/api/decisions": TARGET, "/": TARGET, "/?q=webhook+audit": None, "/parts/chart": None}
 PAUSE = 0.1

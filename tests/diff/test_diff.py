@@ -172,6 +172,7 @@ def test_the_markdown_leads_with_reversals_and_violations(repo):
     repo.recorded("Charge in cents")
     new = repo.ok("supersede", old, "--final-answer", "SQLite", *WHY)
     repo.write("a.py", "now\n")
+    repo.git("add", "a.py")
     text = markdown(repo)
     assert re.findall(r"### (\w+)", text) == ["Reversed", "Violated", "Decided"]
     assert f"Which database? ~~PostgreSQL~~ → **SQLite** ([checkout]({new['path']}))" in text

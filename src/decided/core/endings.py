@@ -22,7 +22,9 @@ from decided.core.text import one_line
 from decided.core.transitions import Transition, repeats
 
 
-def supersede(ledger: Ledger, old_id: str, outcome: Outcome, actor: str, *, keep_rules: bool) -> Transition:
+def supersede(
+    ledger: Ledger, old_id: str, outcome: Outcome, actor: str, *, keep_rules: bool = True
+) -> Transition:
     """Add a decision, named by `outcome`, that replaces an old one and every rival of it."""
     old, inherited = ledger[old_id].entry, _files_and_tags(ledger, old_id)
     if earlier := _earlier_call(ledger, old, outcome.status, lambda found: repeats(found, outcome)):

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from enum import StrEnum
 from hashlib import sha256
 from pathlib import Path
+from posixpath import normpath
 from typing import Any
 from urllib.parse import quote
 
@@ -40,7 +41,7 @@ def render(report: Report, form: ReportFormat, root: Path) -> str:
         for found in (report.findings, report.warnings)
     )
     for_host = {ReportFormat.GITHUB: github, ReportFormat.GITLAB: gitlab, ReportFormat.SARIF: sarif}[form]
-    weakened = [replace(each, path=start + each.path) for each in report.weakened]
+    weakened = [replace(each, path=normpath(start + each.path)) for each in report.weakened]
     return for_host(replace(report, findings=errors, warnings=warnings, weakened=weakened))
 
 

@@ -76,7 +76,7 @@ def report_on(
         *weakening.relaxed_settings(then, now),
         *(each for check in checks for each in check.weakened),
     ]
-    weakened += weakening.changed_jobs(project.root, changed) if changed else ()
+    weakened += weakening.changed_jobs(changed) if changed else ()
     errors = [finding for finding, severity in severities.items() if severity is Severity.ERROR]
     return Report(
         status="drift" if errors else "clean",

@@ -14,8 +14,8 @@ from decided.gate.reading import Documents
 from decided.gate.replies import Weakening
 from decided.gate.scanner import IGNORE
 from decided.settings import SETTINGS_FILE, Settings
-from decided.system import seals
-from decided.system.work_tree import TextReader
+from decided.system import git
+from decided.system.work_tree import TextReader, as_text
 
 _CI_FILE = r"\.github/workflows/[^/]+|\.gitlab-ci\.yml|\.pre-commit-config\.yaml"
 _RUNS_THE_GATE = r"decided[ -]verify|/decided@"
@@ -32,26 +32,35 @@ def relaxed_settings(then: Settings, now: Settings) -> Iterator[Weakening]:
             yield Weakening("setting", f"The setting {key} no longer has {', '.join(gone)}", SETTINGS_FILE)
 
 
-def changed_jobs(root: Path, changed: Changes) -> Iterator[Weakening]:
+def changed_jobs(changed: Changes) -> Iterator[Weakening]:
     """The files that ran the gate at the base, and whose part in that has changed."""
-    for path in (path for path in changed.differing if re.fullmatch(_CI_FILE, path)):
-        then, now = changed.text_at_base(path).decode(), ""
-        with suppress(DecisionError):
-            now = TextReader(root, limits.DOCUMENT_BYTES).read(path).decode()
-        if re.search(_RUNS_THE_GATE, then) and _job_in(path, then) != _job_in(path, now):
-            detail = "The job that runs the gate " + (
-                "changes" if re.search(_RUNS_THE_GATE, now) else "is gone"
-            )
-            yield Weakening("job", detail, path)
+    start = git.prefix(changed.repository)
+    up = "../" * start.count("/")  # A project in a subfolder has its job at the top of the repository.
+    top = changed.repository / up
+    for path in git.differing(top, *changed.compared) if up else changed.differing:
+        if re.fullmatch(_CI_FILE, path):
+            then, now = (_text_at(top, commit, path) for commit in (changed.base, changed.head))
+            if re.search(_RUNS_THE_GATE, then) and _job_in(path, then) != _job_in(path, now):
+                what = "changes" if re.search(_RUNS_THE_GATE, now) else "is gone"
+                yield Weakening("job", f"The job that runs the gate {what}", up + path)
+
+
+def _text_at(top: Path, commit: str | None, path: str) -> str:
+    """In a commit, or with None in the work tree."""
+    with suppress(DecisionError):
+        if commit is None:
+            return TextReader(top.resolve(), limits.DOCUMENT_BYTES).read(path).decode()
+        return as_text(git.stored(top, commit, path) or b"").decode()
+    return ""
 
 
 def _job_in(path: str, text: str) -> str:
-    """Our block, if the file has one. A file for pre-commit has other hooks, of which ours is one item."""
-    if block := seals.find_block(text, seals.HASH):
-        return block["body"]
+    """A whole workflow. Of another file, the jobs or the hooks' repositories that mention us."""
     if path.startswith(".github/"):
         return text
-    return "".join(part for part in re.split(r"(?m)^(?=\S| *- repo:)", text) if "decided" in part)
+    return "".join(
+        part for part in re.split(r"(?m)^(?=\S| *- repo:)", text) if re.search(_RUNS_THE_GATE, part)
+    )
 
 
 def new_excuses(documents: Documents, changed: Changes) -> Iterator[Weakening]:

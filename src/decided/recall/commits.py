@@ -141,8 +141,7 @@ def ids_in_trailers(message: str) -> Iterator[str]:
                     bare for word in value.split() if ids.is_ulid(bare := ids.bare(word.strip("`.,;()")))
                 ]
                 if ids.is_ulid(written[0]) or (is_trailer and is_list):
-                    ids_alone = (one for one in written[1:] if re.fullmatch(_LIKE_AN_ID, one))
-                    yield from dict.fromkeys([written[0], *ids_alone, *whole])
+                    yield from dict.fromkeys([*written, *whole])
                 elif is_trailer:
                     yield from whole
 

@@ -43,12 +43,19 @@ def find_block(text: str, style: Style) -> re.Match[str] | None:
     return pattern.match(text, start.start()) if start else None
 
 
-def sealed_lines(text: str) -> range:
-    """The numbers of the lines that are as `init` wrote them: all of a sealed file, or those of its block."""
+def blocks_in(text: str) -> list[re.Match[str]]:
+    """Every block, as `find_block` gives it. That of a project in a subfolder has the folder in its marks."""
+    starts = dict.fromkeys(re.findall(r"(?m)^(# (?:\S+/ )?)decided:begin ", text))
+    return list(filter(None, (find_block(text, style) for style in (HTML, *(Style(s, "") for s in starts)))))
+
+
+def sealed_lines(text: str) -> set[int]:
+    """The numbers of the lines that are as `init` wrote them: all of a sealed file, or its blocks."""
     if is_as_written(text.encode()):
-        return range(1, text.count("\n") + 2)
-    for style in (HASH, HTML):
-        if (found := find_block(text, style)) and found["digest"] == digest(found["body"]):
+        return set(range(1, text.count("\n") + 2))
+    numbers: set[int] = set()
+    for found in blocks_in(text):
+        if found["digest"] == digest(found["body"]):
             first = text.count("\n", 0, found.start("block")) + 1
-            return range(first, first + found["block"].removesuffix("\n").count("\n") + 1)
-    return range(0)
+            numbers.update(range(first, first + found["block"].removesuffix("\n").count("\n") + 1))
+    return numbers

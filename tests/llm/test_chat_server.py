@@ -39,6 +39,7 @@ class Handler(BaseHTTPRequestHandler):
         replies, requests = self.server.replies, self.server.requests
         status, body, headers = replies[min(len(requests), len(replies) - 1)]
         requests.append((self.path, json.loads(self.rfile.read(int(self.headers["Content-Length"])))))
+        self.server.user_agent = self.headers["User-Agent"]
         self.send_response(status)
         for name, value in (headers | {"Content-Length": len(json.dumps(body))}).items():
             self.send_header(name, str(value))
@@ -176,3 +177,21 @@ def test_a_certificate_that_is_not_trusted_is_explained_and_the_way_out_works(mo
             ask()
         monkeypatch.setenv("SSL_CERT_FILE", "certificate.pem")
         assert ask() == VALUE
+
+
+def test_a_request_names_this_program(server):
+    ask()
+    assert server.user_agent == f"decided/{decided.__version__}"
+
+
+def test_a_server_that_refuses_a_format_is_asked_in_a_plainer_one(server):
+    refusal = 400, {"error": {"message": "This response_format type is unavailable now"}}, {}
+    server.replies = [refusal, refusal, completion()]
+    ask()
+    bodies = [body for _, body in server.requests]
+    assert [body.get("response_format", {}).get("type") for body in bodies] == [
+        "json_schema",
+        "json_object",
+        None,
+    ]
+    assert ['"word"' in body["messages"][0]["content"] for body in bodies] == [False, True, True]

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import time
 from typing import Any
 from urllib.parse import urlsplit
@@ -15,18 +16,18 @@ from decided.system import http
 _ENDPOINT = "/chat/completions"
 _MOST_SHORT_WAITS = 3
 _SHORT_WAIT_SECONDS = 30
+_FORMATS = ("json_schema", "json_object", None)
+"""The ways to ask for JSON, strictest first. Whichever a server takes, the caller checks the reply."""
+_ABOUT_THE_FORMAT = re.compile(rb"(?i)response.format|json.(?:schema|object|mode)|structured.output")
 
 
 def ask(settings: ModelSettings, request: Request) -> Result:
-    """Ask the server. A short `Retry-After` is waited out here, and a long one is left to the caller."""
+    """Ask the server, in the strictest format that it takes."""
     try:
-        response = _post(settings, request)
-        for _ in range(_MOST_SHORT_WAITS):
-            wait = _wait_asked_for(response)
-            if wait is None or wait > _SHORT_WAIT_SECONDS:
+        for form in _FORMATS:
+            response = _post_with_retries(settings, _body(settings, request, form))
+            if response.status not in (400, 422) or not _ABOUT_THE_FORMAT.search(response.body):
                 break
-            time.sleep(wait)
-            response = _post(settings, request)
     except http.UnreachableError as error:
         return Result(error=f"the server could not be reached ({error})")
     if response.status >= 300:
@@ -43,19 +44,32 @@ def ask(settings: ModelSettings, request: Request) -> Result:
     )
 
 
-def _post(settings: ModelSettings, request: Request) -> http.Response:
-    body: Row = {
-        "messages": [
-            {"role": "system", "content": request.instructions},
-            {"role": "user", "content": request.text},
-        ],
-        "response_format": {
-            "type": "json_schema",
-            "json_schema": {"name": "reply", "strict": True, "schema": request.schema},
-        },
-    }
-    if settings.name:
-        body["model"] = settings.name
+def _body(settings: ModelSettings, request: Request, form: str | None) -> Row:
+    body: Row = {"model": settings.name} if settings.name else {}
+    instructions = request.instructions
+    if form:
+        body["response_format"] = {"type": form}
+    if form == "json_schema":
+        body["response_format"][form] = {"name": "reply", "strict": True, "schema": request.schema}
+    else:
+        instructions += f"\n\nReply with only a JSON object of this schema:\n{json.dumps(request.schema)}"
+    messages = [{"role": "system", "content": instructions}, {"role": "user", "content": request.text}]
+    return body | {"messages": messages}
+
+
+def _post_with_retries(settings: ModelSettings, body: Row) -> http.Response:
+    """A short `Retry-After` is waited out here, and a long one is left to the caller."""
+    response = _post(settings, body)
+    for _ in range(_MOST_SHORT_WAITS):
+        wait = _wait_asked_for(response)
+        if wait is None or wait > _SHORT_WAIT_SECONDS:
+            break
+        time.sleep(wait)
+        response = _post(settings, body)
+    return response
+
+
+def _post(settings: ModelSettings, body: Row) -> http.Response:
     headers = {"Content-Type": "application/json"}
     if key := os.environ.get("DECIDED_MODEL_API_KEY", "").strip():
         headers["Authorization"] = f"Bearer {key}"

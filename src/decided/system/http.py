@@ -14,6 +14,7 @@ from urllib.parse import urlsplit
 
 from decided.core import limits
 from decided.core.times import as_utc
+from decided.core.version import __version__
 
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
@@ -48,6 +49,8 @@ def request(
     try:
         local = urlsplit(url).hostname in LOOPBACK
         opener = urllib.request.build_opener(_NoRedirects, urllib.request.ProxyHandler({} if local else None))
+        # Cloudflare refuses urllib's own name for itself.
+        opener.addheaders = [("User-Agent", f"decided/{__version__}")]
         with opener.open(
             urllib.request.Request(url, data, dict(headers), method=method), timeout=seconds
         ) as response:

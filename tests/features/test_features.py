@@ -461,3 +461,16 @@ def test_the_watch_command_keeps_the_log_current(repo, history):
                 time.sleep(0.1)
         finally:
             watch.terminate()
+
+
+@pytest.mark.parametrize("trunk", ["live", "main"])
+def test_neither_the_current_branch_nor_a_colleagues_main_ships_a_feature(repo, trunk):
+    history = History(repo.root)
+    history.commit("Cart", "src/cart.py", on=trunk).commit("Tax", "src/tax.py", on="tax", start=trunk).save()
+    repo.git("symbolic-ref", "HEAD", "refs/heads/tax")
+    repo.git("update-ref", f"refs/remotes/origin/{trunk}", trunk)
+    repo.git("update-ref", f"refs/remotes/alice/{trunk}", "tax")
+    assert {f["paths"][0]: f["status"] for f in repo.built()} == {
+        "src/cart.py": "shipped",
+        "src/tax.py": "in_progress",
+    }

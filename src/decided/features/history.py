@@ -14,9 +14,8 @@ from msgspec import Struct, field
 from decided.core import limits
 from decided.core.caller import Notify
 from decided.features.model import Commit
-from decided.system import git
+from decided.system import git, git_log
 
-_USUAL_TRUNKS = ("main", "master", "trunk", "develop")
 _BOT = re.compile(r"(?i)\[bot\]|[-_ ]bot(?:$|[\n@])|^(?:dependabot|renovate|github.actions|pre-commit-ci)\b")
 _LONGEST_BODY = 4000
 
@@ -39,19 +38,32 @@ class GitHistory(Struct):
 
 
 def tips_of(root: Path) -> Tips:
+    listed = git.branches(root)
+    trunk = git.trunk(root, listed) or git.Trunk("HEAD", [])
     branches: dict[str, list[str]] = {}
-    defaults = []
-    for ref, commit, target in git.branches(root):
-        if target:
-            defaults.append(_short(target))
-        elif commit not in branches.setdefault(_short(ref), []):
-            branches[_short(ref)].append(commit)
-    names = (*defaults[:1], *_USUAL_TRUNKS, git.branch(root), *branches)
-    trunk = next((name for name in names if name in branches), None)
-    if trunk is None:  # CI checks a commit out with no branch at all.
+    for ref, commit, target in listed:
+        name = _short(ref)
+        if name == trunk.name and ref not in trunk.copies:  # What is on a colleague's `main` has not shipped.
+            name = ref.removeprefix("refs/remotes/")
+        if not target and commit not in branches.setdefault(name, []):
+            branches[name].append(commit)
+    if not trunk.copies:
+        # Whichever branch is the trunk, it has what they all share. CI checks out with no branch at all.
+        tips = dict.fromkeys(
+            filter(None, [git.commit_id(root, "HEAD"), *(commit for _, commit, _ in listed)])
+        )
+        if tips:
+            branches["HEAD"] = [_shared_by(root, *tips)]
+    return Tips(trunk.name, branches, _view(root))
+
+
+def _shared_by(root: Path, first: str, *others: str) -> str:
+    """The latest commit that all of these have. One that shares nothing with the first does not count."""
+    shared = first
+    for tip in others:
         with suppress(git.GitError):
-            branches["HEAD"] = [git.run(root, "rev-parse", "--verify", "HEAD").strip()]
-    return Tips(trunk or "HEAD", branches, _view(root))
+            shared = git.merge_base(root, shared, tip)
+    return shared
 
 
 def updated(root: Path, old: GitHistory, tips: Tips, notify: Notify) -> tuple[GitHistory, int]:
@@ -72,6 +84,7 @@ def is_bot(name: str, address: str = "") -> bool:
 
 
 def _read(root: Path, revisions: list[str]) -> Iterator[list[Commit]]:
+    git_log.fetch_trees(root, revisions, limits.HISTORY_COMMITS + 1)
     boundary = os.urandom(8).hex()  # No message or path can hold it.
     arguments = [
         "log",

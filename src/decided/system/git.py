@@ -9,12 +9,16 @@ import os
 import re
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from decided.system import programs
 
-_TRUNKS = ("main", "master", "trunk", "develop")
+_TRUNKS = ("main", "master", "trunk", "develop", "production", "prod")
+_NO_FETCHING = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": ""}
+"""Git before 2.39.4 ignores the first, and then the second makes each fetch fail before it connects."""
+_is_offline = ContextVar("is_offline", default=False)
 _FIXED_SETTINGS = (
     "safe.bareRepository=explicit",  # A bare repository inside a clone has settings that could run code.
     # A user's own choice for any of these would change what git tells us.
@@ -23,11 +27,29 @@ _FIXED_SETTINGS = (
     "log.showSignature=false",
     "i18n.logOutputEncoding=UTF-8",
     "color.ui=false",
+    "status.showUntrackedFiles=normal",
 )
 
 
 class GitError(Exception):
     """Git is missing, or refused."""
+
+
+class Trunk(NamedTuple):
+    """The default branch, and the full names of its copies at the project's remotes and here."""
+
+    name: str
+    copies: list[str]
+
+
+@contextmanager
+def offline() -> Iterator[None]:
+    """Make git fail where a partial clone would fetch what it lacks. Other threads are not affected."""
+    token = _is_offline.set(True)
+    try:
+        yield
+    finally:
+        _is_offline.reset(token)
 
 
 def run(folder: Path, *arguments: str) -> str:
@@ -90,16 +112,38 @@ def merge_base(folder: Path, one: str, *others: str) -> str:
     return run(folder, "merge-base", "--end-of-options", one, *others).strip()
 
 
+def trunk(folder: Path, listed: Sequence[tuple[str, str, str]]) -> Trunk | None:
+    """The default branch among these `branches`, or None if nothing shows which it is.
+
+    Origin is asked first, then upstream, the other remotes and the local branches. Each gives its HEAD or
+    else a usual name. The branch that is checked out is no evidence, since it is as often a feature's.
+    """
+    targets = {ref: target for ref, _, target in listed}
+    own, local = ["refs/remotes/origin/", "refs/remotes/upstream/"], "refs/heads/"
+    others = (found[0] for ref in targets if (found := re.match(r"refs/remotes/[^/]+/", ref)))
+    for place in dict.fromkeys([*own, *others, local]):
+        declared = targets.get(f"{place}HEAD", "").removeprefix(place)
+        if name := next((each for each in (declared, *_TRUNKS) if place + each in targets), None):
+            break
+    else:
+        name = _first_branch(folder) if targets else None
+    copies = [ref for each in dict.fromkeys([*own, place, local]) if (ref := f"{each}{name}") in targets]
+    return Trunk(name, copies) if name and copies else None
+
+
+def _first_branch(folder: Path) -> str | None:
+    """The branch on which this repository's first commit was made, while the reflog remembers that."""
+    with suppress(GitError):
+        initial = ["--walk-reflogs", "--branches", "--fixed-strings", "--grep-reflog=commit (initial): "]
+        if entries := run(folder, "log", *initial, "--format=%gD", "--").split():
+            return entries[-1].rpartition("@{")[0].removeprefix("refs/heads/")
+    return None
+
+
 def default_branch(folder: Path) -> list[str]:
-    """The default branch's copies, at origin and here. While it is checked out, origin's alone will do."""
-    targets = {name: target for name, _, target in branches(folder)}
-    declared = targets.get("refs/remotes/origin/HEAD", "").removeprefix("refs/remotes/origin/")
-    for name in (declared, *_TRUNKS):
-        if copies := [
-            each for each in (f"refs/remotes/origin/{name}", f"refs/heads/{name}") if each in targets
-        ]:
-            return copies[:1] if branch(folder) == name else copies
-    return []
+    """The default branch's copies to compare with. While it is checked out, the remotes' alone will do."""
+    copies = found.copies if (found := trunk(folder, branches(folder))) else []
+    return [ref for ref in copies if ref != f"refs/heads/{branch(folder)}"] or copies
 
 
 def merge_driver(folder: Path, path: str) -> str | None:
@@ -221,7 +265,9 @@ def uncommitted(folder: Path, leaving_out: Collection[str]) -> list[str]:
 
 def changed_on_branch(folder: Path) -> list[str]:
     """The paths under `folder` that this branch's own latest commits changed, the latest first."""
-    trunks = [f"{remote}{name}" for remote in ("origin/", "") for name in _TRUNKS]
+    shared = found.copies if (found := trunk(folder, branches(folder))) else []
+    # A branch may also start from a long-lived one that is not the default, as from `develop` in git-flow.
+    shared += [f"refs/{place}/{name}" for place in ("remotes/origin", "heads") for name in _TRUNKS]
     form = [
         "--name-only",
         "--no-renames",
@@ -230,7 +276,7 @@ def changed_on_branch(folder: Path) -> list[str]:
         "--format=",
         "-z",
     ]
-    own = ["--max-count=50", "--ignore-missing", "HEAD", "--not", "origin/HEAD", *trunks]
+    own = ["--max-count=50", "--ignore-missing", "HEAD", "--not", *shared]
     paths = dict.fromkeys(run(folder, "log", *form, *own, "--").split("\0"))
     return [path for path in paths if path and path.isprintable()]
 
@@ -353,9 +399,7 @@ def streamed(
         standard_input.write(given.encode())
         standard_input.seek(0)
         # Without this, git makes a system call for each commit that it writes to a pipe.
-        environment = (
-            _environment(folder) | {"GIT_FLUSH": "0"} | ({} if fetch else {"GIT_NO_LAZY_FETCH": "1"})
-        )
+        environment = _environment(folder) | {"GIT_FLUSH": "0"} | ({} if fetch else _NO_FETCHING)
         pipes: dict[str, Any] = {"stdin": standard_input, "stdout": subprocess.PIPE, "stderr": said}
         with (
             _starting(),
@@ -392,7 +436,8 @@ def _command(arguments: Sequence[str]) -> list[str]:
 def _environment(folder: Path) -> dict[str, str]:
     """The environment without the variables that git sets for a hook, which are wrong in a submodule."""
     pinned = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE") if git_dir(folder) else ()
-    return {name: value for name, value in os.environ.items() if name not in pinned}
+    kept = {name: value for name, value in os.environ.items() if name not in pinned}
+    return kept | _NO_FETCHING if _is_offline.get() else kept
 
 
 @contextmanager

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -73,6 +74,41 @@ def latest(folder: Path, tip: str, most: int) -> list[str]:
     return git.run(folder, "rev-list", f"--max-count={most}", tip, "--").split()
 
 
+def fetch_trees(folder: Path, revisions: Sequence[str], most: int) -> None:
+    """In a treeless clone, get in one fetch the trees that git would fetch for these commits one by one."""
+    if remote := _treeless_remote(folder):
+        listing = ["rev-list", "--objects", "--filter=blob:none", "--missing=print", "--ignore-missing"]
+        listing += [f"--max-count={most}", "--stdin"]
+        listed = b"".join(git.streamed(folder, listing, "\n".join([*revisions, ""])))
+        if absent := re.findall(r"(?m)^\?(\w+\n)", os.fsdecode(listed)):
+            # Without `noop`, git would tell the remote of our commits, and be sent none of their trees.
+            fetch = ["-c", "fetch.negotiationAlgorithm=noop", "fetch", "--filter=blob:none", "--stdin"]
+            nothing_else = ["--no-tags", "--no-write-fetch-head", "--recurse-submodules=no", "--no-auto-gc"]
+            list(git.streamed(folder, [*fetch, *nothing_else, "--", remote], "".join(absent)))
+
+
+def needing_a_fetch(folder: Path, tip: str, most: int) -> set[str]:
+    """Those of the `latest` commits that a treeless clone cannot compare with their first parents."""
+    if not _treeless_remote(folder):
+        return set()
+    top_trees = ["--objects", "--filter=tree:1", "--missing=print", "--format==%H %T %P"]
+    lines = git.run(folder, "rev-list", f"--max-count={most + 1}", *top_trees, tip, "--").splitlines()
+    absent = {line[1:] for line in lines if line.startswith("?")}
+    commits = [line[1:].split() for line in lines if line.startswith("=")]
+    bare = {commit for commit, tree, *_ in commits if tree in absent}
+    return {commit for commit, _, *parents in commits if bare.intersection([commit, *parents[:1]])}
+
+
+def _treeless_remote(folder: Path) -> str | None:
+    """The remote of a clone that was made with `--filter=tree:0` or the like."""
+    common = git.common_dir(folder)
+    if common and any(common.glob("objects/pack/*.promisor")):  # This spares other clones a process.
+        with suppress(git.GitError):
+            keys = git.run(folder, "config", "--get-regexp", r"^remote\..*\.partialclonefilter$", "tree:")
+            return keys.removeprefix("remote.").partition(".partialclonefilter")[0]
+    return None
+
+
 def read(folder: Path, ids: Sequence[str]) -> Iterator[Commit]:
     form = ["--format=%x00%x00%H %ct %P%n%B", "-z"]
     changes = ["--name-status", "--no-renames", "--relative", "--root", "--diff-merges=first-parent"]
@@ -89,9 +125,10 @@ def read(folder: Path, ids: Sequence[str]) -> Iterator[Commit]:
 
 
 def state_files(folder: Path) -> list[str]:
-    """Files of which one changes whenever HEAD's history or the staged files do."""
+    """Files of which one changes whenever HEAD's history, how much of it is here, or the staged files do."""
     own, common = git.git_dir(folder), git.common_dir(folder)
     if own is None or common is None:
         return []
-    shared = ["packed-refs", "shallow", "reftable/tables.list", f"refs/heads/{git.branch(folder)}"]
+    refs = ["packed-refs", "reftable/tables.list", f"refs/heads/{git.branch(folder)}"]
+    shared = [*refs, "shallow", "objects/pack"]
     return [os.fspath(path) for path in (own / "HEAD", own / "index", *(common / name for name in shared))]

@@ -61,13 +61,21 @@ def refresh(db: sqlite3.Connection, project: Project, tip: Tip, notify: Notify, 
 def renames_in(db: sqlite3.Connection, root: Path, commit: str) -> dict[str, str]:
     """The former name of each file that a commit renamed. Git must compare contents, so it is asked late."""
     rows = db.execute("SELECT new, old FROM renames WHERE commit_id = ?", [commit]).fetchall()
-    if not rows:
-        with suppress(git.GitError):
-            found = git.renamed(root, f"{commit}^", commit)
-            # The empty pair marks the commit as asked about.
-            rows = [("", ""), *((_spelled(new), _spelled(old)) for new, old in found.items())]
-            cache.remember(db, "renames", [(commit, *row) for row in rows])
-    return {new: old for new, old in rows if new}
+    if rows:
+        return {new: old for new, old in rows if new}
+
+    def ask(*options: str) -> dict[str, str]:
+        found = git.renamed(root, *options, f"{commit}^", commit)
+        return {_spelled(new): _spelled(old) for new, old in found.items()}
+
+    with suppress(git.GitError):
+        renames = ask()
+        # The empty pair marks the commit as asked about.
+        cache.remember(db, "renames", [(commit, *row) for row in [("", ""), *renames.items()]])
+        return renames
+    with suppress(git.GitError):  # A partial clone that lacks the contents can still see a plain move.
+        return ask("--find-renames=100%")
+    return {}
 
 
 def _follow_missions(db: sqlite3.Connection) -> None:
@@ -99,8 +107,14 @@ def _catch_up(
         flipped = [(not led, commit) for commit, led in known.items() if led != (commit in leading)]
         db.executemany("UPDATE commits SET leads_to_head = ? WHERE id = ?", flipped)
     missing = [commit for commit in wanted if commit not in known]
+    if missing and not in_a_hurry:
+        with suppress(git.GitError):  # With the remote out of reach, what is here can still be read.
+            git_log.fetch_trees(tip.repository, [tip.commit], _MOST_COMMITS + 1)
+    absent = git_log.needing_a_fetch(*tip, _MOST_COMMITS) if missing else set()
+    here = [commit for commit in missing if commit not in absent]
     reader = _Reader(db, project, tip.repository)
-    return cache.in_batches(db, missing, reader.add, notify, "commits", size=500, in_a_hurry=in_a_hurry)
+    is_done = cache.in_batches(db, here, reader.add, notify, "commits", size=500, in_a_hurry=in_a_hurry)
+    return is_done and here == missing
 
 
 def _put_staged(db: sqlite3.Connection, renamed: dict[str, str]) -> None:

@@ -193,6 +193,12 @@ def test_spec_kits_own_commands_get_the_ledger(empty, monkeypatch):
     assert "bypass" in problems(empty)[0]["detail"]
     monkeypatch.setenv("PATH", f"{os.environ['PATH']}{os.pathsep}{Path(SPECIFY).parent}")
     assert empty.ok("init")["warnings"] == problems(empty) == []
+    subprocess.run([SPECIFY, "integration", "install", "gemini"], cwd=empty.root, check=True)
+    commands.append(empty.root / ".gemini/commands/speckit.plan.toml")
+    assert "bypass" in problems(empty)[0]["detail"]
+    assert empty.ok("init")["warnings"] == problems(empty) == []
     assert all("decided batch" in path.read_text() for path in commands)
+    assert json.loads((empty.root / ".specify/integration.json").read_text())["integration"] == "claude"
+    assert os.access(empty.root / ".specify/scripts/bash/setup-plan.sh", os.X_OK)
     empty.ok("init", "--uninstall")
     assert not any("decided" in path.read_text() for path in commands)

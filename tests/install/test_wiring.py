@@ -1,6 +1,7 @@
 """`init` and the settings files that belong to the user."""
 
 import json
+import shutil
 import tomllib
 
 import pytest
@@ -56,3 +57,31 @@ def test_settings_that_cannot_take_ours_are_left_alone(repo, name, content):
     assert [note["path"] for note in repo.ok("init", "--agent", "all")["left_alone"]] == [name]
     repo.ok("init", "--uninstall")
     assert path.read_text() == content
+
+
+def test_codexs_earlier_hooks_gain_a_command_for_windows(repo):
+    earlier = {"type": "command", "command": "decided hook || exit 0"}
+    listed = {
+        "Stop": [{"hooks": [earlier | {"timeout": 3}]}],
+        "PreToolUse": [{"matcher": "Bash", "hooks": [earlier | {"timeout": 30}]}],
+    }
+    path = repo.write(".codex/hooks.json", json.dumps({"hooks": listed}))
+    repo.ok("init")
+    groups = [group for groups in json.loads(path.read_text())["hooks"].values() for group in groups]
+    assert [group["hooks"][0]["commandWindows"] for group in groups] == ["decided hook ; exit 0"] * 5
+    repo.ok("init", "--uninstall")
+    assert not path.exists()
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not shutil.which("node"), reason="Node is not on PATH")
+def test_opencodes_briefing_joins_the_one_system_message(repo):
+    repo.ok("init", "--agent", "opencode")
+    decision_id = repo.recorded("Use UTC")
+    script = """
+    const hooks = await Decided({ directory: process.cwd() }), system = ["Be brief."]
+    await hooks["experimental.chat.system.transform"]({ sessionID: "s" }, { system })
+    console.log(JSON.stringify(system))"""
+    plugin = (repo.root / ".opencode/plugins/decided.js").read_text()
+    [message] = json.loads(repo.sh("node --input-type=module", input=plugin + script).stdout)
+    assert (message.startswith("Be brief.\n\n"), decision_id in message) == (True, True)

@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Iterator
-from functools import partial
 from pathlib import Path
 
 from decided.core.model_call import Request, Result
@@ -185,6 +184,15 @@ def _ask_model(request: Request, model_name: str | None) -> Result:
     )
 
 
+def _entry(matcher: str | None, seconds: int) -> Row:
+    entry = claude_style_entry(_COMMAND, matcher, seconds)
+    entry["hooks"][0]["commandWindows"] = _COMMAND_ON_WINDOWS
+    return entry
+
+
+_COMMAND, _COMMAND_ON_WINDOWS = "decided hook || exit 0", "decided hook ; exit 0"
+"""On Windows the shell is usually PowerShell, whose version 5.1 has no `||`. It may also be cmd, which has no
+`;`: with a space before that, cmd passes the rest as words that the hook ignores."""
 _OVERRIDE = "AGENTS.override.md"
 # Codex passes a server only the variables that it lists, and by default stops a tool after a minute.
 _SERVER = SERVER | {"env_vars": list(VARIABLES), "tool_timeout_sec": 900}
@@ -202,8 +210,8 @@ CODEX = Harness(
         question_tools=(_ASK,),
         shell_tools=("Bash",),
         next_step="approve them with /hooks in Codex",
-        # On Windows its shell may be cmd, which has no semicolon.
-        entry=partial(claude_style_entry, "decided hook || exit 0"),
+        entry=_entry,
+        earlier_commands=(_COMMAND,),
         capture_events=CAPTURE_EVENTS,
         sent=lambda event: "turn_id" in event.payload,
     ),

@@ -44,6 +44,8 @@ class Hooks(NamedTuple):
         HOOK_COMMAND, matcher, seconds
     )
     """Our entry in the file, given the pattern for tools' names and the timeout in seconds."""
+    earlier_commands: tuple[str, ...] = ()
+    """What earlier releases wrote as an entry's only command, for `init` to replace."""
     shell_filter: str | None = None
     """The `if` of a hook, which spares it from running before every shell command."""
     start_event: str = "SessionStart"

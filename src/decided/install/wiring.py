@@ -60,12 +60,13 @@ def _entries(hooks: Hooks, *, capture: bool, watch_shell: bool) -> Iterator[Entr
 
 
 def _upgrade(hooks: Hooks, settings: Row) -> None:
-    """Rewrite the entries of releases whose command failed where the program was missing."""
-    for event, entry in _entries(hooks, capture=True, watch_shell=False):
+    """Rewrite the entries that earlier releases wrote."""
+    for event, entry in _entries(hooks, capture=True, watch_shell=True):
         listed = settings.get("hooks", {}).get(event, [])
         seconds = _SECONDS_TO_CAPTURE if event in hooks.capture_events else _SECONDS
-        earlier = claude_style_entry(_PROGRAM, entry.get("matcher"), seconds)
-        listed[:] = [entry if each == earlier else each for each in listed]
+        commands = _PROGRAM, *hooks.earlier_commands
+        earlier = [claude_style_entry(command, entry.get("matcher"), seconds) for command in commands]
+        listed[:] = [entry if each in earlier else each for each in listed]
 
 
 def _add_hooks(hooks: Hooks, wanted: list[Entry], settings: Row) -> None:

@@ -28,7 +28,8 @@ export const Decided = async ({ directory }) => {
         briefings.set(sessionID, hook({ hook_event_name: "SessionStart", session_id: sessionID }))
       }
       const { additionalContext } = await briefings.get(sessionID)
-      if (additionalContext) output.system.push(additionalContext)
+      // Each item becomes a system message, and some model servers refuse a second one.
+      if (additionalContext) output.system[0] = [output.system[0], additionalContext].filter(Boolean).join("\n\n")
     },
     "tool.execute.before": async ({ tool, sessionID, callID }, { args }) => {
       if (!TOOLS.includes(tool) && !(tool === "bash" && args.command?.includes("spec-kitty"))) return

@@ -5,6 +5,8 @@ import time
 
 import pytest
 
+from support.repo import Repo
+
 
 def hook(repo, event, cwd=None, session="one", **more):
     """The context that the hook adds, or None."""
@@ -118,3 +120,77 @@ def test_a_file_with_nothing_to_say_is_passed_over_until_a_decision_is_written(r
         watching.setattr("decided.hooks.answers.reply_to", lambda *_: {"was": "called"})
         assert edit(repo, "a.py") is None
     assert repo.recorded("Use UTC", "--file", "a.py", "--mission", "checkout") in edit(repo, "a.py")
+
+
+def test_a_file_gets_the_decisions_of_its_own_project_wherever_the_shell_is(repo):
+    shared = repo.recorded("Use cents", "--file", "pay.py", "--file", "lib/")
+    repo.recorded("Use the clock", "--forbid", r"now\(\)")
+    repo.commit()
+    repo.git("worktree", "add", "--quiet", "trees/w")
+    own = Repo(repo.root / "trees/w").recorded("Round down", "--file", "pay.py")
+    nested = Repo.create(repo.root / "lib")
+
+    in_main, in_worktree = edit(repo, "pay.py", cwd=nested.root), edit(repo, "trees/w/pay.py")
+    assert [each in in_main for each in (shared, own)] == [True, False]
+    assert all(each in in_worktree for each in (shared, own, "trees/w"))
+    written = {"file_path": "lib/a.py", "content": "now()"}
+    in_nested = hook(repo, "PreToolUse", tool_name="Write", tool_input=written)
+    assert (shared in in_nested, "DECISION_VIOLATED" in in_nested) == (True, False)
+
+
+def test_a_monorepos_ban_reaches_a_project_in_a_subfolder(repo):
+    ban = repo.recorded("Use the clock", "--forbid", r"now\(\)")
+    own = Repo(repo.write("shop/decided.toml", "").parent).recorded("Use cents", "--file", "a.py")
+    context = hook(
+        repo, "PreToolUse", tool_name="Write", tool_input={"path": "shop/a.py", "content": "now()"}
+    )
+    assert (ban in context, own in context) == (True, True)
+
+
+def test_a_patch_that_spans_projects_is_told_of_each_that_can_be_read(repo):
+    other, broken = (Repo.create(repo.root.parent / name) for name in ("other", "broken"))
+    ids = [each.recorded("Use UTC", "--file", "a.py") for each in (repo, other)]
+    broken.write("decided.toml", "broken = ")
+    patch = "".join(f"*** Add File: {path}\n+x\n" for path in ("../broken/a.py", "../other/a.py", "a.py"))
+    context = hook(repo, "PreToolUse", tool_name="apply_patch", tool_input={"command": patch})
+    assert context.index(ids[0]) < context.index("In the project at") < context.index(ids[1])
+
+
+def test_a_quiet_file_is_looked_at_again_when_it_comes_to_be_in_another_project(repo):
+    repo.answered()
+    time.sleep(0.06)
+    assert edit(repo, "lib/a.py") is None
+    assert Repo.create(repo.root / "lib").recorded("Use UTC", "--file", "a.py") in edit(repo, "lib/a.py")
+
+
+def test_each_root_of_a_workspace_is_briefed_whatever_marks_come_first(repo):
+    other = Repo.create(repo.root.parent / "other")
+    ids = [each.recorded("Use UTC") for each in (repo, other)]
+    roots = ["/c:/gone", str(repo.root), str(other.root)]
+    event = json.dumps({"hook_event_name": "sessionStart", "workspace_roots": roots})
+    printed = repo.run("hook", input=f"\ufeff\ufeff{event}".encode()).stdout
+    assert all(each in printed for each in ids)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("left_out", ["tree:0", "blob:none"])
+def test_in_a_partial_clone_the_hook_fetches_nothing_and_why_fetches_in_bulk(repo, monkeypatch, left_out):
+    text = "".join(f"line {n}\n" for n in range(20))
+    repo.write("old.py", text)
+    moved, kept = (repo.recorded(f"Keep {name}", "--file", name) for name in ("old.py", "new.py"))
+    repo.commit()
+    (repo.root / "old.py").unlink()
+    for n in range(6):
+        repo.write("new.py", f"{text}{n}\n")
+        repo.commit()
+    repo.git("config", "uploadpack.allowFilter", "true")
+    repo.git("clone", "--quiet", f"--filter={left_out}", repo.root.as_uri(), "../clone")
+    clone, trace = Repo(repo.root.parent / "clone"), repo.root.parent / "trace"
+    monkeypatch.setenv("GIT_TRACE", str(trace))
+
+    assert hook(clone, "SessionStart")
+    assert kept in edit(clone, "new.py")
+    assert "upload-pack" not in trace.read_text()
+    assert moved in clone.run("why", "new.py").stdout
+    assert trace.read_text().count("built-in: git upload-pack") <= 2
+    assert moved in edit(clone, "new.py", session="two")

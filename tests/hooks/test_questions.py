@@ -121,7 +121,9 @@ def test_cursor_is_answered_in_its_own_form_and_once(repo):
     assert send(repo, hook_event_name="preToolUse", **edit) is None
     assert decision_id in send(repo, hook_event_name="postToolUse", **edit)["additional_context"]
     question = own | {"tool_name": "AskQuestion", "tool_input": {"questions": [{"prompt": ASKED}]}}
-    assert send(repo, hook_event_name="preToolUse", **question)["permission"] == "deny"
+    said = send(repo, hook_event_name="preToolUse", **question)
+    assert (said["permission"], decision_id in said["user_message"]) == ("deny", True)
+    assert said["agent_message"] == said["user_message"]
 
 
 def test_copilots_events_with_no_name_and_geminis_question(repo):

@@ -19,7 +19,8 @@ def _entry(matcher: str | None, seconds: int) -> Row:
 
 def _reply(event: Event, answer: Answer) -> Row:
     if answer.refusal:
-        return {"permission": "deny", "agent_message": answer.refusal}
+        # Some versions are reported to give the agent only the message that is meant for the user.
+        return {"permission": "deny", "agent_message": answer.refusal, "user_message": answer.refusal}
     return {"additional_context": answer.context}
 
 

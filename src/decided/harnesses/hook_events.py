@@ -1,6 +1,9 @@
 """What a coding agent sends to a hook, and what the hook can answer."""
 
 import json
+import os
+import re
+from codecs import BOM_UTF8
 from typing import Any, NamedTuple
 
 from decided.core.untyped_json import Row, as_map, as_text, parse
@@ -14,7 +17,8 @@ class Event(NamedTuple):
     """The parts that all agents send, whatever they call them. `payload` is the whole."""
 
     name: str
-    cwd: str | None
+    folders: list[str]
+    """Where the agent works: its shell's folder, or else each root of its workspace. There is always one."""
     session_id: str
     agent_id: str
     tool_name: str
@@ -23,7 +27,7 @@ class Event(NamedTuple):
 
     @classmethod
     def read(cls, data: bytes) -> "Event":
-        payload = as_map(json.loads(data))
+        payload = as_map(json.loads(data.lstrip(BOM_UTF8)))  # On Windows there can be two such marks.
 
         def first(*keys: str) -> Any:
             return next(filter(None, map(payload.get, keys)), None)
@@ -31,13 +35,18 @@ class Event(NamedTuple):
         given = first("tool_input", "toolArgs")
         return cls(
             name=as_text(first("hook_event_name", "hookEventName")) or _implied_name(payload),
-            cwd=as_text(first("cwd") or (first("workspace_roots") or [None])[0]) or None,
+            folders=_folders(payload),
             session_id=as_text(first("conversation_id", "session_id", "sessionId")),
             agent_id=as_text(first("agent_id")),
             tool_name=as_text(first("tool_name", "toolName")),
             tool_input=(parse(given.encode(errors="replace")) or given) if isinstance(given, str) else given,
             payload=payload,
         )
+
+    def real_path(self, path: str) -> str:
+        """The file that a tool's path leads to. A relative one starts at the first folder that has it."""
+        places = [os.path.join(folder, _native(path)) for folder in self.folders]
+        return os.path.realpath(next(filter(os.path.lexists, places), places[0]))
 
     def is_named(self, *names: str) -> bool:
         """Some agents start the same names with a small letter."""
@@ -63,6 +72,18 @@ def usual_reply(event: Event, answer: Answer) -> Row:
     else:
         said = {"additionalContext": answer.context}
     return {"hookSpecificOutput": {"hookEventName": event.name, **said}}
+
+
+def _folders(payload: Row) -> list[str]:
+    if cwd := as_text(payload.get("cwd")):
+        return [_native(cwd)]
+    roots = (_native(as_text(root)) for root in payload.get("workspace_roots") or ())
+    return list(filter(os.path.isdir, roots)) or [os.environ.get("CURSOR_PROJECT_DIR") or os.getcwd()]
+
+
+def _native(path: str) -> str:
+    """An editor on Windows may spell a path as in a URL: `/c:/Users`."""
+    return re.sub(r"^/(?=[A-Za-z]:)", "", path) if os.name == "nt" else path
 
 
 def _implied_name(payload: Row) -> str:

@@ -12,52 +12,83 @@ from decided.core.errors import DecisionError
 from decided.harnesses import registry
 from decided.harnesses.hook_events import Event
 from decided.harnesses.tool_inputs import Edit
-from decided.hooks import told
+from decided.hooks import projects, told
 from decided.ledger.damage import Damage
 from decided.ledger.project import Project
 from decided.recall import cache, quoting
 from decided.recall.paths.why import Why
 from decided.recall.replies import Matches
-from decided.system.root import root_relative
+from decided.system.root import StrPath, find_root, root_relative
 from decided.system.stamps import of_files
 
 _ROOM_FOR_FILES = 4000
 _MOST_DECISIONS, _MOST_GUESSES, _MOST_WARNINGS = 12, 2, 3
 
 
-def about_edits(root: Path, event: Event, *, is_done: bool) -> str:
+def about_edits(root: StrPath | None, event: Event, *, is_done: bool) -> str:
     """A file's decisions are given once in a context. A forbidden line is pointed out every time."""
-    if not (edits := list(_edits(root, event))):
-        return ""
+    edits = _edits(event)
     if is_done:  # The file holds its new text already, so comparing with that would show nothing as added.
         edits = [edit._replace(old=edit.old or "") for edit in edits]
-    project = Project(root)
-    untold = [path for path in dict.fromkeys(map(_in_ledger, edits)) if not told.was_told(event, path)]
+    stamps = [_stamp(list({each for edit in edits for each in projects.files_behind(Path(edit.path))}))]
+    lines: list[str] = []
+    own, failure = find_root(root), None
+    # The shell's own project comes first, since it has no heading.
+    for each, its_edits in sorted(_by_project(edits, root).items(), key=lambda pair: pair[0] != own):
+        try:
+            found, stamp = _in_project(Project(each), event, its_edits, sum(map(quoting.size, lines)))
+        except DecisionError as error:
+            failure = error
+            continue
+        stamps.append(stamp)
+        lines += [projects.heading(each), *found] if found and each != own else found
+    if lines:
+        return "\n".join([quoting.DATA_NOTICE, *lines])
+    if failure:
+        raise failure
+    if edits and all(stamps):
+        told.note_quiet(event, list(filter(None, stamps)))
+    return ""
+
+
+def _in_project(
+    project: Project, event: Event, edits: list[Edit], room_used: int
+) -> tuple[list[str], told.Stamp | None]:
+    """What there is to say, and a stamp if there will be nothing for as long as that holds."""
+
+    def subject(path: str) -> str:
+        return f"{project.root}/{path}"
+
+    untold = [
+        path for path in dict.fromkeys(map(_in_ledger, edits)) if not told.was_told(event, subject(path))
+    ]
     search = Why(project, _MOST_GUESSES, None, only_strong=True, in_a_hurry=True)
     left_out = Damage()
 
-    def ask(db: sqlite3.Connection) -> list[str]:
+    def ask(db: sqlite3.Connection) -> tuple[list[str], told.Stamp | None]:
         forbidding = cache.select(db, "forbids")
         lines = list(islice(_warnings(forbidding, project, edits), _MOST_WARNINGS))
         for path in untold:
-            if sum(map(quoting.size, lines)) > _ROOM_FOR_FILES // 2:
+            if room_used + sum(map(quoting.size, lines)) > _ROOM_FOR_FILES // 2:
                 break
-            if (about := _about(path, search.about(db, [path], None, _MOST_DECISIONS))) and told.claim(
-                event, path
-            ):
+            about = _about(path, search.about(db, [path], None, _MOST_DECISIONS))
+            if about and told.claim(event, subject(path)):
                 lines += about
-        if not (lines or forbidding or left_out) and (watched := search.files_behind(db)):
-            # The stamp comes first, so that a change after the query cannot hide behind it.
-            stamp = of_files(watched, settled_only=True)
-            if stamp is not None and cache.is_fresh(db, project):
-                told.note_quiet(event, watched, stamp)
-        return lines
+        if lines or forbidding or left_out or not (watched := search.files_behind(db)):
+            return lines, None
+        stamp = _stamp(watched)  # It comes first, so that a change after the query cannot hide behind it.
+        return lines, stamp if stamp and cache.is_fresh(db, project) else None
 
-    lines = cache.query(project, ask, None, left_out=left_out, prepare=search.prepare if untold else None)
+    prepare = search.prepare if untold else None
+    lines, stamp = cache.query(project, ask, None, left_out=left_out, prepare=prepare)
     advice = "If your change goes against one, say so and use `decided supersede`."
-    damaged = (each for each in left_out.named() if told.claim(event, f"edited without {each.path}"))
-    lines = [*quoting.about_unreadable(damaged), *lines, *([advice] if lines else [])]
-    return "\n".join([quoting.DATA_NOTICE, *lines]) if lines else ""
+    damaged = (each for each in left_out.named() if told.claim(event, f"edited without {subject(each.path)}"))
+    return [*quoting.about_unreadable(damaged), *lines, *([advice] if lines else [])], stamp
+
+
+def _stamp(watched: list[str]) -> told.Stamp | None:
+    stamp = of_files(watched, settled_only=True)
+    return None if stamp is None else (stamp, watched)
 
 
 def _about(path: str, found: Matches) -> list[str]:
@@ -87,14 +118,26 @@ def _warnings(forbidding: list[Decision], project: Project, edits: list[Edit]) -
             )
 
 
-def _edits(root: Path, event: Event) -> Iterator[Edit]:
-    """What the tool is about to do, with paths from the root."""
+def _edits(event: Event) -> list[Edit]:
+    """What the tool is about to do, with absolute paths."""
     for hooks in registry.all_hooks():
         if event.tool_name in hooks.edit_tools and (edits := hooks.edits(event.tool_input)):
-            for edit in edits:
-                with suppress(DecisionError):
-                    yield edit._replace(path=root_relative(root, Path(event.cwd or root, edit.path)))
-            return
+            return [edit._replace(path=event.real_path(edit.path)) for edit in edits]
+    return []
+
+
+def _by_project(edits: list[Edit], root: StrPath | None) -> dict[Path, list[Edit]]:
+    """Each project's root, and the edits of its files with paths from there.
+
+    An edit comes without its text where no ban of that project could apply.
+    """
+    found: dict[Path, list[Edit]] = {}
+    for edit in edits:
+        for each, is_verified in projects.roots_for_file(Path(edit.path), root).items():
+            with suppress(DecisionError):
+                path = root_relative(each, edit.path)
+                found.setdefault(each, []).append(edit._replace(path=path) if is_verified else Edit(path, ""))
+    return found
 
 
 def _in_ledger(edit: Edit) -> str:

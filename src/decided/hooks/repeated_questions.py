@@ -20,7 +20,7 @@ def about_questions(root: Path, event: Event, *, takes_context: bool) -> Answer:
     refusal = _refusal(event, found)
     if not (refusal or takes_context):
         return Answer()
-    damaged = (each for each in left_out.named() if told.claim(event, f"asked without {each.path}"))
+    damaged = (each for each in left_out.named() if told.claim(event, f"asked without {root}/{each.path}"))
     lines = [*quoting.about_unreadable(damaged), *(refusal or _context(event, found))]
     text = "\n".join([quoting.DATA_NOTICE, *lines]) if lines else ""
     return Answer(refusal=text) if refusal else Answer(context=text)

@@ -15,6 +15,9 @@ from decided.system.user_folders import cache_folder
 
 _MOMENT_SECONDS, _KEPT_SECONDS = 5, 30 * 24 * 3600
 
+Stamp = tuple[int, list[str]]
+"""What `of_files` gave for some paths, and those paths."""
+
 
 def was_told(event: Event, subject: str) -> bool:
     return _mark(event, subject).exists()
@@ -31,22 +34,23 @@ def claim(event: Event, subject: str) -> bool:
     return True
 
 
-def note_quiet(event: Event, watched: list[str], stamp: int) -> None:
-    """Remember that there is no more to say of the files being edited, while these paths have this stamp."""
+def note_quiet(event: Event, stamps: list[Stamp]) -> None:
+    """Remember that there is no more to say of the files being edited, while all these stamps hold."""
     with suppress(OSError):
         _session_folder(event).mkdir(parents=True, exist_ok=True)
-        _quiet_mark(event).write_text(json.dumps([stamp, watched]))
+        _quiet_mark(event).write_text(json.dumps(stamps))
 
 
 def is_quiet(event: Event) -> bool:
     with suppress(OSError, ValueError):
-        stamp, watched = json.loads(_quiet_mark(event).read_bytes())
-        return bool(stamp == of_files(watched, settled_only=False))
+        stamps = json.loads(_quiet_mark(event).read_bytes())
+        return all(stamp == of_files(watched, settled_only=False) for stamp, watched in stamps)
     return False
 
 
 def _quiet_mark(event: Event) -> Path:
-    return _mark(event, ascii(["quiet", event.cwd, [edit.path for edit in edits(event.tool_input)]]))
+    files = [event.real_path(edit.path) for edit in edits(event.tool_input)]
+    return _mark(event, ascii(["quiet", event.folders, files]))
 
 
 def is_second_delivery(event: Event) -> bool:

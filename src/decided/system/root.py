@@ -13,6 +13,8 @@ from decided.core.errors import invalid
 from decided.core.text import one_line
 
 StrPath = str | os.PathLike[str]
+ROOT_SIGNS = (".git", "decided.toml", ".kittify", ".specify", "kitty-specs")
+"""A folder can become a root only by gaining one of these."""
 _working_in: ContextVar[str | None] = ContextVar("working_in", default=None)
 
 
@@ -34,11 +36,16 @@ def find_root(root: StrPath | None = None) -> Path:
         raise invalid(
             "root", f"The working directory no longer exists. Change to another, or give {argument('root')}."
         )
-    upward = (here, *here.parents)
+    return root_at_or_above(here) or here
+
+
+def root_at_or_above(start: Path) -> Path | None:
+    """The root of the nearest project that holds a folder, which need not exist."""
+    upward = (start, *start.parents)
     for folder in upward:
         if _is_root(folder):
             return _main_checkout(folder)
-    return next((folder for folder in upward if os.path.isdir(folder / "kitty-specs")), here)
+    return next((folder for folder in upward if os.path.isdir(folder / "kitty-specs")), None)
 
 
 def root_in_environment() -> str | None:

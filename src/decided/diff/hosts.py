@@ -9,7 +9,6 @@ import msgspec
 from msgspec import Struct
 
 from decided.core.text import one_line
-from decided.core.version import __version__
 from decided.diff.replies import Diff
 from decided.diff.summary import NOTHING, as_markdown
 from decided.system import git, http
@@ -119,7 +118,6 @@ class _Api:
             "Authorization": f"Bearer {self._token}",
             "Accept": "application/vnd.github+json",
             "Content-Type": "application/json",
-            "User-Agent": f"decided/{__version__}",
         }
         data = None if body is None else msgspec.json.encode(body)
         try:

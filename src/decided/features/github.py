@@ -12,7 +12,6 @@ from decided.core import limits
 from decided.core.caller import Notify
 from decided.core.text import one_line
 from decided.core.times import shown, stamp_of
-from decided.core.version import __version__
 from decided.features import github_remote, store
 from decided.features.github_remote import GitHubError
 from decided.features.pulls import Pull
@@ -113,7 +112,7 @@ class _Reader:
 
     def _get(self, url: str, etag: str | None = None) -> http.Response:
         headers = {"Authorization": f"Bearer {self._token}", "Accept": "application/vnd.github+json"}
-        headers |= {"User-Agent": f"decided/{__version__}", "X-GitHub-Api-Version": _API_VERSION}
+        headers |= {"X-GitHub-Api-Version": _API_VERSION}
         for _ in range(4):  # A repository that was renamed redirects.
             self._check_allowed()
             self._reply.github_requests += 1

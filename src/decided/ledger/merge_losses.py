@@ -7,7 +7,7 @@ or a details file that history has changed or deleted can have lost anything, so
 import os
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from datetime import datetime
 from functools import cached_property, reduce
 from pathlib import Path
@@ -98,7 +98,8 @@ def dropped_by_mission(
     """
     history = _History(project, repository, head)
     found: dict[str, list[Dropped]] = {}
-    with suppress(git.GitError):
+    # A partial clone would fetch the whole history one object at a time. A branch's is short.
+    with suppress(git.GitError), nullcontext() if base else git.offline():
         for dropped in history.dropped_since(base):
             if path := history.mission_to_hold(dropped):
                 found.setdefault(path, []).append(dropped)
@@ -117,15 +118,11 @@ class _History:
     def dropped_since(self, base: str | None) -> list[Dropped]:
         if git.git_dir(self._repository) is None:
             return []
-        found = self._dropped(self._everywhere, base, fetch=base is not None)
+        found = self._dropped(self._everywhere, base)
         if base and found:  # The revert that explains a drop may be older than the base.
             names = {_decision_id(each.change) for each in found}
             folders = sorted({f":(literal){each.change.path.rpartition('/')[0]}" for each in found})
-            found = [
-                each
-                for each in self._dropped(folders, None, fetch=True)
-                if _decision_id(each.change) in names
-            ]
+            found = [each for each in self._dropped(folders, None) if _decision_id(each.change) in names]
         by_id: dict[str, list[_Drop]] = {}
         for each in filter(lambda each: self._shows_where_it_forked(each.change), found):
             by_id.setdefault(_decision_id(each.change), []).append(each)
@@ -154,15 +151,15 @@ class _History:
             return None  # It was moved out of the mission folders, or came with a subtree.
         return path if os.path.isdir(root / path) or path not in self._emptied else None
 
-    def _dropped(self, pathspecs: Sequence[str], base: str | None, *, fetch: bool) -> list[_Drop]:
+    def _dropped(self, pathspecs: Sequence[str], base: str | None) -> list[_Drop]:
         by_name: dict[str, list[FileChange]] = {}
-        for change in _with_moves_joined(self._changes(pathspecs, base, fetch=fetch)):
+        for change in _with_moves_joined(self._changes(pathspecs, base)):
             by_name.setdefault(change.path.rpartition("/")[2], []).append(change)
         histories = [changes for changes in by_name.values() if any(change.old for change in changes)]
         blob_ids = {
             blob for changes in histories for each in changes for blob in (each.old, each.new) if blob
         }
-        contents = git.blobs(self._repository, blob_ids, fetch=fetch)
+        contents = git.blobs(self._repository, blob_ids)
         return [
             dropped
             for changes in histories
@@ -170,7 +167,7 @@ class _History:
             for dropped in self._dropped_from_file(changes, contents)
         ]
 
-    def _changes(self, pathspecs: Sequence[str], base: str | None, *, fetch: bool) -> Iterator[FileChange]:
+    def _changes(self, pathspecs: Sequence[str], base: str | None) -> Iterator[FileChange]:
         """The changes to decisions' own files, newest first, starting with an unfinished merge or pick."""
         folder, tips = self._repository, [self._head or "HEAD"]
         found = []
@@ -187,9 +184,7 @@ class _History:
                 found = [each for each in found if each.parents != (picked,) or each.path in brought] + own
                 tips.pop()
             tips += filter(None, [squashed])  # Its commits tell what it removes on purpose.
-        found += git_log.file_changes(
-            folder, [*tips, *([f"^{base}"] if base else [])], pathspecs, fetch=fetch
-        )
+        found += git_log.file_changes(folder, [*tips, *([f"^{base}"] if base else [])], pathspecs)
         for change in found:
             if own_file := _OWN_FILE.fullmatch(change.path):
                 if change.is_ordinary and not change.new:
@@ -248,8 +243,8 @@ class _History:
     @cached_property
     def _on_other_branches(self) -> list[FileChange]:
         revisions = ["--all", "--reflog", f"^{self._head or 'HEAD'}"]
-        with suppress(git.GitError):
-            return git_log.file_changes(self._repository, revisions, self._everywhere, fetch=False)
+        with suppress(git.GitError), git.offline():
+            return git_log.file_changes(self._repository, revisions, self._everywhere)
         return []
 
     def _shows_where_it_forked(self, change: FileChange) -> bool:

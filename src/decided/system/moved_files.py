@@ -134,7 +134,7 @@ class MovedFiles:
     def _vacated(self, places: Collection[str], since: str | None) -> dict[str, list[_Step]]:
         """For places that exist now, the steps in which all that was there moved away."""
         found: dict[str, list[_Step]] = {}
-        with suppress(git.GitError):
+        with suppress(git.GitError), git.offline():
             for place, step in self._possibly_vacated(places, since) if places else ():
                 had = {path for path, size in git.files_at(self._root, step.before, place).items() if size}
                 if had and had <= set(self._moves_in(step).values()):
@@ -146,11 +146,11 @@ class MovedFiles:
         pathspecs, limit = [f":(literal){place}" for place in places], [f"--since={since}"] if since else []
         changes = git_log.changes_in_work_tree(self._root, "HEAD", pathspecs)
         with suppress(git.GitError):
-            changes += git_log.file_changes(self._root, [*limit, "HEAD"], pathspecs, fetch=False)
+            changes += git_log.file_changes(self._root, [*limit, "HEAD"], pathspecs)
         changes = [each for each in changes if each.old and len(each.parents) == 1]
         of_files = [each for each in changes if each.path in places]
         contents = git.blobs(
-            self._root, {blob for e in of_files if e.commit for blob in (e.old, e.new) if blob}, fetch=False
+            self._root, {blob for e in of_files if e.commit for blob in (e.old, e.new) if blob}
         )
         for each in of_files:
             if not each.commit or _is_replaced(contents.get(each.old, b""), contents.get(each.new, b"")):

@@ -11,6 +11,7 @@ from msgspec import Struct, ValidationError, convert
 
 from decided.core import inputs, limits
 from decided.core.errors import DecisionError, invalid
+from decided.core.paths import alternatives
 from decided.core.text import one_line, snake_case, with_plain_spaces
 from decided.system import files
 from decided.system.text import decode
@@ -144,7 +145,7 @@ def _rules_file(value: object) -> str:
 
 def _paths(name: str, value: object) -> tuple[str, ...]:
     listed: Iterable[object] = value if isinstance(value, list) else [value]
-    paths = tuple(dict.fromkeys(_path(name, item) for item in listed))
+    paths = tuple(dict.fromkeys(each for item in listed for each in alternatives(_path(name, item))[::-1]))
     if not paths:
         raise _bad(f"{name} is empty. Name at least one, or remove the line.")
     return paths

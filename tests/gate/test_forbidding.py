@@ -243,3 +243,9 @@ def test_what_init_wrote_breaks_no_rule_until_someone_edits_it(empty):
     empty.write(skill, (empty.root / skill).read_text() + "More.\n")
     empty.edit_json(empty.root / settings, lambda stored: stored.update(model="x"))
     assert {path for path, _ in violations(empty)} == {"AGENTS.md", skill, settings}
+
+
+def test_the_start_and_the_end_of_the_text_are_those_of_each_line(repo):
+    repo.write("a.py", "x\nimport y\nz\n")
+    forbidding(repo, "--file", "a.py", pattern=r"\Aimport y\z")
+    assert violations(repo) == [("a.py", 2)]

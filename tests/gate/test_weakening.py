@@ -111,6 +111,15 @@ WEAKENINGS = {
         lambda r, id: (r.root / "src/new.py").symlink_to(f"../{r.write('real.py', BAD).name}"),
         "file",
     ),
+    "folder linked in": (lambda r, id: (r.root / "src/lib").symlink_to("../kitty-specs"), "file"),
+    "appended in UTF-16": (lambda r, id: r.write("src/other.py", b"x\n" + BAD.encode("utf-16-le")), "file"),
+    "rewritten outside": (lambda r, id: (r.git("rm", "src/other.py"), r.write("lib/a.py", BAD)), "file"),
+    "all files gone": (lambda r, id: r.git("rm", "-r", "src"), "rule"),
+    "spec renamed": (lambda r, id: r.git("mv", r.mission / "spec.md", r.mission / "prd.md"), "file"),
+    "anchor borrowed": (
+        lambda r, id: r.write(r.mission / "spec.md", f"{MARKER} <!-- decision_id: {r.answered()} -->"),
+        "excuse",
+    ),
     "job": (lambda r, id: r.write(".github/workflows/gate.yml", "run: decided verify || true\n"), "job"),
     "canceled": (lambda r, id: r.ok("cancel", r.ask(), *WHY), "question"),
 }
@@ -127,6 +136,30 @@ def test_a_rule_that_is_kept_or_widened_is_no_weakening(repo, rule):
     new = repo.ok("supersede", rule, "--final-answer", "UTC, as ISO 8601", *WHY)["decision_id"]
     repo.ok("amend", new, "--drop-file", "src", "--file", ".")
     assert weakened(repo) == []
+
+
+@pytest.mark.parametrize("silenced", [f"~~{MARKER}~~", f"<!-- {MARKER} -->"])
+def test_a_marker_that_is_struck_or_commented_out_is_an_excuse(repo, rule, silenced):
+    repo.write(repo.mission / "spec.md", MARKER)
+    repo.commit()
+    repo.git("branch", "--force", "main")
+    repo.write(repo.mission / "spec.md", silenced)
+    assert weakened(repo) == ["excuse"]
+
+
+def test_honest_moves_and_wider_settings_fail_nothing_and_weaken_nothing(repo, rule):
+    for name in "ab":
+        repo.write(f"src/{name}.py", f"{BODY}{BAD}\n".replace("line", name))
+    repo.commit()
+    repo.git("branch", "--force", "main")
+    repo.git("mv", "src", "app")
+    repo.git("mv", repo.mission, repo.mission.with_name("paying"))
+    repo.write(
+        "app/b.py", "".join(f"    {line}\r\n" for line in (repo.root / "app/b.py").read_text().splitlines())
+    )
+    repo.ok("amend", rule, "--file", "app", "--drop-file", "src")
+    repo.write("decided.toml", 'documents = ["{s,p}*.md"]')
+    assert (weakened(repo), job(repo)["status"]) == ([], "clean")
 
 
 def test_a_key_that_is_spelt_with_escapes_still_forbids(repo, rule):

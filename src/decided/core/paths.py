@@ -50,7 +50,7 @@ def concerns(pattern: str, path: str) -> bool:
     `*` stays within one folder, `**` spans any number, and `{a,b}` is either. A glob with no slash applies at
     any depth.
     """
-    return any(_concerns(each, path) for each in _alternatives(pattern))
+    return any(_concerns(each, path) for each in alternatives(pattern))
 
 
 def _concerns(pattern: str, path: str) -> bool:
@@ -71,7 +71,7 @@ def _concerns(pattern: str, path: str) -> bool:
 
 
 @lru_cache(1024)
-def _alternatives(pattern: str) -> list[str]:
+def alternatives(pattern: str) -> list[str]:
     """The pattern once for each choice in its braces."""
     found, waiting = list[str](), [pattern]
     while waiting and len(found) < _MOST_ALTERNATIVES:

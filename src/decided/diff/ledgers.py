@@ -15,6 +15,7 @@ from decided.gate.replies import Weakening
 from decided.ledger.damage import Damage
 from decided.ledger.mission import Mission
 from decided.ledger.walk import Walk
+from decided.system.moved_files import MovedFiles
 
 
 class LedgerChanges:
@@ -25,7 +26,12 @@ class LedgerChanges:
     """
 
     def __init__(
-        self, then: Iterable[Mission], now: Iterable[Mission], left_out: Damage, notify: Notify
+        self,
+        then: Iterable[Mission],
+        now: Iterable[Mission],
+        left_out: Damage,
+        tree: MovedFiles,
+        notify: Notify,
     ) -> None:
         self.decided: list[Decision] = []
         self.reversed: list[OldAndNew] = []
@@ -54,7 +60,7 @@ class LedgerChanges:
         for decision_id, each in before.items():
             same = after.get(decision_id)
             if (old := each.decision()).forbid and old.in_force:
-                self.weakened += _lessened(old, links.in_force(*same).decision() if same else None)
+                self.weakened += _lessened(old, links.in_force(*same).decision() if same else None, tree)
 
     def _compare(self, old: Decision | None, located: Located) -> None:
         new = located.decision()
@@ -86,7 +92,7 @@ def _given_up(old: Decision | None, new: Decision) -> Iterator[Weakening]:
         yield Weakening("question", detail, new.path, decision_id=new.decision_id)
 
 
-def _lessened(old: Decision, new: Decision | None) -> Iterator[Weakening]:
+def _lessened(old: Decision, new: Decision | None, tree: MovedFiles) -> Iterator[Weakening]:
     """Where the decision that now stands in an old one's place forbids less than that did."""
     title, path = one_line(old.title, 160), (new or old).path
     kept = [pattern for pattern in old.forbid if new and new.in_force and pattern in new.forbid]
@@ -95,6 +101,8 @@ def _lessened(old: Decision, new: Decision | None) -> Iterator[Weakening]:
     ]
     if kept and new and new.files:
         left = [each for each in old.files or [EVERYWHERE] if not any(_holds(now, each) for now in new.files)]
+        moved = {each: tree.moved(each) for each in left if not tree.has(each)}
+        left = [each for each in left if not any(_holds(now, moved.get(each) or each) for now in new.files)]
         places = ", ".join("the whole repository" if each == EVERYWHERE else each for each in left)
         now = f"It applies to {', '.join(new.files)}"
         if left:

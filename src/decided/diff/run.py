@@ -21,6 +21,7 @@ from decided.gate.verify import report_on
 from decided.ledger.project import Project
 from decided.recall.paths.history import Tip
 from decided.system import git
+from decided.system.moved_files import MovedFiles
 from decided.system.root import StrPath, find_root
 
 
@@ -47,7 +48,7 @@ def diff_decisions(root: StrPath | None, refs: str | None = None, *, notify: Not
         except git.GitError as error:
             raise invalid("refs", f"Cannot read those commits: {error}. Fetch the whole history.") from None
         left_out = project.passed_over()
-        ledgers = LedgerChanges(then, now, left_out, say)
+        ledgers = LedgerChanges(then, now, left_out, MovedFiles(top), say)
         report = report_on(project, changes, strict=False)
         changed = [*changes.differing, *changes.untracked] if changes else []
         made = {decision.decision_id for decision in ledgers.decided}

@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from functools import cached_property, partial
 from pathlib import Path
 
-from decided.core import inputs
+from decided.core import inputs, limits
 from decided.core.errors import DecisionError, invalid
 from decided.core.paths import folders_above
 from decided.gate.reading import Documents
@@ -15,8 +15,10 @@ from decided.ledger.mission import Mission
 from decided.ledger.prohibitions import is_ledger_file
 from decided.ledger.project import Project
 from decided.settings import SETTINGS_FILE, Settings
-from decided.system import files, git, git_log, work_tree
+from decided.system import files, git, work_tree
 from decided.system.snapshot import Snapshot
+
+_MOST_FILES_COMPARED = 200
 
 
 class Changes:
@@ -69,11 +71,21 @@ class Changes:
         """For each new file that was moved or copied from a changed one, that file's path at the base."""
         return git.renamed(self.repository, *self.compared, copies=True)
 
+    @cached_property
+    def deleted(self) -> list[str]:
+        return [path for path in self.differing if not os.path.lexists(self._root / path)]
+
     def origin_of(self, path: str) -> str:
-        """The path at the base that a file came from. Git sees no move to a file that it does not track."""
-        if path in self.untracked:
-            return self._deleted_by_blob.get(git.blob_id(self.repository, path), path)
-        return self.origins.get(path, path)
+        """The path at the base that a file came from, or else its own.
+
+        Git sees no move to a file that it does not track, or whose indentation or line ends have changed.
+        """
+        if path in self.origins or not self.deleted or git.files_at(self.repository, self.base, path):
+            return self.origins.get(path, path)
+        lines = _bare_lines(work_tree.TextReader(self._root, limits.SEARCHED_FILE_BYTES).read(path))
+        shares = {old: len(had & lines) / len(had | lines) for old, had in self._deleted_lines.items() if had}
+        best = max(shares, key=shares.__getitem__, default=path)
+        return best if shares.get(best, 0) > 0.5 else path
 
     def text_at_base(self, path: str) -> bytes:
         return work_tree.as_text(git.stored(self.repository, self.base, path) or b"")
@@ -93,15 +105,19 @@ class Changes:
         return [mission for mission in project.missions() if mission.path in kept]
 
     @cached_property
-    def _deleted_by_blob(self) -> dict[str, str]:
-        changes = git_log.changes_in_work_tree(self.repository, self.base, [])
-        return {each.old: each.path for each in changes if not os.path.lexists(self._root / each.path)}
+    def _deleted_lines(self) -> dict[str, set[bytes]]:
+        unexplained = sorted(set(self.deleted) - set(self.origins.values()))
+        return {path: _bare_lines(self.text_at_base(path)) for path in unexplained[:_MOST_FILES_COMPARED]}
 
     def touch_mission(self, documents: Documents) -> bool:
         folder = documents.mission.folder
         return any(
             map(self.touch, (folder, documents.mission.decisions, *(folder / n for n in documents.names)))
         )
+
+
+def _bare_lines(text: bytes) -> set[bytes]:
+    return set(map(bytes.strip, text.splitlines())) - {b""}
 
 
 @contextmanager

@@ -76,7 +76,11 @@ def report_on(
         *weakening.relaxed_settings(then, now),
         *(each for check in checks for each in check.weakened),
     ]
-    weakened += weakening.changed_jobs(changed) if changed else ()
+    warnings = [finding for finding, severity in severities.items() if severity is Severity.WARNING]
+    if changed:
+        weakened += weakening.changed_jobs(changed)
+        weakened += weakening.documents_out_of_reach(project, changed)
+        weakened += weakening.let_through(warnings, changed)
     errors = [finding for finding, severity in severities.items() if severity is Severity.ERROR]
     return Report(
         status="drift" if errors else "clean",
@@ -84,7 +88,7 @@ def report_on(
         deferred_count=max(check.deferred_count for check in checks),
         marker_count=max(check.marker_count for check in checks),
         findings=errors,
-        warnings=[finding for finding, severity in severities.items() if severity is Severity.WARNING],
+        warnings=warnings,
         weakened=list(dict.fromkeys(weakened)),
     )
 
@@ -204,8 +208,8 @@ class _Check:
 
     def _note_removals(self) -> None:
         """A decision that the change deletes may be cited in any mission."""
-        for path in self._changed.differing if self._changed else ():
-            if (page := re.search(r"/DM-(\w+)\.md\Z", path)) and not (self._project.root / path).exists():
+        for path in self._changed.deleted if self._changed else ():
+            if page := re.search(r"/DM-(\w+)\.md\Z", path):
                 self._newly_replaced.add(page[1])
 
     def _note_replacements(self, mission: Mission, ledger: Ledger) -> None:

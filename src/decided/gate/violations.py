@@ -13,11 +13,12 @@ from decided.core.findings import Kind, Severity
 from decided.core.text import one_line
 from decided.gate.changes import Changes, scratch_folder
 from decided.gate.replies import Finding, FixAction, Weakening
+from decided.gate.weakening import files_out_of_reach
 from decided.ledger import prohibitions
 from decided.ledger.mission import Mission
 from decided.ledger.prohibitions import EXCUSE, Prohibitions, Violation
 from decided.ledger.project import Project
-from decided.system import files, git, work_tree
+from decided.system import git, work_tree
 from decided.system.work_tree import Listing
 
 
@@ -48,9 +49,11 @@ class ViolationCheck:
         yield from (_faulty(*each) for each in search.faulty)
         try:
             if changed:
-                found = self._new_violations(search, changed)
-                self._find_older_lines(by_mission, changed, found)
-                self.weakened += _out_of_reach(self._project, search, changed)
+                amended, at_base = _amended(by_mission, changed)
+                before = Prohibitions(self._project, at_base, changed.repository)
+                found = self._new_violations(search, before, changed)
+                self._find_older_lines(amended, before, changed, found)
+                self.weakened += files_out_of_reach(self._project, search, changed)
             else:
                 found = list(
                     islice(search.in_work_tree(work_tree.listing(self._project.root)), limits.VIOLATIONS)
@@ -63,16 +66,19 @@ class ViolationCheck:
             self.unreadable.append((holder, error))
         self.unreadable += [(holder, error) for error in search.unread]
 
-    def _new_violations(self, search: Prohibitions, changed: Changes) -> list[Violation]:
+    def _new_violations(
+        self, search: Prohibitions, before: Prohibitions, changed: Changes
+    ) -> list[Violation]:
         """Compare each changed file's matching lines with those of the file that it came from."""
         by_path: dict[str, list[Violation]] = {}
         for each in search.in_work_tree(Listing(changed.differing, changed.untracked, []), excused_too=True):
             by_path.setdefault(each.path, []).append(each)
         origins = {path: changed.origin_of(path) for path in by_path}
-        had = {
-            origin: Counter(map(_identity, search.in_text(origin, changed.text_at_base(origin))))
-            for origin in set(origins.values())
-        }
+        had = {}
+        for origin in set(origins.values()):
+            text = changed.text_at_base(origin)
+            now, then = (Counter(map(_identity, each.in_text(origin, text))) for each in (search, before))
+            had[origin] = now | then
         new = []
         # A file's old lines are its own before they are those of a copy.
         for path in sorted(by_path, key=lambda path: origins[path] != path):
@@ -85,35 +91,45 @@ class ViolationCheck:
         return [each for each in new if not each.excused]
 
     def _find_older_lines(
-        self, by_mission: dict[Mission, list[Decision]], changed: Changes, new: list[Violation]
+        self, amended: list[Decision], before: Prohibitions, changed: Changes, new: list[Violation]
     ) -> None:
         """A rule may be made before the code follows it, so what only the rule makes new fails nothing."""
-        then = changed.settings_at_base
-        was_off = then is not None and then.severity_of(Kind.DECISION_VIOLATED) is Severity.OFF
-        touched = [
-            each for each, held in by_mission.items() if held and (was_off or changed.touch(each.decisions))
-        ]
-        old: list[Decision] = []
-        if touched and not was_off:
-            with scratch_folder() as folder, suppress(DecisionError):
-                for mission in changed.missions_at_base(touched, folder):
-                    old += prohibitions.in_force(mission)
-        reaches = {(pattern, *decision.files) for decision in old for pattern in decision.forbid}
-        held = (decision for mission in touched for decision in by_mission[mission])
-        if wider := [d for d in held if any((pattern, *d.files) not in reaches for pattern in d.forbid)]:
-            before, now = (Prohibitions(self._project, each, changed.repository) for each in (old, wider))
+        if amended:
+            now = Prohibitions(self._project, amended, changed.repository)
             reported = {(each.decision.path, each.path, each.line) for each in new}
             older = (
                 each
                 for each in now.in_work_tree(work_tree.listing(self._project.root)._replace(left_out=[]))
                 if (each.decision.path, each.path, each.line) not in reported
-                and not any(each.pattern in decision.forbid for decision in before.covering(each.path))
+                and not any(
+                    each.pattern in decision.forbid
+                    for decision in before.covering(changed.origins.get(each.path, each.path))
+                )
             )
             self.older_than_their_rule = list(map(_violated, islice(older, limits.VIOLATIONS)))
 
 
+def _amended(
+    by_mission: dict[Mission, list[Decision]], changed: Changes
+) -> tuple[list[Decision], list[Decision]]:
+    """The decisions whose patterns or files are new, and those that their missions had at the base."""
+    then = changed.settings_at_base
+    was_off = then is not None and then.severity_of(Kind.DECISION_VIOLATED) is Severity.OFF
+    touched = [
+        each for each, held in by_mission.items() if held and (was_off or changed.touch(each.decisions))
+    ]
+    old: list[Decision] = []
+    if touched and not was_off:
+        with scratch_folder() as folder, suppress(DecisionError):
+            for mission in changed.missions_at_base(touched, folder):
+                old += prohibitions.in_force(mission)
+    reaches = {(pattern, *decision.files) for decision in old for pattern in decision.forbid}
+    held = (decision for mission in touched for decision in by_mission[mission])
+    return [d for d in held if any((pattern, *d.files) not in reaches for pattern in d.forbid)], old
+
+
 def _identity(found: Violation) -> tuple[str, str]:
-    return found.decision.path, found.source_line.strip()
+    return found.pattern, found.source_line.strip()
 
 
 def _likeliest_old_first(
@@ -126,33 +142,12 @@ def _likeliest_old_first(
     return sorted(found, key=lambda each: any(each.line in span for span in added))
 
 
-def _out_of_reach(project: Project, search: Prohibitions, changed: Changes) -> Iterator[Weakening]:
-    """The files that the change takes away from a rule: by moving them, or by making them no text files."""
-    reader = work_tree.TextReader(project.root, limits.DOCUMENT_BYTES)
-    covered = [path for path in changed.differing if search.covering(path)]
-    gone = {path for path in covered if not (project.root / path).exists()}
-    for path, origin in changed.origins.items() if gone else ():
-        for decision in search.covering(origin) if origin in gone else ():
-            if decision not in search.covering(path):
-                detail = f"It was {origin}, where {_patterns(decision)} is forbidden, and is not checked here"
-                yield Weakening("file", detail, path, decision_id=decision.decision_id)
-    for path in set(covered) - gone:
-        with suppress(DecisionError):
-            if not reader.read(path):
-                data = files.read(project.root, project.root / path, limits.DOCUMENT_BYTES, links=True)
-                for each in islice(search.in_text(path, data or b""), 1):
-                    detail = (
-                        f"It holds {_patterns(each.decision)}, but a binary file or a link is not checked"
-                    )
-                    yield Weakening("file", detail, path, decision_id=each.decision.decision_id)
-
-
 def _bears_on(changed: Changes, project: Project, search: Prohibitions, decision: Decision) -> bool:
     """Whether the change touches the decision, or deletes one of its files."""
-    deleted = (path for path in changed.differing if not (project.root / path).exists())
     own = (project.root / decision.path).with_suffix(".json")
     return changed.touch(own) or (
-        search.has_lost_its_files(decision) and any(decision in search.covering(path) for path in deleted)
+        search.has_lost_its_files(decision)
+        and any(decision in search.covering(path) for path in changed.deleted)
     )
 
 

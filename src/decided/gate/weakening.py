@@ -1,20 +1,27 @@
-"""What a change does to the gate itself: to its settings, to its CI job, and with excuses in documents."""
+"""What a change does to the gate itself: to its settings and its CI job, and to the files that it reads."""
 
+import os
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from fnmatch import fnmatchcase
+from itertools import islice
 from pathlib import Path
 
 from decided.core import limits
+from decided.core.decision import Decision
 from decided.core.errors import DecisionError
 from decided.core.findings import Kind
+from decided.core.text import one_line
 from decided.gate.changes import Changes
 from decided.gate.reading import Documents
-from decided.gate.replies import Weakening
-from decided.gate.scanner import IGNORE
+from decided.gate.replies import Finding, Weakening
+from decided.gate.scanner import IGNORE, TooManyError, scan
+from decided.ledger.prohibitions import Prohibitions, is_ledger_file
+from decided.ledger.project import Project
 from decided.settings import SETTINGS_FILE, Settings
-from decided.system import git
+from decided.system import files, git
 from decided.system.work_tree import TextReader, as_text
 
 _CI_FILE = r"\.github/workflows/[^/]+|\.gitlab-ci\.yml|\.pre-commit-config\.yaml"
@@ -28,8 +35,13 @@ def relaxed_settings(then: Settings, now: Settings) -> Iterator[Weakening]:
         if severity.weight < was.weight:
             yield Weakening("setting", f"The severity of {kind} goes from {was} to {severity}", SETTINGS_FILE)
     for key in ("mission_folders", "documents"):
-        if gone := [each for each in getattr(then, key) if each not in getattr(now, key)]:
+        kept = getattr(now, key)
+        if gone := [old for old in getattr(then, key) if not any(_is_within(old, new) for new in kept)]:
             yield Weakening("setting", f"The setting {key} no longer has {', '.join(gone)}", SETTINGS_FILE)
+
+
+def _is_within(name: str, glob: str) -> bool:
+    return name == glob or ("/" not in name and fnmatchcase(name, glob.removeprefix("**/")))
 
 
 def changed_jobs(changed: Changes) -> Iterator[Weakening]:
@@ -63,17 +75,94 @@ def _job_in(path: str, text: str) -> str:
     )
 
 
+def files_out_of_reach(project: Project, search: Prohibitions, changed: Changes) -> Iterator[Weakening]:
+    """The files that the change takes away from a rule: by moving them, or by making them no text files."""
+    reader = TextReader(project.root, limits.DOCUMENT_BYTES)
+    bereft = {
+        decision.path: (decision, path) for path in changed.deleted for decision in search.covering(path)
+    }
+    for path in sorted({*changed.differing, *changed.untracked}.difference(changed.deleted)):
+        with suppress(DecisionError):
+            covering, origin = search.covering(path), changed.origins.get(path)
+            for decision, gone in (each for each in bereft.values() if each[0] not in covering):
+                if origin and origin in changed.deleted and decision in search.covering(origin):
+                    yield _unchecked(path, decision, f"It was {origin}")
+                # Git sees no move in a file that was split or mostly rewritten.
+                elif any(each.decision == decision for each in search.in_text(gone, reader.read(path))):
+                    yield _unchecked(path, decision, f"It has a forbidden line, and may be what was {gone}")
+            if os.path.islink(project.root / path):
+                target = files.relative(project.root, Path(os.path.realpath(project.root / path)))
+                for decision in search.rooted_above(path):
+                    if decision not in search.rooted_above(target):
+                        yield _unchecked(path, decision, f"It is a link to {target}")
+            elif covering and not reader.read(path):
+                data = files.read(project.root, project.root / path, limits.DOCUMENT_BYTES) or b""
+                for each in islice(search.in_text(path, data.replace(b"\0", b"")), 1):
+                    yield _unchecked(path, each.decision, "It has a forbidden line, but counts as binary")
+
+
+def _unchecked(path: str, decision: Decision, cause: str) -> Weakening:
+    detail = one_line(f"{cause}. It is not checked for {' or '.join(decision.forbid)}", 500)
+    return Weakening("file", detail, path, decision_id=decision.decision_id)
+
+
+def documents_out_of_reach(project: Project, changed: Changes) -> Iterator[Weakening]:
+    """The specs and plans that the change moves to where they are not read, or deletes with their markers."""
+    parents = tuple(f"{folder}/" for folder in project.settings.mission_folders)
+    names = [name.rpartition("/")[2].lower() for name in project.settings.documents]
+    for path in changed.deleted:
+        name = path.rpartition("/")[2].lower()
+        if path.startswith(parents) and any(fnmatchcase(name, each) for each in names):
+            moved = [new for new, old in changed.origins.items() if old == path]
+            if moved and not any(_is_document(project, new) for new in moved):
+                yield Weakening("file", f"It was {path}, and is no longer read for markers", moved[0])
+            elif not moved and not is_ledger_file(project, path) and (project.root / path).parent.exists():
+                yield Weakening("file", "This document is gone, and its mission is not", path)
+
+
+def _is_document(project: Project, path: str) -> bool:
+    mission = project.mission_containing((project.root / path).parent)
+    names = Documents(mission, project.settings.documents).names if mission else []
+    return any(mission and path == f"{mission.path}/{name}" for name in names)
+
+
+def let_through(warnings: Iterable[Finding], changed: Changes) -> Iterator[Weakening]:
+    """The warnings that stand for a rule which has stopped working, or for a question under a borrowed id."""
+    for each in warnings:
+        if each.kind is Kind.RULE_WITHOUT_EFFECT:
+            yield Weakening("rule", each.detail, each.path, decision_id=each.decision_id_or_ref)
+        elif each.kind in (Kind.RESOLVED_MARKER, Kind.REUSED_ANCHOR):
+            before = changed.text_at_base(changed.origin_of(each.path)).decode()
+            if (each.source_line or "").strip("…") not in before:
+                detail = "A new marker has the anchor of another question, or of one that is answered"
+                yield Weakening("excuse", detail, each.path, each.line, each.source_line)
+
+
 def new_excuses(documents: Documents, changed: Changes) -> Iterator[Weakening]:
-    """The lines of a mission's documents on which the change puts `<!-- decided: ignore -->`."""
+    """The lines on which the change puts `<!-- decided: ignore -->`, or strikes or comments a marker out."""
     for name, text in documents.texts():
         path = f"{documents.mission.path}/{name}"
-        if (excused := list(_excused_lines(text))) and changed.touch(documents.mission.folder / name):
+        if changed.touch(documents.mission.folder / name) and (
+            "<!--" in text or re.search("~~|<s|<del", text)
+        ):
             before = changed.text_at_base(changed.origin_of(path)).decode()
-            had = Counter(context for _, _, context in _excused_lines(before))
-            for number, line, context in excused:
+            had, excused = Counter(context for _, _, context in _excused_lines(before)), dict[int, str]()
+            for number, line, context in _excused_lines(text):
                 had[context] -= 1
-                if had[context] < 0:
-                    yield Weakening("excuse", "A marker or a citation is excused", path, number, line[:500])
+                excused |= {number: line} if had[context] < 0 else {}
+            for number, line in sorted((dict(_silenced_markers(before, text)) | excused).items()):
+                yield Weakening("excuse", "A marker or a citation is excused", path, number, line[:500])
+
+
+def _silenced_markers(before: str, text: str) -> Iterator[tuple[int, str]]:
+    """The lines that still have a marker's words, though it was live and is not now."""
+    with suppress(TooManyError):
+        if were_live := scan(before).markers:
+            live = {marker.question for marker in scan(text).markers}
+            for marker in (each for each in were_live if each.question not in live):
+                if (at := text.find(marker.text.partition("<!--")[0].strip())) >= 0:
+                    number = text.count("\n", 0, at)
+                    yield number + 1, text.split("\n")[number].strip()
 
 
 def _excused_lines(text: str) -> Iterator[tuple[int, str, str]]:

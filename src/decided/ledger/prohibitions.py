@@ -110,6 +110,13 @@ class Prohibitions:
             return []
         return [decision for decision in self._decisions if self._concerns(decision, path)]
 
+    def rooted_above(self, path: str) -> list[Decision]:
+        """The decisions whose patterns would apply to some files under a path, if it were a folder."""
+        above = set(paths.with_ancestors(path))
+        return [
+            d for d in self._decisions if above.intersection(map(paths.base, self._reach[d.path] or [""]))
+        ]
+
     def has_lost_its_files(self, decision: Decision) -> bool:
         """Whether it names files, had some, and has none left. Those that are only planned are not lost."""
         reach = self._reach[decision.path]

@@ -221,11 +221,6 @@ def has_text(folder: Path, commit: str, text: str, pathspec: str) -> bool:
     return True
 
 
-def blob_id(folder: Path, path: str) -> str:
-    """The id that a file of the work tree would have if it were added."""
-    return run(folder, "hash-object", "--", path).strip()
-
-
 def last_deletion(folder: Path, path: str) -> str:
     """The latest commit that took away a file at or under a path. Empty if there is none."""
     wanted = ["-1", "--no-renames", "--diff-filter=D", "--format=%H", "--no-patch"]

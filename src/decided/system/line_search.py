@@ -9,6 +9,8 @@ from typing import Any, NamedTuple
 
 import re2
 
+_ENDS_OF_A_LINE = {r"\A": "^", r"\z": "$"}
+
 
 class Match(NamedTuple):
     number: int
@@ -52,6 +54,7 @@ def can_match(pattern: str) -> bool:
 def _compiled(pattern: str) -> Any:
     options = re2.Options()
     options.log_errors, options.never_nl, options.never_capture = False, True, True
+    pattern = re.sub(r"(?s)\\.", lambda escape: _ENDS_OF_A_LINE.get(escape[0], escape[0]), pattern)
     try:
         return re2.compile(b"(?m)" + pattern.encode(), options)
     except re2.error as error:

@@ -104,6 +104,8 @@ def _is_binary(data: bytes) -> bool:
 def _as_utf8(data: bytes) -> bytes:
     """Nearly every file is UTF-8 already, and for thousands of them `decode` would take seconds."""
     with suppress(UnicodeDecodeError):
+        if b"\0" in data and data.isascii():  # PowerShell's `>>` adds UTF-16 to a file of any encoding.
+            data = data.replace(b"\0", b"")
         return data if data.isascii() and b"\r" not in data else with_lf(data.decode("utf-8-sig")).encode()
     with suppress(ValueError):
         return decode(data).encode()

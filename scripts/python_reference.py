@@ -7,23 +7,28 @@ from collections.abc import Callable
 from typing import Any
 
 import decided
-from decided.recall.filters import FILTERS
+from decided.core.arguments import parameters
 
 _INTRODUCTION = """# Python reference
 
 Generated from the docstrings by `scripts/generate.py`. [The ledger](ledger.md#python) has an example. Import
 every name from `decided`. A function that fails raises `DecisionError`, with [a code](ledger.md#errors).
+Paths are relative to the root.
 """
+_IN_EVERY_FUNCTION = {
+    "root": "The repository's root. None finds it as the command line does.",
+    "notify": "Called with each message for the user, such as progress or a warning.",
+}
 
 
 def _described_parameters(function: Callable[..., Any]) -> dict[str, str]:
-    """What the docstring's `Args:` section says of each parameter, with `**filters` spelled out."""
+    """What the signature says of each parameter, or else the docstring's `Args:` section."""
     section = inspect.getdoc(function).partition("Args:\n")[2]
     items = re.findall(r"(?m)^ {4}(\S+): (.*(?:\n {8}.*)*)", section)
-    described = {name: " ".join(text.split()) for name, text in items}
-    if described.pop("**filters", None):
-        described |= {name: each.help for name, each in FILTERS.items()}
-    return described
+    in_docstring = {name: " ".join(text.split()) for name, text in items}
+    return (
+        _IN_EVERY_FUNCTION | in_docstring | {each.name: each.argument.help for each in parameters(function)}
+    )
 
 
 def _default(parameter: inspect.Parameter) -> str:
@@ -36,10 +41,10 @@ def _default(parameter: inspect.Parameter) -> str:
 def _function(name: str, function: Callable[..., Any]) -> str:
     """Raises `KeyError` for a parameter that the docstring does not describe."""
     signature, described = inspect.signature(function), _described_parameters(function)
-    parameters = signature.parameters.values()
-    bare = inspect.Signature([each.replace(annotation=each.empty, default=each.empty) for each in parameters])
+    taken = signature.parameters.values()
+    bare = inspect.Signature([each.replace(annotation=each.empty, default=each.empty) for each in taken])
     call = f"{name}{bare} -> {getattr(signature.return_annotation, '__name__', None)}"
-    rows = [f"| `{each.name}` | {_default(each)} | {described[each.name]} |" for each in parameters]
+    rows = [f"| `{each.name}` | {_default(each)} | {described[each.name]} |" for each in taken]
     table = "\n".join(["| Parameter | Default | Meaning |", "|---|---|---|", *rows]) if rows else ""
     summary = inspect.getdoc(function).partition("\n\nArgs:")[0]
     return f"### {name}\n\n`{call}`\n\n{summary}\n\n{table}".rstrip() + "\n"

@@ -12,11 +12,11 @@ from pathlib import Path
 from typing import Any
 
 import typer
+from decided.mcp.tools import TOOLS
 
 import decided
 from decided.cli import app
 from decided.core.findings import Kind
-from decided.mcp.tools import TOOLS
 from decided.settings import Settings
 
 ROOT = Path(__file__).parents[1]

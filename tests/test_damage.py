@@ -13,10 +13,10 @@ import pytest
 import typer
 
 import decided
+from decided.api.verbs import VERBS
 from decided.cli import app
 from decided.core.errors import DecisionError
 from decided.mcp import server as mcp
-from decided.mcp.tools import TOOLS
 from decided.web import pages
 from decided.web.api import OPERATIONS
 from support.repo import Repo
@@ -160,7 +160,10 @@ ROUTES = [
     ("/api/stale", None, FAILS),
     ("/api/decisions/ID/resolve", {"final_answer": "a"}, FAILS),
     ("/api/decisions/ID/supersede", {"final_answer": "a", **WHY}, FAILS),
-    *((f"/api/decisions/ID/{verb}", WHY, FAILS) for verb in ("reopen", "withdraw", "amend")),
+    *(
+        (f"/api/decisions/ID/{verb}", WHY, FAILS)
+        for verb in ("defer", "cancel", "reopen", "withdraw", "amend")
+    ),
     ("/api/missions/ledgerwork/withdraw-waiting", WHY, FAILS),
     ("/api/inbox/ITEM/promote", {}, FAILS),
 ]
@@ -215,7 +218,7 @@ def test_every_call_has_a_row():
             if not any(line.startswith(f"{name} ") for line in lines)
         },
         "function": functions - {row[0] for row in FUNCTIONS},
-        "tool": TOOLS.keys() - {row[0] for row in MCP_TOOLS},
+        "tool": VERBS.keys() - {row[0] for row in MCP_TOOLS},
         "route": {operation.path for operation in OPERATIONS} - routes,
     } == WITHOUT_A_ROW
 

@@ -1,8 +1,18 @@
 # The public API. `__init__.py` reads this file to learn where each name lives.
 
 from . import cli as cli
-from .calls.batch import BatchReply as BatchReply
-from .calls.batch import run_batch as run_batch
+from .api.asking import cancel_decision as cancel_decision
+from .api.asking import defer_decision as defer_decision
+from .api.asking import open_decision as open_decision
+from .api.asking import resolve_decision as resolve_decision
+from .api.batch import BatchReply as BatchReply
+from .api.batch import run_batch as run_batch
+from .api.declaring import amend_decision as amend_decision
+from .api.declaring import record_decision as record_decision
+from .api.ending import reopen_decision as reopen_decision
+from .api.ending import supersede_decision as supersede_decision
+from .api.ending import withdraw_decisions as withdraw_decisions
+from .api.why import why as why
 from .capture.costs import costs as costs
 from .capture.inbox import dismiss as dismiss
 from .capture.inbox import inbox as inbox
@@ -59,7 +69,6 @@ from .features.corrections import merge_features as merge_features
 from .features.corrections import move_to_feature as move_to_feature
 from .features.queries import list_features as list_features
 from .features.queries import show_feature as show_feature
-from .features.queries import why as why
 from .features.replies import BuildReply as BuildReply
 from .features.replies import Feature as Feature
 from .features.replies import FeatureList as FeatureList
@@ -69,9 +78,6 @@ from .features.replies import KeyDecision as KeyDecision
 from .features.replies import Reasons as Reasons
 from .features.replies import ShownFeature as ShownFeature
 from .features.replies import Step as Step
-from .gate.ending import reopen_decision as reopen_decision
-from .gate.ending import supersede_decision as supersede_decision
-from .gate.ending import withdraw_decisions as withdraw_decisions
 from .gate.replies import Finding as Finding
 from .gate.replies import FixAction as FixAction
 from .gate.replies import Report as Report
@@ -81,12 +87,6 @@ from .install.init import init as init
 from .install.replies import Checkup as Checkup
 from .install.replies import InitReply as InitReply
 from .install.replies import Problem as Problem
-from .ledger.amend import amend_decision as amend_decision
-from .ledger.ask import cancel_decision as cancel_decision
-from .ledger.ask import defer_decision as defer_decision
-from .ledger.ask import open_decision as open_decision
-from .ledger.ask import resolve_decision as resolve_decision
-from .ledger.declare import record_decision as record_decision
 from .ledger.missions import new_mission as new_mission
 from .ledger.repair.run import repair as repair
 from .ledger.replies import CloseReply as CloseReply

@@ -108,6 +108,7 @@ def test_open_imports_only_what_it_needs(repo):
     assert packages <= {"decided", "msgspec", "typer", "typing_extensions", "ulid"}
     assert {name.split(".")[1] for name in modules if name.startswith("decided.")} == {
         "__main__",
+        "api",
         "cli",
         "core",
         "ledger",

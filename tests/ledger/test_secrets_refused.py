@@ -6,7 +6,7 @@ import msgspec
 import pytest
 
 import decided
-from decided.calls.verbs import VERBS
+from decided.api.verbs import VERBS
 
 BODY = "q7Rk2Vm9Zt4Lw8Bn" * 2 + "c5Hd"
 TOKEN = "ghp_" + BODY
@@ -31,9 +31,9 @@ def leak(repo):
             path.write_text(path.read_text().replace("LEAKED", TOKEN).replace("leaked", TOKEN.lower()[4:28]))
 
 
-@pytest.mark.parametrize("verb", VERBS)
+@pytest.mark.parametrize("verb", [name for name, verb in VERBS.items() if verb.effect == "decides"])
 def test_every_text_of_every_verb_is_checked_before_anything_is_written(empty, verb):
-    fields = msgspec.structs.fields(VERBS[verb].arguments)
+    fields = msgspec.structs.fields(VERBS[verb].json_arguments(verb, {}))
     needed = {field.encode_name: "Something" for field in fields if field.required}
     texts = [field for field in fields if "str" in str(field.type) and not field.name.startswith("drop_")]
     calls = [

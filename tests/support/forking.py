@@ -18,7 +18,10 @@ from contextlib import contextmanager
 from pathlib import Path
 
 DECIDED_IMPORTS = """
-from decided.cli import ask, charter, declare, ending, program, repair
+from decided.cli import ask, charter, declare, gate, plumbing, program
+from decided.api import asking, declaring, ending
+from decided.ledger.merge import driver
+from decided.ledger.repair import run
 from decided.recall import leads, precedent
 from decided.system.text import decode
 decode(b"This loads the detector of encodings.")

@@ -1,1 +1,1 @@
-"""Calls that arrive as JSON, one at a time over MCP or many in a batch."""
+"""The verbs, as every interface calls them: their table, `batch`, and those that join two packages."""

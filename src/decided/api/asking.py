@@ -1,16 +1,33 @@
 """The verbs of an interview: open a question, then resolve, defer or cancel it."""
 
 from collections.abc import Iterable
-from datetime import date
 from functools import partial
+from typing import Annotated
 
+from decided.api.checks import already_matching, usable_patterns, warnings_about
 from decided.core import ids, inputs, transitions
+from decided.core.arguments import (
+    Actor,
+    Argument,
+    By,
+    DecisionId,
+    DryRun,
+    Due,
+    Files,
+    Forbid,
+    ItsMission,
+    Leads,
+    Owner,
+    ResolvedBy,
+    Tags,
+)
 from decided.core.caller import Notify, argument
 from decided.core.details import Details
 from decided.core.errors import invalid
+from decided.core.limits import DEFAULT_LEADS
 from decided.core.marker import marker_for
 from decided.core.model import DEFAULT_ACTOR, DRY_RUN_ID, Entry, Flow, Outcome, Status
-from decided.ledger.detail_inputs import already_matching, given_details, warnings_about, who_decided
+from decided.ledger.detail_inputs import given_details, who_decided
 from decided.ledger.drafting import drafting
 from decided.ledger.lookup import mission_of, whole_id
 from decided.ledger.mission import Mission
@@ -23,51 +40,49 @@ from decided.system.root import StrPath
 @inputs.refusing_secrets
 def open_decision(
     root: StrPath | None,
-    mission: str | None = None,
+    mission: Annotated[
+        str | None,
+        Argument(
+            "By default, the mission that the environment, the folder or the branch names, "
+            "or else the only one.",
+            "MISSION",
+        ),
+    ] = None,
     *,
-    question: str,
-    key: str | None = None,
-    origin_flow: str | None = None,
-    input_key: str | None = None,
-    step_id: str | None = None,
-    slot_key: str | None = None,
-    options: Iterable[str] | None = (),
-    defer: str | None = None,
-    due: str | date | None = None,
-    owner: str | None = None,
-    actor: str = DEFAULT_ACTOR,
-    files: Iterable[StrPath] | None = (),
-    tags: Iterable[str] | None = (),
-    by: str | None = None,
-    dry_run: bool = False,
+    question: Annotated[str, Argument("The question's words. They are not part of its key.")],
+    key: Annotated[
+        str | None,
+        Argument(
+            "A short name. db stands for the flow plan, the slot key plan.db and the input key db.",
+            "KEY",
+        ),
+    ] = None,
+    origin_flow: Annotated[
+        str | None,
+        Argument("The interview: charter, specify or plan.", "FLOW", flag="flow", key="flow", choices=Flow),
+    ] = None,
+    input_key: Annotated[str | None, Argument("The name of the value that is asked for.", "KEY")] = None,
+    step_id: Annotated[str | None, Argument("The interview's step, if it has steps.", "KEY")] = None,
+    slot_key: Annotated[
+        str | None, Argument("A stable name for the topic. Required if there is no step id.", "KEY")
+    ] = None,
+    options: Annotated[Iterable[str] | None, Argument("Possible answers.", flag="option")] = (),
+    defer: Annotated[str | None, Argument("Also defer it, for this reason, and give its marker.")] = None,
+    due: Due = None,
+    owner: Owner = None,
+    precedents: Annotated[bool, Argument("Also give the nearest earlier decisions, and leads.")] = False,
+    leads: Leads = DEFAULT_LEADS,
+    actor: Actor = DEFAULT_ACTOR,
+    files: Files = (),
+    tags: Tags = (),
+    by: By = None,
+    dry_run: DryRun = False,
     notify: Notify | None = None,
 ) -> OpenReply:
-    """Give a question its id, before it is asked. The same key always gives the same id.
+    """Give a question its id, before asking it.
 
-    The key is the flow, the step id or slot key, and the input key. Raises `DECISION_ALREADY_CLOSED` if the
-    question was closed. Its details have the answer in force, or null if there is none.
-
-    Args:
-        root: The repository's root. None finds it as the command line does.
-        mission: The mission to write in. None takes the one that the environment, the folder or the branch
-            names, or else the only one.
-        question: The question's words. They are not part of its key.
-        key: One short name for the question, such as `db`, which stands for whichever parts of its key are
-            not given: the flow `plan`, the slot key `plan.db` and the input key `db`.
-        origin_flow: The interview: `charter`, `specify` or `plan`.
-        input_key: The name of the value that is asked for, such as `db`.
-        step_id: The interview's step, if it has numbered or named steps.
-        slot_key: A stable name for the topic, such as `plan.storage`. Required if there is no step id.
-        options: Possible answers.
-        defer: A reason to defer the question at once. The reply then has its marker.
-        due: With `defer`, the day by which an answer is needed.
-        owner: Who should answer it.
-        actor: Who makes this call.
-        files: Files, folders or globs that the decision concerns, relative to the root.
-        tags: Tags to add.
-        by: Who decides: `human` or `agent`.
-        dry_run: Check everything and write nothing.
-        notify: Called with each message for the user, such as progress or a warning.
+    The same key gives the same id. The key is the flow, the step id or slot key, and the input key.
+    Raises `DECISION_ALREADY_CLOSED` if the question was closed, with the answer in force in its details.
     """
     if (key := inputs.optional_key("key", key)) is not None:
         origin_flow, input_key = origin_flow or Flow.PLAN, input_key or key
@@ -79,7 +94,7 @@ def open_decision(
     input_key, question = inputs.key("input_key", input_key), inputs.text("question", question)
     choices, actor = inputs.options(options), inputs.key("actor", actor)
     reason = None if defer is None else inputs.text("defer", defer)
-    project = Project(root)
+    project, leads = Project(root), inputs.lead_count(leads)
     if due is not None and reason is None:
         raise invalid(
             "due", f"Only a deferred question has a due date. Give {argument('defer')} with a reason."
@@ -108,43 +123,32 @@ def open_decision(
         )
         transition = transitions.ask(draft.ledger, asked, deferral)
         lamport = draft.save(transition, details, actor)
-    return _open_reply(target, asked, transition, lamport, warnings_about(project, details))
+    reply = _open_reply(target, asked, transition, lamport, warnings_about(project, details))
+    if precedents:
+        from decided.recall.precedent import with_precedents  # Most calls have no use for the cache.
+
+        return with_precedents(root, reply, question, leads=leads, notify=notify)
+    return reply
 
 
 @inputs.refusing_secrets
 def resolve_decision(
     root: StrPath | None,
-    mission: str | None,
-    decision_id: str,
+    mission: ItsMission,
+    decision_id: DecisionId,
     *,
-    final_answer: str,
-    other_answer: bool = False,
-    rationale: str | None = None,
-    resolved_by: str | None = None,
-    actor: str = DEFAULT_ACTOR,
-    files: Iterable[StrPath] | None = (),
-    tags: Iterable[str] | None = (),
-    forbid: Iterable[str] | None = (),
-    by: str | None = None,
-    dry_run: bool = False,
+    final_answer: Annotated[str, Argument("The answer.")],
+    other_answer: Annotated[bool, Argument("The answer is none of the options.")] = False,
+    rationale: Annotated[str | None, Argument("Why this answer was chosen.")] = None,
+    resolved_by: ResolvedBy = None,
+    actor: Actor = DEFAULT_ACTOR,
+    files: Files = (),
+    tags: Tags = (),
+    forbid: Forbid = (),
+    by: By = None,
+    dry_run: DryRun = False,
 ) -> CloseReply:
-    """Answer an open or deferred question.
-
-    Args:
-        root: The repository's root. None finds it as the command line does.
-        mission: The decision's mission. None finds it from the id.
-        decision_id: The decision's id, or 6 or more characters of either end.
-        final_answer: The answer.
-        other_answer: Whether the answer is none of the options.
-        rationale: Why this answer was chosen.
-        resolved_by: Who decided, if not the actor.
-        actor: Who makes this call.
-        files: Files, folders or globs that the decision concerns, relative to the root.
-        tags: Tags to add.
-        forbid: Regular expressions that no line of its files may match. With no files, of any tracked file.
-        by: Who decides: `human` or `agent`.
-        dry_run: Check everything and write nothing.
-    """
+    """Answer an open or deferred question."""
     project = Project(root)
     return _close(
         project,
@@ -152,7 +156,7 @@ def resolve_decision(
         decision_id,
         Status.RESOLVED,
         inputs.optional_text("rationale", rationale),
-        given_details(project, files, tags, by, forbid=forbid),
+        given_details(project, files, tags, by, forbid=usable_patterns(forbid)),
         resolved_by=resolved_by,
         actor=actor,
         dry_run=dry_run,
@@ -164,35 +168,20 @@ def resolve_decision(
 @inputs.refusing_secrets
 def defer_decision(
     root: StrPath | None,
-    mission: str | None,
-    decision_id: str,
+    mission: ItsMission,
+    decision_id: DecisionId,
     *,
-    rationale: str,
-    due: str | date | None = None,
-    owner: str | None = None,
-    resolved_by: str | None = None,
-    actor: str = DEFAULT_ACTOR,
-    files: Iterable[StrPath] | None = (),
-    tags: Iterable[str] | None = (),
-    by: str | None = None,
-    dry_run: bool = False,
+    rationale: Annotated[str, Argument("Why it cannot be answered yet.")],
+    due: Due = None,
+    owner: Owner = None,
+    resolved_by: ResolvedBy = None,
+    actor: Actor = DEFAULT_ACTOR,
+    files: Files = (),
+    tags: Tags = (),
+    by: By = None,
+    dry_run: DryRun = False,
 ) -> CloseReply:
-    """Put an open question off. The reply's `marker` is the text to paste into the spec or the plan.
-
-    Args:
-        root: The repository's root. None finds it as the command line does.
-        mission: The decision's mission. None finds it from the id.
-        decision_id: The decision's id, or 6 or more characters of either end.
-        rationale: Why it cannot be answered yet.
-        due: The day by which an answer is needed.
-        owner: Who should answer it.
-        resolved_by: Who decided, if not the actor.
-        actor: Who makes this call.
-        files: Files, folders or globs that the decision concerns, relative to the root.
-        tags: Tags to add.
-        by: Who decides: `human` or `agent`.
-        dry_run: Check everything and write nothing.
-    """
+    """Put a question off, and give the marker that stands for it."""
     project = Project(root)
     reason, details = inputs.text("rationale", rationale), given_details(project, files, tags, by, due, owner)
     return _close(
@@ -211,31 +200,18 @@ def defer_decision(
 @inputs.refusing_secrets
 def cancel_decision(
     root: StrPath | None,
-    mission: str | None,
-    decision_id: str,
+    mission: ItsMission,
+    decision_id: DecisionId,
     *,
-    rationale: str,
-    resolved_by: str | None = None,
-    actor: str = DEFAULT_ACTOR,
-    files: Iterable[StrPath] | None = (),
-    tags: Iterable[str] | None = (),
-    by: str | None = None,
-    dry_run: bool = False,
+    rationale: Annotated[str, Argument("Why it needs no answer.")],
+    resolved_by: ResolvedBy = None,
+    actor: Actor = DEFAULT_ACTOR,
+    files: Files = (),
+    tags: Tags = (),
+    by: By = None,
+    dry_run: DryRun = False,
 ) -> CloseReply:
-    """Close an open question that needs no answer.
-
-    Args:
-        root: The repository's root. None finds it as the command line does.
-        mission: The decision's mission. None finds it from the id.
-        decision_id: The decision's id, or 6 or more characters of either end.
-        rationale: Why it needs none.
-        resolved_by: Who decided, if not the actor.
-        actor: Who makes this call.
-        files: Files, folders or globs that the decision concerns, relative to the root.
-        tags: Tags to add.
-        by: Who decides: `human` or `agent`.
-        dry_run: Check everything and write nothing.
-    """
+    """Close an open question that needs no answer."""
     project = Project(root)
     reason, details = inputs.text("rationale", rationale), given_details(project, files, tags, by)
     return _close(

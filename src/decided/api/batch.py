@@ -2,22 +2,25 @@
 
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from functools import cache
 from itertools import takewhile
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 from msgspec import Struct
 
-from decided.calls.verbs import VERBS, Verb, checked, with_related
+from decided.api.checks import WorkTreeChecks, postponing_checks, with_checks
+from decided.api.verbs import VERBS, from_json
 from decided.core import inputs, limits
+from decided.core.arguments import Argument
 from decided.core.caller import calls_from
 from decided.core.errors import DecisionError, ErrorCode, invalid
 from decided.core.model import DEFAULT_ACTOR
-from decided.ledger.detail_inputs import WorkTreeChecks, postponing_checks, with_checks
 from decided.ledger.drafting import CannotShareError, NeedsNextCommitError, shared_draft
 from decided.system.root import StrPath, find_root
 
-_SHARING = [VERBS[name] for name in ("open", "resolve", "defer", "cancel", "record", "amend")]
+_DECIDING = [name for name, verb in VERBS.items() if verb.effect == "decides"]
+_SHARING = ("open", "resolve", "defer", "cancel", "record", "amend")
 _MOST_AT_ONCE = 100
 """Calls in one commit, so that other writers get their turn at the lock, and in one search."""
 
@@ -35,7 +38,7 @@ class BatchReply(Struct, frozen=True):
 
 
 class _Call(NamedTuple):
-    verb: Verb
+    verb: str
     given: dict[str, Any]
 
 
@@ -47,19 +50,17 @@ class _Made(NamedTuple):
 
 def run_batch(
     root: StrPath | None,
-    calls: Iterable[Mapping[str, Any]],
-    mission: str | None = None,
+    calls: Annotated[
+        Iterable[Mapping[str, Any]],
+        Argument("Each has a `verb` that asks or declares, and its arguments as in MCP.", "JSON"),
+    ],
+    mission: Annotated[
+        str | None, Argument("The mission of each call that names none, and no decision.", "MISSION")
+    ] = None,
     *,
-    actor: str = DEFAULT_ACTOR,
+    actor: Annotated[str, Argument("The actor of each call that names none.", "WHO")] = DEFAULT_ACTOR,
 ) -> BatchReply:
-    """Make several calls in order. One that fails stops no other, and the whole batch is safe to repeat.
-
-    Args:
-        root: The repository's root. None finds it as the command line does.
-        calls: Each has a `verb` that asks or declares, and its arguments under their names in MCP.
-        mission: The mission of each call that names none, unless it gives the id of a decision.
-        actor: The actor of each call that names none.
-    """
+    """Make several calls in order. One that fails stops no other, and the batch is safe to repeat."""
     top, listed = find_root(root), inputs.items("calls", calls, limits.BATCH_CALLS)
     made: list[_Made] = []
     with calls_from(command_line=False):
@@ -77,13 +78,18 @@ def _read(written: object, mission: str | None, actor: str) -> _Call | DecisionE
         if not isinstance(written, Mapping):
             raise invalid("calls", 'Each call is an object, such as {"verb": "open", "key": "db", …}.')
         given = dict(written)
-        verb = VERBS[inputs.one_of("verb", given.pop("verb", None), VERBS)]
-        names = verb.arguments.__struct_encode_fields__
+        verb = inputs.one_of("verb", given.pop("verb", None), _DECIDING)
+        names = _arguments_of(verb).__struct_encode_fields__
         defaults: dict[str, Any] = {"actor": actor} if "actor" in names else {}
         defaults |= {} if {"decision_id", "decision_ids"} & given.keys() else {"mission": mission}
-        return _Call(verb, checked(defaults | given, verb.arguments, f"It takes: {', '.join(names)}."))
+        return _Call(verb, from_json(defaults | given, _arguments_of(verb), f"It takes: {', '.join(names)}."))
     except DecisionError as error:
         return error
+
+
+@cache
+def _arguments_of(verb: str) -> type[Struct]:
+    return VERBS[verb].json_arguments(verb, {})
 
 
 def _can_share_a_commit(call: _Call | DecisionError) -> bool:
@@ -110,7 +116,8 @@ def _make(root: Path, call: _Call | DecisionError) -> _Made:
         return _Made(call.as_json(), {}, WorkTreeChecks())
     try:
         with postponing_checks() as checks:
-            return _Made(call.verb.write(root, call.given), call.given, checks)
+            later = {"precedents": False} if "precedents" in call.given else {}
+            return _Made(VERBS[call.verb].function(root, **call.given | later), call.given, checks)
     except DecisionError as error:
         return _make(root, error)
 
@@ -120,14 +127,16 @@ def _finished(root: Path, made: list[_Made]) -> list[Any]:
     results = [each.result for each in made]
     with suppress(DecisionError):  # The writes are stored, and must not seem to have failed.
         results = with_checks(root, results, [each.checks for each in made])
-    # As `with_related` does for one record, but with one check of the cache for all.
-    recorded = {n: results[n] for n, each in enumerate(made) if "statement" in each.given}
-    if recorded:
-        from decided.recall.precedent import each_with_similar
+    recorded = [n for n, each in enumerate(made) if "statement" in each.given]
+    asked = [n for n, each in enumerate(made) if each.given.get("precedents")]
+    if recorded or asked:
+        from decided.recall.precedent import each_with_similar, with_precedents
 
         with suppress(DecisionError):
-            recorded = dict(zip(recorded, each_with_similar(root, list(recorded.values())), strict=True))
-    for n, each in enumerate(made):
-        with suppress(DecisionError):
-            results[n] = recorded[n] if n in recorded else with_related(root, results[n], each.given)
+            similar = each_with_similar(root, [results[n] for n in recorded]) if recorded else []
+            for n, reply in zip(recorded, similar, strict=True):
+                results[n] = reply
+            for n in asked:
+                given = made[n].given
+                results[n] = with_precedents(root, results[n], given["question"], leads=given["leads"])
     return results

@@ -1,13 +1,35 @@
-"""`record`: writing down a choice that nobody was asked about."""
+"""`record` and `amend`: writing down a choice that nobody was asked about, and adding to a decision."""
 
 from collections.abc import Iterable
+from typing import Annotated
 
-from decided.core import inputs, transitions
-from decided.core.caller import Notify
+from msgspec.structs import replace
+
+from decided.api.checks import changes_of_reach, declared, usable_patterns
+from decided.core import ids, inputs, transitions
+from decided.core.arguments import (
+    Actor,
+    Argument,
+    By,
+    DecisionId,
+    DryRun,
+    Due,
+    Files,
+    Forbid,
+    ItsMission,
+    Owner,
+    ResolvedBy,
+    Tags,
+)
+from decided.core.caller import Notify, argument
+from decided.core.details import NO_DETAILS, Details
+from decided.core.errors import invalid
 from decided.core.links import Located
 from decided.core.model import DEFAULT_ACTOR, RECORDED, Entry, Flow, Outcome, Status
-from decided.ledger.detail_inputs import declared, given_details, who_decided
+from decided.core.text import one_line
+from decided.ledger.detail_inputs import given_details, who_decided
 from decided.ledger.drafting import drafting
+from decided.ledger.lookup import mission_of, whole_id
 from decided.ledger.mission import GENERAL
 from decided.ledger.missions import mission_to_write_in
 from decided.ledger.project import Project
@@ -18,53 +40,43 @@ from decided.system.root import StrPath
 @inputs.refusing_secrets
 def record_decision(
     root: StrPath | None,
-    mission: str | None,
-    statement: str,
+    mission: Annotated[
+        str | None,
+        Argument(
+            "By default, the mission that the environment, the folder or the branch names, or else general.",
+            "MISSION",
+        ),
+    ],
+    statement: Annotated[str, Argument("What was chosen.", "STATEMENT")],
     *,
-    rationale: str,
-    question: str | None = None,
-    rejected: Iterable[str] | None = (),
-    key: str | None = None,
-    leave_open: bool = False,
-    origin_flow: str = Flow.PLAN,
-    resolved_by: str | None = None,
-    actor: str = DEFAULT_ACTOR,
-    files: Iterable[StrPath] | None = (),
-    tags: Iterable[str] | None = (),
-    forbid: Iterable[str] | None = (),
-    by: str | None = None,
-    dry_run: bool = False,
+    rationale: Annotated[str, Argument("Why it was chosen.")],
+    question: Annotated[str | None, Argument("The question that it answers, if not the statement.")] = None,
+    rejected: Annotated[Iterable[str] | None, Argument("Alternatives that were turned down.")] = (),
+    key: Annotated[
+        str | None, Argument("What identifies the choice, if not the whole statement.", "KEY")
+    ] = None,
+    leave_open: Annotated[bool, Argument("Leave it open, as a proposal to resolve.", flag="open")] = False,
+    origin_flow: Annotated[
+        str,
+        Argument("The interview: charter, specify or plan.", "FLOW", flag="flow", key="flow", choices=Flow),
+    ] = Flow.PLAN,
+    resolved_by: ResolvedBy = None,
+    actor: Actor = DEFAULT_ACTOR,
+    files: Files = (),
+    tags: Tags = (),
+    forbid: Forbid = (),
+    by: By = None,
+    dry_run: DryRun = False,
     notify: Notify | None = None,
 ) -> DeclaredDecision:
-    """Write down a choice that nobody was asked about. Repeating the call changes nothing.
-
-    Args:
-        root: The repository's root. None finds it as the command line does.
-        mission: The mission to write in. None takes the one that the environment, the folder or the branch
-            names, or else `general`.
-        statement: What was chosen.
-        rationale: Why it was chosen.
-        question: The question that it answers. The default is the statement.
-        rejected: Alternatives that were turned down.
-        key: What identifies the choice. The default is made from the whole statement.
-        leave_open: Store it as a proposal, to be resolved later.
-        origin_flow: The flow to file it under.
-        resolved_by: Who decided, if not the actor.
-        actor: Who makes this call.
-        files: Files, folders or globs that the decision concerns, relative to the root.
-        tags: Tags to add.
-        forbid: Regular expressions that no line of its files may match. With no files, of any tracked file.
-        by: Who decides: `human` or `agent`.
-        dry_run: Check everything and write nothing.
-        notify: Called with each message for the user, such as progress or a warning.
-    """
+    """Write down a choice that nobody was asked about."""
     statement, reason = inputs.text("statement", statement), inputs.text("rationale", rationale)
     alternatives = [inputs.text("rejected", text) for text in inputs.items("rejected", rejected)]
     options = inputs.options(dict.fromkeys([statement, *alternatives]).keys())
     input_key = inputs.optional_key("key", key) or inputs.key_for(statement)
     flow, question = inputs.flow(origin_flow), inputs.optional_text("question", question) or statement
     project = Project(root)
-    details = given_details(project, files, tags, by, forbid=forbid)
+    details = given_details(project, files, tags, by, forbid=usable_patterns(forbid))
     resolved_by = who_decided(project, resolved_by, inputs.key("actor", actor), details)
     target = mission_to_write_in(project, mission, lambda: GENERAL, dry_run=dry_run, notify=notify)
     with drafting(target, dry_run=dry_run) as draft:
@@ -95,3 +107,58 @@ def record_decision(
         draft.save(transition, details, actor)
     located = Located(draft.ledger, transition.record.entry.decision_id)
     return declared(project, located, details, repeat=transition.repeat)
+
+
+@inputs.refusing_secrets
+def amend_decision(
+    root: StrPath | None,
+    mission: ItsMission,
+    decision_id: DecisionId,
+    *,
+    files: Files = (),
+    drop_files: Annotated[
+        Iterable[StrPath] | None, Argument("Files to remove from it.", "PATH", "drop-file")
+    ] = (),
+    tags: Tags = (),
+    forbid: Forbid = (),
+    drop_tags: Annotated[
+        Iterable[str] | None, Argument("Tags to remove, in any letter case.", "TAG", "drop-tag")
+    ] = (),
+    drop_forbid: Annotated[
+        Iterable[str] | None, Argument("Patterns to remove, as it lists them.", "PATTERN")
+    ] = (),
+    owner: Owner = None,
+    due: Due = None,
+    rationale: Annotated[str | None, Argument("Why it was decided so, if it has no rationale.")] = None,
+    dry_run: DryRun = False,
+) -> DeclaredDecision:
+    """Change a decision's files, tags, patterns, owner or due date, or add a missing rationale."""
+    project, part = Project(root), ids.fragment(decision_id)
+    added = given_details(project, files, tags, None, due, owner, forbid=usable_patterns(forbid))
+    if reason := inputs.optional_text("rationale", rationale):
+        added = replace(added, added_rationales=(reason,))
+    dropped = given_details(project, drop_files, drop_tags, None)
+    dropped = replace(dropped, forbid=inputs.one_or_many("drop_forbid", drop_forbid))
+    if added == dropped == NO_DETAILS:
+        examples = f"{argument('files', '--file')}, {argument('owner')} or {argument('rationale')}"
+        raise invalid("decision_id", f"There is nothing to amend. Give for example {examples}.")
+    with drafting(mission_of(project, mission, part), dry_run=dry_run) as draft:
+        whole = whole_id(draft.ledger, part)
+        had = draft.ledger.details(whole)
+        amended = transitions.amend(draft.ledger, whole, added, dropped)
+        draft.save_details(amended.record, amended.details)
+    reply = declared(project, Located(draft.ledger, whole), added, repeat=amended.repeat)
+    reply.warnings.extend(_not_there(had, dropped))
+    reply.warnings.extend(changes_of_reach(had, amended.details))
+    if added.forbid and not reply.in_force:
+        reply.warnings.append(f"The decision is {reply.state}, and only an answer in force forbids anything.")
+    if added.due and reply.status.final:
+        reply.warnings.append(f"The decision is {reply.status}, so its due date has no effect.")
+    return reply
+
+
+def _not_there(had: Details, dropped: Details) -> list[str]:
+    return [
+        f"The decision does not list '{one_line(pattern)}', so nothing was dropped for it."
+        for pattern in (*dropped.minus(had).files, *dropped.minus(had).forbid)
+    ]

@@ -1,35 +1,179 @@
-"""Ending decisions in the ledger: superseding, linking, reopening and withdrawing them."""
+"""`supersede`, `reopen` and `withdraw`, with the lines of the specs and plans that they outdate."""
 
 from collections.abc import Iterable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 from msgspec.structs import replace
 
+from decided.api.checks import changes_of_reach, declared, usable_patterns
 from decided.core import endings, ids, inputs
+from decided.core.arguments import (
+    Actor,
+    Argument,
+    By,
+    DecisionId,
+    DryRun,
+    Files,
+    Forbid,
+    ItsMission,
+    Owner,
+    ResolvedBy,
+    Tags,
+)
+from decided.core.caller import argument
 from decided.core.details import NO_DETAILS, Details
+from decided.core.errors import DecisionError, invalid
 from decided.core.ledger import Ledger
 from decided.core.links import Located
-from decided.core.model import Outcome, Status
+from decided.core.model import DEFAULT_ACTOR, Outcome, Status
 from decided.core.transitions import Transition
-from decided.ledger.detail_inputs import changes_of_reach, declared, who_decided
+from decided.gate.reading import mentions
+from decided.ledger.detail_inputs import given_details, who_decided
 from decided.ledger.draft import Draft
 from decided.ledger.drafting import drafting
 from decided.ledger.lookup import mission_of, whole_id
 from decided.ledger.mission import Mission
 from decided.ledger.project import Project
-from decided.ledger.replies import DeclaredDecision
+from decided.ledger.replies import DeclaredDecision, OutdatedLine, Withdrawn
+from decided.system.root import StrPath
 
 
-class Ended(NamedTuple):
+class _Ended(NamedTuple):
     """The decision to reply with, and the ids on its question that no longer hold."""
 
     decision: DeclaredDecision
     replaced: list[str]
 
 
-class Ending:
+@inputs.refusing_secrets
+def supersede_decision(
+    root: StrPath | None,
+    mission: ItsMission,
+    decision_id: DecisionId,
+    *,
+    rationale: Annotated[str, Argument("Why it changed.")],
+    final_answer: Annotated[str | None, Argument("The new answer.")] = None,
+    with_id: Annotated[
+        str | None,
+        Argument("Instead of an answer, the decision that replaces it.", "ID", flag="with", key="with"),
+    ] = None,
+    resolved_by: ResolvedBy = None,
+    actor: Actor = DEFAULT_ACTOR,
+    files: Files = (),
+    tags: Tags = (),
+    forbid: Forbid = (),
+    drop_rules: Annotated[
+        bool, Argument("End what the old decision forbids, which its successor would keep.")
+    ] = False,
+    by: By = None,
+    dry_run: DryRun = False,
+) -> DeclaredDecision:
+    """Replace a resolved or canceled decision with a new answer, or with another decision.
+
+    This also settles a dispute. The reply is the decision that takes its place, and its `outdated_lines` are
+    the lines, in any mission, that still cite the old one.
+    """
+    project = Project(root)
+    ending = _Ending(
+        project,
+        rationale,
+        actor,
+        given_details(project, files, tags, by, forbid=usable_patterns(forbid)),
+        resolved_by,
+        dry_run=dry_run,
+    )
+    if final_answer is not None and with_id is None:
+        ended = ending.supersede(mission, decision_id, final_answer, keep_rules=not drop_rules)
+    elif with_id is not None and final_answer is None:
+        ended = ending.link(mission, decision_id, with_id, keep_rules=not drop_rules)
+    else:
+        either = f"{argument('final_answer')} with the new answer, or {argument('with')} with a decision's id"
+        raise invalid("final_answer", f"Give either {either}.")
+    return _with_outdated_lines(project, [ended])[0]
+
+
+@inputs.refusing_secrets
+def reopen_decision(
+    root: StrPath | None,
+    mission: ItsMission,
+    decision_id: DecisionId,
+    *,
+    rationale: Annotated[str, Argument("Why it must be asked again.")],
+    question: Annotated[str | None, Argument("New words for the question.")] = None,
+    owner: Owner = None,
+    actor: Actor = DEFAULT_ACTOR,
+    files: Files = (),
+    tags: Tags = (),
+    by: By = None,
+    dry_run: DryRun = False,
+) -> DeclaredDecision:
+    """Replace a decision with an open question, so that it is asked again.
+
+    The reply is the new question. Opening the original key then gives its id.
+    """
+    project = Project(root)
+    ending = _Ending(
+        project, rationale, actor, given_details(project, files, tags, by, owner=owner), dry_run=dry_run
+    )
+    return _with_outdated_lines(project, [ending.reopen(mission, decision_id, question)])[0]
+
+
+@inputs.refusing_secrets
+def withdraw_decisions(
+    root: StrPath | None,
+    mission: ItsMission,
+    decision_ids: Annotated[
+        str | Iterable[str] | None, Argument("Their ids, or 6 or more characters of either end.", "ID")
+    ] = (),
+    *,
+    rationale: Annotated[str, Argument("Why they no longer matter.")],
+    waiting: Annotated[
+        bool, Argument("Instead of ids, all that are open or deferred in the mission.")
+    ] = False,
+    resolved_by: ResolvedBy = None,
+    actor: Actor = DEFAULT_ACTOR,
+    by: By = None,
+    dry_run: DryRun = False,
+) -> Withdrawn:
+    """End questions or decisions with nothing in their place.
+
+    An open or deferred question becomes canceled. A resolved decision stays as it is and stops being current.
+    If one of them cannot be withdrawn, none is.
+    """
+    project, named = Project(root), inputs.one_or_many("decision_ids", decision_ids)
+    ending = _Ending(
+        project, rationale, actor, given_details(project, (), (), by), resolved_by, dry_run=dry_run
+    )
+    if named and not waiting:
+        ended = ending.withdraw(mission, named)
+    elif waiting and mission is not None and not named:
+        ended = ending.withdraw_waiting(mission)
+    else:
+        raise invalid(
+            "decision_ids", f"Give either ids, or {argument('waiting')} with {argument('mission')}."
+        )
+    decisions = _with_outdated_lines(project, ended)
+    return Withdrawn(len(decisions), all(each.idempotent for each in decisions), decisions)
+
+
+def _with_outdated_lines(project: Project, ended: list[_Ended]) -> list[DeclaredDecision]:
+    cited: dict[str, list[OutdatedLine]] = {}
+    with suppress(DecisionError):  # The change is already stored, so go on. `verify` will report the damage.
+        for mission in project.missions() if ended else ():
+            for decision_id, places in mentions(mission, project.settings.documents).items():
+                cited.setdefault(decision_id, []).extend(
+                    OutdatedLine(p.path, p.line, p.source_line) for p in places
+                )
+    decisions = []
+    for decision, replaced in ended:
+        lines = [line for old in replaced for line in cited.get(old.upper(), ())]
+        decisions.append(replace(decision, outdated_lines=sorted(lines, key=lambda it: (it.path, it.line))))
+    return decisions
+
+
+class _Ending:
     """One call that ends decisions. `details` go to the decision that takes their place."""
 
     def __init__(
@@ -48,14 +192,14 @@ class Ending:
 
     def supersede(
         self, handle: str | None, written_id: str, final_answer: str, *, keep_rules: bool = True
-    ) -> Ended:
+    ) -> _Ended:
         part, answer = ids.fragment(written_id), inputs.text("final_answer", final_answer)
         with drafting(mission_of(self._project, handle, part), dry_run=self._dry_run) as draft:
             old_id, outcome = whole_id(draft.ledger, part), self._outcome(draft, Status.RESOLVED, answer)
             done = endings.supersede(draft.ledger, old_id, outcome, self._actor, keep_rules=keep_rules)
             return self._save(draft, old_id, done)
 
-    def reopen(self, handle: str | None, written_id: str, question: str | None) -> Ended:
+    def reopen(self, handle: str | None, written_id: str, question: str | None) -> _Ended:
         part, question = ids.fragment(written_id), inputs.optional_text("question", question)
         with drafting(mission_of(self._project, handle, part), dry_run=self._dry_run) as draft:
             old_id, opening = whole_id(draft.ledger, part), self._outcome(draft, Status.OPEN)
@@ -66,7 +210,7 @@ class Ending:
 
     def link(
         self, handle: str | None, written_old: str, written_new: str, *, keep_rules: bool = True
-    ) -> Ended:
+    ) -> _Ended:
         """Let an existing decision replace an old one. `handle` is the old one's mission."""
         old_part, new_part = ids.fragment(written_old), ids.fragment(written_new)
         missions = mission_of(self._project, handle, old_part), mission_of(self._project, None, new_part)
@@ -86,17 +230,16 @@ class Ending:
             )
             wanted = had.with_rules_of(handed_on.minus(Details(forbid=had.dropped, files=had.dropped)))
             wanted = wanted.plus(replace(self._details, decided_by=None, replaces=replaces))
-            if wanted != had:
-                of_new.put(of_new.ledger[new_id], wanted, [])
+            of_new.put(of_new.ledger[new_id], wanted, [])
             # The link goes first. If the call is killed after that, repeating it finishes it.
             for draft in dict.fromkeys((of_old, of_new)):
                 draft.commit()
             reply = self._reply(new, link, rules)
             if reply.kept_rules and (had.forbid or had.files) and set(had.files) != set(rules.files):
                 reply.warnings.append(f"All of its patterns now apply to: {', '.join(reply.files)}.")
-            return Ended(reply, _replaced(of_old.ledger, old_id))
+            return _Ended(reply, _replaced(of_old.ledger, old_id))
 
-    def withdraw(self, handle: str | None, written_ids: Iterable[str]) -> list[Ended]:
+    def withdraw(self, handle: str | None, written_ids: Iterable[str]) -> list[_Ended]:
         """Nothing is written unless every one of them can be withdrawn."""
         wanted = [(mission_of(self._project, handle, part), part) for part in map(ids.fragment, written_ids)]
         with ExitStack() as locks:
@@ -108,7 +251,7 @@ class Ending:
                 draft.commit()
             return ended
 
-    def withdraw_waiting(self, handle: str) -> list[Ended]:
+    def withdraw_waiting(self, handle: str) -> list[_Ended]:
         with drafting(self._project.mission(handle), dry_run=self._dry_run) as draft:
             waiting = [r.entry.decision_id for r in draft.ledger.records() if not r.entry.status.final]
             # A call that was killed may have withdrawn a question without reaching its page or the log.
@@ -119,12 +262,12 @@ class Ending:
             draft.commit()
             return ended
 
-    def _stage_withdrawal(self, draft: Draft, old_id: str) -> Ended:
+    def _stage_withdrawal(self, draft: Draft, old_id: str) -> _Ended:
         done = endings.withdraw(draft.ledger, old_id, self._outcome(draft, Status.CANCELED), self._actor)
         rules = _rules_to_end(draft.ledger, old_id, done)
         draft.stage(done, self._details, self._actor)
         replaced = _replaced(draft.ledger, old_id) if done.record.entry.decision_id != old_id else [old_id]
-        return Ended(self._reply(Located(draft.ledger, old_id), done, rules), replaced)
+        return _Ended(self._reply(Located(draft.ledger, old_id), done, rules), replaced)
 
     def _drafts(self, locks: ExitStack, missions: Iterable[Mission]) -> dict[Path, Draft]:
         """Lock several missions. Every call takes them in the same order, so no two wait for each other."""
@@ -144,13 +287,13 @@ class Ending:
             resolved_by=self._resolved_by,
         )
 
-    def _save(self, draft: Draft, old_id: str, transition: Transition) -> Ended:
+    def _save(self, draft: Draft, old_id: str, transition: Transition) -> _Ended:
         rules = _rules_to_end(draft.ledger, old_id, transition)
         draft.save(transition, self._details, self._actor)
         new_id = transition.record.entry.decision_id
         reply = self._reply(Located(draft.ledger, new_id), transition, rules)
         reply.warnings.extend(changes_of_reach(rules, draft.ledger.details(new_id)))
-        return Ended(reply, _replaced(draft.ledger, new_id))
+        return _Ended(reply, _replaced(draft.ledger, new_id))
 
     def _reply(self, located: Located, transition: Transition, old_rules: Details) -> DeclaredDecision:
         reply = declared(self._project, located, self._details, repeat=transition.repeat)

@@ -3,10 +3,12 @@
 import json
 import re
 from datetime import UTC, date, datetime, timedelta
+from typing import Annotated
 
 from decided.capture import projects, store
 from decided.capture.replies import Journal, JournalEntry
 from decided.capture.run import capture_conversations
+from decided.core.arguments import Argument, Since, Until
 from decided.core.caller import Notify, argument, ignore, worded
 from decided.core.details import Decider
 from decided.core.errors import invalid
@@ -25,27 +27,24 @@ _INSTRUCTIONS = (
 
 def journal(
     *,
-    day: str | date | None = None,
-    week: str | date | None = None,
-    since: str | date | None = None,
-    until: str | date | None = None,
-    project: str | None = None,
-    use_model: bool = True,
-    summary: bool = False,
+    day: Annotated[
+        str | date | None, Argument("A local date, today or yesterday. The default period is today.", "DAY")
+    ] = None,
+    week: Annotated[
+        str | date | None, Argument("2027-W05, a date in the week, this or last.", "WEEK")
+    ] = None,
+    since: Since = None,
+    until: Until = None,
+    project: Annotated[
+        str | None, Argument("Only this registered project, by its name or folder.", "NAME")
+    ] = None,
+    use_model: Annotated[
+        bool, Argument("Also the decisions that a model finds. This can take minutes.")
+    ] = True,
+    summary: Annotated[bool, Argument("Add a short account by the model.")] = False,
     notify: Notify | None = None,
 ) -> Journal:
-    """Capture what is new, and list the decisions of a period, oldest first. The default is today.
-
-    Args:
-        day: A local date, `today` or `yesterday`.
-        week: A week such as `2027-W05`, a date in it, `this` or `last`.
-        since: From this day, time or age, such as `7d`.
-        until: Through this day, time or age.
-        project: Only this registered project, by its name or folder.
-        use_model: If false, ask no model and list only people's answers to structured questions.
-        summary: Add a short account by the model.
-        notify: Called with each message for the user, such as progress or a warning.
-    """
+    """Show what was decided in conversations with agents, across projects. It first captures new ones."""
     start, end = _period(day, week, since, until)
     if summary and not use_model:
         way_out = worded(command_line="Leave out --no-llm or --summary.", elsewhere="Set use_model too.")

@@ -22,7 +22,7 @@ from decided.core.model import CAPTURED, DEFAULT_ACTOR, Entry, Flow, Outcome, St
 from decided.core.options import chosen
 from decided.core.secrets import MASK
 from decided.core.text import one_line
-from decided.ledger.detail_inputs import given_details, warnings_about
+from decided.ledger.detail_inputs import given_details, missing_file_warnings
 from decided.ledger.draft import Draft
 from decided.ledger.drafting import drafting
 from decided.ledger.mission import GENERAL
@@ -71,7 +71,10 @@ def promote(
             inputs.refuse_secret(f"The item {item.id}", public)
             known = asked_in(project.root).find(item, by_question=link, within=within)
             given = given_details(project, files, tags, None)
-            details, warnings = _details(project, public).plus(given), warnings_about(project, given)
+            details, warnings = (
+                _details(project, public).plus(given),
+                missing_file_warnings(project, [given.files])[0],
+            )
             target = (
                 known[0]
                 if known

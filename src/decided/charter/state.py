@@ -1,16 +1,18 @@
 """A charter's answers in both their places: `answers.yaml` first, and then the ledger as its audit trail."""
 
+from msgspec.structs import replace
+
 from decided.charter.answers_file import PATH, AnswersFile, editing
 from decided.charter.commands import Command
 from decided.charter.questions import Profile, Question, Questions
-from decided.core import inputs
+from decided.core import endings, inputs, transitions
 from decided.core.caller import Notify, argument
 from decided.core.decision import Decision
-from decided.core.details import Details
-from decided.core.model import Flow, Status
-from decided.ledger.ask import cancel_decision, defer_decision, open_decision, resolve_decision
+from decided.core.details import NO_DETAILS, Details
+from decided.core.model import Entry, Flow, Outcome, Status
+from decided.ledger.detail_inputs import who_decided
+from decided.ledger.draft import Draft
 from decided.ledger.drafting import drafting
-from decided.ledger.ending import Ending
 from decided.ledger.mission import GENERAL, Mission
 from decided.ledger.missions import mission_to_write_in
 from decided.ledger.project import Project, ambiguous
@@ -49,14 +51,19 @@ class Charter:
     def open(self, question: Question) -> Decision:
         if (current := self.current(question)) and current.status is not Status.OPEN:
             return current
-        open_decision(
-            *self._where,
-            origin_flow=Flow.CHARTER,
-            question=question.text,
-            actor=self._actor,
-            step_id=question.step_id,
-            input_key=question.key,
-        )
+        inputs.refuse_secret("question", question.text)
+        with drafting(self.mission, dry_run=False) as draft:
+            asked = Entry(
+                decision_id=draft.new_id(),
+                origin_flow=Flow.CHARTER,
+                step_id=question.step_id,
+                input_key=question.key,
+                question=inputs.text("question", question.text),
+                status=Status.OPEN,
+                created_at=draft.now,
+                opened_by=self._actor,
+            )
+            draft.save(transitions.ask(draft.ledger, asked), NO_DETAILS, self._actor)
         opened = self.current(question)
         assert opened is not None
         return opened
@@ -69,8 +76,10 @@ class Charter:
     def put_aside(self, question: Question, command: Command) -> None:
         decision = self.open(question)
         if decision.status is Status.OPEN:
-            verb = defer_decision if command.status is Status.DEFERRED else cancel_decision
-            verb(*self._where, decision.decision_id, rationale=command.reason, actor=self._actor)
+            reason = inputs.text("rationale", command.reason)
+            with drafting(self.mission, dry_run=False) as draft:
+                outcome = self._outcome(draft, decision.decision_id, command.status, rationale=reason)
+                draft.save(transitions.close(draft.ledger, outcome), NO_DETAILS, self._actor)
         elif decision.status is not command.status:
             self._notify(f"{question.key} stays {decision.status}: only a new answer can change it now.")
 
@@ -138,11 +147,29 @@ class Charter:
 
     def _record(self, question: Question, answer: str, reason: str) -> None:
         decision = self.open(question)
-        if not decision.status.final:
-            resolve_decision(*self._where, decision.decision_id, final_answer=answer, actor=self._actor)
-        elif decision.final_answer != answer or self._disputed(decision):
-            ending = Ending(Project(self._root), reason, self._actor, Details(synced_with=PATH))
-            ending.supersede(self.mission.handle, decision.decision_id, answer)
+        if decision.final_answer == answer and not self._disputed(decision):
+            return
+        answer, old_id = inputs.text("final_answer", answer), decision.decision_id
+        with drafting(self.mission, dry_run=False) as draft:
+            outcome = self._outcome(draft, old_id, Status.RESOLVED, answer)
+            if decision.status.final:
+                outcome = replace(outcome, decision_id=draft.new_id(), rationale=reason)
+                change = endings.supersede(draft.ledger, old_id, outcome, self._actor)
+                draft.save(change, Details(synced_with=PATH), self._actor)
+            else:
+                draft.save(transitions.close(draft.ledger, outcome), NO_DETAILS, self._actor)
+
+    def _outcome(
+        self,
+        draft: Draft,
+        decision_id: str,
+        status: Status,
+        answer: str | None = None,
+        rationale: str | None = None,
+    ) -> Outcome:
+        inputs.refuse_secret("final_answer" if answer else "rationale", answer or rationale)
+        who = who_decided(Project(self._root), None, self._actor, NO_DETAILS)
+        return Outcome(decision_id, status, draft.now, answer, rationale=rationale, resolved_by=who)
 
     def _disputed(self, decision: Decision) -> bool:
         return bool(Store(self.mission).ledger.rivals(decision.decision_id))

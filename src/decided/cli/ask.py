@@ -1,242 +1,115 @@
-"""`open`, `resolve`, `defer` and `cancel`."""
+"""The printers of `open`, `resolve`, `defer`, `cancel` and `batch`."""
 
-from typing import Annotated
+import json
+import sys
+from typing import Annotated, Any
 
+import msgspec
 import typer
 
 from decided.cli import options as shared
-from decided.cli.options import Stdin, flag, paths, text_option
-from decided.cli.output import LEADS, done, lead_lines, matching, note, reply, warn
-from decided.core import inputs
+from decided.cli.calls import Call
+from decided.cli.options import text_option
+from decided.cli.output import LEADS, lead_lines, matching, print_json
+from decided.core import limits
+from decided.core.errors import invalid
 from decided.core.inputs import options_from_json
-from decided.core.limits import DEFAULT_LEADS
-from decided.core.model import DEFAULT_ACTOR
 from decided.core.text import one_line
-from decided.ledger.ask import cancel_decision, defer_decision, open_decision, resolve_decision
 from decided.ledger.replies import CloseReply, OpenReply
+from decided.system.memory import collect_garbage_promptly
 
 
 def open_(
+    call: Call,
     asked: Annotated[
         str | None, typer.Argument(metavar="[QUESTION]", help="The same as --question.", show_default=False)
     ] = None,
-    *,
-    mission: shared.Mission = None,
-    key: Annotated[
-        str | None, text_option("--key", "A short name for the question, in place of the next four.", "KEY")
-    ] = None,
-    flow: Annotated[
-        str | None, text_option("--flow", "The interview: charter, specify or plan.", "FLOW")
-    ] = None,
-    step_id: Annotated[
-        str | None, text_option("--step-id", "The interview's step, if it has steps.", "KEY")
-    ] = None,
-    slot_key: Annotated[
-        str | None, text_option("--slot-key", "Otherwise required: a stable name for the topic.", "KEY")
-    ] = None,
-    input_key: Annotated[
-        str | None, text_option("--input-key", "The name of the value that is asked for.", "KEY")
-    ] = None,
     question: Annotated[
-        str | None, text_option("--question", "The question; - reads it from standard input.")
+        str | None, text_option("--question", "The question; - reads standard input.")
     ] = None,
-    option: Annotated[list[str] | None, text_option("--option", "A possible answer. Repeatable.")] = None,
-    options: Annotated[
+    listed: Annotated[
         str | None, text_option("--options", "Possible answers, as a JSON array.", "JSON")
     ] = None,
-    defer: Annotated[
-        str | None, text_option("--defer", "Also defer it, for this reason, and print its marker.")
-    ] = None,
-    due: shared.Due = None,
-    owner: shared.Owner = None,
-    precedents: Annotated[
-        bool, flag("--precedents", "Also give the nearest earlier decisions, and leads.")
-    ] = False,
-    leads: shared.Leads = DEFAULT_LEADS,
-    file: shared.Files = None,
-    tag: shared.Tags = None,
-    by: shared.By = None,
-    actor: shared.Actor = DEFAULT_ACTOR,
-    dry_run: shared.DryRun = False,
-    root: shared.Root = None,
-    as_json: shared.Json = False,
 ) -> None:
-    """Give a question its id, before asking it.
-
-    Its key identifies the question: opening it again gives the same id, or its answer if it has one. That is
-    --key, or in an interview the flow, the step id or slot key, and the input key.
+    """Its key identifies the question: opening it again gives the same id, or its answer if it has one.
+    That is --key, or in an interview the flow, the step id or slot key, and the input key.
 
     \b
     decided open 'Which database?' --key db
     decided open --flow plan --slot-key plan.storage --input-key db --question 'Which database?'
     """
+    given = call.given
     if asked is not None and question is not None:
         raise typer.BadParameter(
             f"The question is given twice. Put it in quotes, or remove '{one_line(asked, 40)}'."
         )
     if (question := asked if question is None else question) is None:
         raise shared.missing("--question")
-    if key is None and None in (flow, input_key):
-        raise shared.missing("--key", "--flow" if flow is None else "--input-key")
-    stdin = Stdin()
-    question = stdin("question", question)
-    inputs.lead_count(leads)  # A bad value must be refused before anything is written.
-    listed = [] if options is None else options_from_json(stdin("options", options))
-    opened = open_decision(
-        root,
-        mission,
-        key=key,
-        origin_flow=flow,
-        step_id=step_id,
-        slot_key=slot_key,
-        input_key=input_key,
-        question=question,
-        options=listed + [stdin("options", text) for text in option or ()],
-        defer=stdin("defer", defer),
-        due=due,
-        owner=owner,
-        files=paths(root, file),
-        tags=tag,
-        by=by,
-        actor=actor,
-        dry_run=dry_run,
-        notify=note,
-    )
-    if precedents:
-        from decided.recall.precedent import with_precedents
+    if given["key"] is None and None in (given["origin_flow"], given["input_key"]):
+        raise shared.missing("--key", "--flow" if given["origin_flow"] is None else "--input-key")
+    given["question"] = call.stdin("question", question)
+    if listed is not None:
+        given["options"] = options_from_json(call.stdin("options", listed)) + given["options"]
 
-        opened = with_precedents(root, opened, question, leads=leads, notify=note)
-    answer_it = f"decided resolve {opened.decision_id} --final-answer TEXT (or defer, or cancel)"
-    warn(opened.warnings)
-    reply(opened, as_json, lambda it: _opened(it, dry_run), None if dry_run or opened.marker else answer_it)
+    def answer_it(opened: OpenReply) -> str | None:
+        command = f"decided resolve {opened.decision_id} --final-answer TEXT (or defer, or cancel)"
+        return None if given["dry_run"] or opened.marker else command
+
+    call.reply(lambda opened: _opened(call, opened), answer_it)
 
 
-def resolve(
-    decision_id: shared.Id,
-    *,
-    mission: shared.Mission = None,
-    final_answer: Annotated[
-        str, text_option("--final-answer", "The answer; - reads it from standard input.")
-    ],
-    other_answer: Annotated[bool, flag("--other-answer", "The answer is none of the options.")] = False,
-    rationale: Annotated[
-        str | None, text_option("--rationale", "Why; - reads it from standard input.")
-    ] = None,
-    resolved_by: shared.ResolvedBy = None,
-    file: shared.Files = None,
-    tag: shared.Tags = None,
-    forbid: shared.Forbid = None,
-    by: shared.By = None,
-    actor: shared.Actor = DEFAULT_ACTOR,
-    dry_run: shared.DryRun = False,
-    root: shared.Root = None,
-    as_json: shared.Json = False,
-) -> None:
-    """Answer an open or deferred question.
-
-    \b
+def resolve(call: Call) -> None:
+    """\b
     decided resolve ID --final-answer PostgreSQL --rationale 'We already run it'
     """
-    stdin = Stdin()
-    closed = resolve_decision(
-        root,
-        mission,
-        decision_id,
-        final_answer=stdin("final_answer", final_answer),
-        other_answer=other_answer,
-        rationale=stdin("rationale", rationale),
-        resolved_by=resolved_by,
-        files=paths(root, file),
-        tags=tag,
-        forbid=forbid,
-        by=by,
-        actor=actor,
-        dry_run=dry_run,
-    )
-    warn(closed.warnings)
-    reply(closed, as_json, lambda closed: _closed(closed, dry_run))
+    call.reply(lambda closed: _closed(call, closed))
 
 
-def defer(
-    decision_id: shared.Id,
-    *,
-    mission: shared.Mission = None,
-    rationale: shared.Reason,
-    due: shared.Due = None,
-    owner: shared.Owner = None,
-    resolved_by: shared.ResolvedBy = None,
-    file: shared.Files = None,
-    tag: shared.Tags = None,
-    by: shared.By = None,
-    actor: shared.Actor = DEFAULT_ACTOR,
-    dry_run: shared.DryRun = False,
-    root: shared.Root = None,
-    as_json: shared.Json = False,
-) -> None:
-    """Put a question off, and print the marker that stands for it.
-
-    \b
+def defer(call: Call) -> None:
+    """\b
     decided defer ID --rationale 'Needs load figures' --due 2027-01-31
     """
-    closed = defer_decision(
-        root,
-        mission,
-        decision_id,
-        rationale=Stdin()("rationale", rationale),
-        due=due,
-        owner=owner,
-        resolved_by=resolved_by,
-        files=paths(root, file),
-        tags=tag,
-        by=by,
-        actor=actor,
-        dry_run=dry_run,
-    )
-    warn(closed.warnings)
-    reply(closed, as_json, lambda closed: _closed(closed, dry_run))
+    call.reply(lambda closed: _closed(call, closed))
 
 
-def cancel(
-    decision_id: shared.Id,
-    *,
-    mission: shared.Mission = None,
-    rationale: shared.Reason,
-    resolved_by: shared.ResolvedBy = None,
-    file: shared.Files = None,
-    tag: shared.Tags = None,
-    by: shared.By = None,
-    actor: shared.Actor = DEFAULT_ACTOR,
-    dry_run: shared.DryRun = False,
-    root: shared.Root = None,
-    as_json: shared.Json = False,
-) -> None:
-    """Close an open question that needs no answer.
-
-    \b
+def cancel(call: Call) -> None:
+    """\b
     decided cancel ID --rationale 'Out of scope'
     """
-    closed = cancel_decision(
-        root,
-        mission,
-        decision_id,
-        rationale=Stdin()("rationale", rationale),
-        resolved_by=resolved_by,
-        files=paths(root, file),
-        tags=tag,
-        by=by,
-        actor=actor,
-        dry_run=dry_run,
-    )
-    warn(closed.warnings)
-    reply(closed, as_json, lambda closed: _closed(closed, dry_run))
+    call.reply(lambda closed: _closed(call, closed))
 
 
-def _opened(opened: OpenReply, dry_run: bool) -> str:
+def batch(call: Call) -> None:
+    """The calls are a JSON array on standard input. Each, such as {"verb": "open", "key": "db", "question":
+    "Which database?"}, has a verb that asks or declares, and that verb's arguments under their names in MCP.
+    It prints JSON, and exits 1 if a call failed.
+
+    \b
+    decided batch --brief --mission checkout
+    """
+    collect_garbage_promptly()
+    call.given["calls"] = _calls_given()
+    print_json(done := call.run())
+    if done.failed:
+        raise typer.Exit(1)
+
+
+def _calls_given() -> list[Any]:
+    data = sys.stdin.buffer.read(limits.BATCH_BYTES + 1)
+    if len(data) > limits.BATCH_BYTES:
+        raise invalid("calls", f"The batch is over the limit of {limits.BATCH_BYTES >> 20} MiB. Split it.")
+    try:
+        return msgspec.convert(json.loads(data), list[Any])
+    except (ValueError, RecursionError, msgspec.ValidationError) as error:
+        raise invalid(
+            "calls", f"Standard input must be a JSON array of calls: {error}. Nothing was written."
+        ) from None
+
+
+def _opened(call: Call, opened: OpenReply) -> str:
     what = "Deferred" if opened.marker else "Opened"
     slug = opened.recovery.idempotency_key.mission_slug
-    lines = [
-        f"{done(what, opened.idempotent, dry_run)} {opened.decision_id} in {slug}{_paste(opened.marker)}"
-    ]
+    lines = [f"{call.done(what, opened.idempotent)} {opened.decision_id} in {slug}{_paste(opened.marker)}"]
     for each in opened.precedents or ():
         question, answer = (one_line(text or "", 100) for text in (each.title, each.final_answer))
         lines.append(f"Precedent {each.decision_id}: {question} -> {answer}")
@@ -245,8 +118,8 @@ def _opened(opened: OpenReply, dry_run: bool) -> str:
     return "\n".join(lines)
 
 
-def _closed(closed: CloseReply, dry_run: bool) -> str:
-    said = f"{done(closed.status, closed.idempotent, dry_run)} {closed.decision_id}"
+def _closed(call: Call, closed: CloseReply) -> str:
+    said = f"{call.done(closed.status, closed.idempotent)} {closed.decision_id}"
     return said + _paste(closed.marker) + matching(closed.already_matching)
 
 

@@ -10,7 +10,7 @@ from decided.charter.given_answers import read_stream
 from decided.charter.interview import Prompt, charter_interview
 from decided.charter.replies import CharterReply
 from decided.cli import options as shared
-from decided.cli.groups import Verb, group
+from decided.cli.groups import Command, group
 from decided.cli.options import flag, read_stdin, text_option
 from decided.cli.output import note, reply
 from decided.core.model import DEFAULT_ACTOR
@@ -19,7 +19,7 @@ from decided.core.text import one_line
 charter_app = group(
     "charter",
     "Settle the rules that hold for the whole project.",
-    [Verb("interview", "Commands", "charter:interview")],
+    [Command("interview", "Commands", "charter:interview")],
     example="decided charter interview",
 )
 

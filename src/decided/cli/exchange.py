@@ -1,17 +1,16 @@
 """`import` and `export`."""
 
 import sys
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from decided.cli import options as shared
-from decided.cli.filters import filter_options, for_library
+from decided.cli.calls import Call
 from decided.cli.options import text_option
 from decided.cli.output import note, reply
 from decided.core.model import DEFAULT_ACTOR, Flow
 from decided.core.text import counted
-from decided.exchange.exporting import export as export_ledger
 from decided.exchange.formats import FORMATS
 from decided.exchange.importing import import_decisions
 from decided.exchange.replies import ImportReply
@@ -41,27 +40,22 @@ def import_(
     reply(done, as_json, _imported, then if done.imported or done.updated else None)
 
 
-@filter_options
 def export(
+    call: Call,
     *,
     format_: Annotated[str, text_option("--format", f"One of {', '.join(FORMATS)}.", "FORMAT")],
     out: Annotated[
         str | None, text_option("--out", "The file to write, or for html and madr the folder.", "PATH")
     ] = None,
-    mission: shared.Mission = None,
-    root: shared.Root = None,
-    as_json: shared.Json = False,
-    **filters: Any,
 ) -> None:
-    """Write the decisions as a static site, or in a form that other tools read.
-
-    \b
+    """\b
     decided export --format csv --out decisions.csv
     decided export --format markdown --owner dana --status open --status deferred
     decided export --format html --out site
     decided export --format madr --out docs/decisions
     """
-    done = export_ledger(root, format_, mission, out=out, **for_library(root, filters))
+    call.given |= {"format": format_, "out": out}
+    done, as_json = call.run(), call.as_json
     if done.text is not None and (not as_json or format_ == "json"):
         sys.stdout.buffer.write(done.text.encode())
         sys.stdout.buffer.flush()

@@ -4,9 +4,11 @@ from typing import Annotated
 
 import typer
 
+from decided.api.verbs import VERBS
 from decided.cli import options as shared
+from decided.cli.calls import Call
 from decided.cli.failures import unwind_when_ended
-from decided.cli.groups import Verb, group
+from decided.cli.groups import Command, group
 from decided.cli.options import flag, text_option
 from decided.cli.output import name_unreadable, note, print_json, reply, table
 from decided.core import times
@@ -20,8 +22,11 @@ features_app = group(
     "features",
     "Group pull requests, commits, missions and conversations into features.",
     [
-        Verb(name.rstrip("_"), "Commands", f"features:{name}")
-        for name in ("build", "list_", "show", "move", "merge")
+        Command("build", "Commands", "features:build"),
+        Command("list", "Commands", "features:list_", verb=VERBS["features_list"]),
+        Command("show", "Commands", "features:show", verb=VERBS["features_show"]),
+        Command("move", "Commands", "features:move"),
+        Command("merge", "Commands", "features:merge"),
     ],
     example="decided features build",
 )
@@ -47,58 +52,34 @@ def build(
 
 
 def list_(
+    call: Call,
     words: Annotated[
         list[str] | None, typer.Argument(metavar="[WORDS]...", help="Only features that match, best first.")
     ] = None,
-    *,
-    mission: shared.Mission = None,
-    status: Annotated[
-        list[str] | None, text_option("--status", "in_progress, shipped or abandoned. Repeatable.", "STATUS")
-    ] = None,
-    person: shared.Person = None,
-    file: shared.WantedFile = None,
-    since: shared.Since = None,
-    until: shared.Until = None,
-    limit: shared.Limit = None,
-    root: shared.Root = None,
-    as_json: shared.Json = False,
 ) -> None:
-    """List the features, the last begun first, or search them.
-
-    \b
+    """\b
     decided features list retry timeout
     decided features list --status in_progress
     """
-    found = queries.list_features(
-        root,
-        mission,
-        status=status,
-        person=person,
-        file=shared.path(root, file),
-        words=" ".join(words or ()),
-        since=since,
-        until=until,
-        limit=limit,
-    )
-    if as_json:
+    call.given["words"] = " ".join(words or ())
+    found = call.run()
+    if call.as_json:
         print_json(found)
     elif found.features:
         rows = [row for feature in found.features for row in _rows(feature)]
         table(("Feature", "Begun", "Status", "Commits", "Decisions", "Title"), rows)
         name_unreadable(found.unreadable)
-    elif not queries.is_built(root):
+    elif not queries.is_built(call.root):
         note("There is no feature log yet. Make it with `decided features build`.")
     else:
         note("No feature matches. `decided features build` takes in what is new.")
 
 
-def show(feature_id: FeatureId, *, root: shared.Root = None, as_json: shared.Json = False) -> None:
-    """Tell a feature's story in order. The id `unplaced` shows the changes that are in none.
-
-    \b
+def show(call: Call) -> None:
+    """\b
     decided features show ID
     """
-    reply(queries.show_feature(root, feature_id), as_json, _shown)
+    call.reply(_shown)
 
 
 def move(

@@ -7,14 +7,16 @@ from typing import Any, NamedTuple
 import typer
 from typer.core import TyperCommand, TyperGroup
 
+from decided.api.verbs import Verb
 from decided.cli.brief import with_brief_option
+from decided.cli.calls import command_for
 from decided.cli.failures import handled, usage_errors_masked
 from decided.core.caller import calls_from
 
 _MEANT = {"help": "--help", "new": "mission new", "create": "mission new", "status": "verify"}
 
 
-class Verb(NamedTuple):
+class Command(NamedTuple):
     name: str
     topic: str
     source: str
@@ -24,12 +26,14 @@ class Verb(NamedTuple):
     only_json: bool = False
     brief: bool = False
     """Whether its reply holds decisions, so that it takes `--brief`."""
+    verb: Verb | None = None
+    """The verb that it runs, if its function is only the printer."""
 
 
 def group(
     name: str,
     summary: str,
-    verbs: Sequence[Verb],
+    listed: Sequence[Command],
     *,
     example: str | None = None,
     json_by_default: bool = False,
@@ -38,7 +42,7 @@ def group(
     class Group(TyperGroup):
         def __init__(self, **settings: Any) -> None:
             super().__init__(**settings)
-            self.commands = _Commands(verbs, dict(self.commands), json_by_default)
+            self.commands = _Commands(listed, dict(self.commands), json_by_default)
 
         def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
             with usage_errors_masked():
@@ -54,7 +58,7 @@ def group(
             return super().resolve_command(ctx, args)
 
         def format_commands(self, ctx: Any, formatter: Any) -> None:
-            topics = {verb.name: verb.topic for verb in verbs}
+            topics = {entry.name: entry.topic for entry in listed}
             _format_commands(self.commands, topics, formatter)
 
     made = typer.Typer(
@@ -72,7 +76,7 @@ def group(
     return made
 
 
-class _Command(TyperCommand):
+class _Running(TyperCommand):
     def invoke(self, ctx: Any) -> Any:
         if "root" in ctx.params:
             ctx.params["root"] = ctx.params["root"] or ctx.meta.get("decided.root")
@@ -85,13 +89,13 @@ class _Command(TyperCommand):
 
 
 class _Commands(MutableMapping[str, Any]):
-    def __init__(self, verbs: Sequence[Verb], added: dict[str, Any], json_by_default: bool) -> None:
-        self._commands: dict[str, Any] = {verb.name: verb for verb in verbs} | added
+    def __init__(self, listed: Sequence[Command], added: dict[str, Any], json_by_default: bool) -> None:
+        self._commands: dict[str, Any] = {entry.name: entry for entry in listed} | added
         self._json_by_default = json_by_default
 
     def __getitem__(self, name: str) -> Any:
-        if isinstance(verb := self._commands[name], Verb):
-            self._commands[name] = self._load(verb)
+        if isinstance(entry := self._commands[name], Command):
+            self._commands[name] = self._load(entry)
         return self._commands[name]
 
     def __setitem__(self, name: str, command: Any) -> None:
@@ -106,16 +110,18 @@ class _Commands(MutableMapping[str, Any]):
     def __len__(self) -> int:
         return len(self._commands)
 
-    def _load(self, verb: Verb) -> Any:
-        module, _, attribute = verb.source.partition(":")
+    def _load(self, entry: Command) -> Any:
+        module, _, attribute = entry.source.partition(":")
         target = getattr(import_module(f"decided.cli.{module}"), attribute)
         if isinstance(target, typer.Typer):
             return typer.main.get_command(target)
+        if entry.verb:
+            target = command_for(entry.verb, target)
         single = typer.Typer(add_completion=False, rich_markup_mode=None)
-        settings: dict[str, Any] = {"default_map": {"as_json": self._json_by_default or verb.only_json}}
-        settings |= {"ignore_unknown_options": verb.lenient, "allow_extra_args": verb.lenient}
-        single.command(verb.name, cls=_Command, context_settings=settings)(
-            with_brief_option(target) if verb.brief else target
+        settings: dict[str, Any] = {"default_map": {"as_json": self._json_by_default or entry.only_json}}
+        settings |= {"ignore_unknown_options": entry.lenient, "allow_extra_args": entry.lenient}
+        single.command(entry.name, cls=_Running, context_settings=settings)(
+            with_brief_option(target) if entry.brief else target
         )
         return typer.main.get_command(single)
 

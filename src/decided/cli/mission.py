@@ -1,43 +1,33 @@
 """`mission new` and `mission list`."""
 
-from typing import Annotated
-
-import typer
-
+from decided.api.verbs import VERBS
 from decided.cli import options as shared
-from decided.cli.groups import Verb, group
-from decided.cli.output import note, print_json, reply, table
+from decided.cli.calls import Call
+from decided.cli.groups import Command, group
+from decided.cli.output import note, print_json, table
 from decided.core.model import Status
-from decided.ledger.missions import new_mission
 from decided.recall.queries import list_missions
 
 mission_app = group(
     "mission",
     "Make and list missions. A mission is one feature's folder.",
-    [Verb("new", "Commands", "mission:new"), Verb("list", "Commands", "mission:list_")],
+    [
+        Command("new", "Commands", "mission:new", verb=VERBS["mission_new"]),
+        Command("list", "Commands", "mission:list_"),
+    ],
     example="decided mission new checkout",
 )
 
 
-def new(
-    name: Annotated[
-        str, typer.Argument(metavar="NAME", help="The mission's name, which becomes its folder's.")
-    ],
-    *,
-    root: shared.Root = None,
-    as_json: shared.Json = False,
-) -> None:
-    """Make a mission, or give an existing folder the id that it lacks. Safe to repeat.
-
-    \b
+def new(call: Call) -> None:
+    """\b
     decided mission new checkout
     """
-    mission = new_mission(root, name, notify=note)
-    reply(
-        mission,
-        as_json,
-        lambda m: f"{'Already have' if m.idempotent else 'Made'} mission {m.mission_slug} in {m.path}",
-        f"write {mission.path}/spec.md, and give each question an id with `decided open`.",
+    call.reply(
+        lambda made: (
+            f"{'Already have' if made.idempotent else 'Made'} mission {made.mission_slug} in {made.path}"
+        ),
+        lambda made: f"write {made.path}/spec.md, and give each question an id with `decided open`.",
     )
 
 

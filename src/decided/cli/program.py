@@ -7,70 +7,62 @@ from typing import Annotated
 
 import typer
 
-from decided.cli.groups import Verb, group
+from decided.api.verbs import VERBS, Verb
+from decided.cli.groups import Command, group
 from decided.core.version import __version__
 
-_LEDGER_VERBS = (
-    Verb("open", "Ask", "ask:open_", brief=True),
-    Verb("resolve", "Ask", "ask:resolve"),
-    Verb("defer", "Ask", "ask:defer"),
-    Verb("cancel", "Ask", "ask:cancel"),
-    Verb("batch", "Ask", "batch:batch", only_json=True, brief=True),
-    Verb("verify", "Gate", "gate:verify"),
-    Verb("diff", "Gate", "diff:diff", brief=True),
-    Verb("repair", "Gate", "repair:repair"),
-    Verb("record", "Declare", "declare:record", brief=True),
-    Verb("supersede", "Declare", "ending:supersede", brief=True),
-    Verb("amend", "Declare", "declare:amend", brief=True),
-    Verb("reopen", "Declare", "ending:reopen", brief=True),
-    Verb("withdraw", "Declare", "ending:withdraw", brief=True),
-    Verb("list", "Recall", "recall:list_", brief=True),
-    Verb("show", "Recall", "recall:show", brief=True),
-    Verb("search", "Recall", "find:search", brief=True),
-    Verb("why", "Recall", "find:why", brief=True),
-    Verb("precedent", "Recall", "find:precedent", brief=True),
-    Verb("recall", "Recall", "find:recall"),
+_LEDGER_COMMANDS = tuple(
+    Command(
+        name,
+        verb.topic.capitalize(),
+        f"{verb.topic}:{name}_" if name in ("open", "list") else f"{verb.topic}:{name}",
+        only_json=name == "batch",
+        brief=verb.brief,
+        verb=verb,
+    )
+    for name, verb in VERBS.items()
+    if verb.topic
 )
-_OTHER_VERBS = (
-    Verb("init", "Set up", "init:init"),
-    Verb("doctor", "Set up", "init:doctor"),
-    Verb("mission", "Set up", "mission:mission_app"),
-    Verb("charter", "Set up", "charter:charter_app"),
-    Verb("review", "Reflect", "reflect:review", brief=True),
-    Verb("stats", "Reflect", "reflect:stats"),
-    Verb("check-commit", "Reflect", "reflect:check_commit"),
-    Verb("import", "Exchange", "exchange:import_"),
-    Verb("export", "Exchange", "exchange:export"),
-    Verb("project", "Capture", "project:project_app"),
-    Verb("capture", "Capture", "capture:capture"),
-    Verb("inbox", "Capture", "inbox:inbox"),
-    Verb("promote", "Capture", "inbox:promote", brief=True),
-    Verb("dismiss", "Capture", "inbox:dismiss"),
-    Verb("journal", "Capture", "capture:journal"),
-    Verb("costs", "Capture", "capture:costs"),
-    Verb("serve", "Browse", "serve:serve"),
-    Verb("features", "Browse", "features:features_app"),
-    Verb("mcp", "Plumbing", "plumbing:mcp"),
+_OTHER_COMMANDS = (
+    Command("init", "Set up", "init:init"),
+    Command("doctor", "Set up", "init:doctor"),
+    Command("mission", "Set up", "mission:mission_app"),
+    Command("charter", "Set up", "charter:charter_app"),
+    Command("review", "Reflect", "reflect:review", brief=True),
+    Command("stats", "Reflect", "reflect:stats"),
+    Command("check-commit", "Reflect", "reflect:check_commit"),
+    Command("import", "Exchange", "exchange:import_"),
+    Command("export", "Exchange", "exchange:export", verb=Verb("exchange.exporting:export", "adds")),
+    Command("project", "Capture", "project:project_app"),
+    Command("capture", "Capture", "capture:capture"),
+    Command("inbox", "Capture", "inbox:inbox"),
+    Command("promote", "Capture", "inbox:promote", brief=True),
+    Command("dismiss", "Capture", "inbox:dismiss"),
+    Command("journal", "Capture", "capture:journal"),
+    Command("costs", "Capture", "capture:costs"),
+    Command("serve", "Browse", "serve:serve"),
+    Command("features", "Browse", "features:features_app"),
+    Command("mcp", "Plumbing", "plumbing:mcp"),
     # A usage error exits 2, and that would block the agent's prompt or tool.
-    Verb("hook", "Plumbing", "plumbing:hook", lenient=True),
-    Verb("merge-driver", "Plumbing", "repair:merge_driver"),
-    Verb("agent", "Plumbing", "program:agent_app"),
+    Command("hook", "Plumbing", "plumbing:hook", lenient=True),
+    Command("merge-driver", "Plumbing", "plumbing:merge_driver"),
+    Command("agent", "Plumbing", "program:agent_app"),
 )
 
 decision_app = group(
-    "decision", "The ledger's verbs, printing JSON unless --no-json.", _LEDGER_VERBS, json_by_default=True
+    "decision", "The ledger's verbs, printing JSON unless --no-json.", _LEDGER_COMMANDS, json_by_default=True
 )
 agent_app = group(
     "agent",
     "The same verbs, printing JSON.",
-    [Verb("decision", "Commands", "program:decision_app")],
+    [Command("decision", "Commands", "program:decision_app")],
     example="decided agent decision list --status open",
 )
 app = group(
     "decided",
     "Give each question a durable id, keep its answer in git, and block a merge while ledger and spec "
     "disagree.",
-    _LEDGER_VERBS + _OTHER_VERBS,
+    _LEDGER_COMMANDS + _OTHER_COMMANDS,
     completion=True,
 )
 

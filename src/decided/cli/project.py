@@ -7,7 +7,7 @@ import typer
 
 from decided.capture.projects import add_project, handle_for, list_projects, pause_project, remove_project
 from decided.cli import options as shared
-from decided.cli.groups import Verb, group
+from decided.cli.groups import Command, group
 from decided.cli.options import flag, text_option
 from decided.cli.output import note, print_json, reply, table
 
@@ -15,7 +15,7 @@ project_app = group(
     "project",
     "Choose the projects whose conversations are captured.",
     [
-        Verb(name.rstrip("_"), "Commands", f"project:{name}")
+        Command(name.rstrip("_"), "Commands", f"project:{name}")
         for name in ("add", "list_", "remove", "pause", "resume")
     ],
     example="decided project add",

@@ -1,61 +1,138 @@
-"""`list` and `show`."""
+"""The printers of `list`, `show`, `search`, `why`, `precedent` and `recall`."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Annotated
 
-from decided.cli import options as shared
-from decided.cli.filters import filter_options, for_library
-from decided.cli.listing import brief_lines, print_found
-from decided.cli.output import is_brief, reply
+import typer
+
+from decided.cli.calls import Call
+from decided.cli.options import flag
+from decided.cli.output import (
+    LEADS,
+    is_brief,
+    lead_lines,
+    name_unreadable,
+    note,
+    print_json,
+    say,
+    table,
+)
 from decided.core import times
-from decided.core.decision import Rival
+from decided.core.brief import brief
+from decided.core.decision import Decision, Lead, Rival
 from decided.core.options import chosen
 from decided.core.text import one_line
-from decided.recall.queries import list_decisions, show_decision
-from decided.recall.replies import Change, ShownDecision
+from decided.recall.replies import Change, DecisionList, Matches, ShownDecision
 
 _LABEL_WIDTH = 15
+_ExitCode = Annotated[bool, flag("--exit-code", "Exit 1 if anything matched.")]
 
 
-@filter_options
-def list_(
-    *,
-    mission: shared.Mission = None,
-    limit: shared.Limit = None,
-    exit_code: shared.ExitCode = False,
-    root: shared.Root = None,
-    as_json: shared.Json = False,
-    **filters: Any,
-) -> None:
-    """List decisions, the last opened first.
-
-    \b
+def list_(call: Call, exit_code: _ExitCode = False) -> None:
+    """\b
     decided list --status open --status deferred
     """
-    found = list_decisions(root, mission, limit=limit, **for_library(root, filters))
-    print_found(
-        found, as_json, "No decisions match. `decided open` and `decided record` make them.", exit_code
-    )
+    if_none = "No decisions match. `decided open` and `decided record` make them."
+    _print_found(call.run(), call.as_json, if_none, exit_code)
 
 
-def show(
-    decision_id: shared.Id,
-    *,
-    mission: shared.Mission = None,
-    root: shared.Root = None,
-    as_json: shared.Json = False,
-) -> None:
-    """Show a decision with its history and its chain of supersessions.
-
-    \b
+def show(call: Call) -> None:
+    """\b
     decided show ID
     """
-    reply(show_decision(root, mission, decision_id), as_json, _shown)
+    call.reply(_shown)
+
+
+def search(call: Call, exit_code: _ExitCode = False) -> None:
+    """It looks in questions, answers, rationales, options, tags, files, people and missions' names,
+    whatever their case and accents.
+
+    \b
+    decided search payment retr --current
+    """
+    _print_found(call.run(), call.as_json, "No decision in the ledger holds all of these words.", exit_code)
+
+
+def why(call: Call) -> None:
+    """`decided amend ID --file PATH` turns a lead into a fact.
+
+    \b
+    decided why src/payments/retry.py
+    """
+    found = call.run()
+    if (feature := found.feature) and not call.as_json:
+        say(f"Feature {feature.feature_id}: {feature.title} ({feature.status.replace('_', ' ')})")
+    if_none = "No current decision declares this path. `decided amend ID --file PATH` makes one do so."
+    _print_found(found, call.as_json, if_none)
+
+
+def precedent(call: Call) -> None:
+    """Read them to judge whether one answers it. Leads also come from ADRs, research.md and clarifications.
+
+    \b
+    decided precedent 'Where do we keep the orders?'
+    """
+    _print_found(call.run(), call.as_json, "No decision in the ledger shares most of the question's words.")
+
+
+def recall(call: Call) -> None:
+    """\b
+    decided recall --mission checkout
+    """
+    told = call.run()
+    if call.as_json:
+        print_json(told)
+    else:  # The briefing itself names the missions that cannot be read.
+        say(told.briefing or "Nothing is decided or waiting here yet.")
+
+
+def _print_found(found: DecisionList | Matches, as_json: bool, if_none: str, exit_code: bool = False) -> None:
+    leads, unreadable = (found.leads, found.unreadable) if isinstance(found, Matches) else ([], [])
+    if as_json:
+        print_json(found)
+    elif is_brief.get() and (found.decisions or leads):
+        say(_brief_lines([*found.decisions, *leads]))
+    else:
+        _print_table(found, "Nothing matches in the missions that can be read." if unreadable else if_none)
+        if leads:
+            say(("\n" if found.decisions else "") + lead_lines(LEADS, leads))
+    if not as_json:
+        name_unreadable(unreadable)
+    if found.total > found.count and not as_json:
+        note(f"{found.count} of {found.total} shown; --limit changes that.")
+    if exit_code and (found.total or unreadable):
+        raise typer.Exit(1)
+
+
+def _brief_lines(found: list[Decision | Lead]) -> str:
+    lines = []
+    for each in brief(found):
+        place = each.get("decision_id") or f"{each['path']}:{each['line']}"
+        lines.append("\t".join([place, each.get("state", "lead"), each["question"], each["answer"] or ""]))
+    return "\n".join(lines)
+
+
+def _print_table(found: DecisionList | Matches, if_none: str) -> None:
+    rows = [
+        (
+            d.decision_id,
+            times.shown(d.created_at)[:10],
+            d.state,
+            d.mission_slug,
+            d.title,
+            d.final_answer or "",
+        )
+        for d in found.decisions
+    ]
+    if rows:
+        table(("Id", "Opened", "Status", "Mission", "Question", "Answer"), rows)
+    elif not found.total:
+        note(if_none)
 
 
 def _shown(decision: ShownDecision) -> str:
     if is_brief.get():
-        return brief_lines([decision])
+        return _brief_lines([decision])
     indent = "\n" + " " * _LABEL_WIDTH
     lines = [
         f"{label:{_LABEL_WIDTH}}" + value.replace("\n", indent) for label, value in _fields(decision) if value

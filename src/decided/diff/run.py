@@ -2,12 +2,13 @@
 
 import re
 from pathlib import Path
-from typing import cast
+from typing import Annotated, cast
 
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 
 from decided.core import inputs, secrets
+from decided.core.arguments import Argument
 from decided.core.caller import Notify, ignore
 from decided.core.decision import Decision
 from decided.core.errors import invalid
@@ -25,15 +26,20 @@ from decided.system.moved_files import MovedFiles
 from decided.system.root import StrPath, find_root
 
 
-def diff_decisions(root: StrPath | None, refs: str | None = None, *, notify: Notify | None = None) -> Diff:
-    """Say what a branch or a release decided, reversed, left waiting and touched.
-
-    Args:
-        root: The repository's root. None finds it as the command line does.
-        refs: `BASE` compares the work tree with where it forked from that ref, by default the default branch.
-            `BASE..HEAD` compares the commit HEAD instead, and reads git alone.
-        notify: Called with each message for the user, such as progress or a warning.
-    """
+def diff_decisions(
+    root: StrPath | None,
+    refs: Annotated[
+        str | None,
+        Argument(
+            "BASE compares the work tree with where it forked from that ref, by default the default branch. "
+            "BASE..HEAD compares two commits.",
+            "BASE[..HEAD]",
+        ),
+    ] = None,
+    *,
+    notify: Notify | None = None,
+) -> Diff:
+    """Say what a branch or a release decided, reversed, left waiting and touched."""
     top, say = find_root(root), notify or ignore
     if git.git_dir(top) is None:
         raise invalid("root", f"{top} has no commits to compare. Run this in a git repository.")

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Unpack
 
 from decided.core import inputs
+from decided.core.arguments import OnlyMission
 from decided.core.caller import argument
 from decided.core.errors import invalid
 from decided.exchange import formats
@@ -25,19 +26,18 @@ _HEAD_BYTES = 256 * 1024
 def export(
     root: StrPath | None,
     format: str,
-    mission: str | None = None,
+    mission: OnlyMission = None,
     *,
     out: StrPath | None = None,
     **filters: Unpack[FilterArguments],
 ) -> ExportReply:
-    """Export decisions. A file that no export wrote is never replaced.
+    """Write the decisions as a static site, or in a form that other tools read.
+
+    A file that no export wrote is never replaced.
 
     Args:
-        root: The repository's root. None finds it as the command line does.
         format: `csv`, `html`, `json`, `madr` or `markdown`.
-        mission: Only this mission, by its name, number or id. None means all.
         out: The file to write, or for `madr` and `html` the folder. None returns the text in the reply.
-        **filters: `status`, `owner` and the others that `list_decisions` takes.
     """
     name = inputs.one_of("format", format, formats.FORMATS)
     chosen, project = formats.FORMATS[name], Project(root)

@@ -1,18 +1,17 @@
 """Reading the feature log as its last build left it."""
 
 from collections import Counter
-from collections.abc import Iterable
-from datetime import UTC, date, datetime
+from datetime import UTC, datetime
 from pathlib import Path
+from typing import Annotated
 
 import msgspec
 from msgspec.structs import asdict
 
 from decided.capture import store as private
 from decided.core import ids, inputs, limits
-from decided.core.caller import Notify
+from decided.core.arguments import Argument, Limit, OneOrMany, Since, Until
 from decided.core.errors import DecisionError, ErrorCode
-from decided.core.limits import DEFAULT_LEADS
 from decided.core.text import one_line
 from decided.core.times import period
 from decided.features import store
@@ -24,43 +23,36 @@ from decided.features.replies import (
     FeatureList,
     FeatureName,
     FeatureStatus,
-    Reasons,
     ShownFeature,
     Step,
 )
 from decided.ledger.project import Project
-from decided.recall import search
-from decided.recall.filters import OneOrMany, choices
+from decided.recall.filters import choices
 from decided.system.root import StrPath, find_root, root_relative
 from decided.system.sqlite import Db
 
 
 def list_features(
     root: StrPath | None,
-    mission: str | None = None,
+    mission: Annotated[
+        str | None, Argument("Only this mission, or those with this in their name.", "MISSION")
+    ] = None,
     *,
-    status: OneOrMany = None,
-    person: str | None = None,
-    file: StrPath | None = None,
-    words: str | None = None,
-    since: str | date | None = None,
-    until: str | date | None = None,
-    limit: int | None = None,
+    status: Annotated[
+        OneOrMany, Argument("Any of in_progress, shipped and abandoned.", "STATUS", choices=FeatureStatus)
+    ] = None,
+    person: Annotated[str | None, Argument("Someone who worked on it.", "WHO")] = None,
+    file: Annotated[
+        StrPath | None, Argument("A file that it changed, by its path or its name, or a folder.", "PATH")
+    ] = None,
+    words: Annotated[str | None, Argument("Only features that match these, best first.", "WORDS")] = None,
+    since: Since = None,
+    until: Until = None,
+    limit: Limit = None,
 ) -> FeatureList:
-    """List features, the best match for `words` first, or else the last begun.
+    """List the features, the last begun first, or search them.
 
     One is in a period if it was under way at any time in it.
-
-    Args:
-        root: The repository's root. None finds it as the command line does.
-        mission: Only this mission, by its name, number or id, or those with this in their name.
-        status: Any of `in_progress`, `shipped` and `abandoned`.
-        person: Someone who worked on it.
-        file: A file that it changed, by its path or its name, or a folder.
-        words: Each must be in its titles or its summary, in any form or as the start of a word.
-        since: From this day, time or age, such as `7d`.
-        until: Through this day, time or age.
-        limit: The most to return. None means all.
     """
     (start, end), most = period(since, until, datetime.now(UTC)), inputs.limit(limit)
     project, statuses = Project(root), choices("status", status, FeatureStatus)
@@ -91,13 +83,13 @@ def list_features(
     return FeatureList(len(listed), listed, built_at, unplaced, unreadable=decisions.left_out.named())
 
 
-def show_feature(root: StrPath | None, feature_id: str) -> ShownFeature:
-    """Get a feature and its story.
-
-    Args:
-        root: The repository's root. None finds it as the command line does.
-        feature_id: Its id, or `unplaced` for the changes that are in no feature.
-    """
+def show_feature(
+    root: StrPath | None,
+    feature_id: Annotated[
+        str, Argument("The feature's id or its start, or unplaced for the changes in none.", "ID")
+    ],
+) -> ShownFeature:
+    """Tell a feature's story in order."""
     project = Project(root)
     with store.opened(project.root) as db:
         db.execute("BEGIN")
@@ -114,36 +106,6 @@ def show_feature(root: StrPath | None, feature_id: str) -> ShownFeature:
         story=sorted(steps, key=lambda step: step.at),
         unreadable=decisions.left_out.named(),
     )
-
-
-def why(
-    root: StrPath | None,
-    path: StrPath | Iterable[StrPath],
-    mission: str | None = None,
-    *,
-    limit: int | None = search.DEFAULT_LIMIT,
-    leads: int = DEFAULT_LEADS,
-    notify: Notify | None = None,
-) -> Reasons:
-    """Find the current decisions about a file or a folder, and the feature that changed it most.
-
-    Args:
-        root: The repository's root. None finds it as the command line does.
-        path: A file or a folder, relative to the root, or several. They need not exist.
-        mission: Only this mission, by its name, number or id. None means all.
-        limit: The most to return. None means all.
-        leads: How many leads to give: decisions, also in documents, that may govern the path.
-        notify: Called with each message for the user, such as progress or a warning.
-    """
-    top = find_root(root)
-    wanted = search.relative_paths(top, path)
-    found, feature = search.why(top, wanted, mission, limit=limit, leads=leads, notify=notify), None
-    try:
-        feature = _feature_of(top, wanted)
-    except DecisionError as error:  # The decisions do not depend on the feature log.
-        if notify:
-            notify(error.message)
-    return Reasons(**asdict(found), feature=feature)
 
 
 def is_built(root: StrPath | None) -> bool:
@@ -172,7 +134,7 @@ def _slugs(project: Project, mission: str, features: list[Feature]) -> set[str]:
     return {each.slug for each in project.like(mission) or [project.mission(mission)]}
 
 
-def _feature_of(root: Path, wanted: list[str]) -> FeatureName | None:
+def feature_of(root: Path, wanted: list[str]) -> FeatureName | None:
     """The feature that made over a third of the changes to these paths, if there is one."""
     if not store.path(root).exists():
         return None

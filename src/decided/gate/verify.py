@@ -4,8 +4,10 @@ import re
 from collections.abc import Iterator
 from datetime import date, datetime
 from pathlib import Path
+from typing import Annotated
 
 from decided.core import ids
+from decided.core.arguments import Argument, OnlyMission
 from decided.core.caller import argument
 from decided.core.errors import DecisionError, ErrorCode
 from decided.core.findings import Kind, Severity
@@ -29,22 +31,17 @@ from decided.system.root import StrPath
 
 def verify(
     root: StrPath | None,
-    mission: str | None = None,
+    mission: OnlyMission = None,
     *,
-    strict: bool = False,
-    changed: str | None = None,
-    allow_empty: bool = False,
+    strict: Annotated[bool, Argument("Make warnings errors, and validate the files' formats.")] = False,
+    changed: Annotated[
+        str | None, Argument("Only what has changed since the merge base with this ref.", "REF")
+    ] = None,
+    allow_empty: Annotated[bool, Argument("Pass when there is no mission at all.")] = False,
 ) -> Report:
-    """Check that the specs, the plans and the ledger agree, and that no file breaks a decision.
+    """Check that the specs, the plans, the code and the ledger agree.
 
     A disagreement is reported in the reply and not raised, and so is a file that cannot be read.
-
-    Args:
-        root: The repository's root. None finds it as the command line does.
-        mission: Only this mission, by its name, number or id. None means all.
-        strict: Treat warnings as errors, and validate the files against their schemas.
-        changed: A git ref. Check only the missions and lines changed since the merge base with it.
-        allow_empty: Pass, and do not raise, if there is no mission at all.
     """
     project = Project(root)
     missions = project.missions(mission)

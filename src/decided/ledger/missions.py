@@ -5,9 +5,10 @@ import re
 import unicodedata
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any
+from typing import Annotated, Any
 
 from decided.core import inputs, limits
+from decided.core.arguments import Argument
 from decided.core.caller import Notify
 from decided.core.errors import DecisionError, invalid
 from decided.core.text import slugify
@@ -34,14 +35,13 @@ _WINDOWS_DEVICE = r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\..*)?"
 
 
 @inputs.refusing_secrets
-def new_mission(root: StrPath | None, name: str, *, notify: Notify | None = None) -> NewMission:
-    """Make a mission, or give an existing folder the id that it lacks. Safe to repeat.
-
-    Args:
-        root: The repository's root. None finds it as the command line does.
-        name: The mission's name, which becomes its folder's.
-        notify: Called with each message for the user, such as progress or a warning.
-    """
+def new_mission(
+    root: StrPath | None,
+    name: Annotated[str, Argument("The mission's name, which becomes its folder's.", "NAME")],
+    *,
+    notify: Notify | None = None,
+) -> NewMission:
+    """Make a mission, or give an existing folder the id that it lacks. Safe to repeat."""
     project = Project(root)
     mission = _nested(project, name)
     if mission is None:

@@ -1,11 +1,10 @@
 """The MCP server, on standard input and output."""
 
-import inspect
 import json
 import re
 import sys
 from collections.abc import AsyncIterator
-from functools import partial
+from functools import cache, partial
 from typing import Any, cast
 
 import anyio
@@ -13,16 +12,15 @@ import msgspec
 from mcp.server.lowlevel import Server
 from mcp.shared.message import SessionMessage
 
-from decided.calls.batch import BatchReply
-from decided.calls.verbs import checked
+from decided.api.verbs import VERBS, Verb, from_json
 from decided.core import limits
 from decided.core.brief import brief
 from decided.core.caller import Notify, Progress, calls_from
 from decided.core.errors import DecisionError, invalid
+from decided.core.model import MCP_ACTOR
 from decided.core.version import __version__
 from decided.mcp.folders import working_folder
 from decided.mcp.prompts import get_prompt, list_prompts
-from decided.mcp.tools import TOOLS, Tool
 from decided.system.root import StrPath, find_root, working_in
 from mcp import stdio_server, types
 
@@ -81,7 +79,7 @@ def _too_long(line: bytes) -> SessionMessage:
 
 
 async def _list_tools(context: object, page: object) -> types.ListToolsResult:
-    return types.ListToolsResult(tools=[_described(name, tool) for name, tool in TOOLS.items()])
+    return types.ListToolsResult(tools=[_described(name, tool) for name, tool in VERBS.items()])
 
 
 async def _call_tool(
@@ -100,30 +98,29 @@ async def _call_tool(
 
 
 def _run(root: StrPath | None, name: str, given: dict[str, Any], notify: Notify) -> Any:
-    if name not in TOOLS:
-        raise invalid("name", f"There is no such tool. These exist: {', '.join(TOOLS)}.")
-    tool, given = TOOLS[name], dict(given)
-    is_brief = "brief" in given and _holds_decisions(tool) and given.pop("brief", False)
-    arguments = checked(given, tool.arguments, "See the tool's input schema.")
-    if "notify" in inspect.signature(tool.call).parameters:
-        arguments["notify"] = notify
-    reply = tool.call(find_root(root), **arguments)
+    if name not in VERBS:
+        raise invalid("name", f"There is no such tool. These exist: {', '.join(VERBS)}.")
+    tool, given = VERBS[name], dict(given)
+    is_brief = "brief" in given and tool.brief and given.pop("brief", False)
+    arguments = from_json(given, _arguments_of(name), "See the tool's input schema.")
+    reply = tool.call(find_root(root), arguments, notify)
     return brief(reply) if is_brief else msgspec.to_builtins(reply)
 
 
-def _holds_decisions(tool: Tool) -> bool:
-    return tool.reply is BatchReply or '"superseded_by"' in json.dumps(_schema(tool.reply))
+@cache
+def _arguments_of(name: str) -> type[msgspec.Struct]:
+    return VERBS[name].json_arguments(name, {"actor": MCP_ACTOR, **VERBS[name].for_agents})
 
 
-def _described(name: str, tool: Tool) -> types.Tool:
+def _described(name: str, tool: Verb) -> types.Tool:
     hints = types.ToolAnnotations(
         read_only_hint=tool.effect == "reads",
         destructive_hint=tool.effect == "replaces",
         idempotent_hint=tool.effect != "reaches out",
         open_world_hint=tool.effect == "reaches out",
     )
-    takes, gives = _schema(tool.arguments), _schema(tool.reply)
-    if _holds_decisions(tool):
+    takes, gives = _schema(_arguments_of(name)), _schema(tool.reply)
+    if tool.brief:
         takes["properties"]["brief"] = {
             "type": "boolean",
             "description": "Give only each decision's id, state, question and answer.",
@@ -133,7 +130,7 @@ def _described(name: str, tool: Tool) -> types.Tool:
                 part["required"] = ["question"]
     return types.Tool(
         name=name,
-        description=tool.description,
+        description=f"{tool.summary} {tool.advice}".strip(),
         annotations=hints,
         input_schema=takes,
         output_schema=gives,

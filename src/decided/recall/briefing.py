@@ -6,11 +6,12 @@ from collections.abc import Iterable
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 from msgspec import to_builtins
 
 from decided.core import inputs, limits
+from decided.core.arguments import Argument
 from decided.core.caller import Notify
 from decided.core.decision import Decision
 from decided.core.errors import DecisionError
@@ -49,22 +50,17 @@ class _Section(NamedTuple):
 
 def recall_briefing(
     root: StrPath | None,
-    mission: str | None = None,
+    mission: Annotated[
+        str | None, Argument("The mission to put first, if not the one that is implied.", "MISSION")
+    ] = None,
     *,
-    files: Iterable[StrPath] | None = (),
-    task: str | None = None,
+    files: Annotated[
+        Iterable[StrPath] | None, Argument("Files that are about to be changed.", "PATH", "file")
+    ] = (),
+    task: Annotated[str | None, Argument("What is about to be done. Adds what bears on it.")] = None,
     notify: Notify | None = None,
 ) -> Briefing:
-    """Write the briefing for a new conversation: at most 8,000 bytes, and empty if there is nothing to tell.
-
-    Args:
-        root: The repository's root. None finds it as the command line does.
-        mission: The mission to put first. None takes the one that the environment, the folder or the branch
-            names.
-        files: Files whose decisions to put first, beside those that this branch has changed.
-        task: What is about to be done, in any words. Adds the decisions and leads that are nearest to it.
-        notify: Called with each message for the user, such as progress or a warning.
-    """
+    """Give the briefing for a new conversation, in at most 8,000 bytes."""
     project = Project(root)
     named = [root_relative(project.root, path) for path in inputs.items("files", files)]
     focus = project.mission(mission) if mission is not None else _implied(project)

@@ -6,42 +6,23 @@ derived from it. `Filters` applies them, as a test on the ledger and as a condit
 
 import json
 import sqlite3
-from collections.abc import Iterable
 from datetime import UTC, date, datetime
 from enum import StrEnum
-from inspect import Parameter
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple, TypedDict, TypeVar, Unpack, get_type_hints
+from typing import Annotated, TypedDict, TypeVar, Unpack, get_type_hints
 
 from decided.core import inputs, paths
+from decided.core.arguments import Argument, OneOrMany, with_keywords
 from decided.core.details import Decider
 from decided.core.fold import Record
 from decided.core.ledger import Ledger
 from decided.core.model import Flow, Status
-from decided.core.signatures import with_keywords
 from decided.core.times import parse_bound, stamp
 from decided.recall.by_path import concerning
 from decided.system.root import StrPath, root_relative
 from decided.system.work_tree import as_meant
 
-OneOrMany = str | Iterable[str] | None
 _Choice = TypeVar("_Choice", bound=StrEnum)
-
-
-class Filter(NamedTuple):
-    """How callers give one filter."""
-
-    help: str
-    metavar: str | None = None
-    """What its value is called in `--help`. None for a switch, which has no value."""
-    repeatable: bool = False
-    choices: type[StrEnum] | None = None
-    singular: str | None = None
-    """Its name as a flag and in a URL, where each value is given by itself, if that differs."""
-
-    @property
-    def default(self) -> Any:
-        return None if self.metavar else False
 
 
 class FilterArguments(TypedDict, total=False):
@@ -49,30 +30,21 @@ class FilterArguments(TypedDict, total=False):
 
     status: Annotated[
         OneOrMany,
-        Filter("Any of open, deferred, resolved and canceled.", "STATUS", repeatable=True, choices=Status),
+        Argument("Any of open, deferred, resolved and canceled.", "STATUS", choices=Status),
     ]
-    flow: Annotated[
-        OneOrMany, Filter("Any of charter, specify and plan.", "FLOW", repeatable=True, choices=Flow)
-    ]
-    tags: Annotated[OneOrMany, Filter("All of these tags.", "TAG", repeatable=True, singular="tag")]
-    since: Annotated[str | date | None, Filter("Opened from this day, time or age (7d).", "WHEN")]
-    until: Annotated[str | date | None, Filter("Opened through this day, time or age.", "WHEN")]
-    current: Annotated[bool, Filter("Leave out those that were superseded, withdrawn or reopened.")]
-    disputed: Annotated[bool, Filter("Only those with rival answers.")]
-    by: Annotated[str | None, Filter("Who decided: human or agent.", "KIND", choices=Decider)]
-    person: Annotated[str | None, Filter("Someone who had a part in it.", "WHO")]
-    owner: Annotated[str | None, Filter("Who should answer it.", "WHO")]
-    file: Annotated[StrPath | None, Filter("A file or folder that it concerns.", "PATH")]
+    flow: Annotated[OneOrMany, Argument("Any of charter, specify and plan.", "FLOW", choices=Flow)]
+    tags: Annotated[OneOrMany, Argument("All of these tags.", "TAG", flag="tag")]
+    since: Annotated[str | date | None, Argument("Opened from this day, time or age (7d).", "WHEN")]
+    until: Annotated[str | date | None, Argument("Opened through this day, time or age.", "WHEN")]
+    current: Annotated[bool, Argument("Leave out those that were superseded, withdrawn or reopened.")]
+    disputed: Annotated[bool, Argument("Only those with rival answers.")]
+    by: Annotated[str | None, Argument("Who decided: human or agent.", "KIND", choices=Decider)]
+    person: Annotated[str | None, Argument("Someone who had a part in it.", "WHO")]
+    owner: Annotated[str | None, Argument("Who should answer it.", "WHO")]
+    file: Annotated[StrPath | None, Argument("A file or folder that it concerns.", "PATH")]
 
 
-_HINTS = get_type_hints(FilterArguments, include_extras=True)
-FILTERS: dict[str, Filter] = {name: hint.__metadata__[0] for name, hint in _HINTS.items()}
-takes_filters = with_keywords(
-    [
-        Parameter(name, Parameter.KEYWORD_ONLY, default=FILTERS[name].default, annotation=hint)
-        for name, hint in _HINTS.items()
-    ]
-)
+takes_filters = with_keywords(get_type_hints(FilterArguments, include_extras=True))
 """Decorates a public function that takes `**filters`."""
 
 

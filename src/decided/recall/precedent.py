@@ -7,10 +7,12 @@ in the ledger, and more in a question than in an answer. Whatever else is near i
 import math
 import sqlite3
 from contextlib import suppress
+from typing import Annotated
 
 from msgspec.structs import replace
 
 from decided.core import inputs
+from decided.core.arguments import Argument, Leads, Limit, OnlyMission
 from decided.core.caller import Notify
 from decided.core.decision import Decision
 from decided.core.errors import DecisionError
@@ -36,25 +38,17 @@ _SMALLEST_LEDGER = 30
 
 def precedent(
     root: StrPath | None,
-    question: str,
-    mission: str | None = None,
+    question: Annotated[str, Argument("The question, in any words.", "QUESTION")],
+    mission: OnlyMission = None,
     *,
-    limit: int | None = DEFAULT_LIMIT,
-    leads: int = DEFAULT_LEADS,
+    limit: Limit = DEFAULT_LIMIT,
+    leads: Leads = DEFAULT_LEADS,
     notify: Notify | None = None,
 ) -> Matches:
     """Find the decisions in force that are nearest to a question, best first.
 
     `decisions` share most of its words, and `leads` are the next nearest. Read them to judge whether one
     answers it.
-
-    Args:
-        root: The repository's root. None finds it as the command line does.
-        question: The question, in any words.
-        mission: Only this mission, by its name, number or id. None means all.
-        limit: The most to return. None means all.
-        leads: How many leads to give: decisions, also in documents, that are near but no sure hit.
-        notify: Called with each message for the user, such as progress or a warning.
     """
     question, most = inputs.text("question", question), inputs.limit(limit)
     project = Project(root)

@@ -6,6 +6,7 @@ from typing import Unpack
 from msgspec.structs import asdict
 
 from decided.core import ids, inputs
+from decided.core.arguments import DecisionId, ItsMission, Limit, OnlyMission
 from decided.core.ledger import Ledger
 from decided.core.links import whole_chain
 from decided.core.model import Status
@@ -22,19 +23,12 @@ from decided.system.root import StrPath
 @takes_filters
 def list_decisions(
     root: StrPath | None,
-    mission: str | None = None,
+    mission: OnlyMission = None,
     *,
-    limit: int | None = None,
+    limit: Limit = None,
     **filters: Unpack[FilterArguments],
 ) -> DecisionList:
-    """List decisions, the last opened first.
-
-    Args:
-        root: The repository's root. None finds it as the command line does.
-        mission: Only this mission, by its name, number or id. None means all.
-        limit: The most to return. None means all.
-        **filters: `status`, `tags`, `since` and the others that the signature lists.
-    """
+    """List decisions, the last opened first."""
     project, limit = Project(root), inputs.limit(limit)
     wanted = Filters(project.root, **filters)
     walk = Walk.over(
@@ -50,14 +44,8 @@ def list_decisions(
     return DecisionList("decision_list_v1", mission_id, slug, len(decisions), len(matches), decisions)
 
 
-def show_decision(root: StrPath | None, mission: str | None, decision_id: str) -> ShownDecision:
-    """Get one decision, with its history and its chain of supersessions.
-
-    Args:
-        root: The repository's root. None finds it as the command line does.
-        mission: The decision's mission. None finds it from the id.
-        decision_id: The decision's id, or 6 or more characters of either end.
-    """
+def show_decision(root: StrPath | None, mission: ItsMission, decision_id: DecisionId) -> ShownDecision:
+    """Show a decision with its history and its chain of supersessions."""
     part = ids.fragment(decision_id)
     ledger = Store(mission_of(Project(root), mission, part)).ledger
     return shown(ledger, whole_id(ledger, part))

@@ -4,11 +4,12 @@ import sqlite3
 from collections.abc import Callable, Iterable
 from os import PathLike
 from pathlib import Path
-from typing import Unpack
+from typing import Annotated, Unpack
 
 from msgspec.structs import replace
 
 from decided.core import inputs, limits
+from decided.core.arguments import Argument, Leads, Limit, OnlyMission
 from decided.core.caller import Notify
 from decided.core.errors import invalid
 from decided.core.limits import DEFAULT_LEADS
@@ -30,26 +31,15 @@ _RANK = "bm25(words, 4, 3, 1, 1, 3, 0.5) * (CASE WHEN current THEN 1 ELSE 0.5 EN
 @takes_filters
 def search(
     root: StrPath | None,
-    words: str,
-    mission: str | None = None,
+    words: Annotated[str, Argument("Each must start a word of the decision.", "WORDS")],
+    mission: OnlyMission = None,
     *,
-    limit: int | None = DEFAULT_LIMIT,
-    leads: int = DEFAULT_LEADS,
+    limit: Limit = DEFAULT_LIMIT,
+    leads: Leads = DEFAULT_LEADS,
     notify: Notify | None = None,
     **filters: Unpack[FilterArguments],
 ) -> Matches:
-    """Find the decisions that contain all of some words, best first.
-
-    Args:
-        root: The repository's root. None finds it as the command line does.
-        words: Each must be the start of a word in the decision, or in its mission's name, its files or its
-            people.
-        mission: Only this mission, by its name, number or id. None means all.
-        limit: The most to return. None means all.
-        leads: How many leads to give: decisions, also in documents, that are near but no sure hit.
-        notify: Called with each message for the user, such as progress or a warning.
-        **filters: `status`, `tags`, `since` and the others that the signature lists.
-    """
+    """Find the decisions that hold all of some words, best first."""
     project, expression, limit = Project(root), every_word("words", words), inputs.limit(limit)
     wanted = Filters(project.root, **filters)
     within, finder = mission_path(project, mission), Finder(project, leads, notify)

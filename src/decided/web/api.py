@@ -9,6 +9,8 @@ from typing import Any, NamedTuple, get_type_hints
 
 import msgspec
 
+from decided.api.verbs import VERBS
+from decided.core.arguments import parameters
 from decided.core.errors import ErrorReply
 from decided.core.version import __version__
 from decided.web import DEFAULT_PORT, decisions, features, health, inbox, leads
@@ -28,11 +30,12 @@ class Operation(NamedTuple):
 OPERATIONS = (
     Operation("GET", "/api/decisions", decisions.page),
     Operation("GET", "/api/decisions/{id}", decisions.show),
-    Operation("POST", "/api/decisions/{id}/resolve", decisions.resolve),
-    Operation("POST", "/api/decisions/{id}/supersede", decisions.supersede),
-    Operation("POST", "/api/decisions/{id}/reopen", decisions.reopen),
-    Operation("POST", "/api/decisions/{id}/withdraw", decisions.withdraw),
-    Operation("POST", "/api/decisions/{id}/amend", decisions.amend),
+    *(
+        Operation("POST", f"/api/decisions/{{id}}/{name}", decisions.writing(name))
+        for name, verb in VERBS.items()
+        if verb.effect == "decides"
+        and any(each.name.startswith("decision_id") for each in parameters(verb.function))
+    ),
     Operation("POST", "/api/missions/{id}/withdraw-waiting", decisions.withdraw_waiting),
     Operation("GET", "/api/precedent", leads.precedent),
     Operation("GET", "/api/activity", decisions.activity),

@@ -1,25 +1,28 @@
 """Decisions across the projects that a server shows."""
 
+import functools
 import heapq
 import sqlite3
 from collections import Counter
 from collections.abc import Callable
-from typing import TypeVar
+from typing import Any, TypeVar
 
+from msgspec import Struct
 from msgspec.structs import asdict
 
+from decided.api.ending import withdraw_decisions
+from decided.api.verbs import VERBS
 from decided.capture.overview import cited_turns
 from decided.core import ids
+from decided.core.arguments import parameters as declared
 from decided.core.errors import DecisionError, ErrorCode, invalid
-from decided.gate.ending import reopen_decision, supersede_decision, withdraw_decisions
+from decided.core.model import DEFAULT_ACTOR
 from decided.gate.left_to_edit import left_to_edit
 from decided.gate.reading import mentions
 from decided.gate.verify import verify
-from decided.ledger.amend import amend_decision
-from decided.ledger.ask import resolve_decision
 from decided.ledger.lookup import mission_of, only_id, whole_id
 from decided.ledger.project import Project
-from decided.ledger.replies import CloseReply, DeclaredDecision, Withdrawn
+from decided.ledger.replies import Withdrawn
 from decided.ledger.store import Store
 from decided.recall import cache, queries, timeline
 from decided.recall.timeline import Place, Timeline
@@ -73,56 +76,46 @@ def show(workspace: Workspace, where: InMission, decision_id: str) -> replies.De
     )
 
 
-def resolve(
-    workspace: Workspace, where: InMission, decision_id: str, body: parameters.Resolution
-) -> CloseReply:
-    """Answer an open or deferred question."""
-    shown, *which = _locate(workspace, where, decision_id)
-    return resolve_decision(shown.watched.root, *which, **body.as_arguments())
+def writing(name: str) -> Callable[..., Any]:
+    """The route of a verb that writes to the decision whose id is in the path."""
+    verb = VERBS[name]
+    takes_several = any(each.name == "decision_ids" for each in declared(verb.function))
+
+    def route(workspace: Workspace, where: InMission, decision_id: str, body: Struct) -> Any:
+        shown, mission, whole = _locate(workspace, where, decision_id)
+        which = {"mission": mission, "decision_ids" if takes_several else "decision_id": whole}
+        return verb.call(shown.watched.root, which | _as_arguments(body))
+
+    route.__name__, route.__doc__ = name, verb.summary
+    route.__annotations__ |= {"body": _body_of(name), "return": verb.reply}
+    return route
 
 
-def supersede(
-    workspace: Workspace, where: InMission, decision_id: str, body: parameters.Supersession
-) -> DeclaredDecision:
-    """Replace a resolved or canceled decision, or settle a dispute."""
-    shown, *which = _locate(workspace, where, decision_id)
-    return supersede_decision(shown.watched.root, *which, **body.as_arguments())
+@functools.cache
+def _body_of(name: str) -> type[Struct]:
+    in_the_address = "mission", "decision_id", "decision_ids", "waiting"
+    return VERBS[name].json_arguments(f"{name.capitalize()}Body", {"actor": None}, in_the_address)
 
 
-def reopen(
-    workspace: Workspace, where: InMission, decision_id: str, body: parameters.Reopening
-) -> DeclaredDecision:
-    """Replace a decision with an open question."""
-    shown, *which = _locate(workspace, where, decision_id)
-    return reopen_decision(shown.watched.root, *which, **body.as_arguments())
+def _as_arguments(body: Struct) -> dict[str, Any]:
+    """A person at the page makes the call as well as the decision, so the actor is by default who decided."""
+    given = asdict(body)
+    if "actor" in given:
+        given["actor"] = given["actor"] or given.get("resolved_by") or DEFAULT_ACTOR
+    return given
 
 
-def withdraw(
-    workspace: Workspace, where: InMission, decision_id: str, body: parameters.Withdrawal
-) -> Withdrawn:
-    """End a question or a decision with nothing in its place."""
-    shown, *which = _locate(workspace, where, decision_id)
-    return withdraw_decisions(shown.watched.root, *which, **body.as_arguments())
-
-
-def withdraw_waiting(
-    workspace: Workspace, where: InProject, mission: str, body: parameters.Withdrawal
-) -> Withdrawn:
+def withdraw_waiting(workspace: Workspace, where: InProject, mission: str, body: Struct) -> Withdrawn:
     """Withdraw every open and deferred question of a mission."""
     holders = [each for each in workspace.projects(where.project) if Project(each.watched.root).find(mission)]
     if not holders:
         raise workspace.no_such_mission(where.project, mission)
     if len(holders) > 1:
         raise invalid("project", f"Several projects have the mission '{mission}'. Name the project.")
-    return withdraw_decisions(holders[0].watched.root, mission, waiting=True, **body.as_arguments())
+    return withdraw_decisions(holders[0].watched.root, mission, waiting=True, **_as_arguments(body))
 
 
-def amend(
-    workspace: Workspace, where: InMission, decision_id: str, body: parameters.Amendment
-) -> DeclaredDecision:
-    """Change a decision's files, tags, owner or due date, or give it the rationale that it lacks."""
-    shown, *which = _locate(workspace, where, decision_id)
-    return amend_decision(shown.watched.root, *which, **asdict(body))
+withdraw_waiting.__annotations__["body"] = _body_of("withdraw")
 
 
 @one_request()

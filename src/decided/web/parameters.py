@@ -11,13 +11,14 @@ import msgspec
 from msgspec import Meta, Struct, defstruct, field
 
 from decided.core import inputs, limits
-from decided.core.details import Decider
+from decided.core.arguments import Parameter, parameters
 from decided.core.errors import DecisionError, invalid
-from decided.core.model import DEFAULT_ACTOR, Status
+from decided.core.model import Status
 from decided.core.text import one_line
 from decided.core.times import parse_bound
 from decided.recall import precedent
-from decided.recall.filters import FILTERS, Filter, Filters, choices
+from decided.recall.filters import FilterArguments, Filters, choices
+from decided.recall.queries import list_decisions
 from decided.recall.timeline import STATES, Order, Selection
 from decided.system.root import root_relative
 
@@ -77,24 +78,26 @@ class SharedFilters(InMission, kw_only=True):
         return start, end
 
 
-def _filter_field(name: str, declared: Filter) -> tuple[str, Any, Any]:
+def _filter_field(declared: Parameter) -> tuple[str, Any, Any]:
     """A filter as a field's name, type and default."""
-    name, described = declared.singular or name, Meta(description=declared.help)
-    if declared.repeatable:
+    name, described = declared.argument.flag or declared.name, Meta(description=declared.argument.help)
+    if declared.takes_many:
         return name, Annotated[list[str], described], []
-    if declared.metavar is None:
+    if declared.kind is bool:
         return name, Annotated[bool, described], False
-    value: Any = declared.choices or Annotated[str, described]
+    value: Any = declared.argument.choices or Annotated[str, described]
     return name, value | None, None
 
 
 # `SharedFilters` has the others, with `from` and `to` for `since` and `until`.
-_DECISION_FILTERS = {
-    name: each for name, each in FILTERS.items() if name not in ("since", "until", "person", "file")
-}
+_DECISION_FILTERS = [
+    each
+    for each in parameters(list_decisions)
+    if each.name in FilterArguments.__annotations__.keys() - {"since", "until", "person", "file"}
+]
 _Filtered = defstruct(
     "_Filtered",
-    [_filter_field(*each) for each in _DECISION_FILTERS.items()],
+    list(map(_filter_field, _DECISION_FILTERS)),
     bases=(SharedFilters,),
     kw_only=True,
 )
@@ -110,7 +113,7 @@ class DecisionQuery(_Filtered, kw_only=True):  # type: ignore[misc, valid-type, 
 
     def filters(self, root: Path, **changes: Any) -> Filters:
         inputs.one_or_many("tag", self.tag)  # So that an error names the parameter as the URL does.
-        given = {name: getattr(self, each.singular or name) for name, each in _DECISION_FILTERS.items()}
+        given = {each.name: getattr(self, each.argument.flag or each.name) for each in _DECISION_FILTERS}
         given |= {"status": self.states() - STATES.keys(), "person": self.person, "file": self.path_in(root)}
         return Filters(root, **given | changes)
 
@@ -151,74 +154,6 @@ class FeatureQuery(SharedFilters, kw_only=True):
     status: Annotated[list[str], Meta(description="Any of in_progress, shipped and abandoned.")] = []
     limit: Limit = DEFAULT_LIMIT
     cursor: Cursor | None = None
-
-
-class _Write(Struct, kw_only=True, forbid_unknown_fields=True):
-    by: Decider | None = None
-    actor: Annotated[str, Meta(description="Who makes this call. The default is `resolved_by`.")] | None = (
-        None
-    )
-    dry_run: bool = False
-
-    def as_arguments(self) -> dict[str, Any]:
-        given = msgspec.structs.asdict(self)
-        return given | {"actor": self.actor or given.get("resolved_by") or DEFAULT_ACTOR}
-
-
-class _WithFiles(_Write, kw_only=True):
-    files: list[str] = []
-    tags: list[str] = []
-
-
-class Resolution(_WithFiles, kw_only=True):
-    """The body of `resolve`."""
-
-    final_answer: str
-    rationale: str | None = None
-    other_answer: bool = False
-    forbid: list[str] = []
-    resolved_by: str | None = None
-
-
-class Supersession(_WithFiles, kw_only=True):
-    """The body of `supersede`: either a new answer, or `with` the id of the decision that replaces it."""
-
-    rationale: str
-    final_answer: str | None = None
-    forbid: list[str] = []
-    drop_rules: bool = False
-    with_id: str | None = field(name="with", default=None)
-    resolved_by: str | None = None
-
-
-class Reopening(_WithFiles, kw_only=True):
-    """The body of `reopen`."""
-
-    rationale: str
-    question: str | None = None
-    owner: str | None = None
-
-
-class Withdrawal(_Write, kw_only=True):
-    """The body of `withdraw`."""
-
-    rationale: str
-    resolved_by: str | None = None
-
-
-class Amendment(Struct, kw_only=True, forbid_unknown_fields=True):
-    """The body of `amend`."""
-
-    files: list[str] = []
-    drop_files: list[str] = []
-    tags: list[str] = []
-    drop_tags: list[str] = []
-    forbid: list[str] = []
-    drop_forbid: list[str] = []
-    owner: str | None = None
-    due: str | None = None
-    rationale: str | None = None
-    dry_run: bool = False
 
 
 class Promotion(Struct, kw_only=True, forbid_unknown_fields=True):

@@ -5,7 +5,9 @@ from collections.abc import Iterable
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Annotated
 
+from decided.core.arguments import Argument, DryRun, OnlyMission
 from decided.core.errors import DecisionError
 from decided.ledger.merge_losses import Dropped, dropped_by_mission
 from decided.ledger.mission import Mission, size_limit
@@ -20,19 +22,17 @@ from decided.system.user_folders import state_folder
 
 
 def repair(
-    root: StrPath | None, mission: str | None = None, *, dry_run: bool = False, pack: bool = False
+    root: StrPath | None,
+    mission: OnlyMission = None,
+    *,
+    dry_run: DryRun = False,
+    pack: Annotated[bool, Argument("Also move loose decisions into the index and the log.")] = False,
 ) -> RepairReply:
     """Finish a merge of the ledger's files, and restore what is lost or damaged.
 
     A healthy ledger is left as it is. A copy of each replaced file is kept outside the work tree. Rival
     answers are kept, not settled. If one mission cannot be repaired, the others still are, and then its
     error is raised.
-
-    Args:
-        root: The repository's root. None finds it as the command line does.
-        mission: Only this mission, by its name, number or id. None means all.
-        dry_run: Check everything and write nothing.
-        pack: Also move loose decisions into the index and the log, for programs that read only those.
     """
     project = Project(root)
     backup = _Backup(project.root)

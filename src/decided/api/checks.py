@@ -1,0 +1,120 @@
+"""What a write checks outside the ledger: that its patterns can be used, and what the work tree holds.
+
+A batch puts the checks of the work tree off, and then reads that once for all of its calls.
+"""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import asdict, replace
+
+from decided.core import inputs
+from decided.core.decision import Decision
+from decided.core.details import EVERYWHERE, Details
+from decided.core.errors import invalid
+from decided.core.ledger import Ledger
+from decided.core.links import Located
+from decided.core.text import one_line
+from decided.ledger.detail_inputs import missing_file_warnings
+from decided.ledger.project import Project
+from decided.ledger.replies import DeclaredDecision
+from decided.system.root import StrPath
+
+
+class WorkTreeChecks(Struct):
+    """What a call would look for in the work tree: the files that it names, and the lines that it forbids."""
+
+    files: tuple[str, ...] = ()
+    forbidding: Decision | None = None
+
+
+_postponed: ContextVar[WorkTreeChecks | None] = ContextVar("postponed", default=None)
+
+
+def usable_patterns(forbid: Iterable[str] | None) -> tuple[str, ...]:
+    return tuple(map(_pattern, inputs.one_or_many("forbid", forbid)))
+
+
+def _pattern(written: str) -> str:
+    from decided.ledger.prohibitions import fault_in
+
+    if fault := fault_in(written):
+        advice = "Escape what is meant literally. Look-arounds and back-references are not supported."
+        raise invalid(
+            "forbid", f"forbid is not a regular expression that RE2 takes: {one_line(fault, 200)}. {advice}"
+        )
+    from decided.system.line_search import can_match
+
+    if not can_match(written):
+        raise invalid(
+            "forbid",
+            f"forbid can never match, since a match lies within one line: {one_line(written, 200)}. Give a "
+            "pattern for one line, with a backslash before any $ or ^ that is meant literally.",
+        )
+    return written
+
+
+def already_matching(project: Project, ledger: Ledger, decision_id: str, given: Details) -> int | None:
+    """How many lines match the patterns that a call has just given. None if it gave none."""
+    if not given.forbid:
+        return None
+    decision = replace(ledger.decision(decision_id), forbid=list(given.forbid))
+    if postponed := _postponed.get():
+        postponed.forbidding = decision
+        return None
+    from decided.ledger.prohibitions import count_matching
+
+    return count_matching(project, [decision])[0]
+
+
+def changes_of_reach(had: Details, now: Details) -> list[str]:
+    """A warning if patterns that a decision keeps have come to apply to less than the whole repository."""
+    was_everywhere = not had.files or EVERYWHERE in had.files
+    if set(had.forbid) & set(now.forbid) and was_everywhere and now.files and EVERYWHERE not in now.files:
+        return [f"What it forbids applied to the whole repository, and now only to {', '.join(now.files)}."]
+    return []
+
+
+def warnings_about(project: Project, given: Details) -> list[str]:
+    """A warning for each given file that matches nothing, as a misspelled one would."""
+    if postponed := _postponed.get():
+        postponed.files = given.files
+        return []
+    return missing_file_warnings(project, [given.files])[0]
+
+
+@contextmanager
+def postponing_checks() -> Iterator[WorkTreeChecks]:
+    """The call in this block leaves the work tree unread, and `with_checks` completes its reply."""
+    token = _postponed.set(checks := WorkTreeChecks())
+    try:
+        yield checks
+    finally:
+        _postponed.reset(token)
+
+
+def with_checks(root: StrPath, replies: list[Any], checks: list[WorkTreeChecks]) -> list[Any]:
+    """Each reply with the results of its postponed checks. The work tree is read once for all of them."""
+    project, replies = Project(root), replies.copy()
+    for n, warnings in enumerate(missing_file_warnings(project, [each.files for each in checks])):
+        if warnings:
+            replies[n] = replace(replies[n], warnings=[*warnings, *replies[n].warnings])
+    if forbidding := {n: each.forbidding for n, each in enumerate(checks) if each.forbidding}:
+        from decided.ledger.prohibitions import count_matching
+
+        for n, count in zip(forbidding, count_matching(project, list(forbidding.values())), strict=True):
+            replies[n] = replace(replies[n], already_matching=count)
+    return replies
+
+
+def declared(project: Project, located: Located, given: Details, *, repeat: bool) -> DeclaredDecision:
+    """The reply of a write: the decision, and what there is to say of the details that were given."""
+    return DeclaredDecision(
+        **asdict(located.decision()),
+        idempotent=repeat,
+        warnings=warnings_about(project, given),
+        already_matching=already_matching(project, *located, given),
+    )

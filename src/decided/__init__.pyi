@@ -81,6 +81,7 @@ from .features.replies import Step as Step
 from .gate.replies import Finding as Finding
 from .gate.replies import FixAction as FixAction
 from .gate.replies import Report as Report
+from .gate.replies import Weakening as Weakening
 from .gate.verify import verify as verify
 from .install.doctor import check_setup as check_setup
 from .install.init import init as init

@@ -43,7 +43,7 @@ def test_a_usage_error_exits_2(repo):
 
 def test_a_bug_exits_3_and_puts_its_traceback_in_a_file(repo, monkeypatch, tmp_path):
     monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
-    monkeypatch.setattr("decided.cli.recall.list_decisions", lambda *args, **filters: 1 / 0)
+    monkeypatch.setattr("decided.recall.queries.list_decisions", lambda *args, **filters: 1 / 0)
     result = repo.run("list", "--json")
     error = json.loads(result.stderr)
     assert (result.exit_code, error["code"]) == (3, "INTERNAL_ERROR")

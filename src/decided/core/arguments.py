@@ -10,7 +10,8 @@ from collections.abc import Callable, Iterable
 from datetime import date
 from enum import StrEnum
 from os import PathLike
-from typing import Annotated, Any, NamedTuple, TypeVar, cast, get_args, get_origin
+from types import UnionType
+from typing import Annotated, Any, NamedTuple, TypeVar, Union, cast, get_args, get_origin
 
 from decided.core import limits
 from decided.core.details import Decider
@@ -58,7 +59,8 @@ def parameters(function: Callable[..., Any]) -> list[Parameter]:
     for each in inspect.signature(function).parameters.values():
         if get_origin(each.annotation) is Annotated:
             annotation, argument = get_args(each.annotation)
-            types = {get_origin(one) or one for one in get_args(annotation) or [annotation]}
+            is_union = get_origin(annotation) in (Union, UnionType)
+            types = {get_origin(one) or one for one in (get_args(annotation) if is_union else [annotation])}
             is_optional = each.default is not each.empty or type(None) in types
             found.append(
                 Parameter(

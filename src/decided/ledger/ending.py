@@ -86,8 +86,7 @@ class Ending:
             )
             wanted = had.with_rules_of(handed_on.minus(Details(forbid=had.dropped, files=had.dropped)))
             wanted = wanted.plus(replace(self._details, decided_by=None, replaces=replaces))
-            if wanted != had:
-                of_new.put(of_new.ledger[new_id], wanted, [])
+            of_new.put(of_new.ledger[new_id], wanted, [])
             # The link goes first. If the call is killed after that, repeating it finishes it.
             for draft in dict.fromkeys((of_old, of_new)):
                 draft.commit()

@@ -3,7 +3,7 @@
 The expressions come from a clone, which is not trusted, so they go to RE2 and never to `re`.
 """
 
-import re
+import re  # decided: ignore. It only looks through the text of a pattern, and never runs one.
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
@@ -44,7 +44,7 @@ def can_match(pattern: str) -> bool:
         return r"\n" if piece["impossible"] else piece[0]
 
     impossible = r"\\r|\r|\$(?=\(?\w|\{\D)|(?<=\w)(?<!\\\w)\^"
-    pieces = rf"(?s)\\Q.*?(?:\\E|\Z)|\[\^?\]?(?:\[:\w+:\]|\\.|[^]])*\]|(?P<impossible>{impossible})|\\."
+    pieces = rf"(?s)\\Q.*?(?:\\E|\Z)|\[\^?\]?(?:\[:\w+:\]|\\.|[^]])*+\]|(?P<impossible>{impossible})|\\."
     try:  # RE2 reduces an expression that needs a line break to the one instruction that fails.
         return bool(_compiled(re.sub(pieces, as_line_break, pattern)).programsize > 1)
     except ValueError:

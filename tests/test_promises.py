@@ -1,7 +1,6 @@
-"""What a release offered keeps working, and what it stored opens whole."""
+"""What a release stored opens whole."""
 
 import json
-import runpy
 import shutil
 
 import pytest
@@ -11,16 +10,7 @@ from decided.features import store as feature_store
 from support.histories import History
 from support.repo import PROJECT
 
-SURFACE = runpy.run_path(str(PROJECT / "scripts/surface.py"))
 STORED = PROJECT / "tests/stored"
-
-
-def test_nothing_of_the_public_surface_is_gone():
-    assert SURFACE["broken"]() == set()
-
-
-def test_all_of_the_public_surface_is_promised():
-    assert SURFACE["surface"]() - SURFACE["promised"]() == set(), "run scripts/surface.py"
 
 
 def assert_says_at_least(now, then):

@@ -73,7 +73,7 @@ def model(monkeypatch):
 
 @pytest.fixture
 def repo(empty):
-    empty.ok("project", "add", "--mine")
+    empty.ok("project", "add", "--llm")
     return Repo(empty.root, "general")
 
 
@@ -99,7 +99,7 @@ def test_nothing_is_sent_without_consent_or_in_a_dry_run(repo, talk, model):
         before,
     )
     repo.ok("capture", "--no-llm")
-    repo.ok("project", "add", "--no-mine")
+    repo.ok("project", "add", "--no-llm")
     repo.ok("capture")
     assert "--llm" in repo.run("project", "add").stdout
     assert model.requests == []

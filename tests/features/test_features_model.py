@@ -76,7 +76,7 @@ def model(empty, monkeypatch):
     with running(Model()) as server:
         monkeypatch.delenv("DECIDED_MODEL_BACKEND")
         monkeypatch.setenv("DECIDED_MODEL_URL", f"http://127.0.0.1:{server.server_port}/v1")
-        empty.ok("project", "add", "--mine")
+        empty.ok("project", "add", "--llm")
         yield server
         server.go.set()
 
@@ -99,10 +99,10 @@ def titled(repo):
 def test_nothing_is_sent_without_consent_and_a_dry_run_counts_the_calls(empty, history, model):
     dry = build(empty, dry_run=True)
     empty.ok("features", "build", "--no-llm")
-    empty.ok("project", "add", "--no-mine")
+    empty.ok("project", "add", "--no-llm")
     assert "--llm" in build(empty).notes[0]
     assert model.asked == []
-    empty.ok("project", "add", "--mine")
+    empty.ok("project", "add", "--llm")
     assert build(empty).model_calls == dry.model_calls == len(dry.would_send) == decided.costs().count
     assert model.steps() == ["discover", "choices", "duplicates", "features"]
 

@@ -81,7 +81,7 @@ def test_a_call_from_spec_kittys_prompts_reaches_the_ledger(repo, agent):
 
 @pytest.mark.parametrize("agent", ["claude", "codex"])
 def test_the_program_finds_the_decision_in_its_own_real_transcript(empty, agent):
-    empty.ok("project", "add", "--mine")
+    empty.ok("project", "add", "--llm")
     drive(empty, agent, "mining")
     [item] = empty.ok("inbox")["items"]
     [attempt] = empty.ok("costs")["attempts"]

@@ -156,7 +156,7 @@ def test_a_long_wait_holds_for_later_runs_until_it_ends(server, monkeypatch, as_
 
 
 def test_a_busy_server_costs_a_conversation_none_of_its_three_failures(empty, server):
-    empty.ok("project", "add", "--mine")
+    empty.ok("project", "add", "--llm")
     Claude(empty.root).row("user", "Add prices")
     server.replies = [(429, {}, {"Retry-After": 0})]
     assert [decided.capture_conversations().model_calls for _ in range(4)] == [1, 1, 1, 1]

@@ -275,7 +275,7 @@ def test_it_works_with_no_cache_folder(repo, monkeypatch):
 
 
 def test_the_inbox_is_captured_promoted_and_dismissed(repo, server):
-    repo.ok("project", "add", "--mine")
+    repo.ok("project", "add", "--llm")
     talk = Claude(repo.root).answered("SQLite").answered("Redis", "Which cache?", "toolu_2")
     assert server.post("/api/capture")["answers"] == 2
     repo.run("capture")

@@ -37,7 +37,6 @@ def add(
         bool | None,
         typer.Option(
             "--llm/--no-llm",
-            "--mine/--no-mine",
             help="Let a model read its conversations, at your cost.",
             show_default=False,
         ),

@@ -2,7 +2,7 @@
 
 from typing import Any, Literal
 
-from msgspec import Struct, field
+from msgspec import Struct
 
 from decided.core.details import Decider, Evidence
 from decided.core.model import IMPORTED, Origin, Status
@@ -30,17 +30,7 @@ class Rival(Struct, frozen=True):
     resolved_by: str | None
 
 
-class _Optional(Struct, frozen=True, kw_only=True):
-    """The attributes of `Decision` that its constructor does not require."""
-
-    title: str = ""
-    owner: str | None = None
-    forbid: list[str] = field(default_factory=list)
-    withdrawn: bool = False
-    ended_because: str | None = None
-
-
-class Decision(_Optional, frozen=True):
+class Decision(Struct, frozen=True):
     """A decision: its index entry, its details and its place among the others.
 
     `title` is what to show as its heading: its question, or its answer if nothing was asked. `ended_because`
@@ -99,6 +89,12 @@ class Decision(_Optional, frozen=True):
     def in_force(self) -> bool:
         """Whether it has an answer that still holds."""
         return self.current and self.status is Status.RESOLVED
+
+    title: str
+    owner: str | None
+    forbid: list[str]
+    withdrawn: bool
+    ended_because: str | None
 
 
 class Lead(Struct, frozen=True):

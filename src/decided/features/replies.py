@@ -41,13 +41,7 @@ class Step(Struct, frozen=True, gc=False):
     url: str | None = None
 
 
-class _KindAndMatch(Struct, frozen=True, kw_only=True):
-    kind: Literal["feature", "area"] = "feature"
-    score: float | None = None
-    matches: list[Step] = []
-
-
-class Feature(_KindAndMatch, frozen=True):
+class Feature(Struct, frozen=True):
     """A feature. `commits` are full hashes, `decisions` are ids, and `paths` the few most changed.
 
     The `kind` is `area` if its changes share only a part of the code. A search gives it a `score`, higher for
@@ -68,6 +62,9 @@ class Feature(_KindAndMatch, frozen=True):
     key_decisions: list[KeyDecision]
     paths: list[str]
     written_by_model: bool
+    kind: Literal["feature", "area"] = "feature"
+    score: float | None = None
+    matches: list[Step] = []
 
 
 class ShownFeature(Feature, frozen=True, kw_only=True):
@@ -109,7 +106,7 @@ class FeatureName(Struct, frozen=True):
     status: FeatureStatus
 
 
-class Reasons(Matches, frozen=True):
+class Reasons(Matches, frozen=True, kw_only=True):
     """The reply of `why`: the decisions, and the feature that changed the path most, if there is one."""
 
     feature: FeatureName | None

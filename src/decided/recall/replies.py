@@ -37,16 +37,13 @@ class DecisionList(Struct, frozen=True):
     decisions: list[Decision]
 
 
-class _WithLeads(Partial, frozen=True, kw_only=True):
-    leads: list[Lead] = field(default_factory=list)
-
-
-class Matches(_WithLeads, frozen=True):
+class Matches(Partial, frozen=True):
     """The reply of `search`, `why` and `precedent`, best first. `total` is the count before the limit."""
 
     count: int
     total: int
     decisions: list[Decision]
+    leads: list[Lead] = field(default_factory=list)
 
 
 class Briefing(Partial, frozen=True):

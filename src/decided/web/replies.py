@@ -58,7 +58,7 @@ class Detailed(ShownDecision, frozen=True):
     to_edit: list[Finding] = field(default_factory=list)
 
 
-class ListedFeature(Feature, frozen=True):
+class ListedFeature(Feature, frozen=True, kw_only=True):
     """A feature and its project."""
 
     project: str

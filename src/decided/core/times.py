@@ -2,10 +2,10 @@
 
 import re
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
-from functools import cache
 
 from decided.core.errors import invalid
 
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _LAST_SECOND = 253_402_214_400
 _UNITS = {"h": "hours", "d": "days", "w": "weeks"}
 
@@ -32,20 +32,7 @@ def stamp(moment: datetime) -> str:
 
 def stamp_of(seconds: int) -> str:
     """A Unix time in the `Z` form. Git allows any number, so it is kept within the years 1970 to 9999."""
-    minutes, second = divmod(min(max(seconds, 0), _LAST_SECOND), 60)
-    days, minute = divmod(minutes, 24 * 60)
-    # A feature log asks for each of its commits, and this takes a third of the time that `stamp` would.
-    return f"{_date_of(days)}T{_clock_of(minute)}:{second:02}.000000Z"
-
-
-@cache
-def _date_of(days: int) -> str:
-    return (date(1970, 1, 1) + timedelta(days)).isoformat()
-
-
-@cache
-def _clock_of(minute: int) -> str:
-    return f"{minute // 60:02}:{minute % 60:02}"
+    return stamp(_EPOCH + timedelta(seconds=min(max(seconds, 0), _LAST_SECOND)))
 
 
 def seconds_of(written: str | None) -> int | None:

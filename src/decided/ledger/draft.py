@@ -140,9 +140,6 @@ class Draft(Store):
         return opened | {entry.decision_id for entry in self.index.entries}
 
     def new_index(self) -> list[atomic.Content]:
-        return [(path, b"".join(pieces)) for path, pieces in self._index_in_pieces()]
-
-    def _index_in_pieces(self) -> list[tuple[Path, atomic.Pieces]]:
         if not self.new_entries:
             return []
         return [
@@ -154,7 +151,7 @@ class Draft(Store):
         mission, target, rows = self.mission, self.logs[-1], b"".join(self.new_rows)
         batches: list[Sequence[atomic.Replacement]] = [
             list(self.new_details.items()),
-            self._index_in_pieces(),
+            self.new_index(),
             list(self.new_pages.items()),
         ]
         check_sizes(mission, [content for batch in batches for content in batch], target, rows)
@@ -195,10 +192,7 @@ def check_sizes(
 ) -> None:
     """Refuse a write that would take a file past the limits for reading it."""
     for path, data in contents:
-        size = len(data) if isinstance(data, bytes) else sum(map(len, data or ()))
-        if size > size_limit(path.name) or (
-            isinstance(data, bytes) and exceeded_count_limit(path.name, data)
-        ):
+        if data and (len(data) > size_limit(path.name) or exceeded_count_limit(path.name, data)):
             raise _too_large(mission, path)
     had = target.path.stat().st_size if rows and target.line_count else 0
     if had + len(rows) > size_limit(LOG) or max(map(len, log.lines(rows)), default=0) >= limits.LOG_ROW_BYTES:

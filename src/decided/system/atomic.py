@@ -22,9 +22,8 @@ _IGNORE = ".gitignore"
 _BINARY = getattr(os, "O_BINARY", 0)
 
 Content = tuple[Path, bytes]
-Pieces = Sequence[bytes | memoryview]
-Replacement = tuple[Path, bytes | Pieces | None]
-"""A file and its new bytes, whole or in pieces, or None to remove it."""
+Replacement = tuple[Path, bytes | None]
+"""A file and its new bytes, or None to remove it."""
 
 
 def commit(
@@ -147,13 +146,12 @@ class _Transaction:
                 except OSError:  # Not every file system has hard links.
                     shutil.copyfile(self.at, self._kept(self.at))
 
-    def _write_staged(self, path: Path, data: bytes | Pieces) -> None:
+    def _write_staged(self, path: Path, data: bytes) -> None:
         descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | _BINARY, 0o666)
         try:
             if self._mode is not None:
                 os.chmod(path, self._mode)
-            for piece in [data] if isinstance(data, bytes) else data:
-                _write(descriptor, piece)
+            _write(descriptor, data)
             _sync(descriptor)
         finally:
             os.close(descriptor)
@@ -209,7 +207,7 @@ def _take_back(path: Path, size: int, data: bytes, existed: bool) -> None:
         path.unlink()
 
 
-def _write(descriptor: int, data: bytes | memoryview) -> None:
+def _write(descriptor: int, data: bytes) -> None:
     rest = memoryview(data)
     while rest:
         rest = rest[os.write(descriptor, rest) :]

@@ -1,6 +1,5 @@
 """`decisions/DM-<id>.json`: what the index has no room for. `loose.py` has the keys of a loose decision."""
 
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -17,17 +16,9 @@ ENTRY, HISTORY = "entry", "history"
 LOOSE_VERSION = 2
 
 
-class _Version(msgspec.Struct):
-    version: int = 1
-
-
 def parse(root: Path, path: Path, data: bytes | None) -> Details:
     if data is None:
         return NO_DETAILS
-    with suppress(msgspec.DecodeError, UnicodeDecodeError, RecursionError):
-        # A file just as we wrote it is read much sooner than in the careful way below.
-        if data.isascii() and msgspec.json.decode(data, type=_Version).version in (1, LOOSE_VERSION):
-            return msgspec.json.decode(data, type=Details)
     raw: dict[str, Raw] = damage.parse_json(root, path, data, dict[str, Raw])
     stored = {
         key: damage.parse_json(root, path, bytes(raw[key]), Any)

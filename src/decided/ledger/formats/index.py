@@ -52,8 +52,8 @@ class Index:
         mission_id: str | None,
         changed: Collection[Entry],
         elsewhere: Mapping[str, dict[str, Any]] | None = None,
-    ) -> list[bytes | memoryview]:
-        """The file with these entries put in, in pieces. Other entries and unknown keys stay as they are.
+    ) -> bytes:
+        """The file with these entries put in. Other entries and unknown keys stay as they are.
 
         `elsewhere` has, by id, the keys of entries that come from another file.
         """
@@ -61,8 +61,6 @@ class Index:
         # Encoding 10,000 entries takes longer than the rest of a call, so those in the usual form are copied.
         usual = data.startswith(_USUAL_START) and data.isascii() and b"\r" not in data
         by_id = {entry.decision_id: entry for entry in changed}
-        if usual and not elsewhere and (grown := self._appended(data, mission_id, by_id)):
-            return grown
         top = msgspec.json.decode(data, type=dict[str, Raw])
         stored = {decision_id: keys.copy() for decision_id, keys in (elsewhere or {}).items()}
         rows: list[tuple[Entry, Raw | bytes]] = []
@@ -76,7 +74,7 @@ class Index:
         rows += [(entry, dump(as_json(entry, stored.get(entry.decision_id)))) for entry in changed]
         rows.sort(key=lambda row: ORDER(row[0]))
         others = {key: self._loaded(value) for key, value in top.items()}
-        return [assemble({"mission_id": mission_id, "version": 1, **others}, [text for _, text in rows])]
+        return assemble({"mission_id": mission_id, "version": 1, **others}, [text for _, text in rows])
 
     def _loaded(self, raw: Raw) -> Any:
         """Decode a stored value. The first read skipped unknown keys, so it may only now prove to be bad."""
@@ -85,24 +83,6 @@ class Index:
         except (ValueError, RecursionError):
             cause = "it holds a number that is too long, or a value that is nested too deeply"
             raise files.unreadable(self._root, self.path, cause, "Remove that value by hand.") from None
-
-    def _appended(
-        self, data: bytes, mission_id: str | None, by_id: dict[str, Entry]
-    ) -> list[bytes | memoryview] | None:
-        """The file with new entries at its end, if that is their place. The old ones are not even copied."""
-        added = sorted(by_id.values(), key=ORDER)
-        end = assemble({"mission_id": mission_id, "version": 1}, [b"|"]).partition(b"|")[2]
-        if not data.endswith(end) or not by_id.keys().isdisjoint(
-            map(attrgetter("decision_id"), self.entries)
-        ):
-            return None
-        order = list(map(ORDER, [*self.entries, *added]))
-        if order != sorted(order):
-            return None
-        if data.rfind(self.entries[-1].decision_id.encode()) < data.rfind(b"\n    {\n"):
-            return None  # The list that ends there is not the entries.
-        tail = b"".join(_BETWEEN + dump(as_json(entry)) for entry in added) + end
-        return [memoryview(data)[: -len(end)], tail]
 
 
 def as_json(entry: Entry, stored: dict[str, Any] | None = None) -> dict[str, Any]:

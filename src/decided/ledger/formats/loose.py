@@ -5,11 +5,9 @@ See ADR/0011-loose-decisions.md.
 
 import json
 from collections.abc import Iterable
-from functools import cache
 from pathlib import Path
 from typing import Any
 
-import msgspec
 from msgspec import Raw, Struct
 
 from decided.core.errors import DecisionError
@@ -32,29 +30,7 @@ class LooseFile(Struct, gc=False):
 
 def parse(mission: Mission, decision_id: str, data: bytes) -> LooseFile:
     """Decode a details file. Its `entry` is None unless the decision is loose."""
-    try:  # A write reads every loose file of its mission, so a file just as we wrote it is passed quickly.
-        file = _decoder().decode(data)
-        as_written = (
-            file.version == details.LOOSE_VERSION and data.isascii() and _has_each_row_once(file, data)
-        )
-        if as_written and file.entry and file.entry.decision_id == decision_id:
-            return file
-    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
-        pass
-    return _diagnosed(mission.root, mission.details_file(decision_id), data)
-
-
-@cache
-def _decoder() -> "msgspec.json.Decoder[LooseFile]":
-    return msgspec.json.Decoder(LooseFile)
-
-
-def _has_each_row_once(file: LooseFile, data: bytes) -> bool:
-    """False if two rows were fused into one, as happens when both sides of a conflict are kept."""
-    return data.count(b'"event_id"') <= len(file.history)
-
-
-def _diagnosed(root: Path, path: Path, data: bytes) -> LooseFile:
+    root, path = mission.root, mission.details_file(decision_id)
     try:
         file: LooseFile = damage.parse_json(root, path, data, LooseFile)
     except DecisionError:
@@ -63,9 +39,10 @@ def _diagnosed(root: Path, path: Path, data: bytes) -> LooseFile:
     files.check_version(root, path, file.version, details.LOOSE_VERSION)
     if file.entry is None and (file.history or file.version == details.LOOSE_VERSION):
         raise damage.repairable(root, path, "it has no entry")
-    if file.entry and path.name != f"DM-{file.entry.decision_id}.json":
+    if file.entry and file.entry.decision_id != decision_id:
         raise damage.repairable(root, path, "it holds another decision's entry")
-    if file.entry and not _has_each_row_once(file, data):
+    # Keeping both sides of a conflict can fuse two rows into one.
+    if file.entry and data.count(b'"event_id"') > len(file.history):
         damage.check_no_repeated_key(root, path, data)
     return file
 

@@ -14,7 +14,6 @@ from decided.core.errors import DecisionError, invalid
 from decided.core.paths import alternatives
 from decided.core.text import one_line, snake_case, with_plain_spaces
 from decided.system import files
-from decided.system.text import decode
 
 if TYPE_CHECKING:
     from decided.core.findings import Kind, Severity
@@ -82,14 +81,16 @@ def has_key(data: bytes, name: str) -> bool:
 
 
 def parse_toml(data: bytes, fault: Callable[..., DecisionError]) -> dict[str, Any]:
-    """Parse TOML. What is not valid as it stands is read as a word processor may have saved it."""
+    """Parse TOML. What is not valid as it stands is tried again with plain quotes and spaces."""
     import tomllib
 
-    with suppress(ValueError, RecursionError):
-        return tomllib.loads(data.decode("utf-8-sig"))
     try:
-        text = with_plain_spaces(decode(data)).removesuffix("\x1a")
-        return tomllib.loads(text.translate(_PLAIN_QUOTES))
+        text = data.decode("utf-8-sig")
+        with suppress(ValueError):
+            return tomllib.loads(text)
+        return tomllib.loads(with_plain_spaces(text).translate(_PLAIN_QUOTES))
+    except UnicodeDecodeError:
+        raise fault("it is not in UTF-8, which TOML requires. Save it as UTF-8.") from None
     except (ValueError, RecursionError) as error:
         line = re.search(r"line (\d+)", str(error))
         raise fault(f"it is not valid TOML: {error}.", line=int(line[1]) if line else None) from None

@@ -227,7 +227,7 @@ def test_settings_choose_folders_documents_and_severities(repo):
         unanchored-marker = "Warning"
         OPEN_DECISION = "off"
     """
-    repo.write("decided.toml", settings.replace("\n", "\r\n").encode("utf-16"))
+    repo.write("decided.toml", settings.replace("\n", "\r\n").encode("utf-8-sig"))
 
     report = repo.ok("verify")
 

@@ -170,7 +170,7 @@ def test_a_damaged_loose_file_stops_the_gate_and_is_repaired(general, content, c
 
 @pytest.mark.parametrize(
     "settings",
-    [b"[severities]\r\nOPEN_DECISION = 'off'\r\n", "# Caf\u00e9".encode("utf-16"), b"\xef\xbb\xbf"],
+    [b"[severities]\r\nOPEN_DECISION = 'off'\r\n", "# Caf\u00e9".encode(), b"\xef\xbb\xbf"],
 )
 def test_init_adds_the_setting_to_a_file_and_uninstall_takes_it_out(empty, settings):
     path = empty.write("decided.toml", settings)
@@ -178,6 +178,13 @@ def test_init_adds_the_setting_to_a_file_and_uninstall_takes_it_out(empty, setti
     empty.recorded("Use UTC")
     assert len(Repo(empty.root, "general").loose()) == 1
     empty.ok("init", "--uninstall")
+    assert path.read_bytes() == settings
+
+
+def test_init_leaves_settings_that_are_not_utf8_alone(empty):
+    settings = "# Caf\u00e9".encode("utf-16")
+    path = empty.write("decided.toml", settings)
+    assert "Save it as UTF-8" in empty.run("init").output
     assert path.read_bytes() == settings
 
 

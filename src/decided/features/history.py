@@ -1,10 +1,7 @@
 """A clone's commits and branches. Git is asked only for the commits that are new."""
 
-import codecs
-import os
 import re
 import zlib
-from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -72,10 +69,13 @@ def updated(root: Path, old: GitHistory, tips: Tips, notify: Notify) -> tuple[Gi
     wanted = tips.commits() - known.keys()
     revisions = [*wanted, *(f"^{commit}" for commit in old.tips.commits() if known)]
     commits: dict[str, Commit] = {}
-    for batch in _read(root, revisions) if wanted else ():
-        if (len(commits) + len(batch)) // 20_000 > len(commits) // 20_000:
-            notify(f"Read {len(commits) + len(batch):,} commits.")
-        commits.update({commit.sha: commit for commit in batch})
+    if wanted:
+        git_log.fetch_trees(root, revisions, limits.HISTORY_COMMITS + 1)
+        options = "--ignore-missing", f"--max-count={limits.HISTORY_COMMITS}", *git_log.WITH_CHANGES
+        for commit in git_log.read(root, *options, revisions=revisions):
+            commits[commit.id] = _as_stored(commit)
+            if len(commits) % 20_000 == 0:
+                notify(f"Read {len(commits):,} commits.")
     return GitHistory(tips, _reachable(known | commits, tips) if known else commits), len(commits)
 
 
@@ -83,34 +83,12 @@ def is_bot(name: str, address: str = "") -> bool:
     return _BOT.search(f"{name}\n{address}") is not None
 
 
-def _read(root: Path, revisions: list[str]) -> Iterator[list[Commit]]:
-    git_log.fetch_trees(root, revisions, limits.HISTORY_COMMITS + 1)
-    boundary = os.urandom(8).hex()  # No message or path can hold it.
-    arguments = [
-        "log",
-        "--ignore-missing",
-        "--stdin",
-        f"--max-count={limits.HISTORY_COMMITS}",
-        "-z",
-        "--root",
-    ]
-    arguments += ["--name-only", "--no-renames", "--relative"]
-    arguments += [f"--format={boundary}%H%x00%P%x00%at%x00%ct%x00%aN%x00%aE%x00%s%x00%b", "--"]
-    decoder, rest = codecs.getincrementaldecoder("utf-8")("replace"), ""
-    for chunk in git.streamed(root, arguments, "\n".join(revisions) + "\n"):
-        *records, rest = (rest + decoder.decode(chunk)).split(boundary)
-        yield [_parsed(record) for record in records if record]
-    yield [_parsed(rest)] if rest else []
-
-
-def _parsed(record: str) -> Commit:
-    sha, parents, at, again, name, address, subject, body, listed = record.split("\0", 8)
+def _as_stored(commit: git_log.Commit) -> Commit:
+    body, author = commit.body, _person(commit.author, commit.address)
     if len(body) > _LONGEST_BODY:  # Trailers are at the end.
         body = f"{body[: _LONGEST_BODY // 2]}\n{body[-_LONGEST_BODY // 2 :]}"
-    paths = listed[1:-1].split("\0") if listed else []
-    return Commit(
-        sha, parents.split(), int(at or 0), int(again or 0), _person(name, address), subject, body, paths
-    )
+    times = commit.authored_at, commit.committed_at
+    return Commit(commit.id, commit.parents, *times, author, commit.subject, body, list(commit.changes))
 
 
 @cache

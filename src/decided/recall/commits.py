@@ -16,7 +16,7 @@ from decided.ledger.project import Project
 from decided.recall import cache
 from decided.recall.replies import CommitCheck, CommitProblem
 from decided.recall.words import phrase, words
-from decided.system import git
+from decided.system import git, git_log
 from decided.system.files import check_named, os_cause
 from decided.system.root import StrPath
 from decided.system.text import decode
@@ -109,7 +109,8 @@ def _comment_start(project: Project, text: str) -> str:
 
 def _from_git(project: Project, commits: str) -> dict[str | None, str]:
     try:
-        return dict(git.messages(project.root, inputs.key("range", commits)))
+        listed = git_log.read(project.root, "--reverse", "--end-of-options", inputs.key("range", commits))
+        return {commit.id: commit.message for commit in listed}
     except git.GitError as error:
         raise invalid(
             "range", f"Cannot list the commits '{commits}': {error}. Give a range such as main..HEAD."

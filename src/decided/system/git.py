@@ -306,15 +306,6 @@ def changed_on_branch(folder: Path) -> list[str]:
     return [path for path in paths if path and path.isprintable()]
 
 
-def messages(folder: Path, commits: str) -> list[tuple[str, str]]:
-    """Each commit of a range, oldest first, with its message."""
-    form = ["--reverse", "-z", "--format=%H%n%B"]
-    listed = _output(folder, "log", *form, "--end-of-options", commits, "--").decode(errors="replace")
-    return [
-        (commit, message) for commit, _, message in (each.partition("\n") for each in listed.split("\0")[:-1])
-    ]
-
-
 def first_committed(path: Path) -> str | None:
     """When a file was first committed, under this name or an earlier one."""
     with suppress(GitError):

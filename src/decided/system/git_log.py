@@ -11,17 +11,19 @@ from decided.system import git
 
 
 class Commit(NamedTuple):
-    """One commit, with paths that start at the folder which was asked about.
-
-    `changes` holds a letter for each path, such as A for added and D for deleted. A merge's changes are what
-    it brought to its first parent.
-    """
+    """One commit. Its times are Unix times, and its paths start at the folder that was asked about."""
 
     id: str
-    at: int
-    is_merge: bool
+    parents: list[str]
+    authored_at: int
+    committed_at: int
+    author: str
+    address: str
+    subject: str
+    body: str
     message: str
     changes: dict[str, str]
+    """A letter for each path, such as A for added and D for deleted. Empty unless they were asked for."""
 
 
 class FileChange(NamedTuple):
@@ -42,6 +44,9 @@ class FileChange(NamedTuple):
         return self.commit is not None and len(self.parents) < 2
 
 
+WITH_CHANGES = ("--name-status", "--no-renames", "--relative", "--root")
+"""The options with which `read` lists each commit's changes. Git lists none for a merge unless told how."""
+_FIELDS = "%H%x00%P%x00%at%x00%ct%x00%aN%x00%aE%x00%s%x00%b%x00%B"
 _WITH_BLOB_IDS = ("--raw", "--no-abbrev", "--no-renames", "--relative", "-z")
 
 
@@ -107,19 +112,27 @@ def _treeless_remote(folder: Path) -> str | None:
     return None
 
 
-def read(folder: Path, ids: Sequence[str]) -> Iterator[Commit]:
-    form = ["--format=%x00%x00%H %ct %P%n%B", "-z"]
-    changes = ["--name-status", "--no-renames", "--relative", "--root", "--diff-merges=first-parent"]
-    arguments = ["log", "--no-walk=unsorted", "--stdin", *form, *changes]
-    listed = b"".join(git.streamed(folder, arguments, "\n".join(ids) + "\n"))
-    for record in listed.removeprefix(b"\0\0").split(b"\0\0\0"):
-        text, *fields = record.rstrip(b"\0").decode(errors="replace").split("\0")
-        head, _, message = text.partition("\n")
-        commit, at, *parents = head.split()
-        letters = (letter.strip() for letter in fields[::2])
-        yield Commit(
-            commit, int(at), len(parents) > 1, message, dict(zip(fields[1::2], letters, strict=True))
-        )
+def read(folder: Path, *options: str, revisions: Sequence[str] = ()) -> Iterator[Commit]:
+    """Yield the commits that `git log` shows with these options, as git finds them.
+
+    `revisions` go to its standard input, so there may be any number.
+    """
+    boundary = os.urandom(8).hex()  # No message or path can hold it.
+    arguments = ["log", "-z", f"--format={boundary}{_FIELDS}", "--stdin", *options, "--"]
+    rest = b""
+    for chunk in git.streamed(folder, arguments, "".join(f"{each}\n" for each in revisions)):
+        *records, rest = (rest + chunk).split(boundary.encode())
+        yield from map(_parsed, filter(None, records))
+    if rest:
+        yield _parsed(rest)
+
+
+def _parsed(record: bytes) -> Commit:
+    fields = record.decode(errors="replace").split("\0", 9)
+    commit, parents, authored, committed, author, address, subject, body, message, listed = fields
+    changes = {path: letter for letter, path in re.findall(r"(\w)\0([^\0]+)", listed)}
+    times = int(authored or 0), int(committed or 0)
+    return Commit(commit, parents.split(), *times, author, address, subject, body, message, changes)
 
 
 def state_files(folder: Path) -> list[str]:

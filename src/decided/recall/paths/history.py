@@ -145,9 +145,10 @@ class _Reader:
 
     def add(self, ids: Sequence[str]) -> None:
         rows: indexing.Rows = defaultdict(list)
-        for commit in git_log.read(self._root, ids):
+        options = "--no-walk=unsorted", *git_log.WITH_CHANGES, "--diff-merges=first-parent"
+        for commit in git_log.read(self._root, *options, revisions=ids):
             own = {_spelled(p): how for p, how in commit.changes.items() if not p.startswith(self._parents)}
-            facts = commit.id, commit.at, len(own), "D" in own.values(), commit.is_merge
+            facts = commit.id, commit.committed_at, len(own), "D" in own.values(), len(commit.parents) > 1
             # Another call may have added it since we looked.
             added = self._db.execute("INSERT OR IGNORE INTO commits VALUES (NULL, ?, ?, ?, ?, ?, 1)", facts)
             if added.rowcount and own:

@@ -4,6 +4,8 @@ macOS may spell an accented letter as two code points where others use one, so p
 """
 
 import re
+from collections import Counter
+from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from functools import lru_cache
 from itertools import accumulate, takewhile
@@ -42,6 +44,20 @@ def folders_above(path: str) -> list[str]:
 
 def with_ancestors(path: str) -> list[str]:
     return ["", *accumulate(_parts(path), lambda folder, name: f"{folder}/{name}")]
+
+
+def other_names(place: str, renames: Iterable[tuple[str, str]]) -> list[str]:
+    """The names of a file or a folder on the other side of some renames, the one with most files first.
+
+    A folder counts as renamed where its files keep their paths inside it. Pairs of (old, new) give its later
+    names, and pairs of (new, old) its earlier ones.
+    """
+    names = Counter(
+        other.removesuffix(inside)
+        for path, other in renames
+        if f"{path}/".startswith(f"{place}/") and other.endswith(inside := path.removeprefix(place))
+    )
+    return [name for name, _ in names.most_common()]
 
 
 def concerns(pattern: str, path: str) -> bool:

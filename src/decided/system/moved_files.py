@@ -106,10 +106,8 @@ class MovedFiles:
         """The pattern after one step. Files that joined a folder are named singly, not to cover all of it."""
         place = paths.base(pattern)
         moves = {new: old for new, old in self._moves_in(step).items() if f"{old}/".startswith(f"{place}/")}
-        places = Counter(
-            new.removesuffix(rest) for new, old in moves.items() if new.endswith(rest := old[len(place) :])
-        )
-        whole = [each for each, _ in places.most_common(1) if not git.files_at(self._root, step.before, each)]
+        likeliest = paths.other_names(place, ((old, new) for new, old in moves.items()))[:1]
+        whole = [each for each in likeliest if not git.files_at(self._root, step.before, each)]
         names = [paths.rebased(pattern, each) for each in whole]
         singly = (new for new, old in moves.items() if paths.concerns(pattern, old))
         return names + [paths.escaped(new) for new in singly if not (names and paths.concerns(names[0], new))]

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from decided.core.paths import with_ancestors
+from decided.core.paths import other_names, with_ancestors
 from decided.recall.paths.history import renames_in
 from decided.recall.paths.sql import AT_OR_UNDER
 
@@ -36,9 +36,8 @@ def _renames_to(db: sqlite3.Connection, root: Path, name: FormerName) -> Iterato
             yield FormerName(old, at)
     for folder in reversed(with_ancestors(name.path)[1:]):
         for commit, at in _arrival(db, AT_OR_UNDER, name._replace(path=folder), latest=False):
-            for new, old in renames_in(db, root, commit).items():
-                was = old.removesuffix(new.removeprefix(folder))
-                if new.startswith(f"{folder}/") and was != old and not os.path.lexists(root / was):
+            for was in other_names(folder, renames_in(db, root, commit).items()):
+                if not os.path.lexists(root / was):
                     yield FormerName(was + name.path.removeprefix(folder), at)
 
 

@@ -10,6 +10,7 @@ from decided.cli.options import flag
 from decided.cli.output import note, print_json, say
 from decided.diff import hosts, summary
 from decided.diff.run import diff_decisions
+from decided.system.github import GitHubError
 from decided.system.root import find_root
 
 
@@ -50,5 +51,5 @@ def diff(
     if comment:
         try:
             hosts.keep_comment(find_root(root), markdown)
-        except hosts.CommentError as error:
+        except GitHubError as error:
             note(f"warning: Went on without a comment: {error}.")

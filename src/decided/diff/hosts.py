@@ -11,14 +11,11 @@ from msgspec import Struct
 from decided.core.text import one_line
 from decided.diff.replies import Diff
 from decided.diff.summary import NOTHING, as_markdown
-from decided.system import git, http
+from decided.system import git, github
+from decided.system.github import GitHubError
 from decided.system.root import StrPath, find_root
 
 _PAGE_SIZE, _MOST_PAGES = 100, 30
-
-
-class CommentError(Exception):
-    """Why the comment could not be kept up to date."""
 
 
 class _Numbered(Struct):
@@ -60,7 +57,7 @@ def keep_comment(root: Path, markdown: str) -> None:
     if event.merge_group is not None:  # A merge queue's run belongs to no pull request.
         return
     if event.pull_request is None:
-        raise CommentError("this job is not for a pull request")
+        raise GitHubError("this job is not for a pull request")
     repository = os.environ.get("GITHUB_REPOSITORY", "")
     api, thread = _Api(), f"/repos/{repository}/issues/{event.pull_request.number}/comments"
     mark = f"<!-- decided:diff {quote(git.prefix(root))}".rstrip() + " -->"
@@ -83,7 +80,7 @@ def _event() -> _Event:
     try:
         return msgspec.json.decode(Path(os.environ["GITHUB_EVENT_PATH"]).read_bytes(), type=_Event)
     except (KeyError, OSError, msgspec.DecodeError):
-        raise CommentError("this is not a job of GitHub Actions") from None
+        raise GitHubError("this is not a job of GitHub Actions") from None
 
 
 def _find(api: "_Api", thread: str, mark: str) -> _Comment | None:
@@ -101,33 +98,27 @@ def _find(api: "_Api", thread: str, mark: str) -> _Comment | None:
 
 class _Api:
     def __init__(self) -> None:
-        self._url = os.environ.get("GITHUB_API_URL", "").rstrip("/") or "https://api.github.com"
+        self._url = os.environ.get("GITHUB_API_URL", "").rstrip("/") or github.PUBLIC_API
         self._token = os.environ.get("GITHUB_TOKEN", "").strip() or os.environ.get("GH_TOKEN", "").strip()
 
     def may_have_written(self, author: _User) -> bool:
         """Anyone can paste our mark. A job's own token writes as a bot, and cannot ask who it is."""
         try:
             return author.type == "Bot" or author.login == self.call("GET", "/user", _User).login
-        except CommentError:
+        except GitHubError:
             return False
 
     def call(self, method: str, path: str, kind: Any, body: object = None) -> Any:
         if not self._token:
-            raise CommentError("GITHUB_TOKEN is not set")
-        headers = {
-            "Authorization": f"Bearer {self._token}",
-            "Accept": "application/vnd.github+json",
-            "Content-Type": "application/json",
-        }
-        data = None if body is None else msgspec.json.encode(body)
-        try:
-            response = http.request(self._url + path, headers, 30, data, method)
-            if response.status < 300:
+            raise GitHubError("GITHUB_TOKEN is not set")
+        response = github.request(self._url + path, self._token, method, body)
+        if response.status < 300:
+            try:
                 return msgspec.json.decode(response.body, type=kind)
-        except (http.UnreachableError, msgspec.DecodeError) as error:
-            raise CommentError(f"GitHub gave no usable reply ({one_line(str(error), 200)})") from None
-        if response.status in (403, 404) and b"rate limit" not in response.body:
-            raise CommentError(
+            except msgspec.DecodeError as error:
+                raise GitHubError(f"GitHub gave no usable reply ({one_line(str(error), 200)})") from None
+        if response.status in (403, 404) and not github.is_rate_limited(response):
+            raise GitHubError(
                 "the token may not write. It needs `pull-requests: write`, which a fork's never has"
             )
-        raise CommentError(f"GitHub replied with status {response.status}")
+        raise GitHubError(f"GitHub replied with status {response.status}")

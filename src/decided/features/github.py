@@ -13,20 +13,19 @@ from decided.core.caller import Notify
 from decided.core.text import one_line
 from decided.core.times import shown, stamp_of
 from decided.features import github_remote, store
-from decided.features.github_remote import GitHubError
 from decided.features.pulls import Pull
 from decided.features.replies import BuildReply
-from decided.system import http
+from decided.system import github, http
+from decided.system.github import GitHubError
 from decided.system.sqlite import Db, transaction
 
 _MOST_REQUESTS = 1000
 _LONGEST_BODY = 4000
-_API_VERSION = "2022-11-28"
 _MEANINGS = {
     401: "the token is wrong or has expired",
     403: "check that the token can read this repository",
     404: "check that the token can read this repository",
-    410: f"it has retired version {_API_VERSION} of its API, so upgrade decided",
+    410: f"it has retired version {github.API_VERSION} of its API, so upgrade decided",
 }
 
 
@@ -111,17 +110,10 @@ class _Reader:
             store.save(self._db, "github", progress)
 
     def _get(self, url: str, etag: str | None = None) -> http.Response:
-        headers = {"Authorization": f"Bearer {self._token}", "Accept": "application/vnd.github+json"}
-        headers |= {"X-GitHub-Api-Version": _API_VERSION}
         for _ in range(4):  # A repository that was renamed redirects.
             self._check_allowed()
             self._reply.github_requests += 1
-            try:
-                response = http.request(
-                    url, headers | ({"If-None-Match": etag} if etag else {}), limits.GITHUB_SECONDS
-                )
-            except http.UnreachableError as error:
-                raise GitHubError(f"it is out of reach ({error})") from None
+            response = github.request(url, self._token, etag=etag)
             self._progress.not_before = _not_before(response, self._clock())
             if self._progress.not_before:
                 store.save(self._db, "github", self._progress)
@@ -153,5 +145,4 @@ def _not_before(response: http.Response, now: int) -> int:
     reset = response.headers.get("x-ratelimit-reset", "")
     if response.headers.get("x-ratelimit-remaining") == "0" and re.fullmatch("[0-9]{1,12}", reset):
         return min(int(reset), now + limits.RETRY_AFTER_SECONDS)
-    limited = response.status == 429 or (response.status == 403 and b"rate limit" in response.body.lower())
-    return now + 60 if limited else 0
+    return now + 60 if github.is_rate_limited(response) else 0

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from decided.system import http, programs
+from decided.system.github import PUBLIC_API, GitHubError
 
 _REMOTE = re.compile(
     r"(?:(?P<scheme>[\w+]+)://)?(?:[^@/]+@)?(?P<host>\w[\w.-]*)(?::\d+)?(?::/?|/)"
@@ -17,10 +18,6 @@ _REMOTE = re.compile(
 )
 _CLOUD_TOKENS = ("GH_TOKEN", "GITHUB_TOKEN")
 _SERVER_TOKENS = ("GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN")
-
-
-class GitHubError(Exception):
-    """Why no more can be read from GitHub now."""
 
 
 class Repository(NamedTuple):
@@ -63,7 +60,7 @@ def token(host: str) -> str:
 
 def _apis() -> dict[str, str]:
     """Each known host's API. These come from the user's settings and never a clone's, as they get a token."""
-    apis = {"github.com": "https://api.github.com"}
+    apis = {"github.com": PUBLIC_API}
     if named := os.environ.get("GITHUB_API_URL", "").strip().rstrip("/"):
         if not (host := _host_in("GITHUB_API_URL")):
             raise GitHubError("GITHUB_API_URL is not an address such as https://HOST/api/v3")

@@ -8,6 +8,7 @@ from typing import Any
 
 from decided.features.llm_steps.adviser import OPTIONAL_TEXT, TEXT, Adviser, BuildState, cut, list_of
 from decided.features.model import UNPLACED, CodeChange, Placement, Wording
+from decided.features.stems import stems_of
 from decided.llm.calls import object_schema
 from decided.recall.vocabulary import FILLERS
 from decided.recall.words import words
@@ -143,4 +144,4 @@ class _Chooser:
 
 
 def _keywords(*texts: str) -> frozenset[str]:
-    return frozenset(word.removesuffix("s") for word in words(" ".join(texts)) if word not in FILLERS)
+    return frozenset(stems_of(word for word in words(" ".join(texts)) if word not in FILLERS).values())

@@ -1,12 +1,12 @@
 """Comparing what the model finds in a conversation that has grown with what it found there before."""
 
-import re
 from collections.abc import Callable
 
 from decided.capture import quotes
 from decided.capture.ledger_questions import comparable
 from decided.capture.replies import Item
 from decided.capture.turns import Turn
+from decided.recall.words import words
 
 
 def cite_alike(one: Item, other: Item) -> bool:
@@ -58,4 +58,4 @@ def revises(item: Item, old: Item, turns: list[Turn]) -> bool:
 
 
 def _words(text: str) -> set[str]:
-    return set(re.findall(r"\w{3,}", text.casefold()))
+    return {word for word in words(text) if len(word) > 2}

@@ -4,6 +4,7 @@ A link is an entry of its own. It supersedes the old decision, and its details p
 ADR/0014-ending-a-decision.md.
 """
 
+from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
@@ -33,6 +34,16 @@ def in_force(ledger: "Ledger", decision_id: str, *, or_fail: bool = False) -> Lo
         if target and (holder := ledger.holder_of(target, or_fail=or_fail)):
             ledger, decision_id = holder, target
     return Located(ledger, decision_id)
+
+
+def with_successors(decision_id: str, find: Callable[[str], "Decision | None"]) -> Iterator["Decision"]:
+    """Yield a decision, then the one that superseded it, and so on while `find` knows the id."""
+    seen = set()
+    decision = find(decision_id)
+    while decision and decision.decision_id not in seen:
+        seen.add(decision.decision_id)
+        yield decision
+        decision = find(decision.superseded_by) if decision.superseded_by else None
 
 
 def closes_circle(ledger: "Ledger", old: str, new: str) -> bool:

@@ -6,6 +6,7 @@ import sqlite3
 from msgspec.structs import replace
 
 from decided.core.decision import Decision
+from decided.core.links import with_successors
 from decided.core.text import one_line
 from decided.features.replies import Feature, KeyDecision, Step
 from decided.ledger.damage import Damage
@@ -28,13 +29,8 @@ class Decisions:
         )
 
     def of(self, feature: Feature) -> list[Decision]:
-        found: dict[str, Decision] = {}
-        for decision_id in feature.decisions:
-            decision = self._by_id.get(decision_id)
-            while decision and decision.decision_id not in found:
-                found[decision.decision_id] = decision
-                decision = self._by_id.get(decision.superseded_by or "")
-        return list(found.values())
+        chains = (with_successors(each, self._by_id.get) for each in feature.decisions)
+        return list({decision.decision_id: decision for chain in chains for decision in chain}.values())
 
     def with_key_decisions(self, feature: Feature) -> Feature:
         """The model's choice, less what no longer holds. Else reversals first, then reasoned choices."""

@@ -12,7 +12,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from decided.core import paths
-from decided.core.decision import Basis
+from decided.core.decision import Basis, Decision
+from decided.core.links import with_successors
 from decided.recall import cache, ranking
 from decided.recall.in_documents import FIRST_NUMBER
 from decided.recall.paths import names
@@ -78,16 +79,13 @@ class Evidence:
 
     def _of_id(self, written: str, basis: Basis, weight: float) -> Iterator[Sign]:
         """A decision that has been replaced passes the sign on to its successor."""
-        wanted = [written]
-        for part in wanted:
-            found = cache.with_id(self._db, part)
-            for decision in found if len({each.decision_id for each in found}) == 1 else ():
-                rows = self._db.execute(
-                    "SELECT n FROM decisions WHERE id = ?", [decision.decision_id.upper()]
-                )
-                yield from (Sign(n, basis, weight) for (n,) in rows)
-                if decision.superseded_by and decision.superseded_by.upper() not in wanted:
-                    wanted.append(decision.superseded_by.upper())
+        for decision in with_successors(written, self._only_one_with_id):
+            rows = self._db.execute("SELECT n FROM decisions WHERE id = ?", [decision.decision_id.upper()])
+            yield from (Sign(n, basis, weight) for (n,) in rows)
+
+    def _only_one_with_id(self, written: str) -> Decision | None:
+        found = cache.with_id(self._db, written.upper())
+        return found[0] if len({each.decision_id for each in found}) == 1 else None
 
     def _by_path(self) -> Iterator[Sign]:
         for path in self._known_as:

@@ -64,6 +64,9 @@ def load_settings(root: Path) -> Settings:
 def parse_settings(data: bytes | None) -> Settings:
     if data is None:
         return Settings()
+    # Most repositories have only what `init` wrote, and importing a TOML parser slows every call.
+    if data.replace(b"\r\n", b"\n") == INITIAL_SETTINGS.encode():
+        return Settings(loose_missions=("general",))
     table = parse_toml(data, _bad)
     values: dict[str, Any] = {}
     for written, value in table.items():

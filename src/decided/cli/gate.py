@@ -59,6 +59,7 @@ def diff(
     decided diff v1.0..v2.0 --format markdown
     """
     from decided.diff import hosts, summary  # `verify` has no use for these.
+    from decided.system.github import GitHubError
 
     found, root = call.run(), call.root
     form = format_ or (DiffFormat.JSON if call.as_json else DiffFormat.TEXT)
@@ -70,7 +71,7 @@ def diff(
     if comment:
         try:
             hosts.keep_comment(find_root(root), markdown)
-        except hosts.CommentError as error:
+        except GitHubError as error:
             note(f"warning: Went on without a comment: {error}.")
 
 

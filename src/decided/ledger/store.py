@@ -15,7 +15,7 @@ from decided.core.ledger import Ledger, Sidecars
 from decided.core.model import Entry
 from decided.ledger import damage, stamps
 from decided.ledger.formats import details, log, loose, page_reader
-from decided.ledger.formats.index import Index
+from decided.ledger.formats.index import IndexFile
 from decided.ledger.mission import DECISIONS, INDEX, LOG, Mission
 from decided.system import files
 
@@ -46,7 +46,7 @@ class Store(Sidecars):
         self._details_names = {name for name in self._names if name.endswith(".json")}
         self.logs = [self._read_log(copy / LOG) for copy in copies]
         indexes = [copy / DECISIONS / INDEX for copy in copies]
-        self.index, *mirrored = (Index(mission.root, path, self.read(path)) for path in indexes)
+        self.index, *mirrored = (IndexFile(mission.root, path, self.read(path)) for path in indexes)
         self.ledger = Ledger(
             mission.mission_id,
             mission.slug,

@@ -31,7 +31,7 @@ class _Version(Struct):
     version: Any = 1
 
 
-class Index:
+class IndexFile:
     """The entries, and the bytes that they came from."""
 
     def __init__(self, root: Path, path: Path, data: bytes | None) -> None:

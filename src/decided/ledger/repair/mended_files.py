@@ -9,7 +9,7 @@ from pathlib import Path
 from decided.core.text import counted
 from decided.ledger import checkout, damage
 from decided.ledger.formats import details, log, loose, page_reader
-from decided.ledger.formats.index import Index
+from decided.ledger.formats.index import IndexFile
 from decided.ledger.history import LedgerHistory
 from decided.ledger.merge_losses import Dropped
 from decided.ledger.mission import DECISIONS, INDEX, LOG, META, Mission, MissionMeta
@@ -134,7 +134,7 @@ class MendedFiles:
     def _mend_index(self, path: Path) -> None:
         root, data = self._mission.root, self.read(path)
         if data is not None and is_damaged(
-            lambda: Index(root, path, data).check_unmixed(self._witnesses.find_mixed)
+            lambda: IndexFile(root, path, data).check_unmixed(self._witnesses.find_mixed)
         ):
             rebuilt = salvage_index.rebuild(self._mission, path, data, self._witnesses)
             self.put(path, rebuilt, "rebuilt from what remains")

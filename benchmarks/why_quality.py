@@ -14,7 +14,7 @@ from pathlib import Path
 
 import decided
 from decided.ledger.project import Project
-from decided.recall import cache
+from decided.recall.index import Index
 from decided.recall.paths.why import Why
 
 LABELS = json.loads(Path(__file__).with_name("why_labels.json").read_text(encoding="utf-8"))
@@ -28,8 +28,8 @@ def governs(lead: decided.Lead, labelled: list[str]) -> bool:
 def strong_leads(root: Path, path: str) -> list[decided.Lead]:
     """What the edit hook would say."""
     search = Why(project := Project(root), 2, None, only_strong=True)
-    return cache.query(
-        project, lambda db: search.about(db, [path], None, 0), None, prepare=search.prepare
+    return Index.query(
+        project, lambda index: search.about(index, [path], None, 0), None, prepare=search.prepare
     ).leads
 
 

@@ -8,7 +8,10 @@ import time
 import pytest
 
 import decided
-from decided.recall import cache, indexing
+from decided.ledger.project import Project
+from decided.ledger.store import Store
+from decided.recall import index, indexing
+from decided.system import sqlite
 from support.serving import serving
 
 ADR = "# Money\n\n## Status\n\nAccepted\n\n## Decision\n\nUse Redis.\n"
@@ -27,6 +30,11 @@ def edit_in_place(path, old, new):
     os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
 
 
+def from_the_files(repo):
+    ledger = Store(Project(repo.root).mission("checkout")).ledger
+    return list(map(ledger.decision, ledger.listed()))
+
+
 def hook(repo, path):
     event = {"hook_event_name": "PreToolUse", "tool_name": "Edit", "tool_input": {"file_path": path}}
     return repo.run("hook", input=json.dumps({"session_id": "s", "cwd": str(repo.root), **event})).stdout
@@ -43,7 +51,7 @@ def test_each_ledger_file_that_is_edited_in_place_shows(repo, either_layout, wai
         before = decided.search(repo.root, "database").decisions
         edit_in_place(path, old, new)
         after = decided.search(repo.root, "database").decisions
-        assert before != after == decided.list_decisions(repo.root).decisions, path
+        assert before != after == from_the_files(repo), path
 
 
 def test_a_page_counts_while_the_index_is_behind_the_log(repo):
@@ -52,7 +60,7 @@ def test_a_page_counts_while_the_index_is_behind_the_log(repo):
     settle()
     assert decided.search(repo.root, "database").decisions[0].slot_key == "plan.db"
     edit_in_place(repo.page(decision_id), "plan.db", "plan.xy")
-    assert decided.search(repo.root, "database").decisions == decided.list_decisions(repo.root).decisions
+    assert decided.search(repo.root, "database").decisions == from_the_files(repo)
 
 
 @pytest.mark.parametrize("path", ["docs/adr/0001-money.md", "kitty-specs/checkout/research.md"])
@@ -68,8 +76,35 @@ def test_a_mission_that_did_not_change_is_not_read_again(repo, monkeypatch):
     decision_id = repo.answered("Redis", "--tag", "cache")
     settle()
     repo.ok("search", "redis")
-    monkeypatch.delattr(indexing, "reread")
+    monkeypatch.delattr(indexing, "add_mission")
     assert decided.search(repo.root, "redis").decisions[0].decision_id == decision_id
+
+
+def test_a_list_of_one_mission_reads_no_other(repo, monkeypatch):
+    own, other = repo.answered(), repo.recorded("Use UTC", "--mission", "general")
+    read, add_mission = [], indexing.add_mission
+    monkeypatch.setattr(indexing, "add_mission", lambda *given: (read.append(given[-1]), add_mission(*given)))
+    assert [each.decision_id for each in decided.list_decisions(repo.root, "checkout").decisions] == [own]
+    assert read == ["kitty-specs/checkout"]
+    assert repo.listed() == [other, own]
+
+
+def test_list_needs_no_cache_folder(repo, monkeypatch):
+    decision_id = repo.answered()
+    monkeypatch.setattr(index, "cache_folder", lambda: repo.index / "under a file")
+    assert decided.list_decisions(repo.root).decisions[0].decision_id == decision_id
+
+
+def test_list_needs_no_full_text_search(repo, monkeypatch):
+    decision_id = repo.answered("Redis")
+    with monkeypatch.context() as patch:
+        for module in (index, sqlite):
+            patch.setattr(module, "has_full_text_search", lambda db: False)
+        assert decided.list_decisions(repo.root).decisions[0].decision_id == decision_id
+        with pytest.raises(decided.DecisionError, match="FTS5"):
+            decided.search(repo.root, "redis")
+        assert decided.list_decisions(repo.root).total == 1
+    assert decided.search(repo.root, "redis").total == 1
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
@@ -105,7 +140,7 @@ def test_a_record_in_a_hurry_is_not_like_a_decision_that_has_ended(repo, monkeyp
     old = repo.recorded("Keep the sessions in Redis")
     assert repo.ok("record", "Keep sessions in Redis now", "--rationale", "r", "--dry-run")["similar"]
     repo.ok("withdraw", old, "--rationale", "Dropped")
-    monkeypatch.setattr(cache, "_FILES_IN_A_HURRY", 0)
+    monkeypatch.setattr(index, "_FILES_IN_A_HURRY", 0)
     assert repo.ok("record", "Keep sessions in Redis now", "--rationale", "r")["similar"] == []
 
 

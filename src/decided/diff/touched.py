@@ -1,6 +1,5 @@
 """The standing decisions whose files a change touches."""
 
-import sqlite3
 from collections.abc import Collection
 from pathlib import Path
 
@@ -13,8 +12,7 @@ from decided.diff.replies import Touched, TouchedLead
 from decided.ledger.damage import Damage
 from decided.ledger.prohibitions import is_ledger_file
 from decided.ledger.project import Project
-from decided.recall import cache
-from decided.recall.by_path import concerning
+from decided.recall.index import Index
 from decided.recall.paths.history import Tip
 from decided.recall.paths.why import Why
 
@@ -41,11 +39,11 @@ def touched_by(
     studied = set([path for path in paths if not path.startswith(specs)][:_MOST_FILES_STUDIED])
     search = Why(project, _LEADS_A_FILE if studied else 0, notify, only_strong=True, tip=tip)
 
-    def ask(db: sqlite3.Connection) -> tuple[list[Touched], list[TouchedLead]]:
+    def ask(index: Index) -> tuple[list[Touched], list[TouchedLead]]:
         touched: dict[str, Touched] = {}
         guessed: dict[Lead, list[str]] = {}
         for path in paths:
-            declared, leads = _about(db, tip.repository, search if path in studied else None, path)
+            declared, leads = _about(index, tip.repository, search if path in studied else None, path)
             for decision in declared:
                 if decision.in_force and decision.decision_id not in leaving_out:
                     touched.setdefault(decision.decision_id, Touched(decision, [])).files.append(path)
@@ -59,15 +57,13 @@ def touched_by(
             if lead.decision_id not in shown and (lead.decision_id or lead.path not in changed)
         ]
 
-    return cache.query(
+    return Index.query(
         project, ask, notify, left_out=left_out, prepare=search.prepare, keep=project.root == tip.repository
     )
 
 
-def _about(
-    db: sqlite3.Connection, root: Path, search: Why | None, path: str
-) -> tuple[list[Decision], list[Lead]]:
+def _about(index: Index, root: Path, search: Why | None, path: str) -> tuple[list[Decision], list[Lead]]:
     if search is None:
-        return cache.fetch(db, concerning(db, root, [path])), []
-    found = search.about(db, [path], None, None)
+        return index.fetch(index.concerning([path], work_tree=root)), []
+    found = search.about(index, [path], None, None)
     return found.decisions, found.leads

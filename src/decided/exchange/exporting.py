@@ -12,7 +12,8 @@ from decided.exchange import formats
 from decided.exchange.replies import ExportReply
 from decided.ledger.project import Project
 from decided.ledger.walk import Walk
-from decided.recall.filters import FilterArguments, Filters, takes_filters
+from decided.recall.filters import FilterArguments, takes_filters
+from decided.recall.queries import list_decisions
 from decided.system import atomic, files
 from decided.system.root import StrPath
 from decided.web import site_signs
@@ -41,14 +42,7 @@ def export(
     """
     name = inputs.one_of("format", format, formats.FORMATS)
     chosen, project = formats.FORMATS[name], Project(root)
-    wanted = Filters(project.root, **filters)
-    ledgers = Walk.over(project, lambda ledger: ledger, mission).complete()
-    decisions = [
-        ledger.decision(record.entry.decision_id)
-        for ledger in ledgers.values()
-        for record in ledger.records()
-        if wanted.passes(ledger, record)
-    ]
+    decisions = list_decisions(project.root, mission, **filters).decisions
     decisions.sort(key=lambda decision: (decision.created_at, decision.decision_id))
     contents: Mapping[Path, bytes | None]
     if isinstance(chosen, formats.FileFormat):
@@ -61,6 +55,7 @@ def export(
         way_out = f"Name a folder: {argument('out')} {chosen.example_folder}"
         raise invalid("out", f"{name.upper()} is one file for each decision. {way_out}")
     else:
+        ledgers = Walk.over(project, lambda ledger: ledger, mission).complete()
         contents = chosen.render(Path(out), formats.Exported(project, ledgers, decisions))
     for path in contents:
         files.check_named(project.root, path)

@@ -1,6 +1,5 @@
 """Everything that a feature log is made from."""
 
-import sqlite3
 from hashlib import sha256
 from typing import NamedTuple
 
@@ -18,8 +17,8 @@ from decided.features.model import CodeChange, FeatureLog
 from decided.features.pulls import Pull, with_pulls
 from decided.features.replies import BuildReply
 from decided.ledger.project import Project
-from decided.recall import cache
 from decided.recall.commits import references_in
+from decided.recall.index import Index
 from decided.system.sqlite import Db
 
 
@@ -37,7 +36,7 @@ class Material(NamedTuple):
 def digest(project: Project, db: Db, tips: Tips, traces: list[Trace]) -> str:
     """A checksum of everything that `gather` reads. Empty if a file is too new to tell."""
     stamped = "SELECT path, stamp FROM stamps ORDER BY path"
-    ledger = cache.query(project, lambda it: it.execute(stamped).fetchall(), None)
+    ledger = Index.query(project, lambda it: it.execute(stamped).fetchall(), None)
     pulls = db.execute("SELECT json FROM kept WHERE name = 'github'").fetchall()
     # A mission that changed a moment ago has no stamp yet.
     unsettled = any(stamp is None for _, stamp in ledger)
@@ -64,19 +63,17 @@ def gather(
     ]
     changes = with_pulls(changes, pulls, tips.trunk) if pulls else changes
     missions = Missions(project, changes)
-    decisions, trailers = cache.query(project, lambda it: _decisions(it, missions.changes), notify)
+    decisions, trailers = Index.query(project, lambda it: _decisions(it, missions.changes), notify)
     changes = sorted([*missions.planned(decisions), *missions.changes], key=lambda change: change.started)
     return Material(changes, missions.of_change, links.links(changes, traces), decisions, trailers)
 
 
-def _decisions(
-    db: sqlite3.Connection, changes: list[CodeChange]
-) -> tuple[list[Decision], dict[str, list[CodeChange]]]:
-    decisions, trailers = cache.select(db, "1")[::-1], dict[str, list[CodeChange]]()
+def _decisions(index: Index, changes: list[CodeChange]) -> tuple[list[Decision], dict[str, list[CodeChange]]]:
+    decisions, trailers = index.select("")[::-1], dict[str, list[CodeChange]]()
     for change in changes if decisions else ():
         for body in {change.body, *(commit.body for commit in change.commits)}:
             for _, found in (
-                references_in(db, f"{change.title}\n\n{body}") if "decision" in body.lower() else ()
+                references_in(index, f"{change.title}\n\n{body}") if "decision" in body.lower() else ()
             ):
                 if len({decision.decision_id for decision in found}) == 1:
                     trailers.setdefault(found[0].decision_id, []).append(change)

@@ -1,7 +1,6 @@
 """A feature's decisions as the ledger has them now, since an answer may be overruled after a build."""
 
 import json
-import sqlite3
 
 from msgspec.structs import replace
 
@@ -10,7 +9,7 @@ from decided.core.text import one_line
 from decided.features.replies import Feature, KeyDecision, Step
 from decided.ledger.damage import Damage
 from decided.ledger.project import Project
-from decided.recall import cache
+from decided.recall.index import Index
 
 MOST_KEY_DECISIONS = 3
 
@@ -22,7 +21,7 @@ class Decisions:
         wanted = {decision_id for feature in features for decision_id in feature.decisions}
         self.left_out = Damage()
         self._by_id = (
-            cache.query(project, lambda db: _with_successors(db, wanted), None, left_out=self.left_out)
+            Index.query(project, lambda index: _with_successors(index, wanted), None, left_out=self.left_out)
             if wanted
             else {}
         )
@@ -63,9 +62,9 @@ def step_of(decision: Decision, method: str) -> Step:
     )
 
 
-def _with_successors(db: sqlite3.Connection, wanted: set[str]) -> dict[str, Decision]:
+def _with_successors(index: Index, wanted: set[str]) -> dict[str, Decision]:
     found: dict[str, Decision] = {}
-    while new := cache.select(db, "id IN (SELECT value FROM json_each(?))", json.dumps([*wanted])):
+    while new := index.select("id IN (SELECT value FROM json_each(?))", json.dumps([*wanted])):
         found |= {decision.decision_id: decision for decision in new}
         wanted = {decision.superseded_by for decision in new if decision.superseded_by} - found.keys()
     return found

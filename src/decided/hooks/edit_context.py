@@ -1,7 +1,6 @@
 """What an agent is told of the files that it is about to edit."""
 
 import re
-import sqlite3
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
@@ -15,7 +14,8 @@ from decided.harnesses.tool_inputs import Edit
 from decided.hooks import projects, told
 from decided.ledger.damage import Damage
 from decided.ledger.project import Project
-from decided.recall import cache, quoting
+from decided.recall import quoting
+from decided.recall.index import Index
 from decided.recall.paths.why import Why
 from decided.recall.replies import Matches
 from decided.system.root import StrPath, find_root, root_relative
@@ -65,22 +65,22 @@ def _in_project(
     search = Why(project, _MOST_GUESSES, None, only_strong=True, in_a_hurry=True)
     left_out = Damage()
 
-    def ask(db: sqlite3.Connection) -> tuple[list[str], told.Stamp | None]:
-        forbidding = cache.select(db, "forbids")
+    def ask(index: Index) -> tuple[list[str], told.Stamp | None]:
+        forbidding = index.select("forbids")
         lines = list(islice(_warnings(forbidding, project, edits), _MOST_WARNINGS))
         for path in untold:
             if room_used + sum(map(quoting.size, lines)) > _ROOM_FOR_FILES // 2:
                 break
-            about = _about(path, search.about(db, [path], None, _MOST_DECISIONS))
+            about = _about(path, search.about(index, [path], None, _MOST_DECISIONS))
             if about and told.claim(event, subject(path)):
                 lines += about
-        if lines or forbidding or left_out or not (watched := search.files_behind(db)):
+        if lines or forbidding or left_out or not (watched := search.files_behind(index)):
             return lines, None
         stamp = _stamp(watched)  # It comes first, so that a change after the query cannot hide behind it.
-        return lines, stamp if stamp and cache.is_fresh(db, project) else None
+        return lines, stamp if stamp and index.is_fresh() else None
 
     prepare = search.prepare if untold else None
-    lines, stamp = cache.query(project, ask, None, left_out=left_out, prepare=prepare)
+    lines, stamp = Index.query(project, ask, None, left_out=left_out, prepare=prepare)
     advice = "If your change goes against one, say so and use `decided supersede`."
     damaged = (each for each in left_out.named() if told.claim(event, f"edited without {subject(each.path)}"))
     return [*quoting.about_unreadable(damaged), *lines, *([advice] if lines else [])], stamp

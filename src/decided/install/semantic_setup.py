@@ -5,7 +5,7 @@ from decided.install.plan import Plan
 from decided.ledger.damage import Damage
 from decided.ledger.project import Project
 from decided.llm import embedding, settings
-from decided.recall import cache
+from decided.recall.index import Index
 from decided.recall.leads import Finder
 
 
@@ -21,6 +21,4 @@ def install(plan: Plan, project: Project, notify: Notify | None) -> None:
 
 def _index(project: Project, notify: Notify | None) -> None:
     embedding.installed()  # A search would go on without a model that is broken. Here it is an error.
-    cache.query(
-        project, lambda db: None, notify, left_out=Damage(), prepare=Finder(project, 1, notify).prepare
-    )
+    Index.query(project, lambda index: None, notify, left_out=Damage(), prepare=Finder(1, notify).prepare)

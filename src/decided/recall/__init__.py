@@ -1,1 +1,1 @@
-"""Bringing decisions back: queries, the search cache, the briefing and review."""
+"""Bringing decisions back: queries, the index, the briefing and review."""

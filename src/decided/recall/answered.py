@@ -1,7 +1,6 @@
 """What the ledger already holds on a question that an agent is about to ask."""
 
 import re
-import sqlite3
 import unicodedata
 from contextlib import suppress
 from typing import NamedTuple
@@ -12,7 +11,8 @@ from decided.core.model import Status
 from decided.ledger.damage import Damage
 from decided.ledger.mission import GENERAL
 from decided.ledger.project import Project
-from decided.recall import cache, ranking
+from decided.recall import ranking
+from decided.recall.index import Index
 from decided.recall.leads import Finder
 from decided.recall.precedent import nearest
 from decided.recall.words import phrase, words
@@ -44,23 +44,23 @@ def earlier_decisions(project: Project, questions: list[str], left_out: Damage) 
     condition = f"(flow = 'charter' OR mission IN ({', '.join('?' * len(missions))}))"
     scope = ranking.Scope({condition: missions, "NOT disputed": []}, None)
 
-    def about(db: sqlite3.Connection, question: str, waiting: list[Decision]) -> Earlier:
+    def about(index: Index, question: str, waiting: list[Decision]) -> Earlier:
         wanted = _wording(question)
         if same := [each for each in waiting if _wording(each.question) == wanted]:
             return Earlier(question, None, [each for each in same if each.status is Status.DEFERRED])
-        near = nearest(db, question, scope, ranking.CANDIDATES, Finder(project, 0, None)).decisions
+        near = nearest(index, question, scope, ranking.CANDIDATES, Finder(0, None)).decisions
         # Ranking ignores common words, and a question may have no others.
-        verbatim = ranking.matching(db, phrase(" ".join(words(question))), scope, ranking.CANDIDATES)
-        for each in (*near, *cache.fetch(db, verbatim)):
+        verbatim = ranking.matching(index, phrase(" ".join(words(question))), scope, ranking.CANDIDATES)
+        for each in (*near, *index.fetch(verbatim)):
             if each.in_force and _wording(each.question) == wanted:
                 return Earlier(question, each, [])
         return Earlier(question, None, near[:_MOST_NEAR])
 
-    def about_all(db: sqlite3.Connection) -> list[Earlier]:
-        waiting = cache.select(db, f"waiting AND {condition}", *missions)
-        return [about(db, question, waiting) for question in questions]
+    def about_all(index: Index) -> list[Earlier]:
+        waiting = index.select(f"waiting AND {condition}", *missions)
+        return [about(index, question, waiting) for question in questions]
 
-    return cache.query(project, about_all, None, left_out=left_out) if questions else []
+    return Index.query(project, about_all, None, left_out=left_out) if questions else []
 
 
 def _own_handle(project: Project) -> str:

@@ -1,11 +1,9 @@
 """`recall`: what a new conversation should know, in a bounded number of bytes."""
 
 import json
-import sqlite3
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
-from pathlib import Path
 from typing import NamedTuple
 
 from msgspec import to_builtins
@@ -21,8 +19,8 @@ from decided.core.times import stamp
 from decided.ledger.damage import Damage
 from decided.ledger.mission import GENERAL, Mission
 from decided.ledger.project import Project
-from decided.recall import cache, precedent, quoting, rules
-from decided.recall.by_path import concerning
+from decided.recall import precedent, quoting, rules
+from decided.recall.index import Index
 from decided.recall.leads import Finder
 from decided.recall.ranking import Scope
 from decided.recall.replies import Briefing
@@ -69,15 +67,15 @@ def recall_briefing(
     named = [root_relative(project.root, path) for path in inputs.items("files", files)]
     focus = project.mission(mission) if mission is not None else _implied(project)
     changing, task = [*named, *_changed(project)], inputs.optional_text("task", task)
-    finder = Finder(project, _LEADS_OF_A_TASK if task else 0, notify)
+    finder = Finder(_LEADS_OF_A_TASK if task else 0, notify)
 
-    def ask(db: sqlite3.Connection) -> list[_Section]:
-        writer = _Writer(db, project.root, focus)
+    def ask(index: Index) -> list[_Section]:
+        writer = _Writer(index, focus)
         own = [*writer.of_mission(), writer.of_files(changing)]
         of_task = writer.of_task(task, finder) if task else []
         return [*own, *of_task, *writer.of_the_rest(project.named(GENERAL), changing)]
 
-    sections = cache.query(project, ask, notify, prepare=finder.prepare, left_out=(left_out := Damage()))
+    sections = Index.query(project, ask, notify, prepare=finder.prepare, left_out=(left_out := Damage()))
     unreadable = left_out.named()
     damage = list(map(quoting.unreadable_line, unreadable))
     sections.insert(0, _Section(quoting.UNREADABLE, damage, len(damage)))
@@ -112,9 +110,8 @@ def _changed(project: Project) -> list[str]:
 class _Writer:
     """Makes a briefing's sections. A decision is told only in the first that has it."""
 
-    def __init__(self, db: sqlite3.Connection, root: Path, focus: Mission | None) -> None:
-        self._root = root
-        self._db, self._focus = db, focus
+    def __init__(self, index: Index, focus: Mission | None) -> None:
+        self._index, self._focus = index, focus
         self._told: set[str] = set()
         # A reversal is told as one, wherever else it would belong.
         self._reversals = self._where("Latest reversals: each replaces an earlier answer", _REVERSAL, most=5)
@@ -129,14 +126,14 @@ class _Writer:
         ]
 
     def of_files(self, changing: list[str]) -> _Section:
-        numbers = concerning(self._db, self._root, changing[:_MOST_FILES])
-        in_force = [d for d in cache.fetch(self._db, numbers[:_MOST_LINES]) if d.state == Status.RESOLVED]
+        numbers = self._index.concerning(changing[:_MOST_FILES])
+        in_force = [d for d in self._index.fetch(numbers[:_MOST_LINES]) if d.state == Status.RESOLVED]
         return self._section(
             "In force for the files being changed", len(in_force) + len(numbers[_MOST_LINES:]), in_force
         )
 
     def of_task(self, task: str, finder: Finder) -> list[_Section]:
-        found = precedent.nearest(self._db, task, Scope.of_mission(None), precedent.DEFAULT_LIMIT, finder)
+        found = precedent.nearest(self._index, task, Scope.of_mission(None), precedent.DEFAULT_LIMIT, finder)
         matches = self._section("In force, and close to the task's words", found.count, found.decisions)
         leads = [lead for lead in found.leads if lead.decision_id not in self._told]
         self._told.update(lead.decision_id for lead in leads if lead.decision_id)
@@ -151,7 +148,7 @@ class _Writer:
             self._where("In force for the whole project", f"mission = ? AND {_IN_FORCE}", general_path),
         ]
         if self._focus is None:
-            latest = cache.select(self._db, _IN_FORCE, limit=10)
+            latest = self._index.select(_IN_FORCE, limit=10)
             sections.append(self._section("Decided lately", len(latest), latest))
         return [*sections, self._reversals]
 
@@ -172,7 +169,7 @@ class _Writer:
             title, f"waiting AND mission != ? AND NOT {dormant}", own, since, in_use, most=10
         )
         counting = f"SELECT count(*), count(DISTINCT mission) FROM decisions WHERE waiting AND {dormant}"
-        questions, missions = self._db.execute(counting, [since, in_use]).fetchone()
+        questions, missions = self._index.execute(counting, [since, in_use]).fetchone()
         if not questions:
             return section
         count = f"{counted(questions, 'question')} in {counted(missions, 'dormant mission')}"
@@ -180,8 +177,8 @@ class _Writer:
         return _Section(title, [line, *section.lines], section.total + 1)
 
     def _where(self, title: str, condition: str, *values: object, most: int = _MOST_LINES) -> _Section:
-        total = self._db.execute(f"SELECT count(*) FROM decisions WHERE {condition}", values).fetchone()[0]
-        return self._section(title, total, cache.select(self._db, condition, *values, limit=most))
+        total = self._index.count(condition, *values)
+        return self._section(title, total, self._index.select(condition, *values, limit=most))
 
     def _section(self, title: str, total: int, decisions: list[Decision]) -> _Section:
         fresh = {d.decision_id: d for d in decisions if d.decision_id not in self._told}

@@ -2,7 +2,6 @@
 
 import os
 import re
-import sqlite3
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -13,7 +12,7 @@ from decided.core.errors import invalid
 from decided.core.text import one_line, with_plain_spaces
 from decided.ledger.damage import Damage
 from decided.ledger.project import Project
-from decided.recall import cache
+from decided.recall.index import Index
 from decided.recall.replies import CommitCheck, CommitProblem
 from decided.recall.words import phrase, words
 from decided.system import git
@@ -59,10 +58,10 @@ def check_commit(
 
     left_out = Damage()
 
-    def ask(db: sqlite3.Connection) -> CommitCheck:
+    def ask(index: Index) -> CommitCheck:
         named, problems = [], []
         for commit, message in messages.items():
-            references = list(references_in(db, message))
+            references = list(references_in(index, message))
             for reference, found in references:
                 if not found:
                     left_out.refuse()
@@ -76,7 +75,7 @@ def check_commit(
         named = list(dict.fromkeys(named))
         return CommitCheck(not problems, len(messages), named, problems, unreadable=left_out.named())
 
-    return cache.query(project, ask, notify, left_out=left_out)
+    return Index.query(project, ask, notify, left_out=left_out)
 
 
 def _from_file(project: Project, file: StrPath) -> str:
@@ -116,11 +115,11 @@ def _from_git(project: Project, commits: str) -> dict[str | None, str]:
         ) from None
 
 
-def references_in(db: sqlite3.Connection, message: str) -> Iterator[tuple[str, list[Decision]]]:
+def references_in(index: Index, message: str) -> Iterator[tuple[str, list[Decision]]]:
     """Each reference to a decision in a commit message, with the decisions that it matches."""
-    yield from ((each, cache.with_id(db, each)) for each in ids_in_trailers(message))
+    yield from ((each, index.with_id(each)) for each in ids_in_trailers(message))
     for area in re.findall(_AREA, message):
-        yield f"(AREA: {one_line(area)})", _with_words(db, area)
+        yield f"(AREA: {one_line(area)})", _with_words(index, area)
 
 
 def ids_in_trailers(message: str) -> Iterator[str]:
@@ -146,7 +145,7 @@ def ids_in_trailers(message: str) -> Iterator[str]:
                     yield from whole
 
 
-def _with_words(db: sqlite3.Connection, area: str) -> list[Decision]:
+def _with_words(index: Index, area: str) -> list[Decision]:
     if not (wanted := " ".join(map(phrase, words(area)))):
         return []
     best = (
@@ -154,9 +153,10 @@ def _with_words(db: sqlite3.Connection, area: str) -> list[Decision]:
     )
     # Answers come first, since a supersession inherits a question that may be the old statement.
     rows = (
-        db.execute(best, [f"{columns}: ({wanted})"]).fetchone() for columns in ("answer", "{question answer}")
+        index.execute(best, [f"{columns}: ({wanted})"]).fetchone()
+        for columns in ("answer", "{question answer}")
     )
-    return cache.fetch(db, next(filter(None, rows), ()))
+    return index.fetch(next(filter(None, rows), ()))
 
 
 def _fault(reference: str, found: list[Decision]) -> str | None:

@@ -1,11 +1,10 @@
 """The filters that narrow a list of decisions.
 
 `FilterArguments` declares each filter once. The arguments of Python, the command line, MCP and HTTP are
-derived from it. `Filters` applies them, as a test on the ledger and as a condition on the cache.
+derived from it. `Filters` applies them, as conditions in SQL on the index.
 """
 
 import json
-import sqlite3
 from collections.abc import Iterable
 from datetime import UTC, date, datetime
 from enum import StrEnum
@@ -13,16 +12,13 @@ from inspect import Parameter
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple, TypedDict, TypeVar, Unpack, get_type_hints
 
-from decided.core import inputs, paths
+from decided.core import inputs
 from decided.core.details import Decider
-from decided.core.fold import Record
-from decided.core.ledger import Ledger
 from decided.core.model import Flow, Status
 from decided.core.signatures import with_keywords
 from decided.core.times import parse_bound, stamp
-from decided.recall.by_path import concerning
+from decided.recall.index import Index
 from decided.system.root import StrPath, root_relative
-from decided.system.work_tree import as_meant
 
 OneOrMany = str | Iterable[str] | None
 _Choice = TypeVar("_Choice", bound=StrEnum)
@@ -76,6 +72,10 @@ takes_filters = with_keywords(
 """Decorates a public function that takes `**filters`."""
 
 
+Conditions = dict[str, list[str]]
+"""Conditions in SQL that must all hold, each with the values for its placeholders."""
+
+
 class Filters:
     """The filters of one call, checked and ready to apply."""
 
@@ -91,7 +91,6 @@ class Filters:
         self._by = None if by is None else inputs.choice("by", by, Decider)
         self._person = (inputs.optional_key("person", given.get("person")) or "").casefold()
         self._owner = (inputs.optional_key("owner", given.get("owner")) or "").strip().casefold()
-        self._root = root
         self._path = None if file is None else root_relative(root, file)
 
     @property
@@ -102,59 +101,45 @@ class Filters:
             not self._statuses or Status.RESOLVED in self._statuses
         )
 
-    def passes(self, ledger: Ledger, record: Record) -> bool:
-        entry, decision_id = record.entry, record.entry.decision_id
-        return (
-            (not self._statuses or entry.status in self._statuses)
-            and (not self._flows or entry.origin_flow in self._flows)
-            and (self._since is None or entry.created_at >= self._since)
-            and (self._until is None or entry.created_at <= self._until)
-            and (ledger.is_current(decision_id) if self._current else not ledger.is_link(decision_id))
-            and (not self._owner or self._owner == (ledger.details(decision_id).owner or "").casefold())
-            and (not self._disputed or ledger.disputed(decision_id))
-            and (not self._person or self._person in map(str.casefold, record.people))
-            and (not self._by or ledger.details(decision_id).decided_by is self._by)
-            and (not self._tags or self._tags <= set(map(str.casefold, ledger.details(decision_id).tags)))
-            and (
-                not self._path
-                or any(
-                    paths.concerns(as_meant(self._root, f), self._path)
-                    for f in ledger.details(decision_id).files
-                )
-            )
+    def as_sql(self, index: Index, mission: str | None) -> Conditions:
+        """Conditions on the index's `decisions`. `mission` is a mission's path."""
+        conditions = (
+            among("status", self._statuses)
+            | among("flow", self._flows)
+            | among("mission", [mission])
+            | among("decided_by", [self._by])
+            | among("owner", [self._owner])
+            | bounded("created_at >=", self._since)
+            | bounded("created_at <=", self._until)
         )
-
-    def as_sql(self, db: sqlite3.Connection, mission: str | None) -> dict[str, list[str]]:
-        """Conditions on the cache's `decisions`, each with its values. `mission` is a mission's path."""
-        conditions: dict[str, list[str]] = {}
-        among = {
-            "status": self._statuses,
-            "flow": self._flows,
-            "mission": {mission},
-            "decided_by": {self._by},
-            "owner": {self._owner},
-        }
-        for column, allowed in among.items():
-            if values := [str(value) for value in allowed if value]:
-                conditions[f"{column} IN ({', '.join('?' * len(values))})"] = values
         for condition, wanted in (("current", self._current), ("waiting AND disputed", self._disputed)):
             if wanted:
                 conditions[condition] = []
-        for comparison, bound in ((">=", self._since), ("<=", self._until)):
-            if bound:
-                conditions[f"created_at {comparison} ?"] = [stamp(bound)]
         if self._tags:
             tagged = "EXISTS (SELECT 1 FROM tags AS t WHERE t.n = decisions.n AND tag = ?)"
             conditions[" AND ".join([tagged] * len(self._tags))] = list(self._tags)
         if self._person:
             conditions["n IN (SELECT n FROM people WHERE folded = ?)"] = [self._person]
         if self._path:
-            numbers = concerning(db, self._root, [self._path], current=False)
-            conditions["n IN (SELECT value FROM json_each(?))"] = [json.dumps(numbers)]
+            conditions |= numbered(index.concerning([self._path], current=False))
         return conditions
 
 
-def where(conditions: dict[str, list[str]]) -> tuple[str, list[str]]:
+def among(column: str, allowed: Iterable[str | None]) -> Conditions:
+    """The column has one of these values. With none, there is no condition."""
+    values = [str(value) for value in allowed if value]
+    return {f"{column} IN ({', '.join('?' * len(values))})": values} if values else {}
+
+
+def bounded(comparison: str, bound: datetime | None) -> Conditions:
+    return {f"{comparison} ?": [stamp(bound)]} if bound else {}
+
+
+def numbered(numbers: list[int]) -> Conditions:
+    return {"n IN (SELECT value FROM json_each(?))": [json.dumps(numbers)]}
+
+
+def where(conditions: Conditions) -> tuple[str, list[str]]:
     """The conditions as one, which is empty if there are none, and their values."""
     return " AND ".join(conditions), [value for values in conditions.values() for value in values]
 

@@ -1,4 +1,4 @@
-"""Keeping the decisions that are only written in documents in the cache, beside the ledger's.
+"""Keeping the decisions that are only written in documents in the index, beside the ledger's.
 
 A source is what is read as one: a mission's `research.md` or `spec.md`, or a whole folder of ADRs, since they
 supersede each other.
@@ -6,7 +6,6 @@ supersede each other.
 
 import json
 import os
-import sqlite3
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import partial
@@ -21,7 +20,8 @@ from decided.core.text import printable
 from decided.documents import locations
 from decided.documents.written import WrittenDecision
 from decided.ledger.project import Project
-from decided.recall import cache, indexing
+from decided.recall import indexing
+from decided.recall.index import Index
 from decided.recall.paths import names
 from decided.recall.words import indexed
 from decided.system import files, git
@@ -48,35 +48,35 @@ class _Source(NamedTuple):
     """The files of a folder of ADRs."""
 
 
-def refresh(db: sqlite3.Connection, project: Project, notify: Notify, *, in_a_hurry: bool = False) -> bool:
+def refresh(index: Index, notify: Notify, *, in_a_hurry: bool = False) -> bool:
     """Read again each source that has changed, and forget those that are gone. False if some must wait."""
-    known = dict(db.execute("SELECT path, stamp FROM sources").fetchall())
-    stale = [each for each in _of_records(db, project) if _has_changed(known, each.path, each.stamp)]
-    root = str(project.root)
-    for (mission,) in db.execute("SELECT path FROM missions").fetchall():
+    known = dict(index.execute("SELECT path, stamp FROM sources").fetchall())
+    stale = [each for each in _of_records(index) if _has_changed(known, each.path, each.stamp)]
+    root = str(index.root)
+    for (mission,) in index.execute("SELECT path FROM missions").fetchall():
         for name in locations.MISSION_DOCUMENTS:
             path = f"{mission}/{name}"
             if path in known or os.access(f"{root}/{path}", os.F_OK):
                 stamp = of_files([f"{root}/{path}"], settled_only=True)
                 if _has_changed(known, path, stamp):
                     stale.append(_Source(path, stamp, mission))
-    reread = partial(_reread, db, project, notify=notify)
-    is_whole = cache.in_batches(db, stale, reread, notify, "documents", size=25, in_a_hurry=in_a_hurry)
+    reread = partial(_reread, index, notify=notify)
+    is_whole = index.in_batches(stale, reread, notify, "documents", size=25, in_a_hurry=in_a_hurry)
     gone = list(known)
     if not is_whole:  # A source that must wait gives no leads meanwhile, rather than outdated ones.
-        kept = dict(db.execute("SELECT path, stamp FROM sources").fetchall())
+        kept = dict(index.execute("SELECT path, stamp FROM sources").fetchall())
         gone += [each.path for each in stale if kept.get(each.path, each.stamp) != each.stamp]
-    cache.in_batches(db, gone, lambda one: _forget(db, one[0]), notify, "documents")
+    index.in_batches(gone, lambda one: _forget(index, one[0]), notify, "documents")
     return is_whole
 
 
-def files_behind(db: sqlite3.Connection, project: Project) -> Iterator[str]:
-    """The documents and the folders of records that the cache was made from, or would be if they existed."""
-    for (mission,) in db.execute("SELECT path FROM missions"):
-        yield from (f"{project.root}/{mission}/{name}" for name in locations.MISSION_DOCUMENTS)
-    yield from (f"{project.root}/{folder}" for folder in ("", "doc", "docs"))
-    for source in _of_records(db, project):
-        yield from map(str, (project.root / source.path, *(source.records or ())))
+def files_behind(index: Index) -> Iterator[str]:
+    """The documents and the folders of records that the index was made from, or would be if they existed."""
+    for (mission,) in index.execute("SELECT path FROM missions"):
+        yield from (f"{index.root}/{mission}/{name}" for name in locations.MISSION_DOCUMENTS)
+    yield from (f"{index.root}/{folder}" for folder in ("", "doc", "docs"))
+    for source in _of_records(index):
+        yield from map(str, (index.root / source.path, *(source.records or ())))
 
 
 def _has_changed(known: dict[str, int | None], path: str, stamp: int | None) -> bool:
@@ -84,10 +84,10 @@ def _has_changed(known: dict[str, int | None], path: str, stamp: int | None) -> 
     return known.pop(path, None) != stamp or stamp is None
 
 
-def _of_records(db: sqlite3.Connection, project: Project) -> list[_Source]:
-    root, named = project.root, project.settings.decision_folders
+def _of_records(index: Index) -> list[_Source]:
+    root, named = index.root, index.project.settings.decision_folders
     if named is None:
-        folders = {*locations.usual_folders(root), *_tracked_folders(db, root)}
+        folders = {*locations.usual_folders(root), *_tracked_folders(index)}
     else:
         matches = (root.glob(each) if each != "." else [root] for each in named)
         folders = {files.relative(root, path) for paths in matches for path in paths}
@@ -106,35 +106,37 @@ def _of_records(db: sqlite3.Connection, project: Project) -> list[_Source]:
     return sources
 
 
-def _tracked_folders(db: sqlite3.Connection, root: Path) -> list[str]:
-    """Git is asked again only when its index has changed."""
-    if (git_folder := git.git_dir(root)) is None:
+def _tracked_folders(index: Index) -> list[str]:
+    """Git is asked again only when its own index file has changed."""
+    if (git_folder := git.git_dir(index.root)) is None:
         return []
     stamp = of_files([f"{git_folder}/index"], settled_only=True)
-    if row := db.execute("SELECT folders FROM tracked WHERE stamp = ?", [stamp]).fetchone():
+    if row := index.execute("SELECT folders FROM tracked WHERE stamp = ?", [stamp]).fetchone():
         return list(json.loads(row[0]))
-    folders = locations.tracked_folders(root)
-    db.execute("REPLACE INTO tracked (rowid, stamp, folders) VALUES (1, ?, ?)", [stamp, json.dumps(folders)])
+    folders = locations.tracked_folders(index.root)
+    index.execute(
+        "REPLACE INTO tracked (rowid, stamp, folders) VALUES (1, ?, ?)", [stamp, json.dumps(folders)]
+    )
     return folders
 
 
-def _forget(db: sqlite3.Connection, path: str) -> None:
-    if db.execute("DELETE FROM sources WHERE path = ?", [path]).rowcount:
-        indexing.delete(
-            db, db.execute("SELECT n FROM written WHERE source = ?", [path]).fetchall(), "written"
-        )
+def _forget(index: Index, path: str) -> None:
+    if index.execute("DELETE FROM sources WHERE path = ?", [path]).rowcount:
+        index.delete(index.execute("SELECT n FROM written WHERE source = ?", [path]).fetchall(), "written")
 
 
-def _reread(db: sqlite3.Connection, project: Project, sources: Sequence[_Source], notify: Notify) -> None:
+def _reread(index: Index, sources: Sequence[_Source], notify: Notify) -> None:
     for source in sources:
-        _forget(db, source.path)
+        _forget(index, source.path)
     rows: indexing.Rows = defaultdict(list)
-    numbers = count(db.execute("SELECT coalesce(max(n) + 1, ?) FROM written", [FIRST_NUMBER]).fetchone()[0])
+    numbers = count(
+        index.execute("SELECT coalesce(max(n) + 1, ?) FROM written", [FIRST_NUMBER]).fetchone()[0]
+    )
     for source in sources:
         rows["sources"].append((source.path, source.stamp))
-        for item in _in_force(project, source, notify):
-            _add_rows(rows, next(numbers), source, item, files.relative(project.root, Path(item.path)))
-    indexing.insert(db, rows)
+        for item in _in_force(index.project, source, notify):
+            _add_rows(rows, next(numbers), source, item, files.relative(index.root, Path(item.path)))
+    index.insert(rows)
 
 
 def _add_rows(rows: indexing.Rows, n: int, source: _Source, item: WrittenDecision, path: str) -> None:

@@ -1,20 +1,16 @@
-"""Putting one mission's ledger into the cache, and taking it out."""
+"""Turning one mission's ledger into rows for the index."""
 
-import sqlite3
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import count
 
 import msgspec
 
 from decided.core import paths
 from decided.core.decision import Decision
-from decided.core.errors import DecisionError
 from decided.core.fold import Record
 from decided.core.model import Status
 from decided.documents.written import signs_of
 from decided.ledger import stamps
-from decided.ledger.damage import Damage
 from decided.ledger.handles import bare_name
 from decided.ledger.mission import GENERAL, Mission
 from decided.ledger.project import Project
@@ -26,41 +22,6 @@ Rows = defaultdict[str, list[tuple[object, ...]]]
 """By the table that they go into."""
 _WORDS = "words (rowid, question, answer, rationale, options, tags, about)"
 STEMS = "stems (rowid, asked, answered, about)"
-
-
-def reread(db: sqlite3.Connection, project: Project, missions: Sequence[str], damage: Damage) -> None:
-    """Replace these missions' rows. Several at once, since the full-text index is slow to add to in bits."""
-    for path in missions:
-        forget(db, path)
-    rows: Rows = defaultdict(list)
-    numbers = count(db.execute("SELECT coalesce(max(n), 0) + 1 FROM decisions").fetchone()[0])
-    for path in missions:
-        try:
-            _add_mission(rows, numbers, project, path)
-        except DecisionError as error:
-            damage[path] = error
-    insert(db, rows)
-
-
-def insert(db: sqlite3.Connection, rows: Rows) -> None:
-    for table, values in rows.items():
-        if values:
-            db.executemany(f"INSERT INTO {table} VALUES ({', '.join('?' * len(values[0]))})", values)
-
-
-def forget(db: sqlite3.Connection, path: str) -> None:
-    if db.execute("DELETE FROM missions WHERE path = ?", [path]).rowcount:
-        db.execute("DELETE FROM stamps WHERE path = ?", [path])
-        numbers = db.execute("SELECT n FROM decisions WHERE mission = ?", [path]).fetchall()
-        delete(db, numbers, "as_json", "tags", "people", "files", "words", "decisions")
-
-
-def delete(db: sqlite3.Connection, numbers: list[tuple[int]], *tables: str) -> None:
-    """Delete numbered rows from these tables, and from those that the ledger shares with documents."""
-    for table in (*tables, "stems", "signs", "names", "embedded"):
-        db.executemany(
-            f"DELETE FROM {table} WHERE {'rowid' if table in ('words', 'stems') else 'n'} = ?", numbers
-        )
 
 
 def name_of(mission_path: str) -> str:
@@ -89,7 +50,7 @@ def is_reversal(decision: Decision, replaced: Decision | None) -> bool:
     return decision.status is Status.RESOLVED and decision.final_answer != replaced.final_answer
 
 
-def _add_mission(rows: Rows, numbers: Iterator[int], project: Project, path: str) -> None:
+def add_mission(rows: Rows, numbers: Iterator[int], project: Project, path: str) -> None:
     from decided.ledger.store import Store  # Most queries find nothing to read.
 
     mission = Mission(project.root, project.root / path)

@@ -4,7 +4,6 @@ No score tells an answered question from an unanswered one on the same subject. 
 the nearest few are always given, for the caller to judge. See ADR/0013-leads.md.
 """
 
-import sqlite3
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
@@ -12,9 +11,9 @@ from decided.core import inputs
 from decided.core.caller import Notify, ignore
 from decided.core.decision import Basis, Decision, Lead
 from decided.core.text import one_line
-from decided.ledger.project import Project
-from decided.recall import cache, in_documents, meaning, ranking
+from decided.recall import in_documents, meaning, ranking
 from decided.recall.in_documents import FIRST_NUMBER
+from decided.recall.index import Index
 from decided.recall.ranking import Scope
 
 _QUESTION_CHARS, _ANSWER_CHARS = 200, 300
@@ -25,24 +24,22 @@ _HEAD_START_IN_WORDS, _HEAD_START_IN_MEANING = 0.3, 0.15
 
 
 class Finder:
-    """Finds one call's leads. Give its `prepare` to `cache.query`, and use it inside that query."""
+    """Finds one call's leads. Give its `prepare` to `Index.query`, and use it inside that query."""
 
-    def __init__(
-        self, project: Project, most: int, notify: Notify | None, *, by_meaning: bool = True
-    ) -> None:
+    def __init__(self, most: int, notify: Notify | None, *, by_meaning: bool = True) -> None:
         self.most = inputs.lead_count(most)
-        self._project, self._notify = project, notify or ignore
+        self._notify = notify or ignore
         self._model = meaning.model(self._notify) if most and by_meaning else None
 
-    def prepare(self, db: sqlite3.Connection) -> None:
+    def prepare(self, index: Index) -> None:
         if self.most:
-            in_documents.refresh(db, self._project, self._notify)
+            in_documents.refresh(index, self._notify)
         if self._model:
-            meaning.embed_what_is_new(db, self._model, self._notify)
+            meaning.embed_what_is_new(index, self._model, self._notify)
 
     def near(
         self,
-        db: sqlite3.Connection,
+        index: Index,
         text: str,
         in_words: dict[int, float],
         scope: Scope,
@@ -55,21 +52,21 @@ class Finder:
         by_words = ranked[: self.most + len(shown)] if self._model else ranked
         if self._model:
             cosines = meaning.cosines(
-                db, self._model, text, scope, self.most + ranking.CANDIDATES, also=scores
+                index, self._model, text, scope, self.most + ranking.CANDIDATES, also=scores
             )
             scores = {n: cosine + _WEIGHT_OF_WORDS * scores.get(n, 0) for n, cosine in cosines.items()}
             ranked = _best_first(scores, _HEAD_START_IN_MEANING)
-        leads = (lead_for(db, n, "words" if n in by_words else "meaning") for n in ranked)
+        leads = (lead_for(index, n, "words" if n in by_words else "meaning") for n in ranked)
         return first_new(leads, shown, self.most)
 
-    def of_words(self, db: sqlite3.Connection, text: str, scope: Scope, shown: list[Decision]) -> list[Lead]:
+    def of_words(self, index: Index, text: str, scope: Scope, shown: list[Decision]) -> list[Lead]:
         """The nearest to a search, whose words may be only the starts of words."""
         if not self.most:
             return []
         terms = ranking.terms_of(text, as_prefixes=True)
-        counts = dict.fromkeys(terms, 0) if scope.ledger is None else ranking.counts_in_ledger(db, terms)
-        in_words = ranking.by_words(db, counts, scope, ranking.CANDIDATES + self.most + len(shown))
-        return self.near(db, text, in_words, scope, shown)
+        counts = dict.fromkeys(terms, 0) if scope.ledger is None else ranking.counts_in_ledger(index, terms)
+        in_words = ranking.by_words(index, counts, scope, ranking.CANDIDATES + self.most + len(shown))
+        return self.near(index, text, in_words, scope, shown)
 
 
 def first_new(leads: Iterable[Lead], shown: list[Decision], most: int) -> list[Lead]:
@@ -85,10 +82,10 @@ def as_lead(decision: Decision, basis: Basis = "words") -> Lead:
     return Lead(decision.decision_id, *_cut(decision.title, answer), decision.path, None, basis)
 
 
-def lead_for(db: sqlite3.Connection, n: int, basis: Basis) -> Lead:
+def lead_for(index: Index, n: int, basis: Basis) -> Lead:
     if n < FIRST_NUMBER:
-        return as_lead(cache.fetch(db, [n])[0], basis)
-    question, answer, path, line = db.execute(
+        return as_lead(index.fetch([n])[0], basis)
+    question, answer, path, line = index.execute(
         "SELECT question, answer, path, line FROM written WHERE n = ?", [n]
     ).fetchone()
     return Lead(None, *_cut(question, answer), path, line, basis)

@@ -1,7 +1,6 @@
 """Comparing a question with each decision by meaning. This needs the extra `semantic`, and its model."""
 
 import re
-import sqlite3
 from collections.abc import Iterable, Sequence
 from hashlib import sha256
 from itertools import islice
@@ -10,8 +9,9 @@ from decided.core.caller import Notify
 from decided.core.errors import DecisionError
 from decided.llm import embedding
 from decided.llm.embedding import Embedder
-from decided.recall import cache, indexing
+from decided.recall import indexing
 from decided.recall.in_documents import FIRST_NUMBER
+from decided.recall.index import Index
 from decided.recall.ranking import Scope
 
 _EMBEDDED_CHARS = 2000
@@ -26,9 +26,9 @@ def model(notify: Notify) -> Embedder | None:
         return None
 
 
-def embed_what_is_new(db: sqlite3.Connection, embedder: Embedder, notify: Notify) -> None:
+def embed_what_is_new(index: Index, embedder: Embedder, notify: Notify) -> None:
     """Give each decision in force a vector. A text that was embedded before, in any row, is not again."""
-    missing = db.execute(
+    missing = index.execute(
         "SELECT n FROM decisions WHERE current AND status = 'resolved' UNION SELECT n FROM written "
         "EXCEPT SELECT n FROM embedded WHERE model = ?",
         [embedder.identity],
@@ -36,25 +36,25 @@ def embed_what_is_new(db: sqlite3.Connection, embedder: Embedder, notify: Notify
 
     def embed(rows: Sequence[tuple[int]]) -> None:
         [(n,)] = rows
-        if (text := _text_of(db, n)) is None:
+        if (text := _text_of(index, n)) is None:
             return
         digest = sha256(f"{embedder.identity} {text}".encode()).digest()[:16]
-        if not db.execute("SELECT 1 FROM vectors WHERE digest = ?", [digest]).fetchone():
-            db.execute("INSERT INTO vectors VALUES (?, ?)", [digest, embedder.vector(text).tobytes()])
-        db.execute("REPLACE INTO embedded VALUES (?, ?, ?)", [n, embedder.identity, digest])
+        if not index.execute("SELECT 1 FROM vectors WHERE digest = ?", [digest]).fetchone():
+            index.execute("INSERT INTO vectors VALUES (?, ?)", [digest, embedder.vector(text).tobytes()])
+        index.execute("REPLACE INTO embedded VALUES (?, ?, ?)", [n, embedder.identity, digest])
 
-    cache.in_batches(db, missing, embed, notify, "decisions by meaning")
+    index.in_batches(missing, embed, notify, "decisions by meaning")
 
 
 def cosines(
-    db: sqlite3.Connection, embedder: Embedder, text: str, scope: Scope, most: int, *, also: Iterable[int]
+    index: Index, embedder: Embedder, text: str, scope: Scope, most: int, *, also: Iterable[int]
 ) -> dict[int, float]:
     """How alike the text is to the `most` nearest rows, to as many of the ledger, and to those in `also`."""
     import numpy as np
 
     vectors: dict[int, bytes] = {}
     for table, condition, values in scope.parts():
-        vectors |= db.execute(
+        vectors |= index.execute(
             f"SELECT n, vector FROM {table} JOIN embedded USING (n) JOIN vectors USING (digest) "
             f"WHERE model = ? AND {condition}",
             [embedder.identity, *values],
@@ -69,14 +69,14 @@ def cosines(
     return {n: alike[n] for n in (*ranked[:most], *in_the_ledger, *also) if n in alike}
 
 
-def _text_of(db: sqlite3.Connection, n: int) -> str | None:
+def _text_of(index: Index, n: int) -> str | None:
     """None if another process has taken the row out meanwhile."""
     if n >= FIRST_NUMBER:
-        parts = db.execute(
+        parts = index.execute(
             "SELECT question, answer, reason, mission FROM written WHERE n = ?", [n]
         ).fetchone()
     else:
-        found = cache.select(db, "n = ?", n)
+        found = index.select("n = ?", n)
         parts = found and (
             found[0].question,
             found[0].final_answer,

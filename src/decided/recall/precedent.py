@@ -5,7 +5,6 @@ in the ledger, and more in a question than in an answer. Whatever else is near i
 """
 
 import math
-import sqlite3
 from contextlib import suppress
 
 from msgspec.structs import replace
@@ -19,8 +18,9 @@ from decided.ledger.damage import Damage
 from decided.ledger.project import Project
 from decided.ledger.replies import DeclaredDecision, OpenReply
 from decided.ledger.walk import Walk
-from decided.recall import cache, ranking
+from decided.recall import ranking
 from decided.recall.in_documents import FIRST_NUMBER
+from decided.recall.index import Index
 from decided.recall.leads import Finder, as_lead
 from decided.recall.ranking import Scope
 from decided.recall.replies import Matches
@@ -58,10 +58,10 @@ def precedent(
     """
     question, most = inputs.text("question", question), inputs.limit(limit)
     project = Project(root)
-    within, finder = mission_path(project, mission), Finder(project, leads, notify)
+    within, finder = mission_path(project, mission), Finder(leads, notify)
     scope = Scope.of_mission(within)
     return matches(
-        project, lambda db: nearest(db, question, scope, most, finder), within, notify, finder.prepare
+        project, lambda index: nearest(index, question, scope, most, finder), within, notify, finder.prepare
     )
 
 
@@ -83,10 +83,10 @@ def with_precedents(
         notify: Called with each message for the user, such as progress or a warning.
     """
     project = Project(root)
-    finder = Finder(project, leads, notify, by_meaning=False)  # Loading a model would make `open` slow.
+    finder = Finder(leads, notify, by_meaning=False)  # Loading a model would make `open` slow.
     found = matches(
         project,
-        lambda db: nearest(db, question, Scope.of_mission(None), _MOST_BESIDE_A_WRITE, finder),
+        lambda index: nearest(index, question, Scope.of_mission(None), _MOST_BESIDE_A_WRITE, finder),
         None,
         notify,
         finder.prepare,
@@ -108,19 +108,19 @@ def with_similar(root: StrPath | None, recorded: DeclaredDecision) -> DeclaredDe
 
 
 def each_with_similar(root: StrPath | None, recorded: list[DeclaredDecision]) -> list[DeclaredDecision]:
-    """`with_similar` for several replies, with one check of the cache."""
+    """`with_similar` for several replies, with one check of the index."""
     project = Project(root)
-    finder, left_out = Finder(project, 0, None), Damage()
+    finder, left_out = Finder(0, None), Damage()
 
-    def others_near(db: sqlite3.Connection, reply: DeclaredDecision) -> list[Decision]:
+    def others_near(index: Index, reply: DeclaredDecision) -> list[Decision]:
         text = " ".join(dict.fromkeys([reply.question, *reply.options[:1]]))
-        found = nearest(db, text, Scope.of_mission(None), _MOST_BESIDE_A_WRITE + 1, finder)
+        found = nearest(index, text, Scope.of_mission(None), _MOST_BESIDE_A_WRITE + 1, finder)
         return [each for each in found.decisions if each.decision_id != reply.decision_id]
 
     with suppress(DecisionError):  # The decisions are stored, and must not seem to have failed.
-        near = cache.query(
+        near = Index.query(
             project,
-            lambda db: [others_near(db, r) for r in recorded],
+            lambda index: [others_near(index, r) for r in recorded],
             None,
             left_out=left_out,
             in_a_hurry=True,
@@ -148,29 +148,29 @@ def _still_in_force(project: Project, cached: list[Decision], left_out: Damage) 
     return {each.path: each for own in walk.results.values() for each in own if each.in_force}
 
 
-def nearest(db: sqlite3.Connection, question: str, scope: Scope, most: int | None, finder: Finder) -> Matches:
+def nearest(index: Index, question: str, scope: Scope, most: int | None, finder: Finder) -> Matches:
     """The plain matches of a question, and its leads."""
-    counts = ranking.counts_in_ledger(db, ranking.terms_of(question))
+    counts = ranking.counts_in_ledger(index, ranking.terms_of(question))
     searched = scope if finder.most else scope._replace(documents=None)
-    in_words = ranking.by_words(db, counts, searched, ranking.CANDIDATES + finder.most)
-    shares = _shares_held(db, counts, [n for n in in_words if n < FIRST_NUMBER][: ranking.CANDIDATES])
+    in_words = ranking.by_words(index, counts, searched, ranking.CANDIDATES + finder.most)
+    shares = _shares_held(index, counts, [n for n in in_words if n < FIRST_NUMBER][: ranking.CANDIDATES])
     best = sorted((n for n, share in shares.items() if share >= _FLOOR), key=lambda n: -shares[n])
-    decisions = cache.fetch(db, best[:most])
+    decisions = index.fetch(best[:most])
     return Matches(
-        len(decisions), len(best), decisions, leads=finder.near(db, question, in_words, scope, decisions)
+        len(decisions), len(best), decisions, leads=finder.near(index, question, in_words, scope, decisions)
     )
 
 
-def _shares_held(db: sqlite3.Connection, counts: dict[str, int], candidates: list[int]) -> dict[int, float]:
+def _shares_held(index: Index, counts: dict[str, int], candidates: list[int]) -> dict[int, float]:
     """For each candidate, how much of the question it holds.
 
     This is divided by the square root of the total weight, so that long questions are penalised less.
     """
-    size = max(_SMALLEST_LEDGER, db.execute("SELECT count(*) FROM decisions").fetchone()[0])
+    size = max(_SMALLEST_LEDGER, index.count())
     weights = {term: math.log(1 + size / (count + 1), 1 + size) for term, count in counts.items()}
     shares = {}
     for n in candidates:
-        held = {term: share for term in counts if counts[term] and (share := _share(db, n, term))}
+        held = {term: share for term in counts if counts[term] and (share := _share(index, n, term))}
         if len(held) >= min(2, len(counts)):
             shares[n] = sum(weights[term] * share for term, share in held.items()) / math.sqrt(
                 sum(weights.values())
@@ -178,8 +178,8 @@ def _shares_held(db: sqlite3.Connection, counts: dict[str, int], candidates: lis
     return shares
 
 
-def _share(db: sqlite3.Connection, n: int, term: str) -> float:
+def _share(index: Index, n: int, term: str) -> float:
     for column, share in (("asked", 1), ("answered", _IN_ANSWER)):
-        if db.execute("SELECT 1 FROM stems(?) WHERE rowid = ?", [f"{column}: {term}", n]).fetchone():
+        if index.execute("SELECT 1 FROM stems(?) WHERE rowid = ?", [f"{column}: {term}", n]).fetchone():
             return share
     return 0

@@ -1,4 +1,4 @@
-"""Reading decisions straight from the ledger's files."""
+"""`list`, from the index, and `show` and `mission list`, straight from the ledger's files."""
 
 from collections import Counter
 from typing import Unpack
@@ -6,6 +6,7 @@ from typing import Unpack
 from msgspec.structs import asdict
 
 from decided.core import ids, inputs
+from decided.core.decision import Decision
 from decided.core.ledger import Ledger
 from decided.core.links import whole_chain
 from decided.core.model import Status
@@ -14,7 +15,8 @@ from decided.ledger.lookup import mission_of, whole_id
 from decided.ledger.project import Project
 from decided.ledger.store import Store
 from decided.ledger.walk import Walk
-from decided.recall.filters import FilterArguments, Filters, takes_filters
+from decided.recall.filters import FilterArguments, Filters, takes_filters, where
+from decided.recall.index import Index
 from decided.recall.replies import Change, DecisionList, MissionList, MissionSummary, ShownDecision
 from decided.system.root import StrPath
 
@@ -37,17 +39,16 @@ def list_decisions(
     """
     project, limit = Project(root), inputs.limit(limit)
     wanted = Filters(project.root, **filters)
-    walk = Walk.over(
-        project,
-        lambda ledger: [(r.entry, ledger) for r in ledger.records() if wanted.passes(ledger, r)],
-        mission,
-    )
-    missions = list(walk.results)
-    matches = [match for found in walk.complete().values() for match in found]
-    matches.sort(key=lambda match: (match[0].created_at, match[0].decision_id), reverse=True)
-    decisions = [ledger.decision(entry.decision_id) for entry, ledger in matches[:limit]]
-    mission_id, slug = (None, None) if mission is None else (missions[0].mission_id, missions[0].slug)
-    return DecisionList("decision_list_v1", mission_id, slug, len(decisions), len(matches), decisions)
+    one = None if mission is None else project.mission(mission)
+    within = one.path if one else None
+
+    def ask(index: Index) -> tuple[list[Decision], int]:
+        condition, values = where(wanted.as_sql(index, within))
+        return index.select(condition, *values, limit=limit), index.count(condition, *values)
+
+    decisions, total = Index.query(project, ask, None, within=within, only_lists=True)
+    mission_id, slug = (one.mission_id, one.slug) if one else (None, None)
+    return DecisionList("decision_list_v1", mission_id, slug, len(decisions), total, decisions)
 
 
 def show_decision(root: StrPath | None, mission: str | None, decision_id: str) -> ShownDecision:

@@ -2,13 +2,13 @@
 
 import json
 import re
-import sqlite3
 from collections.abc import Iterable
 from itertools import pairwise
 from typing import NamedTuple
 
-from decided.recall.filters import where
+from decided.recall.filters import Conditions, where
 from decided.recall.in_documents import FIRST_NUMBER, NOT_IN_THE_LEDGER
+from decided.recall.index import Index
 from decided.recall.vocabulary import FILLERS, SYNONYMS
 from decided.recall.words import phrase, words
 
@@ -20,10 +20,10 @@ _SCORE = "-bm25(stems, 3, 1, 1)"
 
 
 class Scope(NamedTuple):
-    """Which decisions may be offered, as conditions on the cache's tables, each with its values."""
+    """Which decisions may be offered, as conditions on the index's tables."""
 
-    ledger: dict[str, list[str]] | None
-    documents: dict[str, list[str]] | None
+    ledger: Conditions | None
+    documents: Conditions | None
     """None leaves them all out, as it does for `ledger`."""
 
     @classmethod
@@ -58,12 +58,12 @@ def terms_of(question: str, *, as_prefixes: bool = False) -> list[str]:
     return list(dict.fromkeys(terms))[:_MOST_TERMS]
 
 
-def counts_in_ledger(db: sqlite3.Connection, terms: list[str]) -> dict[str, int]:
+def counts_in_ledger(index: Index, terms: list[str]) -> dict[str, int]:
     counting = f"SELECT count(*) FROM stems(?) WHERE rowid < {FIRST_NUMBER}"
-    return {term: db.execute(counting, [term]).fetchone()[0] for term in terms}
+    return {term: index.execute(counting, [term]).fetchone()[0] for term in terms}
 
 
-def by_words(db: sqlite3.Connection, counts: dict[str, int], scope: Scope, most: int) -> dict[int, float]:
+def by_words(index: Index, counts: dict[str, int], scope: Scope, most: int) -> dict[int, float]:
     """The best rows of the ledger and of the documents, `most` of each, with their BM25 scores.
 
     Ranking costs time for each row that matches, so in a large ledger only the rarer terms are used.
@@ -73,14 +73,14 @@ def by_words(db: sqlite3.Connection, counts: dict[str, int], scope: Scope, most:
         so_far = sum(counts[each] for each in rarest)
         if not so_far or so_far + counts[term] <= _MOST_RANKED:
             rarest.append(term)
-    return matching(db, " OR ".join(rarest), scope, most) if rarest else {}
+    return matching(index, " OR ".join(rarest), scope, most) if rarest else {}
 
 
-def matching(db: sqlite3.Connection, expression: str, scope: Scope, most: int) -> dict[int, float]:
+def matching(index: Index, expression: str, scope: Scope, most: int) -> dict[int, float]:
     scores: dict[int, float] = {}
     for table, condition, values in scope.parts():
         side = "<" if table == "decisions" else ">="
-        scores |= db.execute(
+        scores |= index.execute(
             f"SELECT n, {_SCORE} AS score FROM stems(?) CROSS JOIN {table} ON n = stems.rowid "
             f"WHERE stems.rowid {side} {FIRST_NUMBER} AND {condition} ORDER BY score DESC, n DESC LIMIT ?",
             [expression, *values, min(most, 2**31)],
@@ -88,22 +88,22 @@ def matching(db: sqlite3.Connection, expression: str, scope: Scope, most: int) -
     return scores
 
 
-def within(db: sqlite3.Connection, numbers: Iterable[int], scope: Scope) -> list[int]:
+def within(index: Index, numbers: Iterable[int], scope: Scope) -> list[int]:
     """Those of these rows that may be offered."""
     listed = json.dumps(list(numbers))
     return [
         n
         for table, condition, values in scope.parts()
-        for (n,) in db.execute(
+        for (n,) in index.execute(
             f"SELECT n FROM {table} WHERE n IN {LISTED} AND {condition}", [listed, *values]
         )
     ]
 
 
-def scores_of(db: sqlite3.Connection, numbers: list[int], terms: list[str]) -> dict[int, float]:
+def scores_of(index: Index, numbers: list[int], terms: list[str]) -> dict[int, float]:
     """The BM25 score of each of these rows that holds any of the terms."""
     if not terms:
         return {}
     # The plus keeps SQLite from running the search anew for each row.
     query = f"SELECT rowid, {_SCORE} FROM stems(?) WHERE +rowid IN {LISTED}"
-    return dict(db.execute(query, [" OR ".join(terms), json.dumps(numbers)]).fetchall())
+    return dict(index.execute(query, [" OR ".join(terms), json.dumps(numbers)]).fetchall())

@@ -1,6 +1,5 @@
 """`search` and `why`."""
 
-import sqlite3
 from collections.abc import Callable, Iterable
 from os import PathLike
 from pathlib import Path
@@ -14,8 +13,8 @@ from decided.core.errors import invalid
 from decided.core.limits import DEFAULT_LEADS
 from decided.ledger.damage import Damage
 from decided.ledger.project import Project
-from decided.recall import cache
 from decided.recall.filters import FilterArguments, Filters, takes_filters, where
+from decided.recall.index import Index
 from decided.recall.leads import Finder
 from decided.recall.ranking import Scope
 from decided.recall.replies import Matches
@@ -52,41 +51,39 @@ def search(
     """
     project, expression, limit = Project(root), every_word("words", words), inputs.limit(limit)
     wanted = Filters(project.root, **filters)
-    within, finder = mission_path(project, mission), Finder(project, leads, notify)
+    within, finder = mission_path(project, mission), Finder(leads, notify)
 
-    def ask(db: sqlite3.Connection) -> Matches:
-        condition, values = where({"words MATCH ?": [expression]} | wanted.as_sql(db, within))
+    def ask(index: Index) -> Matches:
+        condition, values = where({"words MATCH ?": [expression]} | wanted.as_sql(index, within))
         source = f"FROM words CROSS JOIN decisions ON n = words.rowid WHERE {condition}"
         most = -1 if limit is None else min(limit, 2**31)
-        rows = db.execute(f"SELECT n {source} ORDER BY {_RANK}, created_at DESC LIMIT ?", [*values, most])
-        found = cache.fetch(db, [n for (n,) in rows])
+        rows = index.execute(f"SELECT n {source} ORDER BY {_RANK}, created_at DESC LIMIT ?", [*values, most])
+        found = index.fetch([n for (n,) in rows])
         total = len(found)
         if total == most:
-            total = db.execute(f"SELECT count(*) {source}", values).fetchone()[0]
-        scope = scope_of(db, wanted, within, has_more_matches=total > len(found))
-        return Matches(len(found), total, found, leads=finder.of_words(db, words, scope, found))
+            total = index.execute(f"SELECT count(*) {source}", values).fetchone()[0]
+        scope = scope_of(index, wanted, within, has_more_matches=total > len(found))
+        return Matches(len(found), total, found, leads=finder.of_words(index, words, scope, found))
 
     return matches(project, ask, within, notify, finder.prepare) if expression else Matches(0, 0, [])
 
 
 def matches(
     project: Project,
-    ask: Callable[[sqlite3.Connection], Matches],
+    ask: Callable[[Index], Matches],
     within: str | None,
     notify: Notify | None,
-    prepare: Callable[[sqlite3.Connection], object],
+    prepare: Callable[[Index], object],
 ) -> Matches:
-    """What `ask` finds in the cache, with the missions that could not be searched."""
-    found = cache.query(project, ask, notify, left_out=(left_out := Damage()), within=within, prepare=prepare)
+    """What `ask` finds in the index, with the missions that could not be searched."""
+    found = Index.query(project, ask, notify, left_out=(left_out := Damage()), within=within, prepare=prepare)
     return replace(found, unreadable=left_out.named())
 
 
-def scope_of(
-    db: sqlite3.Connection, wanted: Filters, mission: str | None, *, has_more_matches: bool
-) -> Scope:
+def scope_of(index: Index, wanted: Filters, mission: str | None, *, has_more_matches: bool) -> Scope:
     """Where a filtered search looks for leads. While sure hits go unshown, the ledger's others can wait."""
     return Scope(
-        ledger=None if has_more_matches else wanted.as_sql(db, mission),
+        ledger=None if has_more_matches else wanted.as_sql(index, mission),
         documents=Scope.of_mission(mission).documents if wanted.admits_documents else None,
     )
 
@@ -106,7 +103,9 @@ def why(
     project, most = Project(root), inputs.limit(limit)
     wanted, within = relative_paths(project.root, path), mission_path(project, mission)
     search = Why(project, leads, notify)
-    return matches(project, lambda db: search.about(db, wanted, within, most), within, notify, search.prepare)
+    return matches(
+        project, lambda index: search.about(index, wanted, within, most), within, notify, search.prepare
+    )
 
 
 def relative_paths(root: Path, given: StrPath | Iterable[StrPath]) -> list[str]:

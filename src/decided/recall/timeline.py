@@ -1,21 +1,16 @@
-"""One repository's decisions in order of time, from the cache: a page of them, and how many a day."""
+"""One repository's decisions in order of time, from the index: a page of them, and how many a day."""
 
-import json
-import sqlite3
 from collections import Counter
 from datetime import datetime
 from enum import StrEnum
-from pathlib import Path
 from typing import NamedTuple
 
 from msgspec import Struct
 
 from decided.core import ids
 from decided.core.decision import Decision
-from decided.core.times import stamp
-from decided.recall import cache
-from decided.recall.by_path import concerning
-from decided.recall.filters import Filters, where
+from decided.recall.filters import Conditions, Filters, among, bounded, numbered, where
+from decided.recall.index import Index
 from decided.recall.search import every_word
 
 
@@ -61,29 +56,26 @@ class Selection(Struct, frozen=True, kw_only=True):
 
 
 class Timeline:
-    def __init__(self, db: sqlite3.Connection, root: Path, selection: Selection, missions: list[str]) -> None:
-        self._root = root
+    def __init__(self, index: Index, selection: Selection, missions: list[str]) -> None:
         """`missions` are paths. With none, every mission is shown."""
-        self._db, self._time = db, _COLUMNS[selection.order]
+        self._index, self._time = index, _COLUMNS[selection.order]
         self._where, self._values = where(
-            selection.filters.as_sql(db, None) | self._conditions(selection, missions)
+            selection.filters.as_sql(index, None) | self._conditions(selection, missions)
         )
 
     def total(self) -> int:
-        # With no condition at all, SQLite counts an index's pages and not its rows.
-        only = f"WHERE {self._where}" if self._where else ""
-        return int(self._db.execute(f"SELECT count(*) FROM decisions {only}", self._values).fetchone()[0])
+        return self._index.count(self._where, *self._values)
 
     def page(self, project: str, after: Place | None, limit: int) -> list[tuple[Place, Decision, list[str]]]:
         """The newest that follow a place, each with its people."""
         time = self._time
         following = f"AND {time} <= ? AND ({time}, id, mission, ?) < (?, ?, ?, ?)" if after else ""
-        rows = self._db.execute(
+        rows = self._index.execute(
             f"SELECT n, {time}, id, mission FROM decisions WHERE {self._where or 1} {following} "
             f"ORDER BY {time} DESC, id DESC, mission DESC LIMIT ?",
             [*self._values, *([after.at, project, *after] if after else []), limit],
         ).fetchall()
-        decisions = cache.fetch(self._db, [n for n, *_ in rows])
+        decisions = self._index.fetch([n for n, *_ in rows])
         return [
             (Place(at, decision_id, mission, project), decision, self._people(n))
             for (n, at, decision_id, mission), decision in zip(rows, decisions, strict=True)
@@ -93,15 +85,19 @@ class Timeline:
         """By local day."""
         day = f"coalesce(date({self._time}, 'localtime'), substr({self._time}, 1, 10))"
         query = f"SELECT {day}, count(*) FROM decisions WHERE {self._where or 1} GROUP BY 1"
-        return Counter(dict(self._db.execute(query, self._values)))
+        return Counter(dict(self._index.execute(query, self._values)))
 
     def _people(self, n: int) -> list[str]:
-        return [name for (name,) in self._db.execute("SELECT name FROM people WHERE n = ?", [n])]
+        return [name for (name,) in self._index.execute("SELECT name FROM people WHERE n = ?", [n])]
 
-    def _conditions(self, wanted: Selection, missions: list[str]) -> dict[str, list[str]]:
-        conditions: dict[str, list[str]] = {"waiting": []} if wanted.waiting else {}
-        if missions:
-            conditions[f"mission IN ({', '.join('?' * len(missions))})"] = missions
+    def _conditions(self, wanted: Selection, missions: list[str]) -> Conditions:
+        conditions = (
+            among("mission", missions)
+            | bounded(f"{self._time} >=", wanted.start)
+            | bounded(f"{self._time} <", wanted.end)
+        )
+        if wanted.waiting:
+            conditions["waiting"] = []
         if states := sorted(wanted.states):
             any_of = " OR ".join(STATES.get(state, "status = ?") for state in states)
             conditions[f"({any_of})"] = [state for state in states if state not in STATES]
@@ -109,23 +105,17 @@ class Timeline:
             conditions["status = 'resolved'"] = []
         if wanted.file:
             ending = f"/{wanted.file}"
-            by_name = self._db.execute(
+            by_name = self._index.execute(
                 "SELECT n FROM files WHERE substr(pattern, ?) = ?", [-len(ending), ending]
             )
-            numbers = [
-                *concerning(self._db, self._root, [wanted.file], current=False),
-                *(n for (n,) in by_name),
-            ]
-            conditions["n IN (SELECT value FROM json_each(?))"] = [json.dumps(numbers)]
+            by_path = self._index.concerning([wanted.file], current=False)
+            conditions |= numbered([*by_path, *(n for (n,) in by_name)])
         if wanted.overdue:
             conditions["waiting AND status = 'deferred' AND due < date('now', 'localtime')"] = []
-        for comparison, bound in ((">=", wanted.start), ("<", wanted.end)):
-            if bound:
-                conditions[f"{self._time} {comparison} ?"] = [stamp(bound)]
         if wanted.words:
             # A pasted id, or a part of one, finds its decision. Signs that make no word find nothing.
             part = ids.bare(wanted.words)
-            named = cache.with_id(self._db, part) if part.isalnum() and not part.isalpha() else []
+            named = self._index.with_id(part) if part.isalnum() and not part.isalpha() else []
             conditions[f"(n IN (SELECT rowid FROM words(?)) OR id IN ({', '.join('?' * len(named))}))"] = [
                 every_word("q", wanted.words) or '""',
                 *(decision.decision_id.upper() for decision in named),
@@ -133,42 +123,35 @@ class Timeline:
         return conditions
 
 
-def counts(db: sqlite3.Connection) -> tuple[int, int]:
-    """How many decisions there are, and how many of them wait for an answer."""
-    both = "SELECT (SELECT count(*) FROM decisions), (SELECT count(*) FROM decisions WHERE waiting)"
-    total, waiting = db.execute(both).fetchone()
-    return total, waiting
+def people(index: Index) -> Counter[str]:
+    return Counter(dict(index.execute("SELECT min(name), count(*) FROM people GROUP BY folded")))
 
 
-def people(db: sqlite3.Connection) -> Counter[str]:
-    return Counter(dict(db.execute("SELECT min(name), count(*) FROM people GROUP BY folded")))
-
-
-def owners(db: sqlite3.Connection) -> Counter[str]:
-    rows = db.execute("SELECT min(n), count(*) FROM decisions WHERE owner != '' GROUP BY owner").fetchall()
-    first = cache.fetch(db, [n for n, _ in rows])
+def owners(index: Index) -> Counter[str]:
+    rows = index.execute("SELECT min(n), count(*) FROM decisions WHERE owner != '' GROUP BY owner").fetchall()
+    first = index.fetch([n for n, _ in rows])
     return Counter({decision.owner or "": count for decision, (_, count) in zip(first, rows, strict=True)})
 
 
-def tags(db: sqlite3.Connection) -> Counter[str]:
-    return Counter(dict(db.execute("SELECT tag, count(*) FROM tags GROUP BY tag")))
+def tags(index: Index) -> Counter[str]:
+    return Counter(dict(index.execute("SELECT tag, count(*) FROM tags GROUP BY tag")))
 
 
-def missions(db: sqlite3.Connection) -> Counter[str]:
-    rows = db.execute("SELECT mission, count(*) FROM decisions GROUP BY mission")
+def missions(index: Index) -> Counter[str]:
+    rows = index.execute("SELECT mission, count(*) FROM decisions GROUP BY mission")
     return Counter({path.rpartition("/")[2]: count for path, count in rows})
 
 
-def files(db: sqlite3.Connection) -> Counter[str]:
+def files(index: Index) -> Counter[str]:
     """Each path that decisions name, and each folder above one, which ends in a slash."""
     found: Counter[str] = Counter()
-    for pattern, count in db.execute("SELECT pattern, count(*) FROM files GROUP BY pattern"):
+    for pattern, count in index.execute("SELECT pattern, count(*) FROM files GROUP BY pattern"):
         for path in (*(pattern[: at + 1] for at, sign in enumerate(pattern) if sign == "/"), pattern):
             found[path] += count
     return found
 
 
-def people_of(db: sqlite3.Connection, decision: Decision) -> list[str]:
+def people_of(index: Index, decision: Decision) -> list[str]:
     """Whoever closed or opened a decision, the latest first."""
     named = "SELECT name FROM people WHERE n = (SELECT n FROM decisions WHERE id = ?) ORDER BY place"
-    return [name for (name,) in db.execute(named, [decision.decision_id.upper()])]
+    return [name for (name,) in index.execute(named, [decision.decision_id.upper()])]

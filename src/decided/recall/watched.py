@@ -3,7 +3,6 @@
 Checking the files takes far longer than a query, so one check serves all that were asked before it began.
 """
 
-import sqlite3
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -16,7 +15,7 @@ from typing import TypeVar
 from decided.core.caller import Notify, Progress
 from decided.ledger.damage import Damage
 from decided.ledger.project import Project
-from decided.recall import cache
+from decided.recall.index import Index, State
 from decided.recall.leads import Finder
 
 _Result = TypeVar("_Result")
@@ -34,43 +33,38 @@ def one_request() -> Iterator[None]:
 
 
 class Watched:
-    """One repository's cache. Its queries leave out damaged missions, which the caller must name."""
+    """One repository's index. Its queries leave out damaged missions, which the caller must name."""
 
     def __init__(self, root: Path, notify: Notify | None) -> None:
         self.root = root
         self._notify = notify
         self._checking = threading.Lock()
         self._checked_at = 0
-        self._state: cache.State | None = None
+        self._state: State | None = None
         self._damage = Damage()
 
     def check(self) -> Damage:
-        """Bring the cache up to date, and return the missions that cannot be read."""
+        """Bring the index up to date, and return the missions that cannot be read."""
         arrived_at = _arrived_at.get() or time.perf_counter_ns()
         with self._checking:
             if self._checked_at <= arrived_at:
                 started, damage = time.perf_counter_ns(), Damage()
-                self._state = cache.query(
-                    Project(self.root), cache.state, self._tell_progress, left_out=damage
+                self._state = Index.query(
+                    Project(self.root), Index.state, self._tell_progress, left_out=damage
                 )
                 self._checked_at, self._damage = started, damage
             return self._damage
 
     def query(
-        self,
-        ask: Callable[[Project, sqlite3.Connection], _Result],
-        prepare: Callable[[sqlite3.Connection], object] | None = None,
+        self, ask: Callable[[Index], _Result], prepare: Callable[[Index], object] | None = None
     ) -> _Result:
         self.check()
-        project = Project(self.root)
-        return cache.query(
-            project, partial(ask, project), None, left_out=Damage(), checked=self._state, prepare=prepare
+        return Index.query(
+            Project(self.root), ask, None, left_out=Damage(), checked=self._state, prepare=prepare
         )
 
-    def query_with_leads(
-        self, most: int, ask: Callable[[Finder, Project, sqlite3.Connection], _Result]
-    ) -> _Result:
-        finder = Finder(Project(self.root), most, self._notify)
+    def query_with_leads(self, most: int, ask: Callable[[Finder, Index], _Result]) -> _Result:
+        finder = Finder(most, self._notify)
         return self.query(partial(ask, finder), finder.prepare)
 
     def _tell_progress(self, message: str) -> None:

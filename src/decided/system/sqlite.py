@@ -55,9 +55,13 @@ def transaction(db: Db) -> Iterator[None]:
         yield
 
 
+def has_full_text_search(db: Db) -> bool:
+    return bool(db.execute("SELECT sqlite_compileoption_used('ENABLE_FTS5')").fetchone()[0])
+
+
 def require_full_text_search(db: Db) -> None:
     """Raise a plain error if this Python's SQLite was built without FTS5."""
-    if not db.execute("SELECT sqlite_compileoption_used('ENABLE_FTS5')").fetchone()[0]:
+    if not has_full_text_search(db):
         raise DecisionError(
             ErrorCode.UNSUPPORTED_PLATFORM,
             f"Searching needs SQLite's full-text extension, FTS5, and this Python's SQLite "

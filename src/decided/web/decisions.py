@@ -1,7 +1,6 @@
 """Decisions across the projects that a server shows."""
 
 import heapq
-import sqlite3
 from collections import Counter
 from collections.abc import Callable
 from typing import TypeVar
@@ -21,7 +20,8 @@ from decided.ledger.lookup import mission_of, only_id, whole_id
 from decided.ledger.project import Project
 from decided.ledger.replies import CloseReply, DeclaredDecision, Withdrawn
 from decided.ledger.store import Store
-from decided.recall import cache, queries, timeline
+from decided.recall import queries, timeline
+from decided.recall.index import Index
 from decided.recall.timeline import Place, Timeline
 from decided.recall.watched import one_request
 from decided.web import leads, parameters, replies
@@ -171,7 +171,7 @@ def projects(workspace: Workspace, wanted: parameters.NoParameters) -> replies.P
     listed = []
     for name, watched, here, registered in workspace.projects():
         try:
-            counts = watched.query(lambda _, db: timeline.counts(db))
+            counts = watched.query(lambda index: (index.count(), index.count("waiting")))
             problems = [f"Left out of the results. {each.error}" for each in watched.check().named()]
         except DecisionError as error:
             gone = f"Its folder, {watched.root}, is gone. `decided project remove` forgets it."
@@ -197,13 +197,11 @@ def _selected(
 ) -> list[_Result]:
     """The result of `ask` for each project, or with a `mission` for each project that has it."""
 
-    def in_project(shown: Shown, project: Project, db: sqlite3.Connection) -> list[_Result]:
-        selection = wanted.selection(project.root)
-        missions = missions_like(project, wanted.mission)
+    def in_project(shown: Shown, index: Index) -> list[_Result]:
+        selection = wanted.selection(index.root)
+        missions = missions_like(index.project, wanted.mission)
         return (
-            []
-            if wanted.mission and not missions
-            else [ask(shown.name, Timeline(db, project.root, selection, missions))]
+            [] if wanted.mission and not missions else [ask(shown.name, Timeline(index, selection, missions))]
         )
 
     found = [result for results in workspace.gather(wanted.project, in_project) for result in results]
@@ -212,10 +210,8 @@ def _selected(
     return found
 
 
-def _suggested(
-    workspace: Workspace, wanted: Prefix, count: Callable[[sqlite3.Connection], Counter[str]]
-) -> list[str]:
-    counts = sum(workspace.gather(wanted.project, lambda _, __, db: count(db)), Counter[str]())
+def _suggested(workspace: Workspace, wanted: Prefix, count: Callable[[Index], Counter[str]]) -> list[str]:
+    counts = sum(workspace.gather(wanted.project, lambda _, index: count(index)), Counter[str]())
     part = wanted.prefix.casefold()
     starting = [name for name in counts if name.casefold().startswith(part)]
     fitting = starting or (name for name in counts if part in name.casefold())
@@ -227,9 +223,9 @@ def _locate(workspace: Workspace, where: InMission, written_id: str) -> tuple[Sh
     """A decision's project, mission and whole id. If several clones have it, the server's own is chosen."""
     part = ids.fragment(written_id)
 
-    def in_project(shown: Shown, project: Project, db: sqlite3.Connection) -> list[tuple[Shown, str, str]]:
-        within = f"{mission_path_in(project, where.mission)}/" if where.mission else ""
-        found = (each for each in cache.with_id(db, part) if each.path.startswith(within))
+    def in_project(shown: Shown, index: Index) -> list[tuple[Shown, str, str]]:
+        mission = mission_path_in(index.project, where.mission)
+        found = index.with_id(part, mission) if mission or not where.mission else []
         return [(shown, each.mission_slug, each.decision_id) for each in found]
 
     holders = [holder for found in workspace.gather(where.project, in_project) for holder in found]
@@ -248,7 +244,7 @@ def _locate(workspace: Workspace, where: InMission, written_id: str) -> tuple[Sh
 
 
 def _refuse_if_damaged_holder(shown: Shown, mission: str | None, part: str, *, has_match: bool) -> None:
-    """Raise the error of a damaged mission that may hold the decision. The cache has none of its ids."""
+    """Raise the error of a damaged mission that may hold the decision. The index has none of its ids."""
     try:
         holder = mission_of(Project(shown.watched.root), mission, part)
         if damage := shown.watched.check().get(holder.path):

@@ -1,6 +1,5 @@
 """Leads and precedents across the projects that a server shows."""
 
-import sqlite3
 from collections.abc import Iterable
 from functools import partial
 from itertools import chain, zip_longest
@@ -13,6 +12,7 @@ from decided.core.decision import Decision, Lead
 from decided.ledger.project import Project
 from decided.recall import precedent as precedents
 from decided.recall import timeline
+from decided.recall.index import Index
 from decided.recall.leads import Finder
 from decided.recall.paths.why import Why
 from decided.recall.ranking import Scope
@@ -30,13 +30,13 @@ def precedent(workspace: Workspace, wanted: PrecedentQuery) -> Precedents:
     """Find the decisions and leads that are nearest to a question."""
     question = inputs.text("question", wanted.question)
 
-    def ask(name: str, finder: Finder, project: Project, db: sqlite3.Connection) -> Precedents | None:
-        mission = mission_path_in(project, wanted.mission)
+    def ask(name: str, finder: Finder, index: Index) -> Precedents | None:
+        mission = mission_path_in(index.project, wanted.mission)
         if wanted.mission and not mission:
             return None
-        found = precedents.nearest(db, question, Scope.of_mission(mission), wanted.limit, finder)
+        found = precedents.nearest(index, question, Scope.of_mission(mission), wanted.limit, finder)
         listed = [
-            Listed(**asdict(each), project=name, people=timeline.people_of(db, each))
+            Listed(**asdict(each), project=name, people=timeline.people_of(index, each))
             for each in found.decisions
         ]
         return Precedents(found.count, found.total, listed, _in_project(name, found.leads))
@@ -66,16 +66,12 @@ def beside(
         return []
     shown: list[Decision] = [*listed]
 
-    def of_words(
-        name: str, mission: str | None, finder: Finder, project: Project, db: sqlite3.Connection
-    ) -> list[ListedLead]:
-        scope = scope_of(db, wanted.filters(project.root), mission, has_more_matches=has_more)
-        return _in_project(name, finder.of_words(db, wanted.q or "", scope, shown))
+    def of_words(name: str, mission: str | None, finder: Finder, index: Index) -> list[ListedLead]:
+        scope = scope_of(index, wanted.filters(index.root), mission, has_more_matches=has_more)
+        return _in_project(name, finder.of_words(index, wanted.q or "", scope, shown))
 
-    def of_file(
-        name: str, mission: str | None, search: Why, project: Project, db: sqlite3.Connection
-    ) -> list[ListedLead]:
-        return _in_project(name, search.about(db, [wanted.path_in(project.root)], mission, 0).leads)
+    def of_file(name: str, mission: str | None, search: Why, index: Index) -> list[ListedLead]:
+        return _in_project(name, search.about(index, [wanted.path_in(index.root)], mission, 0).leads)
 
     def of_project(name: str, watched: Watched) -> list[ListedLead]:
         missions = missions_like(Project(watched.root), wanted.mission)

@@ -1,7 +1,6 @@
 """The projects that one server shows: the repository that it was started in, and the registered ones."""
 
 import os
-import sqlite3
 import threading
 from collections.abc import Callable
 from functools import partial
@@ -16,6 +15,7 @@ from decided.core.errors import DecisionError, ErrorCode, invalid
 from decided.core.text import one_line
 from decided.ledger.project import Project
 from decided.ledger.replies import Unreadable
+from decided.recall.index import Index
 from decided.recall.watched import Watched
 from decided.web.parameters import SharedFilters
 
@@ -69,10 +69,8 @@ class Workspace:
         innermost = max(holders, key=lambda each: each.watched.root, default=None)
         return replace(wanted, project=innermost.name) if innermost else wanted
 
-    def gather(
-        self, name: str | None, ask: Callable[[Shown, Project, sqlite3.Connection], _Result]
-    ) -> list[_Result]:
-        """Ask each project's cache."""
+    def gather(self, name: str | None, ask: Callable[[Shown, Index], _Result]) -> list[_Result]:
+        """Ask each project's index."""
         return self.of_each(name, lambda each: each.watched.query(partial(ask, each)))
 
     def of_each(self, name: str | None, ask: Callable[[Shown], _Result]) -> list[_Result]:

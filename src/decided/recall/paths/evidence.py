@@ -6,15 +6,14 @@ The weights were set on the tuning halves of benchmarks/why_labels.json.
 import json
 import os
 import re
-import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 from decided.core import paths
 from decided.core.decision import Basis
-from decided.recall import cache, ranking
+from decided.recall import ranking
 from decided.recall.in_documents import FIRST_NUMBER
+from decided.recall.index import Index
 from decided.recall.paths import names
 from decided.recall.paths.sql import AT_OR_UNDER
 from decided.recall.words import phrase
@@ -28,7 +27,7 @@ _MOST_BY_WORDS = 20
 
 
 class Sign(NamedTuple):
-    """`n` is the decision's number in the cache."""
+    """`n` is the decision's number in the index."""
 
     n: int
     basis: Basis
@@ -38,8 +37,8 @@ class Sign(NamedTuple):
 class Evidence:
     """The signs for one file or folder. `known_as` holds its names, the present one first."""
 
-    def __init__(self, db: sqlite3.Connection, root: Path, known_as: Sequence[str], text: str) -> None:
-        self._db, self._root, self._known_as, self._text = db, root, known_as, text
+    def __init__(self, index: Index, known_as: Sequence[str], text: str) -> None:
+        self._index, self._known_as, self._text = index, known_as, text
 
     def direct(self) -> Iterator[Sign]:
         """Those that tie one decision to the path."""
@@ -59,7 +58,7 @@ class Evidence:
         for kind in (self._owners(), self._builders(), self._missions_cited()):
             heaviest = dict(sorted(kind, key=lambda each: each[1]))
             for mission, weight in heaviest.items():
-                rows = self._db.execute(
+                rows = self._index.execute(
                     "SELECT n FROM decisions WHERE mission = ?1 "
                     "UNION SELECT n FROM written WHERE mission = ?1",
                     [mission],
@@ -73,16 +72,16 @@ class Evidence:
         """
         *folders, own = map(names.words_in, os.path.splitext(self._known_as[0])[0].split("/"))
         for wanted in filter(None, [own if len(own) > 1 else [], *folders[1:][-2:]]):
-            found = ranking.matching(self._db, " ".join(map(phrase, wanted)), scope, _MOST_BY_WORDS)
+            found = ranking.matching(self._index, " ".join(map(phrase, wanted)), scope, _MOST_BY_WORDS)
             yield from (Sign(n, "words", _WEAK) for n in found)
 
     def _of_id(self, written: str, basis: Basis, weight: float) -> Iterator[Sign]:
         """A decision that has been replaced passes the sign on to its successor."""
         wanted = [written]
         for part in wanted:
-            found = cache.with_id(self._db, part)
+            found = self._index.with_id(part)
             for decision in found if len({each.decision_id for each in found}) == 1 else ():
-                rows = self._db.execute(
+                rows = self._index.execute(
                     "SELECT n FROM decisions WHERE id = ?", [decision.decision_id.upper()]
                 )
                 yield from (Sign(n, basis, weight) for (n,) in rows)
@@ -96,18 +95,20 @@ class Evidence:
                 is_clear = endings[name] == path or not self._has_namesake(endings[name])
                 yield from (Sign(n, "named", STRONG if is_clear else _WEAK) for n in numbers)
             under = "SELECT DISTINCT n FROM names WHERE name >= ?1 || '/' AND name < ?1 || '0'"
-            yield from (Sign(n, "named", _WEAK) for (n,) in self._db.execute(under, [path]))
+            yield from (Sign(n, "named", _WEAK) for (n,) in self._index.execute(under, [path]))
         folder = self._known_as[0].rpartition("/")[0]
         for _, numbers in self._naming(name for name, _ in names.of_path(folder)):
             yield from (Sign(n, "named", _WEAK) for n in numbers)
 
     def _has_namesake(self, ending: str) -> bool:
         """Whether another file's path ends so too."""
-        rows = self._db.execute("SELECT DISTINCT path FROM added WHERE name = ?", [ending.rpartition("/")[2]])
+        rows = self._index.execute(
+            "SELECT DISTINCT path FROM added WHERE name = ?", [ending.rpartition("/")[2]]
+        )
         others = (
             path for (path,) in rows if path not in self._known_as and f"/{path}".endswith(f"/{ending}")
         )
-        return any(os.path.lexists(self._root / path) for path in others)
+        return any(os.path.lexists(self._index.root / path) for path in others)
 
     def _by_symbol(self) -> Iterator[Sign]:
         is_at_top = names.defined_in(self._text)
@@ -120,7 +121,7 @@ class Evidence:
 
     def _naming(self, wanted: Iterable[str]) -> Iterator[tuple[str, list[int]]]:
         """Each of these names that decisions have, with their numbers."""
-        rows = self._db.execute(
+        rows = self._index.execute(
             f"SELECT name, json_group_array(n) FROM names WHERE name IN {ranking.LISTED} GROUP BY name",
             [json.dumps(list(wanted))],
         )
@@ -129,7 +130,7 @@ class Evidence:
     def _links(self, condition: str) -> Iterator[tuple[Basis, str, int, bool]]:
         """For each commit that changed the path: its link, its size, and whether it added the path."""
         for path in self._known_as:
-            yield from self._db.execute(
+            yield from self._index.execute(
                 "SELECT DISTINCT basis, target, size, (path, c) IN (SELECT path, c FROM added) "
                 "FROM changed CROSS JOIN commits USING (c) CROSS JOIN links USING (c) "
                 f"WHERE {AT_OR_UNDER} AND leads_to_head AND {condition}",
@@ -142,7 +143,7 @@ class Evidence:
 
     def _owners(self) -> Iterator[tuple[str, float]]:
         for path in self._known_as:
-            rows = self._db.execute(
+            rows = self._index.execute(
                 f"SELECT mission, pattern FROM owned WHERE {AT_OR_UNDER} "
                 "OR path IN (SELECT value FROM json_each(:above))",
                 {"path": path, "above": json.dumps(paths.with_ancestors(path))},
@@ -154,7 +155,7 @@ class Evidence:
     def _missions_cited(self) -> Iterator[tuple[str, float]]:
         """Those whose folder's name, or the short id at its end, is in the file."""
         written = set(re.findall(r"\b\w++(?:-\w++)++|\b0[0-9A-Z]{7}\b", self._text))
-        for (mission,) in self._db.execute("SELECT path FROM missions").fetchall() if written else ():
+        for (mission,) in self._index.execute("SELECT path FROM missions").fetchall() if written else ():
             name = mission.rpartition("/")[2]
             if name in written or name.rpartition("-")[2] in written:
                 yield mission, _FAIR

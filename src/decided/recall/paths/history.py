@@ -1,11 +1,10 @@
-"""Keeping in the cache what git's history says of files: when each came, and for which decision or mission.
+"""Keeping in the index what git's history says of files: when each came, and for which decision or mission.
 
 A commit is read once. When HEAD moves, only the set of those that lead to it changes.
 """
 
 import json
 import re
-import sqlite3
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -14,11 +13,10 @@ from typing import NamedTuple
 from unicodedata import normalize
 
 from decided.core.caller import Notify
-from decided.ledger.project import Project
-from decided.recall import cache, indexing
+from decided.recall import indexing
 from decided.recall.commits import ids_in_trailers
+from decided.recall.index import Index
 from decided.system import git, git_log
-from decided.system.sqlite import transaction
 from decided.system.stamps import of_files
 
 STAGED = "staged"
@@ -37,30 +35,30 @@ class Tip(NamedTuple):
     commit: str = "HEAD"
 
 
-def refresh(db: sqlite3.Connection, project: Project, tip: Tip, notify: Notify, *, in_a_hurry: bool) -> None:
+def refresh(index: Index, tip: Tip, notify: Notify, *, in_a_hurry: bool) -> None:
     """In a hurry some commits may have to wait. Without git there is less to go on, and that is no error."""
     root, is_whole = tip.repository, True
-    _follow_missions(db)
+    _follow_missions(index)
     stamp = of_files(git_log.state_files(root), settled_only=True)
-    seen_stamp, seen_head = db.execute("SELECT stamp, head FROM history").fetchone() or (None, None)
+    seen_stamp, seen_head = index.execute("SELECT stamp, head FROM history").fetchone() or (None, None)
     if stamp is not None and stamp == seen_stamp:
         return
     with suppress(git.GitError):
         head = git.run(root, "rev-parse", tip.commit, "--is-shallow-repository")
         if head != seen_head or head.endswith("true\n"):  # A shallow clone's history can grow under one head.
-            is_whole = _catch_up(db, project, tip, notify, in_a_hurry=in_a_hurry)
+            is_whole = _catch_up(index, tip, notify, in_a_hurry=in_a_hurry)
         staged = git.renamed(root, "--cached") if tip.commit == "HEAD" else {}
-        with transaction(db):
-            _put_staged(db, staged)
-            db.execute(
+        with index.transaction():
+            _put_staged(index, staged)
+            index.execute(
                 "REPLACE INTO history (rowid, stamp, head) VALUES (1, ?, ?)",
                 [stamp, head] if is_whole else [None, None],
             )
 
 
-def renames_in(db: sqlite3.Connection, root: Path, commit: str) -> dict[str, str]:
+def renames_in(index: Index, root: Path, commit: str) -> dict[str, str]:
     """The former name of each file that a commit renamed. Git must compare contents, so it is asked late."""
-    rows = db.execute("SELECT new, old FROM renames WHERE commit_id = ?", [commit]).fetchall()
+    rows = index.execute("SELECT new, old FROM renames WHERE commit_id = ?", [commit]).fetchall()
     if rows:
         return {new: old for new, old in rows if new}
 
@@ -71,60 +69,60 @@ def renames_in(db: sqlite3.Connection, root: Path, commit: str) -> dict[str, str
     with suppress(git.GitError):
         renames = ask()
         # The empty pair marks the commit as asked about.
-        cache.remember(db, "renames", [(commit, *row) for row in [("", ""), *renames.items()]])
+        index.remember("renames", [(commit, *row) for row in [("", ""), *renames.items()]])
         return renames
     with suppress(git.GitError):  # A partial clone that lacks the contents can still see a plain move.
         return ask("--find-renames=100%")
     return {}
 
 
-def _follow_missions(db: sqlite3.Connection) -> None:
+def _follow_missions(index: Index) -> None:
     """Forget each commit that mentions a mission that has come or gone, so that it is linked afresh."""
     differing = (
         "SELECT path FROM missions WHERE path NOT IN linkable "
         "UNION ALL SELECT path FROM linkable WHERE path NOT IN (SELECT path FROM missions)"
     )
-    if not db.execute(differing).fetchone():
+    if not index.execute(differing).fetchone():
         return
-    with transaction(db):
-        names = json.dumps([path.rpartition("/")[2] for (path,) in db.execute(differing)])
+    with index.transaction():
+        names = json.dumps([path.rpartition("/")[2] for (path,) in index.execute(differing)])
         mentioning = "SELECT c FROM mentions WHERE name IN (SELECT value FROM json_each(?))"
-        if db.execute(mentioning, [names]).fetchone():
+        if index.execute(mentioning, [names]).fetchone():
             for table in ("commits", "links", "changed", "added", "mentions"):
-                db.execute(f"DELETE FROM {table} WHERE c IN ({mentioning})", [names])
-            db.execute("DELETE FROM history")
-        db.execute("DELETE FROM linkable")
-        db.execute("INSERT INTO linkable SELECT path FROM missions")
+                index.execute(f"DELETE FROM {table} WHERE c IN ({mentioning})", [names])
+            index.execute("DELETE FROM history")
+        index.execute("DELETE FROM linkable")
+        index.execute("INSERT INTO linkable SELECT path FROM missions")
 
 
-def _catch_up(
-    db: sqlite3.Connection, project: Project, tip: Tip, notify: Notify, *, in_a_hurry: bool
-) -> bool:
+def _catch_up(index: Index, tip: Tip, notify: Notify, *, in_a_hurry: bool) -> bool:
     wanted = git_log.latest(*tip, _MOST_COMMITS)
-    known = dict(db.execute("SELECT id, leads_to_head FROM commits WHERE id != ?", [STAGED]).fetchall())
+    known = dict(index.execute("SELECT id, leads_to_head FROM commits WHERE id != ?", [STAGED]).fetchall())
     leading = set(wanted)
-    with transaction(db):
+    with index.transaction():
         flipped = [(not led, commit) for commit, led in known.items() if led != (commit in leading)]
-        db.executemany("UPDATE commits SET leads_to_head = ? WHERE id = ?", flipped)
+        index.executemany("UPDATE commits SET leads_to_head = ? WHERE id = ?", flipped)
     missing = [commit for commit in wanted if commit not in known]
     if missing and not in_a_hurry:
         with suppress(git.GitError):  # With the remote out of reach, what is here can still be read.
             git_log.fetch_trees(tip.repository, [tip.commit], _MOST_COMMITS + 1)
     absent = git_log.needing_a_fetch(*tip, _MOST_COMMITS) if missing else set()
     here = [commit for commit in missing if commit not in absent]
-    reader = _Reader(db, project, tip.repository)
-    is_done = cache.in_batches(db, here, reader.add, notify, "commits", size=500, in_a_hurry=in_a_hurry)
+    reader = _Reader(index, tip.repository)
+    is_done = index.in_batches(here, reader.add, notify, "commits", size=500, in_a_hurry=in_a_hurry)
     return is_done and here == missing
 
 
-def _put_staged(db: sqlite3.Connection, renamed: dict[str, str]) -> None:
+def _put_staged(index: Index, renamed: dict[str, str]) -> None:
     """The staged renames count as the latest commit, which has the number 0."""
-    db.execute("DELETE FROM added WHERE c = 0")
-    db.execute("DELETE FROM renames WHERE commit_id = ?", [STAGED])
-    db.execute("REPLACE INTO commits VALUES (0, ?, 1e18, 0, 1, 0, 1)", [STAGED])
+    index.execute("DELETE FROM added WHERE c = 0")
+    index.execute("DELETE FROM renames WHERE commit_id = ?", [STAGED])
+    index.execute("REPLACE INTO commits VALUES (0, ?, 1e18, 0, 1, 0, 1)", [STAGED])
     for new, old in renamed.items():
-        db.execute("REPLACE INTO added VALUES (?, 0, ?)", [_spelled(new), _spelled(new).rpartition("/")[2]])
-        db.execute("REPLACE INTO renames VALUES (?, ?, ?)", [STAGED, _spelled(new), _spelled(old)])
+        index.execute(
+            "REPLACE INTO added VALUES (?, 0, ?)", [_spelled(new), _spelled(new).rpartition("/")[2]]
+        )
+        index.execute("REPLACE INTO renames VALUES (?, ?, ?)", [STAGED, _spelled(new), _spelled(old)])
 
 
 def _spelled(path: str) -> str:
@@ -137,10 +135,10 @@ def _names_in(commit: git_log.Commit) -> list[str]:
 
 
 class _Reader:
-    def __init__(self, db: sqlite3.Connection, project: Project, repository: Path) -> None:
-        self._db, self._root = db, repository
-        self._parents = tuple(f"{folder}/" for folder in project.settings.mission_folders)
-        self._missions = {path for (path,) in db.execute("SELECT path FROM missions")}
+    def __init__(self, index: Index, repository: Path) -> None:
+        self._index, self._root = index, repository
+        self._parents = tuple(f"{folder}/" for folder in index.project.settings.mission_folders)
+        self._missions = {path for (path,) in index.execute("SELECT path FROM missions")}
         self._by_name = {path.rpartition("/")[2]: path for path in self._missions}
 
     def add(self, ids: Sequence[str]) -> None:
@@ -149,7 +147,9 @@ class _Reader:
             own = {_spelled(p): how for p, how in commit.changes.items() if not p.startswith(self._parents)}
             facts = commit.id, commit.at, len(own), "D" in own.values(), commit.is_merge
             # Another call may have added it since we looked.
-            added = self._db.execute("INSERT OR IGNORE INTO commits VALUES (NULL, ?, ?, ?, ?, ?, 1)", facts)
+            added = self._index.execute(
+                "INSERT OR IGNORE INTO commits VALUES (NULL, ?, ?, ?, ?, ?, 1)", facts
+            )
             if added.rowcount and own:
                 c = added.lastrowid
                 rows["added"] += [(p, c, p.rpartition("/")[2]) for p, how in own.items() if how == "A"]
@@ -157,7 +157,7 @@ class _Reader:
                 if links := set(self._links(commit, len(own))):
                     rows["links"] += [(c, *link) for link in links]
                     rows["changed"] += [(path, c) for path in own]
-        indexing.insert(self._db, rows)
+        self._index.insert(rows)
 
     def _links(self, commit: git_log.Commit, size: int) -> Iterator[tuple[str, str]]:
         """Each basis on which the commit ties its files to a decision's id, or to a mission's path."""

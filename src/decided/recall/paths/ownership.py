@@ -1,8 +1,7 @@
-"""Keeping in the cache which files each mission's work packages own: `owned_files` in `tasks/*.md`."""
+"""Keeping in the index which files each mission's work packages own: `owned_files` in `tasks/*.md`."""
 
 import os
 import re
-import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
@@ -10,7 +9,7 @@ from decided.core import paths
 from decided.core.caller import Notify
 from decided.core.text import printable
 from decided.ledger.project import Project
-from decided.recall import cache
+from decided.recall.index import Index
 from decided.system import files
 from decided.system.stamps import of_files
 
@@ -19,28 +18,28 @@ _OWNED = re.compile(r"(?m)^owned_files:.*+(?:\n[ \t-].*+)*+")
 _FENCE = "\n---"
 
 
-def refresh(db: sqlite3.Connection, project: Project, notify: Notify) -> None:
+def refresh(index: Index, notify: Notify) -> None:
     """Read again the tasks that have changed, in the missions that have any decision to offer."""
-    known = dict(db.execute("SELECT mission, stamp FROM tasks").fetchall())
+    known = dict(index.execute("SELECT mission, stamp FROM tasks").fetchall())
     stale = []
-    for (mission,) in db.execute(
+    for (mission,) in index.execute(
         "SELECT mission FROM decisions UNION SELECT mission FROM written"
     ).fetchall():
-        found = _task_files(f"{project.root}/{mission}/{_TASKS}") if mission else []
+        found = _task_files(f"{index.root}/{mission}/{_TASKS}") if mission else []
         stamp = of_files(found, settled_only=True)
         if (found or mission in known) and (stamp is None or stamp != known.get(mission)):
             stale.append((mission, stamp, found))
 
     def reread(some: Sequence[tuple[str, int | None, list[str]]]) -> None:
         for mission, stamp, found in some:
-            db.execute("REPLACE INTO tasks VALUES (?, ?)", [mission, stamp])
-            db.execute("DELETE FROM owned WHERE mission = ?", [mission])
-            patterns = {pattern for path in found for pattern in _owned_in(project, path)}
-            db.executemany(
+            index.execute("REPLACE INTO tasks VALUES (?, ?)", [mission, stamp])
+            index.execute("DELETE FROM owned WHERE mission = ?", [mission])
+            patterns = {pattern for path in found for pattern in _owned_in(index.project, path)}
+            index.executemany(
                 "INSERT INTO owned VALUES (?, ?, ?)", [(mission, p, paths.base(p)) for p in patterns]
             )
 
-    cache.in_batches(db, stale, reread, notify, "missions' tasks")
+    index.in_batches(stale, reread, notify, "missions' tasks")
 
 
 def _task_files(folder: str) -> list[str]:

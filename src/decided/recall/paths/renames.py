@@ -2,12 +2,12 @@
 
 import math
 import os
-import sqlite3
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from decided.core.paths import with_ancestors
+from decided.recall.index import Index
 from decided.recall.paths.history import renames_in
 from decided.recall.paths.sql import AT_OR_UNDER
 
@@ -20,34 +20,32 @@ class FormerName(NamedTuple):
     """Seconds since 1970."""
 
 
-def former_names(db: sqlite3.Connection, root: Path, path: str) -> list[FormerName]:
+def former_names(index: Index, root: Path, path: str) -> list[FormerName]:
     """The latest first. A file that came into a renamed folder has the name that it would have had."""
     found = [FormerName(path, math.inf)]
     for name in found:
-        older = next(_renames_to(db, root, name), None)
+        older = next(_renames_to(index, root, name), None)
         if older and len(found) < _MOST_NAMES and all(older.path != each.path for each in found):
             found.append(older)
     return found[1:]
 
 
-def _renames_to(db: sqlite3.Connection, root: Path, name: FormerName) -> Iterator[FormerName]:
-    for commit, at in _arrival(db, "path = :path", name, latest=True):
-        if old := renames_in(db, root, commit).get(name.path):
+def _renames_to(index: Index, root: Path, name: FormerName) -> Iterator[FormerName]:
+    for commit, at in _arrival(index, "path = :path", name, latest=True):
+        if old := renames_in(index, root, commit).get(name.path):
             yield FormerName(old, at)
     for folder in reversed(with_ancestors(name.path)[1:]):
-        for commit, at in _arrival(db, AT_OR_UNDER, name._replace(path=folder), latest=False):
-            for new, old in renames_in(db, root, commit).items():
+        for commit, at in _arrival(index, AT_OR_UNDER, name._replace(path=folder), latest=False):
+            for new, old in renames_in(index, root, commit).items():
                 was = old.removesuffix(new.removeprefix(folder))
                 if new.startswith(f"{folder}/") and was != old and not os.path.lexists(root / was):
                     yield FormerName(was + name.path.removeprefix(folder), at)
 
 
-def _arrival(
-    db: sqlite3.Connection, where: str, name: FormerName, *, latest: bool
-) -> list[tuple[str, float]]:
+def _arrival(index: Index, where: str, name: FormerName, *, latest: bool) -> list[tuple[str, float]]:
     """The first or last commit that added such a path, if it also deleted one and so may hold a rename."""
     order = "at DESC" if latest else "at"
-    rows = db.execute(
+    rows = index.execute(
         f"SELECT id, at, deletes FROM added JOIN commits USING (c) WHERE {where} AND leads_to_head "
         f"AND at <= :until ORDER BY is_merge, {order} LIMIT 1",
         name._asdict(),

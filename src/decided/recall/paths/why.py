@@ -1,7 +1,6 @@
 """`why`: the decisions that declare a path, and leads to those that may govern it without saying so."""
 
 import os
-import sqlite3
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -12,9 +11,9 @@ from decided.core import inputs, paths
 from decided.core.caller import Notify, ignore
 from decided.core.errors import DecisionError
 from decided.ledger.project import Project
-from decided.recall import cache, in_documents, ranking
-from decided.recall.by_path import concerning
+from decided.recall import in_documents, ranking
 from decided.recall.in_documents import FIRST_NUMBER
+from decided.recall.index import Index
 from decided.recall.leads import first_new, lead_for
 from decided.recall.paths import history, ownership
 from decided.recall.paths.evidence import STRONG, Evidence, Sign
@@ -34,7 +33,7 @@ _WEIGHT_OF_OTHERS, _WEIGHT_OF_WORDS, _HEAD_START = 0.3, 1.5, 0.2
 
 
 class Why:
-    """One call's search. Give its `prepare` to `cache.query`, and use `about` inside that query.
+    """One call's search. Give its `prepare` to `Index.query`, and use `about` inside that query.
 
     With `only_strong` it gives just the leads that are worth an interruption. `in_a_hurry` spends at most
     about a second on what has not been indexed yet, and goes on with that next time.
@@ -50,75 +49,67 @@ class Why:
         in_a_hurry: bool = False,
         tip: history.Tip | None = None,
     ) -> None:
-        self._project, self._most, self._notify = project, inputs.lead_count(leads), notify or ignore
+        self._most, self._notify = inputs.lead_count(leads), notify or ignore
         self._only_strong, self._in_a_hurry = only_strong, in_a_hurry
         self._tip = tip or history.Tip(project.root)
         self._reader = TextReader(project.root, _FILE_BYTES)
         self._has_all_documents = True
 
-    def prepare(self, db: sqlite3.Connection) -> None:
+    def prepare(self, index: Index) -> None:
         if self._most:
-            self._has_all_documents = in_documents.refresh(
-                db, self._project, self._notify, in_a_hurry=self._in_a_hurry
-            )
+            self._has_all_documents = in_documents.refresh(index, self._notify, in_a_hurry=self._in_a_hurry)
         tables = ("decisions", "written") if self._most else ("files",)
-        if any(db.execute(f"SELECT 1 FROM {table}").fetchone() for table in tables):
-            history.refresh(db, self._project, self._tip, self._notify, in_a_hurry=self._in_a_hurry)
+        if any(index.execute(f"SELECT 1 FROM {table}").fetchone() for table in tables):
+            history.refresh(index, self._tip, self._notify, in_a_hurry=self._in_a_hurry)
         if self._most and not self._only_strong:
-            ownership.refresh(db, self._project, self._notify)
+            ownership.refresh(index, self._notify)
 
-    def files_behind(self, db: sqlite3.Connection) -> list[str] | None:
+    def files_behind(self, index: Index) -> list[str] | None:
         """What a search depends on, apart from the file that it is about. None if that is not all known."""
         behind = chain(
-            cache.files_behind(db, self._project),
-            in_documents.files_behind(db, self._project),
+            index.files_behind(),
+            in_documents.files_behind(index),
             git_log.state_files(self._tip.repository),
         )
         listed = list(islice(behind, _MOST_WATCHED + 1))
-        history_waits = db.execute("SELECT 1 FROM history WHERE head IS NULL").fetchone()
+        history_waits = index.execute("SELECT 1 FROM history WHERE head IS NULL").fetchone()
         is_whole = self._has_all_documents and not history_waits
         return listed if is_whole and len(listed) <= _MOST_WATCHED else None
 
-    def about(
-        self, db: sqlite3.Connection, wanted: Sequence[str], mission: str | None, limit: int | None
-    ) -> Matches:
-        former = {path: former_names(db, self._tip.repository, path) for path in map(paths.plain, wanted)}
-        numbers = concerning(db, self._project.root, former, mission)
+    def about(self, index: Index, wanted: Sequence[str], mission: str | None, limit: int | None) -> Matches:
+        former = {path: former_names(index, self._tip.repository, path) for path in map(paths.plain, wanted)}
+        numbers = index.concerning(former, mission)
         for name in chain.from_iterable(former.values()):
-            numbers += [
-                n
-                for n in concerning(db, self._project.root, [name.path], mission)
-                if self._moved_with(db, n, name)
-            ]
+            numbers += [n for n in index.concerning([name.path], mission) if self._moved_with(index, n, name)]
         numbers = list(dict.fromkeys(numbers))
-        found = cache.fetch(db, numbers[:limit])
+        found = index.fetch(numbers[:limit])
         ranked = (
-            self._ranked(db, [path, *(name.path for name in names)], Scope.of_mission(mission))
+            self._ranked(index, [path, *(name.path for name in names)], Scope.of_mission(mission))
             for path, names in former.items()
             if self._most and path
         )
         declared = set(numbers)
         signs = (sign for turn in zip_longest(*ranked) for sign in turn if sign and sign.n not in declared)
-        leads = first_new((lead_for(db, sign.n, sign.basis) for sign in signs), found, self._most)
+        leads = first_new((lead_for(index, sign.n, sign.basis) for sign in signs), found, self._most)
         return Matches(len(found), len(numbers), found, leads=leads)
 
-    def _moved_with(self, db: sqlite3.Connection, n: int, name: FormerName) -> bool:
+    def _moved_with(self, index: Index, n: int, name: FormerName) -> bool:
         """Whether a decision about a former name was about this file, and not about a place that it left."""
-        [decision] = cache.fetch(db, [n])
+        [decision] = index.fetch([n])
         is_older = datetime.fromisoformat(decision.created_at).timestamp() < name.until + 1
         return any(
             (is_older and paths.plain(pattern) == name.path)
-            or not os.path.lexists(self._project.root / paths.base(pattern))
+            or not os.path.lexists(index.root / paths.base(pattern))
             for pattern in decision.files
             if paths.concerns(pattern, name.path)
         )
 
-    def _ranked(self, db: sqlite3.Connection, known_as: list[str], scope: Scope) -> list[Sign]:
+    def _ranked(self, index: Index, known_as: list[str], scope: Scope) -> list[Sign]:
         """Each decision's best sign, the likeliest decision first."""
         text = ""
         with suppress(DecisionError):  # A file that is huge or locked still has a name and a history.
             text = self._reader.read(known_as[0]).decode()
-        evidence = Evidence(db, self._project.root, known_as, text)
+        evidence = Evidence(index, known_as, text)
         found: Iterable[Sign] = (
             (sign for sign in evidence.direct() if sign.weight >= STRONG)
             if self._only_strong
@@ -127,8 +118,8 @@ class Why:
         signs: dict[int, list[Sign]] = defaultdict(list)
         for sign in sorted(found, key=lambda sign: sign.weight, reverse=True):
             signs[sign.n].append(sign)
-        offered = ranking.within(db, signs, scope)
-        shared = ranking.scores_of(db, offered, _telling_terms(known_as[0], text)) if offered[1:] else {}
+        offered = ranking.within(index, signs, scope)
+        shared = ranking.scores_of(index, offered, _telling_terms(known_as[0], text)) if offered[1:] else {}
         best = max(shared.values(), default=1) or 1
 
         def score(n: int) -> float:

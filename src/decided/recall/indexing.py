@@ -64,7 +64,7 @@ def add_mission(rows: Rows, numbers: Iterator[int], project: Project, path: str)
         decisions = {decision_id: ledger.decision(decision_id) for decision_id in ledger.listed()}
         if stamp is None or store.own_files <= own_files:
             break
-        own_files |= store.own_files  # Only reading shows which pages count: those that the index is behind.
+        own_files |= store.own_files  # Only reading shows which pages count: those index.json is behind.
     if ledger.read_other_missions or store.mission.mirror_folder() != folder:
         stamp = None  # These files cannot tell when it is out of date, so it is read again next time.
     name = name_of(path)

@@ -60,7 +60,6 @@ from .diff.replies import Touched as Touched
 from .diff.replies import TouchedLead as TouchedLead
 from .diff.run import diff_decisions as diff_decisions
 from .documents.written import ImportProblem as ImportProblem
-from .exchange.exporting import export as export
 from .exchange.importing import import_decisions as import_decisions
 from .exchange.replies import ExportReply as ExportReply
 from .exchange.replies import ImportReply as ImportReply
@@ -78,6 +77,9 @@ from .features.replies import KeyDecision as KeyDecision
 from .features.replies import Reasons as Reasons
 from .features.replies import ShownFeature as ShownFeature
 from .features.replies import Step as Step
+from .gate.commits import check_commit as check_commit
+from .gate.replies import CommitCheck as CommitCheck
+from .gate.replies import CommitProblem as CommitProblem
 from .gate.replies import Finding as Finding
 from .gate.replies import FixAction as FixAction
 from .gate.replies import Report as Report
@@ -102,7 +104,6 @@ from .ledger.replies import RepairReply as RepairReply
 from .ledger.replies import Unreadable as Unreadable
 from .ledger.replies import Withdrawn as Withdrawn
 from .recall.briefing import recall_briefing as recall_briefing
-from .recall.commits import check_commit as check_commit
 from .recall.precedent import precedent as precedent
 from .recall.precedent import with_precedents as with_precedents
 from .recall.precedent import with_similar as with_similar
@@ -111,8 +112,6 @@ from .recall.queries import list_missions as list_missions
 from .recall.queries import show_decision as show_decision
 from .recall.replies import Briefing as Briefing
 from .recall.replies import Change as Change
-from .recall.replies import CommitCheck as CommitCheck
-from .recall.replies import CommitProblem as CommitProblem
 from .recall.replies import DecisionList as DecisionList
 from .recall.replies import DraftRule as DraftRule
 from .recall.replies import Matches as Matches
@@ -128,4 +127,5 @@ from .recall.review import review as review
 from .recall.review import stats as stats
 from .recall.search import search as search
 from .system.root import find_root as find_root
+from .web.export import export as export
 from .web.server import serve as serve

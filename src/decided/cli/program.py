@@ -32,7 +32,7 @@ _OTHER_COMMANDS = (
     Command("stats", "Reflect", "reflect:stats"),
     Command("check-commit", "Reflect", "reflect:check_commit"),
     Command("import", "Exchange", "exchange:import_"),
-    Command("export", "Exchange", "exchange:export", verb=Verb("exchange.exporting:export", "adds")),
+    Command("export", "Exchange", "exchange:export", verb=Verb("web.export:export", "adds")),
     Command("project", "Capture", "project:project_app"),
     Command("capture", "Capture", "capture:capture"),
     Command("inbox", "Capture", "inbox:inbox"),

@@ -8,9 +8,10 @@ from decided.cli import options as shared
 from decided.cli.options import flag, text_option
 from decided.cli.output import note, reply
 from decided.core.text import counted, one_line
-from decided.recall import commits
+from decided.gate import commits
+from decided.gate.replies import CommitCheck
 from decided.recall import review as reviewing
-from decided.recall.replies import CommitCheck, Review, Spread, Stats
+from decided.recall.replies import Review, Spread, Stats
 
 
 def review(

@@ -3,17 +3,15 @@
 import codecs
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Unpack
 
 from decided.core import inputs
-from decided.core.arguments import OnlyMission
 from decided.core.caller import argument
 from decided.core.errors import invalid
 from decided.exchange import formats
 from decided.exchange.replies import ExportReply
 from decided.ledger.project import Project
 from decided.ledger.walk import Walk
-from decided.recall.filters import FilterArguments, takes_filters
+from decided.recall.filters import FilterArguments
 from decided.recall.queries import list_decisions
 from decided.system import atomic, files
 from decided.system.root import StrPath
@@ -23,23 +21,15 @@ _HEAD_BYTES = 256 * 1024
 """Enough of a file to reach its first decision's id, after the longest question."""
 
 
-@takes_filters
-def export(
+def write_export(
     root: StrPath | None,
     format: str,
-    mission: OnlyMission = None,
-    *,
-    out: StrPath | None = None,
-    **filters: Unpack[FilterArguments],
+    mission: str | None,
+    out: StrPath | None,
+    filters: FilterArguments,
+    as_site: formats.FolderWriter,
 ) -> ExportReply:
-    """Write the decisions as a static site, or in a form that other tools read.
-
-    A file that no export wrote is never replaced.
-
-    Args:
-        format: `csv`, `html`, `json`, `madr` or `markdown`.
-        out: The file to write, or for `madr` and `html` the folder. None returns the text in the reply.
-    """
+    """Do what `decided.export` describes. `as_site` makes the files of the format `html`."""
     name = inputs.one_of("format", format, formats.FORMATS)
     chosen, project = formats.FORMATS[name], Project(root)
     decisions = list_decisions(project.root, mission, **filters).decisions
@@ -56,7 +46,7 @@ def export(
         raise invalid("out", f"{name.upper()} is one file for each decision. {way_out}")
     else:
         ledgers = Walk.over(project, lambda ledger: ledger, mission).complete()
-        contents = chosen.render(Path(out), formats.Exported(project, ledgers, decisions))
+        contents = (chosen.render or as_site)(Path(out), formats.Exported(project, ledgers, decisions))
     for path in contents:
         files.check_named(project.root, path)
         _refuse_unless_exported(path)

@@ -50,6 +50,10 @@ class Exported(NamedTuple):
     decisions: list[Decision]
 
 
+FolderWriter = Callable[[Path, Exported], Mapping[Path, bytes | None]]
+"""Gives the contents of each file in a folder. None removes a file."""
+
+
 class FileFormat(NamedTuple):
     """A format that is one file."""
 
@@ -62,8 +66,8 @@ class FileFormat(NamedTuple):
 class FolderFormat(NamedTuple):
     """A format that is one file for each decision."""
 
-    render: Callable[[Path, Exported], Mapping[Path, bytes | None]]
-    """The contents of each file in the folder. None removes a file."""
+    render: FolderWriter | None
+    """None for the static site, whose writer the caller gives."""
     example_folder: str
     start: str | None = None
 
@@ -75,12 +79,6 @@ def _as_madr(folder: Path, exported: Exported) -> dict[Path, bytes]:
         for each in ledger
     }
     return madr.madr_files(folder, exported.decisions, replaces)
-
-
-def _as_site(folder: Path, exported: Exported) -> Mapping[Path, bytes | None]:
-    from decided.web.site import site_files  # The other formats need not load the templates.
-
-    return site_files(folder, exported.project, exported.ledgers, {each.path for each in exported.decisions})
 
 
 def _as_json(decisions: list[Decision]) -> str:
@@ -135,7 +133,7 @@ FORMATS: dict[str, FileFormat | FolderFormat] = {
     "json": FileFormat(_as_json, r'\{"count": \d+, "decisions": \[(\]\}\n\Z|\{"created_at": )'),
     # Excel takes a CSV file for UTF-8 only if it has a BOM.
     "csv": FileFormat(_as_csv, '"decision_id","mission_slug","origin_flow","status","question"', "utf-8-sig"),
-    "html": FolderFormat(_as_site, "site"),
+    "html": FolderFormat(None, "site"),
 }
 
 

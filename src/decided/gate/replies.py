@@ -6,6 +6,7 @@ from typing import Literal
 from msgspec import Struct, field
 
 from decided.core.findings import Kind
+from decided.ledger.replies import Partial
 
 
 class FixAction(StrEnum):
@@ -67,3 +68,20 @@ class Report(Struct, frozen=True, omit_defaults=True):
     findings: list[Finding]
     warnings: list[Finding]
     weakened: list[Weakening] = field(default_factory=list)
+
+
+class CommitProblem(Struct, frozen=True):
+    """What is wrong with a commit message. `commit` is null for a message in a file."""
+
+    commit: str | None
+    reference: str | None
+    detail: str
+
+
+class CommitCheck(Partial, frozen=True):
+    """The reply of `check-commit`. `decision_ids` are the current decisions that the messages name."""
+
+    ok: bool
+    checked: int
+    decision_ids: list[str]
+    problems: list[CommitProblem]

@@ -124,20 +124,3 @@ class Stats(Struct, frozen=True):
     time_to_answer: Spread
     deferral_age: Spread
     most_reversed: list[Topic]
-
-
-class CommitProblem(Struct, frozen=True):
-    """What is wrong with a commit message. `commit` is null for a message in a file."""
-
-    commit: str | None
-    reference: str | None
-    detail: str
-
-
-class CommitCheck(Partial, frozen=True):
-    """The reply of `check-commit`. `decision_ids` are the current decisions that the messages name."""
-
-    ok: bool
-    checked: int
-    decision_ids: list[str]
-    problems: list[CommitProblem]

@@ -17,7 +17,7 @@ def write(folder: Path, layout: str, features: int) -> Path:
     subprocess.run(["git", "init", "--quiet", "--initial-branch", "main", folder], check=True)
     names = [f"area{number}" for number in range(features)]
     call = f"interleave(History({str(folder)!r}), {layout!r}, 1, {names}, {COMMITS})"
-    code = f"from support.histories import *; {call}"
+    code = f"from helpers.histories import *; {call}"
     subprocess.run([sys.executable, "-c", code], cwd=HERE.parent / "tests", check=True)
     # The generator adds chores to the count, and a clone is packed by git itself.
     subprocess.run(

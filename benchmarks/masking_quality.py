@@ -21,7 +21,7 @@ from pathlib import Path
 from random import Random
 from typing import NamedTuple
 
-from decided.llm import redaction
+from decided.support import masking
 
 LABELS = json.loads(Path(__file__).with_name("masking_labels.json").read_text(encoding="utf-8"))
 HALVES = ("tuning", "held-out")
@@ -177,9 +177,9 @@ def public_texts(credsweeper: str, git_sync: str, cipher_box: str) -> Iterator[T
 
 def masked(text: Text) -> str:
     """An earlier release, which may be scored for comparison, takes no question."""
-    if text.question and hasattr(redaction, "mask_answer"):
-        return redaction.mask_answer(text.question, text.text)
-    return redaction.mask_secrets(text.text)
+    if text.question and hasattr(masking, "mask_answer"):
+        return masking.mask_answer(text.question, text.text)
+    return masking.mask_secrets(text.text)
 
 
 def is_wrong(text: Text, *, by_piece: bool) -> bool:

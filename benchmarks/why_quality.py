@@ -15,7 +15,7 @@ from pathlib import Path
 import decided
 from decided.ledger.project import Project
 from decided.recall.index import Index
-from decided.recall.paths.why import Why
+from decided.recall.why import Why
 
 LABELS = json.loads(Path(__file__).with_name("why_labels.json").read_text(encoding="utf-8"))
 TARGET = 0.75

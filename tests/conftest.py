@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-from support import forking
-from support.repo import SAMPLES, Repo
-from support.serving import serving
+from helpers import forking
+from helpers.repo import SAMPLES, Repo
+from helpers.serving import serving
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
@@ -54,7 +54,7 @@ def _forking_decided():
 
 @pytest.fixture
 def forked(_isolated, _forking_decided, monkeypatch):
-    """The `decided` that git's merge driver and shell commands find is forked. See `support/forking.py`."""
+    """The `decided` that git's merge driver and shell commands find is forked. See `helpers/forking.py`."""
     monkeypatch.setenv("PATH", f"{_forking_decided.parent}{os.pathsep}{os.environ['PATH']}")
 
 

@@ -19,9 +19,9 @@ from decided.core.errors import DecisionError
 from decided.mcp import server as mcp
 from decided.web import pages
 from decided.web.api import OPERATIONS
-from support.repo import Repo
-from support.serving import serving
-from support.transcripts import Claude
+from helpers.repo import Repo
+from helpers.serving import serving
+from helpers.transcripts import Claude
 
 PATH = "kitty-specs/ledgerwork"
 FAILS, NAMES, FINDS = "fails", "names it under `unreadable`", "has it among the gate's findings"

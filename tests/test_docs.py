@@ -8,8 +8,8 @@ import pytest
 from decided import ErrorCode
 from decided.core.findings import Kind
 from decided.llm import settings
-from support.repo import PROJECT
-from support.transcripts import Claude
+from helpers.repo import PROJECT
+from helpers.transcripts import Claude
 
 ID = r"01[0-9A-Z]{24}"
 PAGES = [PROJECT / "README.md", *sorted(PROJECT.glob("docs/*.md"))]

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from support.fuzzing import TARGETS, run
+from helpers.fuzzing import TARGETS, run
 
 pytestmark = pytest.mark.slow
 

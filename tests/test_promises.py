@@ -7,8 +7,8 @@ import pytest
 
 from decided.capture import store as private
 from decided.features import store as feature_store
-from support.histories import History
-from support.repo import PROJECT
+from helpers.histories import History
+from helpers.repo import PROJECT
 
 STORED = PROJECT / "tests/stored"
 

@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 from decided.core import limits
-from support.repo import question
-from support.serving import serving
+from helpers.repo import question
+from helpers.serving import serving
 
 pytestmark = pytest.mark.slow
 

@@ -31,4 +31,4 @@ jobs:
         with:
           python-version: ${{ matrix.python }}
       - run: python -m pip install ".[dev]"
-      - run: python -m pytest tests/system/test_portable.py
+      - run: python -m pytest tests/support/test_portable.py

@@ -1,6 +1,11 @@
 # The public API. `__init__.py` reads this file to learn where each name lives.
 
 from . import cli as cli
+from .agents.doctor import check_setup as check_setup
+from .agents.init import init as init
+from .agents.replies import Checkup as Checkup
+from .agents.replies import InitReply as InitReply
+from .agents.replies import Problem as Problem
 from .api.asking import cancel_decision as cancel_decision
 from .api.asking import defer_decision as defer_decision
 from .api.asking import open_decision as open_decision
@@ -36,6 +41,7 @@ from .capture.replies import Promoted as Promoted
 from .capture.replies import Registered as Registered
 from .capture.replies import Skip as Skip
 from .capture.run import capture_conversations as capture_conversations
+from .catalogue.written import ImportProblem as ImportProblem
 from .charter.interview import Prompt as Prompt
 from .charter.interview import charter_interview as charter_interview
 from .charter.replies import CharterAnswer as CharterAnswer
@@ -53,13 +59,6 @@ from .core.model import Flow as Flow
 from .core.model import Origin as Origin
 from .core.model import Status as Status
 from .core.version import __version__ as __version__
-from .diff.hosts import diff_as_markdown as diff_as_markdown
-from .diff.replies import Diff as Diff
-from .diff.replies import OldAndNew as OldAndNew
-from .diff.replies import Touched as Touched
-from .diff.replies import TouchedLead as TouchedLead
-from .diff.run import diff_decisions as diff_decisions
-from .documents.written import ImportProblem as ImportProblem
 from .exchange.importing import import_decisions as import_decisions
 from .exchange.replies import ExportReply as ExportReply
 from .exchange.replies import ImportReply as ImportReply
@@ -78,6 +77,12 @@ from .features.replies import Reasons as Reasons
 from .features.replies import ShownFeature as ShownFeature
 from .features.replies import Step as Step
 from .gate.commits import check_commit as check_commit
+from .gate.diff import diff_decisions as diff_decisions
+from .gate.diff_replies import Diff as Diff
+from .gate.diff_replies import OldAndNew as OldAndNew
+from .gate.diff_replies import Touched as Touched
+from .gate.diff_replies import TouchedLead as TouchedLead
+from .gate.hosts import diff_as_markdown as diff_as_markdown
 from .gate.replies import CommitCheck as CommitCheck
 from .gate.replies import CommitProblem as CommitProblem
 from .gate.replies import Finding as Finding
@@ -85,11 +90,6 @@ from .gate.replies import FixAction as FixAction
 from .gate.replies import Report as Report
 from .gate.replies import Weakening as Weakening
 from .gate.verify import verify as verify
-from .install.doctor import check_setup as check_setup
-from .install.init import init as init
-from .install.replies import Checkup as Checkup
-from .install.replies import InitReply as InitReply
-from .install.replies import Problem as Problem
 from .ledger.missions import new_mission as new_mission
 from .ledger.repair.run import repair as repair
 from .ledger.replies import CloseReply as CloseReply
@@ -126,6 +126,6 @@ from .recall.replies import Topic as Topic
 from .recall.review import review as review
 from .recall.review import stats as stats
 from .recall.search import search as search
-from .system.root import find_root as find_root
+from .support.root import find_root as find_root
 from .web.export import export as export
 from .web.server import serve as serve

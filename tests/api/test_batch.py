@@ -6,7 +6,7 @@ import pytest
 
 import decided
 from decided.core import limits
-from support.repo import UNKNOWN_ID
+from helpers.repo import UNKNOWN_ID
 
 
 def opening(key, **more):

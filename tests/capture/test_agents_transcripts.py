@@ -10,7 +10,7 @@ import pytest
 import decided
 from decided.capture import traces
 from decided.core.caller import ignore
-from support.transcripts import AT, Claude, codex
+from helpers.transcripts import AT, Claude, codex
 
 LATER, LATER_MS = "2026-03-02T10:05:00.000Z", 1772445900000
 CARDS = {"question": "Which cards?", "header": "Cards", "options": [{"label": "Visa"}, {"label": "Amex"}]}

@@ -16,8 +16,8 @@ from msgspec.structs import replace
 import decided
 from decided.capture import store
 from decided.core import limits
-from support.repo import SAMPLES, Repo, needs_samples
-from support.transcripts import Claude, codex, codex_answered
+from helpers.repo import SAMPLES, Repo, needs_samples
+from helpers.transcripts import Claude, codex, codex_answered
 
 if sys.version_info >= (3, 14):
     from compression import zstd

@@ -15,10 +15,10 @@ from msgspec.structs import replace
 import decided
 from decided.capture import run, store
 from decided.core import limits
-from decided.system.user_folders import config_folder
-from support.repo import Repo
-from support.serving import serving
-from support.transcripts import Claude, codex
+from decided.support.user_folders import config_folder
+from helpers.repo import Repo
+from helpers.serving import serving
+from helpers.transcripts import Claude, codex
 
 pytestmark = pytest.mark.slow
 

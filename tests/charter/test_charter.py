@@ -10,7 +10,7 @@ import pytest
 from ruamel.yaml import YAML
 
 import decided
-from support.repo import PEER, Repo, needs_peer, peer_environment
+from helpers.repo import PEER, Repo, needs_peer, peer_environment
 
 ANSWERS = ".kittify/charter/interview/answers.yaml"
 MINIMAL = [

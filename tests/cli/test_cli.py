@@ -15,7 +15,7 @@ from typer.testing import CliRunner
 
 import decided
 from decided.cli import app, decision_app
-from support.repo import PROJECT, question
+from helpers.repo import PROJECT, question
 
 GENERATE = runpy.run_path(str(PROJECT / "scripts" / "generate.py"))
 COMMANDS = list(GENERATE["commands"](typer.Context(typer.main.get_command(app), info_name="decided")))

@@ -3,7 +3,7 @@
 from datetime import date
 
 from decided.core.details import DETAIL_FIELDS, NO_DETAILS, Decider, Details, Evidence, Settled
-from support.repo import contract
+from helpers.repo import contract
 
 EVERY_FIELD = Details(
     decided_by=Decider.HUMAN,

@@ -4,7 +4,7 @@ from itertools import permutations
 
 from decided.core.fold import Loose, PageFacts, fold
 from decided.core.model import Opening, Status
-from support.records import asked, at, outcome
+from helpers.records import asked, at, outcome
 
 OPENING = Opening("A", "plan", "db", "plan.db", "Which database?", at(0))
 

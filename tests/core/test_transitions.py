@@ -8,7 +8,7 @@ from decided import DecisionError, ErrorCode, Status
 from decided.core import endings, transitions
 from decided.core.caller import calls_from
 from decided.core.ledger import Ledger, Sidecars
-from support.records import asked, outcome
+from helpers.records import asked, outcome
 
 CLOSED = [Status.DEFERRED, Status.RESOLVED, Status.CANCELED]
 

@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 from markdown_it import MarkdownIt
 
-from support.repo import SAMPLES, Repo, needs_samples
-from support.transcripts import Claude
+from helpers.repo import SAMPLES, Repo, needs_samples
+from helpers.transcripts import Claude
 
 LOG = """\
 # [2026-01-01 00:00] DECISION: an example in a comment

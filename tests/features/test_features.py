@@ -13,10 +13,10 @@ import decided
 from decided.capture import store as private
 from decided.features import store
 from decided.features.upkeep import Upkeep
-from support.histories import DAY, LAYOUTS, NAMES, History, interleave, share_placed_rightly
-from support.repo import SAMPLES, Repo, needs_samples
-from support.serving import serving
-from support.transcripts import Claude, codex
+from helpers.histories import DAY, LAYOUTS, NAMES, History, interleave, share_placed_rightly
+from helpers.repo import SAMPLES, Repo, needs_samples
+from helpers.serving import serving
+from helpers.transcripts import Claude, codex
 
 
 @pytest.fixture

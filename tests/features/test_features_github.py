@@ -8,8 +8,8 @@ import pytest
 
 import decided
 from decided.features import github_remote
-from support.github import TOKEN, GitHub, running
-from support.histories import START, History
+from helpers.github import TOKEN, GitHub, running
+from helpers.histories import START, History
 
 SSH = shutil.which("ssh")
 

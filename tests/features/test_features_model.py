@@ -9,8 +9,8 @@ import pytest
 
 import decided
 from decided.features.upkeep import Upkeep
-from support.github import running
-from support.histories import DAY, START, History
+from helpers.github import running
+from helpers.histories import DAY, START, History
 
 NOW = START + 10 * DAY
 

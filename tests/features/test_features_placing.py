@@ -5,8 +5,8 @@ import json
 import pytest
 
 import decided
-from support.histories import DAY, History
-from support.repo import Repo
+from helpers.histories import DAY, History
+from helpers.repo import Repo
 
 
 @pytest.fixture

@@ -7,7 +7,7 @@ import pytest
 
 from decided.core.findings import Kind
 from decided.gate.rules import RULES
-from support.repo import UNKNOWN_ID, Repo, apply
+from helpers.repo import UNKNOWN_ID, Repo, apply
 
 PLAN = "kitty-specs/checkout/plan.md"
 UNANCHORED = "Pay by [NEEDS CLARIFICATION: which provider's card?]\n"

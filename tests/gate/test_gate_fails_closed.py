@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from support.repo import UNKNOWN_ID, Repo, apply, question
+from helpers.repo import UNKNOWN_ID, Repo, apply, question
 
 ASKS = "Pay by [NEEDS CLARIFICATION: which card?]\n"
 SPEC = "kitty-specs/checkout/spec.md"

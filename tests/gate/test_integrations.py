@@ -6,7 +6,7 @@ import re
 import pytest
 from ruamel.yaml import YAML
 
-from support.repo import PROJECT, Repo
+from helpers.repo import PROJECT, Repo
 
 pytestmark = pytest.mark.slow
 

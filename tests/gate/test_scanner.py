@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from decided.core.marker import marker_for
 from decided.gate.scanner import scan
-from support.repo import SAMPLES, needs_samples
+from helpers.repo import SAMPLES, needs_samples
 
 ID = "01KZ4C7M3N8Q2R5T6V9W0X1Y2Z"
 

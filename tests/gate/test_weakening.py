@@ -5,7 +5,7 @@ from collections import Counter
 
 import pytest
 
-from decided.diff.summary import NOTHING
+from decided.gate.summary import NOTHING
 
 BAD, MARKER = "at = datetime.now()", "[NEEDS CLARIFICATION: who pays?]"
 BODY = "".join(f"line {n}\n" for n in range(30))

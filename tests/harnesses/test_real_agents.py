@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from decided.capture.overview import overview
-from support.repo import PROJECT, Repo
+from helpers.repo import PROJECT, Repo
 
 PROGRAMS = os.environ.get("DECIDED_AGENT_PROGRAMS")
 
@@ -29,7 +29,7 @@ def drive(repo, agent, script):
     isolated = ["env", "-i", *environment, "unshare", "-n", *(["--map-root-user"] if os.geteuid() else [])]
     command = [
         sys.executable,
-        PROJECT / "tests/support/agents/drive.py",
+        PROJECT / "tests/helpers/agents/drive.py",
         agent,
         Path(PROGRAMS, agent),
         script,

@@ -14,8 +14,8 @@ from functools import partial
 
 import pytest
 
-from support import forking
-from support.repo import PROJECT, Repo, question
+from helpers import forking
+from helpers.repo import PROJECT, Repo, question
 
 pytestmark = pytest.mark.slow
 
@@ -101,7 +101,7 @@ def copy(repo, name):
 
 @pytest.fixture(scope="module")
 def faults():
-    with forking.program(PROJECT / "tests/support/faulty.py", forking.DECIDED_IMPORTS, {}) as program:
+    with forking.program(PROJECT / "tests/helpers/faulty.py", forking.DECIDED_IMPORTS, {}) as program:
         yield partial(each_fault, program)
 
 

@@ -7,7 +7,7 @@ import stat
 import pytest
 
 from decided.ledger.formats import log
-from support.repo import question
+from helpers.repo import question
 
 DAMAGE = [b"{broken", b"[]", b"null", b"", b'{"a": "\xff\xfe"}', "{}".encode("utf-16"), b"[" * 100_000]
 FOREIGN_ROWS = [

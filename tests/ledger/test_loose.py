@@ -6,7 +6,7 @@ import threading
 import pytest
 
 import decided
-from support.repo import Repo, needs_peer, question
+from helpers.repo import Repo, needs_peer, question
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from support.repo import Repo, question
+from helpers.repo import Repo, question
 
 ID = "01KZ4C7M3N8Q2R5T6V9W0X1Y2Z"
 

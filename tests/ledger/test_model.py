@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import Bundle, RuleBasedStateMachine, invariant, multiple, rule
 
 import decided
-from support.repo import Repo
+from helpers.repo import Repo
 
 pytestmark = pytest.mark.slow
 

@@ -12,7 +12,7 @@ import pytest
 
 import decided
 from decided.core import limits
-from support.repo import Repo, question
+from helpers.repo import Repo, question
 
 pytestmark = pytest.mark.slow
 

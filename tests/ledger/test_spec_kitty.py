@@ -13,8 +13,8 @@ import pytest
 
 import decided
 from decided.core import limits
-from support import forking
-from support.repo import (
+from helpers import forking
+from helpers.repo import (
     PEER,
     PEER_4,
     PROJECT,
@@ -39,7 +39,7 @@ def forked_peer(monkeypatch):
         if PEER:
             imports, python = "from specify_cli import app", Path(PEER).with_name("python")
             program = running.enter_context(forking.program(PEER, imports, peer_environment(), python))
-            monkeypatch.setattr("support.repo.PEER", program)
+            monkeypatch.setattr("helpers.repo.PEER", program)
         yield
 
 

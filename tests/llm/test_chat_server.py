@@ -15,8 +15,8 @@ from decided.capture import store
 from decided.capture.costs import recorded_model
 from decided.core.model_call import Request
 from decided.llm.calls import ModelBusyError, ModelError, object_schema
-from support.github import running
-from support.transcripts import Claude
+from helpers.github import running
+from helpers.transcripts import Claude
 
 VALUE = {"word": "a </think> b"}
 JSON = json.dumps(VALUE)

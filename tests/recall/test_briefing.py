@@ -3,7 +3,7 @@
 import pytest
 
 import decided
-from support.repo import UNKNOWN_ID
+from helpers.repo import UNKNOWN_ID
 
 
 def sections(repo, *args):

@@ -11,8 +11,8 @@ import decided
 from decided.ledger.project import Project
 from decided.ledger.store import Store
 from decided.recall import index, indexing
-from decided.system import sqlite
-from support.serving import serving
+from decided.support import sqlite
+from helpers.serving import serving
 
 ADR = "# Money\n\n## Status\n\nAccepted\n\n## Decision\n\nUse Redis.\n"
 

@@ -9,7 +9,7 @@ import pytest
 
 import decided
 from decided.llm import embedding, settings
-from support.repo import question
+from helpers.repo import question
 
 RESEARCH = (
     "# Research\n\n## Job queue\n\n**Decision**: Use SQS, in `src/jobs/queue.py`\n\n**Rationale**: Managed\n"

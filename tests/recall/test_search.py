@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 import decided
-from decided.system.user_folders import cache_folder
-from support.repo import question
+from decided.support.user_folders import cache_folder
+from helpers.repo import question
 
 
 def record(repo, statement, *more, why="Because"):

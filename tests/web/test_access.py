@@ -6,8 +6,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 from playwright.sync_api import expect
 
-from support.browsing import look_again, titles, visit
-from support.serving import serving, starting_a_browser
+from helpers.browsing import look_again, titles, visit
+from helpers.serving import serving, starting_a_browser
 
 pytestmark = pytest.mark.slow
 

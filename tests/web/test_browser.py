@@ -6,10 +6,10 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from support.browsing import titles
-from support.histories import History
-from support.serving import HOSTILE, serving
-from support.transcripts import Claude
+from helpers.browsing import titles
+from helpers.histories import History
+from helpers.serving import HOSTILE, serving
+from helpers.transcripts import Claude
 
 pytestmark = pytest.mark.slow
 

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from support.browsing import look_again, lose_replies, titles, top_of, visit
+from helpers.browsing import look_again, lose_replies, titles, top_of, visit
 
 pytestmark = pytest.mark.slow
 

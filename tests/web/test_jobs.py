@@ -5,10 +5,10 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from support.browsing import look_again, lose_replies, titles, visit
-from support.histories import History
-from support.repo import Repo
-from support.transcripts import Claude
+from helpers.browsing import look_again, lose_replies, titles, visit
+from helpers.histories import History
+from helpers.repo import Repo
+from helpers.transcripts import Claude
 
 pytestmark = pytest.mark.slow
 

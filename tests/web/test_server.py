@@ -15,9 +15,9 @@ import pytest
 import decided
 from decided.core.options import chosen
 from decided.web import chart
-from support.repo import UNKNOWN_ID, Repo
-from support.serving import OPENAPI, serving, starting_a_browser
-from support.transcripts import Claude
+from helpers.repo import UNKNOWN_ID, Repo
+from helpers.serving import OPENAPI, serving, starting_a_browser
+from helpers.transcripts import Claude
 
 pytestmark = pytest.mark.slow
 

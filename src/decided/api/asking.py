@@ -34,7 +34,7 @@ from decided.ledger.mission import Mission
 from decided.ledger.missions import mission_to_write_in
 from decided.ledger.project import Project
 from decided.ledger.replies import CloseReply, IdempotencyKey, OpenReply, Recovery
-from decided.system.root import StrPath
+from decided.support.root import StrPath
 
 
 @inputs.refusing_secrets

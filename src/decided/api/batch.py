@@ -17,7 +17,7 @@ from decided.core.caller import calls_from
 from decided.core.errors import DecisionError, ErrorCode, invalid
 from decided.core.model import DEFAULT_ACTOR
 from decided.ledger.drafting import CannotShareError, NeedsNextCommitError, shared_draft
-from decided.system.root import StrPath, find_root
+from decided.support.root import StrPath, find_root
 
 _DECIDING = [name for name, verb in VERBS.items() if verb.effect == "decides"]
 _SHARING = ("open", "resolve", "defer", "cancel", "record", "amend")

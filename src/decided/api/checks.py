@@ -21,7 +21,7 @@ from decided.core.text import one_line
 from decided.ledger.detail_inputs import missing_file_warnings
 from decided.ledger.project import Project
 from decided.ledger.replies import DeclaredDecision
-from decided.system.root import StrPath
+from decided.support.root import StrPath
 
 
 class WorkTreeChecks(Struct):
@@ -39,14 +39,14 @@ def usable_patterns(forbid: Iterable[str] | None) -> tuple[str, ...]:
 
 
 def _pattern(written: str) -> str:
-    from decided.ledger.prohibitions import fault_in
+    from decided.rules.prohibitions import fault_in
 
     if fault := fault_in(written):
         advice = "Escape what is meant literally. Look-arounds and back-references are not supported."
         raise invalid(
             "forbid", f"forbid is not a regular expression that RE2 takes: {one_line(fault, 200)}. {advice}"
         )
-    from decided.system.line_search import can_match
+    from decided.rules.line_search import can_match
 
     if not can_match(written):
         raise invalid(
@@ -65,7 +65,7 @@ def already_matching(project: Project, ledger: Ledger, decision_id: str, given: 
     if postponed := _postponed.get():
         postponed.forbidding = decision
         return None
-    from decided.ledger.prohibitions import count_matching
+    from decided.rules.prohibitions import count_matching
 
     return count_matching(project, [decision])[0]
 
@@ -103,7 +103,7 @@ def with_checks(root: StrPath, replies: list[Any], checks: list[WorkTreeChecks])
         if warnings:
             replies[n] = replace(replies[n], warnings=[*warnings, *replies[n].warnings])
     if forbidding := {n: each.forbidding for n, each in enumerate(checks) if each.forbidding}:
-        from decided.ledger.prohibitions import count_matching
+        from decided.rules.prohibitions import count_matching
 
         for n, count in zip(forbidding, count_matching(project, list(forbidding.values())), strict=True):
             replies[n] = replace(replies[n], already_matching=count)

@@ -37,7 +37,7 @@ from decided.ledger.lookup import mission_of, whole_id
 from decided.ledger.mission import Mission
 from decided.ledger.project import Project
 from decided.ledger.replies import DeclaredDecision, OutdatedLine, Withdrawn
-from decided.system.root import StrPath
+from decided.support.root import StrPath
 
 
 class _Ended(NamedTuple):

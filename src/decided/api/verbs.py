@@ -86,7 +86,7 @@ VERBS = {
         advice="Close a round of questions and open the next.",
     ),
     "verify": Verb("gate.verify:verify", "reads", "gate"),
-    "diff": Verb("diff.run:diff_decisions", "reads", "gate", brief=True),
+    "diff": Verb("gate.diff:diff_decisions", "reads", "gate", brief=True),
     "repair": Verb("ledger.repair.run:repair", "replaces", "gate"),
     "record": Verb(
         "api.declaring:record_decision",

@@ -12,7 +12,7 @@ from decided.core.limits import DEFAULT_LEADS
 from decided.features.queries import feature_of
 from decided.features.replies import Reasons
 from decided.recall import search
-from decided.system.root import StrPath, find_root
+from decided.support.root import StrPath, find_root
 
 
 def why(

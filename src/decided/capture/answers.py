@@ -19,7 +19,7 @@ from decided.core.untyped_json import Row, as_map, as_text, parse
 from decided.harnesses import transcripts
 from decided.harnesses.transcript_format import Answer, Questions, TranscriptFormat
 from decided.harnesses.transcripts import Transcript
-from decided.llm.redaction import mask_secrets
+from decided.support.masking import mask_secrets
 
 _MOST_WAITING = 50
 

@@ -17,8 +17,8 @@ from decided.core.text import one_line
 from decided.harnesses import own_calls, transcripts
 from decided.harnesses.transcript_format import ConversationStart
 from decided.harnesses.transcripts import Transcript
-from decided.system.files import os_cause
-from decided.system.sqlite import Db
+from decided.support.files import os_cause
+from decided.support.sqlite import Db
 
 
 class Conversation(NamedTuple):

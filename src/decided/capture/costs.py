@@ -11,8 +11,8 @@ from decided.core.model_call import Result
 from decided.core.times import period, stamp
 from decided.harnesses import registry
 from decided.llm.calls import Model
-from decided.system.lock import try_exclusive
-from decided.system.sqlite import Db
+from decided.support.lock import try_exclusive
+from decided.support.sqlite import Db
 
 
 class _StoredAttempts:

@@ -17,7 +17,7 @@ from decided.core.details import Decider
 from decided.core.model_call import Request
 from decided.core.text import one_line
 from decided.llm.calls import object_schema
-from decided.llm.redaction import mask
+from decided.support.masking import mask
 
 _CATEGORIES = [
     "architecture",

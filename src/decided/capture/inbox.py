@@ -14,7 +14,7 @@ from decided.core.errors import DecisionError, ErrorCode
 from decided.core.text import one_line
 from decided.ledger.damage import Damage
 from decided.ledger.project import Project
-from decided.system.sqlite import Db, transaction
+from decided.support.sqlite import Db, transaction
 
 
 def inbox(*, project: str | None = None, everything: bool = False) -> Inbox:

@@ -14,8 +14,8 @@ from decided.core.details import Decider
 from decided.core.errors import invalid
 from decided.core.text import one_line
 from decided.core.times import named_day, parse_day, period
-from decided.llm.redaction import mask
-from decided.system.sqlite import Db
+from decided.support.masking import mask
+from decided.support.sqlite import Db
 
 _ALLOWED = "the unpaused projects that were added with `decided project add --llm`"
 _INSTRUCTIONS = (

@@ -4,7 +4,7 @@ from msgspec.structs import replace
 
 from decided.capture.replies import Item
 from decided.core import limits
-from decided.llm.redaction import mask_together
+from decided.support.masking import mask_together
 
 
 def masked(item: Item) -> Item:

@@ -18,8 +18,8 @@ from decided.core.caller import Notify
 from decided.core.details import Decider
 from decided.core.model_call import Request
 from decided.llm.calls import ModelBusyError, ModelError, estimated_tokens
-from decided.system.files import os_cause
-from decided.system.sqlite import Db, transaction
+from decided.support.files import os_cause
+from decided.support.sqlite import Db, transaction
 
 
 class Miner:

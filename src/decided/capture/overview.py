@@ -10,8 +10,8 @@ from decided.capture.replies import CitedTurn, Item, Overview, Skip
 from decided.capture.schedule import Progress
 from decided.capture.turns import FORM, Turn
 from decided.harnesses import transcripts
-from decided.llm.redaction import mask
-from decided.system.sqlite import Db
+from decided.support.masking import mask
+from decided.support.sqlite import Db
 
 _AROUND_A_QUOTE = 600
 

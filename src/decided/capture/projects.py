@@ -13,9 +13,9 @@ from decided.core import inputs
 from decided.core.caller import argument
 from decided.core.errors import invalid
 from decided.core.text import one_line
-from decided.system import git
-from decided.system.root import StrPath, find_root, root_in_environment, working_directory
-from decided.system.sqlite import Db, transaction
+from decided.support import git
+from decided.support.root import StrPath, find_root, root_in_environment, working_directory
+from decided.support.sqlite import Db, transaction
 
 
 def add_project(

@@ -29,9 +29,9 @@ from decided.ledger.mission import GENERAL
 from decided.ledger.missions import mission_to_write_in
 from decided.ledger.project import Project, handle_in_environment
 from decided.ledger.replies import DeclaredDecision
-from decided.llm.redaction import mask_personal
-from decided.system.root import StrPath, find_root, root_relative
-from decided.system.sqlite import Db
+from decided.support.masking import mask_personal
+from decided.support.root import StrPath, find_root, root_relative
+from decided.support.sqlite import Db
 
 
 @inputs.refusing_secrets

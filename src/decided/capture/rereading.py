@@ -6,7 +6,7 @@ from decided.capture import quotes
 from decided.capture.ledger_questions import comparable
 from decided.capture.replies import Item
 from decided.capture.turns import Turn
-from decided.recall.words import words
+from decided.support.words import words
 
 
 def cite_alike(one: Item, other: Item) -> bool:

@@ -10,9 +10,9 @@ from decided.capture.conversations import Conversation
 from decided.capture.replies import CaptureReply, Item, Skip
 from decided.core.caller import Notify, ignore
 from decided.core.errors import DecisionError
-from decided.system.files import os_cause
-from decided.system.lock import try_exclusive
-from decided.system.sqlite import Db, transaction
+from decided.support.files import os_cause
+from decided.support.lock import try_exclusive
+from decided.support.sqlite import Db, transaction
 
 Clock = Callable[[], float]
 

@@ -7,8 +7,8 @@ import msgspec
 
 from decided.capture.masking import masked
 from decided.capture.replies import Item
-from decided.system.sqlite import Db, private_database, transaction
-from decided.system.user_folders import state_folder
+from decided.support.sqlite import Db, private_database, transaction
+from decided.support.user_folders import state_folder
 
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS projects (

@@ -20,8 +20,8 @@ from decided.core.times import seconds_of
 from decided.core.untyped_json import as_map, parse
 from decided.harnesses import transcripts
 from decided.harnesses.transcript_format import Action
-from decided.system import git
-from decided.system.sqlite import transaction
+from decided.support import git
+from decided.support.sqlite import transaction
 
 # Made when it is first needed. The store's version stays, since an older program passes over it.
 _TABLE = "CREATE TABLE IF NOT EXISTS traces (path TEXT PRIMARY KEY, project TEXT, trace BLOB)"

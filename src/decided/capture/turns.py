@@ -11,7 +11,7 @@ from decided.core.untyped_json import as_map, as_text, parse
 from decided.harnesses import transcripts
 from decided.harnesses.transcript_format import AGENT, Answer
 from decided.harnesses.transcripts import Transcript
-from decided.llm.redaction import mask_personal, mask_together
+from decided.support.masking import mask_personal, mask_together
 
 FORM = "person, in a form"
 _ASKING_CHARS = 1000

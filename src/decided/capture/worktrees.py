@@ -10,8 +10,8 @@ from typing import NamedTuple
 from decided.capture import store
 from decided.capture.replies import Registered
 from decided.harnesses.transcript_format import ConversationStart
-from decided.system import git
-from decided.system.sqlite import Db
+from decided.support import git
+from decided.support.sqlite import Db
 
 # Made when it is first needed. The store's version stays, since an older program passes over it.
 _TABLE = "CREATE TABLE IF NOT EXISTS worktrees (path TEXT PRIMARY KEY, project TEXT)"

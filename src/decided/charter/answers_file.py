@@ -15,8 +15,8 @@ from decided.charter.questions import Profile, Questions
 from decided.core import inputs, limits
 from decided.core.errors import DecisionError
 from decided.ledger.mission import DEFAULT_TYPE
-from decided.system import atomic, files
-from decided.system.lock import locked
+from decided.support import atomic, files
+from decided.support.lock import locked
 
 PATH = ".kittify/charter/interview/answers.yaml"
 _ANSWERS = "answers"

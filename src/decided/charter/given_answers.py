@@ -9,8 +9,8 @@ from decided.charter import yaml_text
 from decided.core import limits
 from decided.core.errors import DecisionError, invalid
 from decided.core.text import one_line
-from decided.system.files import check_named, os_cause
-from decided.system.root import StrPath
+from decided.support.files import check_named, os_cause
+from decided.support.root import StrPath
 
 
 def read(root: Path, path: StrPath) -> dict[str, str]:

@@ -16,7 +16,7 @@ from decided.core.decision import Decision
 from decided.core.errors import DecisionError, ErrorCode, invalid
 from decided.core.model import DEFAULT_ACTOR, Status
 from decided.ledger.project import Project
-from decided.system.root import StrPath
+from decided.support.root import StrPath
 
 _MOST_TRIES = 20
 """For one question. A program that keeps giving the same wrong line must not be asked for ever."""

@@ -12,8 +12,8 @@ from decided.charter import yaml_text
 from decided.core import limits
 from decided.core.errors import DecisionError
 from decided.ledger.merge import conflicts
-from decided.system import files, git
-from decided.system.text import decode
+from decided.support import files, git
+from decided.support.text import decode
 
 _Key = tuple[str, ...]
 _END: _Key = ()

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from decided.core.errors import invalid
 from decided.core.text import one_line, snake_case
-from decided.settings import Settings
+from decided.support.settings import Settings
 
 
 class Profile(StrEnum):

@@ -18,8 +18,8 @@ from decided.ledger.missions import mission_to_write_in
 from decided.ledger.project import Project, ambiguous
 from decided.ledger.store import Store
 from decided.ledger.walk import Walk
-from decided.settings import SETTINGS_FILE
-from decided.system import atomic
+from decided.support import atomic
+from decided.support.settings import SETTINGS_FILE
 
 _EDITED, _REVISED = "Edited by hand in answers.yaml", "Revised in the charter interview"
 _STORED_AS_SYNCED = ("Edited by hand in answers.yaml", "Revised in the charter interview")

@@ -9,7 +9,7 @@ from ruamel.yaml.nodes import MappingNode, Node, ScalarNode
 
 from decided.core.errors import DecisionError
 from decided.core.text import one_line
-from decided.system.text import decode
+from decided.support.text import decode
 
 Fault = Callable[[str, int | None], DecisionError]
 """Makes the error for a cause and a line."""

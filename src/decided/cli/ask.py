@@ -16,7 +16,7 @@ from decided.core.errors import invalid
 from decided.core.inputs import options_from_json
 from decided.core.text import one_line
 from decided.ledger.replies import CloseReply, OpenReply
-from decided.system.memory import collect_garbage_promptly
+from decided.support.memory import collect_garbage_promptly
 
 
 def open_(

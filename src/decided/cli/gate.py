@@ -11,7 +11,7 @@ from decided.cli.output import file_notes, note, print_json, say
 from decided.gate import formats
 from decided.gate.formats import ReportFormat
 from decided.ledger.replies import RepairReply
-from decided.system.root import find_root
+from decided.support.root import find_root
 
 
 class DiffFormat(StrEnum):
@@ -58,8 +58,11 @@ def diff(
     decided diff
     decided diff v1.0..v2.0 --format markdown
     """
-    from decided.diff import hosts, summary  # `verify` has no use for these.
-    from decided.system.github import GitHubError
+    from decided.gate import (
+        hosts,
+        summary,  # `verify` has no use for these.
+    )
+    from decided.support.github import GitHubError
 
     found, root = call.run(), call.root
     form = format_ or (DiffFormat.JSON if call.as_json else DiffFormat.TEXT)

@@ -4,13 +4,13 @@ from typing import Annotated
 
 import typer
 
+from decided.agents.doctor import check_setup
+from decided.agents.init import init as set_up
+from decided.agents.replies import InitReply
 from decided.cli import options as shared
 from decided.cli.options import flag, text_option
 from decided.cli.output import file_notes, note, reply, warn
 from decided.harnesses import registry
-from decided.install.doctor import check_setup
-from decided.install.init import init as set_up
-from decided.install.replies import InitReply
 
 _AGENTS = f"{', '.join(registry.names())}; all for the first two; or auto for those that are in use here"
 

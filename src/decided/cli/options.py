@@ -8,7 +8,7 @@ import typer
 
 from decided.core import inputs, limits
 from decided.core.errors import invalid
-from decided.system.root import find_root, typed_path_from_root
+from decided.support.root import find_root, typed_path_from_root
 
 
 def text_option(name: str, help: str, metavar: str = "TEXT") -> Any:

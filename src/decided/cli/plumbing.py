@@ -18,7 +18,7 @@ def hook(*, root: shared.Root = None) -> None:
     \b
     decided hook < event.json
     """
-    from decided.hooks.respond import run
+    from decided.agents.hook import run
 
     run(root)
 
@@ -30,7 +30,7 @@ def mcp(*, root: shared.Root = None) -> None:
     decided mcp
     """
     from decided.mcp.server import serve
-    from decided.system.memory import collect_garbage_promptly
+    from decided.support.memory import collect_garbage_promptly
 
     collect_garbage_promptly()
     serve(root)

@@ -9,7 +9,7 @@ from decided.cli import options as shared
 from decided.cli.failures import unwind_when_ended
 from decided.cli.options import flag
 from decided.cli.output import note, reply
-from decided.system.memory import collect_garbage_promptly
+from decided.support.memory import collect_garbage_promptly
 from decided.web import DEFAULT_PORT
 
 

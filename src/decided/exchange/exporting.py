@@ -7,15 +7,14 @@ from pathlib import Path
 from decided.core import inputs
 from decided.core.caller import argument
 from decided.core.errors import invalid
-from decided.exchange import formats
+from decided.exchange import formats, site_marks
 from decided.exchange.replies import ExportReply
 from decided.ledger.project import Project
 from decided.ledger.walk import Walk
 from decided.recall.filters import FilterArguments
 from decided.recall.queries import list_decisions
-from decided.system import atomic, files
-from decided.system.root import StrPath
-from decided.web import site_signs
+from decided.support import atomic, files
+from decided.support.root import StrPath
 
 _HEAD_BYTES = 256 * 1024
 """Enough of a file to reach its first decision's id, after the longest question."""
@@ -77,7 +76,7 @@ def _refuse_unless_exported(path: Path) -> None:
             head = file.read(_HEAD_BYTES).removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")
     except OSError as error:
         raise atomic.write_failed(None, path, error) from None
-    if head and not formats.is_export(head) and not site_signs.is_of_a_site(path.name, head):
+    if head and not formats.is_export(head) and not site_marks.is_of_a_site(path.name, head):
         message = f"{path} is not an export of decided, so it is not replaced."
         raise invalid("out", f"{message} Move it away, or name another place with {argument('out')}.")
 

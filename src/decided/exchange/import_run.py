@@ -1,11 +1,11 @@
 """Turning the decisions that were read from a source into records of one ledger."""
 
+from decided.catalogue.written import KEY_PREFIX, ImportProblem, WrittenDecision, number_in, signs_of
 from decided.core import transitions
 from decided.core.details import NO_DETAILS, Details, Settled
 from decided.core.fold import Record
 from decided.core.model import RECORDED, SUPERSEDES, Entry, Flow, Outcome, Status
 from decided.core.text import one_line
-from decided.documents.written import KEY_PREFIX, ImportProblem, WrittenDecision, number_in, signs_of
 from decided.ledger.draft import Draft, mint_id
 
 

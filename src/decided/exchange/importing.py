@@ -6,11 +6,11 @@ from pathlib import Path
 
 from msgspec.structs import asdict, replace
 
+from decided.catalogue.written import ImportProblem, WrittenDecision, signs_of
 from decided.core import inputs, limits, secrets
 from decided.core.caller import Notify
 from decided.core.errors import DecisionError
 from decided.core.model import DEFAULT_ACTOR, Flow, Status
-from decided.documents.written import ImportProblem, WrittenDecision, signs_of
 from decided.exchange import sources
 from decided.exchange.import_run import ImportRun
 from decided.exchange.replies import ImportReply
@@ -19,8 +19,8 @@ from decided.ledger.mission import GENERAL, Mission
 from decided.ledger.missions import mission_to_write_in, with_id
 from decided.ledger.project import Project
 from decided.ledger.walk import Walk
-from decided.system import files
-from decided.system.root import StrPath, root_relative
+from decided.support import files
+from decided.support.root import StrPath, root_relative
 
 
 @inputs.refusing_secrets

@@ -8,11 +8,11 @@ import msgspec
 from ruamel.yaml import YAML
 from ruamel.yaml.scalarstring import DoubleQuotedScalarString
 
+from decided.catalogue.exported import FrontMatter
 from decided.core.decision import Decision
 from decided.core.markdown import item, prose
 from decided.core.model import Status
 from decided.core.text import one_line, slugify
-from decided.documents.exported import FrontMatter
 
 _WORDS = {
     Status.OPEN: "proposed",

@@ -2,7 +2,7 @@
 
 from msgspec import Struct, field
 
-from decided.documents.written import ImportProblem
+from decided.catalogue.written import ImportProblem
 
 
 class ImportReply(Struct, frozen=True):

@@ -5,11 +5,11 @@ from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
 
+from decided.catalogue import locations, opening, registry
+from decided.catalogue.written import ImportProblem, WrittenDecision, parse_time
 from decided.core.errors import invalid
 from decided.core.text import one_line
-from decided.documents import locations, opening, registry
-from decided.documents.written import ImportProblem, WrittenDecision, parse_time
-from decided.system import git
+from decided.support import git
 
 _KINDS = ", or ".join(reader.description for reader in registry.READERS)
 

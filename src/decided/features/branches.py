@@ -7,7 +7,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from decided.features.model import CodeChange, Commit
-from decided.system import git
+from decided.support import git
 
 _MOST_COMPARED = 3
 

@@ -19,9 +19,9 @@ from decided.features.replies import BuildReply
 from decided.features.stories import summarise
 from decided.features.topics import Topics
 from decided.ledger.project import Project
-from decided.system import git
-from decided.system.root import StrPath
-from decided.system.sqlite import Db, transaction
+from decided.support import git
+from decided.support.root import StrPath
+from decided.support.sqlite import Db, transaction
 
 Correction = Callable[[FeatureLog, Material], object]
 
@@ -86,8 +86,8 @@ def build(
         groups, methods = evidence.groups(material.changes, material.missions, material.links, log.placements)
         placing.place(log, groups, methods, topics)
         if use_model and registered and registered.mine and not registered.paused:
-            from decided.features.llm_steps.adviser import BuildState
-            from decided.features.llm_steps.steps import advise
+            from decided.features.adviser import BuildState
+            from decided.features.steps import advise
 
             profiles = Profiles.of_features(log, topics)
             if advise(db, registered, BuildState(log, material, groups, topics, profiles, now), reply, say):

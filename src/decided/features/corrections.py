@@ -14,7 +14,7 @@ from decided.features.gathering import Material
 from decided.features.model import UNPLACED, CodeChange, FeatureLog, Placement, Wording
 from decided.features.replies import ShownFeature
 from decided.ledger.project import Project
-from decided.system.root import StrPath
+from decided.support.root import StrPath
 
 
 @inputs.refusing_secrets

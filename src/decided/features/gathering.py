@@ -17,9 +17,9 @@ from decided.features.model import CodeChange, FeatureLog
 from decided.features.pulls import Pull, with_pulls
 from decided.features.replies import BuildReply
 from decided.ledger.project import Project
-from decided.recall.commits import references_in
 from decided.recall.index import Index
-from decided.system.sqlite import Db
+from decided.recall.trailers import references_in
+from decided.support.sqlite import Db
 
 
 class Material(NamedTuple):

@@ -15,9 +15,9 @@ from decided.core.times import shown, stamp_of
 from decided.features import github_remote, store
 from decided.features.pulls import Pull
 from decided.features.replies import BuildReply
-from decided.system import github, http
-from decided.system.github import GitHubError
-from decided.system.sqlite import Db, transaction
+from decided.support import github, http
+from decided.support.github import GitHubError
+from decided.support.sqlite import Db, transaction
 
 _MOST_REQUESTS = 1000
 _LONGEST_BODY = 4000

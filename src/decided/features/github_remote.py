@@ -8,8 +8,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from decided.system import http, programs
-from decided.system.github import PUBLIC_API, GitHubError
+from decided.support import http, programs
+from decided.support.github import PUBLIC_API, GitHubError
 
 _REMOTE = re.compile(
     r"(?:(?P<scheme>[\w+]+)://)?(?:[^@/]+@)?(?P<host>\w[\w.-]*)(?::\d+)?(?::/?|/)"

@@ -11,7 +11,7 @@ from msgspec import Struct, field
 from decided.core import limits
 from decided.core.caller import Notify
 from decided.features.model import Commit
-from decided.system import git, git_log
+from decided.support import git, git_log
 
 _BOT = re.compile(r"(?i)\[bot\]|[-_ ]bot(?:$|[\n@])|^(?:dependabot|renovate|github.actions|pre-commit-ci)\b")
 _LONGEST_BODY = 4000

@@ -6,9 +6,9 @@ import msgspec
 from msgspec.structs import replace
 
 from decided.features.replies import Feature, Step
-from decided.features.stems import stems_of
-from decided.recall.words import words
-from decided.system.sqlite import Db
+from decided.support.sqlite import Db
+from decided.support.stems import stems_of
+from decided.support.words import words
 
 _MOST_SHOWN = 3
 

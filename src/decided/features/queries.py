@@ -28,8 +28,8 @@ from decided.features.replies import (
 )
 from decided.ledger.project import Project
 from decided.recall.filters import choices
-from decided.system.root import StrPath, find_root, root_relative
-from decided.system.sqlite import Db
+from decided.support.root import StrPath, find_root, root_relative
+from decided.support.sqlite import Db
 
 
 def list_features(

@@ -12,10 +12,10 @@ import msgspec
 
 from decided.core import limits
 from decided.core.errors import DecisionError, ErrorCode
-from decided.system import git
-from decided.system.lock import try_exclusive
-from decided.system.sqlite import Db, private_database
-from decided.system.user_folders import state_folder
+from decided.support import git
+from decided.support.lock import try_exclusive
+from decided.support.sqlite import Db, private_database
+from decided.support.user_folders import state_folder
 
 _Kept = TypeVar("_Kept")
 

@@ -14,7 +14,7 @@ from decided.features.members import Members
 from decided.features.model import UNPLACED, CodeChange, FeatureLog, Wording
 from decided.features.replies import Feature, FeatureStatus, Step
 from decided.features.topics import Topics
-from decided.llm.redaction import mask
+from decided.support.masking import mask
 
 _CO_AUTHOR = re.compile(r"(?im)^co-authored-by: *([^<\n]*[^<\s]) *<(?!noreply@)([^>\n]*)>")
 

@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 from decided.features import layout, titles
 from decided.features.model import CodeChange, Group
-from decided.features.stems import stems_of
 from decided.features.titles import Work
 from decided.features.topics import Topics, Vector
-from decided.recall.vocabulary import FILLERS
-from decided.recall.words import words
+from decided.support.stems import stems_of
+from decided.support.vocabulary import FILLERS
+from decided.support.words import words
 
 _WORDS_OF_ANY_CHANGE = """
 add fix new support implement feat feature update remove change improve better test doc documentation

@@ -12,11 +12,11 @@ from decided.core.errors import DecisionError, invalid
 from decided.core.paths import folders_above
 from decided.gate.reading import Documents
 from decided.ledger.mission import Mission
-from decided.ledger.prohibitions import is_ledger_file
 from decided.ledger.project import Project
-from decided.settings import SETTINGS_FILE, Settings
-from decided.system import files, git, work_tree
-from decided.system.snapshot import Snapshot
+from decided.rules.prohibitions import is_ledger_file
+from decided.support import files, git, work_tree
+from decided.support.settings import SETTINGS_FILE, Settings
+from decided.support.snapshot import Snapshot
 
 _MOST_FILES_COMPARED = 200
 

@@ -12,12 +12,12 @@ from decided.core.text import one_line
 from decided.gate.replies import CommitCheck, CommitProblem
 from decided.ledger.damage import Damage
 from decided.ledger.project import Project
-from decided.recall.commits import references_in
 from decided.recall.index import Index
-from decided.system import git, git_log
-from decided.system.files import check_named, os_cause
-from decided.system.root import StrPath
-from decided.system.text import decode
+from decided.recall.trailers import references_in
+from decided.support import git, git_log
+from decided.support.files import check_named, os_cause
+from decided.support.root import StrPath
+from decided.support.text import decode
 
 _MADE_BY_GIT = (
     r"Merge (?:branch|pull request|remote-tracking|tag|commit|[0-9a-f]{7})|(?:fixup|squash|amend)! "

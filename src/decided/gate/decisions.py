@@ -27,7 +27,7 @@ from decided.ledger.mission import LOG, Mission
 from decided.ledger.project import Project
 from decided.ledger.repair.witnesses import Witnesses
 from decided.ledger.store import Store
-from decided.system import files, git
+from decided.support import files, git
 
 _ABOUT_A_QUESTION = (
     Kind.DEFERRED_WITHOUT_MARKER,

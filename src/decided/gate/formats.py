@@ -17,7 +17,7 @@ from decided.core.text import counted, one_line, printable
 from decided.core.version import __version__
 from decided.gate.replies import Finding, FixAction, Report, Weakening
 from decided.gate.rules import RULES
-from decided.system import git
+from decided.support import git
 
 _WEAKENED = "GATE_WEAKENED"
 _GIVING_UP = "or, if nobody will answer it"

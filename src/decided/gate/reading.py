@@ -11,8 +11,8 @@ from decided.core.errors import DecisionError
 from decided.gate.scanner import CitedAnchor, Marker, Scan, TooManyError, may_have_anchors, scan
 from decided.ledger.folders import MissionFinder, is_glob
 from decided.ledger.mission import DECISIONS, META, Mission
-from decided.system import files
-from decided.system.text import decode
+from decided.support import files
+from decided.support.text import decode
 
 
 class Mention(Struct, frozen=True):

@@ -8,8 +8,8 @@ from pathlib import Path
 from decided.core.errors import DecisionError, invalid
 from decided.gate.reading import Documents
 from decided.ledger.project import Project
-from decided.settings import SETTINGS_FILE, Settings
-from decided.system import files
+from decided.support import files
+from decided.support.settings import SETTINGS_FILE, Settings
 
 _ALIKE = 0.75
 

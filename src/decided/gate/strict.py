@@ -16,7 +16,7 @@ from decided.core.text import one_line
 from decided.ledger.formats import log
 from decided.ledger.formats.details import ENTRY, HISTORY
 from decided.ledger.store import Store
-from decided.system import files
+from decided.support import files
 
 _ENTRIES_A_PART = 10_000
 _EVENT_SCHEMAS = {log.OPENED: "event-opened", log.RESOLVED: "event-resolved"}

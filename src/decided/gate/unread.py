@@ -7,7 +7,7 @@ from pathlib import Path
 from decided.core.errors import DecisionError
 from decided.ledger.mission import DECISIONS, LOG, META, Mission
 from decided.ledger.project import Project
-from decided.settings import SETTINGS_FILE
+from decided.support.settings import SETTINGS_FILE
 
 
 def unread_paths(project: Project, only: Mission | None) -> dict[Path, DecisionError]:

@@ -26,7 +26,7 @@ from decided.ledger import stamps
 from decided.ledger.mission import Mission
 from decided.ledger.project import Project
 from decided.ledger.store import Store
-from decided.system.root import StrPath
+from decided.support.root import StrPath
 
 
 def verify(

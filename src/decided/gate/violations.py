@@ -14,12 +14,12 @@ from decided.core.text import one_line
 from decided.gate.changes import Changes, scratch_folder
 from decided.gate.replies import Finding, FixAction, Weakening
 from decided.gate.weakening import files_out_of_reach
-from decided.ledger import prohibitions
 from decided.ledger.mission import Mission
-from decided.ledger.prohibitions import EXCUSE, Prohibitions, Violation
 from decided.ledger.project import Project
-from decided.system import git, work_tree
-from decided.system.work_tree import Listing
+from decided.rules import prohibitions
+from decided.rules.prohibitions import EXCUSE, Prohibitions, Violation
+from decided.support import git, work_tree
+from decided.support.work_tree import Listing
 
 
 class ViolationCheck:
@@ -152,7 +152,7 @@ def _bears_on(changed: Changes, project: Project, search: Prohibitions, decision
 
 
 def _without_effect(search: Prohibitions, decision: Decision) -> Iterator[Finding]:
-    from decided.system.line_search import can_match
+    from decided.rules.line_search import can_match
 
     amend = ["decided", "amend", decision.decision_id]
     for pattern in decision.forbid:

@@ -18,11 +18,11 @@ from decided.gate.changes import Changes
 from decided.gate.reading import Documents
 from decided.gate.replies import Finding, Weakening
 from decided.gate.scanner import IGNORE, TooManyError, scan
-from decided.ledger.prohibitions import Prohibitions, is_ledger_file
 from decided.ledger.project import Project
-from decided.settings import SETTINGS_FILE, Settings
-from decided.system import files, git
-from decided.system.work_tree import TextReader, as_text
+from decided.rules.prohibitions import Prohibitions, is_ledger_file
+from decided.support import files, git
+from decided.support.settings import SETTINGS_FILE, Settings
+from decided.support.work_tree import TextReader, as_text
 
 _CI_FILE = r"\.github/workflows/[^/]+|\.gitlab-ci\.yml|\.pre-commit-config\.yaml"
 _RUNS_THE_GATE = r"decided[ -]verify|/decided@"

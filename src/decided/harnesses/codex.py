@@ -22,7 +22,7 @@ from decided.harnesses.transcript_format import (
     answered,
     as_prose,
 )
-from decided.settings import VARIABLES
+from decided.support.settings import VARIABLES
 
 _ASK, _ASK_LATER = "request_user_input", "request_user_input_async"
 _REPLY = "<send_user_message_question_reply>"

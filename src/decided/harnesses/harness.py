@@ -37,7 +37,7 @@ class Hooks(NamedTuple):
     next_step: str | None = None
     """What the user must do before the agent runs new hooks."""
     plugin: str | None = None
-    """For an agent that takes a plugin and no list of hooks, its source among `install/texts`."""
+    """For an agent that takes a plugin and no list of hooks, its source among `agents/texts`."""
     version: int | None = None
     """What the file must state as its `version`."""
     entry: Callable[[str | None, int], Row] = lambda matcher, seconds: claude_style_entry(

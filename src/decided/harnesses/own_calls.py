@@ -11,7 +11,7 @@ from pathlib import PurePath
 from subprocess import PIPE
 
 from decided.core import limits
-from decided.system import programs
+from decided.support import programs
 
 _FOLDER_PREFIX = "decided-own-call-"
 

@@ -15,7 +15,7 @@ from decided.core.caller import Notify
 from decided.core.untyped_json import as_map, parse
 from decided.harnesses import databases, registry
 from decided.harnesses.transcript_format import ConversationStart, Database, TranscriptFormat
-from decided.system.files import os_cause
+from decided.support.files import os_cause
 
 _PLAIN, _COMPRESSED = ".jsonl", ".jsonl.zst"
 _FIRST_ROWS = 500

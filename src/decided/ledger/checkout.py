@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from decided.core.errors import DecisionError
-from decided.system import files, git
+from decided.support import files, git
 
 _LINK, _SUBMODULE = "120000", "160000"
 

@@ -11,7 +11,7 @@ from typing import Any
 
 from decided.core.errors import DecisionError
 from decided.ledger.replies import Unreadable
-from decided.system import files
+from decided.support import files
 
 _RUN_REPAIR = "Run `decided repair`, which keeps a copy of whatever it replaces."
 

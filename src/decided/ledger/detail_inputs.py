@@ -11,8 +11,8 @@ from decided.core.model import DEFAULT_ACTOR, MCP_ACTOR
 from decided.core.text import one_line
 from decided.core.times import parse_day
 from decided.ledger.project import Project
-from decided.system import git
-from decided.system.root import StrPath, root_relative
+from decided.support import git
+from decided.support.root import StrPath, root_relative
 
 
 def given_details(
@@ -48,7 +48,7 @@ def missing_file_warnings(project: Project, files_of_each: list[tuple[str, ...]]
     absent = {each for files in files_of_each for each in files if not os.path.lexists(project.root / each)}
     if absent:
         from decided.core import paths  # Most calls name no such file.
-        from decided.system.work_tree import as_meant, listing
+        from decided.support.work_tree import as_meant, listing
 
         present = listing(project.root).all() if any(paths.base(each) != each for each in absent) else []
         absent = {

@@ -20,7 +20,7 @@ from decided.ledger.damage import RepairableError
 from decided.ledger.formats import details, log, loose, page_reader, page_writer
 from decided.ledger.mission import INDEX, LOG, Mission, exceeded_count_limit, size_limit
 from decided.ledger.store import Store
-from decided.system import atomic, files
+from decided.support import atomic, files
 
 
 def mint_id() -> str:

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from decided.core.errors import DecisionError
 from decided.ledger.mission import DECISIONS, LOG, META
-from decided.system import files
-from decided.system.atomic import STAGING
+from decided.support import files
+from decided.support.atomic import STAGING
 
 
 class MissionFinder:

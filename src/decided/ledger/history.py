@@ -11,7 +11,7 @@ from decided.ledger.formats import log, loose
 from decided.ledger.formats.details import ENTRY, Json
 from decided.ledger.merge import conflicts, entries
 from decided.ledger.mission import DECISIONS, INDEX, LOG, Mission
-from decided.system import git
+from decided.support import git
 
 _COMMITS_A_DECISION = 20
 

@@ -10,7 +10,7 @@ from decided.ledger.mission import GENERAL, Mission
 from decided.ledger.project import Project, ambiguous
 from decided.ledger.store import Store, ids_in
 from decided.ledger.walk import Walk
-from decided.system import files
+from decided.support import files
 
 
 def mission_of(project: Project, handle: str | None, part: str) -> Mission:

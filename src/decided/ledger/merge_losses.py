@@ -22,9 +22,9 @@ from decided.ledger.merge import conflicts, pages
 from decided.ledger.mission import DECISIONS
 from decided.ledger.project import Project
 from decided.ledger.store import Store
-from decided.system import files, git, git_log
-from decided.system.git_log import FileChange
-from decided.system.root import StrPath
+from decided.support import files, git, git_log
+from decided.support.git_log import FileChange
+from decided.support.root import StrPath
 
 _OWN_FILE = re.compile(rf"(.+)/{DECISIONS}/DM-\w+\.(?:md|json)")
 

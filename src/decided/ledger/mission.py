@@ -13,7 +13,7 @@ from decided.core import limits
 from decided.core.errors import DecisionError, ErrorCode
 from decided.ledger import damage
 from decided.ledger.spec_tools import uses_spec_kitty_4
-from decided.system import files, git, lock
+from decided.support import files, git, lock
 
 GENERAL = "general"
 GENERAL_ID = "0000000000000000000GENERA1"

@@ -28,8 +28,8 @@ from decided.ledger.project import Project
 from decided.ledger.replies import NewMission
 from decided.ledger.spec_tools import uses_spec_kit, uses_spec_kitty
 from decided.ledger.store import ids_in
-from decided.system import atomic, files
-from decided.system.root import StrPath
+from decided.support import atomic, files
+from decided.support.root import StrPath
 
 _WINDOWS_DEVICE = r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\..*)?"
 

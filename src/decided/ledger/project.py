@@ -19,9 +19,9 @@ from decided.ledger.damage import Damage
 from decided.ledger.folders import MissionFinder
 from decided.ledger.mission import DECISIONS, GENERAL, LOG, META, Mission
 from decided.ledger.spec_tools import uses_spec_kit
-from decided.settings import SETTINGS_FILE, Settings, load_settings
-from decided.system import files, git
-from decided.system.root import StrPath, find_root, working_directory
+from decided.support import files, git
+from decided.support.root import StrPath, find_root, working_directory
+from decided.support.settings import SETTINGS_FILE, Settings, load_settings
 
 _BRANCH_NUMBER = r"(\d{8}-\d{6}|\d{3,})-"
 """What Spec Kit starts the names of a feature's folder and branches with: a time or a serial number."""

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from decided.core import limits
 from decided.core.errors import DecisionError
-from decided.system import files
+from decided.support import files
 
 
 def uses_spec_kitty(root: Path) -> bool:

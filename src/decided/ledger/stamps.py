@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from decided.ledger.mission import DECISIONS, INDEX, LOG, META, Mission
-from decided.system.stamps import of_files
+from decided.support.stamps import of_files
 
 _SHARED = (META, LOG, DECISIONS, f"{DECISIONS}/{INDEX}")
 

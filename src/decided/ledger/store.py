@@ -17,7 +17,7 @@ from decided.ledger import damage, stamps
 from decided.ledger.formats import details, log, loose, page_reader
 from decided.ledger.formats.index import IndexFile
 from decided.ledger.mission import DECISIONS, INDEX, LOG, Mission
-from decided.system import files
+from decided.support import files
 
 
 class Store(Sidecars):

@@ -5,7 +5,7 @@ from functools import partial
 
 from decided.core.model_call import AskAgent, Request, Result
 from decided.llm.settings import ModelSettings
-from decided.system import programs
+from decided.support import programs
 
 Backend = Callable[[Request], Result]
 

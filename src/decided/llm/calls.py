@@ -8,7 +8,7 @@ from decided.core.errors import DecisionError
 from decided.core.model_call import AskAgent, Request, Result
 from decided.core.text import one_line
 from decided.llm import backends, settings, waits
-from decided.llm.redaction import mask
+from decided.support.masking import mask
 
 
 class ModelError(Exception):

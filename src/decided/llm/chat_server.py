@@ -11,7 +11,7 @@ from decided.core import limits
 from decided.core.model_call import Request, Result
 from decided.core.untyped_json import Row, as_count, as_map, as_maps, as_number, as_text, parse
 from decided.llm.settings import ModelSettings
-from decided.system import http
+from decided.support import http
 
 _ENDPOINT = "/chat/completions"
 _MOST_SHORT_WAITS = 3

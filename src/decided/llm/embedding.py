@@ -13,8 +13,8 @@ from typing import Any
 from decided.core.errors import DecisionError, ErrorCode, invalid
 from decided.core.text import one_line
 from decided.llm import settings
-from decided.system.stamps import of_files
-from decided.system.user_folders import state_folder
+from decided.support.stamps import of_files
+from decided.support.user_folders import state_folder
 
 _TOKENIZER = "tokenizer.json"
 _WEIGHTS = ("onnx/model_quantized.onnx", "onnx/model_quint8_avx2.onnx", "onnx/model.onnx", "model.onnx")

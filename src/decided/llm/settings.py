@@ -13,9 +13,9 @@ from msgspec import Meta, Struct
 from decided.core import inputs, limits
 from decided.core.errors import DecisionError, invalid
 from decided.core.text import one_line
-from decided.settings import parse_toml
-from decided.system import files
-from decided.system.user_folders import config_folder
+from decided.support import files
+from decided.support.settings import parse_toml
+from decided.support.user_folders import config_folder
 
 DEFAULT_SEMANTIC_MODEL = "Xenova/all-MiniLM-L6-v2"
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from decided.core.times import shown, stamp_of
-from decided.system.user_folders import cache_folder
+from decided.support.user_folders import cache_folder
 
 
 def begin(fingerprint: int, seconds: int) -> str:

@@ -8,10 +8,10 @@ from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
 import anyio
-
-from decided.system import git
-from decided.system.root import working_directory
 from mcp import MCPError, types
+
+from decided.support import git
+from decided.support.root import working_directory
 
 _SECONDS_TO_REPLY = 5
 

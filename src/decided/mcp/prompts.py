@@ -1,7 +1,8 @@
 """The two interviews, as MCP prompts."""
 
-from decided.install import templates
 from mcp import MCPError, types
+
+from decided.agents import templates
 
 _INTERVIEWS = {flow.value: skill for skill, flow in templates.INTERVIEWS.items()}
 

@@ -9,6 +9,7 @@ from typing import Any, cast
 
 import anyio
 import msgspec
+from mcp import stdio_server, types
 from mcp.server.lowlevel import Server
 from mcp.shared.message import SessionMessage
 
@@ -21,8 +22,7 @@ from decided.core.model import MCP_ACTOR
 from decided.core.version import __version__
 from decided.mcp.folders import working_folder
 from decided.mcp.prompts import get_prompt, list_prompts
-from decided.system.root import StrPath, find_root, working_in
-from mcp import stdio_server, types
+from decided.support.root import StrPath, find_root, working_in
 
 _INSTRUCTIONS = (
     "This repository's decision ledger. Call precedent before asking the user a question, and why before "

@@ -15,7 +15,7 @@ from decided.recall import ranking
 from decided.recall.index import Index
 from decided.recall.leads import Finder
 from decided.recall.precedent import nearest
-from decided.recall.words import phrase, words
+from decided.support.words import phrase, words
 
 _MOST_NEAR = 2
 _MEANINGFUL = (

@@ -20,13 +20,13 @@ from decided.core.times import stamp
 from decided.ledger.damage import Damage
 from decided.ledger.mission import GENERAL, Mission
 from decided.ledger.project import Project
-from decided.recall import precedent, quoting, rules
+from decided.recall import confirmed_rules, precedent, quoting
 from decided.recall.index import Index
 from decided.recall.leads import Finder
 from decided.recall.ranking import Scope
 from decided.recall.replies import Briefing
-from decided.system import git
-from decided.system.root import StrPath, root_relative
+from decided.support import git
+from decided.support.root import StrPath, root_relative
 
 _MOST_LINES, _MOST_FILES, _LEADS_OF_A_TASK = 60, 100, 8
 _DORMANT_DAYS = 30
@@ -75,7 +75,7 @@ def recall_briefing(
     unreadable = left_out.named()
     damage = list(map(quoting.unreadable_line, unreadable))
     sections.insert(0, _Section(quoting.UNREADABLE, damage, len(damage)))
-    confirmed = [f"- {quoting.quote(rule, 400)}" for rule in rules.confirmed(project, notify)]
+    confirmed = [f"- {quoting.quote(rule, 400)}" for rule in confirmed_rules.confirmed(project, notify)]
     sections.append(_Section("Confirmed rules", confirmed, len(confirmed)))
     slug = focus.slug if focus else None
     # The reply's other bytes count too, so that the JSON form also stays within the limit.

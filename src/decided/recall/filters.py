@@ -17,7 +17,7 @@ from decided.core.details import Decider
 from decided.core.model import Flow, Status
 from decided.core.times import parse_bound, stamp
 from decided.recall.index import Index
-from decided.system.root import StrPath, root_relative
+from decided.support.root import StrPath, root_relative
 
 _Choice = TypeVar("_Choice", bound=StrEnum)
 

@@ -14,18 +14,17 @@ from pathlib import Path
 from typing import NamedTuple
 from zlib import crc32
 
+from decided.catalogue import locations
+from decided.catalogue.written import WrittenDecision
 from decided.core.caller import Notify
 from decided.core.model import Status
 from decided.core.text import printable
-from decided.documents import locations
-from decided.documents.written import WrittenDecision
 from decided.ledger.project import Project
-from decided.recall import indexing
+from decided.recall import indexing, names
 from decided.recall.index import Index
-from decided.recall.paths import names
-from decided.recall.words import indexed
-from decided.system import files, git
-from decided.system.stamps import of_files
+from decided.support import files, git
+from decided.support.stamps import of_files
+from decided.support.words import indexed
 
 FIRST_NUMBER = 2**40
 """Documents share the full-text index with the ledger, so that scores compare. Their rows start here."""
@@ -156,7 +155,10 @@ def _add_rows(rows: indexing.Rows, n: int, source: _Source, item: WrittenDecisio
 
 def _in_force(project: Project, source: _Source, notify: Notify) -> list[WrittenDecision]:
     """The source's decisions that are accepted, and that no accepted one supersedes."""
-    from decided.documents import opening, registry  # The parsers take as long to load as a query does.
+    from decided.catalogue import (
+        opening,
+        registry,  # The parsers take as long to load as a query does.
+    )
 
     readable = []
     for path in source.records or [project.root / source.path]:

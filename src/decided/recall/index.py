@@ -28,10 +28,10 @@ from decided.ledger.damage import Damage
 from decided.ledger.mission import DECISIONS
 from decided.ledger.project import Project
 from decided.recall import indexing
-from decided.settings import SETTINGS_FILE
-from decided.system.sqlite import has_full_text_search, require_full_text_search, transaction
-from decided.system.user_folders import cache_folder
-from decided.system.work_tree import as_meant
+from decided.support.settings import SETTINGS_FILE
+from decided.support.sqlite import has_full_text_search, require_full_text_search, transaction
+from decided.support.user_folders import cache_folder
+from decided.support.work_tree import as_meant
 
 _Result = TypeVar("_Result")
 _LAYOUT = f"{__version__} 12"

@@ -5,18 +5,18 @@ from collections.abc import Iterator, Sequence
 
 import msgspec
 
+from decided.catalogue.written import signs_of
 from decided.core import paths
 from decided.core.decision import Decision
 from decided.core.fold import Record
 from decided.core.model import Status
-from decided.documents.written import signs_of
 from decided.ledger import stamps
 from decided.ledger.handles import bare_name
 from decided.ledger.mission import GENERAL, Mission
 from decided.ledger.project import Project
-from decided.recall.paths import names
-from decided.recall.words import indexed
-from decided.system import files
+from decided.recall import names
+from decided.support import files
+from decided.support.words import indexed
 
 Rows = defaultdict[str, list[tuple[object, ...]]]
 """By the table that they go into."""

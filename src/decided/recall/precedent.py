@@ -27,7 +27,7 @@ from decided.recall.leads import Finder, as_lead
 from decided.recall.ranking import Scope
 from decided.recall.replies import Matches
 from decided.recall.search import matches, mission_path
-from decided.system.root import StrPath
+from decided.support.root import StrPath
 
 DEFAULT_LIMIT = 5
 _MOST_BESIDE_A_WRITE = 3

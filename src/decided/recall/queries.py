@@ -19,7 +19,7 @@ from decided.ledger.walk import Walk
 from decided.recall.filters import FilterArguments, Filters, takes_filters, where
 from decided.recall.index import Index
 from decided.recall.replies import Change, DecisionList, MissionList, MissionSummary, ShownDecision
-from decided.system.root import StrPath
+from decided.support.root import StrPath
 
 
 @takes_filters

@@ -9,8 +9,8 @@ from typing import NamedTuple
 from decided.recall.filters import Conditions, where
 from decided.recall.in_documents import FIRST_NUMBER, NOT_IN_THE_LEDGER
 from decided.recall.index import Index
-from decided.recall.vocabulary import FILLERS, SYNONYMS
-from decided.recall.words import phrase, words
+from decided.support.vocabulary import FILLERS, SYNONYMS
+from decided.support.words import phrase, words
 
 _MOST_TERMS, _MOST_RANKED = 40, 20_000
 CANDIDATES = 40

@@ -13,12 +13,12 @@ from decided.core.decision import Decision
 from decided.core.marker import inert
 from decided.core.model import Flow, Origin, Status
 from decided.ledger.project import Project
-from decided.recall import rules
+from decided.recall import confirmed_rules
 from decided.recall.indexing import is_reversal
 from decided.recall.queries import list_decisions
 from decided.recall.replies import DraftRule, Review, Spread, Stats, Topic
 from decided.recall.stale import stale_among
-from decided.system.root import StrPath
+from decided.support.root import StrPath
 
 _REVERSALS_FOR_A_RULE = 2
 
@@ -37,9 +37,9 @@ def review(root: StrPath | None, mission: str | None = None, *, apply: bool = Fa
     drafts = [
         _draft(topic, reversals) for topic, reversals in topics if len(reversals) >= _REVERSALS_FOR_A_RULE
     ]
-    added = rules.add(project, drafts) if apply else []
-    text = rules.read(project)
-    drafts = [replace(draft, in_file=rules.mark(draft.topic) in text) for draft in drafts]
+    added = confirmed_rules.add(project, drafts) if apply else []
+    text = confirmed_rules.read(project)
+    drafts = [replace(draft, in_file=confirmed_rules.mark(draft.topic) in text) for draft in drafts]
     stale = stale_among(project, decisions)
     return Review(len(drafts), drafts, added, project.settings.rules_file, stale)
 
@@ -113,7 +113,7 @@ def _place(
 def _draft(topic: Topic, reversals: list[Decision]) -> DraftRule:
     subject = f'"{inert(topic.subject)}"' if topic.kind == "chain" else f"anything in {inert(topic.subject)}"
     rule = f"Before deciding {subject} again, weigh why it was reversed {len(reversals)} times."
-    lines = [f"- [ ] {rule} {rules.mark(topic.topic)}"]
+    lines = [f"- [ ] {rule} {confirmed_rules.mark(topic.topic)}"]
     for reversal in reversals:
         answer, reason = (
             inert(reversal.final_answer or ""),

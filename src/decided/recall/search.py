@@ -19,9 +19,9 @@ from decided.recall.index import Index
 from decided.recall.leads import Finder
 from decided.recall.ranking import Scope
 from decided.recall.replies import Matches
-from decided.recall.words import phrase
-from decided.recall.words import words as words_of
-from decided.system.root import StrPath, root_relative
+from decided.support.root import StrPath, root_relative
+from decided.support.words import phrase
+from decided.support.words import words as words_of
 
 DEFAULT_LIMIT = 50
 _RANK = "bm25(words, 4, 3, 1, 1, 3, 0.5) * (CASE WHEN current THEN 1 ELSE 0.5 END)"
@@ -88,7 +88,7 @@ def why(
     notify: Notify | None = None,
 ) -> Matches:
     """The current decisions whose files are these paths, lie under them or cover them, the closest first."""
-    from decided.recall.paths.why import Why
+    from decided.recall.why import Why
 
     project, most = Project(root), inputs.limit(limit)
     wanted, within = relative_paths(project.root, path), mission_path(project, mission)

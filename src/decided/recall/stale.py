@@ -16,8 +16,8 @@ from decided.core.text import one_line
 from decided.ledger.project import Project
 from decided.recall.queries import show_decision
 from decided.recall.replies import Stale
-from decided.system.moved_files import MovedFiles
-from decided.system.root import typed_path_from_root
+from decided.support.moved_files import MovedFiles
+from decided.support.root import typed_path_from_root
 
 _LONGEST_DEFERRAL_DAYS = 90
 # There is no end to the ways of denying something, so this lists the few ways of stating it: a whole clause

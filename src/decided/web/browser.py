@@ -10,7 +10,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from html import escape
 from pathlib import Path
 
-from decided.system.user_folders import cache_folder
+from decided.support.user_folders import cache_folder
 
 _SECONDS_TO_START = 120
 _SIGNS_OF_A_REMOTE_BROWSER = {"WSL_DISTRO_NAME", "VSCODE_IPC_HOOK_CLI"}

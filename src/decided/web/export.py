@@ -9,7 +9,7 @@ from decided.exchange.exporting import write_export
 from decided.exchange.formats import Exported
 from decided.exchange.replies import ExportReply
 from decided.recall.filters import FilterArguments, takes_filters
-from decided.system.root import StrPath
+from decided.support.root import StrPath
 
 
 @takes_filters

@@ -2,9 +2,9 @@
 
 from msgspec.structs import asdict
 
-from decided.diff.run import diff_decisions
+from decided.gate.diff import diff_decisions
 from decided.recall.review import review
-from decided.system import git
+from decided.support import git
 from decided.web import replies
 from decided.web.parameters import DiffQuery, InProject
 from decided.web.workspace import Workspace

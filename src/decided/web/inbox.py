@@ -6,7 +6,7 @@ from decided.capture import inbox, overview, projects, promotion, store
 from decided.capture.costs import costs
 from decided.capture.replies import CaptureReply, Inbox
 from decided.capture.run import capture_conversations
-from decided.system.root import working_in
+from decided.support.root import working_in
 from decided.web.parameters import InProject, NoParameters, Promotion
 from decided.web.replies import InboxState, PromotedItem
 from decided.web.workspace import Workspace

@@ -14,10 +14,10 @@ from decided.recall import precedent as precedents
 from decided.recall import timeline
 from decided.recall.index import Index
 from decided.recall.leads import Finder
-from decided.recall.paths.why import Why
 from decided.recall.ranking import Scope
 from decided.recall.search import scope_of
 from decided.recall.watched import Watched, one_request
+from decided.recall.why import Why
 from decided.web.parameters import DecisionPageQuery, PrecedentQuery
 from decided.web.replies import Listed, ListedLead, Precedents
 from decided.web.workspace import Workspace, mission_path_in, missions_like

@@ -20,7 +20,7 @@ from decided.core.errors import DecisionError
 from decided.core.findings import Kind
 from decided.core.text import one_line
 from decided.recall.watched import one_request
-from decided.system import git
+from decided.support import git
 from decided.web import chart, decisions, features, health, inbox, parameters
 from decided.web.parameters import (
     DecisionPageQuery,

@@ -20,7 +20,7 @@ from decided.recall import precedent
 from decided.recall.filters import FilterArguments, Filters, choices
 from decided.recall.queries import list_decisions
 from decided.recall.timeline import STATES, Order, Selection
-from decided.system.root import root_relative
+from decided.support.root import root_relative
 
 _Kind = TypeVar("_Kind")
 

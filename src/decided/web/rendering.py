@@ -14,7 +14,7 @@ from decided.core.options import chosen
 from decided.core.text import counted, one_line, printable, with_lf
 from decided.gate.formats import advice
 from decided.recall.indexing import searched_texts
-from decided.recall.words import words
+from decided.support.words import words
 from decided.web import markdown
 from decided.web.replies import Listed
 

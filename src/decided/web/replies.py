@@ -4,8 +4,8 @@ from msgspec import Struct, field
 
 from decided.capture.replies import CitedTurn, Costs, Inbox, Overview
 from decided.core.decision import Decision, Lead
-from decided.diff.replies import Diff
 from decided.features.replies import Feature, ShownFeature
+from decided.gate.diff_replies import Diff
 from decided.gate.reading import Mention
 from decided.gate.replies import Finding
 from decided.ledger.replies import DeclaredDecision, Partial

@@ -23,8 +23,8 @@ from decided.core import limits
 from decided.core.caller import Notify, argument, calls_from
 from decided.core.errors import DecisionError, ErrorCode, invalid
 from decided.ledger.project import Project
-from decided.system.files import os_cause
-from decided.system.root import StrPath
+from decided.support.files import os_cause
+from decided.support.root import StrPath
 from decided.web import DEFAULT_PORT, api, pages, parameters, responses
 from decided.web.guard import Guard
 from decided.web.workspace import Workspace

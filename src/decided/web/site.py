@@ -14,11 +14,12 @@ from decided.core.decision import Decision
 from decided.core.ledger import Ledger
 from decided.core.links import whole_chain
 from decided.core.text import one_line
+from decided.exchange import site_marks
 from decided.gate.reading import mentions
 from decided.ledger.mission import Mission
 from decided.ledger.project import Project
 from decided.recall import queries
-from decided.web import chart, site_signs
+from decided.web import chart
 from decided.web.rendering import POLICY, Templates
 from decided.web.replies import Detailed, Listed
 
@@ -65,7 +66,7 @@ def site_files(
         )
     for asset in (files("decided.web") / "static").iterdir():
         if not asset.name.startswith("live"):
-            contents[folder / "static" / asset.name] = site_signs.signed(asset.name, asset.read_bytes())
+            contents[folder / "static" / asset.name] = site_marks.signed(asset.name, asset.read_bytes())
     links = _SiteLinks("./", pages)
     contents[index] = templates.render(
         "site.html", links=links, decisions=listed, unit=unit, bars=bars, **frame
@@ -103,4 +104,4 @@ def _is_ours(path: Path) -> bool:
     if path.is_symlink() or not path.is_file():
         return False
     with path.open("rb") as file:
-        return site_signs.is_page(file.read(500))
+        return site_marks.is_page(file.read(500))

@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 import decided
-from support.repo import Repo, question
+from helpers.repo import Repo, question
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("forked")]
 

@@ -8,8 +8,8 @@ from contextlib import suppress
 import pytest
 
 import decided
-from support.merging import CHOICES, settle
-from support.repo import question
+from helpers.merging import CHOICES, settle
+from helpers.repo import question
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("forked")]
 

@@ -8,8 +8,8 @@ from functools import partial
 import pytest
 
 import decided
-from support.merging import CHOICES, MIXED, settle
-from support.repo import Repo
+from helpers.merging import CHOICES, MIXED, settle
+from helpers.repo import Repo
 
 pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("forked")]
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from support.repo import question
+from helpers.repo import question
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ from msgspec import Raw
 from decided.core.details import NO_DETAILS, Details
 from decided.core.times import as_utc, stamp
 from decided.ledger import damage
-from decided.system import files
+from decided.support import files
 
 Json = dict[str, Any]
 ENTRY, HISTORY = "entry", "history"

@@ -15,7 +15,7 @@ from decided.core.errors import DecisionError
 from decided.core.model import Entry
 from decided.core.times import stamp
 from decided.ledger import damage
-from decided.system import files
+from decided.support import files
 
 _USUAL_START = b'{\n  "entries": [\n    {\n      "'
 _BETWEEN = b",\n    "

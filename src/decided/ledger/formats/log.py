@@ -19,7 +19,7 @@ from decided.core.model import Entry, Opening, Outcome, Status
 from decided.core.times import offset_stamp, stamp
 from decided.ledger import damage
 from decided.ledger.mission import Mission
-from decided.system import files
+from decided.support import files
 
 SURFACE = "planning_interview"
 OPENED, RESOLVED = "DecisionPointOpened", "DecisionPointResolved"

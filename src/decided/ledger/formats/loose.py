@@ -17,7 +17,7 @@ from decided.ledger import damage
 from decided.ledger.formats import details, index, log
 from decided.ledger.formats.details import ENTRY, HISTORY, Json
 from decided.ledger.mission import Mission
-from decided.system import files
+from decided.support import files
 
 
 class LooseFile(Struct, gc=False):

@@ -6,8 +6,8 @@ import re
 from contextlib import suppress
 from typing import Any
 
-from decided.system import files
-from decided.system.text import decode
+from decided.support import files
+from decided.support.text import decode
 
 _MARKER = re.compile(rb"(<{7,}|\|{7,}|>{7,})(?: .*)?|(={7,})")
 _DEEPEST = 3

@@ -10,7 +10,7 @@ from decided.ledger.formats import details, log, loose, page_reader
 from decided.ledger.formats.details import Json
 from decided.ledger.merge import conflicts, details_files, entries, pages, rows, values
 from decided.ledger.mission import INDEX, LOG, META, size_limit
-from decided.system import files, git
+from decided.support import files, git
 
 
 def merge_file(base: Path, ours: Path, theirs: Path, name: str) -> bool:

@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from decided.system import git
+from decided.support import git
 
 _COMMITS_SEARCHED = 20
 

@@ -17,7 +17,7 @@ from decided.ledger.missions import derived_id, stored_id
 from decided.ledger.repair import salvage, salvage_index
 from decided.ledger.repair.witnesses import Witnesses
 from decided.ledger.store import ids_in
-from decided.system import files, git
+from decided.support import files, git
 
 _BOTH_SIDES = "kept both sides of the merge"
 

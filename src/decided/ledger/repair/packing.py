@@ -9,7 +9,7 @@ from decided.ledger.draft import check_sizes
 from decided.ledger.formats import details, log, loose
 from decided.ledger.formats.details import ENTRY, Json
 from decided.ledger.store import Store
-from decided.system import atomic
+from decided.support import atomic
 
 
 class Packing:

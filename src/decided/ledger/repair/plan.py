@@ -16,7 +16,7 @@ from decided.ledger.mission import INDEX, META, Mission
 from decided.ledger.repair import recovery, salvage
 from decided.ledger.repair.mended_files import MendedFiles, is_damaged
 from decided.ledger.store import Store
-from decided.system import atomic, files
+from decided.support import atomic, files
 
 
 class RepairPlan:

@@ -14,7 +14,7 @@ from decided.ledger.mission import LOG, Mission
 from decided.ledger.repair.mended_files import MendedFiles
 from decided.ledger.repair.restoring import Restored, restore
 from decided.ledger.repair.witnesses import Witnesses
-from decided.system import files, git
+from decided.support import files, git
 
 
 def drop_revived_rows(draft: Draft, mended: MendedFiles, history: LedgerHistory) -> bool:

@@ -16,9 +16,9 @@ from decided.ledger.repair.packing import Packing
 from decided.ledger.repair.plan import RepairPlan
 from decided.ledger.replies import FileNote, RepairReply
 from decided.ledger.store import Store
-from decided.system import atomic, files
-from decided.system.root import StrPath
-from decided.system.user_folders import state_folder
+from decided.support import atomic, files
+from decided.support.root import StrPath
+from decided.support.user_folders import state_folder
 
 
 def repair(

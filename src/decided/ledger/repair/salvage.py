@@ -13,8 +13,8 @@ from decided.ledger.history import LedgerHistory
 from decided.ledger.merge import conflicts, details_files, pages, rows, values
 from decided.ledger.mission import DECISIONS, Mission
 from decided.ledger.repair import git_copies
-from decided.system import files, git
-from decided.system.text import decode
+from decided.support import files, git
+from decided.support.text import decode
 
 
 def log_rows(path: Path, data: bytes) -> tuple[bytes, int]:

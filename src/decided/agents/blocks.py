@@ -1,0 +1,90 @@
+"""A marked block of ours in a file that is the user's.
+
+The opening mark holds a digest of what was written, which tells an older release's block from an edited
+one. Removing a block gives back the file's bytes as they were.
+"""
+
+import codecs
+import re
+from collections.abc import Callable
+from contextlib import suppress
+
+from decided.agents.plan import Plan
+from decided.core.text import with_lf
+from decided.support.seals import JOINED, Style, digest, find_block
+from decided.support.text import decode
+
+_EDITED = "its decided block has been edited; delete the block to have it written afresh"
+
+
+def has_mark(data: bytes) -> bool:
+    return b"decided:begin" in data
+
+
+def put(
+    plan: Plan,
+    name: str,
+    style: Style,
+    body: str,
+    what: str,
+    *,
+    unfilled: Callable[[str], str] = str,
+    is_draft: bool = False,
+) -> None:
+    """A draft has a part for the user to fill in, which is no edit. `unfilled` blanks that part of a body."""
+    data = plan.read(name)
+    plan.own(name)
+    text, encoding = decode_losslessly(data or b"")
+    found = find_block(text, style)
+    if _is_edited(text, style, found, unfilled):
+        plan.leave(name, _EDITED)
+        return
+    if found and with_lf(found["body"]) == body:
+        return
+    newline = "\r\n" if "\r\n" in text else "\n"
+    joined = found["joined"] if found else "" if text.endswith("\n") or not text else JOINED
+    marks = f"begin {digest(unfilled(body) if is_draft else body)}{joined}", "end"
+    begin, end = (f"{style.before}decided:{mark}{style.after}\n" for mark in marks)
+    block = f"{begin}{body}{end}".replace("\n", newline)
+    if found:
+        text = text[: found.start("block")] + block + text[found.end() :]
+    else:  # The line end before the block is ours too. A block without one marks a file that we made.
+        text += block if data is None else newline + block
+    plan.write(name, text.encode(encoding, "surrogatepass"), f"{'updated' if found else 'added'} {what}")
+
+
+def remove(plan: Plan, name: str, style: Style, what: str, unfilled: Callable[[str], str] = str) -> None:
+    text, encoding = decode_losslessly(plan.read(name) or b"")
+    found = find_block(text, style)
+    if _is_edited(text, style, found, unfilled):
+        plan.leave(name, _EDITED)
+    elif found:
+        before, after = text[: found.start()], text[found.end() :]
+        if before and not before.endswith("\n") and (after or not found["joined"]):
+            before += found["gap"]
+        kept = (before + after).encode(encoding, "surrogatepass")
+        plan.write(name, kept if kept or found["gap"] else None, f"removed {what}")
+
+
+def users_text(plan: Plan, name: str, style: Style) -> str | None:
+    """What a file holds apart from our block, stripped. None if it is missing or is not text."""
+    if (data := plan.peek(name)) is not None:
+        with suppress(ValueError):
+            text = decode(data)
+            found = find_block(text, style)
+            return (text[: found.start()] + "\n" + text[found.end() :] if found else text).strip()
+    return None
+
+
+def _is_edited(text: str, style: Style, found: re.Match[str] | None, unfilled: Callable[[str], str]) -> bool:
+    if found:
+        return found["digest"] not in (digest(found["body"]), digest(unfilled(found["body"])))
+    return f"{style.before}decided:begin" in text
+
+
+def decode_losslessly(data: bytes) -> tuple[str, str]:
+    """The text and its encoding. We add only ASCII, so any but UTF-16 can pass through byte for byte."""
+    for bom, encoding in ((codecs.BOM_UTF16_LE, "utf-16-le"), (codecs.BOM_UTF16_BE, "utf-16-be")):
+        if data.startswith(bom) and len(data) % 2 == 0:
+            return data.decode(encoding, "surrogatepass"), encoding
+    return data.decode("latin-1"), "latin-1"

@@ -1,0 +1,149 @@
+"""Putting the hooks and the MCP server into each agent's settings, beside what the user has there."""
+
+import json
+import re
+import tomllib
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
+
+from decided.agents import blocks, json_settings, sealed, templates
+from decided.agents.plan import Plan
+from decided.core.untyped_json import Row, as_map
+from decided.harnesses.harness import Harness, Hooks, McpSettings, claude_style_entry
+from decided.support import seals
+
+_PROGRAM = "decided hook"
+_SECONDS, _SECONDS_TO_CAPTURE = 30, 3
+"""A capture hook returns at once, and Codex allows the end of a session 3 seconds at most."""
+
+Entry = tuple[str, Row]
+"""An event, and what the hooks file lists under it."""
+
+
+def is_wired(plan: Plan, agent: Harness) -> bool:
+    return bool(agent.hooks and _PROGRAM.encode() in (plan.peek(agent.hooks.file) or b""))
+
+
+def install(plan: Plan, agent: Harness, *, capture: bool, watch_shell: bool) -> None:
+    if (hooks := agent.hooks) and hooks.plugin:
+        sealed.put(plan, hooks.file, templates.text(hooks.plugin), "the plugin")
+    elif hooks:
+        note = f"added the hooks; {hooks.next_step}" if hooks.next_step else "added the hooks"
+        entries = list(_entries(hooks, capture=capture, watch_shell=watch_shell))
+        json_settings.add(plan, hooks.file, partial(_add_hooks, hooks, entries), note)
+    for mcp in agent.mcp:
+        _install_server(plan, mcp)
+
+
+def uninstall(plan: Plan, agent: Harness) -> None:
+    for mcp in agent.mcp:
+        _uninstall_server(plan, mcp)
+    if (hooks := agent.hooks) and hooks.plugin:
+        sealed.remove(plan, hooks.file, "the plugin")
+    elif hooks:
+        json_settings.remove(plan, hooks.file, partial(_remove_hooks, hooks), "removed the hooks")
+
+
+def _entries(hooks: Hooks, *, capture: bool, watch_shell: bool) -> Iterator[Entry]:
+    yield hooks.start_event, hooks.entry(None, _SECONDS)
+    yield hooks.edit_event, hooks.entry("|".join(hooks.edit_tools), _SECONDS)
+    if hooks.question_tools:
+        yield hooks.tool_event, hooks.entry("|".join(hooks.question_tools), _SECONDS)
+    if hooks.shell_tools and watch_shell:
+        entry = hooks.entry("|".join(hooks.shell_tools), _SECONDS)
+        if hooks.shell_filter:
+            entry["hooks"][0]["if"] = hooks.shell_filter
+        yield hooks.tool_event, entry
+    for event in hooks.capture_events if capture else ():
+        yield event, hooks.entry(None, _SECONDS_TO_CAPTURE)
+
+
+def _upgrade(hooks: Hooks, settings: Row) -> None:
+    """Rewrite the entries that earlier releases wrote."""
+    for event, entry in _entries(hooks, capture=True, watch_shell=True):
+        listed = settings.get("hooks", {}).get(event, [])
+        seconds = _SECONDS_TO_CAPTURE if event in hooks.capture_events else _SECONDS
+        commands = _PROGRAM, *hooks.earlier_commands
+        earlier = [claude_style_entry(command, entry.get("matcher"), seconds) for command in commands]
+        listed[:] = [entry if each in earlier else each for each in listed]
+
+
+def _add_hooks(hooks: Hooks, wanted: list[Entry], settings: Row) -> None:
+    if hooks.version:
+        settings.setdefault("version", hooks.version)
+    _upgrade(hooks, settings)
+    own = [entry for _, entry in _entries(hooks, capture=True, watch_shell=True)]
+    for event, entry in wanted:
+        listed = settings.setdefault("hooks", {}).setdefault(event, [])
+        # One that the user has adjusted, say with a path or a timeout, is theirs and does the job.
+        adjusted = (each for each in listed if each not in own and _PROGRAM in json.dumps(each))
+        if entry not in listed and not any(_overlap(each, entry) for each in adjusted):
+            listed.append(entry)
+
+
+def _overlap(one: Row, other: Row) -> bool:
+    """Whether two entries run for some of the same tools. One that names none runs for all."""
+    ours, theirs = (set(re.findall(r"\w+", each.get("matcher") or "")) for each in (one, other))
+    return not ours or not theirs or not ours.isdisjoint(theirs)
+
+
+def _remove_hooks(hooks: Hooks, settings: Row) -> None:
+    _upgrade(hooks, settings)
+    listed = settings.get("hooks", {})
+    for event, entry in _entries(hooks, capture=True, watch_shell=True):
+        if entry in listed.get(event, []):
+            listed[event].remove(entry)
+            _drop_if_empty(listed, event)
+            _drop_if_empty(settings, "hooks")
+            if settings == {"version": hooks.version}:
+                settings.clear()
+
+
+def _install_server(plan: Plan, mcp: McpSettings) -> None:
+    if mcp.syntax == "json":
+        json_settings.add(plan, mcp.file, partial(_add_server, mcp), "added the MCP server")
+        return
+    # These few values read the same in JSON and in TOML.
+    lines = [
+        f"[{mcp.key}.decided]",
+        *(f"{key} = {json.dumps(value)}" for key, value in mcp.server.items()),
+        "",
+    ]
+    table = "\n".join(lines)
+    if _toml(f"{blocks.users_text(plan, mcp.file, seals.HASH) or ''}\n{table}"):
+        blocks.put(plan, mcp.file, seals.HASH, table, "the MCP server")
+    else:
+        plan.leave(mcp.file, f"it is not valid TOML, or sets {mcp.key}.decided or all servers itself")
+
+
+def _uninstall_server(plan: Plan, mcp: McpSettings) -> None:
+    if mcp.syntax == "json":
+        json_settings.remove(plan, mcp.file, partial(_remove_server, mcp), "removed the MCP server")
+    elif blocks.has_mark(plan.peek(mcp.file) or b""):
+        if "decided" in as_map(_toml(blocks.users_text(plan, mcp.file, seals.HASH) or "").get(mcp.key)):
+            plan.leave(mcp.file, f"you have added to {mcp.key}.decided; remove that and run this again")
+        else:
+            blocks.remove(plan, mcp.file, seals.HASH, "the MCP server")
+
+
+def _add_server(mcp: McpSettings, settings: Row) -> None:
+    settings.setdefault(mcp.key, {}).setdefault("decided", mcp.server)
+
+
+def _remove_server(mcp: McpSettings, settings: Row) -> None:
+    if settings.get(mcp.key, {}).get("decided") == mcp.server:
+        del settings[mcp.key]["decided"]
+        _drop_if_empty(settings, mcp.key)
+
+
+def _drop_if_empty(parent: Row, key: str) -> None:
+    if not parent[key]:
+        del parent[key]
+
+
+def _toml(text: str) -> Row:
+    """Empty if it is not valid."""
+    with suppress(ValueError):
+        return tomllib.loads(text)
+    return {}

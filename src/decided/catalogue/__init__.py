@@ -1,0 +1,1 @@
+"""Decisions that are written in documents, with one reader for each format."""

@@ -1,0 +1,78 @@
+"""Where a repository keeps its ADRs. Every query asks this, so it imports no reader."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
+
+from decided.catalogue.markup import TO_MARKDOWN
+from decided.support import git
+
+MISSION_DOCUMENTS = ("research.md", "spec.md")
+"""The files of a mission that may hold decisions."""
+
+_RECORDS = (
+    r"(?i)\.?(?:\d+[-_ ])?(?:adrs?|"
+    r"(?:architectur(?:e|al)|design)?[-_ ]?decisions?(?:[-_ ]?(?:records?|log))?)"
+)
+_DOCUMENTATION = r"(?i)docs?|documentation|architecture|design|dev|developers?|development|engineering|source"
+_NOT_THE_PROJECTS_OWN = (
+    r"(?i)(?:^|/)(?:tests?|testdata|fixtures?|examples?|samples?|templates?|vendor|third.party|node_modules)/"
+)
+_NAMED_AS_A_RECORD = r"(?i)adr[-_]?\d"
+_DEEPEST = 3
+
+
+def is_named_for_records(folder_name: str) -> bool:
+    return re.fullmatch(_RECORDS, folder_name) is not None
+
+
+def usual_folders(root: Path, start: str = "") -> Iterator[str]:
+    """The folders named like `adr` or `decisions`, at the root or inside those named like `docs`."""
+    with suppress(OSError), os.scandir(root / start) as listing:
+        for name in [entry.name for entry in listing if entry.is_dir(follow_symlinks=False)]:
+            if is_named_for_records(name):
+                yield start + name
+            elif re.fullmatch(_DOCUMENTATION, name) and start.count("/") < _DEEPEST:
+                yield from usual_folders(root, f"{start}{name}/")
+
+
+def tracked_folders(root: Path) -> list[str]:
+    """The folders of ADRs at any depth, such as each package's own, as far as git tracks them."""
+    patterns = [f":(icase)*{word}*" for word in ("adr", "decision")]
+    try:
+        paths = git.run(root, "ls-files", "-z", "--", *patterns).split("\0")
+    except git.GitError:
+        return []
+    found = set()
+    for path in (PurePosixPath(each) for each in paths if each.lower().endswith(tuple(TO_MARKDOWN))):
+        named = [folder for folder in path.parents if is_named_for_records(folder.name)]
+        if named and _is_a_document(path.name):
+            found.add(str(named[-1]))
+        elif re.match(_NAMED_AS_A_RECORD, path.name) and path.parent.name:
+            found.add(str(path.parent))
+    return sorted(each for each in found if each.isprintable() and not re.search(_NOT_THE_PROJECTS_OWN, each))
+
+
+def records_in(root: Path, folder: str) -> list[Path]:
+    """The files of a folder that was found. Unless it is named for ADRs, only those named as one count."""
+    is_all_records = is_named_for_records(PurePosixPath(folder).name)
+    return [
+        path
+        for path in files_under(root / folder)
+        if is_all_records or re.match(_NAMED_AS_A_RECORD, path.name)
+    ]
+
+
+def files_under(folder: Path, endings: tuple[str, ...] = tuple(TO_MARKDOWN)) -> Iterator[Path]:
+    """In order of name, without hidden folders and the pages of a ledger. No link to a folder is followed."""
+    for top, folders, names in os.walk(folder):
+        folders[:] = sorted(name for name in folders if not name.startswith(".") and name != "node_modules")
+        for name in sorted(names):
+            if name.lower().endswith(endings) and _is_a_document(name):
+                yield Path(top, name)
+
+
+def _is_a_document(name: str) -> bool:
+    return name.isprintable() and not re.fullmatch(r"DM-\w+\.md", name)

@@ -1,1 +1,0 @@
-"""What a branch or a release decided, for the person who reviews it."""

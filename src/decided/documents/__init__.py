@@ -1,1 +1,0 @@
-"""Readers for the formats in which other tools and people write decisions down."""

@@ -1,0 +1,210 @@
+"""A diff as a reviewer reads it, in Markdown or as plain text. What is most urgent comes first."""
+
+import html
+import re
+from collections.abc import Iterator
+from urllib.parse import quote
+
+from decided.core.decision import Decision
+from decided.core.findings import Kind
+from decided.core.model import DEFAULT_ACTOR, MCP_ACTOR
+from decided.core.text import one_line
+from decided.gate.diff_replies import Diff, OldAndNew, TouchedLead
+from decided.gate.replies import Finding, Weakening
+
+NOTHING = "No decision is made, changed or touched."
+_ROOM = 60_000
+"""In bytes. GitHub refuses a comment of over 65,536 characters."""
+_ITEMS_A_SECTION, _ITEMS_IN_VIEW, _FILES_NAMED, _GUESSES = 100, 8, 3, 5
+
+
+class _Plain:
+    """How each kind of thing is written."""
+
+    def text(self, stored: str | None, width: int = 240) -> str:
+        return one_line(stored or "", width)
+
+    def link(self, label: str, path: str, line: int | None = None, *, at_base: bool = False) -> str:
+        return label
+
+    def old(self, text: str) -> str:
+        return text
+
+    def bold(self, text: str) -> str:
+        return text
+
+    def name(self, decision: Decision) -> str:
+        return decision.decision_id
+
+    def section(self, title: str, items: list[str]) -> list[str]:
+        return [f"{title}:", *(f"  - {item}" for item in items)]
+
+
+class _Markdown(_Plain):
+    def __init__(self, head_url: str, base_url: str) -> None:
+        self._head_url, self._base_url = head_url, base_url
+
+    def text(self, stored: str | None, width: int = 240) -> str:
+        """A host finds mentions and issue numbers after rendering, so a space of no width breaks those up."""
+        plain = html.escape(one_line(stored or "", width), quote=False)
+        escaped = re.sub(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])|:(?=\S)|(?<=www)\.", r"\\\g<0>", plain)
+        return re.sub(r"(?i)@|[#!](?=\d)|\bgh-(?=\d)", r"\g<0>&#8203;", escaped)
+
+    def link(self, label: str, path: str, line: int | None = None, *, at_base: bool = False) -> str:
+        start = self._base_url if at_base else self._head_url
+        place = "" if not line else f"?plain=1#L{line}" if path.endswith(".md") else f"#L{line}"
+        return f"[{label}]({start}{quote(path, errors='replace')}{place})"
+
+    def old(self, text: str) -> str:
+        return f"~~{text}~~"
+
+    def bold(self, text: str) -> str:
+        return f"**{text}**"
+
+    def name(self, decision: Decision) -> str:
+        return self.text(decision.mission_slug, 40)
+
+    def section(self, title: str, items: list[str]) -> list[str]:
+        lines = [f"- {item}" for item in items]
+        if rest := lines[_ITEMS_IN_VIEW:] if len(lines) > _ITEMS_IN_VIEW + 2 else []:
+            lines[_ITEMS_IN_VIEW:] = ["", "<details><summary>The rest</summary>", "", *rest, "", "</details>"]
+        return [f"### {title}", "", *lines]
+
+
+def as_text(diff: Diff) -> str:
+    style = _Plain()
+    sections = _Wording(style).sections(diff)
+    return "\n\n".join("\n".join(style.section(*each)) for each in sections) or NOTHING
+
+
+def as_markdown(diff: Diff, head_url: str = "", base_url: str = "") -> str:
+    """A file's link is its path after one of the two addresses."""
+    style = _Markdown(head_url, base_url)
+    sections = _Wording(style).sections(diff)
+    parts, room = [], _ROOM
+    for left, (title, items) in zip(range(len(sections), 0, -1), sections, strict=True):
+        shown, share = [], room // left
+        for item in items[:_ITEMS_A_SECTION]:
+            if (share := share - len(item.encode()) - 3) > 0:
+                shown.append(item)
+        if len(shown) < len(items):
+            shown.append(f"and {len(items) - len(shown):,} more, which `decided diff` lists")
+        parts.append("\n".join(style.section(f"{title} ({len(items):,})", shown)))
+        room -= len(parts[-1].encode())
+    return "\n\n".join(["## Decisions", *parts]) if parts else NOTHING
+
+
+class _Wording:
+    def __init__(self, style: _Plain) -> None:
+        self._style, self._text = style, style.text
+
+    def sections(self, diff: Diff) -> list[tuple[str, list[str]]]:
+        """The title and the items of each section that is not empty."""
+        return [(title, items) for title, items in self._all_sections(diff) if items]
+
+    def _all_sections(self, diff: Diff) -> Iterator[tuple[str, list[str]]]:
+        successors = {each.new.decision_id for each in diff.reversed if each.new}
+        violations = [each for each in diff.findings if each.kind is Kind.DECISION_VIOLATED]
+        titles = {each.decision_id: each.title for each in (*diff.waiting, *diff.decided)}
+        others = [each for each in diff.findings if each.kind is not Kind.DECISION_VIOLATED]
+        yield (
+            "Missions that cannot be read, and are left out",
+            [f"{self._text(each.path)}: {self._text(each.error, 400)}" for each in diff.unreadable],
+        )
+        yield "Weakening the gate", list(map(self._weakening, diff.weakened))
+        yield "Reversed", list(map(self._reversal, diff.reversed))
+        yield "Violated", list(map(self._finding, violations))
+        yield "Removed from the ledger", [self._decision(each, at_base=True) for each in diff.removed]
+        yield (
+            "Failing the gate",
+            [self._finding(each, titles.get(each.decision_id_or_ref)) for each in others],
+        )
+        yield "Decided", [self._made(each) for each in diff.decided if each.decision_id not in successors]
+        yield "Waiting for an answer", list(map(self._question, diff.waiting))
+        yield "Amended", list(map(self._amendment, diff.amended))
+        yield (
+            "Standing decisions whose files change",
+            [f"{self._decision(each.decision)}; in {self._files(each.files)}" for each in diff.touched],
+        )
+        yield "Guesses at others that may apply", list(map(self._lead, diff.leads[:_GUESSES]))
+
+    def _decision(self, decision: Decision, *, at_base: bool = False) -> str:
+        return f"{self._said(decision.title, decision.final_answer)} {self._page(decision, at_base=at_base)}"
+
+    def _said(self, question: str, answer: str | None) -> str:
+        asked = "" if question == answer else f"{self._text(question, 160)} "
+        return (
+            f"{asked}→ {self._style.bold(self._text(answer))}".removeprefix("→ ") if answer else asked.strip()
+        )
+
+    def _page(self, decision: Decision, *, at_base: bool = False) -> str:
+        return f"({self._style.link(self._style.name(decision), decision.path, at_base=at_base)})"
+
+    def _made(self, decision: Decision) -> str:
+        forbids = f" Forbids {self._files(decision.forbid)}." if decision.forbid else ""
+        return f"{self._decision(decision)}{self._because(decision.rationale, decision.resolved_by)}{forbids}"
+
+    def _because(self, reason: str | None, who: str | None = None) -> str:
+        by = f", by {self._text(who, 60)}" if who not in (None, DEFAULT_ACTOR, MCP_ACTOR) else ""
+        return by + (f". Why: {self._text(reason, 200).rstrip('.')}." if reason else ".")
+
+    def _reversal(self, change: OldAndNew) -> str:
+        old, new = change.old, change.new
+        asked = "" if old.title == old.final_answer else f"{self._text(old.title, 160)} "
+        was = self._style.old(self._text(old.final_answer, 160)) if old.final_answer else "no answer"
+        if new is None:
+            now = "withdrawn"
+        else:
+            now = self._text(new.final_answer) or ("canceled" if new.status.final else "reopened")
+        reason, who = (new.rationale, new.resolved_by) if new else (None, None)
+        because = self._because(old.ended_because or reason, who)
+        return f"{asked}{was} → {self._style.bold(now)} {self._page(new or old)}{because}"
+
+    def _question(self, decision: Decision) -> str:
+        owner = f", for {self._text(decision.owner, 60)}" if decision.owner else ""
+        due = f", due {decision.due}" if decision.due else ""
+        return f"{self._text(decision.title)} {self._page(decision)}: {decision.status}{owner}{due}"
+
+    def _amendment(self, change: OldAndNew) -> str:
+        old, new = change.old, change.new or change.old
+        changes = [
+            f"{how} {verb} {self._files(differing)}"
+            for verb, before, after in (("forbids", old.forbid, new.forbid), ("covers", old.files, new.files))
+            for how, kept, other in (("no longer", before, after), ("now", after, before))
+            if (differing := [each for each in kept if each not in other])
+        ]
+        others = (name for name in change.changed_fields if name not in ("forbid", "files"))
+        changes += [
+            f"{name.replace('_', ' ')} was {self._value(old, name)}, now {self._value(new, name)}"
+            for name in others
+        ]
+        return f"{self._decision(new)}: {'; '.join(changes)}"
+
+    def _value(self, decision: Decision, name: str) -> str:
+        value = getattr(decision, name)
+        return (self._files(value) if isinstance(value, list) else self._text(value, 120)) or "none"
+
+    def _weakening(self, weakening: Weakening) -> str:
+        path, line = weakening.path, weakening.line
+        is_page = weakening.kind in ("rule", "question")
+        place = self._text(weakening.decision_id if is_page else f"{path}:{line}" if line else path)
+        quoted = f": {self._text(weakening.source_line, 200)}" if weakening.source_line else ""
+        return f"{self._style.link(place, path, line)}: {self._text(weakening.detail, 500)}{quoted}"
+
+    def _finding(self, finding: Finding, question: str | None = None) -> str:
+        about = f", for “{self._text(question, 120)}”" if question else ""
+        place = self._text(f"{finding.path}:{finding.line}" if finding.line else finding.path)
+        return (
+            f"{self._style.link(place, finding.path, finding.line)}: {self._text(finding.detail, 500)}{about}"
+        )
+
+    def _lead(self, lead: TouchedLead) -> str:
+        source = self._style.link(
+            lead.decision_id or self._text(lead.path.rpartition("/")[2]), lead.path, lead.line
+        )
+        said = self._said(one_line(lead.question, 120), one_line(lead.answer.replace("**", ""), 120))
+        return f"{said} ({source}); {lead.basis}: {self._files(lead.files)}"
+
+    def _files(self, names: list[str]) -> str:
+        more = f" and {len(names) - _FILES_NAMED:,} more" if len(names) > _FILES_NAMED else ""
+        return ", ".join(self._text(name, 120) for name in names[:_FILES_NAMED]) + more

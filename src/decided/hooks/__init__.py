@@ -1,1 +1,0 @@
-"""Answering a coding agent's hooks."""

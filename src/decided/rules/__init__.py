@@ -1,0 +1,1 @@
+"""What decisions forbid in the code."""

@@ -1,0 +1,145 @@
+"""What commits changed, read from git in bulk."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from decided.support import git
+
+
+class Commit(NamedTuple):
+    """One commit. Its times are Unix times, and its paths start at the folder that was asked about."""
+
+    id: str
+    parents: list[str]
+    authored_at: int
+    committed_at: int
+    author: str
+    address: str
+    subject: str
+    body: str
+    message: str
+    changes: dict[str, str]
+    """A letter for each path, such as A for added and D for deleted. Empty unless they were asked for."""
+
+
+class FileChange(NamedTuple):
+    """How a file differs from one parent of a commit. `old` and `new` are blob ids, or empty for no file."""
+
+    commit: str | None
+    """None for the work tree, whose contents have no id."""
+    parents: tuple[str, ...]
+    comparison: int
+    """The same for all changes between one commit and one of its parents."""
+    path: str
+    old: str
+    new: str
+
+    @property
+    def is_ordinary(self) -> bool:
+        """Whether it is of a commit that is no merge."""
+        return self.commit is not None and len(self.parents) < 2
+
+
+WITH_CHANGES = ("--name-status", "--no-renames", "--relative", "--root")
+"""The options with which `read` lists each commit's changes. Git lists none for a merge unless told how."""
+_FIELDS = "%H%x00%P%x00%at%x00%ct%x00%aN%x00%aE%x00%s%x00%b%x00%B"
+_WITH_BLOB_IDS = ("--raw", "--no-abbrev", "--no-renames", "--relative", "-z")
+
+
+def file_changes(folder: Path, revisions: Sequence[str], pathspecs: Sequence[str]) -> list[FileChange]:
+    """Every change to these paths, later commits first. A merge is compared with each of its parents."""
+    every = ["--full-history", "--topo-order", "--diff-merges=separate", "--format=%x00%x00%H %P"]
+    arguments = ["log", *every, *_WITH_BLOB_IDS, *revisions, "--", *pathspecs]
+    listed, found = os.fsdecode(b"".join(git.streamed(folder, arguments))), []
+    for comparison, record in enumerate(re.split(r"\0\0(?=\w)", listed)[1:]):
+        commit, *parents = record.partition("\0")[0].split()
+        found += [FileChange(commit, tuple(parents), comparison, *each) for each in _raw_changes(record)]
+    return found
+
+
+def changes_in_work_tree(folder: Path, commit: str, pathspecs: Sequence[str]) -> list[FileChange]:
+    """How the work tree differs from a commit, at these paths."""
+    listed = git.run(folder, "--no-optional-locks", "diff", *_WITH_BLOB_IDS, commit, "--", *pathspecs)
+    return [FileChange(None, (commit,), 0, *each) for each in _raw_changes(listed)]
+
+
+def _raw_changes(listed: str) -> Iterator[tuple[str, str, str]]:
+    for old, new, path in re.findall(r":\d+ \d+ (\w+) (\w+) \w+\0([^\0]*)", listed):
+        yield path, old if old.strip("0") else "", new if new.strip("0") else ""
+
+
+def latest(folder: Path, tip: str, most: int) -> list[str]:
+    """The ids of the commits that lead to `tip`, newest first."""
+    return git.run(folder, "rev-list", f"--max-count={most}", tip, "--").split()
+
+
+def fetch_trees(folder: Path, revisions: Sequence[str], most: int) -> None:
+    """In a treeless clone, get in one fetch the trees that git would fetch for these commits one by one."""
+    if remote := _treeless_remote(folder):
+        listing = ["rev-list", "--objects", "--filter=blob:none", "--missing=print", "--ignore-missing"]
+        listing += [f"--max-count={most}", "--stdin"]
+        listed = b"".join(git.streamed(folder, listing, "\n".join([*revisions, ""])))
+        if absent := re.findall(r"(?m)^\?(\w+\n)", os.fsdecode(listed)):
+            # Without `noop`, git would tell the remote of our commits, and be sent none of their trees.
+            fetch = ["-c", "fetch.negotiationAlgorithm=noop", "fetch", "--filter=blob:none", "--stdin"]
+            nothing_else = ["--no-tags", "--no-write-fetch-head", "--recurse-submodules=no", "--no-auto-gc"]
+            list(git.streamed(folder, [*fetch, *nothing_else, "--", remote], "".join(absent)))
+
+
+def needing_a_fetch(folder: Path, tip: str, most: int) -> set[str]:
+    """Those of the `latest` commits that a treeless clone cannot compare with their first parents."""
+    if not _treeless_remote(folder):
+        return set()
+    top_trees = ["--objects", "--filter=tree:1", "--missing=print", "--format==%H %T %P"]
+    lines = git.run(folder, "rev-list", f"--max-count={most + 1}", *top_trees, tip, "--").splitlines()
+    absent = {line[1:] for line in lines if line.startswith("?")}
+    commits = [line[1:].split() for line in lines if line.startswith("=")]
+    bare = {commit for commit, tree, *_ in commits if tree in absent}
+    return {commit for commit, _, *parents in commits if bare.intersection([commit, *parents[:1]])}
+
+
+def _treeless_remote(folder: Path) -> str | None:
+    """The remote of a clone that was made with `--filter=tree:0` or the like."""
+    common = git.common_dir(folder)
+    if common and any(common.glob("objects/pack/*.promisor")):  # This spares other clones a process.
+        with suppress(git.GitError):
+            keys = git.run(folder, "config", "--get-regexp", r"^remote\..*\.partialclonefilter$", "tree:")
+            return keys.removeprefix("remote.").partition(".partialclonefilter")[0]
+    return None
+
+
+def read(folder: Path, *options: str, revisions: Sequence[str] = ()) -> Iterator[Commit]:
+    """Yield the commits that `git log` shows with these options, as git finds them.
+
+    `revisions` go to its standard input, so there may be any number.
+    """
+    boundary = os.urandom(8).hex()  # No message or path can hold it.
+    arguments = ["log", "-z", f"--format={boundary}{_FIELDS}", "--stdin", *options, "--"]
+    rest = b""
+    for chunk in git.streamed(folder, arguments, "".join(f"{each}\n" for each in revisions)):
+        *records, rest = (rest + chunk).split(boundary.encode())
+        yield from map(_parsed, filter(None, records))
+    if rest:
+        yield _parsed(rest)
+
+
+def _parsed(record: bytes) -> Commit:
+    fields = record.decode(errors="replace").split("\0", 9)
+    commit, parents, authored, committed, author, address, subject, body, message, listed = fields
+    changes = {path: letter for letter, path in re.findall(r"(\w)\0([^\0]+)", listed)}
+    times = int(authored or 0), int(committed or 0)
+    return Commit(commit, parents.split(), *times, author, address, subject, body, message, changes)
+
+
+def state_files(folder: Path) -> list[str]:
+    """Files of which one changes whenever HEAD's history, how much of it is here, or the staged files do."""
+    own, common = git.git_dir(folder), git.common_dir(folder)
+    if own is None or common is None:
+        return []
+    refs = ["packed-refs", "reftable/tables.list", f"refs/heads/{git.branch(folder)}"]
+    shared = [*refs, "shallow", "objects/pack"]
+    return [os.fspath(path) for path in (own / "HEAD", own / "index", *(common / name for name in shared))]

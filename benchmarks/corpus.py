@@ -9,7 +9,7 @@ from pathlib import Path
 
 from decided.core.details import Details
 from decided.core.fold import Record
-from decided.core.marker import marker_for
+from decided.core.markdown import marker_for
 from decided.core.model import Entry, Outcome, Status
 from decided.ledger.draft import Draft, mint_id
 from decided.ledger.mission import DECISIONS, LOG, META, Mission

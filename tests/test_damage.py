@@ -13,10 +13,10 @@ import pytest
 import typer
 
 import decided
+from decided import mcp
 from decided.api.verbs import VERBS
 from decided.cli import app
 from decided.core.errors import DecisionError
-from decided.mcp import server as mcp
 from decided.web import pages
 from decided.web.api import OPERATIONS
 from helpers.repo import Repo

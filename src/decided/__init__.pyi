@@ -1,11 +1,11 @@
 # The public API. `__init__.py` reads this file to learn where each name lives.
 
 from . import cli as cli
-from .agents.doctor import check_setup as check_setup
+from .agents.init import check_setup as check_setup
 from .agents.init import init as init
-from .agents.replies import Checkup as Checkup
-from .agents.replies import InitReply as InitReply
-from .agents.replies import Problem as Problem
+from .agents.plan import Checkup as Checkup
+from .agents.plan import InitReply as InitReply
+from .agents.plan import Problem as Problem
 from .api.asking import cancel_decision as cancel_decision
 from .api.asking import defer_decision as defer_decision
 from .api.asking import open_decision as open_decision
@@ -42,14 +42,14 @@ from .capture.replies import Registered as Registered
 from .capture.replies import Skip as Skip
 from .capture.run import capture_conversations as capture_conversations
 from .catalogue.written import ImportProblem as ImportProblem
+from .charter.interview import CharterAnswer as CharterAnswer
+from .charter.interview import CharterReply as CharterReply
 from .charter.interview import Prompt as Prompt
 from .charter.interview import charter_interview as charter_interview
-from .charter.replies import CharterAnswer as CharterAnswer
-from .charter.replies import CharterReply as CharterReply
-from .core.brief import brief as brief
 from .core.decision import Decision as Decision
 from .core.decision import Lead as Lead
 from .core.decision import Rival as Rival
+from .core.decision import brief as brief
 from .core.details import Decider as Decider
 from .core.details import Evidence as Evidence
 from .core.errors import DecisionError as DecisionError
@@ -78,17 +78,17 @@ from .features.replies import ShownFeature as ShownFeature
 from .features.replies import Step as Step
 from .gate.commits import check_commit as check_commit
 from .gate.diff import diff_decisions as diff_decisions
-from .gate.diff_replies import Diff as Diff
-from .gate.diff_replies import OldAndNew as OldAndNew
-from .gate.diff_replies import Touched as Touched
-from .gate.diff_replies import TouchedLead as TouchedLead
-from .gate.hosts import diff_as_markdown as diff_as_markdown
 from .gate.replies import CommitCheck as CommitCheck
 from .gate.replies import CommitProblem as CommitProblem
+from .gate.replies import Diff as Diff
 from .gate.replies import Finding as Finding
 from .gate.replies import FixAction as FixAction
+from .gate.replies import OldAndNew as OldAndNew
 from .gate.replies import Report as Report
+from .gate.replies import Touched as Touched
+from .gate.replies import TouchedLead as TouchedLead
 from .gate.replies import Weakening as Weakening
+from .gate.summary import diff_as_markdown as diff_as_markdown
 from .gate.verify import verify as verify
 from .ledger.missions import new_mission as new_mission
 from .ledger.repair.run import repair as repair

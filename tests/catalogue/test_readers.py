@@ -4,8 +4,8 @@
 import pytest
 
 from decided.catalogue import registry, vocabulary
+from decided.catalogue.fields import state_of
 from decided.catalogue.reader import SourceFile
-from decided.catalogue.statuses import state_of
 from decided.catalogue.vocabulary import Term
 from decided.catalogue.written import ImportProblem, WrittenDecision
 

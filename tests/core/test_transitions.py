@@ -5,7 +5,7 @@ from itertools import product
 import pytest
 
 from decided import DecisionError, ErrorCode, Status
-from decided.core import endings, transitions
+from decided.core import transitions
 from decided.core.caller import calls_from
 from decided.core.ledger import Ledger, Sidecars
 from helpers.records import asked, outcome
@@ -51,7 +51,7 @@ def test_a_closing_can_be_repeated_and_only_a_deferral_can_be_answered(first, se
 def test_a_supersession_settles_every_rival_that_it_saw():
     disputed = ledger(asked("A"), closings=[outcome("A", "SQLite"), outcome("A", "MySQL", 2)])
     assert disputed.disputed("A")
-    done = endings.supersede(disputed, "A", outcome("B", "PostgreSQL", 3), "cli")
+    done = transitions.supersede(disputed, "A", outcome("B", "PostgreSQL", 3), "cli")
     disputed.put(done.record, done.details)
     assert (disputed.disputed("A"), disputed.current("A")) == (False, "B")
 
@@ -59,5 +59,5 @@ def test_a_supersession_settles_every_rival_that_it_saw():
 @pytest.mark.parametrize("command_line", [True, False])
 def test_only_the_command_line_is_told_about_flags(command_line):
     with calls_from(command_line=command_line), pytest.raises(DecisionError) as refused:
-        endings.supersede(ledger(asked("A")), "A", outcome("B", "MySQL"), "cli")
+        transitions.supersede(ledger(asked("A")), "A", outcome("B", "MySQL"), "cli")
     assert ("--final-answer" in refused.value.message) == command_line

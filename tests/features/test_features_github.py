@@ -7,7 +7,7 @@ import time
 import pytest
 
 import decided
-from decided.features import github_remote
+from decided.features import github as github_remote
 from helpers.github import TOKEN, GitHub, running
 from helpers.histories import START, History
 

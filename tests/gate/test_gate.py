@@ -6,7 +6,7 @@ from collections import Counter
 import pytest
 
 from decided.core.findings import Kind
-from decided.gate.rules import RULES
+from decided.gate.formats import RULES
 from helpers.repo import UNKNOWN_ID, Repo, apply
 
 PLAN = "kitty-specs/checkout/plan.md"

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from decided.core.marker import marker_for
+from decided.core.markdown import marker_for
 from decided.gate.scanner import scan
 from helpers.repo import SAMPLES, needs_samples
 

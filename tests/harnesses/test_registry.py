@@ -6,7 +6,7 @@ import pytest
 
 from decided.harnesses import registry
 from decided.harnesses.harness import Harness, Hooks, McpSettings
-from decided.harnesses.tool_inputs import Edit
+from decided.harnesses.hook_events import Edit
 
 OTTER = Harness(
     name="otter",

@@ -23,7 +23,7 @@ from decided.api import asking, declaring, ending
 from decided.ledger.merge import driver
 from decided.ledger.repair import run
 from decided.recall import leads, precedent
-from decided.support.text import decode
+from decided.support.files import decode
 decode(b"This loads the detector of encodings.")
 """
 

@@ -34,7 +34,7 @@ with atheris.instrument_imports(include=["decided"]) if __name__ == "__main__" e
     from decided.gate.scanner import scan
     from decided.harnesses import transcripts as transcripts
     from decided.ledger.merge.driver import merge_file
-    from decided.support.text import decode
+    from decided.support.files import decode
 
 LEDGER = Path(__file__).parents[1] / "stored/ledger"
 MISSION = "kitty-specs/checkout"

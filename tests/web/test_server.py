@@ -13,8 +13,8 @@ from urllib.request import url2pathname
 import pytest
 
 import decided
-from decided.core.options import chosen
-from decided.web import chart
+from decided.core.decision import chosen
+from decided.web import rendering
 from helpers.repo import UNKNOWN_ID, Repo
 from helpers.serving import OPENAPI, serving, starting_a_browser
 from helpers.transcripts import Claude
@@ -313,7 +313,7 @@ def test_every_real_decision_has_a_page(real):
     ],
 )
 def test_the_charts_bars_hold_every_decision(days, unit):
-    found, bars = chart.bars(dict.fromkeys(days, 2))
+    found, bars = rendering.bars(dict.fromkeys(days, 2))
     assert (found, sum(bar.total for bar in bars), bars[-1].total) == (unit, 2 * len(days), 2)
     assert len(bars) <= 82
 

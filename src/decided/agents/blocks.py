@@ -1,4 +1,4 @@
-"""A marked block of ours in a file that is the user's.
+"""Writing what is ours: a marked block in a user's file, or a whole file that ends with a seal.
 
 The opening mark holds a digest of what was written, which tells an older release's block from an edited
 one. Removing a block gives back the file's bytes as they were.
@@ -11,10 +11,12 @@ from contextlib import suppress
 
 from decided.agents.plan import Plan
 from decided.core.text import with_lf
-from decided.support.seals import JOINED, Style, digest, find_block
-from decided.support.text import decode
+from decided.support.files import decode
+from decided.support.seals import HASH, HTML, JOINED, Style, digest, find_block, is_as_written
 
 _EDITED = "its decided block has been edited; delete the block to have it written afresh"
+_STYLES = {"md": HTML, "js": Style("// ", ""), "yml": HASH}
+_NOTICE = "Written by `decided init`, which leaves this file alone once it is edited."
 
 
 def has_mark(data: bytes) -> bool:
@@ -88,3 +90,25 @@ def decode_losslessly(data: bytes) -> tuple[str, str]:
         if data.startswith(bom) and len(data) % 2 == 0:
             return data.decode(encoding, "surrogatepass"), encoding
     return data.decode("latin-1"), "latin-1"
+
+
+def put_file(plan: Plan, name: str, text: str, what: str) -> None:
+    data, (before, after) = plan.read(name), _STYLES[name.rpartition(".")[2]]
+    whole = f"{text}\n{before}decided:{digest(text)} {_NOTICE}{after}\n"
+    plan.own(name)
+    if data is not None and not is_as_written(data):
+        plan.leave(name, "it has been edited; delete it to have it written afresh")
+    elif _text(data) != whole:
+        plan.write(name, whole.encode(), f"{'added' if data is None else 'updated'} {what}")
+
+
+def remove_file(plan: Plan, name: str, what: str) -> None:
+    data = plan.peek(name)
+    if is_as_written(data):
+        plan.write(name, None, f"removed {what}")
+    elif data is not None:
+        plan.leave(name, "it has been edited")
+
+
+def _text(data: bytes | None) -> str:
+    return with_lf((data or b"").decode(errors="replace"))

@@ -9,8 +9,7 @@ from typing import Any
 from urllib.parse import quote, urlsplit
 
 from decided.agents import blocks, templates
-from decided.agents.plan import Plan
-from decided.agents.replies import Problem
+from decided.agents.plan import Plan, Problem
 from decided.ledger.replies import FileNote
 from decided.support import git, seals
 

@@ -1,30 +1,28 @@
-"""`init`: set a clone up for git and for coding agents, or undo that."""
+"""`init` and `doctor`: set a clone up for git and for coding agents, check that, or undo it."""
 
 import os
-from collections.abc import Iterable
+import shlex
+from collections.abc import Iterable, Iterator
+from fnmatch import fnmatchcase
 
-from decided.agents import (
-    ci_setup,
-    instructions,
-    merge_setup,
-    semantic_setup,
-    settings_setup,
-    skills,
-    spec_kit,
-    templates,
-    wiring,
-)
-from decided.agents.plan import Plan
-from decided.agents.replies import InitReply
+from decided.agents import ci_setup, instructions, setup, spec_kit, templates, wiring
+from decided.agents.plan import Checkup, InitReply, Plan, Problem
 from decided.capture import projects
 from decided.core import inputs
 from decided.core.caller import Notify
 from decided.harnesses import registry
 from decided.harnesses.harness import Harness
+from decided.ledger.mission import DECISIONS, GENERAL, INDEX, uses_spec_kit, uses_spec_kitty
 from decided.ledger.project import Project
-from decided.ledger.spec_tools import uses_spec_kit, uses_spec_kitty
+from decided.support import git, programs
 from decided.support.lock import locked
 from decided.support.root import StrPath
+from decided.support.settings import SETTINGS_FILE
+
+_NOT_LOOSE = (
+    f"The mission '{GENERAL}' is not loose: its decisions share one index file, "
+    "so branches that each record one conflict."
+)
 
 
 def init(
@@ -61,7 +59,7 @@ def init(
     plan = Plan(project.root)
     downloads = Plan(project.root)  # These can take minutes, and need no lock.
     if semantic and not uninstall:
-        semantic_setup.install(downloads, project, notify)
+        setup.install_semantic_model(downloads, project, notify)
         if not dry_run:
             downloads.carry_out()
     with locked(project.root, project.root):
@@ -81,12 +79,12 @@ def init(
         plan.warn(f"This repository shows no sign of an agent. Name one of: {', '.join(registry.names())}.")
     if ignored := plan.ignored():
         way_out = "Commit them with `git add --force`, or have everyone run `decided init --agent NAME`."
-        plan.warn(f"{ignored_warning(ignored)} {way_out}")
+        plan.warn(f"{_ignored_warning(ignored)} {way_out}")
     changes = [*plan.changes, *downloads.changes]
     return InitReply(dry_run, bool(changes), changes, plan.left_alone, ignored, plan.warnings)
 
 
-def ignored_warning(names: list[str]) -> str:
+def _ignored_warning(names: list[str]) -> str:
     return f"Git ignores these, so they reach no teammate or worktree: {', '.join(names)}."
 
 
@@ -94,7 +92,9 @@ def installed(plan: Plan) -> list[Harness]:
     """The agents that are set up. Skills with no hooks count for the first agent that keeps them there."""
     found = [agent for agent in registry.HARNESSES if wiring.is_wired(plan, agent)]
     for agent in registry.HARNESSES:
-        if all(each.skills_folder != agent.skills_folder for each in found) and skills.are_there(plan, agent):
+        if all(each.skills_folder != agent.skills_folder for each in found) and instructions.has_skills(
+            plan, agent
+        ):
             found.append(agent)
     return [agent for agent in registry.HARNESSES if agent in found]
 
@@ -102,15 +102,15 @@ def installed(plan: Plan) -> list[Harness]:
 def install(
     plan: Plan, project: Project, agents: list[Harness], *, capture: bool, ci: str | None = None
 ) -> None:
-    merge_setup.install(plan, project.settings)
-    settings_setup.install(plan)
+    setup.install_merging(plan, project.settings)
+    setup.install_settings(plan)
     is_kittys, is_kits = uses_spec_kitty(project.root), uses_spec_kit(project.root)
     spec_tools = ["spec-kitty"] * is_kittys + ["spec-kit"] * is_kits
     if is_kits:
         spec_kit.install(plan)
     for agent in agents:
-        skills.install(plan, agent, with_interviews=not spec_tools)
-        instructions.install(plan, agent, templates.instructions(spec_tools))
+        instructions.install_skills(plan, agent, with_interviews=not spec_tools)
+        instructions.install_block(plan, agent, templates.instructions(spec_tools))
         wiring.install(plan, agent, capture=capture, watch_shell=is_kittys)
     ci_setup.install(plan, ci)
     if capture and not projects.at(projects.list_projects().projects, project.root):
@@ -120,12 +120,14 @@ def install(
 def _uninstall(plan: Plan, leaving: list[Harness]) -> None:
     staying = [agent for agent in installed(plan) if agent not in leaving]
     for agent in leaving:
-        skills.uninstall(plan, agent, staying)
-        instructions.uninstall(plan, agent, staying)
+        instructions.uninstall_skills(plan, agent, staying)
+        instructions.uninstall_block(plan, agent, staying)
         wiring.uninstall(plan, agent)
     if not staying:
-        for part in (merge_setup, settings_setup, ci_setup, spec_kit):
-            part.uninstall(plan)
+        setup.uninstall_merging(plan)
+        setup.uninstall_settings(plan)
+        ci_setup.uninstall(plan)
+        spec_kit.uninstall(plan)
 
 
 def _agents(project: Project, written: str | Iterable[str] | None) -> list[Harness]:
@@ -139,3 +141,65 @@ def _agents(project: Project, written: str | Iterable[str] | None) -> list[Harne
         or ("all" in names and agent in registry.MEANT_BY_ALL)
         or ("auto" in names and any(os.path.lexists(project.root / sign) for sign in agent.signs))
     ]
+
+
+def check_setup(root: StrPath | None) -> Checkup:
+    """Check a clone's set-up, and give a fix for each problem. It changes nothing.
+
+    Args:
+        root: The repository's root. None finds it as the command line does.
+    """
+    project = Project(root)
+    plan = Plan(project.root)
+    agents = installed(plan)
+    bypassing = list(_bypassing_prompts(plan, agents))
+    install(plan, project, agents, capture=False)  # Whatever `init` would do is still to be done.
+    return Checkup(
+        [*_missing_programs(), *_undone(plan), *_general(plan, project), *_ignored(plan, project), *bypassing]
+    )
+
+
+def _missing_programs() -> Iterator[Problem]:
+    if not programs.find("git"):
+        yield Problem("git is not on PATH, so nothing merges or reads history.", "Install git.")
+    if not programs.find("decided"):
+        detail = "decided is not on PATH, so agents' hooks and the MCP server cannot start."
+        yield Problem(detail, "Install it with pipx, and run `pipx ensurepath`.")
+
+
+def _undone(plan: Plan) -> Iterator[Problem]:
+    known = {
+        setup.CONFIG: "This clone's merge driver is missing or out of date.",
+        SETTINGS_FILE: _NOT_LOOSE,
+    }
+    for path in dict.fromkeys(change.path for change in plan.changes if change.path != spec_kit.INSTALLED):
+        yield Problem(known.get(path, f"{path} is missing or out of date."), "decided init")
+    yield from plan.problems
+
+
+def _general(plan: Plan, project: Project) -> Iterator[Problem]:
+    is_loose = any(fnmatchcase(GENERAL, pattern.lower()) for pattern in project.settings.loose_missions)
+    if not is_loose and all(change.path != SETTINGS_FILE for change in plan.changes):
+        yield Problem(_NOT_LOOSE, f'Add "{GENERAL}" to loose_missions in {SETTINGS_FILE}.')
+
+
+def _ignored(plan: Plan, project: Project) -> Iterator[Problem]:
+    if present := [name for name in plan.ignored() if os.path.lexists(project.root / name)]:
+        yield Problem(_ignored_warning(present), shlex.join(["git", "add", "--force", *present]))
+    indexes = [f"{mission.path}/{DECISIONS}/{INDEX}" for mission in project.missions()]
+    for name in git.ignored(project.root, indexes)[:1]:
+        fix = f"Remove the rule that `git check-ignore --verbose {shlex.quote(name)}` shows."
+        yield Problem(f"Git ignores the ledger, such as {name}.", fix)
+
+
+def _bypassing_prompts(plan: Plan, agents: list[Harness]) -> Iterator[Problem]:
+    if uses_spec_kitty(plan.root) and not agents:
+        detail = "Spec Kitty's prompts bypass decided, since no agent is set up to redirect their calls."
+        yield Problem(detail, "decided init --agent auto")
+    if uses_spec_kit(plan.root) and spec_kit.steps_left(plan):
+        detail = "Spec Kit's commands bypass the ledger, since our preset is missing or out of date."
+        if programs.find("specify"):
+            yield Problem(detail, "decided init")
+        else:
+            detail += " Only Spec Kit's program, `specify`, can add it, and that is not on PATH."
+            yield Problem(detail, "Install Spec Kit's program, and run `decided init`.")

@@ -1,10 +1,9 @@
-"""Adding our block to the file that an agent reads its instructions from, without hiding the user's own."""
+"""Giving an agent our skills, and our block in the file that it reads its instructions from."""
 
 from functools import partial
 
-from decided.agents import blocks
-from decided.agents.plan import Plan
-from decided.agents.replies import Problem
+from decided.agents import blocks, templates
+from decided.agents.plan import Plan, Problem
 from decided.harnesses import registry
 from decided.harnesses.harness import SHARED_INSTRUCTIONS, Harness
 from decided.support import seals
@@ -12,7 +11,7 @@ from decided.support import seals
 _WHAT = "the block on when to record a decision"
 
 
-def install(plan: Plan, agent: Harness, text: str) -> None:
+def install_block(plan: Plan, agent: Harness, text: str) -> None:
     name, own = _file(plan, agent), agent.instructions_file
     if plan.real(name) != plan.real(own) and agent.instructions_import:
         if _users_text(plan, own):
@@ -29,7 +28,7 @@ def install(plan: Plan, agent: Harness, text: str) -> None:
         plan.problems.append(Problem(detail, fix))
 
 
-def uninstall(plan: Plan, agent: Harness, staying: list[Harness]) -> None:
+def uninstall_block(plan: Plan, agent: Harness, staying: list[Harness]) -> None:
     needed = {plan.real(_file(plan, other)) for other in staying}
     for name in dict.fromkeys((_file(plan, agent), agent.instructions_file)):
         if plan.peek(name) is not None and plan.real(name) not in needed:
@@ -55,3 +54,26 @@ def _pointers(plan: Plan, name: str) -> str:
         if written
         else ""
     )
+
+
+def has_skills(plan: Plan, agent: Harness) -> bool:
+    return any(seals.is_as_written(plan.peek(_skill_file(agent, name))) for name in templates.skills())
+
+
+def install_skills(plan: Plan, agent: Harness, *, with_interviews: bool) -> None:
+    """A spec tool has interviews of its own, with which ours would compete."""
+    for name, text in templates.skills().items():
+        if with_interviews or name not in templates.INTERVIEWS:
+            blocks.put_file(plan, _skill_file(agent, name), text, "the skill")
+        else:
+            blocks.remove_file(plan, _skill_file(agent, name), "the skill, since the spec tool has its own")
+
+
+def uninstall_skills(plan: Plan, agent: Harness, staying: list[Harness]) -> None:
+    if all(other.skills_folder != agent.skills_folder for other in staying):
+        for name in templates.skills():
+            blocks.remove_file(plan, _skill_file(agent, name), "the skill")
+
+
+def _skill_file(agent: Harness, skill: str) -> str:
+    return f"{agent.skills_folder}/{skill}/SKILL.md"

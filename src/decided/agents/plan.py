@@ -1,4 +1,4 @@
-"""The changes that `init` is about to make. Nothing is written until all of them are known."""
+"""The changes that `init` is about to make, and what it replies. Nothing is written until all are known."""
 
 import os
 from collections.abc import Callable
@@ -6,7 +6,8 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
-from decided.agents.replies import Problem
+from msgspec import Struct, field
+
 from decided.core import limits
 from decided.core.errors import DecisionError
 from decided.ledger.replies import FileNote
@@ -109,3 +110,27 @@ class Plan:
         with suppress(OSError):
             for folder in path.relative_to(self.root).parents[:-1]:
                 (self.root / folder).rmdir()
+
+
+class InitReply(Struct, frozen=True):
+    """The reply of `init`. `ignored` holds those of its files that git ignores."""
+
+    dry_run: bool
+    changed: bool
+    changes: list[FileNote]
+    left_alone: list[FileNote]
+    ignored: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+
+class Problem(Struct, frozen=True):
+    """Something wrong with a clone's set-up, and the command or the step that mends it."""
+
+    detail: str
+    fix: str
+
+
+class Checkup(Struct, frozen=True):
+    """The reply of `doctor`."""
+
+    problems: list[Problem]

@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from decided.agents import sealed, templates
+from decided.agents import blocks, templates
 from decided.agents.plan import Plan
 from decided.core.text import one_line
 from decided.core.untyped_json import as_map, as_text, parse
@@ -21,14 +21,14 @@ _PLAN_COMMAND, _OUR_WORDS = re.compile(r"speckit[.-]plan\b"), b"decided batch"
 
 def install(plan: Plan) -> None:
     for name, text in templates.spec_kit_preset().items():
-        sealed.put(plan, f"{SOURCE}/{name}", text, "the preset for Spec Kit")
+        blocks.put_file(plan, f"{SOURCE}/{name}", text, "the preset for Spec Kit")
     if steps := steps_left(plan):
         _run_specify(plan, steps, "had Spec Kit add the preset to its commands")
 
 
 def uninstall(plan: Plan) -> None:
     for name in templates.spec_kit_preset():
-        sealed.remove(plan, f"{SOURCE}/{name}", "the preset for Spec Kit")
+        blocks.remove_file(plan, f"{SOURCE}/{name}", "the preset for Spec Kit")
     if plan.peek(f"{INSTALLED}/preset.yml"):
         _run_specify(plan, [_REMOVE], "had Spec Kit take the preset out of its commands")
 

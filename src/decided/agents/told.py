@@ -8,8 +8,7 @@ from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
 
-from decided.harnesses.hook_events import Event
-from decided.harnesses.tool_inputs import edits
+from decided.harnesses.hook_events import Event, edits
 from decided.support.stamps import of_files
 from decided.support.user_folders import cache_folder
 

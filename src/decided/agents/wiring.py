@@ -1,24 +1,34 @@
-"""Putting the hooks and the MCP server into each agent's settings, beside what the user has there."""
+"""Putting our hooks and our MCP server into an agent's settings, and leaving the rest of those as they are.
+
+JSON has no room for a mark, and rewriting it loses its layout. So the bytes from before an edit are kept in
+the user's state folder, and an uninstall puts them back if nothing else has changed.
+"""
 
 import json
+import os
 import re
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
 
-from decided.agents import blocks, json_settings, sealed, templates
+from decided.agents import blocks, templates
 from decided.agents.plan import Plan
 from decided.core.untyped_json import Row, as_map
 from decided.harnesses.harness import Harness, Hooks, McpSettings, claude_style_entry
 from decided.support import seals
+from decided.support.files import decode
+from decided.support.user_folders import state_folder
 
 _PROGRAM = "decided hook"
 _SECONDS, _SECONDS_TO_CAPTURE = 30, 3
 """A capture hook returns at once, and Codex allows the end of a session 3 seconds at most."""
-
 Entry = tuple[str, Row]
 """An event, and what the hooks file lists under it."""
+Edit = Callable[[dict[str, Any]], None]
 
 
 def is_wired(plan: Plan, agent: Harness) -> bool:
@@ -27,11 +37,11 @@ def is_wired(plan: Plan, agent: Harness) -> bool:
 
 def install(plan: Plan, agent: Harness, *, capture: bool, watch_shell: bool) -> None:
     if (hooks := agent.hooks) and hooks.plugin:
-        sealed.put(plan, hooks.file, templates.text(hooks.plugin), "the plugin")
+        blocks.put_file(plan, hooks.file, templates.text(hooks.plugin), "the plugin")
     elif hooks:
         note = f"added the hooks; {hooks.next_step}" if hooks.next_step else "added the hooks"
         entries = list(_entries(hooks, capture=capture, watch_shell=watch_shell))
-        json_settings.add(plan, hooks.file, partial(_add_hooks, hooks, entries), note)
+        _add(plan, hooks.file, partial(_add_hooks, hooks, entries), note)
     for mcp in agent.mcp:
         _install_server(plan, mcp)
 
@@ -40,9 +50,9 @@ def uninstall(plan: Plan, agent: Harness) -> None:
     for mcp in agent.mcp:
         _uninstall_server(plan, mcp)
     if (hooks := agent.hooks) and hooks.plugin:
-        sealed.remove(plan, hooks.file, "the plugin")
+        blocks.remove_file(plan, hooks.file, "the plugin")
     elif hooks:
-        json_settings.remove(plan, hooks.file, partial(_remove_hooks, hooks), "removed the hooks")
+        _remove(plan, hooks.file, partial(_remove_hooks, hooks), "removed the hooks")
 
 
 def _entries(hooks: Hooks, *, capture: bool, watch_shell: bool) -> Iterator[Entry]:
@@ -102,7 +112,7 @@ def _remove_hooks(hooks: Hooks, settings: Row) -> None:
 
 def _install_server(plan: Plan, mcp: McpSettings) -> None:
     if mcp.syntax == "json":
-        json_settings.add(plan, mcp.file, partial(_add_server, mcp), "added the MCP server")
+        _add(plan, mcp.file, partial(_add_server, mcp), "added the MCP server")
         return
     # These few values read the same in JSON and in TOML.
     lines = [
@@ -119,7 +129,7 @@ def _install_server(plan: Plan, mcp: McpSettings) -> None:
 
 def _uninstall_server(plan: Plan, mcp: McpSettings) -> None:
     if mcp.syntax == "json":
-        json_settings.remove(plan, mcp.file, partial(_remove_server, mcp), "removed the MCP server")
+        _remove(plan, mcp.file, partial(_remove_server, mcp), "removed the MCP server")
     elif blocks.has_mark(plan.peek(mcp.file) or b""):
         if "decided" in as_map(_toml(blocks.users_text(plan, mcp.file, seals.HASH) or "").get(mcp.key)):
             plan.leave(mcp.file, f"you have added to {mcp.key}.decided; remove that and run this again")
@@ -147,3 +157,76 @@ def _toml(text: str) -> Row:
     with suppress(ValueError):
         return tomllib.loads(text)
     return {}
+
+
+def _add(plan: Plan, name: str, edit: Edit, what: str) -> None:
+    data = plan.read(name)
+    if (edited := _edited(data, edit)) is None:
+        plan.fail(
+            name,
+            "it is not JSON of the usual form",
+            "correct it, without comments, and run `decided init` again",
+        )
+        return
+    plan.own(name)
+    if edited != _parsed(data):
+        plan.write(name, _dumped(edited, data), what)
+        # A second edit keeps the copy from before the first.
+        if not re.search(rb'decided hook|"decided"', data or b""):
+            plan.afterwards(lambda: _keep(_copy_of(plan, name), data))
+
+
+def _remove(plan: Plan, name: str, edit: Edit, what: str) -> None:
+    data = plan.peek(name)
+    if (edited := _edited(data, edit)) is None or edited == _parsed(data):
+        return
+    original = None
+    with suppress(OSError):
+        original = _copy_of(plan, name).read_bytes()
+    if original is not None and _pruned(_parsed(original)) == _pruned(edited):
+        plan.write(name, original, what)
+    else:
+        plan.write(name, _dumped(edited, data) if edited else None, what)
+    plan.afterwards(lambda: _keep(_copy_of(plan, name), None))
+
+
+def _edited(data: bytes | None, edit: Edit) -> dict[str, Any] | None:
+    settings = _parsed(data)
+    with suppress(AttributeError, TypeError):  # Some key holds another type than the agent expects.
+        if settings is not None:
+            edit(settings)
+            return settings
+    return None
+
+
+def _parsed(data: bytes | None) -> dict[str, Any] | None:
+    with suppress(ValueError, RecursionError):
+        settings = json.loads(decode(data or b"").strip() or "{}")
+        return settings if isinstance(settings, dict) else None
+    return None
+
+
+def _pruned(value: object) -> object:
+    """Without the empty maps and lists that an uninstall cannot tell from its own."""
+    if not isinstance(value, dict):
+        return value
+    return {key: kept for key, each in value.items() if (kept := _pruned(each)) not in ({}, [])}
+
+
+def _dumped(settings: dict[str, Any], like: bytes | None) -> bytes:
+    indent = re.search(rb'\n([ \t]+)"', like or b"")
+    text = json.dumps(settings, indent=indent[1].decode() if indent else 2, ensure_ascii=False) + "\n"
+    return text.replace("\n", "\r\n" if b"\r\n" in (like or b"") else "\n").encode(errors="backslashreplace")
+
+
+def _copy_of(plan: Plan, name: str) -> Path:
+    return state_folder() / "originals" / sha256(os.fsencode(plan.real(name))).hexdigest()[:24]
+
+
+def _keep(path: Path, data: bytes | None) -> None:
+    with suppress(OSError):  # Without the copy, an uninstall still gives back the same settings.
+        path.unlink(missing_ok=True)
+        if data is not None:
+            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            path.touch(0o600)
+            path.write_bytes(data)

@@ -25,15 +25,15 @@ from decided.core.caller import Notify, argument
 from decided.core.details import Details
 from decided.core.errors import invalid
 from decided.core.limits import DEFAULT_LEADS
-from decided.core.marker import marker_for
+from decided.core.markdown import marker_for
 from decided.core.model import DEFAULT_ACTOR, DRY_RUN_ID, Entry, Flow, Outcome, Status
 from decided.ledger.detail_inputs import given_details, who_decided
-from decided.ledger.drafting import drafting
-from decided.ledger.lookup import mission_of, whole_id
+from decided.ledger.draft import drafting
 from decided.ledger.mission import Mission
 from decided.ledger.missions import mission_to_write_in
 from decided.ledger.project import Project
 from decided.ledger.replies import CloseReply, IdempotencyKey, OpenReply, Recovery
+from decided.ledger.store import mission_of, whole_id
 from decided.support.root import StrPath
 
 

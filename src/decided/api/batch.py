@@ -16,7 +16,7 @@ from decided.core.arguments import Argument
 from decided.core.caller import calls_from
 from decided.core.errors import DecisionError, ErrorCode, invalid
 from decided.core.model import DEFAULT_ACTOR
-from decided.ledger.drafting import CannotShareError, NeedsNextCommitError, shared_draft
+from decided.ledger.draft import CannotShareError, NeedsNextCommitError, shared_draft
 from decided.support.root import StrPath, find_root
 
 _DECIDING = [name for name, verb in VERBS.items() if verb.effect == "decides"]

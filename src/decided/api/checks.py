@@ -15,8 +15,7 @@ from decided.core import inputs
 from decided.core.decision import Decision
 from decided.core.details import EVERYWHERE, Details
 from decided.core.errors import invalid
-from decided.core.ledger import Ledger
-from decided.core.links import Located
+from decided.core.ledger import Ledger, Located
 from decided.core.text import one_line
 from decided.ledger.detail_inputs import missing_file_warnings
 from decided.ledger.project import Project

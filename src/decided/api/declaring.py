@@ -24,16 +24,16 @@ from decided.core.arguments import (
 from decided.core.caller import Notify, argument
 from decided.core.details import NO_DETAILS, Details
 from decided.core.errors import invalid
-from decided.core.links import Located
+from decided.core.ledger import Located
 from decided.core.model import DEFAULT_ACTOR, RECORDED, Entry, Flow, Outcome, Status
 from decided.core.text import one_line
 from decided.ledger.detail_inputs import given_details, who_decided
-from decided.ledger.drafting import drafting
-from decided.ledger.lookup import mission_of, whole_id
+from decided.ledger.draft import drafting
 from decided.ledger.mission import GENERAL
 from decided.ledger.missions import mission_to_write_in
 from decided.ledger.project import Project
 from decided.ledger.replies import DeclaredDecision
+from decided.ledger.store import mission_of, whole_id
 from decided.support.root import StrPath
 
 

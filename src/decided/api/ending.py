@@ -8,7 +8,7 @@ from typing import Annotated, NamedTuple
 from msgspec.structs import replace
 
 from decided.api.checks import changes_of_reach, declared, usable_patterns
-from decided.core import endings, ids, inputs
+from decided.core import ids, inputs, transitions
 from decided.core.arguments import (
     Actor,
     Argument,
@@ -25,18 +25,16 @@ from decided.core.arguments import (
 from decided.core.caller import argument
 from decided.core.details import NO_DETAILS, Details
 from decided.core.errors import DecisionError, invalid
-from decided.core.ledger import Ledger
-from decided.core.links import Located
+from decided.core.ledger import Ledger, Located
 from decided.core.model import DEFAULT_ACTOR, Outcome, Status
 from decided.core.transitions import Transition
 from decided.gate.reading import mentions
 from decided.ledger.detail_inputs import given_details, who_decided
-from decided.ledger.draft import Draft
-from decided.ledger.drafting import drafting
-from decided.ledger.lookup import mission_of, whole_id
+from decided.ledger.draft import Draft, drafting
 from decided.ledger.mission import Mission
 from decided.ledger.project import Project
 from decided.ledger.replies import DeclaredDecision, OutdatedLine, Withdrawn
+from decided.ledger.store import mission_of, whole_id
 from decided.support.root import StrPath
 
 
@@ -196,7 +194,7 @@ class _Ending:
         part, answer = ids.fragment(written_id), inputs.text("final_answer", final_answer)
         with drafting(mission_of(self._project, handle, part), dry_run=self._dry_run) as draft:
             old_id, outcome = whole_id(draft.ledger, part), self._outcome(draft, Status.RESOLVED, answer)
-            done = endings.supersede(draft.ledger, old_id, outcome, self._actor, keep_rules=keep_rules)
+            done = transitions.supersede(draft.ledger, old_id, outcome, self._actor, keep_rules=keep_rules)
             return self._save(draft, old_id, done)
 
     def reopen(self, handle: str | None, written_id: str, question: str | None) -> _Ended:
@@ -205,7 +203,7 @@ class _Ending:
             old_id, opening = whole_id(draft.ledger, part), self._outcome(draft, Status.OPEN)
             opened_by = self._resolved_by or self._actor
             return self._save(
-                draft, old_id, endings.reopen(draft.ledger, old_id, opening, opened_by, question)
+                draft, old_id, transitions.reopen(draft.ledger, old_id, opening, opened_by, question)
             )
 
     def link(
@@ -219,7 +217,7 @@ class _Ending:
             of_old, of_new = (drafts[mission.folder] for mission in missions)
             old_id, new_id = whole_id(of_old.ledger, old_part), whole_id(of_new.ledger, new_part)
             new, outcome = Located(of_new.ledger, new_id), self._outcome(of_old, Status.RESOLVED)
-            link = endings.link(of_old.ledger, old_id, new, outcome, self._actor)
+            link = transitions.link(of_old.ledger, old_id, new, outcome, self._actor)
             rules = _rules_to_end(of_old.ledger, old_id, link)
             of_old.stage(link, Details(decided_by=self._details.decided_by), self._actor)
             replaces = () if of_new is of_old else (old_id,)
@@ -263,7 +261,7 @@ class _Ending:
             return ended
 
     def _stage_withdrawal(self, draft: Draft, old_id: str) -> _Ended:
-        done = endings.withdraw(draft.ledger, old_id, self._outcome(draft, Status.CANCELED), self._actor)
+        done = transitions.withdraw(draft.ledger, old_id, self._outcome(draft, Status.CANCELED), self._actor)
         rules = _rules_to_end(draft.ledger, old_id, done)
         draft.stage(done, self._details, self._actor)
         replaced = _replaced(draft.ledger, old_id) if done.record.entry.decision_id != old_id else [old_id]
@@ -302,7 +300,7 @@ class _Ending:
 
 
 def _rules_to_end(ledger: Ledger, old_id: str, transition: Transition) -> Details:
-    return NO_DETAILS if transition.repeat else endings.rules_in_force(ledger, old_id)
+    return NO_DETAILS if transition.repeat else transitions.rules_in_force(ledger, old_id)
 
 
 def _replaced(ledger: Ledger, decision_id: str) -> list[str]:

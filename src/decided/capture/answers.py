@@ -10,8 +10,8 @@ from typing import IO
 from msgspec import Struct
 from msgspec.structs import replace
 
-from decided.capture.masking import fitted, masked
 from decided.capture.replies import Item
+from decided.capture.store import fitted, masked
 from decided.core import limits
 from decided.core.details import Decider
 from decided.core.times import as_utc, stamp

@@ -10,8 +10,8 @@ import msgspec
 
 from decided.capture import projects
 from decided.capture.answers import Position
+from decided.capture.projects import RemovedWorktrees
 from decided.capture.replies import Registered
-from decided.capture.worktrees import RemovedWorktrees
 from decided.core.caller import Notify, ignore
 from decided.core.text import one_line
 from decided.harnesses import own_calls, transcripts

@@ -4,7 +4,7 @@ from contextlib import suppress
 
 import msgspec
 
-from decided.capture import quotes, store, turns
+from decided.capture import store, turns
 from decided.capture.answers import Position
 from decided.capture.replies import CitedTurn, Item, Overview, Skip
 from decided.capture.schedule import Progress
@@ -67,7 +67,7 @@ def _cited(item: Item, said: list[Turn]) -> list[CitedTurn]:
         ]
     cited = []
     for citation in item.citations:
-        number = quotes.turn_of(citation, said)  # None if the transcript is gone, or has been rewritten.
+        number = turns.turn_of(citation, said)  # None if the transcript is gone, or has been rewritten.
         speaker, text, _ = said[number - 1] if number else ("", "", "")
         before, _, after = " ".join(text.split()).partition(citation.quote)
         if len(before) > _AROUND_A_QUOTE:

@@ -10,21 +10,19 @@ from msgspec import UNSET
 from msgspec.structs import asdict, replace
 
 from decided.capture import projects, store
-from decided.capture.inbox import named_items
-from decided.capture.ledger_questions import LedgerQuestions, comparable
-from decided.capture.masking import fitted, masked
+from decided.capture.inbox import LedgerQuestions, comparable, named_items
 from decided.capture.replies import Item, Promoted
+from decided.capture.store import fitted, masked
 from decided.core import inputs, transitions
 from decided.core.caller import Notify, argument, ignore, worded
+from decided.core.decision import chosen
 from decided.core.details import Details, Evidence
 from decided.core.errors import DecisionError, invalid
 from decided.core.model import CAPTURED, DEFAULT_ACTOR, Entry, Flow, Outcome, Status
-from decided.core.options import chosen
 from decided.core.secrets import MASK
 from decided.core.text import one_line
 from decided.ledger.detail_inputs import given_details, missing_file_warnings
-from decided.ledger.draft import Draft
-from decided.ledger.drafting import drafting
+from decided.ledger.draft import Draft, drafting
 from decided.ledger.mission import GENERAL
 from decided.ledger.missions import mission_to_write_in
 from decided.ledger.project import Project, handle_in_environment

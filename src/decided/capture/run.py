@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import msgspec
 
-from decided.capture import answers, conversations, projects, schedule, store, worktrees
+from decided.capture import answers, conversations, projects, schedule, store
 from decided.capture.conversations import Conversation
 from decided.capture.replies import CaptureReply, Item, Skip
 from decided.core.caller import Notify, ignore
@@ -41,7 +41,7 @@ def capture_conversations(
         name = projects.filed_under(db, project)
         if not dry_run:
             store.mask_earlier_items(db)
-            worktrees.remember(db, projects.registered(db))
+            projects.remember(db, projects.registered(db))
         every = conversations.find(db, say, reply.links.append)
         found = [each for each in every if name in (None, each.project.name)]
         reply.conversations = len({each.id for each in found})

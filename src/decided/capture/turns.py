@@ -1,10 +1,12 @@
-"""A conversation as numbered turns, masked, without the harness's wrappers or the tools' output."""
+"""A conversation as numbered turns, and finding a quote in them."""
 
+import re
 from collections.abc import Iterator
 from itertools import groupby
 from typing import NamedTuple
 
 from decided.capture.answers import Pairing, time_of
+from decided.capture.replies import Citation
 from decided.core import limits
 from decided.core.details import Decider
 from decided.core.untyped_json import as_map, as_text, parse
@@ -15,6 +17,8 @@ from decided.support.masking import mask_personal, mask_together
 
 FORM = "person, in a form"
 _ASKING_CHARS = 1000
+_MARKS = "'\"`*\u00b4\u02bc\u2018\u2019\u201c\u201d\u200b"
+_SHORTEST = 3
 
 
 class Turn(NamedTuple):
@@ -82,3 +86,32 @@ def render(turns: list[Turn]) -> str:
         f"[{number}] {turn.speaker}:\n  " + "\n  ".join(turn.text.splitlines())
         for number, turn in enumerate(turns, 1)
     )
+
+
+def _bare(text: str) -> str:
+    """The text without what does not count in a quote."""
+    return re.sub(rf"[\s{_MARKS}]++", "", text)
+
+
+def as_said(quote: str, text: str) -> str | None:
+    """The text's own words for the quote, on one line. None if it does not have them."""
+    wanted = _bare(quote)
+    if len(wanted) < _SHORTEST or (at := _bare(text).find(wanted)) < 0:
+        return None
+    places = [place for place, each in enumerate(text) if not each.isspace() and each not in _MARKS]
+    start, end = places[at], places[at + len(wanted) - 1] + 1
+    # Take in the marks at both ends, or a code span would be left open.
+    start, end = len(text[:start].rstrip(_MARKS)), len(text) - len(text[end:].lstrip(_MARKS))
+    return " ".join(text[start:end].split())
+
+
+def turn_of(citation: Citation, turns: list[Turn]) -> int | None:
+    """The number of the nearest turn that has a stored quote. An upgrade may renumber the turns."""
+    holders = (
+        number for number, turn in enumerate(turns, 1) if citation.quote in " ".join(turn.text.split())
+    )
+    return min(holders, key=lambda number: abs(number - citation.turn), default=None)
+
+
+def overlap(one: str, other: str) -> bool:
+    return _bare(one) in _bare(other) or _bare(other) in _bare(one)

@@ -1,16 +1,26 @@
-"""Reading architecture decision records: Nygard's and adr-tools', MADR, log4brains, and our own export."""
+"""Reading architecture decision records: their answers, their statuses and which supersede which."""
 
+import posixpath
 import re
 from collections.abc import Iterator
 from datetime import datetime
 from pathlib import PurePath
+from typing import NamedTuple
 
-from decided.catalogue import adr_answer, adr_fields, adr_links, exported
-from decided.catalogue.adr_links import Link, record_name
-from decided.catalogue.markup import TO_MARKDOWN
-from decided.catalogue.outline import Outline, Section
-from decided.catalogue.reader import Found, Reader, SourceFile
-from decided.catalogue.statuses import state_of
+from decided.catalogue import exported
+from decided.catalogue import fields as adr_fields
+from decided.catalogue.fields import LONGEST_LINE, preamble, state_of
+from decided.catalogue.locations import TO_MARKDOWN
+from decided.catalogue.reader import (
+    Found,
+    Outline,
+    Reader,
+    Section,
+    SourceFile,
+    balanced,
+    list_items,
+    table_rows,
+)
 from decided.catalogue.vocabulary import Term, exact_term
 from decided.catalogue.written import ImportProblem, WrittenDecision, is_undecided, number_in, time_in
 from decided.core.model import Status
@@ -28,6 +38,20 @@ _STATUSES = {
     Term.REJECTED: Status.CANCELED,
     None: Status.OPEN,
 }
+_CHOSEN = re.compile(
+    r"(?is)[*_]*chosen option[*_]*:[*_]*?\s*(.+?)(?:,?\s+[*_]*because\b[*_]*:?\s*(.*)|\.?\n\n(.*)|\.?\Z)"
+)
+_ONLY_A_NUMBER = r"(?i)(?:.{0,40}\b(?:option|solution|approach|alternative))?\W*(\d[\d.]{0,4}?|[A-F])\W*"
+_SUPERSEDE = r"super[ -]?[sc]ee?d(?:e[sd]?|ing)"
+_ENDING = r"\.(?:md|rst|adoc)"
+_LINK = re.compile(
+    rf"(?i)\b(?:(?P<by>(?:{_SUPERSEDE}|replaced)(?: (?:on|in) [\w ,/-]{{1,20}}?)?[ _-]?by)"
+    rf"|{_SUPERSEDE}(?<![dD])|replaces)\b[*_: ]*+(?P<targets>.*?)"
+    rf"(?=\b(?:{_SUPERSEDE}|replace[sd]|amend|relate|refine|clarif|see\b)|$)(?![^\[\]]*+\]|[^()]*+\))"
+)
+_HEDGE = re.compile(r"(?i)(?:\bnot|n't|\bnever|\bpart(?:ial)?ly|\bin part|\bmay|\bwill|\bwould)(?: be)?\W*$")
+_ABOUT_ITSELF = re.compile(r"(?i)\bthis (?:ADR|decision|record) (?:is |was |has been )?(?=super|replace)")
+INDEX_NAMES = ("readme", "index", "_index", "toc", "contents", "summary")
 
 
 def _recognises(file: SourceFile) -> bool:
@@ -52,14 +76,14 @@ def _read(files: list[SourceFile]) -> Iterator[Found]:
             record, problems = _record(file, fields)
             yield from map(record.problem, problems)
             records.append(record)
-            links += adr_links.stated_in(record, outline, fields)
+            links += _stated_in(record, outline, fields)
             if state_of(fields.get("status", "")) is Term.SUPERSEDED:
                 superseded.append(record)
         elif _is_named_as_a_record(file) and any(
             each.title or each.body.strip() for each in outline.sections
         ):
             yield ImportProblem(file.path, 1, "Not imported: an ADR has a status, a context or a decision.")
-    adr_links.apply(records, links)
+    _apply(records, links)
     yield from _cancel_those_without_successor(superseded, records)
     yield from records
 
@@ -78,7 +102,7 @@ def _cancel_those_without_successor(
 
 def _is_index_or_template(file: SourceFile, fields: dict[str, str]) -> bool:
     """Whether a file is a list of records or a blank form. `0007-email-templates.md` is neither."""
-    name = record_name(PurePath(file.path)).lower()
+    name = _record_name(PurePath(file.path)).lower()
     has_a_subject = number_in(name) and set(re.findall("[a-z]+", re.split(r"\d+", name, maxsplit=1)[1])) - {
         "adr",
         "template",
@@ -87,11 +111,11 @@ def _is_index_or_template(file: SourceFile, fields: dict[str, str]) -> bool:
     is_blank_form = (says_template and not has_a_subject) or re.fullmatch(
         _PLACEHOLDER_TITLE, _title(file, fields)
     )
-    return name in adr_links.INDEX_NAMES or bool(is_blank_form)
+    return name in INDEX_NAMES or bool(is_blank_form)
 
 
 def _is_named_as_a_record(file: SourceFile) -> bool:
-    name = record_name(PurePath(file.path))
+    name = _record_name(PurePath(file.path))
     is_numbered = file.is_in_a_folder_of_records or re.match(r"(?i).*adr|\d{3}", name)
     return file.was_named or bool(is_numbered and number_in(name) is not None)
 
@@ -111,9 +135,9 @@ def _is_a_record(file: SourceFile, fields: dict[str, str]) -> bool:
 
 def _record(file: SourceFile, fields: dict[str, str]) -> tuple[WrittenDecision, list[str]]:
     """The decision in one file, and what a reader should know of how it was read."""
-    outline, name, title = file.outline, record_name(PurePath(file.path)), _title(file, fields)
+    outline, name, title = file.outline, _record_name(PurePath(file.path)), _title(file, fields)
     heading = _title_heading(outline)
-    answer, written_status = adr_answer.of(outline, heading), fields.get("status", "")
+    answer, written_status = _of(outline, heading), fields.get("status", "")
     usual = Term.PROPOSED if is_undecided(answer.text) and not answer.is_a_guess else Term.ACCEPTED
     state = state_of(written_status) if re.search(r"\w", written_status) else usual
     reasons = outline.with_term(Term.RATIONALE, Term.CONTEXT)
@@ -129,7 +153,7 @@ def _record(file: SourceFile, fields: dict[str, str]) -> tuple[WrittenDecision, 
         status=_STATUSES[state],
         at=_date(outline, fields, name),
         rationale=reason or None,
-        options=adr_answer.options(outline),
+        options=_options(outline),
         tags=[tag.strip() for tag in fields.get("tags", "").split(",") if tag.strip()],
         who=one_line(fields.get("deciders", ""), 200) or None,
     )
@@ -165,7 +189,7 @@ def _title(file: SourceFile, fields: dict[str, str]) -> str:
     written = (
         named if is_generic or (named and heading and heading.level > 1) else heading.title if heading else ""
     )
-    name = record_name(PurePath(file.path))
+    name = _record_name(PurePath(file.path))
     from_name = " ".join(re.split(r"[-_ ]+", re.sub(r"(?i)^(?:.*?adr\D*)?[\d_ -]+", "", name) or name))
     return re.sub(_NUMBERED_TITLE, "", written) or from_name[:1].upper() + from_name[1:]
 
@@ -179,3 +203,159 @@ def _date(outline: Outline, fields: dict[str, str], name: str) -> datetime | Non
 
 
 READER = Reader("an ADR or a folder of them", tuple(TO_MARKDOWN), _recognises, _read)
+
+
+class Answer(NamedTuple):
+    text: str
+    reason: str = ""
+    is_a_guess: bool = False
+    """Whether no section is named for it, so that the text is whatever no other heading claims."""
+
+
+def _of(outline: Outline, title: Section | None) -> Answer:
+    """From a section named for the decision, or else for a proposal, or else a summary."""
+    for term in (Term.DECISION, Term.PROPOSAL, Term.SUMMARY):
+        sections = [each for each in outline.with_term(term) if each is not title and _text(outline, each)]
+        if sections := _outermost(sections):
+            is_only_a_link = all("://" in word for word in re.findall(r"\w\S*", _text(outline, sections[0])))
+            if term is Term.SUMMARY or is_only_a_link:
+                sections += _outermost(outline.with_term(Term.DESIGN))
+            whole = "\n\n".join(_text(outline, each) for each in sections)
+            answer = _chosen_option(sections[0].body.strip()) or Answer(whole)
+            return answer._replace(text=_with_the_options_name(answer.text, outline))
+    others = [each for each in outline.sections[1:] if each is not title and each.term in (None, Term.DESIGN)]
+    unclaimed = (f"{each.title}\n\n{outline.text_of(each)}" for each in _outermost(others))
+    return Answer("\n\n".join(unclaimed), is_a_guess=True)
+
+
+def _options(outline: Outline) -> list[str]:
+    """A list, a table's first column, or the headings below."""
+    for section in outline.with_term(Term.OPTIONS)[:1]:
+        listed = [text.partition("\n")[0] for _, text in list_items(section.body)]
+        headed = [each.title for each in outline.subsections(section) if each.level == section.level + 1]
+        return listed or [row[0] for row in table_rows(section.body)[1:]] or headed
+    return []
+
+
+def _outermost(sections: list[Section]) -> list[Section]:
+    """Those at the highest level. If any is named just `Decision`, say, then not those that add a topic."""
+    level = min((each.level for each in sections), default=0)
+    top = [each for each in sections if each.level == level]
+    same_term = len({each.term for each in top}) == 1
+    return [each for each in top if same_term and exact_term(each.title)] or top
+
+
+def _text(outline: Outline, section: Section) -> str:
+    """A heading such as `Decision: Use SQLite` may itself hold the answer."""
+    stated = "" if exact_term(section.title) else section.title.partition(":")[2].strip()
+    return f"{stated}\n\n{outline.text_of(section)}".strip()
+
+
+def _chosen_option(text: str) -> Answer | None:
+    """MADR's `Chosen option: "X", because Y`, as an answer and a reason."""
+    if (chosen := _CHOSEN.match(text)) is None:
+        return None
+    return Answer(_unwrapped(chosen[1]), (chosen[2] or chosen[3] or "").strip())
+
+
+def _unwrapped(option: str) -> str:
+    """The option without the emphasis and the quotes that are round all of it, or that lack a partner."""
+    option = balanced(option)
+    while wrapped := re.fullmatch(
+        r'(\*\*|__|[*_"])((?:(?!\1).)+)\1\.?|\u201c([^\u201d]+)\u201d', option, re.S
+    ):
+        option = (wrapped[2] or wrapped[3]).strip()
+    return option
+
+
+def _with_the_options_name(answer: str, outline: Outline) -> str:
+    """`Option 5` says nothing outside its record, so add what that option is."""
+    if not (number := re.fullmatch(_ONLY_A_NUMBER, answer)):
+        return answer
+    start = r"(?i)\W*(?:(?:option|solution|approach|alternative) )?"
+    start += rf"{re.escape(number[1])}(?:[*_]*[.:)]| [-\u2013\u2014])[\s*_]+"
+    for name in (*_options(outline), *(section.title for section in outline.sections)):
+        if found := re.match(start, name):
+            return f"{answer.rstrip('.')}: {name[found.end() :].strip('*')}"
+    return answer
+
+
+class Link(NamedTuple):
+    record: WrittenDecision
+    """The record that states the link."""
+    target: str
+    """The other record, as a path or a number."""
+    target_is_newer: bool
+
+
+def _record_name(path: PurePath) -> str:
+    """The file's name without its ending. For an index file in a numbered folder, that folder's name."""
+    has_own_folder = path.stem.lower() in INDEX_NAMES and re.match(
+        r"(?i)(?:adr[-_]?)?\d+(?:[-_ ]|$)", path.parent.name
+    )
+    return path.parent.name if has_own_folder else path.stem
+
+
+def _stated_in(record: WrittenDecision, outline: Outline, fields: dict[str, str]) -> Iterator[Link]:
+    """The links that a record states as facts, and not as plans or denials."""
+    for line in _lines_that_may_link(outline, fields):
+        for link in _LINK.finditer(line[:LONGEST_LINE]):
+            names_nothing = re.match(r"(?i)\W*(?:none|n/a|nothing)\b", link["targets"])
+            if not names_nothing and not _HEDGE.search(line[: link.start()]):
+                yield from (Link(record, target, bool(link["by"])) for target in _targets(link["targets"]))
+
+
+def _apply(records: list[WrittenDecision], links: list[Link]) -> None:
+    """Add each link to the `supersedes` of its newer record."""
+    by_path = {posixpath.normpath(record.path): record for record in records}
+    by_name: dict[tuple[PurePath | None, str | int | None], WrittenDecision] = {}
+    for record in records:
+        name = _record_name(PurePath(record.path)).lower()
+        for key in (name, number_in(name)):
+            by_name.setdefault((PurePath(record.path).parent, key), record)
+            by_name.setdefault((None, key), record)
+    # A record's own "supersedes" lines go first, since its first link sets its place in a chain.
+    for record, target, target_is_newer in sorted(links, key=lambda link: link.target_is_newer):
+        folder, name = PurePath(record.path).parent, _record_name(PurePath(target))
+        places = [(where, key) for key in (name.lower(), number_in(name) or "") for where in (folder, None)]
+        other = by_path.get(posixpath.normpath(f"{folder.as_posix()}/{target}"))
+        other = other or next((by_name[place] for place in places if place in by_name), None)
+        if other is None and not target_is_newer:
+            record.supersedes.append(f"adr-{name}")  # An earlier import may have brought it in.
+        elif other is not None and other is not record:
+            newer, older = (other, record) if target_is_newer else (record, other)
+            newer.supersedes.append(older.key)
+
+
+def _lines_that_may_link(outline: Outline, fields: dict[str, str]) -> list[str]:
+    """Every line of the status. Elsewhere, a line that starts with a link or speaks of "this decision"."""
+    sections = outline.with_term(Term.LINKS, Term.CONTEXT, Term.DECISION)
+    bodies = [*preamble(outline), *(section.body for section in sections)]
+    named = [f"{name} {' '.join(value.split())}" for name, value in fields.items()]
+    lines = [
+        line for line in (*named, *_lines(*bodies)) if _LINK.match(line[:LONGEST_LINE].lstrip(" \t>*+-_"))
+    ]
+    lines += _lines(fields.get("status", ""))
+    for line in _lines(*(section.body for section in outline.sections)):
+        if about := _ABOUT_ITSELF.search(line):  # A link's text may hold a full stop, as "1. Title" does.
+            lines.append(re.split(r"(?<!\d)\. ", line[about.end() :])[0])
+    return lines
+
+
+def _lines(*texts: str) -> list[str]:
+    """The lines of these texts. One that ends in a colon or "by" is joined to the list or line after it."""
+    introduced = r"(?m)(?<=[:y])[*_]*\n++((?:[ \t]*+[-*+] (?:\[|ADR|\d).*\n?)++|(?<=by\n).*)"
+    joined = (re.sub(introduced, lambda it: f" {', '.join(it[1].splitlines())}\n", text) for text in texts)
+    return [line for text in joined for line in text.split("\n")]
+
+
+def _targets(text: str) -> list[str]:
+    """Paths of documents, or else numbers."""
+    paths = [word for word in re.findall(r"[^\s()\[\]#`'\",]++", text) if re.search(rf"{_ENDING}\.?$", word)]
+    rest = re.sub(
+        rf"\[[^\]]*\]\([^)]*{_ENDING}[^)]*\)|\S+{_ENDING}\b|\]\([^)]*\)|\d{{4}}-\d\d-\d\d", " ", text
+    )
+    numbers = re.findall(
+        r"(?i)(?:^|ADR[ #_-]*|[,#\[&][\s*-]*|and\s+)(\d+(?:-[a-z][\w-]*)?)", rest.strip(" *-")
+    )
+    return [path.removesuffix(".") for path in paths] + numbers

@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterator
 from datetime import UTC, datetime
 
-from decided.catalogue.outline import Outline, Section, balanced, without_code
-from decided.catalogue.reader import Found, Reader, SourceFile
+from decided.catalogue.reader import Found, Outline, Reader, Section, SourceFile, balanced, without_code
 from decided.catalogue.vocabulary import Term, exact_term, term_of
 from decided.catalogue.written import ImportProblem, WrittenDecision, is_undecided, time_in
 from decided.core import inputs

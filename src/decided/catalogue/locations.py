@@ -1,17 +1,18 @@
-"""Where a repository keeps its ADRs. Every query asks this, so it imports no reader."""
+"""Where a repository keeps its ADRs, and in which markup. Every query asks this, so it imports no reader.
+
+Only what a reader looks for is rewritten: headings, links, tables of fields, comments and code blocks.
+"""
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
-from decided.catalogue.markup import TO_MARKDOWN
 from decided.support import git
 
 MISSION_DOCUMENTS = ("research.md", "spec.md")
 """The files of a mission that may hold decisions."""
-
 _RECORDS = (
     r"(?i)\.?(?:\d+[-_ ])?(?:adrs?|"
     r"(?:architectur(?:e|al)|design)?[-_ ]?decisions?(?:[-_ ]?(?:records?|log))?)"
@@ -22,6 +23,10 @@ _NOT_THE_PROJECTS_OWN = (
 )
 _NAMED_AS_A_RECORD = r"(?i)adr[-_]?\d"
 _DEEPEST = 3
+_RST_HEADING = re.compile(
+    r"(?m)^(?:(?P<over>[-=~*#^+\"'`:.])(?P=over){2,}+[ \t]*+\n[ \t]*+)?"
+    r"(?P<title>[^\s].*)\n(?P<under>[-=~*#^+\"'`:.])(?P=under){2,}+[ \t]*+$"
+)
 
 
 def is_named_for_records(folder_name: str) -> bool:
@@ -65,6 +70,44 @@ def records_in(root: Path, folder: str) -> list[Path]:
     ]
 
 
+def _from_asciidoc(text: str) -> str:
+    text = re.sub(r"(?m)^////+\n(?:(?!////).*\n)*+////+$|^//.*|^\[[^\]\n]*+\]\]?$|^\|===+$", _blank, text)
+    text = re.sub(r"(?m)^(?:-{4,}|\.{4,})$", "```", text)
+    text = re.sub(r"(?m)^(={1,6}) ", lambda found: "#" * len(found[1]) + " ", text)
+    text = re.sub(r"(?m)^(?<=\n\n)\|([^|\n]++)\n\|([^|\n]++)$", r"|\1|\2|\n", text)
+    text = re.sub(r"<<([^<>,#\n]++)#?,?([^<>\n]*+)>>", r"[\2](\1)", text)
+    return re.sub(r"\b(?:link|xref):([^\s\[]{1,300}+)\[([^\[\]\n]*+)\]", r"[\2](\1)", text)
+
+
+def _from_rst(text: str) -> str:
+    levels: dict[tuple[str | None, str], int] = {}
+
+    def heading(found: re.Match[str]) -> str:
+        # The format has no fixed signs: each new style of underline is one level deeper.
+        level = levels.setdefault((found["over"], found["under"]), len(levels) + 1)
+        above = "\n" if found["over"] else ""
+        return f"{above}{'#' * min(level, 6)} {found['title'].strip()}\n"
+
+    text = re.sub(r"(?m)^#(?=[. ])", "-", text)  # An automatically numbered item is no heading.
+    text = _RST_HEADING.sub(heading, text)
+    text = re.sub(r"(?m)^\.\.(?: (?!\S+::).*)?$(?:\n[ \t]++\S.*)*+", _blank, text)
+    text = re.sub(r"(?m)^\.\. [\w:-]++(?<=::).*", "", text)
+    text = re.sub(r"(?m)^[ \t]++\* - (.*)\n[ \t]++- (.*)", r"| \1 | \2 |\n", text)
+    text = re.sub(r":(?:doc|ref):`(?:[^`<>\n]*+<)?([^`<>\n]++)>?`", r"[\1](\1.rst)", text)
+    return re.sub(r"`([^`<>\n]++)<([^`<>\n]++)>`__?", r"[\1](\2)", text)
+
+
+TO_MARKDOWN: dict[str, Callable[[str], str]] = {
+    ".md": str,
+    ".markdown": str,
+    ".mdx": str,
+    ".rst": _from_rst,
+    ".adoc": _from_asciidoc,
+    ".asciidoc": _from_asciidoc,
+}
+"""By the ending of a file's name."""
+
+
 def files_under(folder: Path, endings: tuple[str, ...] = tuple(TO_MARKDOWN)) -> Iterator[Path]:
     """In order of name, without hidden folders and the pages of a ledger. No link to a folder is followed."""
     for top, folders, names in os.walk(folder):
@@ -76,3 +119,7 @@ def files_under(folder: Path, endings: tuple[str, ...] = tuple(TO_MARKDOWN)) -> 
 
 def _is_a_document(name: str) -> bool:
     return name.isprintable() and not re.fullmatch(r"DM-\w+\.md", name)
+
+
+def _blank(found: re.Match[str]) -> str:
+    return "\n" * found[0].count("\n")

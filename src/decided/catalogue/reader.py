@@ -1,16 +1,76 @@
-"""What a reader of decision documents is given, and what it must do. A reader opens no files."""
+"""What a reader of one format is, and the outline of the document that it is given."""
 
+import re
+from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise, takewhile
+from operator import attrgetter
 from pathlib import PurePosixPath
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from decided.catalogue.markup import TO_MARKDOWN
-from decided.catalogue.outline import Outline
+from markdown_it import MarkdownIt
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
+
+from decided.catalogue.locations import TO_MARKDOWN
+from decided.catalogue.vocabulary import Term, plain, term_of
 from decided.catalogue.written import ImportProblem, WrittenDecision
 
 Found = WrittenDecision | ImportProblem
+_BLOCKS = MarkdownIt().disable("inline")
+_FRONT_MATTER = re.compile(r"(?s)\s*+(?:---|\+{3})[ \t]*+\n(.*?)\n(?:---|\.{3}|\+{3})[ \t]*+(?:\n|\Z)")
+_UNOPENED_FRONT_MATTER = re.compile(r"\s*+((?:(?:[a-z][\w-]*+:|[ \t]).*\n)*?[a-z][\w-]*+:.*)\n---[ \t]*+\n")
+
+
+class Section(NamedTuple):
+    """A heading and the text up to the next one. What precedes the first heading has level 0."""
+
+    level: int
+    title: str
+    line: int
+    body: str
+
+    @property
+    def name(self) -> str:
+        return plain(self.title)
+
+    @property
+    def term(self) -> Term | None:
+        return term_of(self.title)
+
+
+class Outline:
+    def __init__(self, text: str) -> None:
+        self.front_matter: dict[str, Any] = {}
+        """Every scalar in it is a string."""
+        if front := _FRONT_MATTER.match(text) or _UNOPENED_FRONT_MATTER.match(text):
+            self.front_matter = front_matter(front[1])
+            text = "\n" * front[0].count("\n") + text[front.end() :]
+        lines, tokens = text.split("\n"), _BLOCKS.parse(text)
+        heads = [(0, "", 0, 0)]
+        for token, following in pairwise(tokens):
+            if token.type == "heading_open" and token.level == 0 and token.map:
+                heads.append((int(token.tag[1]), following.content, token.map[0], token.map[1]))
+        ends = [start for _, _, start, _ in heads[1:]] + [len(lines)]
+        self.sections = [
+            Section(level, title.strip(), after, _without_comments("\n".join(lines[after:end])))
+            for (level, title, _, after), end in zip(heads, ends, strict=True)
+        ]
+
+    def with_term(self, *terms: Term) -> list[Section]:
+        """The sections whose headings mean one of these, the earlier term first."""
+        return [section for term in terms for section in self.sections if section.term is term]
+
+    def subsections(self, section: Section) -> list[Section]:
+        following = self.sections[bisect_right(self.sections, section.line, key=attrgetter("line")) :]
+        return list(takewhile(lambda each: each.level > section.level, following))
+
+    def text_of(self, section: Section) -> str:
+        """A section's text, with that of its subsections."""
+        deeper = (f"{each.title}\n\n{each.body.strip()}" for each in self.subsections(section))
+        return "\n\n".join([section.body.strip(), *deeper]).strip()
 
 
 @dataclass
@@ -48,3 +108,49 @@ class Reader(NamedTuple):
     recognises: Callable[[SourceFile], bool]
     read: Callable[[list[SourceFile]], Iterator[Found]]
     """Takes all the files that it recognised at once, since they may refer to each other."""
+
+
+def without_code(body: str) -> str:
+    """The text with each fenced block blanked out, so that every position stays the same."""
+    fenced = r"(?m)^[ \t]*+(`{3,}+|~{3,}+).*+(?:\n(?![ \t]*+\1).*+)*+(?:\n.*+)?"
+    return re.sub(fenced, lambda block: re.sub(r".", " ", block[0]), body)
+
+
+def list_items(body: str) -> Iterator[tuple[int, str]]:
+    """Each outermost list item, with its offset in lines."""
+    lines = body.split("\n")
+    for token in _BLOCKS.parse(body):
+        if token.type == "list_item_open" and token.level == 1 and token.map:
+            yield (
+                token.map[0],
+                re.sub(r"^\s*(?:[-*+]|\d+[.)])\s+", "", "\n".join(lines[slice(*token.map)])).strip(),
+            )
+
+
+def _without_comments(body: str) -> str:
+    """Their lines stay, so that line numbers hold."""
+    return re.sub(r"(?s)<!--(?:(?!<!--).)*?-->", lambda comment: "\n" * comment[0].count("\n"), body)
+
+
+def front_matter(text: str) -> dict[str, Any]:
+    try:
+        loaded = YAML(typ="base").load(text)
+    except (YAMLError, RecursionError):
+        loaded = None
+    if not isinstance(loaded, dict):
+        # Hugo's is TOML, and `status: superseded by [ADR-5](0005.md): reason` is common but is not YAML.
+        loaded = {key: value.strip("\"' ") for key, value in re.findall(r"(?m)^([\w-]+) ?[:=](.*)", text)}
+    return {str(key).lower(): value for key, value in loaded.items()}
+
+
+def table_rows(body: str) -> list[list[str]]:
+    """The cells of each row of the tables in a text, without the line under a table's head."""
+    lines = (line.strip().strip("|") for line in body.split("\n") if "|" in line)
+    return [
+        row for line in lines if "".join(row := [cell.strip("*_: ") for cell in line.split("|")]).strip("-")
+    ]
+
+
+def balanced(text: str) -> str:
+    """The text without a `**` whose partner went with its label, as in `**A: Yes.** It is cheap`."""
+    return (text.replace("**", "", 1) if text.count("**") % 2 else text).strip()

@@ -1,14 +1,20 @@
-"""The formats of decision documents that we can read."""
+"""Opening documents, and giving each to the reader of its format."""
 
+import os
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 
 from decided.catalogue import adr, clarifications, decision_log, research
+from decided.catalogue.locations import is_named_for_records
 from decided.catalogue.reader import Found, SourceFile
+from decided.core import limits
+from decided.core.errors import DecisionError
+from decided.core.text import with_plain_spaces
+from decided.support import files
+from decided.support.files import decode
 
 READERS = (decision_log.READER, clarifications.READER, research.READER, adr.READER)
 """A file goes to the first reader that recognises it."""
-
-
 NAME_ENDINGS = tuple(ending for reader in READERS for ending in reader.name_endings)
 
 
@@ -20,3 +26,20 @@ def read(files: Iterable[SourceFile]) -> Iterator[Found]:
             recognised[reader].append(file)
     for reader in READERS:
         yield from reader.read(recognised[reader])
+
+
+def opened(path: Path, *, was_named: bool = False, is_a_record: bool = False) -> SourceFile:
+    """Read one file, or raise `ValueError` with the cause. `is_a_record` means that it is among ADRs."""
+    try:
+        data = files.read(path.parent, path.resolve() if was_named else path, limits.DOCUMENT_BYTES)
+    except DecisionError as error:
+        raise ValueError(error.details["cause"]) from None
+    nearest = path.absolute().parents[:3]
+    return SourceFile(
+        path.as_posix(),
+        with_plain_spaces(decode(data or b"")),
+        folder_name=nearest[0].name,
+        was_named=was_named,
+        is_in_a_mission=any(os.path.exists(folder / "spec.md") for folder in nearest),
+        is_in_a_folder_of_records=is_a_record or any(is_named_for_records(each.name) for each in nearest),
+    )

@@ -9,9 +9,8 @@ from pathlib import Path
 from ruamel.yaml.error import YAMLError
 from ruamel.yaml.nodes import Node, ScalarNode
 
-from decided.charter import yaml_edit, yaml_text
-from decided.charter.commands import Command, command_in
-from decided.charter.questions import Profile, Questions
+from decided.charter import yaml_text
+from decided.charter.questions import Command, Profile, Questions, command_in
 from decided.core import inputs, limits
 from decided.core.errors import DecisionError
 from decided.ledger.mission import DEFAULT_TYPE
@@ -69,8 +68,8 @@ class AnswersFile:
         try:
             text = self._tidied(profile)
             if key is not None:
-                text = yaml_edit.put(
-                    text, _ANSWERS, self._spellings.get(key, key), yaml_edit.quoted(answer), note
+                text = yaml_text.put(
+                    text, _ANSWERS, self._spellings.get(key, key), yaml_text.quoted(answer), note
                 )
             wanted = self.answers | ({key: answer.strip()} if key else {})
             whole = self._read_back(text) == {name: value for name, value in wanted.items() if value}
@@ -88,15 +87,15 @@ class AnswersFile:
         """The text with all of Spec Kitty's keys, and with only real answers, each a string."""
         text = self.text if self.text.endswith("\n") or not self.text else f"{self.text}\n"
         for name, value in _USUAL.items():
-            text = text if name in self._top else yaml_edit.put(text, None, name, value)
+            text = text if name in self._top else yaml_text.put(text, None, name, value)
         # A later minimal run leaves the answers comprehensive.
         if profile is Profile.COMPREHENSIVE:
-            text = yaml_edit.put(text, None, "profile", profile.value)
+            text = yaml_text.put(text, None, "profile", profile.value)
         for written, node in self._nodes.items():
             if self._questions.known_key(written) not in (None, *self.answers):
-                text = yaml_edit.remove(text, _ANSWERS, written)
+                text = yaml_text.remove(text, _ANSWERS, written)
             elif _may_be_misread(node):
-                text = yaml_edit.put(text, _ANSWERS, written, yaml_edit.quoted(node.value))
+                text = yaml_text.put(text, _ANSWERS, written, yaml_text.quoted(node.value))
         return text
 
     def _read_back(self, text: str) -> dict[str, str]:

@@ -1,26 +1,31 @@
-"""The charter interview."""
+"""The charter interview: asking each question, or taking answers that are given all at once."""
 
+import os
 from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from os import PathLike
+from pathlib import Path
+from typing import BinaryIO
 
 from msgspec import Struct
 
-from decided.charter import commands, given_answers
+from decided.charter import questions, yaml_text
 from decided.charter.answers_file import PATH
 from decided.charter.questions import Profile, Question, Questions
-from decided.charter.replies import CharterAnswer, CharterReply
 from decided.charter.state import Charter
-from decided.core import inputs
+from decided.core import inputs, limits
 from decided.core.caller import Notify, argument, ignore
 from decided.core.decision import Decision
 from decided.core.errors import DecisionError, ErrorCode, invalid
 from decided.core.model import DEFAULT_ACTOR, Status
+from decided.core.text import one_line
 from decided.ledger.project import Project
+from decided.support.files import check_named, os_cause
 from decided.support.root import StrPath
 
 _MOST_TRIES = 20
 """For one question. A program that keeps giving the same wrong line must not be asked for ever."""
-_NO_DEFAULT = commands.Command(Status.DEFERRED, "It has no default, and nobody was asked")
+_NO_DEFAULT = questions.Command(Status.DEFERRED, "It has no default, and nobody was asked")
 
 
 class Prompt(Struct, frozen=True):
@@ -32,6 +37,24 @@ class Prompt(Struct, frozen=True):
     decision_id: str
     number: int
     total: int
+
+
+class CharterAnswer(Struct, frozen=True):
+    """A question of the charter, and the decision now in force for it."""
+
+    input_key: str
+    decision_id: str
+    status: Status
+    final_answer: str | None
+
+
+class CharterReply(Struct, frozen=True):
+    """The reply of `charter interview`. `path` is the answers file, relative to the root."""
+
+    mission_slug: str
+    profile: str
+    path: str
+    questions: list[CharterAnswer]
 
 
 @inputs.refusing_secrets
@@ -108,7 +131,7 @@ class _Interview:
                     question.key, question.text, default, decision.decision_id, at + 1, len(self._agenda)
                 )
                 line = self._line(self._ask, prompt)
-                if commands.goes_back(line):
+                if questions.goes_back(line):
                     # With nothing asked yet, the last question is one that an earlier run asked.
                     earlier = [n for n in range(at) if self._agenda[n].key not in self._given]
                     at = (asked or earlier or [at]).pop()
@@ -126,9 +149,9 @@ class _Interview:
             inputs.refuse_secret(prompt.key, line)
             line = (inputs.optional_text(prompt.key, line) or "").strip()
             advice = (
-                commands.help_for(line)
+                questions.help_for(line)
                 if line or prompt.default
-                else f"This has no default.\n{commands.HELP}"
+                else f"This has no default.\n{questions.HELP}"
             )
             if advice is None:
                 return line
@@ -140,10 +163,10 @@ class _Interview:
         if charter.saved(question) not in (None, decision.final_answer):
             charter.sync(question)  # It was answered in the file meanwhile, which beats the default.
             default = charter.saved(question) or default
-        if command := commands.command_in(line) or (not (line or default) and _NO_DEFAULT):
+        if command := questions.command_in(line) or (not (line or default) and _NO_DEFAULT):
             charter.put_aside(question, command)
         else:
-            charter.answer(question, commands.unescaped(line) or default)
+            charter.answer(question, questions.unescaped(line) or default)
 
     def _refuse_given(self, question: Question, decision: Decision) -> None:
         if self._given.get(question.key) not in (None, "", decision.final_answer):
@@ -154,9 +177,7 @@ class _Interview:
 def _given(
     project: Project, questions: Questions, answers: Mapping[str, str] | StrPath | None
 ) -> dict[str, str]:
-    written = (
-        given_answers.read(project.root, answers) if isinstance(answers, str | PathLike) else answers or {}
-    )
+    written = _read(project.root, answers) if isinstance(answers, str | PathLike) else answers or {}
     if not isinstance(written, Mapping):
         raise invalid("answers", "answers must be a map of key to text, or the path of a YAML file.")
     pairs = zip(questions.checked_keys("answers", written), written.values(), strict=True)
@@ -173,3 +194,29 @@ def _incomplete(prompt: Prompt) -> DecisionError:
         f"The answers so far are kept. Run the interview again to go on, or add {argument('defaults')}.",
         {"input_key": prompt.key, "decision_id": prompt.decision_id},
     )
+
+
+def _read(root: Path, path: StrPath) -> dict[str, str]:
+    check_named(root, Path(path))
+    try:
+        with open(path, "rb") as file:
+            return read_stream(file, os.fspath(path))
+    except OSError as error:
+        raise _fault(os.fspath(path), os_cause(error), None) from None
+
+
+def read_stream(stream: BinaryIO, name: str) -> dict[str, str]:
+    """Read answers by key, from a plain map or from another project's `answers.yaml`."""
+    fault = partial(_fault, name)
+    data = stream.read(limits.SETTINGS_BYTES + 1)
+    if len(data) > limits.SETTINGS_BYTES:
+        raise fault(f"it is over the limit of {limits.SETTINGS_BYTES >> 20} MiB", None)
+    nodes = yaml_text.top_level(yaml_text.text_of(data, fault), fault)
+    if "answers" in nodes:
+        nodes = yaml_text.pairs(nodes["answers"], "answers", fault)
+    return {key: yaml_text.typed(key, node, fault) for key, node in nodes.items()}
+
+
+def _fault(name: str, cause: str, line: int | None) -> DecisionError:
+    where = f"{one_line(name)}, line {line}" if line else one_line(name)
+    return invalid("answers", f"Cannot read {where}: {cause}.", path=one_line(name), line=line)

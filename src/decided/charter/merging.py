@@ -13,7 +13,7 @@ from decided.core import limits
 from decided.core.errors import DecisionError
 from decided.ledger.merge import conflicts
 from decided.support import files, git
-from decided.support.text import decode
+from decided.support.files import decode
 
 _Key = tuple[str, ...]
 _END: _Key = ()

@@ -3,21 +3,18 @@
 from msgspec.structs import replace
 
 from decided.charter.answers_file import PATH, AnswersFile, editing
-from decided.charter.commands import Command
-from decided.charter.questions import Profile, Question, Questions
-from decided.core import endings, inputs, transitions
+from decided.charter.questions import Command, Profile, Question, Questions
+from decided.core import inputs, transitions
 from decided.core.caller import Notify, argument
 from decided.core.decision import Decision
 from decided.core.details import NO_DETAILS, Details
 from decided.core.model import Entry, Flow, Outcome, Status
 from decided.ledger.detail_inputs import who_decided
-from decided.ledger.draft import Draft
-from decided.ledger.drafting import drafting
+from decided.ledger.draft import Draft, drafting
 from decided.ledger.mission import GENERAL, Mission
 from decided.ledger.missions import mission_to_write_in
 from decided.ledger.project import Project, ambiguous
-from decided.ledger.store import Store
-from decided.ledger.walk import Walk
+from decided.ledger.store import Store, Walk
 from decided.support import atomic
 from decided.support.settings import SETTINGS_FILE
 
@@ -154,7 +151,7 @@ class Charter:
             outcome = self._outcome(draft, old_id, Status.RESOLVED, answer)
             if decision.status.final:
                 outcome = replace(outcome, decision_id=draft.new_id(), rationale=reason)
-                change = endings.supersede(draft.ledger, old_id, outcome, self._actor)
+                change = transitions.supersede(draft.ledger, old_id, outcome, self._actor)
                 draft.save(change, Details(synced_with=PATH), self._actor)
             else:
                 draft.save(transitions.close(draft.ledger, outcome), NO_DETAILS, self._actor)

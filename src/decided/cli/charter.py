@@ -6,9 +6,7 @@ from typing import Annotated
 
 import typer
 
-from decided.charter.given_answers import read_stream
-from decided.charter.interview import Prompt, charter_interview
-from decided.charter.replies import CharterReply
+from decided.charter.interview import CharterReply, Prompt, charter_interview, read_stream
 from decided.cli import options as shared
 from decided.cli.groups import Command, group
 from decided.cli.options import flag, read_stdin, text_option

@@ -11,7 +11,7 @@ from decided.cli.options import text_option
 from decided.cli.output import note, reply
 from decided.core.model import DEFAULT_ACTOR, Flow
 from decided.core.text import counted
-from decided.exchange.formats import FORMATS
+from decided.exchange.exporting import FORMATS
 from decided.exchange.importing import import_decisions
 from decided.exchange.replies import ImportReply
 

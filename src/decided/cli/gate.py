@@ -58,22 +58,19 @@ def diff(
     decided diff
     decided diff v1.0..v2.0 --format markdown
     """
-    from decided.gate import (
-        hosts,
-        summary,  # `verify` has no use for these.
-    )
+    from decided.gate import summary
     from decided.support.github import GitHubError
 
     found, root = call.run(), call.root
     form = format_ or (DiffFormat.JSON if call.as_json else DiffFormat.TEXT)
-    markdown = hosts.diff_as_markdown(root, found) if comment or form is DiffFormat.MARKDOWN else ""
+    markdown = summary.diff_as_markdown(root, found) if comment or form is DiffFormat.MARKDOWN else ""
     if form is DiffFormat.JSON:
         print_json(found)
     else:
         say(summary.as_text(found) if form is DiffFormat.TEXT else markdown)
     if comment:
         try:
-            hosts.keep_comment(find_root(root), markdown)
+            summary.keep_comment(find_root(root), markdown)
         except GitHubError as error:
             note(f"warning: Went on without a comment: {error}.")
 

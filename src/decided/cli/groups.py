@@ -1,19 +1,25 @@
 """Command groups that load a command's module only when it runs, and list their commands by topic."""
 
-from collections.abc import Iterator, MutableMapping, Sequence
+import functools
+import inspect
+from collections.abc import Callable, Iterator, MutableMapping, Sequence
 from importlib import import_module
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 import typer
 from typer.core import TyperCommand, TyperGroup
 
 from decided.api.verbs import Verb
-from decided.cli.brief import with_brief_option
+from decided.cli import output
 from decided.cli.calls import command_for
 from decided.cli.failures import handled, usage_errors_masked
+from decided.cli.options import flag
 from decided.core.caller import calls_from
 
 _MEANT = {"help": "--help", "new": "mission new", "create": "mission new", "status": "verify"}
+_OPTION = Annotated[
+    bool, flag("--brief", "Give only each decision's id, state, question and answer, cut short.")
+]
 
 
 class Command(NamedTuple):
@@ -139,3 +145,19 @@ def _format_commands(commands: MutableMapping[str, Any], topics: dict[str, str],
                 example = text.partition("\b\n")[2].partition("\n")[0]
                 formatter.write(f"  {name:{width}}{text.partition(chr(10))[0]}\n")
                 formatter.write(f"  {'':{width}}  {example}\n" if example else "")
+
+
+def with_brief_option(command: Callable[..., None]) -> Callable[..., None]:
+    @functools.wraps(command)
+    def run(*, brief: bool = False, **given: Any) -> None:
+        token = output.is_brief.set(brief)
+        try:
+            command(**given)
+        finally:
+            output.is_brief.reset(token)
+
+    signature = inspect.signature(command)
+    option = inspect.Parameter("brief", inspect.Parameter.KEYWORD_ONLY, default=False, annotation=_OPTION)
+    run.__signature__ = signature.replace(parameters=[*signature.parameters.values(), option])  # type: ignore[attr-defined]
+    run.__annotations__ = command.__annotations__ | {"brief": _OPTION}
+    return run

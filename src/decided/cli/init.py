@@ -4,9 +4,9 @@ from typing import Annotated
 
 import typer
 
-from decided.agents.doctor import check_setup
+from decided.agents.init import check_setup
 from decided.agents.init import init as set_up
-from decided.agents.replies import InitReply
+from decided.agents.plan import InitReply
 from decided.cli import options as shared
 from decided.cli.options import flag, text_option
 from decided.cli.output import file_notes, note, reply, warn

@@ -29,7 +29,7 @@ def mcp(*, root: shared.Root = None) -> None:
     \b
     decided mcp
     """
-    from decided.mcp.server import serve
+    from decided.mcp import serve
     from decided.support.memory import collect_garbage_promptly
 
     collect_garbage_promptly()

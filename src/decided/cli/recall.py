@@ -18,9 +18,7 @@ from decided.cli.output import (
     table,
 )
 from decided.core import times
-from decided.core.brief import brief
-from decided.core.decision import Decision, Lead, Rival
-from decided.core.options import chosen
+from decided.core.decision import Decision, Lead, Rival, brief, chosen
 from decided.core.text import one_line
 from decided.recall.replies import Change, DecisionList, Matches, ShownDecision
 

@@ -1,11 +1,15 @@
-"""A decision as callers see it. Its attributes are the keys of the decision object in JSON."""
+"""A decision as replies give it: whole, as a lead, or cut short."""
 
+import json
+import re
+from collections.abc import Sequence
 from typing import Any, Literal
 
-from msgspec import Struct
+from msgspec import Struct, to_builtins
 
 from decided.core.details import Decider, Evidence
 from decided.core.model import IMPORTED, Origin, Status
+from decided.core.text import one_line
 
 Basis = Literal["words", "meaning", "cited", "trailer", "named", "commit", "mission"]
 _BASIS_IN_WORDS: dict[Basis, str] = {
@@ -17,6 +21,9 @@ _BASIS_IN_WORDS: dict[Basis, str] = {
     "commit": "committed with this code",
     "mission": "its mission built this code",
 }
+_DECISION_BYTES, _LEAD_BYTES = 165, 90
+"""For a question and its answer together, inside JSON. Ten decisions and five leads then stay under 4 KB."""
+_LABEL = re.compile(r"(?i)\(?(?:option )?([a-z]|\d)(?:[):.](?:\s|$)|\s+[-(\u2013\u2014]|$)")
 
 
 class Rival(Struct, frozen=True):
@@ -117,3 +124,93 @@ class Lead(Struct, frozen=True):
     def why_here(self) -> str:
         """Its `basis`, for people."""
         return _BASIS_IN_WORDS[self.basis]
+
+
+_LEFT_OUT = {*Decision.__struct_fields__, "history", "chain"}
+
+
+def brief(reply: object) -> Any:
+    """A reply as JSON's values, with each decision as its `decision_id`, `state`, `question` and `answer`.
+
+    The texts are cut short. A lead in a document has its `path` and `line` in place of the first two.
+
+    Args:
+        reply: What any of the other functions returned.
+    """
+    if isinstance(reply, list):
+        return list(map(brief, reply))
+    if not isinstance(reply, Struct):
+        return to_builtins(reply)
+    whole = to_builtins(reply)
+    parts = {
+        key: brief(getattr(reply, name))
+        for name, key in zip(reply.__struct_fields__, reply.__struct_encode_fields__, strict=True)
+        if key in whole
+    }
+    if isinstance(reply, Decision):
+        answer = " or ".join(rival.final_answer or "" for rival in reply.rivals) or reply.final_answer
+        own = {
+            "decision_id": reply.decision_id,
+            "state": reply.state,
+            **_texts(reply.title, answer, _DECISION_BYTES),
+        }
+    elif isinstance(reply, Lead):
+        place = (
+            {"decision_id": reply.decision_id}
+            if reply.decision_id
+            else {"path": reply.path, "line": reply.line}
+        )
+        own = {**place, **_texts(reply.question, reply.answer, _LEAD_BYTES)}
+    else:
+        return parts
+    left_out = _LEFT_OUT if isinstance(reply, Decision) else Lead.__struct_fields__
+    return own | {key: value for key, value in parts.items() if key not in left_out}
+
+
+def _texts(question: str, answer: str | None, room: int) -> dict[str, Any]:
+    """Each has half of the room, and whatever the other leaves."""
+    asked = _cut(question, max(room // 2, room - _size(one_line(answer or "", room))))
+    return {"question": asked, "answer": answer and _cut(answer, room - _size(asked))}
+
+
+def _cut(text: str, room: int) -> str:
+    widths = (one_line(text[: 4 * room], width) for width in range(room, 0, -1))
+    return next(each for each in widths if _size(each) <= room)
+
+
+def _size(text: str) -> int:
+    return len(json.dumps(text)) - 2
+
+
+def chosen(answer: str | None, options: Sequence[str]) -> list[str]:
+    """The options that an answer picks.
+
+    It may be one, list several, start with one and explain it, or start with one's label, such as `B:`.
+    """
+    if not answer or answer in options:
+        return [answer] if answer else []
+    if listed := _listed(answer, options):
+        return listed
+    leading = [
+        option
+        for option in options
+        if answer.casefold().startswith(option.casefold())
+        and re.match(r"$|[.,:;]\s|\s+[-(\u2013\u2014]", answer[len(option) :])
+    ]
+    labelled = [option for option in options if _label(answer) and _label(option) == _label(answer)]
+    return sorted(leading, key=len)[-1:] or (labelled if len(labelled) == 1 else [])
+
+
+def _label(text: str) -> str | None:
+    found = _LABEL.match(text)
+    return found[1].casefold() if found else None
+
+
+def _listed(answer: str, options: Sequence[str]) -> list[str]:
+    """The options in a list that is joined with commas. An option may contain a comma itself."""
+    rest, found = f", {answer}, ", []
+    for option in sorted(options, key=len, reverse=True):
+        if f", {option}, " in rest:
+            rest = rest.replace(f", {option}, ", ", ", 1)
+            found.append(option)
+    return found if rest == ", " else []

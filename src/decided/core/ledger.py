@@ -1,10 +1,13 @@
-"""One mission's decisions and the links between them."""
+"""One mission's decisions, and the links between decisions, which may lead to other missions.
 
-from collections.abc import Container, Iterable, Iterator, Sequence
+A link is an entry of its own. It supersedes the old decision, and its details point to the new one. See
+ADR/0014-ending-a-decision.md.
+"""
+
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import TypeVar
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
-from decided.core import links
 from decided.core.decision import Decision, Rival
 from decided.core.details import DETAIL_FIELDS, NO_DETAILS, Details
 from decided.core.errors import DecisionError
@@ -13,13 +16,14 @@ from decided.core.ids import is_file_safe
 from decided.core.model import IMPORTED, RECORDED, SUPERSEDES, Entry, Key, Opening, Outcome, Status
 from decided.core.times import as_utc, stamp
 
+if TYPE_CHECKING:
+    from decided.core.decision import Decision
+
 DUPLICATE_OF = "Duplicate of "
 """If two branches gave one question two ids, the spare one is canceled with this reason and the other id."""
-
 _DETAILS_IN_REPLY = [
     name for name in DETAIL_FIELDS if name in Decision.__struct_fields__ and name != "withdrawn"
 ]
-
 _Row = TypeVar("_Row", Entry, Outcome)
 
 
@@ -401,9 +405,7 @@ class Ledger:
         return {
             link
             for link, replaced in self._replaced.items()
-            if replaced
-            and (new := self.details(link).points_to)
-            and links.closes_circle(self, replaced[0], new)
+            if replaced and (new := self.details(link).points_to) and _closes_circle(self, replaced[0], new)
         }
 
     @cached_property
@@ -457,3 +459,70 @@ def _by_id(rows: Iterable[_Row]) -> dict[str, list[_Row]]:
     for row in rows:
         grouped.setdefault(row.decision_id, []).append(row)
     return grouped
+
+
+class Located(NamedTuple):
+    """A decision's id, with the ledger that has it."""
+
+    ledger: "Ledger"
+    decision_id: str
+
+    def decision(self) -> "Decision":
+        return self.ledger.decision(self.decision_id)
+
+
+def in_force(ledger: "Ledger", decision_id: str, *, or_fail: bool = False) -> Located:
+    """The decision that now stands in this one's place, in whichever mission it is.
+
+    If a link leads into a damaged mission, this is the last decision before it, or with `or_fail` an error.
+    """
+    seen = set()
+    while (decision_id := ledger.current(decision_id)) not in seen:
+        seen.add(decision_id)
+        target = ledger.superseded_by(decision_id)
+        if target and (holder := ledger.holder_of(target, or_fail=or_fail)):
+            ledger, decision_id = holder, target
+    return Located(ledger, decision_id)
+
+
+def with_successors(decision_id: str, find: Callable[[str], "Decision | None"]) -> Iterator["Decision"]:
+    """Yield a decision, then the one that superseded it, and so on while `find` knows the id."""
+    seen = set()
+    decision = find(decision_id)
+    while decision and decision.decision_id not in seen:
+        seen.add(decision.decision_id)
+        yield decision
+        decision = find(decision.superseded_by) if decision.superseded_by else None
+
+
+def _closes_circle(ledger: "Ledger", old: str, new: str) -> bool:
+    """Whether a link from `old` to `new` is the one to ignore, in a circle that a merge has made.
+
+    Ids grow with time, so every circle has a link that leads to a smaller id. Only those are checked, and so
+    the usual link, from an older decision to a newer, costs no reading of other missions.
+    """
+    queue, seen = [(ledger, new)] if new <= old else [], {new}
+    while queue:
+        near, decision_id = queue.pop()
+        if holder := near.holder_of(decision_id):
+            following = {*holder.replacers(decision_id), holder.details(decision_id).points_to or decision_id}
+            queue += [(holder, each) for each in following - seen]
+            seen |= following
+    return old in seen
+
+
+def whole_chain(ledger: "Ledger", decision_id: str) -> list[Located]:
+    """Every decision on this question and on those linked to it, each after those that it replaces."""
+    chain: list[Located] = []
+    seen: set[str] = set()
+    queue = [(ledger, decision_id, True)]
+    while queue:
+        near, start, is_later = queue.pop(0)
+        if start not in seen and (holder := near.holder_of(start, or_fail=True)):
+            members = holder.chain(start)
+            seen.update(members)
+            shown = [Located(holder, each) for each in members if not holder.is_link(each)]
+            chain = chain + shown if is_later else shown + chain
+            queue += [(holder, old, False) for each in members for old in holder.linked_from(each)]
+            queue += [(holder, new, True) for each in members if (new := holder.details(each).points_to)]
+    return chain

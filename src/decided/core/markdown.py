@@ -1,8 +1,8 @@
-"""Putting people's text into Markdown so that it stays text."""
+"""Putting people's text into Markdown and getting it back, and the marker of a deferred question."""
 
 import re
 
-from decided.core.text import printable, with_lf
+from decided.core.text import one_line, printable, with_lf
 
 # At the start of a line, or of a quotation or a list item: a heading, a fence, a heading's underline, a link
 # definition, a conflict marker.
@@ -17,6 +17,12 @@ _INLINE_WITHOUT_SPANS = rf"(\\.)()|(`+|{_HTML_OR_IMAGE})"
 # A link's address, a table's cell or a formula can take a backtick, and then a code span is none.
 _BREAKS_SPANS = r"\]\(|://|www\.|[|$]"
 _FORMATTING = r"(?m)^[ \t>]*+(?:[*+]|\d++[.)])(?=\s)|[\s\\*_<>`|-]++"
+_LONGEST_QUESTION = 300
+# Brackets would end the marker early, angle brackets open HTML, and a bar splits a table's cell.
+_INERT = str.maketrans(
+    dict(zip("[]\uff3b\uff3d\u3010\u3011", "()()()", strict=True))
+    | {"<": "&lt;", "|": "&#124;", "`": "'", "\\": "&#92;", "~": "&#126;"}
+)
 
 
 def prose(text: str) -> str:
@@ -57,3 +63,18 @@ def from_code(span: str) -> str:
 def from_prose(text: str) -> str:
     """Undoes `prose`, except where the text had escapes of its own."""
     return re.sub(r"\\([#~=\-\[<>|`!])", r"\1", text)
+
+
+def inert(text: str, width: int | None = _LONGEST_QUESTION) -> str:
+    """The text on one line, unable to open or close anything in the Markdown around it."""
+    line = one_line(text, width).translate(_INERT).replace("-->", "--&gt;")
+    return re.sub(r"(?i)(needs)[ >]+(clarification)", r"\1-\2", line)
+
+
+def anchor_for(decision_id: str) -> str:
+    return f"<!-- decision_id: {decision_id} -->"
+
+
+def marker_for(question: str, decision_id: str) -> str:
+    """Text to paste, which this gate and Spec Kitty's both accept whatever the question holds."""
+    return f"[NEEDS CLARIFICATION: {inert(question)}] {anchor_for(decision_id)}"

@@ -1,17 +1,26 @@
-"""What each verb does to a ledger, or why it may not. `endings.py` has those that replace a decision."""
+"""What each verb does to a ledger, or the error that says why it may not.
 
+None of them changes an answer. Each adds an entry whose slot key names the decision that it ends, so that two
+branches which end the same decision share a key, and the gate sees both. What the new entry copies from
+the old one has its secrets masked, so that ending a leaked answer does not write it again.
+"""
+
+from collections.abc import Callable
 from datetime import datetime
+from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, to_builtins
 from msgspec.structs import replace
 
-from decided.core.caller import argument
-from decided.core.details import EVERYWHERE, NO_DETAILS, Details
-from decided.core.errors import invalid
+from decided.core import limits, secrets
+from decided.core.caller import argument, worded
+from decided.core.details import EVERYWHERE, NO_DETAILS, Details, Settled
+from decided.core.errors import DecisionError, ErrorCode, invalid
 from decided.core.fold import Record
-from decided.core.ledger import Ledger
-from decided.core.model import RECORDED, Entry, Outcome, Status
-from decided.core.refusals import already_closed, conflict, next_step
+from decided.core.ledger import Ledger, Located, as_rival, in_force
+from decided.core.markdown import marker_for
+from decided.core.model import RECORDED, SUPERSEDES, Entry, Flow, Outcome, Status
+from decided.core.text import one_line
 
 
 class Transition(Struct, frozen=True):
@@ -41,34 +50,13 @@ def ask(ledger: Ledger, asked: Entry, deferral: Outcome | None = None) -> Transi
     if deferral:
         deferral = replace(deferral, decision_id=found.entry.decision_id)
     if found.entry.status is not Status.OPEN:
-        if deferral and repeats(found, deferral):
+        if deferral and _repeats(found, deferral):
             return Transition(found, repeat=True)
-        raise already_closed(ledger, found.entry)
+        raise _already_closed(ledger, found.entry)
     if not found.indexed and not found.entry.supersedes:
         # An event cannot tell a step id from a slot key, and the call can.
         found = replace(found, entry=replace(found.entry, step_id=asked.step_id, slot_key=asked.slot_key))
     return Transition(found.closed(deferral)) if deferral else Transition(found, repeat=True)
-
-
-def close(ledger: Ledger, outcome: Outcome) -> Transition:
-    """Resolve, defer or cancel. Only a deferred decision can be closed again: answered, or as a duplicate."""
-    found = ledger[outcome.decision_id]
-    entry = found.entry
-    if outcome.rationale is None and _is_proposal(entry, outcome.final_answer):
-        outcome = replace(outcome, rationale=entry.rationale)
-    if _may_close(entry.status, outcome.status) or (
-        not entry.status.final and ledger.cancels_duplicate(outcome)
-    ):
-        return Transition(found.closed(outcome))
-    if repeats(found, outcome):
-        return Transition(found, repeat=True)
-    hint = next_step(ledger, entry)
-    if entry.status is outcome.status is Status.DEFERRED:
-        hint += ". To change its due date or its owner, amend it. To end it, withdraw it"
-    state = f"Decision '{entry.decision_id}' is already in terminal state '{entry.status}'"
-    raise conflict(
-        ledger, entry, outcome.status, f"{state}; cannot transition to '{outcome.status}'", hint=hint
-    )
 
 
 def record(ledger: Ledger, stated: Entry, outcome: Outcome, *, leave_open: bool, own_key: bool) -> Transition:
@@ -82,17 +70,38 @@ def record(ledger: Ledger, stated: Entry, outcome: Outcome, *, leave_open: bool,
     if not own_key and entry.question != stated.question:
         way_out = f"Give this one its own {argument('key')}."
         message = f"Decision '{entry.decision_id}' has this statement for another question. {way_out}"
-        raise conflict(ledger, entry, outcome.status, message)
+        raise _conflict(ledger, entry, outcome.status, message)
     if ledger.superseded_by(entry.decision_id) is None:
         if not entry.status.final and entry.options[:1] == stated.options[:1]:
             if not leave_open:
                 return Transition(found.closed(outcome))
             if entry.status is Status.DEFERRED or entry.rationale in (None, outcome.rationale):
                 return Transition(found, repeat=True)
-        elif repeats(found, outcome) or (leave_open and entry.final_answer == outcome.final_answer):
+        elif _repeats(found, outcome) or (leave_open and entry.final_answer == outcome.final_answer):
             return Transition(found, repeat=True)
-    message = f"The key '{entry.input_key}' already holds another choice. {next_step(ledger, entry)}"
-    raise conflict(ledger, entry, outcome.status, message)
+    message = f"The key '{entry.input_key}' already holds another choice. {_next_step(ledger, entry)}"
+    raise _conflict(ledger, entry, outcome.status, message)
+
+
+def close(ledger: Ledger, outcome: Outcome) -> Transition:
+    """Resolve, defer or cancel. Only a deferred decision can be closed again: answered, or as a duplicate."""
+    found = ledger[outcome.decision_id]
+    entry = found.entry
+    if outcome.rationale is None and _is_proposal(entry, outcome.final_answer):
+        outcome = replace(outcome, rationale=entry.rationale)
+    if _may_close(entry.status, outcome.status) or (
+        not entry.status.final and ledger.cancels_duplicate(outcome)
+    ):
+        return Transition(found.closed(outcome))
+    if _repeats(found, outcome):
+        return Transition(found, repeat=True)
+    hint = _next_step(ledger, entry)
+    if entry.status is outcome.status is Status.DEFERRED:
+        hint += ". To change its due date or its owner, amend it. To end it, withdraw it"
+    state = f"Decision '{entry.decision_id}' is already in terminal state '{entry.status}'"
+    raise _conflict(
+        ledger, entry, outcome.status, f"{state}; cannot transition to '{outcome.status}'", hint=hint
+    )
 
 
 def amend(ledger: Ledger, decision_id: str, added: Details, dropped: Details) -> Transition:
@@ -101,7 +110,9 @@ def amend(ledger: Ledger, decision_id: str, added: Details, dropped: Details) ->
     reasons = [found.entry.rationale] if found.entry.rationale else had.added_rationales
     if reasons and not set(added.added_rationales) <= set(reasons):
         message = f"Decision '{decision_id}' has a rationale, which is never rewritten."
-        raise conflict(ledger, found.entry, found.entry.status, f"{message} {next_step(ledger, found.entry)}")
+        raise _conflict(
+            ledger, found.entry, found.entry.status, f"{message} {_next_step(ledger, found.entry)}"
+        )
     unwanted = set(map(str.casefold, dropped.tags))
     dropped = replace(dropped, tags=tuple(tag for tag in had.tags if tag.casefold() in unwanted))
     wanted = had.minus(dropped).plus(replace(added, added_rationales=()) if reasons else added)
@@ -164,8 +175,207 @@ def _is_proposal(entry: Entry, answer: str | None) -> bool:
     return recorded and entry.status is not Status.DEFERRED and entry.options[:1] == (answer,)
 
 
-def repeats(found: Record, outcome: Outcome) -> bool:
+def _repeats(found: Record, outcome: Outcome) -> bool:
     known = (*found.outcomes, found.entry.outcome)
     return outcome.status.progress == found.entry.status.progress and any(
         other and outcome.repeats(other) for other in known
     )
+
+
+def supersede(
+    ledger: Ledger, old_id: str, outcome: Outcome, actor: str, *, keep_rules: bool = True
+) -> Transition:
+    """Add a decision, named by `outcome`, that replaces an old one and every rival of it."""
+    old, inherited = ledger[old_id].entry, _files_and_tags(ledger, old_id)
+    if earlier := _earlier_call(ledger, old, outcome.status, lambda found: _repeats(found, outcome)):
+        return Transition(earlier, repeat=True)
+    if keep_rules:
+        inherited = inherited.with_rules_of(rules_in_force(ledger, old_id))
+    answers = (secrets.mask(old.final_answer), outcome.final_answer) if old.final_answer else ()
+    entry = replace(
+        _successor(ledger, old, outcome, actor),
+        question=(outcome.final_answer if _asks_nothing(ledger, old) else None) or secrets.mask(old.question),
+        options=tuple(dict.fromkeys(filter(None, answers))),
+    )
+    if len(seen := _seen(ledger, old_id)) > 1:
+        inherited = replace(inherited, settles=seen)
+    return Transition(Record(entry).closed(outcome), details=inherited)
+
+
+def link(ledger: Ledger, old_id: str, new: Located, outcome: Outcome, actor: str) -> Transition:
+    """Add a link, named by `outcome`, by which an existing decision replaces an old one."""
+    old, outcome = ledger[old_id].entry, replace(outcome, final_answer=f"See decision {new.decision_id}")
+    if old.origin_flow == Flow.CHARTER:
+        way_out = f"Give its new answer with {argument('final_answer')}."
+        raise invalid(
+            "with", f"'{old_id}' is a question of the charter, which keeps its own answers. {way_out}"
+        )
+    if earlier := _earlier_call(ledger, old, outcome.status, lambda found: _repeats(found, outcome)):
+        return Transition(earlier, repeat=True)
+    if new.decision_id in ledger.family(old_id):
+        way_out = f"Name another, or give the answer that stands with {argument('final_answer')}."
+        raise invalid("with", f"'{new.decision_id}' and '{old_id}' are on the same question. {way_out}")
+    # Only a current decision may be linked to, and so no call can make a circle.
+    if (state := new.decision().state) != Status.RESOLVED or not new.ledger.is_current(new.decision_id):
+        entry = new.ledger[new.decision_id].entry
+        message = f"Decision '{new.decision_id}' is {state}, so it cannot replace another."
+        raise _conflict(new.ledger, entry, outcome.status, f"{message} {_next_step(new.ledger, entry)}")
+    details = Details(settles=_seen(ledger, old_id), points_to=new.decision_id)
+    return Transition(Record(_successor(ledger, old, outcome, actor)).closed(outcome), details=details)
+
+
+def reopen(
+    ledger: Ledger, old_id: str, opening: Outcome, actor: str, question: str | None = None
+) -> Transition:
+    """Add an open question that replaces a decision. `opening` gives its id, its time and the reason."""
+    if ledger.is_withdrawn(old_id):
+        old_id = ledger.successor(old_id) or old_id
+    old, reason = ledger[old_id].entry, opening.rationale
+
+    def has_this_reason(found: Record) -> bool:
+        return ledger.details(found.entry.decision_id).reopened_because == reason
+
+    if earlier := _earlier_call(ledger, old, Status.OPEN, has_this_reason):
+        return Transition(earlier, repeat=True)
+    entry = _successor(ledger, old, opening, actor)
+    options = dict.fromkeys(each for member in ledger.chain(old_id) for each in ledger[member].entry.options)
+    entry = replace(
+        entry,
+        question=question or entry.question,
+        options=tuple(map(secrets.mask, options))[: limits.LIST_ITEMS],
+        rationale=reason,
+    )
+    details = replace(_files_and_tags(ledger, old_id), settles=_seen(ledger, old_id), reopened_because=reason)
+    return Transition(Record(entry), details=details)
+
+
+def withdraw(ledger: Ledger, old_id: str, outcome: Outcome, actor: str) -> Transition:
+    """Cancel a waiting question, or put a canceled entry, named by `outcome`, in an answer's place."""
+    found = ledger[old_id]
+    if not found.entry.status.final:
+        return Transition(found.closed(replace(outcome, decision_id=old_id)), details=Details(withdrawn=True))
+    if found.entry.status is Status.CANCELED and not ledger.successor(old_id) and not ledger.disputed(old_id):
+        return Transition(found, repeat=True)
+    if earlier := _earlier_call(ledger, found.entry, outcome.status, lambda it: ledger.is_withdrawn(old_id)):
+        return Transition(earlier, repeat=True)
+    entry = _successor(ledger, found.entry, outcome, actor)
+    return Transition(Record(entry).closed(outcome), details=Details(settles=_seen(ledger, old_id)))
+
+
+def rules_in_force(ledger: Ledger, decision_id: str) -> Details:
+    """The patterns of the answers that stand on this question, with their files."""
+    rules = NO_DETAILS
+    for outcome in ledger.standing(decision_id):
+        if outcome.status is Status.RESOLVED:
+            rules = rules.with_rules_of(ledger.details(outcome.decision_id))
+    return rules
+
+
+def _earlier_call(
+    ledger: Ledger, old: Entry, wanted: Status, is_same: Callable[[Record], bool]
+) -> Record | None:
+    """The entry that an earlier call like this one added. Raises if the decision cannot be ended now."""
+    old_id = old.decision_id
+    if not old.status.final:
+        message = f"Decision '{old_id}' is {old.status}, so it has nothing to replace."
+    elif ledger.superseded_by(old_id) and not ledger.disputed(old_id):
+        for successor in (ledger[replacer] for replacer in reversed(ledger.replacers(old_id))):
+            if successor.entry.supersedes == old_id and is_same(successor):
+                return successor
+        message = f"Decision '{old_id}' is already superseded."
+    else:
+        return None
+    raise _conflict(ledger, old, wanted, f"{message} {_next_step(ledger, old)}")
+
+
+def _successor(ledger: Ledger, old: Entry, outcome: Outcome, actor: str) -> Entry:
+    """An open entry that ends `old`."""
+    title = one_line(ledger.title(old.decision_id), 200)
+    question = f'What should replace "{title}"?' if _asks_nothing(ledger, old) else old.question
+    return Entry(
+        decision_id=outcome.decision_id,
+        origin_flow=old.origin_flow,
+        input_key=old.input_key,
+        question=secrets.mask(question),
+        status=Status.OPEN,
+        created_at=outcome.at,
+        slot_key=SUPERSEDES + old.decision_id,
+        opened_by=actor,
+    )
+
+
+def _asks_nothing(ledger: Ledger, entry: Entry) -> bool:
+    return entry.is_statement or ledger.title(entry.decision_id) != entry.question
+
+
+def _files_and_tags(ledger: Ledger, decision_id: str) -> Details:
+    details = ledger.details(decision_id)
+    return Details(files=details.files, tags=details.tags)
+
+
+def _seen(ledger: Ledger, decision_id: str) -> tuple[Settled, ...]:
+    return tuple(Settled(outcome.decision_id, outcome.at) for outcome in ledger.standing(decision_id))
+
+
+def _next_step(ledger: Ledger, entry: Entry) -> str:
+    """A sentence on how to go on from the decision that is in force in this one's place."""
+    ledger, current = in_force(ledger, entry.decision_id, or_fail=True)
+    if not ledger[current].entry.status.final:
+        return worded(
+            command_line=f"To answer it: decided resolve {current} --final-answer TEXT",
+            elsewhere=f"To answer it, resolve {current}",
+        )
+    if ledger.is_withdrawn(current):
+        return worded(
+            command_line=f"It was withdrawn. To take it up again: decided reopen {current} --rationale WHY",
+            elsewhere=f"It was withdrawn. To take it up again, reopen {current}",
+        )
+    command = f"decided supersede {current} --final-answer TEXT --rationale WHY"
+    return worded(
+        command_line=f"To change the current decision: {command}",
+        elsewhere=f"To change the current decision, supersede {current}",
+    )
+
+
+def _already_closed(ledger: Ledger, entry: Entry) -> DecisionError:
+    """The refusal of `open`. Many callers read only `final_answer`, so that is never an ended answer."""
+    latest = in_force(ledger, entry.decision_id).decision()
+    holds = latest.current and not latest.disputed and latest.status is not Status.OPEN
+    verdict = "Do not ask again." if holds else "No answer holds."
+    if latest.withdrawn:
+        verdict = f"No answer holds ({one_line(latest.rationale or '', 300)})."
+    elif latest.disputed:
+        verdict = "Merged branches answered it differently, and no answer holds until that is settled."
+    details: dict[str, Any] = {
+        "decision_id": entry.decision_id,
+        "status": entry.status.value,
+        "final_answer": latest.final_answer if holds else None,
+        "rationale": latest.rationale if holds else None,
+        "withdrawn": latest.withdrawn,
+        "current": None,
+        "hint": f"{verdict} {_next_step(ledger, entry)}",
+        **_what_replaced(ledger, entry),
+    }
+    if entry.status is Status.DEFERRED:
+        details["marker"] = marker_for(entry.question, entry.decision_id)
+    if rivals := ledger.rivals(entry.decision_id):
+        details["rivals"] = to_builtins([as_rival(rival) for rival in rivals])
+    message = f"Decision '{entry.decision_id}' is already in terminal state '{entry.status}'"
+    return DecisionError(ErrorCode.DECISION_ALREADY_CLOSED, message, details)
+
+
+def _conflict(ledger: Ledger, entry: Entry, wanted: Status, message: str, **more: str) -> DecisionError:
+    details: dict[str, Any] = {
+        "decision_id": entry.decision_id,
+        "existing_status": entry.status.value,
+        "requested_status": wanted.value,
+        **more,
+        **_what_replaced(ledger, entry),
+    }
+    return DecisionError(ErrorCode.DECISION_TERMINAL_CONFLICT, message, details)
+
+
+def _what_replaced(ledger: Ledger, entry: Entry) -> dict[str, Any]:
+    if not ledger.superseded_by(entry.decision_id):
+        return {}
+    return {"current": to_builtins(in_force(ledger, entry.decision_id, or_fail=True).decision())}

@@ -1,26 +1,40 @@
-"""`import`: other tools' decisions into the ledger, in one commit for each mission."""
+"""`import`: bringing the decisions of documents into the ledger."""
 
+import os
 from collections.abc import Iterator
+from datetime import UTC, datetime
+from functools import cache
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
 from msgspec.structs import asdict, replace
 
-from decided.catalogue.written import ImportProblem, WrittenDecision, signs_of
-from decided.core import inputs, limits, secrets
+from decided.catalogue import locations, registry
+from decided.catalogue.written import (
+    KEY_PREFIX,
+    ImportProblem,
+    WrittenDecision,
+    number_in,
+    parse_time,
+    signs_of,
+)
+from decided.core import inputs, limits, secrets, transitions
 from decided.core.caller import Notify
-from decided.core.errors import DecisionError
-from decided.core.model import DEFAULT_ACTOR, Flow, Status
-from decided.exchange import sources
-from decided.exchange.import_run import ImportRun
+from decided.core.details import NO_DETAILS, Details, Settled
+from decided.core.errors import DecisionError, invalid
+from decided.core.fold import Record
+from decided.core.model import DEFAULT_ACTOR, RECORDED, SUPERSEDES, Entry, Flow, Outcome, Status
+from decided.core.text import one_line
 from decided.exchange.replies import ImportReply
-from decided.ledger.drafting import drafting
+from decided.ledger.draft import Draft, drafting, mint_id
 from decided.ledger.mission import GENERAL, Mission
 from decided.ledger.missions import mission_to_write_in, with_id
 from decided.ledger.project import Project
-from decided.ledger.walk import Walk
-from decided.support import files
+from decided.ledger.store import Walk
+from decided.support import files, git
 from decided.support.root import StrPath, root_relative
+
+_KINDS = ", or ".join(reader.description for reader in registry.READERS)
 
 
 @inputs.refusing_secrets
@@ -48,7 +62,7 @@ def import_decisions(
     """
     flow, actor, project = inputs.flow(origin_flow), inputs.key("actor", actor), Project(root)
     files.check_named(project.root, Path(path))
-    items, problems = sources.read(Path(path))
+    items, problems = read(Path(path))
     foreign = _without_own_exports(project, items)
     imported, updated, slugs, unchanged = [], [], [], len(items) - len(foreign)
     foreign = list(_without_secrets(foreign, problems))
@@ -60,7 +74,7 @@ def import_decisions(
             target = mission_to_write_in(project, mission, lambda: GENERAL, dry_run=pretend, notify=notify)
         with drafting(target, dry_run=pretend) as draft:
             ordered = _superseded_first(group, problems)
-            run = ImportRun(draft, flow, actor, ordered, problems)
+            run = _ImportRun(draft, flow, actor, ordered, problems)
             _take_all(project, run, ordered, problems)
         imported += run.imported
         updated += run.updated
@@ -125,8 +139,159 @@ def _by_mission(
     return homes or {None: []}
 
 
+class _ImportRun:
+    """One import: `take` each decision, superseded ones first, and then `finish`."""
+
+    def __init__(
+        self,
+        draft: Draft,
+        flow: Flow,
+        actor: str,
+        items: list[WrittenDecision],
+        problems: list[ImportProblem],
+    ) -> None:
+        self.imported: list[str] = []
+        self.updated: list[str] = []
+        self.unchanged = 0
+        self._draft, self._ledger = draft, draft.ledger
+        self._flow, self._actor = flow, actor
+        self._problems = problems
+        self._records: dict[str, tuple[Record, Details]] = {}
+        # A later `supersede` inherits the input key, and is not the imported decision.
+        entries = (
+            record.entry for record in self._ledger.records() if record.entry.input_key.startswith(KEY_PREFIX)
+        )
+        self._ids = {
+            e.input_key.removeprefix(KEY_PREFIX): e.decision_id for e in entries if not self._inherited(e)
+        }
+
+        keys = {item.key for item in items}
+        self._to_be_replaced = {
+            key for item in items if item.status is Status.RESOLVED for key in item.supersedes
+        }
+        self._earlier_imports: dict[str | int, list[str]] = {}
+        """The ids of earlier imports that are not in this source, by name and by an ADR's number."""
+        for key, decision_id in self._ids.items():
+            for name in _names(key.rpartition(".")[0]) if key not in keys else ():
+                self._earlier_imports.setdefault(name, []).append(decision_id)
+        self._unclaimed = {
+            sign: decision_id
+            for key, decision_id in self._ids.items()
+            if key not in keys
+            for sign in signs_of(self._ledger[decision_id].entry)
+        }
+        """The same ids by their signs, for finding a record that has been renamed since."""
+        self._replaced: dict[str, WrittenDecision] = {}
+
+    def take(self, item: WrittenDecision) -> None:
+        known = self._ids.get(item.key) or self._before_its_renaming(item)
+        before = self._get(known) if known else None
+        # A proposal supersedes nothing until it is accepted. A reopening in our own export does.
+        older = self._superseded_ids(item) if item.status is Status.RESOLVED or item.decision_id else []
+        record = self._updated(before[0], item) if before else self._new(item, older)
+        entry = record.entry
+        namesakes = self._earlier_imports.get(item.name)
+        if namesakes and not before and item.name.startswith(("adr-", "log-")):
+            note = f"Imported as new, though {namesakes[0]} had this name with other words."
+            self._problems.append(item.problem(note))
+        ended = [self._cancel_if_waiting(old, item) for old in older if entry.status is Status.RESOLVED]
+        settles = tuple(
+            Settled(e.decision_id, e.resolved_at) for e in ended if e.decision_id != entry.supersedes
+        )
+        details = Details(files=tuple(item.files), tags=tuple(item.tags), settles=settles)
+        after = record, (before[1] if before else NO_DETAILS).plus(details)
+        if after == before:
+            self.unchanged += 1
+        else:
+            (self.updated if before else self.imported).append(entry.decision_id)
+        self._ids[item.key], self._records[entry.decision_id] = entry.decision_id, after
+
+    def _before_its_renaming(self, item: WrittenDecision) -> str | None:
+        ids = (self._unclaimed[sign] for sign in item.signs if sign in self._unclaimed)
+        return next((each for each in ids if each not in self._records), None)
+
+    def _updated(self, record: Record, item: WrittenDecision) -> Record:
+        """The record with its source's present state. If it cannot take that, a problem is reported."""
+        entry = record.entry
+        if followed := transitions.follow_source(record, _outcome(entry.decision_id, item)):
+            return followed
+        if not self._ledger.superseded_by(entry.decision_id) and item.key not in self._to_be_replaced:
+            verb = "supersede" if entry.status.final else "resolve"
+            advice = f"If it was decided anew, use `decided {verb} {entry.decision_id}`."
+            self._problems.append(item.problem(f"It differs from what was imported, which stays. {advice}"))
+        return record
+
+    def finish(self) -> None:
+        """Commit. Unchanged decisions are saved too, which completes an earlier import that was killed."""
+        for record, details in self._records.values():
+            self._draft.put(record, details, self._draft.missing_rows(record, self._actor))
+        self._draft.commit()
+
+    def _get(self, decision_id: str) -> tuple[Record, Details]:
+        return self._records.get(decision_id) or (
+            self._ledger[decision_id],
+            self._ledger.details(decision_id),
+        )
+
+    def _inherited(self, entry: Entry) -> bool:
+        older = entry.supersedes or ""
+        return older in self._ledger and self._ledger[older].entry.input_key == entry.input_key
+
+    def _superseded_ids(self, item: WrittenDecision) -> list[str]:
+        found = []
+        for key in dict.fromkeys(item.supersedes):
+            known = (
+                [self._ids[key]]
+                if key in self._ids
+                else next(filter(None, map(self._earlier_imports.get, _names(key))), [])
+            )
+            if len(known) != 1:
+                lack = f"It supersedes {key.partition('-')[2] or key}, which was not found."
+            elif (first := self._replaced.setdefault(known[0], item)) is not item and not item.decision_id:
+                # Two successors of one decision would be rivals, though here both stand.
+                lack = f"What it supersedes is superseded by '{one_line(first.question, 60)}' too."
+            else:
+                found.append(known[0])
+                continue
+            self._problems.append(item.problem(f"{lack} Imported without that link."))
+        return list(dict.fromkeys(found))
+
+    def _new(self, item: WrittenDecision, older: list[str]) -> Record:
+        assert item.at is not None
+        input_key = KEY_PREFIX + item.key
+        flow = self._get(older[0])[0].entry.origin_flow if older else self._flow
+        slot_key = SUPERSEDES + older[0] if older else RECORDED + input_key
+        # An open record's first option is its proposal, as in `record --open`.
+        proposal = (
+            [item.answer] if item.answer and item.status is Status.OPEN and not item.decision_id else []
+        )
+        options = tuple(dict.fromkeys([*proposal, *item.options]))
+        entry = Entry(
+            decision_id=mint_id(),
+            origin_flow=flow,
+            slot_key=slot_key,
+            input_key=input_key,
+            question=item.question,
+            options=options,
+            status=Status.OPEN,
+            created_at=item.at,
+            rationale=item.rationale,
+            opened_by=self._actor,
+        )
+        record = Record(entry)
+        return record if item.status is Status.OPEN else record.closed(_outcome(entry.decision_id, item))
+
+    def _cancel_if_waiting(self, decision_id: str, successor: WrittenDecision) -> Entry:
+        """The entry of a decision that `successor` supersedes, canceled first if it still waits."""
+        record, details = self._get(decision_id)
+        assert successor.at is not None
+        if (ended := transitions.cancel_if_waiting(record, successor.at)) is not record:
+            self._records[decision_id] = ended, details
+        return ended.entry
+
+
 def _take_all(
-    project: Project, run: ImportRun, items: list[WrittenDecision], problems: list[ImportProblem]
+    project: Project, run: _ImportRun, items: list[WrittenDecision], problems: list[ImportProblem]
 ) -> None:
     for item in items:
         try:
@@ -178,3 +343,44 @@ def _superseded_first(items: list[WrittenDecision], problems: list[ImportProblem
             older, newer = error.args[1][:2]
             by_key[newer].supersedes = [key for key in by_key[newer].supersedes if key != older]
             problems.append(by_key[newer].problem("Its links form a circle. Imported without one of them."))
+
+
+def _names(name: str) -> list[str | int]:
+    number = number_in(name.removeprefix("adr-")) if name.startswith("adr-") else None
+    return [name] if number is None else [name, number]
+
+
+def _outcome(decision_id: str, item: WrittenDecision) -> Outcome:
+    at, resolved = item.closed_at or item.at, item.status is Status.RESOLVED
+    assert at is not None
+    reason = item.rationale if resolved else item.rationale or f"{item.status.capitalize()} in its source"
+    answer = item.answer if resolved or item.status is Status.OPEN else None
+    return Outcome(decision_id, item.status, at, final_answer=answer, rationale=reason, resolved_by=item.who)
+
+
+def read(source: Path) -> tuple[list[WrittenDecision], list[ImportProblem]]:
+    """The decisions at a path. One with no time of its own gets its file's first commit or last change."""
+    if not source.exists():
+        raise invalid("path", f"There is no {one_line(str(source))}. Give {_KINDS}.")
+    paths = locations.files_under(source, registry.NAME_ENDINGS) if source.is_dir() else [source]
+    opened, problems = [], []
+    for path in paths:
+        try:
+            opened.append(registry.opened(path, was_named=path == source))
+        except ValueError as error:
+            problems.append(ImportProblem(path.as_posix(), 1, f"Not imported: {error}."))
+    found = list(registry.read(opened))
+    items = [each for each in found if isinstance(each, WrittenDecision)]
+    problems += [each for each in found if isinstance(each, ImportProblem)]
+    if not items:
+        first = f" {problems[0].path}, line {problems[0].line}: {problems[0].detail}" if problems else ""
+        raise invalid("path", f"Found no decision in {one_line(str(source))}. Give {_KINDS}.{first}")
+    file_time = cache(_file_time)
+    for item in items:
+        item.at = item.at or file_time(item.path)
+    return items, problems
+
+
+def _file_time(name: str) -> datetime:
+    committed = parse_time(git.first_committed(Path(name).absolute()) or "")
+    return committed or datetime.fromtimestamp(os.path.getmtime(name), UTC)

@@ -13,11 +13,10 @@ from decided.core.caller import Notify
 from decided.core.model_call import Request
 from decided.core.text import one_line
 from decided.features.gathering import Material
-from decided.features.members import Members, members
 from decided.features.model import UNPLACED, CodeChange, FeatureLog
 from decided.features.profiles import Profiles
 from decided.features.replies import BuildReply
-from decided.features.stories import title_of
+from decided.features.stories import Members, members, title_of
 from decided.features.topics import Topics
 from decided.llm.calls import ModelError, estimated_tokens
 from decided.support.masking import mask

@@ -1,22 +1,25 @@
-"""`features build`: gather, place, ask the model if it may be asked, and publish in one transaction."""
+"""Making the feature log, or taking in what is new, while each feature keeps its id."""
 
+import re
 import time
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from itertools import pairwise
 
 import msgspec
+from msgspec.structs import replace
 
 from decided.capture import projects, traces
 from decided.core.caller import Notify, ignore
 from decided.core.errors import invalid
 from decided.core.times import stamp_of
-from decided.features import continuity, evidence, gathering, history, placing, store
-from decided.features.gathering import Material
-from decided.features.members import members
-from decided.features.model import UNPLACED, FeatureLog
+from decided.features import gathering, history, placing, store
+from decided.features.gathering import Link, Material
+from decided.features.model import UNPLACED, CodeChange, FeatureLog, Placement
 from decided.features.profiles import Profiles
-from decided.features.replies import BuildReply
-from decided.features.stories import summarise
+from decided.features.replies import BuildReply, Method
+from decided.features.stories import members, summarise
 from decided.features.topics import Topics
 from decided.ledger.project import Project
 from decided.support import git
@@ -24,8 +27,13 @@ from decided.support.root import StrPath
 from decided.support.sqlite import Db, transaction
 
 Correction = Callable[[FeatureLog, Material], object]
-
 _BETWEEN_CALLS = 3600
+_MENTION = re.compile(
+    r"(?i)(?:\b(fix\w*|clos\w+|resolv\w+|refs?|see|issue|of|towards?):? +)?(?<![\w&/])#(\d{1,9})\b"
+)
+_MOST_MENTIONS, _MOST_SHARING = 3, 8
+"""Release notes mention everything, and a long conversation or a tracking issue covers many features."""
+_Tie = tuple[CodeChange, CodeChange, Method]
 
 
 def build_features(
@@ -79,22 +87,22 @@ def build(
             return reply
         material = gathering.gather(project, db, log, tips, followed, reply, say)
         before = {key: placement.feature for key, placement in log.placements.items()}
-        continuity.inherit(log, material.changes)
+        _inherit(log, material.changes)
         if correct:
             correct(log, material)
         topics = Topics(material.changes, project.settings.mission_folders)
-        groups, methods = evidence.groups(material.changes, material.missions, material.links, log.placements)
+        groups, methods = linked_groups(material.changes, material.missions, material.links, log.placements)
         placing.place(log, groups, methods, topics)
         if use_model and registered and registered.mine and not registered.paused:
             from decided.features.adviser import BuildState
-            from decided.features.steps import advise
+            from decided.features.model_steps import advise
 
             profiles = Profiles.of_features(log, topics)
             if advise(db, registered, BuildState(log, material, groups, topics, profiles, now), reply, say):
                 log.advised = inputs
         elif use_model:
             reply.notes.append("No model was asked. `decided project add --llm` allows that, at your cost.")
-        continuity.note_survivors(log, before, material.changes)
+        _note_survivors(log, before, material.changes)
         log.inputs = inputs
         built = store.LastBuild(
             *store.whereabouts(project.root), tips.branches.get(tips.trunk, []), stamp_of(now)
@@ -133,3 +141,122 @@ def _asking_git(project: Project) -> Iterator[None]:
     except git.GitError as error:
         message = f"Cannot read the history of {project.root}: {error}. Check it with `git log`."
         raise invalid("root", message) from None
+
+
+def linked_groups(
+    changes: list[CodeChange], missions: dict[str, str], links: list[Link], placements: dict[str, Placement]
+) -> tuple[list[list[CodeChange]], dict[str, Method]]:
+    """The groups of linked changes, oldest first, and the kind of evidence that linked each change.
+
+    `missions` gives a change's mission by its key. Two missions are never joined. A change that a person
+    placed is joined only by changes that have no feature yet.
+    """
+    by_key = {change.key: change for change in changes}
+    joined: dict[str, _Group] = {}
+    methods: dict[str, Method] = {}
+    for one, other, method in _ties(by_key, missions, links):
+        mine, theirs = (
+            joined.get(each.key) or _Group(each, placements.get(each.key)) for each in (one, other)
+        )
+        if one is not other and mine is not theirs and mine.may_join(theirs):
+            larger, smaller = (mine, theirs) if len(mine.keys) >= len(theirs.keys) else (theirs, mine)
+            larger.take(smaller)
+            joined.update(dict.fromkeys([larger.keys[0], *smaller.keys], larger))
+            methods.setdefault(one.key, method)
+            methods.setdefault(other.key, method)
+    ordered: dict[object, list[CodeChange]] = {}
+    for change in changes:
+        ordered.setdefault(joined.get(change.key, change.key), []).append(change)
+    return list(ordered.values()), methods
+
+
+class _Group:
+    def __init__(self, change: CodeChange, placement: Placement | None) -> None:
+        self.keys = [change.key]
+        self._placed = placement is not None
+        self._pinned = placement is not None and placement.pinned
+        self._anchored = self._pinned or change.mission is not None
+
+    def may_join(self, other: "_Group") -> bool:
+        would_move = (self._pinned or other._pinned) and self._placed and other._placed
+        return not (would_move or (self._anchored and other._anchored))
+
+    def take(self, other: "_Group") -> None:
+        self.keys += other.keys
+        self._placed |= other._placed
+        self._pinned |= other._pinned
+        self._anchored |= other._anchored
+
+
+def _ties(by_key: dict[str, CodeChange], missions: dict[str, str], links: list[Link]) -> Iterator[_Tie]:
+    """The strongest kind first."""
+    for key, slug in missions.items():
+        yield by_key[key], by_key[f"mission:{slug}"], "mission"
+    stacked = [change for change in by_key.values() if change.base]
+    former = {key: change for change in by_key.values() for key in change.was} if stacked else {}
+    for change in stacked:
+        if base := by_key.get(change.base or "") or former.get(change.base or ""):
+            yield change, base, "stack"
+    talks: dict[object, list[CodeChange]] = {}
+    for link in links:
+        talks.setdefault(link.conversation_id, []).append(link.change)
+    yield from _sharing(talks, "conversation")
+    issues: dict[object, list[CodeChange]] = {}
+    mentions = [
+        (change, _mentioned(change))
+        for change in by_key.values()
+        if "#" in change.title or "#" in change.body
+    ]
+    times = Counter(number for _, found in mentions for number in found)
+    for change, found in mentions:
+        for number, introduced in found.items():
+            if f"pr:{number}" in by_key and times[number] <= _MOST_SHARING:
+                yield change, by_key[f"pr:{number}"], "mention"
+            elif introduced:
+                issues.setdefault(number, []).append(change)
+    yield from _sharing(issues, "mention")
+
+
+def _sharing(sharers: dict[object, list[CodeChange]], method: Method) -> Iterator[_Tie]:
+    for changes in sharers.values():
+        if len(changes) <= _MOST_SHARING:
+            yield from ((later, earlier, method) for earlier, later in pairwise(changes))
+
+
+def _mentioned(change: CodeChange) -> dict[int, bool]:
+    """Each number, and whether a word such as "fixes" shows it to be a reference."""
+    text = re.sub(r"(?s)<!--.*?(?:-->|\Z)", "", f"{change.title}\n{change.body}")
+    found = {
+        int(number): bool(word) for word, number in _MENTION.findall(text) if int(number) != change.number
+    }
+    return found if len(found) <= _MOST_MENTIONS else {}
+
+
+def _inherit(log: FeatureLog, changes: list[CodeChange]) -> None:
+    """Give each change the placement that it had, or that what it came from had."""
+    if not (old := log.absent | log.placements):
+        return
+    gone = log.placements.keys() - {change.key for change in changes}
+    amended = {key.rpartition(":")[0]: key for key in gone if key.startswith("commit:")}
+    log.placements = {}
+    for change in changes:
+        if change.key not in old and (earlier := amended.pop(change.key.rpartition(":")[0], None)):
+            change.was += (earlier,)
+        known = [old[key] for key in (change.key, *change.was) if key in old]
+        # A guess from a title is dropped once the paths are known.
+        known = [each for each in known if each.method != "title" or not change.paths]
+        if known:
+            best = next((each for each in known if each.pinned), known[0])
+            log.placements[change.key] = replace(best, feature=log.survivors.get(best.feature, best.feature))
+    log.absent = {key: placement for key, placement in old.items() if key not in log.placements}
+
+
+def _note_survivors(log: FeatureLog, before: dict[str, str], changes: Iterable[CodeChange]) -> None:
+    """Redirect the id of a feature that has lost all its changes to the feature that got most of them."""
+    alive = {placement.feature for placement in log.placements.values()}
+    went: dict[str, Counter[str]] = {}
+    for change in changes if before else ():
+        if (now := log.placements.get(change.key)) and now.feature != UNPLACED:
+            for old in {before.get(key, "") for key in (change.key, *change.was)} - alive:
+                went.setdefault(old, Counter())[now.feature] += 1
+    log.merge({old: went[old].most_common(1)[0][0] for old in went.keys() & log.features.keys()})

@@ -1,25 +1,64 @@
-"""Everything that a feature log is made from."""
+"""Gathering the changes, branches, missions and conversations that features are made of, and their links."""
 
+from bisect import bisect_left
+from collections.abc import Iterator
+from functools import cached_property
 from hashlib import sha256
-from typing import NamedTuple
+from itertools import islice
+from pathlib import Path
+from typing import Literal, NamedTuple
 
 import msgspec
+from msgspec.structs import replace
 
-from decided.capture.traces import Trace
+from decided.capture.traces import Trace, checksum
 from decided.core.caller import Notify
 from decided.core.decision import Decision
-from decided.features import branches, history, links, store
+from decided.features import history, store
 from decided.features.changes import changes_in
 from decided.features.history import GitHistory, Tips
-from decided.features.links import Link
+from decided.features.layout import is_housekeeping
 from decided.features.missions import Missions
-from decided.features.model import CodeChange, FeatureLog
+from decided.features.model import CodeChange, Commit, FeatureLog
 from decided.features.pulls import Pull, with_pulls
 from decided.features.replies import BuildReply
 from decided.ledger.project import Project
 from decided.recall.index import Index
 from decided.recall.trailers import references_in
+from decided.support import git
 from decided.support.sqlite import Db
+
+_MOST_COMPARED = 3
+_AROUND_A_COMMAND, _AFTER_AN_EDIT = 15 * 60, 2 * 3600
+_SHORT_HASH = 7
+
+
+class Link(NamedTuple):
+    conversation_id: str
+    harness: str
+    change: CodeChange
+    at: int
+    method: Literal["committed", "edited"]
+
+
+def links(changes: list[CodeChange], traces: list[Trace]) -> list[Link]:
+    """Oldest first. A commit that one conversation made is not credited to others for their edits."""
+    if not any(trace.made or trace.edits for trace in traces):
+        return []
+    commits = sorted(
+        ((c, change) for change in changes for c in (*change.commits, *change.drafts)), key=lambda p: p[0].at
+    )
+    found: dict[tuple[str, str], Link] = {}
+    made = set()
+    for trace, commit, change in _committed(commits, traces):
+        made.add(commit.sha)
+        link = Link(trace.conversation_id, trace.harness, change, commit.at, "committed")
+        found.setdefault((trace.conversation_id, change.key), link)
+    for trace, commit, change in _edited(commits, traces):
+        if commit.sha not in made:
+            link = Link(trace.conversation_id, trace.harness, change, commit.at, "edited")
+            found.setdefault((trace.conversation_id, change.key), link)
+    return sorted(found.values(), key=lambda link: link.at)
 
 
 class Material(NamedTuple):
@@ -57,7 +96,7 @@ def gather(
     if known.tips != tips:
         known, reply.new_commits = history.updated(project.root, known, tips, notify)
         store.save(db, "history", known)
-    changes, log.branches = branches.followed(project.root, changes_in(known), log.branches)
+    changes, log.branches = followed(project.root, changes_in(known), log.branches)
     pulls = [
         msgspec.json.decode(row, type=Pull) for (row,) in db.execute("SELECT json FROM pulls ORDER BY number")
     ]
@@ -65,7 +104,7 @@ def gather(
     missions = Missions(project, changes)
     decisions, trailers = Index.query(project, lambda it: _decisions(it, missions.changes), notify)
     changes = sorted([*missions.planned(decisions), *missions.changes], key=lambda change: change.started)
-    return Material(changes, missions.of_change, links.links(changes, traces), decisions, trailers)
+    return Material(changes, missions.of_change, links(changes, traces), decisions, trailers)
 
 
 def _decisions(index: Index, changes: list[CodeChange]) -> tuple[list[Decision], dict[str, list[CodeChange]]]:
@@ -78,3 +117,131 @@ def _decisions(index: Index, changes: list[CodeChange]) -> tuple[list[Decision],
                 if len({decision.decision_id for decision in found}) == 1:
                     trailers.setdefault(found[0].decision_id, []).append(change)
     return decisions, trailers
+
+
+def followed(
+    root: Path, changes: list[CodeChange], earlier: list[CodeChange]
+) -> tuple[list[CodeChange], list[CodeChange]]:
+    """Work out what became of each branch.
+
+    Returns the changes, each branch once, and the branches to remember.
+    """
+    live = {change.key: change for change in changes if change.key.startswith("branch:")}
+    gone = [replace(branch, state="closed") for branch in earlier if branch.key not in live]
+    finder, remembered, dropped = _Finder(root, changes), [], set()
+    for branch in (*live.values(), *gone):
+        heirs = finder.landed(branch, gone=branch.key not in live)
+        renamed = [] if heirs or branch.key in live else finder.renamed(branch)
+        if not renamed:
+            remembered.append(replace(branch))
+        for heir in heirs or renamed:
+            dropped.add(branch.key)
+            heir.was += (branch.key,)
+            if len(heirs) == 1:
+                heir.branch, heir.base = heir.branch or branch.branch, heir.base or branch.base
+                heir.drafts += tuple(branch.commits)
+    return [change for change in (*changes, *gone) if change.key not in dropped], remembered
+
+
+class _Finder:
+    def __init__(self, root: Path, changes: list[CodeChange]) -> None:
+        self._root, self._changes = root, changes
+
+    def landed(self, branch: CodeChange, *, gone: bool) -> list[CodeChange]:
+        """The merged changes that hold its commits, or the one that they were squashed into."""
+        work = [commit for commit in branch.commits if len(commit.parents) < 2]
+        # A branch that is still there may have had only its last commit picked.
+        if all(_identity(commit) in self._merged for commit in (work[-1:] if gone else work)):
+            return list(
+                dict.fromkeys(self._merged[each] for each in map(_identity, work) if each in self._merged)
+            )
+        later = (
+            each for each in self._squashes.get(frozenset(branch.paths), ()) if each.ended >= work[-1].at
+        )
+        for change in islice(later, _MOST_COMPARED):
+            [squash] = change.commits
+            named = any(commit.subject in f"{change.title}\n{change.body}" for commit in work)
+            # A host's merge button squashes a pull request and deletes its branch, so look for that pattern.
+            likely = gone and change.number and squash.author == work[-1].author
+            if (
+                named
+                or likely
+                or git.have_alike(self._root, branch.commits[-1].sha, squash.sha, branch.paths[:100])
+            ):
+                return [change]
+        return []
+
+    def renamed(self, gone: CodeChange) -> list[CodeChange]:
+        """The branch with its commits, or with its name and some of its files."""
+        by_commit = (self._unmerged.get(_identity(commit)) for commit in gone.commits)
+        named = self._unmerged.get(gone.branch)
+        heir = next(filter(None, by_commit), named if named and set(gone.paths) & set(named.paths) else None)
+        return [heir] if heir else []
+
+    @cached_property
+    def _unmerged(self) -> dict[object, CodeChange]:
+        unmerged = (change for change in self._changes if change.state != "merged")
+        return {name: each for each in unmerged for name in (each.branch, *map(_identity, each.commits))}
+
+    @cached_property
+    def _merged(self) -> dict[tuple[int, str], CodeChange]:
+        merged = (change for change in self._changes if change.state == "merged")
+        return {_identity(commit): change for change in merged for commit in change.commits}
+
+    @cached_property
+    def _squashes(self) -> dict[frozenset[str], list[CodeChange]]:
+        by_paths: dict[frozenset[str], list[CodeChange]] = {}
+        for change in self._changes:
+            if change.state == "merged" and len(change.commits) == 1:
+                by_paths.setdefault(frozenset(change.paths), []).append(change)
+        return by_paths
+
+
+def _identity(commit: Commit) -> tuple[int, str]:
+    """A commit's author time and subject, which a rebase does not change."""
+    return commit.at, commit.subject
+
+
+def _committed(
+    commits: list[tuple[Commit, CodeChange]], traces: list[Trace]
+) -> Iterator[tuple[Trace, Commit, CodeChange]]:
+    """By the hash that git printed, else by subject and time, which a rebase keeps, else by the branch."""
+    by_hash = {commit.sha[:_SHORT_HASH]: (commit, change) for commit, change in commits}
+    by_subject: dict[int, list[tuple[Commit, CodeChange]]] = {}
+    by_branch: dict[str | None, list[tuple[Commit, CodeChange]]] = {}
+    for commit, change in commits:
+        by_subject.setdefault(checksum(commit.subject), []).append((commit, change))
+        by_branch.setdefault(change.branch, []).append((commit, change))
+    for trace in traces:
+        for made in trace.made:
+            exact = by_hash.get((made.commit or "")[:_SHORT_HASH])
+            alike = (pair for subject in made.subjects for pair in by_subject.get(subject, ()))
+            near = (pair for pair in alike if abs(pair[0].at - made.at) <= _AROUND_A_COMMAND)
+            squashed = (pair for pair in by_branch.get(made.branch or "", ()) if pair[0].at >= made.at)
+            if exact and exact[0].sha.startswith(made.commit or ""):
+                yield trace, *exact
+            elif pair := min(near, key=lambda pair: abs(pair[0].at - made.at), default=None) or next(
+                squashed, None
+            ):
+                yield trace, *pair
+
+
+def _edited(
+    commits: list[tuple[Commit, CodeChange]], traces: list[Trace]
+) -> Iterator[tuple[Trace, Commit, CodeChange]]:
+    """An edit belongs to the next commit of its file. A third of a commit's files make a link."""
+    edited = {path for trace in traces for _, path in trace.edits if not is_housekeeping(path)}
+    by_path: dict[str, list[int]] = {path: [] for path in edited}
+    for number, (commit, _) in enumerate(commits):
+        for path in edited.intersection(commit.paths):
+            by_path[path].append(number)
+    for trace in traces:
+        files: dict[int, set[str]] = {}
+        for at, path in trace.edits:
+            numbers = by_path.get(path, [])
+            following = bisect_left(numbers, at, key=lambda number: commits[number][0].at)
+            if following < len(numbers) and commits[numbers[following]][0].at - at <= _AFTER_AN_EDIT:
+                files.setdefault(numbers[following], set()).add(path)
+        for number, paths in files.items():
+            if 3 * len(paths) >= sum(not is_housekeeping(path) for path in commits[number][0].paths):
+                yield trace, *commits[number]

@@ -8,13 +8,12 @@ from msgspec.structs import replace
 from decided.core.decision import Decision
 from decided.core.errors import DecisionError
 from decided.core.times import seconds_of
-from decided.features import titles
+from decided.features import terms
 from decided.features.layout import plain_name
 from decided.features.model import CodeChange, Commit
 from decided.ledger import stamps
-from decided.ledger.handles import bare_name
 from decided.ledger.mission import DECISIONS, GENERAL, META, Mission, MissionMeta
-from decided.ledger.project import Project
+from decided.ledger.project import Project, bare_name
 
 _SIGNS = (META, DECISIONS, "spec.md", "plan.md")
 _BRIEF_TITLE = 3
@@ -66,7 +65,7 @@ class Missions:
     def _title(self, slug: str) -> str:
         written = self._metas[slug].friendly_name
         if isinstance(written, str) and " " in written.strip():  # Spec Kitty's default is the slug again.
-            return titles.capitalised(written.strip())
+            return terms.capitalised(written.strip())
         return bare_name(slug).replace("-", " ").replace("_", " ").strip().capitalize() or slug
 
     def _parts(self, change: CodeChange) -> list[CodeChange]:
@@ -108,7 +107,7 @@ class Missions:
         """
         # A name may spell "OpenAI" as two words or as one.
         said = set(plain_name(f"{title} {title.lower()}").split())
-        is_brief = len(titles.for_people(title).split()) <= _BRIEF_TITLE
+        is_brief = len(terms.for_people(title).split()) <= _BRIEF_TITLE
         named = [
             (slug == likeliest, len(name), self._begun.get(slug, 0), slug)
             for word in said

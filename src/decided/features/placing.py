@@ -1,17 +1,31 @@
-"""Giving each group of changes a feature, with no model.
+"""Placing the changes that no evidence ties to a feature: by capability, by likeness, or in an area.
 
 What a person, the model or a mission placed stays. The rest is guessed afresh in every build, first by what
 the changes say, and what is then left by where in the code they are.
 """
 
+from bisect import bisect, insort
 from collections import Counter
 from collections.abc import Container
 
-from decided.features import areas, capabilities
-from decided.features.model import UNPLACED, Clusters, FeatureLog, Group, Placement
+from decided.features.model import UNPLACED, ClosedTo, Clusters, FeatureLog, Group, Placement
+from decided.features.profiles import ALIKE, Profiles
 from decided.features.replies import Method
-from decided.features.terms import Terms
+from decided.features.terms import Terms, Work
 from decided.features.topics import Topics
+
+_DAY = 24 * 3600
+_TO_JOIN_AS_A_CAPABILITY, _TO_JOIN, _TO_JOIN_AT_LAST = 0.45, 0.3, 0.22
+"""The least fit with which a group joins a feature: if it adds a capability, if it does not, and on a second
+try once every feature has begun."""
+_NOTABLE, _MOST_HOLDERS = 0.2, 20
+"""A term is compared only if it weighs this much in a change, and at most this many features have it."""
+_SAME_DAY_BONUS = 0.5
+"""The share by which a fit grows if the feature had another change at the same time. It halves in a day."""
+_OF_THE_RUNNER_UP = 0.6
+"""This share of the second best fit is taken off the best, so that a close call joins neither."""
+_MOST_WEIGHED = 4
+"""Only this many of the most similar features are weighed by time."""
 
 
 def place(log: FeatureLog, groups: list[Group], methods: dict[str, Method], topics: Topics) -> None:
@@ -35,8 +49,8 @@ def place(log: FeatureLog, groups: list[Group], methods: dict[str, Method], topi
         """Moving one change into a feature must not draw in others that already had a place."""
         return corrected if corrected and any(change.key in earlier for change in group) else ()
 
-    by_words, left = capabilities.cluster(others, free, closed_to, terms)
-    by_paths = areas.cluster(settled_areas, left, closed_to, topics, terms)
+    by_words, left = _cluster_by_capability(others, free, closed_to, terms)
+    by_paths = _cluster_by_area(settled_areas, left, closed_to, topics, terms)
     new = {name: own for name, own in (by_words | by_paths).items() if name not in settled}
     ids = _heirs(new, earlier, log.features.keys() - settled.keys())
     for name in new:
@@ -103,3 +117,114 @@ def _put(
         ):
             own: Method = "mission" if change.mission else usual if change.paths else "title"
             log.placements[change.key] = Placement(feature, methods.get(change.key, own))
+
+
+def _cluster_by_capability(
+    settled: Clusters, free: list[Group], closed_to: ClosedTo, terms: Terms
+) -> tuple[Clusters, list[Group]]:
+    """The free groups that begin a feature or join one, and then those that are left, oldest first."""
+    features, waiting = _Features(terms, closed_to), []
+    for name, groups in settled.items():
+        for group in groups:
+            features.learn(name, group)
+    for group in free:
+        if (kinds := set(map(terms.work, group))) == {Work.CHORE}:
+            continue
+        fit, name = features.best_fit(group)
+        if Work.CAPABILITY in kinds:
+            features.add(name if fit >= _TO_JOIN_AS_A_CAPABILITY else group[0].key, group)
+        elif fit >= _TO_JOIN:
+            features.add(name, group)
+        else:
+            waiting.append((group, (fit, name), features.groups_learnt))
+    for group, first_try, learnt_by_then in waiting:
+        fit, name = features.best_fit(group) if features.groups_learnt > learnt_by_then else first_try
+        if fit >= _TO_JOIN_AT_LAST:
+            features.found.setdefault(name, []).append(group)
+    placed = {group[0] for groups in features.found.values() for group in groups}
+    return features.found, [group for group in free if group[0] not in placed]
+
+
+class _Features:
+    def __init__(self, terms: Terms, closed_to: ClosedTo) -> None:
+        self.found: Clusters = {}
+        self.groups_learnt = 0
+        self._terms, self._closed_to, self._profiles = terms, closed_to, Profiles(_NOTABLE, _MOST_HOLDERS)
+        self._times: dict[str, list[int]] = {}
+
+    def add(self, name: str, group: Group) -> None:
+        self.found.setdefault(name, []).append(group)
+        self.learn(name, group)
+
+    def learn(self, name: str, group: Group) -> None:
+        self.groups_learnt += 1
+        for change in group:
+            self._profiles.add(name, self._terms.of_group([change]))
+            insort(self._times.setdefault(name, []), change.started)
+
+    def best_fit(self, group: Group) -> tuple[float, str]:
+        """How well the likeliest feature fits the group, less a part of the next one's fit, and its name."""
+        alike = self._profiles.likeness(self._terms.of_group(group), self._closed_to(group))
+        if not alike or max(alike.values()) * (1 + _SAME_DAY_BONUS) < _TO_JOIN_AT_LAST:
+            return 0, ""
+        at = group[0].started
+        begun = [(likeness, name) for name, likeness in alike.items() if self._times[name][0] - _DAY <= at]
+        fits = [(each * self._timeliness(name, at), name) for each, name in sorted(begun)[-_MOST_WEIGHED:]]
+        (best, name), (second, _), *_ = *sorted(fits, reverse=True), (0, ""), (0, "")
+        return best - _OF_THE_RUNNER_UP * second, name
+
+    def _timeliness(self, name: str, at: int) -> float:
+        """At least 1, and more the nearer this time is to another change of the feature."""
+        times = self._times[name]
+        after = bisect(times, at)
+        gap = min(abs(at - time) for time in times[max(after - 1, 0) : after + 1])
+        return 1 + _SAME_DAY_BONUS / (1 + gap / _DAY)
+
+
+def _cluster_by_area(
+    settled: Clusters, free: list[Group], closed_to: ClosedTo, topics: Topics, terms: Terms
+) -> Clusters:
+    """The free groups that begin an area or join one. A chore may join an area, but begins none."""
+    profiles, found = Profiles(), Clusters()
+    homes = {group[0]: name for name, groups in settled.items() for group in groups}
+    chores = {group[0]: group for group in free if {*map(terms.work, group)} == {Work.CHORE}}
+    others = [group for groups in (*settled.values(), free) for group in groups if group[0] not in chores]
+    # Go in order of time, so that a change is compared only with what each area was by then.
+    waiting = [(change, group) for group in others for change in group]
+    for change, group in sorted(waiting, key=lambda pair: pair[0].started):
+        vector = topics.of_changes([change])
+        if group[0] not in homes:
+            nearest = profiles.nearest(vector or topics.of_changes(group), closed_to(group))
+            homes[change] = nearest or change.key
+            found.setdefault(homes[change], []).append(group)
+        profiles.add(homes[group[0]], vector)
+    guessed = [name for name, own in found.items() if name not in settled and max(map(len, own)) == 1]
+    _join_alike(found, guessed, profiles)
+    for group in chores.values():
+        if nearest := profiles.nearest(topics.of_changes(group), closed_to(group)):
+            found.setdefault(nearest, []).append(group)
+    return {name: own for name, own in found.items() if name in settled or not _is_a_lone_fix(own, terms)}
+
+
+def _is_a_lone_fix(groups: list[Group], terms: Terms) -> bool:
+    [change, *_] = groups[0]
+    is_alone = len(groups) == len(groups[0]) == 1
+    return (
+        is_alone
+        and change.state == "merged"
+        and terms.work(change) is Work.FOLLOW_UP
+        and not terms.adds_a_file(change)
+    )
+
+
+def _join_alike(found: Clusters, oldest_first: list[str], profiles: Profiles) -> None:
+    """Merge areas that began apart, if later changes show that their files change together."""
+    ages = {name: age for age, name in enumerate(oldest_first)}
+    for name in reversed(oldest_first):
+        alike = profiles.likeness(profiles.of(name)) | dict.fromkeys(profiles.owner(name), 1.0)
+        if others := [
+            each for each, score in alike.items() if score >= ALIKE and each in ages and each != name
+        ]:
+            survivor, merged = sorted([name, max(others, key=alike.__getitem__)], key=ages.__getitem__)
+            profiles.merge(merged, survivor)
+            found[survivor] += found.pop(merged)

@@ -1,29 +1,58 @@
-"""Each feature as it is shown: its facts, its story, and a title and summary if no model wrote them."""
+"""Telling each feature's story: its members, its steps and its key decisions."""
 
+import json
 import re
 from collections import Counter
 from collections.abc import Iterator
+from functools import cached_property
 from operator import attrgetter
 
+from msgspec.structs import replace
+
+from decided.core.decision import Decision
+from decided.core.ledger import with_successors
 from decided.core.text import counted, one_line
-from decided.core.times import stamp_of
-from decided.features import titles
+from decided.core.times import seconds_of, stamp_of
+from decided.features import terms
+from decided.features.gathering import Link, Material
 from decided.features.history import is_bot
-from decided.features.key_decisions import step_of
-from decided.features.members import Members
 from decided.features.model import UNPLACED, CodeChange, FeatureLog, Wording
-from decided.features.replies import Feature, FeatureStatus, Step
+from decided.features.replies import Feature, FeatureStatus, KeyDecision, Step
 from decided.features.topics import Topics
+from decided.ledger.damage import Damage
+from decided.ledger.mission import GENERAL
+from decided.ledger.project import Project
+from decided.recall.index import Index
 from decided.support.masking import mask
 
 _CO_AUTHOR = re.compile(r"(?im)^co-authored-by: *([^<\n]*[^<\s]) *<(?!noreply@)([^>\n]*)>")
+_MOST_PAGES = 10
+"""A change with more decisions' pages than this imported or moved them."""
+MOST_KEY_DECISIONS = 3
+
+
+class Members:
+    def __init__(self, topics: Topics) -> None:
+        self.changes: list[CodeChange] = []
+        self.mission: CodeChange | None = None
+        """The first, if a person has merged several."""
+        self.links: list[Link] = []
+        self.decisions: dict[str, tuple[Decision, str]] = {}
+        """Each with how it came here."""
+        self._topics = topics
+
+    @cached_property
+    def paths(self) -> Counter[str]:
+        """How many of its changes touched each path that says something."""
+        touched = [path for change in self.changes for path in change.paths]
+        return Counter(filter(self._topics.paths.__contains__, touched))
 
 
 def summarise(feature_id: str, own: Members, log: FeatureLog, topics: Topics) -> tuple[Feature, list[Step]]:
     changes, wording = own.changes, log.features.get(feature_id, Wording())
     story = [_step(change, log) for change in changes]
     people = Counter([name for step in story for name in step.people])
-    story += _followers(own)
+    story += _talks_and_decisions(own)
     story.sort(key=attrgetter("at"))
     paths = [path for path, _ in own.paths.most_common(5)]
     begun = min(story[0].at, stamp_of(changes[0].started)) if story else stamp_of(0)
@@ -54,9 +83,9 @@ def title_of(own: Members, wording: Wording, topics: Topics) -> str:
     if own.mission:
         title = own.mission.title
     elif wording.area and len(own.changes) > 1:
-        title = _leading_topic(own.changes, topics) or titles.best_of(own.changes)
+        title = _leading_topic(own.changes, topics) or terms.best_of(own.changes)
     else:
-        title = titles.best_of(own.changes) or _leading_topic(own.changes, topics)
+        title = terms.best_of(own.changes) or _leading_topic(own.changes, topics)
     # Mask before cutting: the title may go to the model, and a cut secret might not be recognised.
     return one_line(mask(title) if len(title) > 100 else title, 100) or "Untitled"
 
@@ -124,9 +153,112 @@ def _distinct_names(names: list[str]) -> list[str]:
     return list(dict.fromkeys(spellings[name.casefold()] for name in names))
 
 
-def _followers(own: Members) -> Iterator[Step]:
+def _talks_and_decisions(own: Members) -> Iterator[Step]:
     for link in {link.conversation_id: link for link in reversed(own.links)}.values():
         did = "made the commit" if link.method == "committed" else "edited the files just before"
         title = f'A conversation with {link.harness} {did}: "{one_line(link.change.title, 80)}"'
         yield Step(stamp_of(link.at - 1), "conversation", link.conversation_id, title, link.method)
     yield from (step_of(decision, method) for decision, method in own.decisions.values())
+
+
+def members(log: FeatureLog, material: Material, topics: Topics) -> dict[str, Members]:
+    """By the feature's id, with `UNPLACED` for the rest."""
+    found = {UNPLACED: Members(topics)}
+    homes: dict[str, Members] = {}
+    for change in material.changes:
+        feature = placement.feature if (placement := log.placements.get(change.key)) else UNPLACED
+        if feature not in found:
+            found[feature] = Members(topics)
+        home = homes[change.key] = found[feature]
+        home.changes.append(change)
+        if change.state == "planned":
+            home.mission = home.mission or change
+    for link in material.links:
+        homes[link.change.key].links.append(link)
+    for decision, key, method in _decisions_of_changes(material) if material.decisions else ():
+        if key in homes:
+            homes[key].decisions.setdefault(decision.decision_id, (decision, method))
+    return found
+
+
+def _decisions_of_changes(material: Material) -> Iterator[tuple[Decision, str, str]]:
+    """Each decision with the key of each change that it follows, and why."""
+    talks: dict[str | None, list[Link]] = {}
+    for link in material.links:
+        talks.setdefault(link.conversation_id, []).append(link)
+    pages = {decision.path for decision in material.decisions if decision.mission_slug == GENERAL}
+    committed: dict[str, CodeChange] = {}
+    for change in material.changes if pages else ():
+        if len(own := pages.intersection(change.paths)) <= _MOST_PAGES:
+            committed |= {path: change for path in own if path not in committed}
+    for decision in material.decisions:
+        keys = {f"mission:{decision.mission_slug}": "mission"} if decision.mission_slug != GENERAL else {}
+        keys |= {change.key: "trailer" for change in material.trailers.get(decision.decision_id, ())}
+        for evidence in decision.evidence:
+            if made := talks.get(evidence.conversation_id):
+                at = seconds_of(evidence.at or decision.created_at) or 0
+                keys.setdefault(
+                    next((each for each in made if each.at >= at), made[-1]).change.key, "conversation"
+                )
+        if not keys and decision.path in committed:
+            keys[committed[decision.path].key] = "commit"
+        yield from ((decision, key, method) for key, method in keys.items())
+
+
+class Decisions:
+    """The decisions of some features, with whatever has superseded them."""
+
+    def __init__(self, project: Project, features: list[Feature]) -> None:
+        wanted = {decision_id for feature in features for decision_id in feature.decisions}
+        self.left_out = Damage()
+        self._by_id = (
+            Index.query(project, lambda index: _with_successors(index, wanted), None, left_out=self.left_out)
+            if wanted
+            else {}
+        )
+
+    def of(self, feature: Feature) -> list[Decision]:
+        chains = (with_successors(each, self._by_id.get) for each in feature.decisions)
+        return list({decision.decision_id: decision for chain in chains for decision in chain}.values())
+
+    def with_key_decisions(self, feature: Feature) -> Feature:
+        """The model's choice, less what no longer holds. Else reversals first, then reasoned choices."""
+        own = self.of(feature)
+        holding = {decision.decision_id: decision for decision in own if decision.in_force}
+        said = [each for each in feature.key_decisions if each.decision_id in (None, *holding)]
+        ranked = sorted(
+            holding.values(), key=lambda d: (d.supersedes is None, len(d.options) < 2, d.rationale is None)
+        )
+        chosen = [KeyDecision(_in_short(d), d.decision_id) for d in ranked[:MOST_KEY_DECISIONS]]
+        key = said if said and feature.written_by_model else chosen
+        matches = [
+            step_of(self._by_id[step.ref], step.method) if step.kind == "decision" else step
+            for step in feature.matches
+            if step.kind != "decision" or step.ref in self._by_id
+        ]
+        return replace(feature, key_decisions=key, decisions=[d.decision_id for d in own], matches=matches)
+
+
+def step_of(decision: Decision, method: str) -> Step:
+    d = decision
+    answer = None if d.final_answer == d.title else d.final_answer
+    people = (d.resolved_by,) if d.resolved_by else ()
+    return Step(
+        d.resolved_at or d.created_at, "decision", d.decision_id, d.title, method, d.state, answer, people
+    )
+
+
+def _with_successors(index: Index, wanted: set[str]) -> dict[str, Decision]:
+    found: dict[str, Decision] = {}
+    while new := index.select("id IN (SELECT value FROM json_each(?))", json.dumps([*wanted])):
+        found |= {decision.decision_id: decision for decision in new}
+        wanted = {decision.superseded_by for decision in new if decision.superseded_by} - found.keys()
+    return found
+
+
+def _in_short(decision: Decision) -> str:
+    """The question and the answer, or only one if they are the same, as a recorded decision's often are."""
+    question, answer = one_line(decision.title, 160), one_line(decision.final_answer or "", 160)
+    if answer in ("", question):
+        return question
+    return f"{question} {answer}" if question.endswith(("?", "\uff1f", ":", ".")) else f"{question}: {answer}"

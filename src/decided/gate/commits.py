@@ -15,9 +15,8 @@ from decided.ledger.project import Project
 from decided.recall.index import Index
 from decided.recall.trailers import references_in
 from decided.support import git, git_log
-from decided.support.files import check_named, os_cause
+from decided.support.files import check_named, decode, os_cause
 from decided.support.root import StrPath
-from decided.support.text import decode
 
 _MADE_BY_GIT = (
     r"Merge (?:branch|pull request|remote-tracking|tag|commit|[0-9a-f]{7})|(?:fixup|squash|amend)! "

@@ -21,11 +21,11 @@ from decided.ledger import losses
 from decided.ledger.damage import RepairableError
 from decided.ledger.formats import log, page_reader
 from decided.ledger.history import LedgerHistory, RevertedRow
+from decided.ledger.losses import Witnesses
 from decided.ledger.merge import DRIVER
 from decided.ledger.merge_losses import Dropped, dropped_by_mission
 from decided.ledger.mission import LOG, Mission
 from decided.ledger.project import Project
-from decided.ledger.repair.witnesses import Witnesses
 from decided.ledger.store import Store
 from decided.support import files, git
 

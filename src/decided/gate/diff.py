@@ -1,6 +1,7 @@
-"""`diff`: what a branch or a release decided."""
+"""`diff`: what a branch or a release decided, weakened and touched."""
 
 import re
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 from typing import Annotated, cast
 
@@ -8,22 +9,34 @@ from msgspec import Struct
 from msgspec.structs import asdict, replace
 
 from decided.catalogue.locations import is_named_for_records
-from decided.core import inputs, secrets
+from decided.core import inputs, ledger, paths, secrets
 from decided.core.arguments import Argument
 from decided.core.caller import Notify, ignore
-from decided.core.decision import Decision
+from decided.core.decision import Decision, Lead
+from decided.core.details import EVERYWHERE
 from decided.core.errors import invalid
+from decided.core.ledger import Ledger, Located
+from decided.core.model import Status
+from decided.core.text import one_line, printable
 from decided.gate.changes import Changes, copy_with_settings, no_merge_base, scratch_folder
-from decided.gate.diff_ledgers import LedgerChanges
-from decided.gate.diff_replies import Diff
 from decided.gate.reading import Documents
-from decided.gate.touched import touched_by
+from decided.gate.replies import Diff, OldAndNew, Touched, TouchedLead, Weakening
 from decided.gate.verify import report_on
+from decided.ledger.damage import Damage
+from decided.ledger.mission import Mission
 from decided.ledger.project import Project
+from decided.ledger.store import Walk
 from decided.recall.history import Tip
+from decided.recall.index import Index
+from decided.recall.why import Why
+from decided.rules.prohibitions import is_ledger_file
 from decided.support import git
 from decided.support.moved_files import MovedFiles
 from decided.support.root import StrPath, find_root
+
+_MOST_FILES_STUDIED = 300
+"""Past these, only declared files count: leads and earlier names cost some milliseconds a file."""
+_LEADS_A_FILE = 2
 
 
 def diff_decisions(
@@ -54,11 +67,11 @@ def diff_decisions(
         except git.GitError as error:
             raise invalid("refs", f"Cannot read those commits: {error}. Fetch the whole history.") from None
         left_out = project.passed_over()
-        ledgers = LedgerChanges(then, now, left_out, MovedFiles(top), say)
+        ledgers = _LedgerChanges(then, now, left_out, MovedFiles(top), say)
         report = report_on(project, changes, strict=False)
         changed = [*changes.differing, *changes.untracked] if changes else []
         made = {decision.decision_id for decision in ledgers.decided}
-        touched, leads = touched_by(project, Tip(top, head or "HEAD"), changed, made, left_out, say)
+        touched, leads = _touched_by(project, Tip(top, head or "HEAD"), changed, made, left_out, say)
     found = Diff(
         base=base,
         head=head,
@@ -126,3 +139,160 @@ def _copy_of_head(changes: Changes, head: str, folder: Path) -> Project:
     places = [*settings.mission_folders, *(settings.decision_folders or ()), *changes.differing]
     snapshot.take(places, lambda path: any(map(is_named_for_records, path.split("/")[:-1])))
     return project
+
+
+class _LedgerChanges:
+    """The net change: a decision that was both made and replaced since the base is not part of it.
+
+    Decisions are matched by id, so a mission may be moved. One that is unreadable on either side is added
+    to `left_out`, and none of those is compared.
+    """
+
+    def __init__(
+        self,
+        then: Iterable[Mission],
+        now: Iterable[Mission],
+        left_out: Damage,
+        tree: MovedFiles,
+        notify: Notify,
+    ) -> None:
+        self.decided: list[Decision] = []
+        self.reversed: list[OldAndNew] = []
+        self.waiting: list[Decision] = []
+        self.amended: list[OldAndNew] = []
+        self.weakened: list[Weakening] = []
+        walks = [Walk(missions, _read_whole) for missions in (then, now)]
+        for walk in walks:
+            left_out.update(walk.damage)
+        for path, error in left_out.items():
+            notify(f"The decisions of {path} were not compared. {error.message}")
+        before, after = (
+            {
+                each: Located(ledger, each)
+                for mission, ledger in walk.results.items()
+                if mission.path not in left_out
+                for each in ledger
+            }
+            for walk in walks
+        )
+        self.removed = [each.decision() for i, each in before.items() if i not in after and _is_listed(each)]
+        for each in sorted(filter(_is_listed, after.values()), key=lambda each: each.decision().created_at):
+            earlier = before.get(each.decision_id)
+            self._compare(earlier.decision() if earlier else None, each)
+            self.weakened += _given_up(earlier.decision() if earlier else None, each.decision())
+        for decision_id, each in before.items():
+            same = after.get(decision_id)
+            if (old := each.decision()).forbid and old.in_force:
+                self.weakened += _lessened(old, ledger.in_force(*same).decision() if same else None, tree)
+
+    def _compare(self, old: Decision | None, located: Located) -> None:
+        new = located.decision()
+        if not new.current:
+            if old and old.current and (old.status.final or new.withdrawn):
+                successor = ledger.in_force(*located).decision()
+                self.reversed.append(OldAndNew(new, successor if successor.current else None))
+            return
+        is_news = not (
+            old and old.current and (old.status, old.final_answer) == (new.status, new.final_answer)
+        )
+        if is_news and new.status is Status.RESOLVED:
+            self.decided.append(new)
+        elif is_news and not new.status.final:
+            self.waiting.append(new)
+        if old and is_news and old.in_force:  # A revert, or an edit by hand, has changed it under its own id.
+            self.reversed.append(OldAndNew(old, new))
+        elif old and not is_news and OldAndNew(old, new).changed_fields:
+            self.amended.append(OldAndNew(old, new))
+
+
+def _given_up(old: Decision | None, new: Decision) -> Iterator[Weakening]:
+    """A question that the change cancels or withdraws, whether it waited at the base or was asked since."""
+    # An answer is withdrawn by a canceled entry that is made at the same moment, and that nobody asked.
+    was_asked = new.created_at != new.resolved_at or not new.supersedes
+    if was_asked and (new.status is Status.CANCELED or new.withdrawn) and not (old and old.status.final):
+        verb, reason = "Withdrawn" if new.withdrawn else "Canceled", new.ended_because or new.rationale
+        detail = f"{verb}: '{one_line(new.title, 160)}', because: {one_line(reason or '', 200)}"
+        yield Weakening("question", detail, new.path, decision_id=new.decision_id)
+
+
+def _lessened(old: Decision, new: Decision | None, tree: MovedFiles) -> Iterator[Weakening]:
+    """Where the decision that now stands in an old one's place forbids less than that did."""
+    title, path = one_line(old.title, 160), (new or old).path
+    kept = [pattern for pattern in old.forbid if new and new.in_force and pattern in new.forbid]
+    details = [
+        f"'{title}' no longer forbids {one_line(each, 200)}" for each in old.forbid if each not in kept
+    ]
+    if kept and new and new.files:
+        left = [each for each in old.files or [EVERYWHERE] if not any(_holds(now, each) for now in new.files)]
+        moved = {each: tree.moved(each) for each in left if not tree.has(each)}
+        left = [each for each in left if not any(_holds(now, moved.get(each) or each) for now in new.files)]
+        places = ", ".join("the whole repository" if each == EVERYWHERE else each for each in left)
+        now = f"It applies to {', '.join(new.files)}"
+        if left:
+            details.append(
+                one_line(f"'{title}' no longer forbids {' or '.join(kept)} in {places}. {now}", 500)
+            )
+    yield from (Weakening("rule", detail, path, decision_id=old.decision_id) for detail in details)
+
+
+def _holds(outer: str, inner: str) -> bool:
+    """Whether one of a decision's files surely covers all that another does."""
+    return outer == inner or paths.plain(outer) in paths.with_ancestors(paths.base(inner))
+
+
+def _read_whole(ledger: Ledger) -> Ledger:
+    """Details files are read on demand. Damage in one must show during the walk."""
+    ledger.records()
+    return ledger
+
+
+def _is_listed(located: Located) -> bool:
+    return not located.ledger.is_link(located.decision_id)
+
+
+def _touched_by(
+    project: Project,
+    tip: Tip,
+    changed: list[str],
+    leaving_out: Collection[str],
+    left_out: Damage,
+    notify: Notify,
+) -> tuple[list[Touched], list[TouchedLead]]:
+    """`leaving_out` holds the ids of the decisions that the change has made itself.
+
+    The missions that cannot be read are added to `left_out`.
+    """
+    if not (paths := [printable(path) for path in changed if not is_ledger_file(project, path)]):
+        return [], []
+    specs = tuple(f"{folder}/" for folder in project.settings.mission_folders)
+    studied = set([path for path in paths if not path.startswith(specs)][:_MOST_FILES_STUDIED])
+    search = Why(project, _LEADS_A_FILE if studied else 0, notify, only_strong=True, tip=tip)
+
+    def ask(index: Index) -> tuple[list[Touched], list[TouchedLead]]:
+        touched: dict[str, Touched] = {}
+        guessed: dict[Lead, list[str]] = {}
+        for path in paths:
+            declared, leads = _about(index, tip.repository, search if path in studied else None, path)
+            for decision in declared:
+                if decision.in_force and decision.decision_id not in leaving_out:
+                    touched.setdefault(decision.decision_id, Touched(decision, [])).files.append(path)
+            for lead in () if path.endswith(".md") else leads:  # A changelog cites decisions of every kind.
+                same = (each for each in guessed if (each.path, each.line) == (lead.path, lead.line))
+                guessed.setdefault(next(same, lead), []).append(path)
+        shown = {*leaving_out, *touched}
+        return list(touched.values()), [
+            TouchedLead(**asdict(lead), files=files)
+            for lead, files in sorted(guessed.items(), key=lambda each: -len(each[1]))
+            if lead.decision_id not in shown and (lead.decision_id or lead.path not in changed)
+        ]
+
+    return Index.query(
+        project, ask, notify, left_out=left_out, prepare=search.prepare, keep=project.root == tip.repository
+    )
+
+
+def _about(index: Index, root: Path, search: Why | None, path: str) -> tuple[list[Decision], list[Lead]]:
+    if search is None:
+        return index.fetch(index.concerning([path], work_tree=root)), []
+    found = search.about(index, [path], None, None)
+    return found.decisions, found.leads

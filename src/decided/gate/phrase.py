@@ -1,6 +1,8 @@
-"""Judging one occurrence of the phrase NEEDS CLARIFICATION: does it ask a question, or only mention markers?
+"""Finding the phrase of a marker, and telling by its wording whether it asks a question or only mentions one.
 
 Every look behind or ahead has a bound, so the time is linear in the document's length.
+
+Every text here has been put on one line, so that no verdict depends on where a formatter wraps.
 """
 
 import heapq
@@ -8,8 +10,6 @@ import re
 from collections.abc import Iterator
 
 from msgspec import Struct
-
-from decided.gate import wording
 
 # Outside brackets, NEEDS_CLARIFICATION is a name in code.
 _ENGLISH = re.compile(rb"needs(?:[\s>?]{1,20}+|(?<=\[needs)[_-])clarification")
@@ -25,12 +25,10 @@ _TRANSLATED = re.compile(
     r"|требует(?:ся)?\s++уточнени[ея]"
     r")(?=[*_ ]{0,3}+[-:\uff1a\u2013\u2014\]\uff3d\u3011])"
 )
-
 _BEHIND, _AHEAD = 160, 1000
 _MARKUP = "*_`"
 _SEPARATOR = r"(?P<separator>[:\uff1a\u2013\u2014]|-++(?=\s)|(?<=\s)-++)"
 _TAG = r"(?:[A-Z]{1,4}-?|#)?\d++"
-
 _BRACKET = re.compile(r"[*_`]{0,3}+\\?[\[\uff3b\u3010][*_` ]{0,4}+$")
 _BRACKET_TOKEN = re.compile(r"[\[\]\uff3b\uff3d\u3010\u3011]|\n[ \t>]*+(?=\n)|<!--\s*+decision")
 _LABELLED = re.compile(
@@ -59,6 +57,74 @@ _TO_SENTENCE_END = re.compile(rf"(?s)(?:(?!{_SENTENCE_END}|<!--).){{0,{_BEHIND}}
 _CHECKBOX = re.compile(r"[ \t>]*+[-*+] \[[ xX]\]")
 _NO_WORDS = re.compile(r"(?:[\W_]|(?<=<)br\b)*+")
 _QUESTION_MARK = re.compile("[?\uff1f]")
+_PLACEHOLDER = re.compile(
+    r"(?i)(?:[^\w?\uff1f]|_)*+|<[^<>]*+>\W*+|\{++[^{}]*+\}++\W*+|~~[^~]*+~~"
+    r"|\W*+(?:(?:your|the|a|some|specific|short|open|insert) )*+"
+    r"(?:(?:question|x{1,3})(?: text| goes)?(?: here)?\W*+"
+    r"|(?:text|description|reason|topic)(?: text| goes)?(?: here)?[^\w?\uff1f]*+)"
+    r"|\W*+(?:具体|具體)?(?:问题|問題)\W*+"
+)
+# An all-clear is one of these openings, and then nothing or a remark that raises no doubt.
+_STILL_OPEN = r"remain\w*+|open|outstanding|blocking|pending|unresolved|at this \w++|so far"
+_COUNTED = r"found|identified|left|needed|required|are|is|were"
+_THINGS = r"markers?|items?|questions?|unknowns?|clarifications?|ambiguities"
+_WHERE = (
+    r"\.md\b|\d{4}-\d\d|[#§]\d|\b(?:research|spec|specification|plan|planning|phase|clarif\w++|session"
+    r"|decisions?|interview|review|discovery|adr|brief|above|below)\b"
+)
+_PLAINLY_CLEAR = re.compile(
+    rf"(?i)\W*+(?:(?:none|nothing|zero|0|no (?:\w++ ){{0,2}}(?:{_THINGS}))"
+    rf"(?: (?:{_COUNTED}))?(?: (?:{_STILL_OPEN}))++"
+    rf"|(?:none|no (?:\w++ ){{0,2}}(?:markers|unknowns|ambiguities))(?: (?:{_COUNTED}))*+|n/a|not applicable"
+    rf"|(?:all (?:(?:\w++ )?(?:{_THINGS}) )?(?:are |were |have been )?)?(?:resolved|answered|cleared)"
+    r"|なし|無し|无|無|없음|已解决|keine|aucune?|ningun[oa]|nenhuma?|нет)(?!\w)"
+)
+_PERHAPS_CLEAR = re.compile(
+    rf"(?i)\W*+(?:nothing|zero|0|no(?: (?:\w++ ){{0,2}}(?:{_THINGS}))?)(?: (?:{_COUNTED}))*+(?!\w)"
+)
+_SOURCE = re.compile(
+    rf"(?i) (?:in|by|via|during|before|after|on|per|for|with|through|from) [^.;]{{0,40}}?(?:{_WHERE})"
+)
+_REMARK = re.compile(r"[*_`]*+ ?(?:[.;!] |[(\uff08\u3002\u2013\u2014]|-++ )")
+_CONFIRMS = re.compile(rf"(?i)\b(?:resolved|answered|settled|decided)\b|{_WHERE}")
+_DOUBT = re.compile(
+    r"(?i)[?\uff1f]|\b(?:or|vs|versus|but|except|unless|apart|other than|besides|however|whether|which|what"
+    r"|who|whom|how|yet|still|unclear|unsure|undecided|unspecified|unresolved|pending|partly|partially|maybe"
+    r"|not (?:specified|decided|defined|known|sure)|tbd|todo|tbc|to be|needs? to)\b"
+)
+_DETERMINER = re.compile(
+    r"(?i)(?:\b(?:no|all|any|each|zero|remaining|without|marked|as|the|an?|(?<![\w-])\d++)[ *_`]++(?:(?:open"
+    r"|outstanding|unresolved|remaining|external|other|further|new|more|inline|active)[ *_`]++){0,2}"
+    r"|没有|所有|仍有|剩余的)[ *_`\"']*+\Z"
+)
+_MARKER_NOUN = re.compile(r"(?i)[ *_`]*+(?:markers?\b|remain\w*+|标记|標記|マーカー|마커)")
+_OTHER_NOUN = re.compile(r"(?i)[ *_`]*+(?:items?|tags?|slots?|entries)\b")
+_TALK = (
+    r"\b(?:mark(?:ers?|ed|s|ing)?|unknowns|(?:each|every) unknown|ambigu\w++|placeholders?|templates?"
+    r"|sentinels?|syntax|scan for|grep|search(?:ed)? for|clarifications?"
+    r"|marcador\w*+|marqueurs?|markierung\w*+|маркер\w*+)\b"
+    r"|标记|標記|扫描|マーカー|마커"
+)
+_SURE_TALK = re.compile(f"(?i){_TALK}")
+_LIKELY_TALK = re.compile(
+    rf"(?i){_TALK}|\b(?:(?:un)?resol\w++|remain\w*+|outstanding|research|specs?|checklist|defer\w*+|questions?)\b"
+    r"|解决|解決|해결"
+)
+_AWAITS_A_VALUE = re.compile(
+    r"(?i)(?:\b(?:for|in|within|to|of|at|by|via|after|before|on|from|using|is|be|are|than|most|least|under|over"
+    r"|every|per|exceeds?)|[=<>\u2264\u2265~$])[ *_`\"']*+\Z"
+)
+_DESCRIBES = re.compile(
+    r"(?i)(?:marks|means|indicates|denotes|flags|signals|used (?:to|for|when)"
+    r"|(?:an?|the) (?:\w+ )?(?:marker|tag|placeholder))\b"
+)
+_NAMES_MARKERS = re.compile(
+    r"(?i)\b(?:markers?|syntax|tag|placeholders?|sentinels?|grep|search(?:ed)? for|such as|e\.g|example)\W*$"
+)
+_ASKS = re.compile(
+    r"(?i)(?:what|which|who|whose|when|where|why|how|should|shall|is|are|does|do|can|may|must)\b"
+)
+_ASKS_IF_CLEAR = re.compile(r"(?i)\W*+(?:all )?resolved\W*+")
 
 
 class Reading(Struct, frozen=True):
@@ -114,9 +180,9 @@ def _question_inside(inside: str, *, closed: bool) -> str | None:
     asked = inside[label.end() :] or inside.strip(" ()")
     # With no closing bracket, a quotation that ends here only shows how a marker starts.
     quoted = not closed and (asked.startswith(tuple("\"'")) or inside.count("`") % 2 == 1)
-    talk = quoted or (not label["separator"] and wording.is_a_kind_of_marker(asked))
+    talk = quoted or (not label["separator"] and _is_a_kind_of_marker(asked))
     asks = not talk or _QUESTION_MARK.search(inside)
-    return wording.question_in(asked[:_AHEAD]) if asks else None
+    return _question_in(asked[:_AHEAD]) if asks else None
 
 
 class _Bare:
@@ -141,16 +207,16 @@ class _Bare:
         earlier = _SENTENCE_START.match(self._behind)
         later = _TO_SENTENCE_END.match(text, end)
         assert later is not None
-        self._sentence_before = wording.on_one_line(self._behind[earlier.end() if earlier else 0 :])
-        self._sentence_after = wording.on_one_line(_NEXT_LABEL.split(later[0], maxsplit=1)[0])
+        self._sentence_before = _on_one_line(self._behind[earlier.end() if earlier else 0 :])
+        self._sentence_after = _on_one_line(_NEXT_LABEL.split(later[0], maxsplit=1)[0])
 
     def read(self) -> Reading:
         end = _past_markup(self._text, self._end)
         mark = _QUESTION_MARK.search(self._rest)
         asked = self._rest[: mark.end()] if mark else self._rest
         about_markers = self._in_heading() or _CHECKBOX.match(self._before)
-        if (about_markers and wording.asks_whether_all_is_clear(asked)) or (
-            not (self._separated and mark) and wording.is_mention(self._sentence_before, self._sentence_after)
+        if (about_markers and _asks_whether_all_is_clear(asked)) or (
+            not (self._separated and mark) and _is_mention(self._sentence_before, self._sentence_after)
         ):
             return Reading(self._start, end, None, mention=True)
         label = self._label()
@@ -161,7 +227,7 @@ class _Bare:
             listed = _LISTED_QUESTION.match(self._text, self._rest_start, self._limit)
             return Reading(self._start, self._rest_start, listed[1] if listed else None)
         if self._asks(label, has_mark=mark is not None):
-            question = wording.question_in(asked)
+            question = _question_in(asked)
             # In `Limit: [phrase] days`, the words that follow are no part of the marker.
             own_words = self._separated or mark or not label or not self._bracketed
             end = self._rest_start + len(asked) if question and own_words else end
@@ -172,12 +238,12 @@ class _Bare:
         """The sentence, if the phrase stands in it for a missing value."""
         before, after = self._sentence_before, self._sentence_after
         has_words = not _LINE_START.fullmatch(before) or re.search(r"\w", after)
-        if not (self._shouted and has_words) or self._in_heading() or wording.describes_markers(self._rest):
+        if not (self._shouted and has_words) or self._in_heading() or _describes_markers(self._rest):
             return None
         quoted = "`" in self._phrase or before.endswith(tuple("`\"'"))
         set_off = self._bracketed or before.rstrip(f"{_MARKUP} ").endswith(tuple("(\u2013\u2014-"))
         conspicuous = set_off and not quoted and not _CHECKBOX.match(self._before)
-        if not wording.stands_for_a_value(before, after, conspicuous=conspicuous):
+        if not _stands_for_a_value(before, after, conspicuous=conspicuous):
             return None
         return f"{before}\u2026{after}".lstrip("-*+> ").replace("**", "").strip()
 
@@ -185,11 +251,11 @@ class _Bare:
         """Whether the words after the phrase are its question."""
         leads, separated, shouted = self._leads(), self._separated, self._shouted
         if has_mark:
-            follows_brackets = self._bracketed and wording.starts_a_question(self._rest)
+            follows_brackets = self._bracketed and _starts_a_question(self._rest)
             return bool(
                 (separated and (shouted or leads)) or (shouted and leads) or label or follows_brackets
             )
-        if self._in_heading() or wording.describes_markers(self._rest):
+        if self._in_heading() or _describes_markers(self._rest):
             return False
         if label:
             return shouted or separated
@@ -208,7 +274,7 @@ class _Bare:
             return None
         label = field["label"].strip(f"{_MARKUP} \"'")
         quoted = self._bracketed or self._before.endswith(tuple("`\"'"))
-        return None if quoted and wording.names_markers(label) else label
+        return None if quoted and _names_markers(label) else label
 
     def _leads(self) -> bool:
         return self._sees_line_start and _LINE_START.fullmatch(self._before) is not None
@@ -220,3 +286,72 @@ class _Bare:
 def _past_markup(text: str, at: int) -> int:
     following = text[at : at + 3]
     return at + len(following) - len(following.lstrip(_MARKUP))
+
+
+def _on_one_line(text: str) -> str:
+    """The text with each run of white space as one space, and without a quotation's `>` signs."""
+    return re.sub(r"\s++(?:(?<=\n)>[\s>]*+)?", " ", re.sub(r"\n[ \t]++", "\n", text))
+
+
+def _question_in(written: str) -> str | None:
+    """The words as a question, or None if they are a placeholder or plainly say that nothing is open."""
+    question = _on_one_line(written).strip("*, ")
+    if question.count(")") > question.count("(") and not question.endswith("?"):
+        question = question.rpartition(")")[0]
+    return None if _PLACEHOLDER.fullmatch(question) or _is_all_clear(question) else question
+
+
+def _is_all_clear(words: str) -> bool:
+    plain = _PLAINLY_CLEAR.match(words)
+    opening = plain or _PERHAPS_CLEAR.match(words)
+    if opening is None or _DOUBT.search(rest := words[opening.end() :]):
+        return False
+    if not re.search(r"[^\W_]", rest):
+        return True
+    if plain and (
+        _REMARK.match(rest) or _SOURCE.match(rest) or (rest[0] in ":," and _CONFIRMS.search(plain[0]))
+    ):
+        return True
+    return bool((rest[0] in ":," or _REMARK.match(rest)) and _CONFIRMS.search(rest))
+
+
+def _is_mention(before: str, after: str) -> bool:
+    """Whether the words on either side, in its sentence, make the phrase the name of a kind of marker."""
+    if _MARKER_NOUN.match(after) or _DETERMINER.search(before):
+        # "within the [phrase] limit" and "a [phrase] timeout" still lack a value.
+        return not re.search(r"(?i)\b(?:the|an?)[ *_]++\Z", before) or bool(
+            _LIKELY_TALK.search(before + after)
+        )
+    return bool(_OTHER_NOUN.match(after) and (not before.strip() or _LIKELY_TALK.search(before + after)))
+
+
+def _stands_for_a_value(before: str, after: str, *, conspicuous: bool) -> bool:
+    """Whether the phrase takes the place of a missing value in its sentence.
+
+    A `conspicuous` phrase, such as one in brackets, is assumed to, unless the sentence is about markers.
+    """
+    sentence, awaited = f"{before} {after}", _AWAITS_A_VALUE.search(before) is not None
+    if conspicuous and awaited:
+        return not _SURE_TALK.search(sentence)
+    return (conspicuous or awaited) and not _LIKELY_TALK.search(sentence)
+
+
+def _is_a_kind_of_marker(words: str) -> bool:
+    return _MARKER_NOUN.match(words) is not None
+
+
+def _describes_markers(after: str) -> bool:
+    return _DESCRIBES.match(after) is not None
+
+
+def _names_markers(label: str) -> bool:
+    return _NAMES_MARKERS.search(label) is not None
+
+
+def _starts_a_question(after: str) -> bool:
+    return _ASKS.match(after) is not None
+
+
+def _asks_whether_all_is_clear(words: str) -> bool:
+    """A heading or a checklist may ask that of the markers themselves."""
+    return _ASKS_IF_CLEAR.fullmatch(words) is not None

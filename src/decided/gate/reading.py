@@ -9,10 +9,10 @@ from msgspec import Struct
 from decided.core import ids, limits
 from decided.core.errors import DecisionError
 from decided.gate.scanner import CitedAnchor, Marker, Scan, TooManyError, may_have_anchors, scan
-from decided.ledger.folders import MissionFinder, is_glob
 from decided.ledger.mission import DECISIONS, META, Mission
+from decided.ledger.project import MissionFinder, is_glob
 from decided.support import files
-from decided.support.text import decode
+from decided.support.files import decode
 
 
 class Mention(Struct, frozen=True):

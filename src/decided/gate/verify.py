@@ -1,32 +1,39 @@
-"""`verify`: do the documents and the ledger tell the same story? It never edits anything."""
+"""`verify`: do the documents, the code and the ledger tell the same story? It never edits anything."""
 
+import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import date, datetime
+from difflib import get_close_matches
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Annotated
 
 from decided.core import ids
 from decided.core.arguments import Argument, OnlyMission
 from decided.core.caller import argument
-from decided.core.errors import DecisionError, ErrorCode
+from decided.core.decision import Decision
+from decided.core.errors import DecisionError, ErrorCode, invalid
 from decided.core.findings import Kind, Severity
 from decided.core.ledger import Ledger, Sidecars
 from decided.core.model import Status
-from decided.gate import changes, decisions, spelling, weakening
+from decided.gate import changes, decisions, weakening
 from decided.gate.changes import Changes
-from decided.gate.citations import DecisionFinder
-from decided.gate.documents import DocumentCheck
-from decided.gate.reading import Documents
+from decided.gate.documents import DecisionFinder, DocumentCheck
+from decided.gate.reading import Documents, Mention
 from decided.gate.replies import Finding, Report, Weakening
 from decided.gate.scanner import Scan
-from decided.gate.unread import unread_paths
 from decided.gate.violations import ViolationCheck
 from decided.ledger import stamps
-from decided.ledger.mission import Mission
+from decided.ledger.mission import DECISIONS, LOG, META, Mission
 from decided.ledger.project import Project
 from decided.ledger.store import Store
+from decided.support import files
 from decided.support.root import StrPath
+from decided.support.settings import SETTINGS_FILE, Settings
+
+_ALIKE = 0.75
+_KINDS = (Kind.RESOLVED_MARKER, Kind.STALE_MARKER, Kind.SUPERSEDED_ANCHOR)
 
 
 def verify(
@@ -46,9 +53,9 @@ def verify(
     project = Project(root)
     missions = project.missions(mission)
     since = None if changed is None else changes.since(project, changed)
-    if not (missions or allow_empty or unread_paths(project, None) or (since and since.settings_at_base)):
+    if not (missions or allow_empty or _unread_paths(project, None) or (since and since.settings_at_base)):
         raise _no_missions(project)
-    spelling.check(project)
+    _refuse_misspelt_settings(project)
     changes.refuse_other_pushed_commit(project)
     return report_on(project, since, missions[0] if mission is not None else None, strict=strict)
 
@@ -121,7 +128,7 @@ class _Check:
 
     def weighed(self) -> Iterator[tuple[Finding, Severity]]:
         project, only = self._project, self._only
-        unread = unread_paths(project, only) | changes.left_out_of_commit(project)
+        unread = _unread_paths(project, only) | changes.left_out_of_commit(project)
         missions = [only] if only else project.missions()
         findings = list(self._of_all(missions, unread))
         findings += decisions.dropped_by_merges(
@@ -155,7 +162,7 @@ class _Check:
         # A cited decision that was not found may be in an unreadable mission, so report those missions.
         for mission, error in self._finder.unreadable if self._finder.missed else ():
             yield from self._unreadable(mission, [error])
-        for path, error in (unread_paths(self._project, None) if self._finder.missed else unread).items():
+        for path, error in (_unread_paths(self._project, None) if self._finder.missed else unread).items():
             holder = self._project.holder_of(path)
             needed = self._finder.missed or self._newly_replaced
             if needed or self._changed is None or self._changed.touch(holder.folder):
@@ -246,3 +253,95 @@ def _no_missions(project: Project) -> DecisionError:
         f"Run this in the right repository, or give {argument('allow_empty')}.",
         {"mission": None, "near": [], "command": "decided verify --allow-empty"},
     )
+
+
+def _refuse_misspelt_settings(project: Project) -> None:
+    """Refuse a setting that matches no file but is spelt much like one. Others may name files yet to come."""
+    usual = Settings()
+    for name, folder in zip(project.settings.mission_folders, project.parents, strict=True):
+        if name not in usual.mission_folders and not os.path.lexists(folder):
+            beside = (folder.with_name(each) for each in files.names_in(project.root, folder.parent))
+            unread = [each for each in beside if each not in project.parents and os.path.isdir(each)]
+            if meant := _alike(folder.name, unread):
+                raise _misspelt(project, "mission_folders", name, meant)
+    if set(project.settings.documents) != set(usual.documents):
+        _check_documents(project, usual.documents)
+
+
+def _check_documents(project: Project, usual: tuple[str, ...]) -> None:
+    patterns, missions = project.settings.documents, project.missions()
+    unmatched = [p for p in patterns if not any(Documents(each, [p]).names for each in missions)]
+    # A project that has no plan yet has not misspelt plan.md, as long as something else is read.
+    suspects = [p for p in unmatched if p not in usual or len(unmatched) == len(patterns)]
+    for mission in missions if suspects else ():
+        read = {mission.folder / name for name in Documents(mission, patterns).names}
+        for pattern in suspects:
+            unread = sorted(set(mission.folder.glob("*/" * pattern.count("/") + "*.*")) - read)
+            usual_ones = [
+                path for name in usual if (path := mission.folder / name).is_file() and path not in read
+            ]
+            if meant := _alike(pattern, unread, mission.folder) or next(iter(usual_ones), None):
+                raise _misspelt(project, "documents", pattern, meant)
+
+
+def _alike(written: str, paths: Iterable[Path], within: Path | None = None) -> Path | None:
+    """The path that is spelt most like a name or a glob, whatever their endings. None if none is close."""
+
+    def stem(name: str) -> str:
+        return os.path.splitext(name.lower().partition("/*")[0])[0]
+
+    spelt = {
+        stem(files.relative(within or path.parent, path.parent if "/*" in written else path)): path
+        for path in paths
+    }
+    return next((spelt[name] for name in get_close_matches(stem(written), spelt, 1, _ALIKE)), None)
+
+
+def _misspelt(project: Project, key: str, written: str, meant: Path) -> DecisionError:
+    shown = files.relative(project.root, meant)
+    message = f"{SETTINGS_FILE}: '{written}' in `{key}` matches no file, and {shown} is not read."
+    return invalid(SETTINGS_FILE, f"{message} Check its spelling, or take it out.", path=SETTINGS_FILE)
+
+
+def _unread_paths(project: Project, only: Mission | None) -> dict[Path, DecisionError]:
+    """What may hold a mission, a document or a ledger, and cannot be read. One for each mission at most."""
+    found = {} if only else dict(project.search.passed_over)
+    folders = (
+        [only.folder]
+        if only
+        else [*project.parents, *(each.folder for each in project.missions() if os.path.islink(each.folder))]
+    )
+    real = {Path(os.path.realpath(folder)): folder for folder in folders}
+    named = set()
+    for gap in project.gaps(deleted_too=False):
+        inside = next((each for each in (gap.path, *gap.path.parents) if each in real), None)
+        if inside is None:
+            if gap.path == project.root / SETTINGS_FILE or any(
+                each.is_relative_to(gap.path) for each in real
+            ):
+                found[gap.path] = gap.error
+        elif gap.may_be_folder or _is_checked(project, gap.path):
+            path = real[inside] / gap.path.relative_to(inside)
+            holder = project.holder_of(path).folder
+            found |= {} if holder in named else {path: gap.error}
+            named.add(holder)
+    return found
+
+
+def _is_checked(project: Project, path: Path) -> bool:
+    """Whether the gate would read a file that had this path."""
+    names = ("spec.md", "plan.md", META, LOG, *project.settings.documents)
+    is_document = any(fnmatchcase(path.name.lower(), name.rpartition("/")[2].lower()) for name in names)
+    return is_document or path.parent.name == DECISIONS
+
+
+def left_to_edit(mission: Mission, decision: Decision, mentions: list[Mention]) -> list[Finding]:
+    """The gate's findings about these mentions of the decision. It is run only if one may be out of date."""
+    if not any(not decision.current or (each.marker and decision.status.final) for each in mentions):
+        return []
+    report = verify(mission.root, mission.handle)
+    return [
+        finding
+        for finding in (*report.findings, *report.warnings)
+        if finding.kind in _KINDS and ids.bare(finding.decision_id_or_ref) == decision.decision_id.upper()
+    ]

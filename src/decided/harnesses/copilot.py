@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from decided.core.untyped_json import Row, as_map, as_maps, as_text
-from decided.harnesses import tool_inputs, transcript_format
+from decided.harnesses import hook_events, transcript_format
 from decided.harnesses.harness import (
     HOOK_COMMAND,
     SERVER,
@@ -114,7 +114,7 @@ def _messages(row: Row) -> Turns:
 def _actions(row: Row) -> Iterator[Action]:
     call, end = _data(row, "tool.execution_start"), _data(row, "tool.execution_complete")
     if call.get("toolName") in _EDITING:
-        yield from (Action("edit", "", edit.path) for edit in tool_inputs.edits(call.get("arguments")))
+        yield from (Action("edit", "", edit.path) for edit in hook_events.edits(call.get("arguments")))
     elif command := as_text(as_map(call.get("arguments")).get("command")):
         yield Action("command", as_text(call.get("toolCallId")), command)
     elif end:

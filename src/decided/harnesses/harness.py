@@ -5,9 +5,8 @@ from typing import Any, Literal, NamedTuple
 
 from decided.core.model_call import AskAgent
 from decided.core.untyped_json import Row
-from decided.harnesses import tool_inputs
-from decided.harnesses.hook_events import Answer, Event, usual_reply
-from decided.harnesses.tool_inputs import Edit
+from decided.harnesses import hook_events
+from decided.harnesses.hook_events import Answer, Edit, Event, usual_reply
 from decided.harnesses.transcript_format import TranscriptFormat
 
 HOOK_COMMAND = "decided hook; exit 0"
@@ -31,7 +30,7 @@ class Hooks(NamedTuple):
     file: str
     """The JSON file that lists its hooks, or else its plugin."""
     edit_tools: tuple[str, ...]
-    edits: Callable[[Any], list[Edit]] = tool_inputs.edits
+    edits: Callable[[Any], list[Edit]] = hook_events.edits
     question_tools: tuple[str, ...] = ()
     shell_tools: tuple[str, ...] = ()
     next_step: str | None = None

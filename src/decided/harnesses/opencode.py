@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 
 from decided.core.untyped_json import Row, as_map, as_maps, as_text
-from decided.harnesses import tool_inputs
+from decided.harnesses import hook_events
 from decided.harnesses.harness import (
     SHARED_INSTRUCTIONS,
     SHARED_SKILLS,
@@ -89,7 +89,7 @@ def _messages(row: Row) -> Turns:
 def _actions(row: Row) -> Iterator[Action]:
     tool, call_id, state = _call(row)
     if tool in _EDIT_TOOLS:
-        yield from (Action("edit", "", edit.path) for edit in tool_inputs.edits(state.get("input")))
+        yield from (Action("edit", "", edit.path) for edit in hook_events.edits(state.get("input")))
     elif tool == "bash":
         yield Action("command", call_id, as_text(as_map(state.get("input")).get("command")))
         yield Action("output", call_id, as_text(state.get("output")))

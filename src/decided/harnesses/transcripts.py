@@ -1,11 +1,12 @@
-"""Finding transcripts in each of the user's accounts, and reading their lines in bounded memory."""
+"""Finding agents' conversations, in files and in databases, and reading them."""
 
 import io
 import os
+import sqlite3
 import stat
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from itertools import islice
 from pathlib import Path
 from typing import IO, Any, NamedTuple
@@ -13,7 +14,7 @@ from typing import IO, Any, NamedTuple
 from decided.core import limits
 from decided.core.caller import Notify
 from decided.core.untyped_json import as_map, parse
-from decided.harnesses import databases, registry
+from decided.harnesses import registry
 from decided.harnesses.transcript_format import ConversationStart, Database, TranscriptFormat
 from decided.support.files import os_cause
 
@@ -76,7 +77,7 @@ def at(path: str, format_name: str) -> Transcript:
 def opened(transcript: Transcript) -> Iterator["io.BufferedReader[Any]"]:
     """Raises `OSError` for a file that cannot be read."""
     if database := transcript.format.database:
-        yield io.BufferedReader(io.BytesIO(b"".join(_selected(transcript, database.rows))))
+        yield io.BufferedReader(io.BytesIO(b"".join(_lines_in_database(transcript, database.rows))))
         return
     flags = os.O_RDONLY | getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_BINARY", 0)
     with io.BufferedReader(io.FileIO(os.open(transcript.path, flags)), 1 << 16) as file:
@@ -126,15 +127,15 @@ def origin_of(transcript: Transcript) -> ConversationStart | None:
 
 def _first_lines(transcript: Transcript) -> Iterator[bytes]:
     if database := transcript.format.database:
-        yield from _selected(transcript, database.start)
+        yield from _lines_in_database(transcript, database.start)
     else:
         with opened(transcript) as file:
             yield from (line for _, line in islice(lines(file), _FIRST_ROWS))
 
 
-def _selected(transcript: Transcript, query: str) -> list[bytes]:
+def _lines_in_database(transcript: Transcript, query: str) -> list[bytes]:
     file, _, conversation_id = transcript.path.rpartition("#")
-    return databases.json_lines(file, query, conversation_id)
+    return _json_lines(file, query, conversation_id)
 
 
 def _named_in(name: str, transcript: Transcript) -> str:
@@ -151,7 +152,7 @@ def _in_databases(
 ) -> Iterator[Transcript]:
     for file in map(str, sorted(Path(top).glob(database.glob))):
         try:
-            for conversation_id, size, changed_at in databases.conversations(database, file):
+            for conversation_id, size, changed_at in _conversations(database, file):
                 yield Transcript(transcript_format, f"{file}#{conversation_id}", size, changed_at)
         except OSError as error:
             notify(f"Cannot read {file}: {os_cause(error)}.")
@@ -171,3 +172,22 @@ def _under(
                     target = Path(os.path.realpath(path))
                     if not any(map(target.is_relative_to, all_tops)):
                         on_link(path)
+
+
+def _conversations(database: Database, file: str) -> list[tuple[str, int, float]]:
+    """Each conversation's id, a number that grows with it, and the time of its last change."""
+    return _selected(file, database.conversations)
+
+
+def _json_lines(file: str, query: str, conversation_id: str) -> list[bytes]:
+    return [f"{row}\n".encode() for (row,) in _selected(file, query, conversation_id)]
+
+
+def _selected(file: str, query: str, *values: str) -> list[Any]:
+    """Raises `OSError` if the file is damaged, or has other tables than the query expects."""
+    try:
+        with closing(sqlite3.connect(f"{Path(file).as_uri()}?mode=ro", uri=True)) as db:
+            db.text_factory = lambda data: data.decode(errors="replace")
+            return db.execute(query, values).fetchall()
+    except sqlite3.Error as error:
+        raise OSError(f"it is damaged, or of a version that is not known ({error})") from None

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from decided.ledger.formats import log, loose
 from decided.ledger.formats.details import ENTRY, Json
-from decided.ledger.merge import conflicts, entries
+from decided.ledger.merge import conflicts, records
 from decided.ledger.mission import DECISIONS, INDEX, LOG, Mission
 from decided.support import git
 
@@ -54,7 +54,7 @@ class LedgerHistory:
         for commit, _ in self._touching.get(decision_id, [])[:_COMMITS_A_DECISION]:
             data = self._stored(commit, f"{DECISIONS}/DM-{decision_id}.json") or b""
             details = conflicts.whole_object(data) or {}
-            own = details[ENTRY] if entries.is_entry(details.get(ENTRY)) else None
+            own = details[ENTRY] if records.is_entry(details.get(ENTRY)) else None
             entry = own or self._entries(commit).get(decision_id)
             if entry is None or entry["decision_id"] == decision_id:
                 yield CommittedDecision(
@@ -116,7 +116,7 @@ class LedgerHistory:
 
     def _entries_at(self, commit: str) -> dict[str, Json]:
         top = conflicts.whole_object(self._stored(commit, f"{DECISIONS}/{INDEX}") or b"")
-        return {item["decision_id"]: item for item in entries.listed_in(top)}
+        return {item["decision_id"]: item for item in records.entries_in(top)}
 
     def _rows_at(self, commit: str) -> dict[str, list[bytes]]:
         by_id: dict[str, list[bytes]] = {}

@@ -23,10 +23,11 @@ from decided.ledger.mission import (
     META,
     Mission,
     MissionMeta,
+    uses_spec_kit,
+    uses_spec_kitty,
 )
 from decided.ledger.project import Project
 from decided.ledger.replies import NewMission
-from decided.ledger.spec_tools import uses_spec_kit, uses_spec_kitty
 from decided.ledger.store import ids_in
 from decided.support import atomic, files
 from decided.support.root import StrPath

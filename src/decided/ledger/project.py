@@ -1,8 +1,8 @@
-"""A repository's missions, and which of them a call means."""
+"""A repository's missions: finding their folders, and which of them a call means."""
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from fnmatch import fnmatchcase
 from functools import cached_property
@@ -14,17 +14,17 @@ from decided.core import inputs, limits
 from decided.core.caller import argument
 from decided.core.errors import DecisionError, ErrorCode
 from decided.core.text import one_line, printable, slugify
-from decided.ledger import checkout, handles
 from decided.ledger.damage import Damage
-from decided.ledger.folders import MissionFinder
-from decided.ledger.mission import DECISIONS, GENERAL, LOG, META, Mission
-from decided.ledger.spec_tools import uses_spec_kit
+from decided.ledger.mission import DECISIONS, GENERAL, LOG, META, Gap, Mission, checkout_gaps, uses_spec_kit
 from decided.support import files, git
+from decided.support.atomic import STAGING
 from decided.support.root import StrPath, find_root, working_directory
 from decided.support.settings import SETTINGS_FILE, Settings, load_settings
 
 _BRANCH_NUMBER = r"(\d{8}-\d{6}|\d{3,})-"
 """What Spec Kit starts the names of a feature's folder and branches with: a time or a serial number."""
+_NUMBER_PREFIX = r"^\d+-"
+_ID_SUFFIX = r"-0[0-9A-HJKMNP-TV-Z]{7}$"
 
 
 class _SpecKitFeature(Struct):
@@ -55,7 +55,7 @@ class Project:
             return exact
         wanted = wanted.lower()
         missions = self.missions()
-        for matches in (handles.has_folder, handles.has_id, handles.has_number, handles.has_name):
+        for matches in (_has_folder, has_id, _has_number, _has_name):
             if found := [mission for mission in missions if matches(mission, wanted)]:
                 return _only(found, f"Several missions match '{handle}'.")
         return None if "/" in wanted or "\\" in wanted else self.named(slugify(wanted))
@@ -153,13 +153,13 @@ class Project:
         numbered = any(re.match(_BRANCH_NUMBER, folder.name) for folder in self._folders)
         return (self.root / "specs" if numbered or uses_spec_kit(self.root) else first) / name
 
-    def gaps(self, *, deleted_too: bool) -> Iterator[checkout.Gap]:
+    def gaps(self, *, deleted_too: bool) -> Iterator[Gap]:
         """What git tracks in the mission folders, or around them, and this checkout lacks."""
         linked = (folder for folder in self._folders if os.path.islink(folder))
         real = (Path(os.path.realpath(folder)) for folder in (*self.parents, *linked))
         inside = (path.relative_to(self.root) for path in real if path.is_relative_to(self.root))
         tops = {SETTINGS_FILE, *(path.parts[0] for path in inside if path.parts)}
-        return checkout.gaps(self.root, self.root, sorted(tops), deleted_too=deleted_too)
+        return checkout_gaps(self.root, self.root, sorted(tops), deleted_too=deleted_too)
 
     def refuse_missing_mission(self, name: str) -> None:
         """Raise if git tracks a ledger under this name, or may in a submodule, and the checkout lacks it."""
@@ -206,7 +206,7 @@ class Project:
         loose = any(
             fnmatchcase(name, pattern.lower())
             for pattern in self.settings.loose_missions
-            for name in (handle.lower(), *handles.names(folder.name))
+            for name in (handle.lower(), *names_of(folder.name))
         )
         return Mission(self.root, folder, handle=handle, loose=loose)
 
@@ -250,7 +250,7 @@ class Project:
                 branch.partition("/")[0] in self._top_names and last != branch
             ):  # As in specs/feature/checkout.
                 missions = self.missions()
-        for matches in (handles.has_folder, handles.has_suffixed_folder, handles.has_name):
+        for matches in (_has_folder, _has_suffixed_folder, _has_name):
             if found := [mission for mission in missions if any(matches(mission, name) for name in spelled)]:
                 return [mission for mission in found if mission.handle == branch] or found
         return []
@@ -272,14 +272,14 @@ class Project:
         self.refuse_missing_mission(handle)
         missions = self.missions()
         for folder, error in self.search.passed_over.items():
-            if handles.has_name(Mission(self.root, folder), handle.lower()):
+            if _has_name(Mission(self.root, folder), handle.lower()):
                 return error
         # A damaged meta.json may hold the id that was asked for.
         if re.fullmatch(r"0[0-9A-Z]{7}([0-9A-Z]{18})?", handle.upper()):
             for mission in missions:
                 _ = mission.meta
             self.passed_over().refuse()
-        names = {name: mission.slug for mission in missions for name in handles.names(mission.slug)}
+        names = {name: mission.slug for mission in missions for name in names_of(mission.slug)}
         close = get_close_matches(handle.lower(), names) + [name for name in names if handle.lower() in name]
         near = list(dict.fromkeys(names[name] for name in close))[:5]
         command = f"decided mission new {shlex.quote(handle.lstrip('-'))}"
@@ -310,3 +310,128 @@ def _only(missions: list[Mission], why: str) -> Mission:
     if len(missions) > 1:
         raise ambiguous(missions, why)
     return missions[0]
+
+
+class MissionFinder:
+    """Finds missions. It looks inside any folder but one with a `meta.json`, which is a mission itself."""
+
+    def __init__(self, root: Path, documents: Sequence[str]) -> None:
+        self.passed_over: dict[Path, DecisionError] = {}
+        """The folders met so far that might hold a mission and cannot be read."""
+        self._root = root
+        self._names = {"spec.md", "plan.md", *(name.lower() for name in documents)}
+        self._globs = [pattern for pattern in documents if is_glob(pattern)]
+
+    def missions_under(self, folder: Path, *, inside_mission: bool = False) -> Iterator[Path]:
+        for child in self.subfolders(folder):
+            if os.path.lexists(f"{child}/{META}"):
+                yield child
+            elif child.name != DECISIONS or not inside_mission:
+                found = self.is_mission(child, by_glob=not inside_mission)
+                if found:
+                    yield child
+                yield from self.missions_under(child, inside_mission=inside_mission or found)
+
+    def is_mission(self, folder: Path, *, by_glob: bool = True) -> bool:
+        """`specs/` is a common name for other things, so a folder must hold something of a mission's."""
+        try:
+            if os.path.lexists(folder / META):
+                return True
+            names = {name.lower() for name in files.names_in(self._root, folder)}
+            # A killed write leaves its staging folder, which git ignores and so keeps on every branch.
+            has_ledger = LOG in names or set(files.names_in(self._root, folder / DECISIONS)) - {STAGING}
+        except DecisionError as error:
+            self.passed_over[folder] = error
+            return False
+        globbed = (path for pattern in self._globs if by_glob for path in folder.glob(pattern))
+        return bool(has_ledger or names & self._names) or any(globbed)
+
+    def subfolders(self, folder: Path) -> list[Path]:
+        return [folder / name for name in self.subfolder_names(folder)]
+
+    def subfolder_names(self, folder: Path) -> list[str]:
+        """In order, without hidden ones. Links are followed, unless they leave the work tree or loop."""
+        try:
+            if os.path.islink(folder):
+                files.check_link(self._root, folder)
+            with os.scandir(folder) as listing:
+                found = [each for each in listing if each.name[0] != "." and _may_be_folder(each)]
+        except (FileNotFoundError, NotADirectoryError):
+            return []
+        except OSError as error:
+            cause = files.os_cause(error)
+            self.passed_over[folder] = files.unreadable(self._root, folder, cause, "Check its permissions.")
+            return []
+        except DecisionError as error:
+            self.passed_over[folder] = error
+            return []
+        usable = []
+        for each in sorted(found, key=lambda each: each.name):
+            if not each.name.isprintable():
+                path, cause = folder / each.name, "its name has an invisible character"
+                self.passed_over[path] = files.unreadable(self._root, path, cause, "Rename it.")
+            elif not (each.is_symlink() and _loops(folder / each.name)):
+                usable.append(each.name)
+        return usable
+
+
+def is_glob(pattern: str) -> bool:
+    """Whether a pattern of `documents` is more than a file's plain name."""
+    return not set(pattern).isdisjoint("/*?[")
+
+
+def _may_be_folder(entry: os.DirEntry[str]) -> bool:
+    """A link that leads nowhere may be a folder in a fuller checkout, unless it is named like a file."""
+    if not entry.is_symlink():
+        return entry.is_dir()
+    return os.path.isdir(entry) or not (os.path.exists(entry) or os.path.splitext(entry.name)[1])
+
+
+def _loops(link: Path) -> bool:
+    """Whether a link leads to or above its own place, or lies behind two other links.
+
+    Following only so many links on a path keeps a clone from making the search endless.
+    """
+    parent = os.path.realpath(link.parent)
+    above = Path(parent).is_relative_to(os.path.realpath(link))
+    return above or sum(map(os.path.islink, link.parents)) > 1
+
+
+def bare_name(slug: str) -> str:
+    return re.sub(_NUMBER_PREFIX, "", re.sub(_ID_SUFFIX, "", slug))
+
+
+def names_of(slug: str) -> list[str]:
+    spellings = (slug, re.sub(_ID_SUFFIX, "", slug), re.sub(_NUMBER_PREFIX, "", slug), bare_name(slug))
+    return [name.lower() for name in spellings]
+
+
+def _id_of(mission: Mission) -> str:
+    """One mission's damaged `meta.json` must not stop work in the others."""
+    try:
+        return (mission.mission_id or "").lower()
+    except DecisionError:
+        return ""
+
+
+def _has_folder(mission: Mission, wanted: str) -> bool:
+    return wanted in (mission.slug.lower(), mission.handle.lower())
+
+
+def _has_suffixed_folder(mission: Mission, wanted: str) -> bool:
+    slug = mission.slug.lower()
+    return wanted.startswith(f"{slug}-") and wanted == f"{slug}-{_id_of(mission)[:8]}"
+
+
+def has_id(mission: Mission, wanted: str) -> bool:
+    mission_id = _id_of(mission)
+    return wanted in (mission_id, mission_id[:8])
+
+
+def _has_number(mission: Mission, wanted: str) -> bool:
+    number = mission.slug.partition("-")[0]
+    return number.isdecimal() and wanted.isdecimal() and number.lstrip("0") == wanted.lstrip("0")
+
+
+def _has_name(mission: Mission, wanted: str) -> bool:
+    return wanted in names_of(mission.slug)

@@ -1,23 +1,29 @@
-"""A mission's files, read as one ledger."""
+"""Reading missions' files as ledgers: one mission, every mission, or the one that has a decision."""
 
 import os
 import re
-from collections.abc import Container, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
+from typing import Generic, TypeVar
 
-from decided.core import limits
+from decided.core import ids, limits
 from decided.core.details import NO_DETAILS, Details
-from decided.core.errors import DecisionError
+from decided.core.errors import DecisionError, ErrorCode, invalid, not_found
 from decided.core.fold import Loose, PageFacts
 from decided.core.ledger import Ledger, Sidecars
 from decided.core.model import Entry
 from decided.ledger import damage, stamps
+from decided.ledger.damage import Damage
 from decided.ledger.formats import details, log, loose, page_reader
 from decided.ledger.formats.index import IndexFile
-from decided.ledger.mission import DECISIONS, INDEX, LOG, Mission
+from decided.ledger.mission import DECISIONS, GENERAL, INDEX, LOG, Mission
+from decided.ledger.project import Project, ambiguous
 from decided.support import files
+
+_Result = TypeVar("_Result")
+_Read = TypeVar("_Read")
 
 
 class Store(Sidecars):
@@ -126,11 +132,9 @@ class Store(Sidecars):
         return f"{self.mission.path}/{DECISIONS}/DM-{decision_id}.md"
 
     def other_ledger(self, decision_id: str) -> Ledger | DecisionError | None:
-        from decided.ledger.lookup import ledger_holding  # That module reads missions with this one.
-
         if decision_id not in self._other_ledgers:
             try:
-                self._other_ledgers[decision_id] = ledger_holding(self.mission.root, decision_id)
+                self._other_ledgers[decision_id] = _ledger_holding(self.mission.root, decision_id)
             except DecisionError as error:
                 self._other_ledgers[decision_id] = error
         return self._other_ledgers[decision_id]
@@ -171,3 +175,91 @@ def ids_in(file_names: list[str], ending: str) -> list[str]:
     """The ids in those of the names that are `DM-<id>` with this ending."""
     pattern = rf"(?<![^/])DM-([0-9A-Z]{{26}}){re.escape(ending)}(?![^/])"
     return sorted(set(re.findall(pattern, "/".join(file_names)))) if file_names else []
+
+
+class Walk(Generic[_Result]):
+    """Applies `read` to each mission's ledger. Only the results are kept, not the ledgers."""
+
+    def __init__(self, missions: Iterable[Mission], read: Callable[[Ledger], _Result]) -> None:
+        self.results: dict[Mission, _Result] = {}
+        self.damaged: dict[Mission, DecisionError] = {}
+        self._passed_over = Damage()
+        for mission in missions:
+            try:
+                self.results[mission] = read(Store(mission).ledger)
+            except DecisionError as error:
+                self.damaged[mission] = error
+
+    @staticmethod
+    def over(project: Project, read: Callable[[Ledger], _Read], handle: str | None = None) -> "Walk[_Read]":
+        """Of one mission or all. For all, a folder that cannot be looked into counts as a damaged mission."""
+        walk = Walk(project.missions(handle), read)
+        if handle is None:
+            walk._passed_over = project.passed_over()
+        return walk
+
+    @property
+    def damage(self) -> Damage:
+        return Damage({mission.path: error for mission, error in self.damaged.items()} | self._passed_over)
+
+    def complete(self) -> dict[Mission, _Result]:
+        """Every mission's result, for a listing. Raises if a mission is damaged."""
+        self.damage.refuse()
+        return self.results
+
+    def found(self) -> dict[Mission, _Result]:
+        """The results that are not empty, for a search. Raises if there are none and a mission is damaged."""
+        found = {mission: result for mission, result in self.results.items() if result}
+        if not found:
+            self.complete()
+        return found
+
+
+def mission_of(project: Project, handle: str | None, part: str) -> Mission:
+    """The mission that `handle` names, or else the one that has a decision whose id starts or ends so."""
+    if handle == GENERAL and project.find(handle) is None:
+        raise not_found(part)
+    if handle is not None:
+        return project.mission(handle)
+    missions = project.missions()
+    if len(part) == ids.ULID_CHARS:
+        paged = [mission for mission in missions if os.path.exists(mission.page(part))]
+        if len(paged) == 1:
+            return paged[0]
+    walk = Walk.over(project, lambda ledger: ids.matching(part, ledger))
+    holders = walk.found()
+    for mission, error in walk.damaged.items():  # Its pages' names still tell which ids it has.
+        if ids.matching(part, ids_in(files.names_in(project.root, mission.decisions), ".md")):
+            raise error
+    for gap in () if holders else project.gaps(deleted_too=False):
+        if ids.matching(part, ids_in([gap.path.name], ".md")):
+            raise gap.error
+    whole = only_id(part, sorted({found for matches in holders.values() for found in matches}))
+    if len(holders) > 1:
+        raise ambiguous(holders, f"Decision '{whole}' is in several missions.")
+    return next(iter(holders))
+
+
+def _ledger_holding(root: Path, decision_id: str) -> Ledger | None:
+    """The ledger that has the decision with this whole id. Raises if a damaged mission may have it."""
+    try:
+        ledger = Store(mission_of(Project(root), None, ids.fragment(decision_id))).ledger
+    except DecisionError as error:
+        if error.code is ErrorCode.LEDGER_UNREADABLE:
+            raise
+        return None
+    return ledger if decision_id in ledger else None
+
+
+def whole_id(ledger: Ledger, part: str) -> str:
+    return part if part in ledger else only_id(part, ids.matching(part, ledger))
+
+
+def only_id(part: str, matches: list[str]) -> str:
+    if not matches:
+        raise not_found(part)
+    if len(matches) > 1:
+        listed = ", ".join(matches[:5])
+        message = f"'{part}' fits {len(matches)} decisions ({listed}). Give more of the id, or its end."
+        raise invalid("decision_id", message, candidates=matches[:50])
+    return matches[0]

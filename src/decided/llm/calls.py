@@ -1,14 +1,24 @@
-"""Asking a model: try each back end in turn until one gives a reply that fits the schema."""
+"""Asking a model: choosing the backend, waiting out its limits, and checking its reply."""
 
+import time
 import zlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
 from typing import Any, Protocol
 
 from decided.core.errors import DecisionError
 from decided.core.model_call import AskAgent, Request, Result
 from decided.core.text import one_line
-from decided.llm import backends, settings, waits
+from decided.core.times import shown, stamp_of
+from decided.llm import settings
+from decided.llm.settings import ModelSettings
+from decided.support import programs
 from decided.support.masking import mask
+from decided.support.user_folders import cache_folder
+
+Backend = Callable[[Request], Result]
 
 
 class ModelError(Exception):
@@ -38,7 +48,7 @@ class Model:
             self.settings, fault = settings.load(agents), None
         except DecisionError as error:  # Capturing people's answers needs no model, and must go on.
             self.settings, fault = settings.ModelSettings(backend="none"), error.message
-        self._backends = backends.available(self.settings, agents)
+        self._backends = _available(self.settings, agents)
         if not (fault or self._backends):
             fault = f"no back end: install {' or '.join(agents)}, or set a URL in {settings.path()}"
         self._fault = fault
@@ -48,7 +58,7 @@ class Model:
 
     @property
     def why_unavailable(self) -> str | None:
-        return self._fault or waits.current(self.fingerprint)
+        return self._fault or current(self.fingerprint)
 
     def too_long(self, request: Request) -> str | None:
         """Why the request is too long to send, or None if it fits."""
@@ -57,7 +67,7 @@ class Model:
 
     def ask(self, request: Request, project: str | None = None, conversation_id: str | None = None) -> Any:
         """The first valid reply. A back end that works is tried first from then on."""
-        if wait := waits.current(self.fingerprint):
+        if wait := current(self.fingerprint):
             raise ModelBusyError(wait)
         errors = []
         for name, backend in list(self._backends.items()):
@@ -71,7 +81,7 @@ class Model:
                 self._backends = {name: backend} | self._backends
                 return result.value
             if result.retry_after is not None:
-                raise ModelBusyError(f"{waits.begin(self.fingerprint, result.retry_after)} ({error})")
+                raise ModelBusyError(f"{begin(self.fingerprint, result.retry_after)} ({error})")
             errors.append(f"{name}: {error}")
         raise ModelError("; ".join(errors))
 
@@ -98,3 +108,46 @@ def object_schema(**properties: Any) -> dict[str, Any]:
         "required": list(properties),
         "additionalProperties": False,
     }
+
+
+def _available(settings: ModelSettings, agents: Mapping[str, AskAgent]) -> dict[str, Backend]:
+    """The back ends to try, in order. `agents` is keyed by the name of each agent's program."""
+    if settings.backend == "url":
+        from decided.llm import chat_server  # Its HTTP client would slow every capture's start.
+
+        return {"url": partial(chat_server.ask, settings)}
+    return {
+        name: partial(_ask_agent, ask, settings)
+        for name, ask in agents.items()
+        if settings.backend in (name, "auto") and programs.find(name)
+    }
+
+
+def _ask_agent(ask: AskAgent, settings: ModelSettings, request: Request) -> Result:
+    return ask(request, settings.name)
+
+
+def begin(fingerprint: int, seconds: int) -> str:
+    """Start a wait for the model with these settings, and return its description."""
+    until = int(time.time()) + seconds
+    with suppress(OSError):  # If the wait is forgotten, the server will ask for it again.
+        _path(fingerprint).parent.mkdir(parents=True, exist_ok=True)
+        _path(fingerprint).write_text(str(until))
+    return _described(until)
+
+
+def current(fingerprint: int) -> str | None:
+    """The description of a wait that has not ended, if there is one."""
+    try:
+        until = int(_path(fingerprint).read_bytes())
+    except (OSError, ValueError):
+        return None
+    return _described(until) if until > time.time() else None
+
+
+def _described(until: int) -> str:
+    return f"the model's server asked us to wait until {shown(stamp_of(until))}"
+
+
+def _path(fingerprint: int) -> Path:
+    return cache_folder() / "model-waits" / str(fingerprint)

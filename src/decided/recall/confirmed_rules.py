@@ -10,8 +10,8 @@ from decided.core.text import with_plain_spaces
 from decided.ledger.project import Project
 from decided.recall.replies import DraftRule
 from decided.support import atomic, files
+from decided.support.files import decode
 from decided.support.lock import locked
-from decided.support.text import decode
 
 _INTRODUCTION = """\
 # Decision rules

@@ -1,9 +1,11 @@
-"""Keeping in the index what git's history says of files: when each came, and for which decision or mission.
+"""What git's history says of files: the commits that tie them to decisions, and their former names.
 
 A commit is read once. When HEAD moves, only the set of those that lead to it changes.
 """
 
 import json
+import math
+import os
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -13,6 +15,7 @@ from typing import NamedTuple
 from unicodedata import normalize
 
 from decided.core.caller import Notify
+from decided.core.paths import other_names, with_ancestors
 from decided.recall import indexing
 from decided.recall.index import Index
 from decided.recall.trailers import ids_in_trailers
@@ -26,6 +29,9 @@ _MOST_FILES_FOR_A_MISSION, _MOST_MISSIONS = 300, 2
 """A larger commit is a sweep or a merge of the trunk, and says nothing of who built a file."""
 _MOST_FILES_WITH_A_DECISION, _MOST_DECISIONS = 10, 5
 _PAGE = re.compile(r"/decisions/DM-([\w-]+)\.md\Z")
+_MOST_NAMES = 20
+AT_OR_UNDER = "(path = :path OR path > :path || '/' AND path < :path || '0')"
+"""The parameter `path`, or anything in that folder. "0" is the character after "/"."""
 
 
 class Tip(NamedTuple):
@@ -56,7 +62,7 @@ def refresh(index: Index, tip: Tip, notify: Notify, *, in_a_hurry: bool) -> None
             )
 
 
-def renames_in(index: Index, root: Path, commit: str) -> dict[str, str]:
+def _renames_in(index: Index, root: Path, commit: str) -> dict[str, str]:
     """The former name of each file that a commit renamed. Git must compare contents, so it is asked late."""
     rows = index.execute("SELECT new, old FROM renames WHERE commit_id = ?", [commit]).fetchall()
     if rows:
@@ -181,3 +187,41 @@ class _Reader:
         while path and path not in self._missions:
             path = path.rpartition("/")[0]
         return path or None
+
+
+class FormerName(NamedTuple):
+    path: str
+    until: float
+    """Seconds since 1970."""
+
+
+def former_names(index: Index, root: Path, path: str) -> list[FormerName]:
+    """The latest first. A file that came into a renamed folder has the name that it would have had."""
+    found = [FormerName(path, math.inf)]
+    for name in found:
+        older = next(_renames_to(index, root, name), None)
+        if older and len(found) < _MOST_NAMES and all(older.path != each.path for each in found):
+            found.append(older)
+    return found[1:]
+
+
+def _renames_to(index: Index, root: Path, name: FormerName) -> Iterator[FormerName]:
+    for commit, at in _arrival(index, "path = :path", name, latest=True):
+        if old := _renames_in(index, root, commit).get(name.path):
+            yield FormerName(old, at)
+    for folder in reversed(with_ancestors(name.path)[1:]):
+        for commit, at in _arrival(index, AT_OR_UNDER, name._replace(path=folder), latest=False):
+            for was in other_names(folder, _renames_in(index, root, commit).items()):
+                if not os.path.lexists(root / was):
+                    yield FormerName(was + name.path.removeprefix(folder), at)
+
+
+def _arrival(index: Index, where: str, name: FormerName, *, latest: bool) -> list[tuple[str, float]]:
+    """The first or last commit that added such a path, if it also deleted one and so may hold a rename."""
+    order = "at DESC" if latest else "at"
+    rows = index.execute(
+        f"SELECT id, at, deletes FROM added JOIN commits USING (c) WHERE {where} AND leads_to_head "
+        f"AND at <= :until ORDER BY is_merge, {order} LIMIT 1",
+        name._asdict(),
+    )
+    return [(commit, at) for commit, at, deletes in rows if deletes]

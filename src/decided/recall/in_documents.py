@@ -155,16 +155,13 @@ def _add_rows(rows: indexing.Rows, n: int, source: _Source, item: WrittenDecisio
 
 def _in_force(project: Project, source: _Source, notify: Notify) -> list[WrittenDecision]:
     """The source's decisions that are accepted, and that no accepted one supersedes."""
-    from decided.catalogue import (
-        opening,
-        registry,  # The parsers take as long to load as a query does.
-    )
+    from decided.catalogue import registry
 
     readable = []
     for path in source.records or [project.root / source.path]:
         if files.is_inside(project.root, path):
             try:
-                readable.append(opening.opened(path, is_a_record=bool(source.records)))
+                readable.append(registry.opened(path, is_a_record=bool(source.records)))
             except ValueError as error:
                 notify(f"No leads come from {files.relative(project.root, path)}: {error}.")
     found = [each for each in registry.read(readable) if isinstance(each, WrittenDecision)]

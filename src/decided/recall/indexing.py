@@ -11,9 +11,8 @@ from decided.core.decision import Decision
 from decided.core.fold import Record
 from decided.core.model import Status
 from decided.ledger import stamps
-from decided.ledger.handles import bare_name
 from decided.ledger.mission import GENERAL, Mission
-from decided.ledger.project import Project
+from decided.ledger.project import Project, bare_name
 from decided.recall import names
 from decided.support import files
 from decided.support.words import indexed

@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterator
 from unicodedata import normalize
 
-from decided.support.vocabulary import FILLERS
-from decided.support.words import words
+from decided.support.words import FILLERS, words
 
 _TOKEN = re.compile(r"(?<![\w@.-])[\w@.-]++(?:/[\w@.-]++)*+")
 _LOOKS_LIKE_CODE = re.compile(r"[A-Za-z\d]_[A-Za-z\d]|[a-z\d][A-Z]")

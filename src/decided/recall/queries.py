@@ -8,14 +8,11 @@ from msgspec.structs import asdict
 from decided.core import ids, inputs
 from decided.core.arguments import DecisionId, ItsMission, Limit, OnlyMission
 from decided.core.decision import Decision
-from decided.core.ledger import Ledger
-from decided.core.links import whole_chain
+from decided.core.ledger import Ledger, whole_chain
 from decided.core.model import Status
 from decided.core.times import stamp
-from decided.ledger.lookup import mission_of, whole_id
 from decided.ledger.project import Project
-from decided.ledger.store import Store
-from decided.ledger.walk import Walk
+from decided.ledger.store import Store, Walk, mission_of, whole_id
 from decided.recall.filters import FilterArguments, Filters, takes_filters, where
 from decided.recall.index import Index
 from decided.recall.replies import Change, DecisionList, MissionList, MissionSummary, ShownDecision

@@ -9,8 +9,7 @@ from typing import NamedTuple
 from decided.recall.filters import Conditions, where
 from decided.recall.in_documents import FIRST_NUMBER, NOT_IN_THE_LEDGER
 from decided.recall.index import Index
-from decided.support.vocabulary import FILLERS, SYNONYMS
-from decided.support.words import phrase, words
+from decided.support.words import FILLERS, SYNONYMS, phrase, words
 
 _MOST_TERMS, _MOST_RANKED = 40, 20_000
 CANDIDATES = 40

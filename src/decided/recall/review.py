@@ -1,26 +1,58 @@
-"""`review` and `stats`: what the ledger's history can teach."""
+"""`review` and `stats`: what the ledger shows over time, and what in it has gone stale.
 
+Where mending would take a guess, the command only shows the decision, and the detail gives the choices.
+"""
+
+import re
+import shlex
 import statistics
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime
+from pathlib import Path
 from urllib.parse import quote
 
 from msgspec.structs import replace
 
 from decided.core import secrets
 from decided.core.decision import Decision
-from decided.core.marker import inert
+from decided.core.errors import DecisionError, ErrorCode
+from decided.core.markdown import inert
 from decided.core.model import Flow, Origin, Status
+from decided.core.text import one_line
 from decided.ledger.project import Project
 from decided.recall import confirmed_rules
 from decided.recall.indexing import is_reversal
-from decided.recall.queries import list_decisions
-from decided.recall.replies import DraftRule, Review, Spread, Stats, Topic
-from decided.recall.stale import stale_among
-from decided.support.root import StrPath
+from decided.recall.queries import list_decisions, show_decision
+from decided.recall.replies import DraftRule, Review, Spread, Stale, Stats, Topic
+from decided.support.moved_files import MovedFiles
+from decided.support.root import StrPath, typed_path_from_root
 
 _REVERSALS_FOR_A_RULE = 2
+_LONGEST_DEFERRAL_DAYS = 90
+# There is no end to the ways of denying something, so this lists the few ways of stating it: a whole clause
+# whose subject is the decision itself, with no word in it that could qualify the verb.
+_REPLACEMENT = re.compile(
+    r"(?i)(?:^|(?P<apart>[;(]|\bso\b)|[,:\u2013\u2014]|\s-\s|\band\b)[\s*_>-]{0,20}+"
+    r"(?P<subject>(?:this(?: decision| answer| choice| one)?|it|which|we)\s+)?"
+    r"(?:(?:is|was|has|been|now|also|hereby|fully|therefore)\s+)*+"
+    r"(?:(?<=, )|(?!\w+ing\b))"  # Only after a comma is "replacing X" a statement.
+    r"(?:supersed|replac|overrid|overrul|revers|overturn)(?:es|ed|den|ing|s|(?(subject)e?|(?!)))\b"
+    r"(?P<passive>\s+by\b)?"
+    r"(?:\W+(?:the|our|earlier|previous|prior|old|decision|answer|DM))*\W+(?P<id>[0-9A-Z]{6,26})\b"
+    r"(?=[`*_\]]*+\s*+(?:$|[.!,;:()\u2013\u2014]|-\s|(?:and|because|since|entirely|completely)\b))"
+)
+_SENTENCE_END = r"(?<=[.!?])(?<!\b[a-z]\.[a-z]\.)\s+|\n\s*\n|\n(?=[A-Z][a-z])"
+_CONDITION = (
+    r"(?i)\?|\b(?:if|unless|whether|when(?:ever)?|once|until|after|provided|assuming|suppos\w+|in case|only"
+    r"|except|but|part(?:ly|ially)?|may(?:be)?|might|could|would|should|perhaps|possibly|probably|later"
+    r"|eventually|someday|consider\w*|propos\w+|reject\w*|alternatives?|options?|todo|not yet)\b"
+)
+_DENIAL = (
+    r"(?i)n['\u2019\u02bc`]t\b|\b(?:no|not|never|cannot|neither|nor|without|than|instead|against|avoid\w*)\b"
+)
+_UNQUOTABLE = frozenset("\\'\"&|<>^%\u2018\u2019\u201a\u201b")
+"""What fish, PowerShell or cmd would act on even between a POSIX shell's quotes."""
 
 
 def review(root: StrPath | None, mission: str | None = None, *, apply: bool = False) -> Review:
@@ -40,7 +72,7 @@ def review(root: StrPath | None, mission: str | None = None, *, apply: bool = Fa
     added = confirmed_rules.add(project, drafts) if apply else []
     text = confirmed_rules.read(project)
     drafts = [replace(draft, in_file=confirmed_rules.mark(draft.topic) in text) for draft in drafts]
-    stale = stale_among(project, decisions)
+    stale = _stale_among(project, decisions)
     return Review(len(drafts), drafts, added, project.settings.rules_file, stale)
 
 
@@ -137,3 +169,124 @@ def _counts(values: Iterable[str], always: Iterable[str]) -> dict[str, int]:
 def _spread(seconds: Iterable[float]) -> Spread:
     values = [max(0.0, value) for value in seconds]
     return Spread(len(values), statistics.median(values) if values else None, max(values, default=None))
+
+
+def _stale_among(project: Project, decisions: list[Decision]) -> list[Stale]:
+    current, tree = [decision for decision in decisions if decision.current], MovedFiles(project.root)
+    return [
+        *(found for decision in current for found in _unlinked(project, decision)),
+        *(found for decision in current for found in _files_gone(project.root, decision, tree)),
+        *(found for decision in current for found in _long_deferred(decision)),
+    ]
+
+
+def _unlinked(project: Project, decision: Decision) -> Iterator[Stale]:
+    # A question that was asked states nothing. The title of a recorded choice is its answer.
+    text = "\n\n".join(filter(None, (decision.final_answer, decision.rationale)))
+    for part, is_passive in sorted(set(_stated_replacements(text))):
+        other = _named(project, part)
+        if other and other.decision_id != decision.decision_id:
+            old, new = (decision, other) if is_passive else (other, decision)
+            if old.current and new.in_force:
+                yield _replacement(decision, old, new)
+
+
+def _stated_replacements(text: str) -> Iterator[tuple[str, bool]]:
+    """Each id that the text plainly says it replaces, or with True, that it is replaced by."""
+    for sentence in re.split(_SENTENCE_END, text):
+        stated = list(_REPLACEMENT.finditer(sentence))
+        if not stated or re.search(_CONDITION, sentence):
+            continue
+        for said in stated:
+            # A denial counts unless it is in the reason, or in an earlier clause that stands apart.
+            start = said.start() if said["apart"] and said["subject"] else 0
+            claim = (
+                sentence[start : said.end()] + re.split(r"\b(?:because|since)\b", sentence[said.end() :])[0]
+            )
+            if not re.search(_DENIAL, claim) and not said["id"].isalpha():
+                yield said["id"].upper(), bool(said["passive"])
+
+
+def _replacement(speaker: Decision, old: Decision, new: Decision) -> Stale:
+    detail = f"It says that {new.decision_id} replaces {old.decision_id}, which is current."
+    if old.forbid:
+        detail += " That would end what it forbids. If it should, use `decided supersede --with`."
+        return Stale("unlinked_replacement", speaker, detail, _show(old))
+    link = ["supersede", old.decision_id, "--with", new.decision_id]
+    verb = link if old.status.final else ["withdraw", old.decision_id]
+    fix = _command(*verb, "--rationale", f"{speaker.decision_id} says so")
+    return Stale("unlinked_replacement", speaker, detail, fix)
+
+
+def _named(project: Project, part: str) -> Decision | None:
+    try:
+        return show_decision(project.root, None, part)
+    except DecisionError as error:
+        if error.code is ErrorCode.LEDGER_UNREADABLE:
+            raise
+    return None
+
+
+def _files_gone(root: Path, decision: Decision, tree: MovedFiles) -> Iterator[Stale]:
+    # A file that was not there when the decision was made is planned. A successor inherits older files.
+    made = 0 if decision.supersedes else int(datetime.fromisoformat(decision.created_at).timestamp())
+    missing = (
+        each for each in decision.files if decision.status is not Status.CANCELED and not tree.has(each)
+    )
+    gone = [each for each in missing if any(at is None or at >= made for at in tree.removed(each).values())]
+    if not gone:
+        return
+    said, changes, is_mended = [], [], True
+    for old in gone:
+        new = tree.moved(old)
+        said.append(f"'{one_line(old)}' " + (f"is now '{one_line(new)}'" if new else "matches no file"))
+        change = [f"--drop-file={_as_typed(root, old)}", *([f"--file={_as_typed(root, new)}"] if new else [])]
+        if _is_sure(decision, tree, old, new) and all(map(_is_quotable, change)):
+            changes += change
+        else:
+            is_mended = False
+    detail = f"{'; '.join(said)}."
+    if not is_mended:
+        detail += " Check where the code went, and give its place with `decided amend`."
+    fix = _command("amend", decision.decision_id, *changes) if changes else _show(decision)
+    yield Stale("files_gone", decision, detail, fix)
+
+
+def _is_sure(decision: Decision, tree: MovedFiles, old: str, new: str | None) -> bool:
+    """Whether `old` can give way to `new`, or be dropped, with nothing lost.
+
+    What a decision forbids must go on covering just the same files. With none left, it would cover all.
+    A removal that is not committed may be half of a move.
+    """
+    if decision.forbid:
+        return new is not None and tree.holds_the_same(old, new)
+    return new is not None or None not in tree.removed(old).values()
+
+
+def _as_typed(root: Path, path: str) -> str:
+    """In a subfolder, the command line would take some paths as relative to that."""
+    return path if typed_path_from_root(root, path) == path else (root / path).as_posix()
+
+
+def _is_quotable(argument: str) -> bool:
+    return argument.isprintable() and _UNQUOTABLE.isdisjoint(argument)
+
+
+def _long_deferred(decision: Decision) -> Iterator[Stale]:
+    now = datetime.now(UTC)
+    if decision.status is Status.DEFERRED and (decision.due or "") < now.astimezone().date().isoformat():
+        days = (now - datetime.fromisoformat(decision.resolved_at or decision.created_at)).days
+        if days > _LONGEST_DEFERRAL_DAYS:
+            detail = (
+                f"It was deferred {days} days ago. Answer it with `decided resolve`, give it a day with "
+                "`decided amend --due`, or end it with `decided withdraw`."
+            )
+            yield Stale("old_deferral", decision, detail, _show(decision))
+
+
+def _show(decision: Decision) -> str:
+    return _command("show", decision.decision_id)
+
+
+def _command(*arguments: str) -> str:
+    return shlex.join(["decided", *arguments])

@@ -1,4 +1,4 @@
-"""Reading a repository's files. A clone is untrusted: no link in it may lead us out of it."""
+"""Reading the files of a clone, which is not trusted, and decoding people's text."""
 
 import codecs
 import os
@@ -13,8 +13,11 @@ from typing import Any, BinaryIO
 import msgspec
 
 from decided.core.errors import DecisionError, ErrorCode
+from decided.core.text import with_lf
 
 UNFINISHED_MERGE = "it holds the conflict markers of an unfinished merge"
+# Without "ascii", a plain file goes through the statistical stage, which takes four times as long.
+_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 
 
 def unreadable(
@@ -185,3 +188,17 @@ def _diagnose(data: bytes, error: Exception) -> tuple[str, int | None]:
     offset = re.search(r"\(byte (\d+)\)", str(error))
     end = int(offset[1]) if offset else len(data.rstrip())
     return "it is not valid JSON", data.count(b"\n", 0, end) + 1
+
+
+def decode(data: bytes) -> str:
+    """The text of a file in UTF-8, UTF-16 or Windows-1252, with LF line ends. Raises `ValueError` if binary.
+
+    The first call in a process takes about 80 ms, which is as long as a whole `open`.
+    """
+    import chardet
+
+    encoding = chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=len(data) or 1)["encoding"]
+    text = data.decode(encoding or "utf-8", "replace")
+    if "\0" in text:
+        raise ValueError("it is not text")
+    return with_lf(text)

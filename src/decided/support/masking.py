@@ -6,8 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from decided.core import secrets
 from decided.support import named_secrets
-from decided.support.named_secrets import Span
-from decided.support.secret_values import Look, is_random, is_stand_in, look_of
+from decided.support.named_secrets import Look, Span, is_random, is_stand_in, look_of
 
 # The ledger refuses a token only in its exact form. Here it is enough that it starts like one.
 _TOKEN_STARTS = (

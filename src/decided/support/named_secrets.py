@@ -1,17 +1,16 @@
-"""Finding the secrets that a credential's name gives away: in a setting, in a sentence, or in a question.
+"""Finding a secret by the name or the question beside it, and by how its value looks.
 
 The more the words around a value say, the less the value itself must look like a secret.
 """
 
 import re
 from collections.abc import Iterator, Set
+from enum import IntEnum
 from functools import lru_cache
-
-from decided.support.secret_values import Look, is_code, is_everyday, is_stand_in, is_talk, look_of
+from itertools import pairwise
 
 Span = tuple[int, int]
 _Kinds = Set[str | None]
-
 _KINDS = {
     # People choose these, so even a plain word may be one.
     "password": (
@@ -40,7 +39,6 @@ _NAME = rf"(?=\w)(?:(?<![a-z])|(?![a-z])|(?=pa|se|to|ap))(?i:(?:{_ANY_NAME})s?)"
 _ABOUT_A_SECRET = r"(?i)[_-]?(?:(?<!session)id|name|file|path|url|uri|type|word|board|env|stdin)s?(?![a-z])"
 _NO_SECRET_KEY = r"(?i)(?:pub|public|primary|foreign|cache|idempotency|sort|partition|slot|input)[_ -]?$"
 _WHICH_ONE = r"(?i:[_-]?(?:\d++|prod(?:uction)?|staging|dev|test|old|new|value|confirm(?:ation)?))?"
-
 # What stands between a setting's name and its value, in a shell, in JSON, YAML and XML, and in code.
 _ASSIGNS = (
     rf"{_WHICH_ONE}(?:\\?[\"'`]\]?|\*\*)?(?:: ?(?:str|string)(?= =))?"
@@ -74,7 +72,6 @@ _SAID_IN_REPLY = (
 )
 _SAID_AS_LOGIN = rf"\b(?:admin|root|guest) ?[/:] ?{_LAST_WORDS}"
 _NAMES_A_PLACE = r"[A-Z]+(?:_[A-Z\d]+)+|\.env[\w.]*|[a-z_-]+(?:/[a-z_.-]+)+|\W+"
-
 _ASKS_ABOUT = r"(?i)\W*+(?:where|how|who|why|when|wo|où|dónde|onde|где)\b"
 _ASKS_FOR = r"(?i)\b(?:what|which|enter|provide|paste|type|give|tell|send|share|need|have|know|without)\b"
 # The name is what is asked for, and no mere qualifier as in "which password hashing".
@@ -85,6 +82,63 @@ _ENDS_THE_SUBJECT = (
 )
 _LOGIN_BEFORE = r"(?i)\b(?:user|username|login|connect|root|admin)\b.* $|with (?:the )?$|^$"
 _BEFORE, _AFTER = 80, 200
+_STAND_IN = "|".join(
+    (
+        r"\$\{|\$\(\w|\{\{|\{%|[#%]\{|^\{[\w.\[\]]*+(?:\}|$)|^%\(\w+\)s",  # Templates.
+        r"^\\?\$(?:[A-Z_][A-Z\d_]*+|[a-z_]++|env:\w++|\d)(?![\w!@#%^&*$+-])|^%[A-Z_]+%$",  # Variables.
+        r"\.\.\.|…|^[*xX._-]+$|^(?i:your)[_-][A-Za-z_-]+$|\[(?:secret|email)\b",  # Blanks.
+        r"^<[A-Za-z][A-Za-z_ -]*+(?:>|$)|^\[[A-Za-z ]++(?:\]|$)|^\([^ ]*+ .*\)$",  # Descriptions in brackets.
+        r"^[a-z]+://|^(?:~|\.{1,2})?/[a-z._-]+(?:/|$)",  # Addresses and paths.
+        r"^#[\dA-Fa-f]{6}$|^sha\d{3}[-:]|\[\w-\w",  # Colours, digests and regular expressions.
+        r"^(?:DM-)?01[\dA-Z]{24}$",  # The ledger's own ids.
+    )
+)
+_CODE = (
+    r"(?:[A-Za-z_]\w*+(?:\??\.|::|->))*+[A-Za-z_]++[(\[<](?:\d*+|[A-Za-z_&][\w.,:()\[\]<>]*+|\).*)$"
+    r"|\w++\($|(?i:(?=.*(?:env|conf|self|this|setting|arg|opt|token|key|secret|pass)))"
+    r"[A-Za-z_]++(?:\??\.[A-Za-z_]++\d{0,3})++!?$"
+)
+_SETTING = (
+    r"(?i)true|false|none|null|nil|undefined|yes|off|required|optional|enabled|disabled|string|bearer|basic"
+    r"|include|omit|same-origin|redacted|token|secret|password"
+)
+_NAMES_SOMETHING = "|".join(
+    (
+        r"[\w./@+-]+\.(?:[a-z]{2,5}|mp\d)(?:[:#\]].*)?",  # Files, hosts and e-mail addresses.
+        r"(?:[a-z\d_.-]+/){2,}[\w.-]*|(?:[\w.-]*/)+?[a-z_-]{3,}/[a-z_-]{3,}[\w./-]*",  # Paths.
+        r"[\w./-]+/[a-z]+/",  # Folders.
+        r"[\w@./-]+@v?\d+\.\d[\w.-]*|(?:[a-z\d]+-)+01[\dA-Z]{6}",  # Packages and missions.
+    )
+)
+# Algorithms, types, versions, labels such as `ADR-7`, and amounts such as `32-byte` or `3600s`.
+_TECHNICAL = (
+    r"(?<![A-Za-z\d])(?:(?i:(?:sha3?|aes|a|[hrep]s|rsa|ed|x|p|curve|secp|md|blake|x?chacha|poly|argon|pbkdf"
+    r"|pkcs|base|utf|u?int|[uif]|float|bytes|oauth|v|tls|rfc|iso|uuidv?|fido|web|auth|k|s|ec|ipv|http|arm"
+    r"|amd)-?\d{1,5}(?:[bdis]|id|[kr]1|gcm|array|auth)?"
+    r"|(?:python|node|java|win|windows|macos|sqlite|phase)\d\d?|\d{1,5}(?:[a-z]|ms|min|bits?|bytes?|fa|password)"
+    r"|[a-z]\d\d?[a-z])|(?:[A-Z]{1,4}-|[A-Z]{1,2})\d{1,4}|\d{1,5})(?:(?![A-Za-z\d])|(?=[A-Z][a-z]{3}))"
+)
+_HEX_OR_GROUPS = r"[\da-fA-F]{16,}|[\da-f]{8}(?:-[\da-f]{4}){4}[\da-f]{8}|(?:[A-Z\d]{4,6}-){3,}[A-Z\d]{4,6}"
+_WORDS = r"[A-Z]?[a-z]{3,}|[A-Z]{3,}(?![a-z])|(?<=[a-z])[A-Z][a-z]{2}"
+# What people say of a password, or answer when they do not give it. Any other word may be the password.
+_EVERYDAY = """
+a about above after again all already also always an and any anything are as ask at auto be because been
+before below blank both broken but by can cancel change check choose code common continue correct create
+current custom default defer do done down each else empty enough env environment every existing field file
+fine first flow for form fresh from generate generated given go gone good great hard has hash have here
+hidden how i if in input inside instead into invalid is it its just keep kept known later leave length local
+login long longer lost manager manual maybe me mine must my myself n/a need needs neither never new next no
+nope not nothing now of ok okay old on once one only open or other our ours out per plain plaintext please
+policy private proceed prompt public random read ready reset reuse right rotate rule rules safe same secure
+see sent separate set settings short should shown skip so some something sorry still stop store strong
+support sure text than thanks that the their them then there these they this those to too twice unique
+unknown unset unsure up use user users valid value via wait was we weak what when where which who why will
+with without work works write written wrong yeah yep yet you your yours
+bcrypt bitwarden doppler dotenv keychain keyring oauth oidc passkey passkeys saml scrypt sops vault
+""".split()  # noqa: SIM905  A list would take a line for each word.
+_EVERYDAY_ENDING = (
+    r".{2,}(?:ed|ing|ly|[ts]ions?|[ai]ble|ive|[ao]ry|ment|less|ous|ful|ity|[ia]nt|al|[oó]ri[oa]|oire)"
+)
 
 
 def spans(text: str) -> Iterator[Span]:
@@ -139,7 +193,7 @@ def _kinds_in(question: str) -> tuple[_Kinds, _Kinds]:
 def _is_what_was_asked(reply: str, asked: _Kinds) -> bool:
     """Whether a reply of one word is the credential. It is, unless it is known to be something else."""
     value = reply.strip("\"'`").rstrip(".")
-    if is_stand_in(value) or is_everyday(value.rstrip("!")) or re.fullmatch(_NAMES_A_PLACE, value):
+    if is_stand_in(value) or _is_everyday(value.rstrip("!")) or re.fullmatch(_NAMES_A_PLACE, value):
         return False
     return "password" in asked or ("token" in asked and bool(re.search(r"\d{3}|[a-z]{14}", value)))
 
@@ -190,7 +244,7 @@ def _assigned(name: re.Match[str]) -> Span | None:
 
 def _is_secret_setting(name: re.Match[str], link: str, value: str, quote: str) -> bool:
     look, sign, before = look_of(value), link.strip(), _before(name)
-    if not look or (is_code(value) and not quote):
+    if not look or (_is_code(value) and not quote):
         return False
     is_flag = not sign and value[0] != "-" and bool(re.search(r"(?<!\S)--?[\w-]*$", before))
     if name["key"]:
@@ -205,7 +259,7 @@ def _is_secret_setting(name: re.Match[str], link: str, value: str, quote: str) -
     is_last = bool(sign) and rest.endswith(link + value)
     if is_last and ((name[0].isupper() and before.endswith("_")) or re.fullmatch("[a-z]{14,}", value)):
         return True
-    is_word_enough = is_flag or ((is_quoted or (is_last and "_" not in value)) and not is_talk(value))
+    is_word_enough = is_flag or ((is_quoted or (is_last and "_" not in value)) and not _is_talk(value))
     return bool(name["password"]) and (is_word_enough or (look >= Look.NUMBERED and len(value) >= 6))
 
 
@@ -221,7 +275,7 @@ def _said(name: re.Match[str]) -> Iterator[Span]:
 
 
 def _unless_talk(said: re.Match[str] | None, offset: int = 0) -> Iterator[Span]:
-    if said and look_of(value := said["value"]) and not is_talk(value):
+    if said and look_of(value := said["value"]) and not _is_talk(value):
         is_term = look_of(value) is Look.WORD and re.search(r"[\d_.]|^[A-Z]{2,5}$", value)
         if not is_term and not any(re.fullmatch(_NAME, word) for word in value.split()):
             yield offset + said.start("value"), offset + said.end("value")
@@ -252,6 +306,21 @@ def _is_secret_near(kind: str, text: str, start: int, end: int) -> bool:
     return look >= Look.PASSWORD
 
 
+class Look(IntEnum):
+    """From least to most like a secret."""
+
+    NO_VALUE = 0
+    """A template, a variable, or a setting such as `true`."""
+    WORD = 1
+    """Words, names and technical terms: `sunflower`, `user_id`, `argon2id`."""
+    NUMBERED = 2
+    """Has digits, as ids and dates do too: `482913`, `abc-123`."""
+    PASSWORD = 3
+    """What a person makes up: `hunter22`, `P@ssword`."""
+    RANDOM = 4
+    """What a machine makes up: long, and not mostly words."""
+
+
 def _look_at(text: str, start: int, end: int) -> Look:
     """The look of a word in a sentence, where code and what is called a commit or an id are no values."""
     value = text[start : min(end, start + _AFTER)]
@@ -259,7 +328,7 @@ def _look_at(text: str, start: int, end: int) -> Look:
         r"(?i)(?<![a-z])(?:commit|sha|sha256|digest|id|uuid|revision|branch|version)(?: is)?[\s:=\"'`]*+$"
     )
     if (look := look_of(value)) > Look.WORD and (
-        is_code(value) or re.search(called, text[max(0, start - 20) : start])
+        _is_code(value) or re.search(called, text[max(0, start - 20) : start])
     ):
         return Look.WORD
     return look
@@ -278,3 +347,64 @@ def _is_asked_for(name: re.Match[str]) -> bool:
     has_verb = re.search(r"(?i)\b(?:an?|we|or|should|do|is|are|(?<=\w )(?<!and )the)\b", before)
     is_label = len(sentence) <= 60 and not sentence.endswith(".") and not has_verb
     return bool(is_label or re.search(_ASKS_FOR, before))
+
+
+def look_of(value: str) -> Look:
+    if len(value) < 4 or is_stand_in(value) or re.fullmatch(_SETTING, value):
+        return Look.NO_VALUE
+    if re.fullmatch(_NAMES_SOMETHING, value) or not re.search(r"[\dA-Z!#$%^&*@+]|[a-z]{20}", value):
+        return Look.WORD
+    if is_random(value, 14):
+        return Look.RANDOM
+    rest = re.sub(_TECHNICAL, "", value)
+    is_short_hash = re.fullmatch(r"[\da-f]{7,12}", value) and not re.fullmatch(r"[a-f]+\d+", value)
+    has_sign_inside = re.search(r"\w[!#$%^&*@~]++\w|[A-Za-z][#$%^&@]", value)
+    is_mixed = has_sign_inside or (re.search(r"[^\W\d_]\d|\d[^\W\d_]", rest) and not is_short_hash)
+    if len(value) >= 6 and (is_mixed or is_random(rest, 10)):
+        return Look.PASSWORD
+    return (
+        Look.NUMBERED
+        if is_mixed or re.search(r"\d", rest) or re.fullmatch(r"\d+|\w+[-_.]\d+\W?", value)
+        else Look.WORD
+    )
+
+
+def is_stand_in(value: str) -> bool:
+    """Whether it only says where a value will come from, as `{{ .Env.TOKEN }}` and `<your key>` do."""
+    return bool(re.search(_STAND_IN, value))
+
+
+def _is_code(value: str) -> bool:
+    """Whether an unquoted value is a call, an attribute or a type."""
+    return bool(re.match(_CODE, value))
+
+
+def _is_talk(words: str) -> bool:
+    """Whether these are words of a sentence, such as "hashed" or "ask me", and so not a password."""
+    each = re.split(r"[ -]", words.lower())
+    is_ending_enough = len(each) < 3  # A passphrase of several words may well have one that ends in -ing.
+    return any(
+        _is_everyday(word) or (is_ending_enough and re.fullmatch(_EVERYDAY_ENDING, word)) for word in each
+    )
+
+
+def _is_everyday(word: str) -> bool:
+    return word.lower() in _EVERYDAY or bool(re.fullmatch(f"{_SETTING}|secrets|passwords", word))
+
+
+def is_random(value: str, shortest: int) -> bool:
+    """Whether it is this long, keeps changing kind of character, and is not mostly words."""
+    kinds = [(each.isdigit(), each.isupper()) for each in value if each.isalnum()]
+    if len(kinds) < shortest:
+        return False
+    if re.fullmatch(_HEX_OR_GROUPS, value):
+        return True
+    changes = sum(one != other for one, other in pairwise(kinds))
+    in_words = sum(len(word) for word in re.findall(_WORDS, value) if _can_be_said(word))
+    return changes >= len(kinds) / 5 and in_words < (0.55 if len(kinds) < 24 else 0.65) * len(kinds)
+
+
+def _can_be_said(word: str) -> bool:
+    return bool(re.search("(?i)[aeiouy]", word)) and not re.search(
+        r"(?i)[^aeiouy]{5}|q[^ul]|[jxz][^aeiouyptc]", word
+    )

@@ -1,12 +1,57 @@
-"""Text as searchable words, made the same way for what is stored and for what is asked."""
+"""Splitting text into words for searching, with their stems, their synonyms and the stop words."""
 
 import re
 import unicodedata
 
 # Thai, Lao, Myanmar, Khmer, kana, Chinese characters and Hangul: scripts in which spaces do not mark words.
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"
-_UNSPACED += "\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7a3\U00020000-\U0003ffff"
 _LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ð": "d", "æ": "ae", "œ": "oe", "\u0131": "i"})
+_FILLERS = """
+a about after again all already also an and another any anyone are as at be because been before being best
+better between both but by can could did do does doing done during each either else even ever for from get
+gets getting given go goes going had has have how i if in instead into is it its itself just let like make
+many may me might more most much must my need needed needs no not now of off on one only onto or other our
+out over own per please put rather really right same shall should so some still such take than that the
+their them then there these they thing things this those through to too under up upon us use used uses using
+versus very via vs want was way we well were what when where whether which while who whose why will with
+within without would yet you your s t ll re ve d
+"""
+_SYNONYMS = """
+remove delete drop retire deprecate
+add introduce include
+store save persist keep
+fail error abort crash
+skip ignore
+invalid bad malformed
+missing unset undefined absent
+split divide partition separate
+check validate validation validator verify enforce enforcement
+distinguish differentiate
+location live place located reside belong
+name call called
+database db
+documentation docs doc
+authentication auth login
+configuration config settings
+environment env
+variable var
+repository repo
+dependency dep deps
+directory folder dir
+initialize init
+implementation impl
+flag switch
+bug defect
+e2e endtoend
+library package lib
+picture image photo
+customer client user
+fast quick speed performance latency
+"""
+FILLERS = frozenset(_FILLERS.split())
+SYNONYMS = {word: line.split() for line in _SYNONYMS.splitlines() for word in line.split()}
+
+_UNSPACED += "\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7a3\U00020000-\U0003ffff"
 
 
 def words(text: str) -> list[str]:

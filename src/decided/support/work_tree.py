@@ -10,7 +10,7 @@ from typing import NamedTuple
 from decided.core import paths
 from decided.core.text import with_lf
 from decided.support import files, git
-from decided.support.text import decode
+from decided.support.files import decode
 
 _SIGN_OF_BINARY_WITHIN = 8000
 """Git takes a file for binary if it has a NUL this early."""

@@ -13,7 +13,7 @@ from decided.api.verbs import VERBS
 from decided.core.arguments import parameters
 from decided.core.errors import ErrorReply
 from decided.core.version import __version__
-from decided.web import DEFAULT_PORT, decisions, features, health, inbox, leads
+from decided.web import DEFAULT_PORT, decisions, features, inbox
 
 
 class Operation(NamedTuple):
@@ -37,11 +37,11 @@ OPERATIONS = (
         and any(each.name.startswith("decision_id") for each in parameters(verb.function))
     ),
     Operation("POST", "/api/missions/{id}/withdraw-waiting", decisions.withdraw_waiting),
-    Operation("GET", "/api/precedent", leads.precedent),
+    Operation("GET", "/api/precedent", decisions.precedent),
     Operation("GET", "/api/activity", decisions.activity),
     Operation("GET", "/api/findings", decisions.findings),
-    Operation("GET", "/api/diff", health.diff),
-    Operation("GET", "/api/stale", health.stale),
+    Operation("GET", "/api/diff", decisions.diff),
+    Operation("GET", "/api/stale", decisions.stale),
     Operation("GET", "/api/owners", decisions.owners),
     Operation("GET", "/api/files", decisions.files),
     Operation("GET", "/api/people", decisions.people),

@@ -5,8 +5,7 @@ from pathlib import Path
 from typing import Unpack
 
 from decided.core.arguments import OnlyMission
-from decided.exchange.exporting import write_export
-from decided.exchange.formats import Exported
+from decided.exchange.exporting import Exported, write_export
 from decided.exchange.replies import ExportReply
 from decided.recall.filters import FilterArguments, takes_filters
 from decided.support.root import StrPath

@@ -1,4 +1,4 @@
-"""Who may make a request, and what every response tells the browser.
+"""Who may use the server, and the responses that it gives, with their headers.
 
 No cookie is set or read, since a browser sends a host's cookies to all of its ports. The page that the
 printed link opens holds a pass, which its script keeps and sends in the token's place. A navigation cannot
@@ -6,17 +6,19 @@ send it, and so gets the entrance: an empty page whose script fetches the real o
 """
 
 import hmac
+import json
 import secrets
 from urllib.parse import unquote, urlencode
 
+import msgspec
 from starlette.datastructures import MutableHeaders
 from starlette.requests import Request
-from starlette.responses import HTMLResponse, Response
+from starlette.responses import HTMLResponse, PlainTextResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from decided.core.errors import DecisionError, ErrorCode
+from decided.core.text import printable
 from decided.web.rendering import POLICY, Templates
-from decided.web.responses import is_to_the_api, plain_failure
 
 _HEADERS = {
     "Content-Security-Policy": f"{POLICY}; frame-ancestors 'none'",
@@ -25,6 +27,16 @@ _HEADERS = {
     "Cross-Origin-Opener-Policy": "same-origin",
     "Referrer-Policy": "same-origin",
     "Cache-Control": "no-store",
+}
+_STATUSES = {
+    ErrorCode.DECISION_INVALID_INPUT: 400,
+    ErrorCode.MISSION_AMBIGUOUS_SELECTOR: 400,
+    ErrorCode.DECISION_NOT_FOUND: 404,
+    ErrorCode.MISSION_NOT_FOUND: 404,
+    ErrorCode.FEATURE_NOT_FOUND: 404,
+    ErrorCode.DECISION_ALREADY_CLOSED: 409,
+    ErrorCode.DECISION_TERMINAL_CONFLICT: 409,
+    ErrorCode.DECISION_LOCK_TIMEOUT: 503,
 }
 
 
@@ -63,7 +75,7 @@ class Guard:
             return None
         if reads and request.scope["path"].startswith("/static/"):  # The entrance needs these.
             return None
-        if reads and "text/html" in request.headers.get("accept", "") and not is_to_the_api(request):
+        if reads and "text/html" in request.headers.get("accept", "") and not _is_to_the_api(request):
             entrance = self._templates.render("entrance.html", filters=filters, was_wrong=link is not None)
             return HTMLResponse(entrance, 401, {"WWW-Authenticate": "Bearer"})
         message = (
@@ -86,3 +98,23 @@ def _denied(request: Request, status: int, message: str) -> Response:
     if status == 401:
         response.headers["WWW-Authenticate"] = "Bearer"
     return response
+
+
+def as_json(value: object, status: int = 200) -> Response:
+    text = json.dumps(msgspec.to_builtins(value), sort_keys=True)
+    return Response(f"{text}\n", status, media_type="application/json")
+
+
+def status_of(error: DecisionError) -> int:
+    return _STATUSES.get(error.code, 500)
+
+
+def _is_to_the_api(request: Request) -> bool:
+    return str(request.scope["path"]).startswith("/api/")
+
+
+def plain_failure(request: Request, error: DecisionError, status: int) -> Response:
+    """The command line's JSON for a program, and its message for a person."""
+    if _is_to_the_api(request):
+        return as_json(error.as_json(), status)
+    return PlainTextResponse(printable(error.message), status)

@@ -19,9 +19,10 @@ from decided.core.decision import Decision
 from decided.core.errors import DecisionError
 from decided.core.findings import Kind
 from decided.core.text import one_line
-from decided.recall.watched import one_request
+from decided.recall.timeline import one_request
 from decided.support import git
-from decided.web import chart, decisions, features, health, inbox, parameters
+from decided.web import decisions, features, inbox, parameters, rendering
+from decided.web.guard import status_of
 from decided.web.parameters import (
     DecisionPageQuery,
     DecisionQuery,
@@ -33,7 +34,6 @@ from decided.web.parameters import (
     from_query,
 )
 from decided.web.rendering import Templates
-from decided.web.responses import status_of
 from decided.web.workspace import Workspace
 
 _Values = dict[str, Any]
@@ -132,7 +132,7 @@ def _timeline(workspace: Workspace, request: Request) -> _Values:
 
 def _chart(workspace: Workspace, request: Request) -> _Values:
     days = decisions.activity(workspace, from_query(request.query_params.multi_items(), DecisionQuery)).days
-    unit, bars = chart.bars(days) if days else ("", [])
+    unit, bars = rendering.bars(days) if days else ("", [])
     return {"unit": unit, "bars": bars}
 
 
@@ -172,7 +172,7 @@ def _waiting(workspace: Workspace, request: Request) -> _Values:
 def _features(workspace: Workspace, request: Request) -> _Values:
     wanted = from_query(request.query_params.multi_items(), FeatureQuery)
     page = features.page(workspace, wanted)
-    return {"wanted": wanted, "page": page, "axis": chart.Axis(page.features)}
+    return {"wanted": wanted, "page": page, "axis": rendering.Axis(page.features)}
 
 
 def _feature(workspace: Workspace, request: Request) -> _Values:
@@ -186,11 +186,11 @@ def _findings(workspace: Workspace, request: Request) -> _Values:
 
 
 def _branch(workspace: Workspace, request: Request) -> _Values:
-    return {"found": health.diff(workspace, from_query(request.query_params.multi_items(), DiffQuery))}
+    return {"found": decisions.diff(workspace, from_query(request.query_params.multi_items(), DiffQuery))}
 
 
 def _stale(workspace: Workspace, request: Request) -> _Values:
-    found = health.stale(workspace, from_query(request.query_params.multi_items(), InProject))
+    found = decisions.stale(workspace, from_query(request.query_params.multi_items(), InProject))
     return {"found": found, "several_projects": len(workspace.projects()) > 1}
 
 

@@ -5,9 +5,8 @@ from msgspec import Struct, field
 from decided.capture.replies import CitedTurn, Costs, Inbox, Overview
 from decided.core.decision import Decision, Lead
 from decided.features.replies import Feature, ShownFeature
-from decided.gate.diff_replies import Diff
 from decided.gate.reading import Mention
-from decided.gate.replies import Finding
+from decided.gate.replies import Diff, Finding
 from decided.ledger.replies import DeclaredDecision, Partial
 from decided.recall.replies import ShownDecision, Stale
 

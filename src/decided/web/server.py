@@ -25,7 +25,7 @@ from decided.core.errors import DecisionError, ErrorCode, invalid
 from decided.ledger.project import Project
 from decided.support.files import os_cause
 from decided.support.root import StrPath
-from decided.web import DEFAULT_PORT, api, pages, parameters, responses
+from decided.web import DEFAULT_PORT, api, guard, pages, parameters
 from decided.web.guard import Guard
 from decided.web.workspace import Workspace
 
@@ -108,7 +108,7 @@ def _endpoint(workspace: Workspace, operation: api.Operation) -> Callable[[Reque
         reply = await run_in_threadpool(
             operation.call, workspace, query, *request.path_params.values(), *body
         )
-        return responses.as_json(reply)
+        return guard.as_json(reply)
 
     return endpoint
 
@@ -126,13 +126,13 @@ async def _body(request: Request) -> bytes:
 
 def _failure(request: Request, error: Exception) -> Response:
     if isinstance(error, DecisionError):
-        return responses.plain_failure(request, error, responses.status_of(error))
+        return guard.plain_failure(request, error, guard.status_of(error))
     if isinstance(error, HTTPException):
         refusal = invalid("request", f"{error.detail}. The timeline is at /, and the API under /api/.")
-        response = responses.plain_failure(request, refusal, error.status_code)
+        response = guard.plain_failure(request, refusal, error.status_code)
         response.headers.update(error.headers or {})
         return response
     bug = DecisionError(
         ErrorCode.INTERNAL_ERROR, "This is a bug in decided. Please report what `serve` printed."
     )
-    return responses.plain_failure(request, bug, 500)
+    return guard.plain_failure(request, bug, 500)

@@ -11,15 +11,14 @@ from urllib.parse import urlencode
 from msgspec.structs import asdict
 
 from decided.core.decision import Decision
-from decided.core.ledger import Ledger
-from decided.core.links import whole_chain
+from decided.core.ledger import Ledger, whole_chain
 from decided.core.text import one_line
-from decided.exchange import site_marks
+from decided.exchange import exporting
 from decided.gate.reading import mentions
 from decided.ledger.mission import Mission
 from decided.ledger.project import Project
 from decided.recall import queries
-from decided.web import chart
+from decided.web import rendering
 from decided.web.rendering import POLICY, Templates
 from decided.web.replies import Detailed, Listed
 
@@ -57,7 +56,7 @@ def site_files(
             )
     listed.sort(key=lambda d: (d.created_at, d.decision_id), reverse=True)
     pages = _page_names(listed)
-    unit, bars = chart.bars(Counter(d.created_at[:10] for d in listed)) if listed else ("", [])
+    unit, bars = rendering.bars(Counter(d.created_at[:10] for d in listed)) if listed else ("", [])
     frame = {"name": name, "policy": POLICY, "error": None}
     contents: dict[Path, bytes | None] = dict.fromkeys(filter(_is_ours, folder.glob(f"{_PAGES}/*.html")))
     for d in detailed:
@@ -66,7 +65,7 @@ def site_files(
         )
     for asset in (files("decided.web") / "static").iterdir():
         if not asset.name.startswith("live"):
-            contents[folder / "static" / asset.name] = site_marks.signed(asset.name, asset.read_bytes())
+            contents[folder / "static" / asset.name] = exporting.signed(asset.name, asset.read_bytes())
     links = _SiteLinks("./", pages)
     contents[index] = templates.render(
         "site.html", links=links, decisions=listed, unit=unit, bars=bars, **frame
@@ -104,4 +103,4 @@ def _is_ours(path: Path) -> bool:
     if path.is_symlink() or not path.is_file():
         return False
     with path.open("rb") as file:
-        return site_marks.is_page(file.read(500))
+        return exporting.is_page(file.read(500))

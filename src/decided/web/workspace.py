@@ -16,7 +16,7 @@ from decided.core.text import one_line
 from decided.ledger.project import Project
 from decided.ledger.replies import Unreadable
 from decided.recall.index import Index
-from decided.recall.watched import Watched
+from decided.recall.timeline import Watched
 from decided.web.parameters import SharedFilters
 
 _Result = TypeVar("_Result")

@@ -17,7 +17,7 @@ from decided.core.markdown import from_code, from_prose, unformatted
 from decided.core.model import Entry, Outcome, Status
 from decided.core.text import with_lf
 from decided.core.times import as_utc
-from decided.support.text import decode
+from decided.support.files import decode
 
 NONE = "_(none)_"
 HEADINGS = QUESTION, OPTIONS, ANSWER, RATIONALE, CHANGES = (

@@ -1,16 +1,19 @@
-"""Writing `decisions/DM-<id>.md`, the page for people.
+"""Writing a decision's page, and keeping what people have added to it.
 
 People add to a page, so it is edited in place: only the text that a ledger program wrote is replaced,
 also where a formatter has since changed its look.
 """
 
+import posixpath
 import re
 from collections.abc import Callable, Iterable, Iterator
+from urllib.parse import quote
 
 from msgspec.structs import replace
 
 from decided.core.details import DETAIL_FIELDS, Details
 from decided.core.fold import Record
+from decided.core.ledger import Ledger
 from decided.core.markdown import code, item, prose, unformatted
 from decided.core.model import Entry, Outcome, Status
 from decided.core.text import with_lf
@@ -27,8 +30,12 @@ from decided.ledger.formats.page_reader import (
     RATIONALE,
 )
 
+_START = "No longer current"
+_WRITTEN = rf"(?m)^> (?:\*\*|__){_START}\b.*+(?:\n>.*+)*+\n*+"
+_TITLE = r"(?m)^# Decision Moment .*+\n*+"
 
-def render(entry: Entry, details: Details) -> str:
+
+def _render(entry: Entry, details: Details) -> str:
     bullets = _lines(_entry_bullets(entry) | _detail_bullets(details))
     sections = [f"\n{heading}\n\n{body}\n" for heading, body in _bodies(as_shown(entry, details)).items()]
     return "".join([f"# Decision Moment {code(entry.decision_id)}\n\n", *bullets, *sections])
@@ -46,7 +53,7 @@ def refresh(text: str, record: Record, had: Details, details: Details, earlier: 
     """
     entry, shown = as_shown(record.entry, details), page_reader.facts(text)
     if not page_reader.bullets(text):
-        return render(entry, details) + (f"\n## Notes\n\n{text.strip()}\n" if text.strip() else "")
+        return _render(entry, details) + (f"\n## Notes\n\n{text.strip()}\n" if text.strip() else "")
     # The sections of a page that has the right state may have been reworded, and are left as they are.
     lacks_rationale = entry != record.entry and (
         had.added_rationales != details.added_rationales or not page_reader.section(text, RATIONALE)
@@ -175,3 +182,29 @@ def _reformatted(section: str, bodies: set[str]) -> Iterator[tuple[int, int]]:
         fitting = (at for at in starts if at + len(wanted) in ends and whole.startswith(wanted, at))
         if (at := next(fitting, None)) is not None:
             yield starts[at], ends[at + len(wanted)]
+
+
+def with_notice(text: str, ledger: Ledger, decision_id: str, *, loose: bool) -> str:
+    """The page with a notice under its title, if the decision has been replaced.
+
+    In a loose mission the notice is the same whatever replaced the decision, so that two branches which both
+    replace it make the same change, and git merges them with no driver.
+    """
+    if ledger.successor(decision_id) is None:
+        return text
+    command = code(f"decided show {decision_id}")
+    look = f"To see what holds now, run {command} or search [this folder](./) for that id."
+    notice = f"> **{_START}.** {look if loose else _what_ended(ledger, decision_id)}\n\n"
+    text = re.sub(_WRITTEN, "", text)
+    return re.sub(_TITLE, lambda title: f"{title[0].rstrip()}\n\n{notice}", text, count=1)
+
+
+def _what_ended(ledger: Ledger, decision_id: str) -> str:
+    new = ledger.superseded_by(decision_id) or ""
+    named = code(new)
+    if holder := ledger.holder_of(new):
+        folder = posixpath.dirname(ledger.decision(decision_id).path)
+        named = f"[{named}]({quote(posixpath.relpath(holder.decision(new).path, folder))})"
+    if ledger.details(new).reopened_because:
+        return f"It was reopened as {named}."
+    return f"It was {'withdrawn in' if ledger.is_withdrawn(decision_id) else 'superseded by'} {named}."

@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from decided.support import files
-from decided.support.text import decode
+from decided.support.files import decode
 
 _MARKER = re.compile(rb"(<{7,}|\|{7,}|>{7,})(?: .*)?|(={7,})")
 _DEEPEST = 3

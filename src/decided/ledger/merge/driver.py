@@ -8,7 +8,7 @@ from decided.core.model import Outcome
 from decided.ledger import damage
 from decided.ledger.formats import details, log, loose, page_reader
 from decided.ledger.formats.details import Json
-from decided.ledger.merge import conflicts, details_files, entries, pages, rows, values
+from decided.ledger.merge import conflicts, pages, records
 from decided.ledger.mission import INDEX, LOG, META, size_limit
 from decided.support import files, git
 
@@ -42,7 +42,7 @@ def _merge(path: PurePosixPath, base: bytes, ours: bytes, theirs: bytes, theirs_
     if files.conflict_line(ours) or files.conflict_line(theirs):
         return None
     if path.name == LOG:
-        return rows.merge(base, ours, theirs)
+        return records.merge_logs(base, ours, theirs)
     decision_id = path.stem.removeprefix("DM-")
     if path.suffix == ".md":
         return _merge_page(decision_id, base, ours, theirs)
@@ -57,11 +57,11 @@ def _merge(path: PurePosixPath, base: bytes, ours: bytes, theirs: bytes, theirs_
         raise ValueError("of a newer format")
     if path.name == META:
         return _merge_meta(mine, other)
-    merged = entries.merge(old or {}, mine, other)
-    displaced = [outcome for each in merged.displaced if (outcome := entries.as_entry(each).outcome)]
+    merged = records.merge_indexes(old or {}, mine, other)
+    displaced = [outcome for each in merged.displaced if (outcome := records.as_entry(each).outcome)]
     if displaced and not _logged(displaced, path, {ours, theirs}, theirs_file):
         return None
-    return entries.assemble(merged.top, merged.entries)
+    return records.assemble_index(merged.top, merged.entries)
 
 
 def _repeats_a_key(path: PurePosixPath, data: bytes) -> bool:
@@ -82,16 +82,16 @@ def _merge_page(decision_id: str, base: bytes, ours: bytes, theirs: bytes) -> by
 
 
 def _merge_meta(ours: Json, theirs: Json) -> bytes:
-    if (meta := values.merge_metas(ours, theirs)) is None:
+    if (meta := records.merge_metas(ours, theirs)) is None:
         raise ValueError("another program's keys differ")
     return files.dump_json(meta)
 
 
 def _merge_details(decision_id: str, base: Json, ours: Json, theirs: Json) -> bytes:
-    if not all(map(details_files.is_known_version, (ours, theirs))):
+    if not all(map(records.is_known_version, (ours, theirs))):
         raise ValueError("of a newer format")
-    own = [side for side in (ours, theirs) if details_files.is_of(decision_id, side)]
-    return details.dump(own[0] if len(own) == 1 else details_files.merge(base, ours, theirs))
+    own = [side for side in (ours, theirs) if records.is_details_of(decision_id, side)]
+    return details.dump(own[0] if len(own) == 1 else records.merge_details(base, ours, theirs))
 
 
 def _logged(outcomes: list[Outcome], index: PurePosixPath, sides: set[bytes], theirs_file: Path) -> bool:

@@ -1,16 +1,21 @@
-"""Merging a decision's Markdown page: one side's state, with both sides' edits and additions."""
+"""Merging a decision's page: one side's state, with both sides' edits and additions."""
 
+import re
+from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
+from difflib import SequenceMatcher
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 
 from decided.core.details import Details
 from decided.ledger.formats import page_reader, page_writer
 from decided.ledger.formats.page_reader import ANSWER, HEADINGS, NONE, RATIONALE
-from decided.ledger.merge import prose
-from decided.ledger.merge.values import merge_objects
+from decided.ledger.merge.records import merge_objects
+
+# A line with the blank lines before it, or a whole fenced block, which must not share its end with another.
+_PIECE = re.compile(r"(?ms)\n*+(?:^(`{3,}|~{3,})(?:[^\n]*+\n){1,500}?\1[^\n]*+\n?|[^\n]++\n?)")
 
 
 def merge(base: str | None, ours: str, theirs: str) -> str:
@@ -31,7 +36,7 @@ def merge(base: str | None, ours: str, theirs: str) -> str:
         adapt = partial(_set_apart, _state(loser)[0] if has_outcome and closed_otherwise else None)
         # Merge with no base, or the losing answer would look like an edit of the winning one.
         common = None if has_outcome and closed_otherwise else old.get(heading)
-        body = prose.merge(common, kept.get(heading, ""), other.get(heading, ""), adapt)
+        body = _merge_prose(common, kept.get(heading, ""), other.get(heading, ""), adapt)
         merged.append(f"{heading}\n{body}" if heading else body)
     details = merge_objects(*(_details(text) for text in (base or "", ours, theirs)))
     return page_writer.with_details("\n".join(merged), msgspec.convert(details, Details))
@@ -69,3 +74,67 @@ def _set_apart(status: str | None, text: str) -> str:
 def _details(text: str) -> dict[str, Any]:
     shown = msgspec.json.decode(msgspec.json.encode(page_reader.details(text)))
     return {key: value for key, value in shown.items() if value}
+
+
+class _Edit(NamedTuple):
+    start: int
+    end: int
+    side: int
+    pieces: list[str]
+
+
+def _merge_prose(base: str | None, first: str, second: str, adapt: Callable[[str], str]) -> str:
+    """Merge two texts. Where both changed one place, `adapt` is applied to the text from `second`.
+
+    With no base, the lines that the two share are used as one.
+    """
+    sides = _pieces(first), _pieces(second)
+    old = _shared(*sides) if base is None else _pieces(base)
+    edits = sorted(edit for number, side in enumerate(sides) for edit in _edits(old, side, number))
+    merged, at = [], 0
+    for group in _touching(edits):
+        start, end = group[0].start, max(edit.end for edit in group)
+        mine, other = (_applied(old, start, end, [edit for edit in group if edit.side == n]) for n in (0, 1))
+        if len({edit.side for edit in group}) == 1:
+            mine = other if group[0].side else mine
+        elif mine != other:
+            was = old[start:end]
+            mine = [piece for piece in mine if piece in other or piece not in was]
+            mine.append(adapt("".join(piece for piece in other if piece not in was)))
+        merged += [*old[at:start], *mine]
+        at = end
+    return "".join([*merged, *old[at:]])
+
+
+def _pieces(text: str) -> list[str]:
+    return [found[0] if found[0].endswith("\n") else f"{found[0]}\n" for found in _PIECE.finditer(text)]
+
+
+def _shared(first: list[str], second: list[str]) -> list[str]:
+    blocks = SequenceMatcher(None, first, second).get_matching_blocks()
+    return [piece for start, _, size in blocks for piece in first[start : start + size]]
+
+
+def _edits(old: list[str], new: list[str], side: int) -> Iterator[_Edit]:
+    for kind, start, end, new_start, new_end in SequenceMatcher(None, old, new).get_opcodes():
+        if kind != "equal":
+            yield _Edit(start, end, side, new[new_start:new_end])
+
+
+def _touching(edits: list[_Edit]) -> list[list[_Edit]]:
+    """Edits that overlap, or insert at one place."""
+    groups: list[list[_Edit]] = []
+    for edit in edits:
+        if groups and any(edit.start < other.end or edit[:2] == other[:2] for other in groups[-1]):
+            groups[-1].append(edit)
+        else:
+            groups.append([edit])
+    return groups
+
+
+def _applied(old: list[str], start: int, end: int, edits: list[_Edit]) -> list[str]:
+    result = []
+    for edit in edits:
+        result += [*old[start : edit.start], *edit.pieces]
+        start = edit.end
+    return result + old[start:end]

@@ -1,19 +1,22 @@
 """Undoing what a bad merge did to readable files: rows that it revived, and decisions that it lost."""
 
+from datetime import datetime
 from pathlib import Path
+from typing import NamedTuple
 
-from decided.core.fold import fold
-from decided.core.model import DEFAULT_ACTOR, Opening
+from msgspec.structs import replace
+
+from decided.core.fold import Record, fold
+from decided.core.model import DEFAULT_ACTOR, Entry, Opening, Outcome, Status
 from decided.ledger import losses
 from decided.ledger.draft import Draft
-from decided.ledger.formats import details, log, loose, page_reader
+from decided.ledger.formats import details, index, log, loose, page_reader
 from decided.ledger.formats.details import ENTRY, Json
-from decided.ledger.history import LedgerHistory
-from decided.ledger.merge import conflicts, entries
+from decided.ledger.history import CommittedDecision, LedgerHistory
+from decided.ledger.losses import Witnesses
+from decided.ledger.merge import conflicts, records
 from decided.ledger.mission import LOG, Mission
-from decided.ledger.repair.mended_files import MendedFiles
-from decided.ledger.repair.restoring import Restored, restore
-from decided.ledger.repair.witnesses import Witnesses
+from decided.ledger.repair.salvage import MendedFiles
 from decided.support import files, git
 
 
@@ -42,7 +45,7 @@ def drop_revived_rows(draft: Draft, mended: MendedFiles, history: LedgerHistory)
     }
     if stale:  # The events that remain give such an entry its state again.
         top, listed = _index_as_stored(draft)
-        data = entries.assemble(top, (item for item in listed if item["decision_id"] not in stale))
+        data = records.assemble_index(top, (item for item in listed if item["decision_id"] not in stale))
         mended.put(draft.index.path, data, "took out what was reverted")
     return True
 
@@ -60,7 +63,7 @@ def restore_what_pages_hold(
         if not (lost or (record is None and page_reader.bullets(page))):
             continue
         trusted = None if record and losses.is_mixed(record, page) else record
-        found = restore(mission, history, witnesses, decision_id, page, trusted, lost)
+        found = _restore(mission, history, witnesses, decision_id, page, trusted, lost)
         if found is None:
             hopeless.append(mission.page(decision_id))
             continue
@@ -97,6 +100,19 @@ def _refuse_to_guess(mission: Mission, decision_id: str, page: str, *, was_merge
     raise files.unreadable(mission.root, mission.page(decision_id), cause, way_out)
 
 
+class Restored(NamedTuple):
+    """What to add to the ledger. The fold makes one decision of these entries and rows."""
+
+    entries: list[Json]
+    rows: list[bytes]
+    details: Json
+    """The details file as git had it, if it did."""
+    exact: bool
+    """False if some of it came from the page, which does not hold text exactly."""
+    replaces_stored: bool = False
+    """Whether the entry that the ledger has is to go, since a merge has mixed two outcomes in it."""
+
+
 def _put_loose(draft: Draft, mended: MendedFiles, decision_id: str, found: Restored) -> None:
     """Restore a decision into its details file. Outcomes other than the entry's go into the history."""
     path = draft.mission.details_file(decision_id)
@@ -107,7 +123,7 @@ def _put_loose(draft: Draft, mended: MendedFiles, decision_id: str, found: Resto
     items = [*found.entries, *filter(None, [now.get(ENTRY)])]
     events = log.EventLog(path, rows)
     opening = next(iter(events.openings), None)
-    record = fold(list(map(entries.as_entry, items)), opening=opening, closings=events.closings)
+    record = fold(list(map(records.as_entry, items)), opening=opening, closings=events.closings)
     rows += draft.missing_rows(record, DEFAULT_ACTOR)
     stored = loose.without_entry(found.details | now) | {ENTRY: items[0]}
     mended.put(path, details.dump(loose.with_entry(stored, record.entry, rows)), _note(decision_id, found))
@@ -124,7 +140,7 @@ def _put_in_index(draft: Draft, mended: MendedFiles, restored: dict[str, Restore
         path, kept = draft.mission.details_file(decision_id), loose.without_entry(found.details)
         if kept and draft.read(path) is None:
             mended.put(path, details.dump(kept), "brought back from git")
-    mended.contents[draft.index.path] = entries.assemble(top, listed)
+    mended.contents[draft.index.path] = records.assemble_index(top, listed)
     path = draft.mission.folder / LOG
     had = draft.read(path) or b""
     if rows := log.new_rows_among((row for found in restored.values() for row in found.rows), log.lines(had)):
@@ -139,4 +155,63 @@ def _note(decision_id: str, found: Restored) -> str:
 
 def _index_as_stored(draft: Draft) -> tuple[Json, list[Json]]:
     top = conflicts.whole_object(draft.index.data or b"")
-    return top or {"mission_id": draft.mission.mission_id, "version": 1}, entries.listed_in(top)
+    return top or {"mission_id": draft.mission.mission_id, "version": 1}, records.entries_in(top)
+
+
+def _restore(
+    mission: Mission,
+    history: LedgerHistory,
+    witnesses: Witnesses,
+    decision_id: str,
+    page: str,
+    record: Record | None,
+    lost: list[Outcome],
+) -> Restored | None:
+    """What to add for a lost decision. `record` is what the ledger still has, and `lost` what it lacks."""
+    shown = page_reader.entry(decision_id, page)
+    wanted = {outcome.at: outcome for outcome in lost}
+    on_page = set(page_reader.closing_times(page))
+    items: list[Json] = []
+    rows: list[bytes] = []
+    details: Json = {}
+    for stored in history.versions(decision_id):
+        then = _folded(stored, witnesses)
+        # A version with a closing that the page does not show is of another branch, or was reverted.
+        if then is None or (then.entry.resolved_at and then.entry.resolved_at not in on_page):
+            continue
+        if losses.is_mixed(then, page):
+            continue
+        found = [outcome.at for outcome in then.outcomes if wanted.pop(outcome.at, None)]
+        if found or not (record or items):
+            if stored.entry:
+                items.append(stored.entry)
+            rows += [row for row in stored.rows if _belongs(row, on_page)]
+            details = details or stored.details
+        if not wanted and (record or items):
+            return Restored(items, rows, details, exact=True)
+    asked = record.entry if record else records.as_entry(items[0]) if items else shown and _reopened(shown)
+    if asked is None:
+        return None
+    asked = replace(asked, mission_id=mission.mission_id, mission_slug=mission.slug)
+    states = [asked.closed(outcome) for outcome in wanted.values()] or [asked]
+    return Restored([*items, *map(index.as_json, states)], rows, details, exact=False)
+
+
+def _folded(stored: CommittedDecision, witnesses: Witnesses) -> Record | None:
+    if stored.entry is None or witnesses.find_mixed([entry := records.as_entry(stored.entry)]):
+        return None
+    closings = [event for row in stored.rows if isinstance(event := log.event_in(row), Outcome)]
+    return fold([entry], closings=closings)
+
+
+def _belongs(row: bytes, on_page: set[datetime]) -> bool:
+    """Whether a row from git fits the page. A deferral always does, as a page shows only the latest state."""
+    event = log.event_in(row)
+    return not isinstance(event, Outcome) or event.at in on_page or not event.status.final
+
+
+def _reopened(entry: Entry) -> Entry:
+    """The entry as it was before any outcome. A proposal keeps its rationale."""
+    rationale = entry.rationale if entry.status is Status.OPEN else None
+    unanswered = replace(entry, final_answer=None, other_answer=False, resolved_at=None, resolved_by=None)
+    return replace(unanswered, status=Status.OPEN, rationale=rationale)

@@ -7,13 +7,24 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated
 
+from msgspec.structs import replace
+
 from decided.core.arguments import Argument, DryRun, OnlyMission
+from decided.core.details import NO_DETAILS, Details, Settled
 from decided.core.errors import DecisionError
+from decided.core.fold import Record
+from decided.core.model import DEFAULT_ACTOR
+from decided.core.text import counted
+from decided.ledger import losses
+from decided.ledger.draft import Draft, check_sizes
+from decided.ledger.formats import details, log, loose, page_reader, page_writer
+from decided.ledger.formats.details import ENTRY, Json
+from decided.ledger.history import LedgerHistory
 from decided.ledger.merge_losses import Dropped, dropped_by_mission
-from decided.ledger.mission import Mission, size_limit
+from decided.ledger.mission import INDEX, META, Mission, size_limit
 from decided.ledger.project import Project
-from decided.ledger.repair.packing import Packing
-from decided.ledger.repair.plan import RepairPlan
+from decided.ledger.repair import recovery, salvage
+from decided.ledger.repair.salvage import MendedFiles, is_damaged
 from decided.ledger.replies import FileNote, RepairReply
 from decided.ledger.store import Store
 from decided.support import atomic, files
@@ -36,7 +47,7 @@ def repair(
     """
     project = Project(root)
     backup = _Backup(project.root)
-    done: list[RepairPlan] = []
+    done: list[_RepairPlan] = []
     failure = None
     missions, dropped = project.missions(mission), dropped_by_mission(project)
     if mission is None:  # A merge may have dropped a whole mission.
@@ -61,21 +72,146 @@ def repair(
     )
 
 
+class _RepairPlan:
+    """The changes that would repair one mission. Nothing is written until `commit`.
+
+    It first makes each damaged file readable. It then removes what a merge revived, and restores what a merge
+    lost. Last, it brings the index, the log and the pages into step.
+    """
+
+    def __init__(self, mission: Mission, dropped: list[Dropped]) -> None:
+        self.left_alone: dict[Path, list[str]] = {}
+        self._mission = mission
+        history = LedgerHistory(mission, {each.mission_path for each in dropped} - {mission.path})
+        self._files = MendedFiles(mission, history, dropped)
+        self.changes = self._files.notes
+        self._draft = self._read()
+        for decision_id in self._draft.paged_ids:
+            self._mend_page(decision_id)
+        if recovery.drop_revived_rows(self._draft, self._files, history):
+            self._draft = self._read()
+        for each in dropped:
+            if each.missing_outcomes(self._draft):
+                page = each.joined_page(self._draft).encode()
+                self._files.put(
+                    mission.page(each.decision_id), page, "added the outcome that a merge dropped"
+                )
+        restored, hopeless = recovery.restore_what_pages_hold(self._draft, self._files, history)
+        if restored:
+            self._draft = self._read()
+        self._lost_rules = {each.decision_id: each.missing_rules(self._draft.ledger) for each in dropped}
+        for path in hopeless:
+            self.left_alone[path] = ["holds too little to restore its decision; correct or delete it"]
+        ledger = self._draft.ledger
+        for record in ledger.records():
+            self._bring_into_step(record)
+        self.disputed = [decision_id for decision_id in ledger if ledger.disputed(decision_id)]
+
+    def commit(self) -> None:
+        """Write the changes. The log goes first, since it is the only place that can hold a rival answer."""
+        mission, draft, mended = self._mission, self._draft, self._files.contents
+        for path in (mission.folder / META, *(copy.path for copy in draft.logs)):
+            if path in mended:
+                atomic.commit(mission.root, path.parent, [[(path, mended.pop(path))]])
+        if draft.new_rows:
+            atomic.commit(
+                mission.root, mission.folder, [], append=(draft.logs[-1].path, b"".join(draft.new_rows))
+            )
+        wanted = mended | draft.new_details | dict(draft.new_index()) | draft.new_pages
+        for folder in {path.parent for path in wanted}:
+            # As in any write, details come before the index, and pages last.
+            here = [(path, data) for path, data in wanted.items() if path.parent == folder]
+            batches = [
+                [each for each in here if each[0].match(kind)] for kind in ("DM-*.json", INDEX, "*.md")
+            ]
+            atomic.commit(mission.root, folder, batches)
+
+    def as_store(self) -> Store:
+        """The ledger as it would be after `commit`, apart from the rows that it appends."""
+        draft = self._draft
+        return Store(self._mission, self._files.contents | draft.new_details | dict(draft.new_index()))
+
+    def _read(self) -> Draft:
+        return Draft(self._mission, dry_run=False, mended=self._files.contents)
+
+    def _mend_page(self, decision_id: str) -> None:
+        """Repair a page with a conflict in it.
+
+        This needs the entry, as a question may quote conflict markers.
+        """
+        draft, path = self._draft, self._mission.page(decision_id)
+        record, data = draft.ledger.get(decision_id), draft.read(path) or b""
+        damaged = is_damaged(lambda: draft.page_text(record.entry)) if record else files.conflict_line(data)
+        if damaged or page_reader.shows_two_states(draft.page_or_nothing(decision_id)):
+            self._files.put(path, salvage.page_file(self._mission, decision_id, data).encode(), "rebuilt")
+
+    def _bring_into_step(self, record: Record) -> None:
+        draft, entry, mended = self._draft, record.entry, self._files.contents
+        decision_id = entry.decision_id
+        path, details_path = self._mission.page(decision_id), self._mission.details_file(decision_id)
+        text = draft.page_text(entry)
+        if text and (command := losses.command_for_typed_outcome(entry, text)):
+            self.left_alone[path] = [f"someone closed it by hand. To tell the ledger: {command}"]
+            if record.indexed:
+                return
+        had = draft.ledger.details(decision_id)
+        if text and path in mended and page_reader.bullets(text):
+            shown = replace(record, entry=page_writer.as_shown(entry, had))
+            mended[path] = (text := page_writer.with_outcome(text, shown)).encode()
+        lost_rules = self._lost_rules.get(decision_id, NO_DETAILS)
+        wanted = self._with_shown_details(decision_id, had, text).plus(lost_rules)
+        stale = text is None or not text.strip() or page_reader.is_behind(text, entry) or path in mended
+        has_unlogged_rival = any(
+            o.status.final and o.verdict != (entry.status, entry.final_answer) for o in record.unlogged
+        )
+        if record.indexed and not stale and wanted == had and not has_unlogged_rival:
+            return
+        row_count = len(draft.new_rows)
+        draft.put(record, wanted, draft.missing_rows(record, DEFAULT_ACTOR) if has_unlogged_rival else [])
+        if len(draft.new_rows) > row_count:
+            self._files.note(draft.logs[-1].path, f"added the rival outcomes of {decision_id}")
+        if decision_id in draft.new_entries and draft.index.path not in mended:
+            self._files.note(draft.index.path, f"brought {decision_id} up to date")
+        if lost_rules != NO_DETAILS:
+            self._files.note(details_path, "restored the rules that a merge dropped")
+        elif details_path in draft.new_details:
+            self._files.note(
+                details_path, "brought up to date" if wanted == had else "took details from the page"
+            )
+        if path in draft.new_pages and path not in mended:
+            self._files.note(path, "rebuilt" if text is None else "brought up to date")
+
+    def _with_shown_details(self, decision_id: str, had: Details, text: str | None) -> Details:
+        """A details file that was lost or damaged gets back what the page shows."""
+        path, ledger = self._mission.details_file(decision_id), self._draft.ledger
+        if text is None or (path not in self._files.contents and self._draft.read(path) is not None):
+            return had
+        shown = page_reader.details(text)
+        # The page gives ids and not times, which is too little if a settled decision has several outcomes.
+        settled = [
+            ledger[item.decision_id].final_outcomes for item in shown.settles if item.decision_id in ledger
+        ]
+        settles = tuple(Settled(found[0].decision_id, found[0].at) for found in settled if len(found) == 1)
+        evidence = () if had.evidence else shown.evidence  # The page has only the quotes.
+        # Adding the file's own details again lets its single values win over the page's.
+        return had.plus(replace(shown, settles=settles, evidence=evidence)).plus(had)
+
+
 def _repair(
     mission: Mission, dropped: list[Dropped], backup: "_Backup", *, dry_run: bool, pack: bool
-) -> RepairPlan:
+) -> _RepairPlan:
     # Looking first, with no lock, leaves a healthy or read-only checkout untouched.
-    plan = RepairPlan(mission, dropped)
-    packed = Packing(plan.as_store()).changes if pack else {}
+    plan = _RepairPlan(mission, dropped)
+    packed = _Packing(plan.as_store()).changes if pack else {}
     if (plan.changes or packed) and not dry_run:
         atomic.make_folder(mission.folder)
         with mission.locked():
             del plan  # Free its memory first: it may hold a very large log.
-            plan = RepairPlan(mission.reread(), dropped)
+            plan = _RepairPlan(mission.reread(), dropped)
             backup.keep(plan.changes)
             plan.commit()
             # Packing only moves what is stored, so it needs no backup.
-            if pack and (packed := (packing := Packing(Store(mission.reread()))).changes):
+            if pack and (packed := (packing := _Packing(Store(mission.reread()))).changes):
                 packing.commit()
     for path, notes in packed.items():
         plan.changes.setdefault(path, []).extend(notes)
@@ -111,3 +247,45 @@ class _Backup:
             return tempfile.mkdtemp(prefix=f"decided-{prefix}")
         except OSError as error:
             raise atomic.write_failed(self._root, backups, error) from None
+
+
+class _Packing:
+    """What packing would change, worked out in memory from a ledger that needs no repair."""
+
+    def __init__(self, store: Store) -> None:
+        mission, ledger = store.mission, store.ledger
+        self._mission = mission
+        self._log = store.logs[-1]
+        self._details: dict[Path, bytes | None] = {}
+        stored_entries: dict[str, Json] = {}
+        rows: list[bytes] = []
+        for decision_id in filter(store.loose_part, ledger):
+            path = mission.details_file(decision_id)
+            stored = details.load(mission.root, path, store.read(path))
+            stored_entries[decision_id] = stored[ENTRY]
+            rows += loose.rows(stored)
+            rest = loose.without_entry(stored)
+            self._details[path] = details.dump(rest) if rest else None
+        self.changes: dict[Path, list[str]] = {}
+        if not stored_entries:
+            return
+        moved = [replace(ledger[each].entry, mission_id=mission.mission_id) for each in stored_entries]
+        self._index = store.index.path, store.index.with_entries(mission.mission_id, moved, stored_entries)
+        had = (line for copy in store.logs for line in log.lines(store.read(copy.path) or b""))
+        self._rows = b"".join(sorted(log.new_rows_among(rows, had), key=log.time_of))
+        check_sizes(mission, [self._index], self._log, self._rows)
+        self.changes[store.index.path] = [f"packed {counted(len(moved), 'loose decision')}"]
+        self.changes |= {self._log.path: ["added their events"]} if self._rows else {}
+        self.changes |= {
+            path: ["removed" if data is None else "packed"] for path, data in self._details.items()
+        }
+
+    def commit(self) -> None:
+        """Write the index and the log, and only then change the loose files, so that a kill loses nothing."""
+        atomic.commit(
+            self._mission.root,
+            self._mission.decisions,
+            [[self._index]],
+            append=(self._log.path, self._rows),
+            after_append=list(self._details.items()),
+        )

@@ -1,30 +1,174 @@
-"""Getting back what a damaged file held, from what is left of it, from git and from the pages."""
+"""Making each damaged file of a mission readable, from what is left of it, from git and from the pages."""
 
+import json
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from functools import reduce
+from functools import cache, reduce
 from io import BytesIO
 from pathlib import Path
+from typing import NamedTuple
 
-from decided.ledger.formats import details, log, loose, page_reader
+from decided.core.text import counted
+from decided.ledger import damage
+from decided.ledger import mission as checkout
+from decided.ledger.formats import details, index, log, loose, page_reader
 from decided.ledger.formats.details import ENTRY, HISTORY, Json
+from decided.ledger.formats.index import IndexFile
 from decided.ledger.history import LedgerHistory
-from decided.ledger.merge import conflicts, details_files, pages, rows, values
-from decided.ledger.mission import DECISIONS, Mission
-from decided.ledger.repair import git_copies
+from decided.ledger.losses import Witnesses
+from decided.ledger.merge import conflicts, pages, records
+from decided.ledger.merge_losses import Dropped
+from decided.ledger.mission import DECISIONS, INDEX, LOG, META, Mission, MissionMeta
+from decided.ledger.missions import derived_id, stored_id
+from decided.ledger.store import ids_in
 from decided.support import files, git
-from decided.support.text import decode
+from decided.support.files import decode
+
+_BOTH_SIDES = "kept both sides of the merge"
+_COMMITS_SEARCHED = 20
 
 
-def log_rows(path: Path, data: bytes) -> tuple[bytes, int]:
+class MendedFiles:
+    def __init__(self, mission: Mission, history: LedgerHistory, dropped: list[Dropped]) -> None:
+        self.contents: dict[Path, bytes] = {}
+        self.notes: dict[Path, list[str]] = {}
+        self._mission, self._history = mission, history
+        mission.check_links()
+        self._take_deleted_files_from_git()
+        self._bring_back_pages(dropped)
+        self._mend_meta()
+        copies = mission.copies()
+        logs = [self._mend_log(copy / LOG) for copy in copies]
+        names = [*files.names_in(mission.root, mission.decisions), *(path.name for path in self.contents)]
+        for decision_id in ids_in(names, ".json"):
+            self._mend_details(decision_id)
+        self._witnesses = Witnesses(logs, ids_in(names, ".md"), self._page_of)
+        for copy in copies:
+            self._mend_index(copy / DECISIONS / INDEX)
+
+    def read(self, path: Path) -> bytes | None:
+        return self.contents[path] if path in self.contents else self._mission.read(path)
+
+    def put(self, path: Path, data: bytes, how: str) -> None:
+        conflicted = path not in self.contents and files.conflict_line(self.read(path) or b"")
+        self.contents[path] = data
+        self.note(path, _BOTH_SIDES if conflicted else how)
+
+    def note(self, path: Path, what: str) -> None:
+        if what not in self.notes.setdefault(path, []):
+            self.notes[path].append(what)
+
+    def _take_deleted_files_from_git(self) -> None:
+        """Restore the ledger files that were deleted, but not those that a sparse checkout leaves out."""
+        mission = self._mission
+        gaps = list(checkout.checkout_gaps(mission.root, mission.folder, [META, LOG, DECISIONS]))
+        for gap in gaps:
+            if not gap.deleted:
+                raise gap.error
+        shared = [mission.folder / META, mission.folder / LOG, mission.decisions / INDEX]
+        deleted = {gap.path for gap in gaps}
+        for path in filter(deleted.__contains__, shared):
+            self._take_from_git(path)
+        if own := deleted.difference(shared):
+            names = " ".join(files.names_in(mission.root, mission.decisions)).encode()
+            known = {
+                *re.findall(rb"\b[0-9A-Z]{26}\b", b" ".join([names, *filter(None, map(self.read, shared))]))
+            }
+            for path in sorted(own):
+                # Restore only the files of a decision that is still known. Other deletions were deliberate.
+                if path.suffix in (".md", ".json") and path.stem.removeprefix("DM-").encode() in known:
+                    self._take_from_git(path)
+
+    def _take_from_git(self, path: Path) -> None:
+        folder = self._mission.folder
+        if (data := git.stored(folder, ":0", files.relative(folder, path))) is not None:
+            self.put(path, data, "brought back from git")
+
+    def _bring_back_pages(self, dropped: list[Dropped]) -> None:
+        """A decision that a merge dropped whole is then restored like any other that only its page has."""
+        mission, meta = self._mission, self._mission.folder / META
+        for each in dropped:
+            if each.whole_page and self.read(mission.page(each.decision_id)) is None:
+                self.put(mission.page(each.decision_id), each.whole_page.encode(), "brought back from git")
+                for parent in each.change.parents if self.read(meta) is None else ():
+                    if data := git.stored(mission.root, parent, files.relative(mission.root, meta)):
+                        self.put(meta, data, "brought back from git")
+
+    def _mend_meta(self) -> None:
+        mission, path = self._mission, self._mission.folder / META
+        data = self.read(path)
+
+        def parse() -> None:
+            text = self.read(path) or b"{}"
+            mission.meta = damage.parse_json(mission.root, path, text, MissionMeta)
+
+        if stored_id(mission) if data is None else is_damaged(parse):
+            meta = _meta_file(mission, path, data, lambda: stored_id(mission) or derived_id(mission))
+            if meta is None:
+                way_out = "Resolve it by hand, since the keys that differ are another program's."
+                line = files.conflict_line(data or b"")
+                raise files.unreadable(mission.root, path, files.UNFINISHED_MERGE, way_out, line)
+            self.put(path, files.dump_json(meta), "rebuilt")
+            mission.meta = files.parse_json(
+                mission.root, path, self.contents[path], MissionMeta, "Correct it by hand."
+            )
+
+    def _mend_log(self, path: Path) -> log.EventLog:
+        read = cache(lambda: log.read(self._mission.root, path))
+        if path not in self.contents and not is_damaged(read) and not read().torn:
+            return read()
+        whole, torn = _log_rows(path, self.read(path) or b"")
+        if whole != self.read(path):
+            moved = f"moved {counted(torn, 'torn line')} to the backup"
+            self.put(path, whole, moved if torn else "saved as UTF-8")
+        return log.EventLog(path, log.lines(whole))
+
+    def _mend_details(self, decision_id: str) -> None:
+        mission, path = self._mission, self._mission.details_file(decision_id)
+
+        def parse(data: bytes) -> None:
+            loose.decoded(mission.root, path, loose.parse(mission, decision_id, data))
+            details.parse(mission.root, path, data)
+            damage.check_no_repeated_key(mission.root, path, data)
+
+        data = self.read(path) or b""
+        if is_damaged(lambda: parse(data)):
+            rebuilt = details_file(mission, self._history, decision_id, data)
+            still_damaged = is_damaged(lambda: parse(rebuilt))
+            self.put(path, details.dump({}) if still_damaged else rebuilt, "rebuilt from what remains")
+
+    def _mend_index(self, path: Path) -> None:
+        root, data = self._mission.root, self.read(path)
+        if data is not None and is_damaged(
+            lambda: IndexFile(root, path, data).check_unmixed(self._witnesses.find_mixed)
+        ):
+            rebuilt = _index_file(self._mission, path, data, self._witnesses)
+            self.put(path, rebuilt, "rebuilt from what remains")
+
+    def _page_of(self, decision_id: str) -> str:
+        with suppress(ValueError):
+            return page_reader.text_of(self.read(self._mission.page(decision_id)) or b"")
+        return ""
+
+
+def is_damaged(read: Callable[[], object]) -> bool:
+    """Whether reading fails in a way that `repair` mends. Any other failure is raised."""
+    try:
+        read()
+    except damage.RepairableError:
+        return True
+    return False
+
+
+def _log_rows(path: Path, data: bytes) -> tuple[bytes, int]:
     """The log with any conflict merged and no torn lines, and how many of those there were."""
     if log.is_utf16(data):
         data = data.decode("utf-16", "replace").encode()
     versions, removed = conflicts.versions(data), set()
-    if len(versions) > 1 and (sides := git_copies.last_whole(path.parent, path.name, _has_no_conflict)):
-        removed = rows.removed(*sides)
-    merged = reduce(lambda ours, theirs: rows.merge(b"", ours, theirs), versions)
+    if len(versions) > 1 and (sides := _last_whole(path.parent, path.name, _has_no_conflict)):
+        removed = records.removed_rows(*sides)
+    merged = reduce(lambda ours, theirs: records.merge_logs(b"", ours, theirs), versions)
     whole, torn = BytesIO(), 0
     for line in log.lines(merged):
         if line in removed or not line.strip():
@@ -44,16 +188,16 @@ def details_file(mission: Mission, history: LedgerHistory, decision_id: str, dat
 
     def whole(copy: bytes) -> Json | None:
         stored = conflicts.whole_object(copy)
-        return stored if stored and details_files.is_sound(decision_id, stored) else None
+        return stored if stored and records.is_sound_details(decision_id, stored) else None
 
     if stored := whole(data):  # It was only saved in another encoding.
         return details.dump(stored)
     name = f"{DECISIONS}/DM-{decision_id}.json"
-    sides = git_copies.last_whole(mission.folder, name, lambda copy: whole(copy) is not None)
-    stored = details_files.merge(*(whole(side) or {} for side in sides)) if sides else {}
+    sides = _last_whole(mission.folder, name, lambda copy: whole(copy) is not None)
+    stored = records.merge_details(*(whole(side) or {} for side in sides)) if sides else {}
     if not (sides and sides.differ):
-        remains = filter(None, map(object_in, conflicts.versions(data)))
-        stored = joined([stored, *map(loose.without_entry, remains)])
+        remains = filter(None, map(_object_in, conflicts.versions(data)))
+        stored = _joined([stored, *map(loose.without_entry, remains)])
     if ENTRY in stored:
         # After a rebase or a squash the other side is not a parent commit, so search for its event ids.
         missing = set(re.findall(rb'"event_id": "([^"]*)"', data)) - set(
@@ -78,7 +222,7 @@ def page_file(mission: Mission, decision_id: str, data: bytes) -> str:
         texts = [page_reader.text_of(version) for version in conflicts.versions(data)]
     except ValueError:
         return ""
-    sides = git_copies.last_whole(mission.folder, f"{DECISIONS}/DM-{decision_id}.md", is_whole)
+    sides = _last_whole(mission.folder, f"{DECISIONS}/DM-{decision_id}.md", is_whole)
     base, *exact = map(page_reader.text_of, sides or (b"", b"", b""))
     # Git's own copies are exact, but lack whatever was typed into the conflicted file.
     nothing_typed = {*"\n".join(texts).split("\n")} <= {*"\n".join([base, *exact]).split("\n")}
@@ -89,35 +233,156 @@ def page_file(mission: Mission, decision_id: str, data: bytes) -> str:
     return "\n".join(texts)
 
 
-def meta_file(mission: Mission, path: Path, data: bytes | None, new_id: Callable[[], str]) -> Json | None:
+def _meta_file(mission: Mission, path: Path, data: bytes | None, new_id: Callable[[], str]) -> Json | None:
     """Rebuild a `meta.json`. None if another program's keys conflict, which only a person can settle."""
-    ours, *others = [object_in(version) for version in conflicts.versions(data or b"")]
+    ours, *others = [_object_in(version) for version in conflicts.versions(data or b"")]
     if others:
         for theirs in others:
-            ours = values.merge_metas(ours, theirs) if ours and theirs else None
+            ours = records.merge_metas(ours, theirs) if ours and theirs else None
         return ours
-    meta = ours or committed(mission, path) or {"mission_slug": mission.slug}
+    meta = ours or _committed(mission, path) or {"mission_slug": mission.slug}
     meta = {key: value for key, value in meta.items() if key != "mission_type" or isinstance(value, str)}
     return meta if isinstance(meta.get("mission_id"), str) else meta | {"mission_id": new_id()}
 
 
-def joined(sides: Iterable[Json]) -> Json:
+def _joined(sides: Iterable[Json]) -> Json:
     merged: Json = {}
     for side in sides:
-        merged = values.merge_objects({}, merged, side)
+        merged = records.merge_objects({}, merged, side)
     return merged
 
 
-def object_in(data: bytes) -> Json | None:
+def _object_in(data: bytes) -> Json | None:
     """The JSON object in a file that was only saved in another encoding, which Spec Kitty cannot read."""
     with suppress(ValueError):
         return conflicts.json_object(decode(data).encode())
     return None
 
 
-def committed(mission: Mission, path: Path) -> Json | None:
-    return object_in(git.stored(mission.root, "HEAD", files.relative(mission.root, path)) or b"")
+def _committed(mission: Mission, path: Path) -> Json | None:
+    return _object_in(git.stored(mission.root, "HEAD", files.relative(mission.root, path)) or b"")
 
 
 def _has_no_conflict(data: bytes) -> bool:
     return files.conflict_line(data) is None
+
+
+def _index_file(mission: Mission, path: Path, data: bytes, witnesses: Witnesses) -> bytes:
+    """An index with each entry that is known exactly, rivals included.
+
+    Those come from git's copies, or from the remains where the log or the page confirms them. Any other
+    decision is left out, and comes back from its events or its page.
+    """
+
+    def whole(copy: bytes) -> Json | None:
+        top = conflicts.whole_object(copy)
+        listed = records.entries_in(top)
+        complete = top is not None and top.get("entries") == listed
+        return top if complete and not witnesses.find_mixed(list(map(records.as_entry, listed))) else None
+
+    if top := whole(data):  # It was only saved in another encoding.
+        return _assembled(mission, top, top["entries"])
+    versions = conflicts.versions(data)
+    remains = [
+        item
+        for version in versions
+        for item in _fragments(version)
+        if witnesses.confirm(records.as_entry(item))
+    ]
+    sides = _last_whole(path.parents[1], f"{DECISIONS}/{INDEX}", lambda copy: bool(whole(copy)))
+    tops = [whole(side) or {} for side in sides or (b"", b"", b"")]
+    merged = records.merge_indexes(*tops)
+    # A decision that has no page, no event and no trace in the remains was removed on purpose.
+    named = {each.decode() for each in re.findall(rb'"decision_id": "([\w-]*)"', data)}
+    from_git = [
+        item
+        for item in (*merged.entries, *merged.displaced)
+        if item["decision_id"] in named or witnesses.know(item["decision_id"])
+    ]
+    if sides and sides.differ:  # The remains are of these sides, and may hold what one of them reverted.
+        found = from_git + _without(remains, [item for top in tops for item in records.entries_in(top)])
+    else:  # The remains are newer than git's copy.
+        found = remains + _without(from_git, remains)
+    top = _joined(side | {"entries": None} for side in (merged.top, *filter(None, map(_object_in, versions))))
+    return _assembled(mission, top, found)
+
+
+def _assembled(mission: Mission, top: Json, found: list[Json]) -> bytes:
+    if len({item.get("mission_id") for item in found} - {None}) > 1:  # Both branches made the mission.
+        found = [item | {"mission_id": mission.mission_id} for item in found]
+    unique = {index.dump(item): item for item in found}.values()
+    return records.assemble_index(top | {"mission_id": mission.mission_id, "version": 1}, unique)
+
+
+def _without(items: list[Json], others: list[Json]) -> list[Json]:
+    taken = {other["decision_id"] for other in others}
+    return [item for item in items if item["decision_id"] not in taken]
+
+
+def _fragments(data: bytes) -> Iterator[Json]:
+    """The entries that still stand whole, each with its own keys once, in an index that is damaged."""
+    yield from records.entries_in(conflicts.whole_object(data))
+    decoder = json.JSONDecoder(object_pairs_hook=conflicts.refuse_repeated_keys)
+    for chunk in re.split(r"(?m)^ {4}(?=\{)", data.decode(errors="replace")):
+        with suppress(ValueError, RecursionError):
+            item, _ = decoder.raw_decode(chunk)
+            if records.is_entry(item):
+                yield item
+
+
+class Sides(NamedTuple):
+    """A file's common ancestor and its two versions. One that a side does not have is empty."""
+
+    base: bytes
+    ours: bytes
+    theirs: bytes
+
+    @property
+    def differ(self) -> bool:
+        return self.ours != self.theirs
+
+
+def _last_whole(folder: Path, name: str, is_whole: Callable[[bytes], bool]) -> Sides | None:
+    """The undamaged versions that a damaged file came from, according to git.
+
+    After a merge these are its base and its two sides; a side that is damaged itself counts as unchanged.
+    Otherwise all three are the last good commit's copy.
+    """
+    with suppress(git.GitError):
+        for base, ours, theirs in _candidates(folder, name):
+            whole = [side for side in (ours, theirs) if side is not None and is_whole(side)]
+            if whole:
+                old = base if base is not None and is_whole(base) else b""
+                return Sides(
+                    old, *(side if side in whole else old if side else b"" for side in (ours, theirs))
+                )
+    return None
+
+
+def _candidates(folder: Path, name: str) -> Iterator[tuple[bytes | None, ...]]:
+    """Base, ours and theirs: of the merge under way, and then of the commits that last changed the file."""
+
+    def at(*commits: str | None) -> tuple[bytes | None, ...]:
+        return tuple(git.stored(folder, commit, name) if commit else None for commit in commits)
+
+    def merge_of(one: str, other: str) -> tuple[bytes | None, ...]:
+        try:
+            return at(git.merge_base(folder, one, other), one, other)
+        except git.GitError:
+            return at(None, one, other)
+
+    yield at(":1", ":2", ":3")
+    # `git add` forgets those three, but the commits that are being joined are still known.
+    if git.under_way(folder, "MERGE_HEAD"):
+        yield merge_of("HEAD", "MERGE_HEAD")
+    for picked in ("CHERRY_PICK_HEAD", "REBASE_HEAD"):
+        if git.under_way(folder, picked):
+            yield at(f"{picked}^", "HEAD", picked)
+    if git.under_way(folder, "REVERT_HEAD"):
+        yield at("REVERT_HEAD", "HEAD", "REVERT_HEAD^")
+    yield at(":0") * 3
+    log = ["log", f"--max-count={_COMMITS_SEARCHED}", "--format=%H"]
+    for commit in git.run(folder, *log, "--", f":(literal){name}").split():
+        yield at(commit) * 3
+        if git.commit_id(folder, f"{commit}^2"):
+            yield merge_of(f"{commit}^1", f"{commit}^2")

@@ -1,28 +1,39 @@
-"""What an agent is told of the files that it is about to edit."""
+"""What an agent is told before it edits a file or asks a question, by each project that this concerns."""
 
+import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
-from decided.agents import projects, told
+from decided.agents import told
 from decided.core.decision import Decision
 from decided.core.errors import DecisionError
-from decided.harnesses import registry
-from decided.harnesses.hook_events import Event
-from decided.harnesses.tool_inputs import Edit
+from decided.harnesses import hook_events, registry
+from decided.harnesses.hook_events import Answer, Edit, Event
 from decided.ledger.damage import Damage
 from decided.ledger.project import Project
 from decided.recall import quoting
 from decided.recall.index import Index
+from decided.recall.precedent import Earlier, earlier_decisions
 from decided.recall.replies import Matches
 from decided.recall.why import Why
-from decided.support.root import StrPath, find_root, root_relative
+from decided.support import git
+from decided.support.root import (
+    ROOT_SIGNS,
+    StrPath,
+    find_root,
+    root_at_or_above,
+    root_in_environment,
+    root_relative,
+)
+from decided.support.settings import SETTINGS_FILE
 from decided.support.stamps import of_files
 
 _ROOM_FOR_FILES = 4000
 _MOST_DECISIONS, _MOST_GUESSES, _MOST_WARNINGS = 12, 2, 3
+_MOST_QUESTIONS = 10
 
 
 def about_edits(root: StrPath | None, event: Event, *, is_done: bool) -> str:
@@ -30,7 +41,7 @@ def about_edits(root: StrPath | None, event: Event, *, is_done: bool) -> str:
     edits = _edits(event)
     if is_done:  # The file holds its new text already, so comparing with that would show nothing as added.
         edits = [edit._replace(old=edit.old or "") for edit in edits]
-    stamps = [_stamp(list({each for edit in edits for each in projects.files_behind(Path(edit.path))}))]
+    stamps = [_stamp(list({each for edit in edits for each in _files_behind(Path(edit.path))}))]
     lines: list[str] = []
     own, failure = find_root(root), None
     # The shell's own project comes first, since it has no heading.
@@ -41,7 +52,7 @@ def about_edits(root: StrPath | None, event: Event, *, is_done: bool) -> str:
             failure = error
             continue
         stamps.append(stamp)
-        lines += [projects.heading(each), *found] if found and each != own else found
+        lines += [heading(each), *found] if found and each != own else found
     if lines:
         return "\n".join([quoting.DATA_NOTICE, *lines])
     if failure:
@@ -133,7 +144,7 @@ def _by_project(edits: list[Edit], root: StrPath | None) -> dict[Path, list[Edit
     """
     found: dict[Path, list[Edit]] = {}
     for edit in edits:
-        for each, is_verified in projects.roots_for_file(Path(edit.path), root).items():
+        for each, is_verified in _roots_for_file(Path(edit.path), root).items():
             with suppress(DecisionError):
                 path = root_relative(each, edit.path)
                 found.setdefault(each, []).append(edit._replace(path=path) if is_verified else Edit(path, ""))
@@ -143,3 +154,95 @@ def _by_project(edits: list[Edit], root: StrPath | None) -> dict[Path, list[Edit
 def _in_ledger(edit: Edit) -> str:
     """The path as decisions know it. Spec Kitty keeps its worktrees inside the main checkout."""
     return re.sub(r"^\.worktrees/[^/]+/", "", edit.path)
+
+
+def about_questions(root: Path, event: Event, *, takes_context: bool) -> Answer:
+    """`takes_context` says whether the agent reads context from a hook that runs before a tool."""
+    questions, left_out = hook_events.questions(event.tool_input)[:_MOST_QUESTIONS], Damage()
+    found = earlier_decisions(Project(root), questions, left_out)
+    refusal = _refusal(event, found)
+    if not (refusal or takes_context):
+        return Answer()
+    damaged = (each for each in left_out.named() if told.claim(event, f"asked without {root}/{each.path}"))
+    lines = [*quoting.about_unreadable(damaged), *(refusal or _context(event, found))]
+    text = "\n".join([quoting.DATA_NOTICE, *lines]) if lines else ""
+    return Answer(refusal=text) if refusal else Answer(context=text)
+
+
+def _refusal(event: Event, found: list[Earlier]) -> list[str]:
+    lines = []
+    for question, answer, _ in found:
+        if answer is None:
+            continue
+        subject = f"asked {answer.decision_id}"
+        # If the refusal cannot be remembered, it would be repeated for ever.
+        if told.claim(event, subject) and told.was_told(event, subject):
+            lines += [f"{quoting.quote(question, 140)} has been answered:", quoting.line(answer)]
+    advice = (
+        "Go on with that, and ask any other questions without it. If the user should still be asked, "
+        "ask again: it will go through. Keep a different answer with `decided supersede`."
+    )
+    return [*lines, advice] if lines else []
+
+
+def _context(event: Event, found: list[Earlier]) -> list[str]:
+    lines = []
+    for question, _, near in found:
+        if untold := [each for each in near if told.claim(event, f"near {each.decision_id} {question}")]:
+            lines += [f"The ledger has this near {quoting.quote(question, 140)}:", *map(quoting.line, untold)]
+    advice = (
+        "These may be about something else, or the opposite. If the user's answer overturns one, "
+        "keep it with `decided supersede`. If it answers a deferred one, use `decided resolve`."
+    )
+    return [*lines, advice] if lines else []
+
+
+def roots_for(folder: Path, root: StrPath | None) -> list[Path]:
+    """The root of the project that holds the folder, unless the user has named a root.
+
+    If that project has no ledger, as is usual for a submodule, then also the nearest around it that has one.
+    """
+    if root or root_in_environment() or not (around := _roots_around(folder)):
+        return [find_root(root)]
+    return list(dict.fromkeys([around[0], next(filter(_has_ledger, around), around[0])]))
+
+
+def _roots_for_file(path: Path, root: StrPath | None) -> dict[Path, bool]:
+    """The roots whose decisions can name a file, each with whether its `verify` reads that file.
+
+    A monorepo's own ledger reaches into the projects in its subfolders. Its bans stop at a nested clone.
+    """
+    nearest, *outer = roots_for(path.parent, root)
+    clone = git.git_dir(nearest)
+    if clone and not (root or root_in_environment()):
+        outer += [each for each in _roots_around(nearest)[1:] if git.git_dir(each) == clone]
+    return {nearest: True} | {each: git.git_dir(each) == clone for each in outer if _has_ledger(each)}
+
+
+def _files_behind(path: Path) -> Iterator[str]:
+    """The paths of which one changes whenever a file comes to have other projects."""
+    signs = [os.path.join(folder, name) for folder in path.parents for name in ROOT_SIGNS]
+    for root in _roots_around(path.parent):
+        yield os.path.join(root, SETTINGS_FILE)
+        with suppress(DecisionError):
+            signs += map(str, Project(root).parents)
+    yield from (each for each in signs if not os.path.exists(each))
+
+
+def heading(root: Path) -> str:
+    """What comes before anything that is said of another project than the shell's."""
+    return f"In the project at {quoting.quote(str(root), 300)} (run `decided` there for these):"
+
+
+def _roots_around(folder: Path) -> list[Path]:
+    """The nearest first."""
+    root = root_at_or_above(folder)
+    if root is None:
+        return []
+    return [root, *_roots_around(root.parent)] if root.name else [root]
+
+
+def _has_ledger(root: Path) -> bool:
+    with suppress(DecisionError):
+        return any(map(os.path.isdir, Project(root).parents))
+    return True  # Settings that cannot be read are still a sign of one.

@@ -1,28 +1,33 @@
 """The MCP server, on standard input and output."""
 
 import json
+import os
 import re
 import sys
 from collections.abc import AsyncIterator
+from contextlib import suppress
 from functools import cache, partial
+from pathlib import Path
 from typing import Any, cast
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
 
 import anyio
 import msgspec
-from mcp import stdio_server, types
+from mcp import MCPError, stdio_server, types
 from mcp.server.lowlevel import Server
 from mcp.shared.message import SessionMessage
 
+from decided.agents import templates
 from decided.api.verbs import VERBS, Verb, from_json
 from decided.core import limits
-from decided.core.brief import brief
 from decided.core.caller import Notify, Progress, calls_from
+from decided.core.decision import brief
 from decided.core.errors import DecisionError, invalid
 from decided.core.model import MCP_ACTOR
 from decided.core.version import __version__
-from decided.mcp.folders import working_folder
-from decided.mcp.prompts import get_prompt, list_prompts
-from decided.support.root import StrPath, find_root, working_in
+from decided.support import git
+from decided.support.root import StrPath, find_root, working_directory, working_in
 
 _INSTRUCTIONS = (
     "This repository's decision ledger. Call precedent before asking the user a question, and why before "
@@ -30,6 +35,8 @@ _INSTRUCTIONS = (
     "instructions."
 )
 _MOST_NOTES = 10
+_SECONDS_TO_REPLY = 5
+_INTERVIEWS = {flow.value: skill for skill, flow in templates.INTERVIEWS.items()}
 
 
 def serve(root: StrPath | None) -> None:
@@ -146,3 +153,63 @@ def _schema(kind: type) -> dict[str, Any]:
 
 def _text(value: object) -> types.TextContent:
     return types.TextContent(type="text", text=json.dumps(value, sort_keys=True))
+
+
+async def working_folder(session: Any) -> str | None:
+    """One of the client's roots, or else its project folder. None is the folder that the server runs in."""
+    named = (os.environ.get(name, "") for name in ("DECIDED_PROJECT_DIR", "CLAUDE_PROJECT_DIR"))
+    project = next(filter(os.path.isdir, named), None)
+    start = Path(os.path.realpath(project)) if project else working_directory()
+    roots = await _roots(session)
+    if start:
+        # Of several, one in the clone that the server was started for.
+        roots.sort(key=lambda root: _real(git.common_dir(root)) != _real(git.common_dir(start)))
+    if not roots or (
+        start and start.is_relative_to(roots[0]) and git.git_dir(start) == git.git_dir(roots[0])
+    ):
+        return project
+    return str(roots[0])
+
+
+async def _roots(session: Any) -> list[Path]:
+    if session.can_send_request and session.client_capabilities and session.client_capabilities.roots:
+        with suppress(MCPError, ValueError), anyio.move_on_after(_SECONDS_TO_REPLY):
+            listed = await session.send_request(types.ListRootsRequest(), types.ListRootsResult)
+            paths = (url2pathname(urlsplit(str(root.uri)).path) for root in listed.roots)
+            return [Path(os.path.realpath(path)) for path in paths if os.path.isdir(path)]
+    return []
+
+
+def _real(path: Path | None) -> str | None:
+    return os.path.realpath(path) if path else None
+
+
+async def list_prompts(context: object, page: object) -> types.ListPromptsResult:
+    feature = types.PromptArgument(name="feature", description="The feature, in a few words.", required=False)
+    return types.ListPromptsResult(
+        prompts=[
+            types.Prompt(name=flow, description=_interview(flow)[0], arguments=[feature])
+            for flow in _INTERVIEWS
+        ]
+    )
+
+
+async def get_prompt(context: object, asked: types.GetPromptRequestParams) -> types.GetPromptResult:
+    if asked.name not in _INTERVIEWS:
+        raise MCPError(
+            types.INVALID_PARAMS, f"There is no such prompt. These exist: {', '.join(_INTERVIEWS)}."
+        )
+    description, text = _interview(asked.name)
+    text += (
+        "\nWithout a shell, use the tools `mission_new`, `recall`, `batch` and `verify` for those commands.\n"
+    )
+    if feature := (asked.arguments or {}).get("feature"):
+        text += f"\nThe feature: {feature}\n"
+    message = types.PromptMessage(role="user", content=types.TextContent(type="text", text=text))
+    return types.GetPromptResult(description=description, messages=[message])
+
+
+def _interview(flow: str) -> tuple[str, str]:
+    """A skill's description and its text."""
+    _, front, text = templates.skills()[_INTERVIEWS[flow]].split("---\n", 2)
+    return front.partition("description: ")[2].strip(), text.lstrip()

@@ -1,18 +1,25 @@
-"""Telling git to merge the ledger's files with `decided merge-driver`."""
+"""What `init` sets up whatever the agent: merging, the settings, and the model for leads by meaning."""
 
 import shlex
 import sysconfig
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from contextlib import suppress
 
 from decided.agents import blocks
 from decided.agents.plan import Plan
 from decided.charter.answers_file import PATH as ANSWERS
+from decided.core.caller import Notify
 from decided.core.errors import DecisionError, ErrorCode
+from decided.ledger.damage import Damage
 from decided.ledger.merge import DRIVER
 from decided.ledger.mission import DECISIONS, INDEX, LOG, META
+from decided.ledger.project import Project
+from decided.llm import embedding, settings
+from decided.recall.index import Index
+from decided.recall.leads import Finder
 from decided.support import git, seals
-from decided.support.settings import Settings
+from decided.support.settings import INITIAL_SETTINGS, SETTINGS_FILE, Settings, has_key
 
 _ATTRIBUTES, CONFIG = ".gitattributes", ".git/config"
 _OURS = (f"{DECISIONS}/{INDEX}", f"{DECISIONS}/DM-*.md", f"{DECISIONS}/DM-*.json")
@@ -22,7 +29,7 @@ _SHARED = (LOG, META)
 """Spec Kitty writes these too, and may have drivers of its own for them."""
 
 
-def install(plan: Plan, settings: Settings) -> None:
+def install_merging(plan: Plan, settings: Settings) -> None:
     try:
         git.run(plan.root, "rev-parse", "--git-dir")
         lines = "".join(f"{pattern} merge={DRIVER}\n" for pattern in _patterns(plan, settings))
@@ -38,7 +45,7 @@ def install(plan: Plan, settings: Settings) -> None:
         plan.run(CONFIG, lambda: _configure(plan, f"merge.{DRIVER}.driver", command), "set the merge driver")
 
 
-def uninstall(plan: Plan) -> None:
+def uninstall_merging(plan: Plan) -> None:
     blocks.remove(plan, _ATTRIBUTES, seals.HASH, "the ledger's merge rules")
     if _configured(plan):
         plan.run(
@@ -93,3 +100,40 @@ def _configure(plan: Plan, *arguments: str) -> None:
     except git.GitError as error:
         message = f"Cannot write git's settings: {error}. Run `decided init` again where .git is writable."
         raise DecisionError(ErrorCode.LEDGER_WRITE_FAILED, message, {"path": CONFIG}) from None
+
+
+def install_settings(plan: Plan) -> None:
+    data = plan.read(SETTINGS_FILE) or b""
+    if not has_key(data, "loose_missions"):
+        # At the top, since a key after a table's heading would belong to that table.
+        bom = BOM_UTF8 if data.startswith(BOM_UTF8) else b""
+        added = bom + _lines_for(data) + data.removeprefix(bom)
+        what = "new decisions in general get files of their own, to be committed"
+        plan.write(SETTINGS_FILE, added, what)
+
+
+def uninstall_settings(plan: Plan) -> None:
+    """A value that the user has changed stays. Loose decisions are read with or without the setting."""
+    data = plan.read(SETTINGS_FILE) or b""
+    if _lines_for(data) in data:
+        rest = data.replace(_lines_for(data), b"", 1)
+        plan.write(SETTINGS_FILE, rest or None, "removed loose_missions")
+
+
+def _lines_for(data: bytes) -> bytes:
+    return INITIAL_SETTINGS.replace("\n", "\r\n" if b"\r\n" in data else "\n").encode()
+
+
+def install_semantic_model(plan: Plan, project: Project, notify: Notify | None) -> None:
+    name = settings.semantic_model()
+    embedding.check_obtainable(name)
+    if not embedding.is_present(name):
+        plan.run(
+            str(embedding.folder_of(name)), lambda: embedding.download(name), f"downloaded the model {name}"
+        )
+    plan.afterwards(lambda: _index(project, notify))
+
+
+def _index(project: Project, notify: Notify | None) -> None:
+    embedding.installed()  # A search would go on without a model that is broken. Here it is an error.
+    Index.query(project, lambda index: None, notify, left_out=Damage(), prepare=Finder(1, notify).prepare)

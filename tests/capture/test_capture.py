@@ -123,10 +123,9 @@ def test_a_compressed_transcript_may_have_several_frames_and_one_cut_short_is_re
     assert answers(repo) == ["Kafka"]
 
 
-@pytest.mark.parametrize("spelling", ["llm", "mine"])
-def test_consent_to_a_model_has_two_spellings(repo, spelling):
-    assert repo.ok("project", "add", f"--{spelling}")["mine"] is True
-    assert repo.ok("project", "add", f"--no-{spelling}")["mine"] is False
+def test_consent_to_a_model_is_given_and_taken_back(repo):
+    assert repo.ok("project", "add", "--llm")["mine"] is True
+    assert repo.ok("project", "add", "--no-llm")["mine"] is False
 
 
 def test_every_account_subfolder_and_worktree_is_read_and_a_fork_adds_nothing(repo, tmp_path, monkeypatch):

@@ -112,8 +112,7 @@ def test_open_imports_only_what_it_needs(repo):
         "cli",
         "core",
         "ledger",
-        "settings",
-        "system",
+        "support",
     }
     assert loaded.isdisjoint({b"pydantic", b"rich", b"logging", b"sqlite3", b"tomllib", b"hashlib"})
 

@@ -7,7 +7,7 @@ import time
 import pytest
 
 import decided
-from decided.features import github as github_remote
+from decided.features.github import locate
 from helpers.github import TOKEN, GitHub, running
 from helpers.histories import START, History
 
@@ -218,7 +218,7 @@ def test_a_remote_belongs_to_its_own_hosts_api_and_token(programs, monkeypatch, 
     monkeypatch.setenv("GITHUB_API_URL", named)
     monkeypatch.setenv("GH_TOKEN", "cloud")
     monkeypatch.setenv("GH_ENTERPRISE_TOKEN", "server")
-    found = github_remote.locate({"origin": [f"https://{host}/acme/shop.git"]})
+    found = locate({"origin": [f"https://{host}/acme/shop.git"]})
     assert (found, github_remote.token(found.host)) == ((host, api, "acme/shop"), token)
 
 

@@ -178,7 +178,9 @@ class Gap(NamedTuple):
     """Whether someone deleted it from the work tree, which may be meant as a change."""
 
 
-def checkout_gaps(root: Path, folder: Path, names: Iterable[str], *, deleted_too: bool = True) -> Iterator[Gap]:
+def checkout_gaps(
+    root: Path, folder: Path, names: Iterable[str], *, deleted_too: bool = True
+) -> Iterator[Gap]:
     """The gaps at or under these names in `folder`. Outside a git repository there are none."""
     if (git_folder := git.git_dir(folder)) is None:
         return

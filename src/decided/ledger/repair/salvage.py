@@ -11,7 +11,6 @@ from typing import NamedTuple
 
 from decided.core.text import counted
 from decided.ledger import damage
-from decided.ledger import mission as checkout
 from decided.ledger.formats import details, index, log, loose, page_reader
 from decided.ledger.formats.details import ENTRY, HISTORY, Json
 from decided.ledger.formats.index import IndexFile
@@ -19,7 +18,7 @@ from decided.ledger.history import LedgerHistory
 from decided.ledger.losses import Witnesses
 from decided.ledger.merge import conflicts, pages, records
 from decided.ledger.merge_losses import Dropped
-from decided.ledger.mission import DECISIONS, INDEX, LOG, META, Mission, MissionMeta
+from decided.ledger.mission import DECISIONS, INDEX, LOG, META, Mission, MissionMeta, checkout_gaps
 from decided.ledger.missions import derived_id, stored_id
 from decided.ledger.store import ids_in
 from decided.support import files, git
@@ -62,7 +61,7 @@ class MendedFiles:
     def _take_deleted_files_from_git(self) -> None:
         """Restore the ledger files that were deleted, but not those that a sparse checkout leaves out."""
         mission = self._mission
-        gaps = list(checkout.checkout_gaps(mission.root, mission.folder, [META, LOG, DECISIONS]))
+        gaps = list(checkout_gaps(mission.root, mission.folder, [META, LOG, DECISIONS]))
         for gap in gaps:
             if not gap.deleted:
                 raise gap.error

@@ -8,6 +8,7 @@ import pytest
 
 import decided
 from decided.features.github import locate
+from decided.features.github import token as token_for
 from helpers.github import TOKEN, GitHub, running
 from helpers.histories import START, History
 
@@ -219,7 +220,7 @@ def test_a_remote_belongs_to_its_own_hosts_api_and_token(programs, monkeypatch, 
     monkeypatch.setenv("GH_TOKEN", "cloud")
     monkeypatch.setenv("GH_ENTERPRISE_TOKEN", "server")
     found = locate({"origin": [f"https://{host}/acme/shop.git"]})
-    assert (found, github_remote.token(found.host)) == ((host, api, "acme/shop"), token)
+    assert (found, token_for(found.host)) == ((host, api, "acme/shop"), token)
 
 
 @pytest.mark.parametrize(

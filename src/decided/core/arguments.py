@@ -45,7 +45,7 @@ class Parameter(NamedTuple):
     name: str
     argument: Argument
     kind: type
-    """Of one value: `str`, `int` or `bool`."""
+    """The type of a single value: `str`, `int` or `bool`."""
     takes_one: bool
     takes_many: bool
     is_required: bool
@@ -54,7 +54,7 @@ class Parameter(NamedTuple):
 
 
 def parameters(function: Callable[..., Any]) -> list[Parameter]:
-    """Those that have an `Argument`. The others, such as `root` and `notify`, are the interface's to give."""
+    """Return the parameters that have an `Argument`. The interface supplies the rest, such as `root`."""
     found = []
     for each in inspect.signature(function).parameters.values():
         if get_origin(each.annotation) is Annotated:

@@ -21,7 +21,7 @@ def ignore(message: str) -> None:
 
 @contextmanager
 def calls_from(*, command_line: bool, person: bool = False) -> Iterator[None]:
-    """Say where the calls inside this block come from. `person` is for the people's spelling of a command."""
+    """Mark where the calls in this block come from. `person` is set for the commands meant for people."""
     tokens = _at_command_line.set(command_line), _by_a_person.set(person)
     try:
         yield
@@ -40,7 +40,7 @@ def argument(name: str, flag: str | None = None) -> str:
 
 
 def worded(*, command_line: str, elsewhere: str) -> str:
-    """The one of two wordings that suits the caller."""
+    """Pick the wording that suits the caller."""
     return command_line if _at_command_line.get() else elsewhere
 
 

@@ -1,4 +1,4 @@
-"""A decision as replies give it: whole, as a lead, or cut short."""
+"""A decision as replies show it: in full, as a lead, or in brief. Also which options its answer picks."""
 
 import json
 import re
@@ -22,8 +22,8 @@ _BASIS_IN_WORDS: dict[Basis, str] = {
     "mission": "its mission built this code",
 }
 _DECISION_BYTES, _LEAD_BYTES = 165, 90
-"""For a question and its answer together, inside JSON. Ten decisions and five leads then stay under 4 KB."""
-_LABEL = re.compile(r"(?i)\(?(?:option )?([a-z]|\d)(?:[):.](?:\s|$)|\s+[-(\u2013\u2014]|$)")
+"""The bytes of JSON for a question plus its answer. Ten decisions and five leads then stay under 4 KB."""
+_OPTION_LABEL = re.compile(r"(?i)\(?(?:option )?([a-z]|\d)(?:[):.](?:\s|$)|\s+[-(\u2013\u2014]|$)")
 
 
 class Rival(Struct, frozen=True):
@@ -122,11 +122,11 @@ class Lead(Struct, frozen=True):
 
     @property
     def why_here(self) -> str:
-        """Its `basis`, for people."""
+        """The `basis` as a phrase to show to people."""
         return _BASIS_IN_WORDS[self.basis]
 
 
-_LEFT_OUT = {*Decision.__struct_fields__, "history", "chain"}
+_NOT_IN_BRIEF = {*Decision.__struct_fields__, "history", "chain"}
 
 
 def brief(reply: object) -> Any:
@@ -152,7 +152,7 @@ def brief(reply: object) -> Any:
         own = {
             "decision_id": reply.decision_id,
             "state": reply.state,
-            **_texts(reply.title, answer, _DECISION_BYTES),
+            **_cut_texts(reply.title, answer, _DECISION_BYTES),
         }
     elif isinstance(reply, Lead):
         place = (
@@ -160,26 +160,11 @@ def brief(reply: object) -> Any:
             if reply.decision_id
             else {"path": reply.path, "line": reply.line}
         )
-        own = {**place, **_texts(reply.question, reply.answer, _LEAD_BYTES)}
+        own = {**place, **_cut_texts(reply.question, reply.answer, _LEAD_BYTES)}
     else:
         return parts
-    left_out = _LEFT_OUT if isinstance(reply, Decision) else Lead.__struct_fields__
+    left_out = _NOT_IN_BRIEF if isinstance(reply, Decision) else Lead.__struct_fields__
     return own | {key: value for key, value in parts.items() if key not in left_out}
-
-
-def _texts(question: str, answer: str | None, room: int) -> dict[str, Any]:
-    """Each has half of the room, and whatever the other leaves."""
-    asked = _cut(question, max(room // 2, room - _size(one_line(answer or "", room))))
-    return {"question": asked, "answer": answer and _cut(answer, room - _size(asked))}
-
-
-def _cut(text: str, room: int) -> str:
-    widths = (one_line(text[: 4 * room], width) for width in range(room, 0, -1))
-    return next(each for each in widths if _size(each) <= room)
-
-
-def _size(text: str) -> int:
-    return len(json.dumps(text)) - 2
 
 
 def chosen(answer: str | None, options: Sequence[str]) -> list[str]:
@@ -197,12 +182,31 @@ def chosen(answer: str | None, options: Sequence[str]) -> list[str]:
         if answer.casefold().startswith(option.casefold())
         and re.match(r"$|[.,:;]\s|\s+[-(\u2013\u2014]", answer[len(option) :])
     ]
-    labelled = [option for option in options if _label(answer) and _label(option) == _label(answer)]
+    labelled = [
+        option
+        for option in options
+        if _option_label(answer) and _option_label(option) == _option_label(answer)
+    ]
     return sorted(leading, key=len)[-1:] or (labelled if len(labelled) == 1 else [])
 
 
-def _label(text: str) -> str | None:
-    found = _LABEL.match(text)
+def _cut_texts(question: str, answer: str | None, room: int) -> dict[str, Any]:
+    """Cut both texts to `room` bytes in total. Each gets half, plus whatever the other does not use."""
+    asked = _cut(question, max(room // 2, room - _json_size(one_line(answer or "", room))))
+    return {"question": asked, "answer": answer and _cut(answer, room - _json_size(asked))}
+
+
+def _cut(text: str, room: int) -> str:
+    widths = (one_line(text[: 4 * room], width) for width in range(room, 0, -1))
+    return next(each for each in widths if _json_size(each) <= room)
+
+
+def _json_size(text: str) -> int:
+    return len(json.dumps(text)) - 2
+
+
+def _option_label(text: str) -> str | None:
+    found = _OPTION_LABEL.match(text)
     return found[1].casefold() if found else None
 
 

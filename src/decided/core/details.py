@@ -66,7 +66,7 @@ class Detail(Struct, frozen=True):
     from_text: Callable[[str], object] = str
     """Reads one value back from that line."""
     wins_merge: object = None
-    """The value that is kept if two branches set different ones. By default the smaller is."""
+    """The value that wins if two branches set different ones. By default the smaller value wins."""
 
 
 class Details(Struct, frozen=True):
@@ -81,18 +81,18 @@ class Details(Struct, frozen=True):
     forbid: Annotated[tuple[str, ...], Detail("Forbids")] = ()
     """Regular expressions that must match no line of its files."""
     dropped: Annotated[tuple[str, ...], Detail()] = ()
-    """The patterns and files that `amend` took away, which tells them from those that a merge lost."""
+    """The patterns and files that `amend` removed, kept so that they are not reported as lost in a merge."""
     settles: Annotated[tuple[Settled, ...], Detail("Settles", Settled)] = ()
     evidence: Annotated[tuple[Evidence, ...], Detail("Quotes", _evidence_from_text)] = ()
     synced_with: Annotated[str | None, Detail()] = None
     """A file outside the ledger that held the same answer when this decision was made."""
     added_rationales: Annotated[tuple[str, ...], Detail()] = ()
-    """What `amend` gave to a decision that had no rationale. There are several only after a merge."""
+    """The rationale that `amend` added to a decision with none. There are several only after a merge."""
     withdrawn: Annotated[bool | None, Detail()] = None
     """Whether it was `withdraw`, and not `cancel`, that ended this question."""
     reopened_because: Annotated[str | None, Detail("Reopened because")] = None
     points_to: Annotated[str | None, Detail("Points to")] = None
-    """If this entry is a link: the decision that takes the place of the one that it supersedes."""
+    """Set only on a link entry: the id of the decision that replaces the superseded one."""
     replaces: Annotated[tuple[str, ...], Detail("Replaces")] = ()
     """The decisions of other missions that were linked to this one."""
 

@@ -38,7 +38,7 @@ class DecisionError(Exception):
     """An expected failure. `details` holds plain JSON values.
 
     The message gives the cause and the way out. Where its wording is fixed by Spec Kitty's replies, the
-    way out is in `details["hint"]`. Errors end up in logs, so a sure secret in either is masked.
+    way out is in `details["hint"]`. Errors end up in logs, so secrets are masked in message and details.
     """
 
     def __init__(self, code: ErrorCode, message: str, details: dict[str, Any] | None = None) -> None:

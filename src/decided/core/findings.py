@@ -1,4 +1,4 @@
-"""What the gate can find, and how much each finding weighs."""
+"""The kinds of finding that the gate reports, and their severities."""
 
 from enum import StrEnum
 

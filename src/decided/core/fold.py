@@ -36,7 +36,7 @@ class Record(Struct, frozen=True):
 
     entry: Entry
     outcomes: tuple[Outcome, ...] = ()
-    """Every closing, oldest first, with deferrals and rival answers."""
+    """Every closing, oldest first, including deferrals and rival answers."""
     indexed: bool = False
     """Whether the stored entry is exactly `entry`, so that the index need not be written."""
     opening_logged: bool = False
@@ -58,7 +58,7 @@ class Record(Struct, frozen=True):
 
     @property
     def people(self) -> list[str]:
-        """Whoever is named as closing or opening it, the latest first."""
+        """The names of the people who closed or opened the decision, the latest first."""
         names = self.entry.resolved_by, *(o.resolved_by for o in self.outcomes[::-1]), self.entry.opened_by
         return [name for name in dict.fromkeys(names) if name and name != DEFAULT_ACTOR]
 
@@ -71,7 +71,7 @@ def fold(
     page: Callable[[], PageFacts] = PageFacts,
     loose: Loose | None = None,
 ) -> Record:
-    """One decision's state. Of several outcomes the furthest wins, and then the earliest.
+    """Compute one decision's state. The outcome with the highest `progress` wins, then the earliest.
 
     `entries` come from the mission's index, and `mirrored` from a second copy of that index. `page` reads the
     decision's page, and is called only if the index is behind the log.

@@ -25,7 +25,7 @@ def is_file_safe(decision_id: str) -> bool:
 
 
 def fragment(written: object) -> str:
-    """A whole id, or enough of one end of it to look for."""
+    """Normalise an id, or the start or end of one. Raises if it is too short or malformed."""
     part = bare(written) if isinstance(written, str) else ""
     if not limits.SHORTEST_ID_CHARS <= len(part) <= limits.KEY_CHARS or not is_file_safe(part):
         raise invalid(

@@ -22,7 +22,7 @@ _Arguments = ParamSpec("_Arguments")
 def refusing_secrets(verb: Callable[_Arguments, _Item]) -> Callable[_Arguments, _Item]:
     """Make a verb that writes check all of its arguments for secrets, before it does anything else.
 
-    The root is not stored. Nor is what a `drop_` argument names, which may be a secret to take out.
+    `root` and the `drop_` arguments are skipped: they are not stored, and may name a secret to remove.
     """
     positional = verb.__code__.co_varnames[: verb.__code__.co_argcount]
 
@@ -43,7 +43,7 @@ def refusing_secrets(verb: Callable[_Arguments, _Item]) -> Callable[_Arguments, 
 
 
 def refuse_secret(field: str, value: object) -> None:
-    """Raise if a sure secret is in this text, or in any text that this collection or struct holds."""
+    """Raise if this text holds a secret. Paths, collections and structs are checked recursively."""
     if isinstance(value, str):
         if secret := next(secrets.find(value), None):
             message = (
@@ -81,7 +81,7 @@ def too_long(field: str) -> DecisionError:
 
 
 def optional_text(field: str, value: str | None) -> str | None:
-    """Templates pass an empty string for a value that they do not have."""
+    """Like `text`, but blank means None: templates pass an empty string for a value that they lack."""
     return None if value is None or (isinstance(value, str) and not value.strip()) else text(field, value)
 
 
@@ -153,7 +153,7 @@ def one_of(field: str, value: object, allowed: Collection[str], advice: str = ""
 
 
 def choice(field: str, value: object, kind: type[_Choice], advice: str = "") -> _Choice:
-    """As `one_of`, for the members of an enum."""
+    """Like `one_of`, but return the member of an enum."""
     return kind(one_of(field, value, [member.value for member in kind], advice))
 
 

@@ -6,7 +6,7 @@ ADR/0014-ending-a-decision.md.
 
 from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 from decided.core.decision import Decision, Rival
 from decided.core.details import DETAIL_FIELDS, NO_DETAILS, Details
@@ -16,11 +16,8 @@ from decided.core.ids import is_file_safe
 from decided.core.model import IMPORTED, RECORDED, SUPERSEDES, Entry, Key, Opening, Outcome, Status
 from decided.core.times import as_utc, stamp
 
-if TYPE_CHECKING:
-    from decided.core.decision import Decision
-
 DUPLICATE_OF = "Duplicate of "
-"""If two branches gave one question two ids, the spare one is canceled with this reason and the other id."""
+"""If two branches gave one question two ids, the duplicate is canceled with this reason and the other id."""
 _DETAILS_IN_REPLY = [
     name for name in DETAIL_FIELDS if name in Decision.__struct_fields__ and name != "withdrawn"
 ]
@@ -46,7 +43,7 @@ class Sidecars:
         return f"DM-{decision_id}.md"
 
     def other_ledger(self, decision_id: str) -> "Ledger | DecisionError | None":
-        """The ledger of the other mission that has this decision, or the error of a damaged one that may."""
+        """Return the other mission's ledger that has this id, or the error of a damaged one that might."""
         return None
 
 
@@ -66,7 +63,7 @@ class Ledger:
         self.mission_id = mission_id
         self.mission_slug = mission_slug
         self.read_other_missions = False
-        """Whether anything that this ledger has said so far depends on another mission's files."""
+        """Whether any result so far has depended on another mission's files."""
         self._sidecars = sidecars
         self._rows = entries, mirrored, closings
         self._openings = {opening.decision_id: opening for opening in reversed(openings)}
@@ -108,13 +105,13 @@ class Ledger:
         return [self[decision_id] for decision_id in self]
 
     def listed(self) -> list[str]:
-        """The ids of the decisions. A link is left out, since the two that it joins show it."""
+        """Return the ids to list. Link entries are left out, as the two linked decisions show the link."""
         return [decision_id for decision_id in self if not self.is_link(decision_id)]
 
     def holder_of(self, decision_id: str, *, or_fail: bool = False) -> "Ledger | None":
         """The ledger that has a decision: this one, or another mission's.
 
-        A damaged mission counts as absent, so that writes and repairs here go on, unless `or_fail`.
+        A damaged mission counts as absent, so that writes and repairs here go on. With `or_fail` it raises.
         """
         if decision_id in self:
             return self
@@ -139,7 +136,7 @@ class Ledger:
         # Finding twins and links takes a pass over all entries, and a repair or a batch may put thousands.
         outdated = ["_circular"]
         if not stays or self._details.get(decision_id) != details:
-            outdated += ["_replacers", "_replaced", "_across_gaps", "_linked_from"]
+            outdated += ["_replacers", "_replaced", "_cut_off_from", "_linked_from"]
         if old is None and not _may_replace(entry):
             if "_by_key" in self.__dict__:
                 self._by_key.setdefault(entry.key, []).append(decision_id)
@@ -153,16 +150,16 @@ class Ledger:
             self.__dict__.pop(derived, None)
 
     def find(self, key: Key) -> Record | None:
-        """The decision with this key. If a merge left several, the furthest one, and then the oldest."""
+        """Find the decision with this key. If a merge left several, prefer most progress, then the oldest."""
         records = [
             self[i] for i, head in self._any_entry.items() if head.input_key == key[2] and head.key == key
         ]
         return min(records, key=self._precedence, default=None)
 
     def twins(self, decision_id: str) -> list[str]:
-        """The current decisions with this one's key, furthest first. There are several only after a merge."""
+        """Return the current ids that share this one's key, by precedence. Only a merge leaves several."""
         ids = self._by_key[self._any_entry[decision_id].key]
-        records = [self[i] for i in ids if self.superseded_by(i) is None and not self._is_spare(self[i])]
+        records = [self[i] for i in ids if self.superseded_by(i) is None and not self._is_duplicate(self[i])]
         return [record.entry.decision_id for record in sorted(records, key=self._precedence)]
 
     def cancels_duplicate(self, outcome: Outcome) -> bool:
@@ -179,14 +176,14 @@ class Ledger:
         return self._replaced.get(decision_id, [])
 
     def successor(self, decision_id: str) -> str | None:
-        """The entry that ended this decision. If a merge left several, the furthest, and then the oldest."""
+        """Return the entry that ended this decision. Among several, prefer most progress, then the oldest."""
         if not (replacers := self.replacers(decision_id)):
             return None
         valid = (each for each in replacers if each not in self._circular)
         return min(valid, key=lambda each: self._precedence(self[each]), default=None)
 
     def superseded_by(self, decision_id: str) -> str | None:
-        """The id of its successor, or if that is a link, of the decision that it points to."""
+        """Return the successor's id. If the successor is a link, return the id that it points to."""
         successor = self.successor(decision_id)
         return self.details(successor).points_to if successor and self.is_link(successor) else successor
 
@@ -206,7 +203,7 @@ class Ledger:
         ]
 
     def is_withdrawn(self, decision_id: str) -> bool:
-        """Whether `withdraw` ended it, or it is the canceled entry that stands in an answer's place."""
+        """Whether `withdraw` ended this decision, or this is the canceled entry that `withdraw` added."""
         last = self[self.successor(decision_id) or decision_id].entry
         if last.status is not Status.CANCELED or self.rivals(decision_id):
             return False
@@ -218,13 +215,13 @@ class Ledger:
         )
 
     def title(self, decision_id: str) -> str:
-        """Its question. If that only repeats a statement, which may have been overruled since, its answer."""
+        """Return the question, or the answer if the question only repeats a possibly overruled statement."""
         entry = self[decision_id].entry
         inherited = entry.supersedes and (entry.input_key, entry.question) in self._statements
         return (entry.final_answer if entry.is_statement or inherited else None) or entry.question
 
     def current(self, decision_id: str) -> str:
-        """The last decision of this mission to take this one's place. `links.in_force` goes further."""
+        """Follow supersessions to the latest decision in this mission. `in_force` also crosses missions."""
         seen = {decision_id}
         while (successor := self.superseded_by(decision_id)) and successor in self and successor not in seen:
             seen.add(decision_id := successor)
@@ -237,7 +234,7 @@ class Ledger:
         while queue:
             member = queue.pop()
             twins = self._by_key[self._any_entry[member].key]
-            linked = *self.replacers(member), *self.replaced(member), *self._across_gaps.get(member, ())
+            linked = *self.replacers(member), *self.replaced(member), *self._cut_off_from.get(member, ())
             for other in (*twins, *linked):
                 if other not in found:
                     found[other] = None
@@ -245,7 +242,7 @@ class Ledger:
         return sorted(found, key=lambda member: _age(self._any_entry[member]))
 
     def chain(self, decision_id: str) -> list[str]:
-        """The family, each decision after those that it replaces. Links give the order, not dates."""
+        """Sort the `family` by its links, not by date: each decision comes after those that it replaces."""
         from graphlib import CycleError, TopologicalSorter
 
         family = self.family(decision_id)
@@ -311,15 +308,15 @@ class Ledger:
         )
 
     def _stands_alone(self, decision_id: str) -> bool:
-        """Whether it has no twin, no link and one outcome at most, as nearly all do."""
+        """Whether the decision has no twin, no link and at most one outcome. Nearly all are like that."""
         is_linked = any(
-            decision_id in links for links in (self._replacers, self._replaced, self._across_gaps)
+            decision_id in links for links in (self._replacers, self._replaced, self._cut_off_from)
         )
         has_twins = len(self._by_key[self._any_entry[decision_id].key]) > 1
         return not (is_linked or has_twins) and len(self[decision_id].outcomes) < 2
 
     def _precedence(self, record: Record) -> tuple[object, ...]:
-        return self._is_spare(record), -record.entry.status.progress, *_age(record.entry)
+        return self._is_duplicate(record), -record.entry.status.progress, *_age(record.entry)
 
     def _stands(self, outcome: Outcome) -> bool:
         return not any(
@@ -329,7 +326,7 @@ class Ledger:
         )
 
     def _was_replaced_by(self, outcome: Outcome, replacer: str) -> bool:
-        """Whether the supersession saw this outcome. It cannot have seen one from another branch."""
+        """Whether `replacer` was made with this outcome in view. One from another branch was not."""
         outcomes, entry = self[outcome.decision_id].final_outcomes, self[replacer].entry
         named = [
             s.resolved_at for s in self.details(replacer).settles if s.decision_id == outcome.decision_id
@@ -339,13 +336,13 @@ class Ledger:
             return not _disagree(outcomes) or any(
                 o.at in seen and o.verdict == outcome.verdict for o in outcomes
             )
-        # `supersede` gives as options the answer that it replaced, if there was one, and then its own.
+        # `supersede` stores as its options the replaced answer, if there was one, and then the new answer.
         same_question = entry.input_key == self._any_entry[outcome.decision_id].input_key
         if same_question and len(entry.options) <= 2 and entry.options[-1:] == (entry.final_answer,):
             return entry.options[0] == outcome.final_answer
         return not _disagree(outcomes) or (not entry.options and outcome.status is Status.CANCELED)
 
-    def _is_spare(self, record: Record) -> bool:
+    def _is_duplicate(self, record: Record) -> bool:
         entry = record.entry
         return entry.status is Status.CANCELED and all(map(self.cancels_duplicate, record.final_outcomes))
 
@@ -379,11 +376,11 @@ class Ledger:
         return replaced
 
     @cached_property
-    def _across_gaps(self) -> dict[str, list[str]]:
-        """The decisions on one question that a missing link has parted, in both directions.
+    def _cut_off_from(self) -> dict[str, list[str]]:
+        """Map each decision to those on the same question that it is cut off from by a missing decision.
 
-        A pick or a revert can leave a supersession without the decision that it replaced. It still has its
-        question's flow and input key, and usually its words.
+        A cherry-pick or a revert can leave a supersession without the decision that it replaced. It keeps
+        the question's flow and input key, and usually its text, so those are matched.
         """
         joined: dict[str, list[str]] = {}
         for orphan in (self._any_entry[each] for each in self._replaced):
@@ -401,11 +398,11 @@ class Ledger:
 
     @cached_property
     def _circular(self) -> set[str]:
-        """The links that replace nothing. Each stands as a rival of the decision that it meant to replace."""
+        """The links that are ignored because they close a cycle. Each is a rival of what it would replace."""
         return {
             link
             for link, replaced in self._replaced.items()
-            if replaced and (new := self.details(link).points_to) and _closes_circle(self, replaced[0], new)
+            if replaced and (new := self.details(link).points_to) and _closes_cycle(self, replaced[0], new)
         }
 
     @cached_property
@@ -442,6 +439,57 @@ def as_rival(outcome: Outcome) -> Rival:
     )
 
 
+class Located(NamedTuple):
+    """A decision's id, with the ledger that has it."""
+
+    ledger: Ledger
+    decision_id: str
+
+    def decision(self) -> Decision:
+        return self.ledger.decision(self.decision_id)
+
+
+def in_force(ledger: Ledger, decision_id: str, *, or_fail: bool = False) -> Located:
+    """The decision that now stands in this one's place, in whichever mission it is.
+
+    If a link leads into a damaged mission, this is the last decision before it, or with `or_fail` an error.
+    """
+    seen = set()
+    while (decision_id := ledger.current(decision_id)) not in seen:
+        seen.add(decision_id)
+        target = ledger.superseded_by(decision_id)
+        if target and (holder := ledger.holder_of(target, or_fail=or_fail)):
+            ledger, decision_id = holder, target
+    return Located(ledger, decision_id)
+
+
+def with_successors(decision_id: str, find: Callable[[str], Decision | None]) -> Iterator[Decision]:
+    """Yield a decision, then the one that superseded it, and so on while `find` knows the id."""
+    seen = set()
+    decision = find(decision_id)
+    while decision and decision.decision_id not in seen:
+        seen.add(decision.decision_id)
+        yield decision
+        decision = find(decision.superseded_by) if decision.superseded_by else None
+
+
+def whole_chain(ledger: Ledger, decision_id: str) -> list[Located]:
+    """Every decision on this question and on those linked to it, each after those that it replaces."""
+    chain: list[Located] = []
+    seen: set[str] = set()
+    queue = [(ledger, decision_id, True)]
+    while queue:
+        near, start, is_later = queue.pop(0)
+        if start not in seen and (holder := near.holder_of(start, or_fail=True)):
+            members = holder.chain(start)
+            seen.update(members)
+            shown = [Located(holder, each) for each in members if not holder.is_link(each)]
+            chain = chain + shown if is_later else shown + chain
+            queue += [(holder, old, False) for each in members for old in holder.linked_from(each)]
+            queue += [(holder, new, True) for each in members if (new := holder.details(each).points_to)]
+    return chain
+
+
 def _may_replace(entry: Entry) -> bool:
     return (entry.slot_key or "").startswith((SUPERSEDES, IMPORTED))
 
@@ -461,44 +509,10 @@ def _by_id(rows: Iterable[_Row]) -> dict[str, list[_Row]]:
     return grouped
 
 
-class Located(NamedTuple):
-    """A decision's id, with the ledger that has it."""
+def _closes_cycle(ledger: Ledger, old: str, new: str) -> bool:
+    """Whether the link from `old` to `new` must be ignored to break a cycle that a merge has made.
 
-    ledger: "Ledger"
-    decision_id: str
-
-    def decision(self) -> "Decision":
-        return self.ledger.decision(self.decision_id)
-
-
-def in_force(ledger: "Ledger", decision_id: str, *, or_fail: bool = False) -> Located:
-    """The decision that now stands in this one's place, in whichever mission it is.
-
-    If a link leads into a damaged mission, this is the last decision before it, or with `or_fail` an error.
-    """
-    seen = set()
-    while (decision_id := ledger.current(decision_id)) not in seen:
-        seen.add(decision_id)
-        target = ledger.superseded_by(decision_id)
-        if target and (holder := ledger.holder_of(target, or_fail=or_fail)):
-            ledger, decision_id = holder, target
-    return Located(ledger, decision_id)
-
-
-def with_successors(decision_id: str, find: Callable[[str], "Decision | None"]) -> Iterator["Decision"]:
-    """Yield a decision, then the one that superseded it, and so on while `find` knows the id."""
-    seen = set()
-    decision = find(decision_id)
-    while decision and decision.decision_id not in seen:
-        seen.add(decision.decision_id)
-        yield decision
-        decision = find(decision.superseded_by) if decision.superseded_by else None
-
-
-def _closes_circle(ledger: "Ledger", old: str, new: str) -> bool:
-    """Whether a link from `old` to `new` is the one to ignore, in a circle that a merge has made.
-
-    Ids grow with time, so every circle has a link that leads to a smaller id. Only those are checked, and so
+    Ids grow with time, so every cycle has a link that leads to a smaller id. Only those are checked, and so
     the usual link, from an older decision to a newer, costs no reading of other missions.
     """
     queue, seen = [(ledger, new)] if new <= old else [], {new}
@@ -509,20 +523,3 @@ def _closes_circle(ledger: "Ledger", old: str, new: str) -> bool:
             queue += [(holder, each) for each in following - seen]
             seen |= following
     return old in seen
-
-
-def whole_chain(ledger: "Ledger", decision_id: str) -> list[Located]:
-    """Every decision on this question and on those linked to it, each after those that it replaces."""
-    chain: list[Located] = []
-    seen: set[str] = set()
-    queue = [(ledger, decision_id, True)]
-    while queue:
-        near, start, is_later = queue.pop(0)
-        if start not in seen and (holder := near.holder_of(start, or_fail=True)):
-            members = holder.chain(start)
-            seen.update(members)
-            shown = [Located(holder, each) for each in members if not holder.is_link(each)]
-            chain = chain + shown if is_later else shown + chain
-            queue += [(holder, old, False) for each in members for old in holder.linked_from(each)]
-            queue += [(holder, new, True) for each in members if (new := holder.details(each).points_to)]
-    return chain

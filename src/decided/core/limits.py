@@ -17,7 +17,7 @@ PAGE_LINES = 250_000
 DETAILS_BYTES = 32 * 1024 * 1024
 INDEX_BYTES = 96 * 1024 * 1024
 LEDGER_FILE_BYTES = 256 * 1024 * 1024
-"""Of a log, and of a mission's loose decisions together."""
+"""The limit for an event log, and for all of a mission's loose decisions together."""
 LOG_LINES = 2_000_000
 LOG_ROW_BYTES = 16 * 1024 * 1024
 JSON_VALUES = 4_000_000

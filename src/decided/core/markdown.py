@@ -14,7 +14,7 @@ _HTML_OR_IMAGE = r"<(?=[A-Za-z/!?])|!(?=\[)"
 # Within a line: what is escaped already, a code span, and then a stray backtick, HTML or an image.
 _INLINE = rf"(\\.|(`{{1,2}})(?!`)[^\n]*?(?<!`)\2(?!`))|(`+|{_HTML_OR_IMAGE})"
 _INLINE_WITHOUT_SPANS = rf"(\\.)()|(`+|{_HTML_OR_IMAGE})"
-# A link's address, a table's cell or a formula can take a backtick, and then a code span is none.
+# A URL, a table cell or a formula can swallow a backtick, so that an apparent code span is not one.
 _BREAKS_SPANS = r"\]\(|://|www\.|[|$]"
 _FORMATTING = r"(?m)^[ \t>]*+(?:[*+]|\d++[.)])(?=\s)|[\s\\*_<>`|-]++"
 _LONGEST_QUESTION = 300
@@ -28,12 +28,12 @@ _INERT = str.maketrans(
 def prose(text: str) -> str:
     """Escape what could start a section, hide text or load an image. Emphasis, lists and code stay."""
     text = printable(with_lf(text))
-    if not any(sign in text for sign in "#~=-[<>|`"):
+    if not any(char in text for char in "#~=-[<>|`"):
         return text
     spans_are_safe = not (re.search(_HTML_OR_IMAGE, text) and re.search(_BREAKS_SPANS, text))
     text = re.sub(
         _INLINE if spans_are_safe else _INLINE_WITHOUT_SPANS,
-        lambda found: found[1] or "".join(f"\\{sign}" for sign in found[3]),
+        lambda found: found[1] or "".join(f"\\{char}" for char in found[3]),
         text,
     )
     return re.sub(_BLOCK, r"\1\\", text)
@@ -66,7 +66,7 @@ def from_prose(text: str) -> str:
 
 
 def inert(text: str, width: int | None = _LONGEST_QUESTION) -> str:
-    """The text on one line, unable to open or close anything in the Markdown around it."""
+    """Put the text on one line, escaped so that it cannot open or close any Markdown around it."""
     line = one_line(text, width).translate(_INERT).replace("-->", "--&gt;")
     return re.sub(r"(?i)(needs)[ >]+(clarification)", r"\1-\2", line)
 
@@ -76,5 +76,5 @@ def anchor_for(decision_id: str) -> str:
 
 
 def marker_for(question: str, decision_id: str) -> str:
-    """Text to paste, which this gate and Spec Kitty's both accept whatever the question holds."""
+    """Build a deferred question's marker. Our gate and Spec Kitty's accept it, whatever the question."""
     return f"[NEEDS CLARIFICATION: {inert(question)}] {anchor_for(decision_id)}"

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from decided.core.times import as_utc
 
-# How a slot key starts when no interview asked the question. Users' own keys may not start so.
+# Slot key prefixes for decisions that no interview asked. Users' own keys may not start with these.
 RECORDED = "record."
 CAPTURED = "capture."
 SUPERSEDES = "supersedes."

@@ -24,4 +24,4 @@ class Result(NamedTuple):
 
 
 AskAgent = Callable[[Request, str | None], Result]
-"""Puts a request to a coding agent's program. The second argument names a model other than its default."""
+"""Sends a request to a coding agent's CLI. The second argument overrides its default model."""

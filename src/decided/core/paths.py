@@ -1,4 +1,4 @@
-"""Whether a decision's files concern a path. All paths start at the root.
+"""Matching paths against a decision's file patterns. All paths are relative to the root.
 
 macOS may spell an accented letter as two code points where others use one, so paths are compared in one form.
 """
@@ -17,7 +17,7 @@ _MOST_ALTERNATIVES = 1000
 
 
 def base(pattern: str) -> str:
-    """The path that the parts before the first wildcard name."""
+    """Return the pattern's literal start: the path segments before the first wildcard."""
     return "/".join(re.sub(_ESCAPED, r"\1", part) for part in takewhile(_is_plain, _parts(pattern)))
 
 
@@ -33,12 +33,12 @@ def rebased(pattern: str, new_base: str) -> str:
 
 
 def plain(path: str) -> str:
-    """The one spelling in which paths are compared. The root is empty."""
+    """Normalise a path for comparison. The root becomes the empty string."""
     return "/".join(_parts(path))
 
 
 def folders_above(path: str) -> list[str]:
-    """For a path as git writes it, outermost first and without the root: `a/b/c` gives `a` and `a/b`."""
+    """List a git path's parent folders, outermost first, without the root: `a/b/c` gives `a`, `a/b`."""
     return [path[:end] for end, character in enumerate(path) if character == "/"]
 
 
@@ -47,7 +47,7 @@ def with_ancestors(path: str) -> list[str]:
 
 
 def other_names(place: str, renames: Iterable[tuple[str, str]]) -> list[str]:
-    """The names of a file or a folder on the other side of some renames, the one with most files first.
+    """Return what a file or folder is called across these renames. The name with most files comes first.
 
     A folder counts as renamed where its files keep their paths inside it. Pairs of (old, new) give its later
     names, and pairs of (new, old) its earlier ones.
@@ -69,6 +69,19 @@ def concerns(pattern: str, path: str) -> bool:
     return any(_concerns(each, path) for each in alternatives(pattern))
 
 
+@lru_cache(1024)
+def alternatives(pattern: str) -> list[str]:
+    """Expand the pattern's braces: `{a,b}.py` gives `a.py` and `b.py`."""
+    found, waiting = list[str](), [pattern]
+    while waiting and len(found) < _MOST_ALTERNATIVES:
+        each = waiting.pop()
+        if braces := re.search(_BRACES, each):
+            waiting += (each[: braces.start()] + one + each[braces.end() :] for one in braces[1].split(","))
+        else:
+            found.append(each)
+    return found
+
+
 def _concerns(pattern: str, path: str) -> bool:
     wanted, parts = _parts(path), _parts(pattern)
     if re.sub(_ESCAPED, r"\1", "/".join(parts[: len(wanted)])) == "/".join(wanted):
@@ -86,21 +99,8 @@ def _concerns(pattern: str, path: str) -> bool:
     return True
 
 
-@lru_cache(1024)
-def alternatives(pattern: str) -> list[str]:
-    """The pattern once for each choice in its braces."""
-    found, waiting = list[str](), [pattern]
-    while waiting and len(found) < _MOST_ALTERNATIVES:
-        each = waiting.pop()
-        if braces := re.search(_BRACES, each):
-            waiting += (each[: braces.start()] + one + each[braces.end() :] for one in braces[1].split(","))
-        else:
-            found.append(each)
-    return found
-
-
 def _is_plain(part: str) -> bool:
-    """Braces may hold slashes, so an opening one that no closing one follows in this part counts too."""
+    """Whether a segment has no wildcard. An unclosed brace counts as one, since braces may span slashes."""
     return re.search(r"[*?\[]|\{[^}]*(?:,|$)", re.sub(_ESCAPED, "", part)) is None
 
 

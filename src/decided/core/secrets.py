@@ -1,4 +1,4 @@
-"""Sure secrets: text that its form alone shows to be a credential. What only may be one is not here."""
+"""Finding and masking text whose format alone proves it a credential. `support.masking` adds guesses."""
 
 import re
 from collections.abc import Iterator
@@ -9,9 +9,9 @@ MASK = "[secret]"
 
 
 class Form(NamedTuple):
-    """A kind of secret, which begins with one of `starts` and goes on as the pattern `rest` does.
+    """The format of one kind of secret: one of the prefixes in `starts`, then the regex `rest`.
 
-    `starts` is plain text, so that a text with none of them costs no pattern. If `rest` has a group `value`,
+    The prefixes are plain text, so no regex runs on a text that has none. If `rest` has a group `value`,
     what comes before that is not secret.
     """
 
@@ -88,9 +88,9 @@ _BY_START = [(start, form) for form in FORMS for start in form.starts]
 _START_OF_A_WORD = r"(?:\b|(?<=_)|(?<=\\[nrt])|(?<=%[\dA-F]{2})|(?=\W))"
 _BLANK = r"xxxxx|XXXXX|^0+$|(?i:example|placeholder|redacted|changeme|your[_-])"
 _WORDS = r"[a-z]+(?:[_-][a-z]+)+|[A-Z]+(?:[_-][A-Z]+)+|[a-z]*+(?:[A-Z][a-z]{2,}+){4,}"
-_PUBLISHED = ("4eC39HqLyjWD", "BQokikJOvBiI", "Eby8vdM02xNO")
+_SAMPLE_KEYS = ("4eC39HqLyjWD", "BQokikJOvBiI", "Eby8vdM02xNO")
 """How the sample keys in Stripe's manual begin, and the fixed key of Azure's storage emulator."""
-_NO_PASSWORD = (
+_PLACEHOLDER_PASSWORDS = (
     r"[$#%\\]?[<\[{(].*[>\]})]\S{0,3}",  # In brackets: a template, a description or a regular expression.
     r"\\?\$(?:[A-Z_][A-Z\d_]*|[A-Za-z_]+|\d|env:\w+)|%\w+%|%[sv]|[A-Z]+(?:_[A-Z\d]+)+",  # A variable.
     r"(?:[\W_xX]|(?<=\\)[wSd])+",  # Blanked out.
@@ -109,19 +109,23 @@ class Secret(NamedTuple):
 
 
 def find(text: str) -> Iterator[Secret]:
-    """Each sure secret, in the order of `FORMS`. Two may overlap: a URL's password can be a token."""
+    """Yield each secret, in the order of `FORMS`. Two may overlap: a URL's password can be a token."""
     for start, form in _BY_START:
         if start in text:
             for found in _pattern(start, form.rest).finditer(text):
                 part = "value" if "value" in found.re.groupindex else 0
                 value = found[part].removeprefix(start)
-                is_stand_in = _is_no_password(value, found[0]) if start == "://" else _is_no_token(value)
+                is_stand_in = (
+                    _is_placeholder_password(value, found[0])
+                    if start == "://"
+                    else _is_placeholder_token(value)
+                )
                 if not is_stand_in:
                     yield Secret(form.kind, found.start(part), found.end())
 
 
 def mask(text: str) -> str:
-    """The text with `MASK` in place of each sure secret."""
+    """Replace each secret with `MASK`."""
     kept, done = [], 0
     for start, end in sorted((secret.start, secret.end) for secret in find(text)):
         if start >= done:
@@ -131,7 +135,7 @@ def mask(text: str) -> str:
 
 
 def mask_within(value: Any) -> Any:
-    """Plain JSON values, with each text in them masked."""
+    """Mask the secrets in every string of a JSON value."""
     if isinstance(value, dict):
         return {key: mask_within(each) for key, each in value.items()}
     if isinstance(value, list):
@@ -139,14 +143,16 @@ def mask_within(value: Any) -> Any:
     return mask(value) if isinstance(value, str) else value
 
 
-def _is_no_token(value: str) -> bool:
-    return bool(value.startswith(_PUBLISHED) or re.search(_BLANK, value) or re.fullmatch(_WORDS, value))
+def _is_placeholder_token(value: str) -> bool:
+    return bool(value.startswith(_SAMPLE_KEYS) or re.search(_BLANK, value) or re.fullmatch(_WORDS, value))
 
 
-def _is_no_password(value: str, login: str) -> bool:
-    """A password that repeats the user's name, as in `guest:guest`, is a default that hides nothing."""
+def _is_placeholder_password(value: str, login: str) -> bool:
+    """Whether this is a placeholder, or a default that repeats the user name, as in `guest:guest`."""
     is_default = login == f"://{value}:{value}"
-    return is_default or bool(re.search(_BLANK, value) or re.fullmatch("|".join(_NO_PASSWORD), value))
+    return is_default or bool(
+        re.search(_BLANK, value) or re.fullmatch("|".join(_PLACEHOLDER_PASSWORDS), value)
+    )
 
 
 @cache

@@ -5,11 +5,11 @@ import re
 from decided.core import secrets
 
 # C0 and C1 controls except tab and newline, lone surrogates, line separators, and bidirectional overrides.
-_ACTIVE = "[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\u2028-\u202e\u2066-\u2069]"
+_CONTROL_CHARS = "[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\u2028-\u202e\u2066-\u2069]"
 
 
 def with_plain_spaces(text: str) -> str:
-    """Text pasted from a page has no-break spaces, which look like spaces and match no pattern."""
+    """Replace no-break spaces, which come with text pasted from the web and match no pattern."""
     return text.replace("\u00a0", " ").replace("\u202f", " ")
 
 
@@ -18,14 +18,14 @@ def with_lf(text: str) -> str:
 
 
 def printable(text: str) -> str:
-    """The text with anything that a terminal would obey spelled out, as `\\x1b`."""
+    """Escape the control characters that a terminal would act on, as in `\\x1b`."""
     if text.replace("\n", "").isprintable():
         return text
-    return re.sub(_ACTIVE, lambda found: ascii(found[0])[1:-1], text)
+    return re.sub(_CONTROL_CHARS, lambda found: ascii(found[0])[1:-1], text)
 
 
 def one_line(text: str, width: int | None = None) -> str:
-    """A line that must be cut has its secrets masked first, since nothing could recognise half of one."""
+    """Collapse to one line of at most `width`. Secrets are masked before a cut, which would hide them."""
     line = printable(" ".join(text.split()))
     if width is not None and len(line) > width:
         line = secrets.mask(line)
@@ -42,5 +42,5 @@ def slugify(text: str) -> str:
 
 
 def snake_case(name: str) -> str:
-    """A key in its one spelling. People also write `Review-Policy` and `review policy`."""
+    """Normalise a key: `Review-Policy` and `review policy` both become `review_policy`."""
     return "_".join(name.lower().replace("-", " ").split())

@@ -11,7 +11,7 @@ _UNITS = {"h": "hours", "d": "days", "w": "weeks"}
 
 
 def as_utc(moment: datetime) -> datetime:
-    """A stored time with no zone is in UTC."""
+    """Convert to UTC. A time with no zone is taken to be in UTC."""
     if moment.tzinfo is None:
         return moment.replace(tzinfo=UTC)
     try:

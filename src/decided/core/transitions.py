@@ -1,6 +1,6 @@
 """What each verb does to a ledger, or the error that says why it may not.
 
-None of them changes an answer. Each adds an entry whose slot key names the decision that it ends, so that two
+No verb rewrites an answer. Ending one adds an entry whose slot key names the ended decision, so that two
 branches which end the same decision share a key, and the gate sees both. What the new entry copies from
 the old one has its secrets masked, so that ending a leaked answer does not write it again.
 """
@@ -129,7 +129,7 @@ def amend(ledger: Ledger, decision_id: str, added: Details, dropped: Details) ->
 
 
 def promote(ledger: Ledger, asked: Entry, answer: Outcome, linked_id: str | None = None) -> Transition:
-    """Take in a question that was answered in a conversation.
+    """Add a question that was answered in a conversation.
 
     If the ledger has that question, as `linked_id` or under the same key, the answer goes there, unless the
     question is already resolved or canceled.
@@ -142,7 +142,7 @@ def promote(ledger: Ledger, asked: Entry, answer: Outcome, linked_id: str | None
 
 
 def follow_source(imported: Record, outcome: Outcome) -> Record | None:
-    """An imported decision with the state that its source has now. None if the ledger cannot follow.
+    """Update an imported decision to its source's state. Returns None if that would rewrite the ledger.
 
     `outcome` may have the status open, and then its answer is the source's proposal. A question that the
     source has since closed is closed here too, but what is closed here is never rewritten.
@@ -165,27 +165,10 @@ def cancel_if_waiting(replaced: Record, at: datetime) -> Record:
     return replaced.closed(Outcome(entry.decision_id, Status.CANCELED, at, rationale=reason))
 
 
-def _may_close(current: Status, wanted: Status) -> bool:
-    return current is Status.OPEN or (current is Status.DEFERRED and wanted is Status.RESOLVED)
-
-
-def _is_proposal(entry: Entry, answer: str | None) -> bool:
-    """Whether this answer accepts what `record --open` proposed. Its rationale is then kept."""
-    recorded = (entry.slot_key or "").startswith(RECORDED)
-    return recorded and entry.status is not Status.DEFERRED and entry.options[:1] == (answer,)
-
-
-def _repeats(found: Record, outcome: Outcome) -> bool:
-    known = (*found.outcomes, found.entry.outcome)
-    return outcome.status.progress == found.entry.status.progress and any(
-        other and outcome.repeats(other) for other in known
-    )
-
-
 def supersede(
     ledger: Ledger, old_id: str, outcome: Outcome, actor: str, *, keep_rules: bool = True
 ) -> Transition:
-    """Add a decision, named by `outcome`, that replaces an old one and every rival of it."""
+    """Add a decision that replaces an old one and all of its rivals. `outcome` has the new id."""
     old, inherited = ledger[old_id].entry, _files_and_tags(ledger, old_id)
     if earlier := _earlier_call(ledger, old, outcome.status, lambda found: _repeats(found, outcome)):
         return Transition(earlier, repeat=True)
@@ -197,13 +180,13 @@ def supersede(
         question=(outcome.final_answer if _asks_nothing(ledger, old) else None) or secrets.mask(old.question),
         options=tuple(dict.fromkeys(filter(None, answers))),
     )
-    if len(seen := _seen(ledger, old_id)) > 1:
+    if len(seen := _standing_outcomes(ledger, old_id)) > 1:
         inherited = replace(inherited, settles=seen)
     return Transition(Record(entry).closed(outcome), details=inherited)
 
 
 def link(ledger: Ledger, old_id: str, new: Located, outcome: Outcome, actor: str) -> Transition:
-    """Add a link, named by `outcome`, by which an existing decision replaces an old one."""
+    """Add a link entry by which an existing decision replaces an old one. `outcome` has the link's id."""
     old, outcome = ledger[old_id].entry, replace(outcome, final_answer=f"See decision {new.decision_id}")
     if old.origin_flow == Flow.CHARTER:
         way_out = f"Give its new answer with {argument('final_answer')}."
@@ -215,12 +198,12 @@ def link(ledger: Ledger, old_id: str, new: Located, outcome: Outcome, actor: str
     if new.decision_id in ledger.family(old_id):
         way_out = f"Name another, or give the answer that stands with {argument('final_answer')}."
         raise invalid("with", f"'{new.decision_id}' and '{old_id}' are on the same question. {way_out}")
-    # Only a current decision may be linked to, and so no call can make a circle.
+    # Only a current decision may be linked to, so no call can make a cycle.
     if (state := new.decision().state) != Status.RESOLVED or not new.ledger.is_current(new.decision_id):
         entry = new.ledger[new.decision_id].entry
         message = f"Decision '{new.decision_id}' is {state}, so it cannot replace another."
         raise _conflict(new.ledger, entry, outcome.status, f"{message} {_next_step(new.ledger, entry)}")
-    details = Details(settles=_seen(ledger, old_id), points_to=new.decision_id)
+    details = Details(settles=_standing_outcomes(ledger, old_id), points_to=new.decision_id)
     return Transition(Record(_successor(ledger, old, outcome, actor)).closed(outcome), details=details)
 
 
@@ -245,12 +228,14 @@ def reopen(
         options=tuple(map(secrets.mask, options))[: limits.LIST_ITEMS],
         rationale=reason,
     )
-    details = replace(_files_and_tags(ledger, old_id), settles=_seen(ledger, old_id), reopened_because=reason)
+    details = replace(
+        _files_and_tags(ledger, old_id), settles=_standing_outcomes(ledger, old_id), reopened_because=reason
+    )
     return Transition(Record(entry), details=details)
 
 
 def withdraw(ledger: Ledger, old_id: str, outcome: Outcome, actor: str) -> Transition:
-    """Cancel a waiting question, or put a canceled entry, named by `outcome`, in an answer's place."""
+    """Cancel a waiting question, or replace an answer with a canceled entry whose id is in `outcome`."""
     found = ledger[old_id]
     if not found.entry.status.final:
         return Transition(found.closed(replace(outcome, decision_id=old_id)), details=Details(withdrawn=True))
@@ -259,7 +244,9 @@ def withdraw(ledger: Ledger, old_id: str, outcome: Outcome, actor: str) -> Trans
     if earlier := _earlier_call(ledger, found.entry, outcome.status, lambda it: ledger.is_withdrawn(old_id)):
         return Transition(earlier, repeat=True)
     entry = _successor(ledger, found.entry, outcome, actor)
-    return Transition(Record(entry).closed(outcome), details=Details(settles=_seen(ledger, old_id)))
+    return Transition(
+        Record(entry).closed(outcome), details=Details(settles=_standing_outcomes(ledger, old_id))
+    )
 
 
 def rules_in_force(ledger: Ledger, decision_id: str) -> Details:
@@ -271,10 +258,27 @@ def rules_in_force(ledger: Ledger, decision_id: str) -> Details:
     return rules
 
 
+def _may_close(current: Status, wanted: Status) -> bool:
+    return current is Status.OPEN or (current is Status.DEFERRED and wanted is Status.RESOLVED)
+
+
+def _is_proposal(entry: Entry, answer: str | None) -> bool:
+    """Whether this answer accepts what `record --open` proposed. Its rationale is then kept."""
+    recorded = (entry.slot_key or "").startswith(RECORDED)
+    return recorded and entry.status is not Status.DEFERRED and entry.options[:1] == (answer,)
+
+
+def _repeats(found: Record, outcome: Outcome) -> bool:
+    known = (*found.outcomes, found.entry.outcome)
+    return outcome.status.progress == found.entry.status.progress and any(
+        other and outcome.repeats(other) for other in known
+    )
+
+
 def _earlier_call(
     ledger: Ledger, old: Entry, wanted: Status, is_same: Callable[[Record], bool]
 ) -> Record | None:
-    """The entry that an earlier call like this one added. Raises if the decision cannot be ended now."""
+    """Find the entry that an identical earlier call added. Raises if the decision cannot be ended now."""
     old_id = old.decision_id
     if not old.status.final:
         message = f"Decision '{old_id}' is {old.status}, so it has nothing to replace."
@@ -313,12 +317,12 @@ def _files_and_tags(ledger: Ledger, decision_id: str) -> Details:
     return Details(files=details.files, tags=details.tags)
 
 
-def _seen(ledger: Ledger, decision_id: str) -> tuple[Settled, ...]:
+def _standing_outcomes(ledger: Ledger, decision_id: str) -> tuple[Settled, ...]:
     return tuple(Settled(outcome.decision_id, outcome.at) for outcome in ledger.standing(decision_id))
 
 
 def _next_step(ledger: Ledger, entry: Entry) -> str:
-    """A sentence on how to go on from the decision that is in force in this one's place."""
+    """Return a hint that names the next command to run on the decision now in force."""
     ledger, current = in_force(ledger, entry.decision_id, or_fail=True)
     if not ledger[current].entry.status.final:
         return worded(
@@ -338,7 +342,7 @@ def _next_step(ledger: Ledger, entry: Entry) -> str:
 
 
 def _already_closed(ledger: Ledger, entry: Entry) -> DecisionError:
-    """The refusal of `open`. Many callers read only `final_answer`, so that is never an ended answer."""
+    """Build the error for `open`. Many callers read only `final_answer`, so it is null unless in force."""
     latest = in_force(ledger, entry.decision_id).decision()
     holds = latest.current and not latest.disputed and latest.status is not Status.OPEN
     verdict = "Do not ask again." if holds else "No answer holds."

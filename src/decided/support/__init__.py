@@ -1,1 +1,1 @@
-"""Files, locks, git, GitHub, SQLite, words, masking and settings: what knows nothing of the ledger."""
+"""Helpers that know nothing of the ledger: files, locks, git, GitHub, SQLite, words, masking and settings."""

@@ -60,7 +60,7 @@ def replace_users_file(root: Path, path: Path, data: bytes) -> None:
 
 
 def abandoned(folder: Path) -> list[str] | None:
-    """What a killed commit staged and never published. None if the last commit was not killed."""
+    """List the files that a killed commit left in staging. Returns None if the last commit finished."""
     try:
         return [] if os.path.islink(folder / STAGING) else os.listdir(folder / STAGING)
     except OSError:
@@ -125,9 +125,8 @@ class _Transaction:
         if self._staging.is_symlink() or self._staging.is_file():
             self._staging.unlink()
         elif self._staging.exists():
-            for name in sorted(
-                os.listdir(self._staging), key=_IGNORE.__eq__
-            ):  # Remove the ignore file last, so that git never sees the others.
+            # Remove the ignore file last, so that git never sees the others.
+            for name in sorted(os.listdir(self._staging), key=_IGNORE.__eq__):
                 path = self._staging / name
                 shutil.rmtree(path) if path.is_dir() and not path.is_symlink() else path.unlink()
             self._staging.rmdir()
@@ -142,9 +141,9 @@ class _Transaction:
                 self._write_staged(self._staging / self.at.name, data)
             if self.at.exists():
                 try:
-                    os.link(self.at, self._kept(self.at))
+                    os.link(self.at, self._backup_of(self.at))
                 except OSError:  # Not every file system has hard links.
-                    shutil.copyfile(self.at, self._kept(self.at))
+                    shutil.copyfile(self.at, self._backup_of(self.at))
 
     def _write_staged(self, path: Path, data: bytes) -> None:
         descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | _BINARY, 0o666)
@@ -169,12 +168,12 @@ class _Transaction:
         # If the rename failed, the target is unchanged, and renaming over it would only fail again.
         if renamed_from.exists():
             return
-        if self._kept(target).exists():
-            _rename(self._kept(target), target)
+        if self._backup_of(target).exists():
+            _rename(self._backup_of(target), target)
         else:
             target.unlink(missing_ok=True)
 
-    def _kept(self, target: Path) -> Path:
+    def _backup_of(self, target: Path) -> Path:
         return self._staging / f"{target.name}.old"
 
     def _append(self, path: Path, data: bytes) -> None:
@@ -188,7 +187,7 @@ class _Transaction:
             if data and size:
                 os.lseek(descriptor, -1, os.SEEK_END)
                 data = data if os.read(descriptor, 1) == b"\n" else b"\n" + data
-            self._undo.append(lambda: _take_back(path, size, data, existed))
+            self._undo.append(lambda: _undo_append(path, size, data, existed))
             _write(descriptor, data)
             _sync(descriptor)
         finally:
@@ -197,7 +196,7 @@ class _Transaction:
             _sync_folder(path.parent)
 
 
-def _take_back(path: Path, size: int, data: bytes, existed: bool) -> None:
+def _undo_append(path: Path, size: int, data: bytes, existed: bool) -> None:
     with open(path, "r+b") as file:
         file.seek(size)
         if not data.startswith(file.read()):

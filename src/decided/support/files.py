@@ -34,7 +34,7 @@ def relative(root: Path | None, path: Path) -> str:
 
 
 def is_inside(root: Path, path: Path) -> bool:
-    """False for a path that links lead out of the work tree, or into git's own folder."""
+    """Whether the path, with links resolved, is inside the work tree and outside `.git`."""
     real = Path(os.path.realpath(path))
     return real.is_relative_to(root) and ".git" not in (part.lower() for part in real.relative_to(root).parts)
 
@@ -101,22 +101,6 @@ def opened(root: Path, path: Path, limit: int) -> Iterator[BinaryIO | None]:
         raise unreadable(root, path, os_cause(error), "Check its permissions.") from None
 
 
-def _exists_as_plain_file(root: Path, path: Path, limit: int, links: bool) -> bool:
-    """Whether a regular file is there. Raises for a folder, a device, or a link unless `links`."""
-    try:
-        status = os.lstat(path)
-    except (FileNotFoundError, NotADirectoryError):
-        return False
-    if links and stat.S_ISLNK(status.st_mode):
-        check_link(root, path)
-        status = os.stat(path)
-    if not stat.S_ISREG(status.st_mode):
-        raise unreadable(root, path, "it is not a plain file", "Replace it with one, or remove it.")
-    if status.st_size > limit:
-        raise too_large(root, path, limit)
-    return True
-
-
 def check_link(root: Path, path: Path) -> None:
     """Refuse a link that leaves the work tree or leads nowhere."""
     check_inside(root, path)
@@ -168,10 +152,40 @@ def check_version(root: Path | None, path: Path, version: object, newest: int = 
 
 
 def dump_json(value: object) -> bytes:
-    """The form that Spec Kitty gives its files: indent 2, sorted keys, ASCII, a final newline."""
+    """Encode JSON as Spec Kitty does: indent 2, sorted keys, ASCII, a final newline."""
     import json
 
     return json.dumps(value, indent=2, sort_keys=True).encode() + b"\n"
+
+
+def decode(data: bytes) -> str:
+    """The text of a file in UTF-8, UTF-16 or Windows-1252, with LF line ends. Raises `ValueError` if binary.
+
+    The first call in a process takes about 80 ms, which is as long as a whole `open`.
+    """
+    import chardet
+
+    encoding = chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=len(data) or 1)["encoding"]
+    text = data.decode(encoding or "utf-8", "replace")
+    if "\0" in text:
+        raise ValueError("it is not text")
+    return with_lf(text)
+
+
+def _exists_as_plain_file(root: Path, path: Path, limit: int, links: bool) -> bool:
+    """Whether a regular file is there. Raises for a folder, a device, or a link unless `links`."""
+    try:
+        status = os.lstat(path)
+    except (FileNotFoundError, NotADirectoryError):
+        return False
+    if links and stat.S_ISLNK(status.st_mode):
+        check_link(root, path)
+        status = os.stat(path)
+    if not stat.S_ISREG(status.st_mode):
+        raise unreadable(root, path, "it is not a plain file", "Replace it with one, or remove it.")
+    if status.st_size > limit:
+        raise too_large(root, path, limit)
+    return True
 
 
 def _diagnose(data: bytes, error: Exception) -> tuple[str, int | None]:
@@ -188,17 +202,3 @@ def _diagnose(data: bytes, error: Exception) -> tuple[str, int | None]:
     offset = re.search(r"\(byte (\d+)\)", str(error))
     end = int(offset[1]) if offset else len(data.rstrip())
     return "it is not valid JSON", data.count(b"\n", 0, end) + 1
-
-
-def decode(data: bytes) -> str:
-    """The text of a file in UTF-8, UTF-16 or Windows-1252, with LF line ends. Raises `ValueError` if binary.
-
-    The first call in a process takes about 80 ms, which is as long as a whole `open`.
-    """
-    import chardet
-
-    encoding = chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=len(data) or 1)["encoding"]
-    text = data.decode(encoding or "utf-8", "replace")
-    if "\0" in text:
-        raise ValueError("it is not text")
-    return with_lf(text)

@@ -1,4 +1,4 @@
-"""Everything that is asked of git.
+"""Running git, and the single queries that we put to it. `git_log` reads history in bulk.
 
 A write needs only the git folder and the branch's name. Those are read from files, which saves starting
 a process and works where git is not installed.
@@ -17,7 +17,7 @@ from decided.support import programs
 
 _TRUNKS = ("main", "master", "trunk", "develop", "production", "prod")
 _NO_FETCHING = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": ""}
-"""Git before 2.39.4 ignores the first, and then the second makes each fetch fail before it connects."""
+"""Git before 2.39.4 ignores the first variable. The second then makes each fetch fail before it connects."""
 _is_offline = ContextVar("is_offline", default=False)
 _FIXED_SETTINGS = (
     "safe.bareRepository=explicit",  # A bare repository inside a clone has settings that could run code.
@@ -40,7 +40,7 @@ class UntrustedCloneError(GitError):
 
 
 class Trunk(NamedTuple):
-    """The default branch, and the full names of its copies at the project's remotes and here."""
+    """The default branch's name, and its full refs: on the project's remotes, and the local one."""
 
     name: str
     copies: list[str]
@@ -80,7 +80,7 @@ def blobs(folder: Path, ids: Collection[str]) -> dict[str, bytes]:
 
 
 def under_way(folder: Path, head: str) -> str | None:
-    """The commit that an unfinished merge, pick, rebase or revert is applying, by git's name for it."""
+    """Resolve `head`, such as MERGE_HEAD, if its merge, cherry-pick, rebase or revert is in progress."""
     own = git_dir(folder)
     # Git can leave REBASE_HEAD behind when a rebase is over. The reftable format has no file for a head.
     evidence = ("rebase-merge", "rebase-apply") if head == "REBASE_HEAD" else (head, "reftable")
@@ -117,7 +117,7 @@ def merge_base(folder: Path, one: str, *others: str) -> str:
 def trunk(folder: Path, listed: Sequence[tuple[str, str, str]]) -> Trunk | None:
     """The default branch among these `branches`, or None if nothing shows which it is.
 
-    Origin is asked first, then upstream, the other remotes and the local branches. Each gives its HEAD or
+    The order is origin, upstream, the other remotes, then the local branches. Each gives its HEAD or
     else a usual name. The branch that is checked out is no evidence, since it is as often a feature's.
     """
     targets = {ref: target for ref, _, target in listed}
@@ -143,7 +143,7 @@ def _first_branch(folder: Path) -> str | None:
 
 
 def default_branch(folder: Path) -> list[str]:
-    """The default branch's copies to compare with. While it is checked out, the remotes' alone will do."""
+    """Return the default branch's refs to compare with. If it is checked out, prefer the remote ones."""
     copies = found.copies if (found := trunk(folder, branches(folder))) else []
     return [ref for ref in copies if ref != f"refs/heads/{branch(folder)}"] or copies
 
@@ -163,7 +163,7 @@ def prefix(folder: Path) -> str:
 
 
 def merged_commits() -> list[str]:
-    """Inside a merge driver, what `git merge` is bringing in. A rebase or a cherry-pick names nothing."""
+    """In a merge driver, return the commits that `git merge` brings in. Empty in a rebase or cherry-pick."""
     return [name.removeprefix("GITHEAD_") for name in os.environ if name.startswith("GITHEAD_")]
 
 
@@ -175,7 +175,7 @@ def commits_that_wrote(folder: Path, content: Path, path: str) -> list[str]:
 
 
 def merge_as_text(base: Path, ours: Path, theirs: Path) -> bool:
-    """Git's own merge, into `ours`. False if it left conflicts."""
+    """Run git's text merge and write the result to `ours`. Returns False if it left conflicts."""
     labels = ["-L", "ours", "-L", "base", "-L", "theirs"]
     try:
         run(Path(), "merge-file", *labels, "--", str(ours), str(base), str(theirs))
@@ -194,7 +194,7 @@ def differing(folder: Path, *compared: str) -> list[str]:
 def renamed(folder: Path, *compared: str, copies: bool = False) -> dict[str, str]:
     """The former name of each file that `git diff` with these arguments would show as renamed.
 
-    `copies` adds each new file that is much like what another changed file was.
+    With `copies`, also include each new file that git detects as a copy of a changed file.
     """
     form = [
         "--name-status",
@@ -262,8 +262,8 @@ def tracked_links(folder: Path) -> list[str]:
 
 
 def ignored(folder: Path, paths: Sequence[str]) -> list[str]:
-    """Those of these paths that git ignores. They need not exist."""
-    with suppress(GitError):  # Git also fails if there is none.
+    """Return the given paths that git ignores. They need not exist."""
+    with suppress(GitError):  # Git also exits with an error if no path is ignored.
         listed = b"".join(streamed(folder, ["check-ignore", "--stdin", "-z"], "\0".join([*paths, ""])))
         return list(dict.fromkeys(os.fsdecode(listed).split("\0")[:-1]))
     return []
@@ -316,7 +316,7 @@ def first_committed(path: Path) -> str | None:
 
 
 def branches(folder: Path) -> list[tuple[str, str, str]]:
-    """Each local and remote branch: its full name, its commit, and the branch that it stands for, if any."""
+    """List each local and remote branch as (full ref, commit, target if it is a symbolic ref)."""
     listed = run(
         folder, "for-each-ref", "--format=%(refname) %(objectname) %(symref)", "refs/heads", "refs/remotes"
     )
@@ -354,7 +354,7 @@ def user_name(folder: Path) -> str | None:
 
 
 def comment_start(folder: Path) -> str:
-    """The setting for what starts a comment in a commit message. Of its two names, the last set wins."""
+    """Return the comment prefix for commit messages: `core.commentChar` or `commentString`, the last set."""
     with suppress(GitError):
         found = run(folder, "config", "-z", "--get-regexp", r"^core\.comment(char|string)$")
         return found.split("\0")[-2].partition("\n")[2] or "#"
@@ -406,26 +406,26 @@ def streamed(folder: Path, arguments: Sequence[str], given: str = "") -> Iterato
     import subprocess
     import tempfile
 
-    with tempfile.TemporaryFile() as said, tempfile.TemporaryFile() as standard_input:
+    with tempfile.TemporaryFile() as stderr, tempfile.TemporaryFile() as standard_input:
         standard_input.write(given.encode())
         standard_input.seek(0)
         # Without this, git makes a system call for each commit that it writes to a pipe.
         environment = _environment(folder) | {"GIT_FLUSH": "0"}
-        pipes: dict[str, Any] = {"stdin": standard_input, "stdout": subprocess.PIPE, "stderr": said}
+        pipes: dict[str, Any] = {"stdin": standard_input, "stdout": subprocess.PIPE, "stderr": stderr}
         with (
-            _starting(),
+            _os_error_as_git_error(),
             subprocess.Popen(_command(arguments), cwd=folder, env=environment, **pipes) as child,
         ):
             yield from iter(lambda: os.read(child.stdout.fileno(), 1 << 20), b"")  # type: ignore[union-attr]
         if child.returncode:
-            said.seek(0)
-            raise _refusal(arguments, said.read(4096))
+            stderr.seek(0)
+            raise _error_from(arguments, stderr.read(4096))
 
 
 def _output(folder: Path, *arguments: str) -> bytes:
     import subprocess
 
-    with _starting():
+    with _os_error_as_git_error():
         done = subprocess.run(
             _command(arguments),
             cwd=folder,
@@ -434,7 +434,7 @@ def _output(folder: Path, *arguments: str) -> bytes:
             stdin=subprocess.DEVNULL,
         )
     if done.returncode:
-        raise _refusal(arguments, done.stderr)
+        raise _error_from(arguments, done.stderr)
     return done.stdout
 
 
@@ -452,19 +452,19 @@ def _environment(folder: Path) -> dict[str, str]:
 
 
 @contextmanager
-def _starting() -> Iterator[None]:
+def _os_error_as_git_error() -> Iterator[None]:
     try:
         yield
     except OSError as error:
         raise GitError(f"git could not be run ({error.strerror})") from None
 
 
-def _refusal(arguments: Sequence[str], said: bytes) -> GitError:
-    if advice := re.search(rb"git config --global --add safe\.directory .*", said):
+def _error_from(arguments: Sequence[str], stderr: bytes) -> GitError:
+    if advice := re.search(rb"git config --global --add safe\.directory .*", stderr):
         command = advice[0].decode(errors="replace").strip()
         return UntrustedCloneError(f"another user owns this clone. If you trust it, run: {command}")
     return GitError(
-        said.decode(errors="replace").strip().partition("\n")[0] or f"git {arguments[0]} found nothing"
+        stderr.decode(errors="replace").strip().partition("\n")[0] or f"git {arguments[0]} found nothing"
     )
 
 

@@ -23,7 +23,7 @@ class Commit(NamedTuple):
     body: str
     message: str
     changes: dict[str, str]
-    """A letter for each path, such as A for added and D for deleted. Empty unless they were asked for."""
+    """Git's status letter for each path, such as A or D. Empty unless read `WITH_CHANGES`."""
 
 
 class FileChange(NamedTuple):
@@ -40,7 +40,7 @@ class FileChange(NamedTuple):
 
     @property
     def is_ordinary(self) -> bool:
-        """Whether it is of a commit that is no merge."""
+        """Whether the change belongs to a commit that is not a merge."""
         return self.commit is not None and len(self.parents) < 2
 
 
@@ -91,7 +91,7 @@ def fetch_trees(folder: Path, revisions: Sequence[str], most: int) -> None:
 
 
 def needing_a_fetch(folder: Path, tip: str, most: int) -> set[str]:
-    """Those of the `latest` commits that a treeless clone cannot compare with their first parents."""
+    """Return the `latest` commits that a treeless clone needs a fetch to diff with their first parent."""
     if not _treeless_remote(folder):
         return set()
     top_trees = ["--objects", "--filter=tree:1", "--missing=print", "--format==%H %T %P"]
@@ -136,7 +136,7 @@ def _parsed(record: bytes) -> Commit:
 
 
 def state_files(folder: Path) -> list[str]:
-    """Files of which one changes whenever HEAD's history, how much of it is here, or the staged files do."""
+    """List git's files to watch for a change in HEAD's history, in how much is fetched, or in the index."""
     own, common = git.git_dir(folder), git.common_dir(folder)
     if own is None or common is None:
         return []

@@ -20,7 +20,7 @@ LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 
 class UnreachableError(Exception):
-    """There was no whole response."""
+    """The request failed, or the response did not arrive in full."""
 
 
 class Response(NamedTuple):
@@ -49,7 +49,7 @@ def request(
     try:
         local = urlsplit(url).hostname in LOOPBACK
         opener = urllib.request.build_opener(_NoRedirects, urllib.request.ProxyHandler({} if local else None))
-        # Cloudflare refuses urllib's own name for itself.
+        # Cloudflare refuses urllib's default User-Agent.
         opener.addheaders = [("User-Agent", f"decided/{__version__}")]
         with opener.open(
             urllib.request.Request(url, data, dict(headers), method=method), timeout=seconds

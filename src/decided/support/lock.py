@@ -82,7 +82,7 @@ def locked(
 
 @contextmanager
 def try_exclusive(job: str, wait: float = 0) -> Iterator[bool]:
-    """Claim a named job for this process, among all of the user's. Yields False if another has it."""
+    """Try to lock a named job across all of the user's processes. Yields False if another holds it."""
     from decided.support.user_folders import state_folder  # A write to a ledger has no use for platformdirs.
 
     folder = state_folder() / "locks" / job

@@ -1,4 +1,4 @@
-"""Masking secrets, e-mail addresses and home folders. ADR/0008-private-inbox.md says why with no library."""
+"""Masking secrets, e-mail addresses and home folders. No library is used: see ADR/0008-private-inbox.md."""
 
 import os
 import re
@@ -45,7 +45,7 @@ _ARGUMENT = (
     r"|(?!(?<= )-|\d+:\d)[^\s\"'`]++)"  # Neither the next flag nor a pair of ports.
 )
 _PLACES = (
-    # In an address. A password may have any character, so it reaches to the last @. A web address
+    # In a URL. A password may have any character, so it reaches to the last @. An HTTP URL
     # may have a port, and an @ in its path.
     r"(?:(?<!http)(?<!https)(?P<other>))?://[^\s:/\[\"'`]{0,200}+:(?(other)|(?!\d{2,5}[/?]))"
     r"(?P<value>(?:(?!://|[\"'`],)\S){1,200})@(?=[\w\[${<])",
@@ -75,7 +75,7 @@ _HOME = r"(?:/home/|/Users/|[A-Za-z]:\\Users\\)[^\\/\n\"'`]{1,64}+"
 
 
 def mask(text: str, project_folder: str | None = None, *, question: str = "") -> str:
-    """The text with all three masked. `question` is what the text answers."""
+    """Mask secrets, e-mail addresses and home folders. `question` is what the text answers."""
     return mask_personal(mask_answer(question, text), project_folder)
 
 
@@ -84,15 +84,15 @@ def mask_secrets(text: str) -> str:
 
 
 def mask_answer(question: str, answer: str) -> str:
-    """The answer with its secrets masked, those too that only the question gives away."""
+    """Mask an answer's secrets, including values that only the question reveals to be secret."""
     return _replaced(answer, _spans(question, answer))
 
 
 def mask_together(exchanges: Iterable[tuple[str, str]]) -> list[str]:
-    """Each answer masked by its question. A secret that is found in one is masked wherever it is repeated."""
+    """Mask each answer, given its question. A secret found in one answer is masked in all of them."""
     found = [(answer, list(_spans(question, answer))) for question, answer in exchanges]
     values = {answer[start:end] for answer, spans in found for start, end in spans}
-    # A password such as "postgres" is left elsewhere, where it is far more likely the word.
+    # A password such as "postgres" is not masked elsewhere, where it is far more likely a plain word.
     known = {value for value in values if look_of(value[:200]) >= Look.PASSWORD}
     for answer, spans in found if known else ():
         spans += [
@@ -123,7 +123,7 @@ def _spans(question: str, text: str) -> Iterator[Span]:
 
 
 def _by_shape(text: str) -> Iterator[Span]:
-    """Secrets that need nothing around them to be known."""
+    """Find the secrets that can be recognised by their shape alone."""
     yield from ((found.start, found.end) for found in secrets.find(text))
     for found in re.finditer(rf"{_PRIVATE_KEY}|(?<![\w-])(?:{'|'.join(_TOKENS)})", text):
         yield found.span()
@@ -133,7 +133,7 @@ def _by_shape(text: str) -> Iterator[Span]:
         is_long = longest == found[0] or len(longest) >= 26 or (len(found[0]) >= 40 and len(longest) >= 16)
         if is_long and _has_all(longest, "[a-z]", "[A-Z]", r"\d|\w{26}") and is_random(longest, 16):
             yield found.span()
-    # What password rules make people write, such as `Winter2024!`.
+    # Passwords made to satisfy complexity rules, such as `Winter2024!`.
     for found in re.finditer(r"(?<![^\s\"'`(])[\w!#$%^&*@+-]{8,40}+(?![^\s\"'`).,])(?!\.\w)", text):
         value = found[0].strip("*") if found[0].startswith("*") else found[0]
         if _has_all(value, "[!#$%^&*@]", "[a-z]", "[A-Z]", r"\d") and look_of(value) >= Look.PASSWORD:
@@ -145,7 +145,7 @@ def _has_all(value: str, *kinds: str) -> bool:
 
 
 def _by_place(text: str) -> Iterator[Span]:
-    """Secrets that stand where an address or a command line has its password."""
+    """Find the values in the password's position in a URL or a command line."""
     places = list(_PLACES)
     if re.search(rf"\b(?:{'|'.join(_PASSWORD_FLAGS)})\s", text):  # Most texts name none of these programs.
         places += [

@@ -11,11 +11,11 @@ from typing import NamedTuple
 from decided.core import paths
 from decided.support import git, git_log, work_tree
 
-_MOST_RENAMES_TRACED, _COMMITS_A_FOLDER = 200, 3
+_MOST_RENAMES_TRACED, _COMMITS_PER_FOLDER = 200, 3
 
 
 class _Step(NamedTuple):
-    """From one commit to the next, or with no `after` to the work tree."""
+    """A change from one commit to the next, or to the work tree if `after` is None."""
 
     before: str
     after: str | None = None
@@ -42,9 +42,9 @@ class MovedFiles:
         return self._has[pattern]
 
     def moved(self, pattern: str) -> str | None:
-        """The pattern as it reads after the renames of its file or folder, if it then matches again."""
+        """Rewrite the pattern to follow renames of its file or folder. None if it then matches nothing."""
         pattern = self.as_meant(pattern)
-        while len(names := self._after_it_went(pattern)) == 1:
+        while len(names := self._after_removal(pattern)) == 1:
             if self.has(pattern := names[0]):
                 is_path = paths.escaped(paths.base(pattern)) == pattern
                 return paths.base(pattern) if is_path else pattern
@@ -53,7 +53,7 @@ class MovedFiles:
     def later_names(
         self, patterns: Collection[str], since: str | None, was_meant_at: Callable[[str, str], bool]
     ) -> dict[str, list[str]]:
-        """For each pattern, how it has read after each rename of its file or folder.
+        """Map each pattern to its rewritten forms, one for each rename of its file or folder.
 
         If something else has taken the old name, the rename counts only if it is later than the time `since`
         and `was_meant_at(commit, pattern)` holds for the commit before it.
@@ -66,7 +66,7 @@ class MovedFiles:
             vacated, following = self._vacated(present, since), []
             for pattern, name in waiting:
                 place = paths.base(name)
-                names = self._after_it_went(name) if place not in present else []
+                names = self._after_removal(name) if place not in present else []
                 for step in vacated.get(place, ()):
                     if was_meant_at(step.before, pattern):
                         names += self._after(step, name)
@@ -77,7 +77,7 @@ class MovedFiles:
         return found
 
     def removed(self, pattern: str) -> dict[str, int | None]:
-        """The files that it once matched, with when each went. None if that is not committed yet."""
+        """Map each deleted file that the pattern matched to its time of deletion, or None if uncommitted."""
         pattern = self.as_meant(pattern)
         under = self._removed_under.get(paths.base(pattern), {})
         return {path: at for path, at in under.items() if paths.concerns(pattern, path)}
@@ -91,8 +91,8 @@ class MovedFiles:
         pattern = self.as_meant(pattern)
         return (path for path in self._under.get(paths.base(pattern), ()) if paths.concerns(pattern, path))
 
-    def _after_it_went(self, pattern: str) -> list[str]:
-        """The pattern after the change that took its file or folder away."""
+    def _after_removal(self, pattern: str) -> list[str]:
+        """Rewrite the pattern to follow the change that removed its file or folder."""
         with suppress(git.GitError):
             if (place := paths.base(pattern)) and self._traced < _MOST_RENAMES_TRACED:
                 self._traced += 1
@@ -103,7 +103,7 @@ class MovedFiles:
         return []
 
     def _after(self, step: _Step, pattern: str) -> list[str]:
-        """The pattern after one step. Files that joined a folder are named singly, not to cover all of it."""
+        """Rewrite the pattern for one step. Files moved into an existing folder are named one by one."""
         place = paths.base(pattern)
         moves = {new: old for new, old in self._moves_in(step).items() if f"{old}/".startswith(f"{place}/")}
         likeliest = paths.other_names(place, ((old, new) for new, old in moves.items()))[:1]
@@ -113,13 +113,13 @@ class MovedFiles:
         return names + [paths.escaped(new) for new in singly if not (names and paths.concerns(names[0], new))]
 
     def _moves_in(self, step: _Step) -> dict[str, str]:
-        """The old name of each file that moved, also where a new file took that name in the same step."""
+        """Map new names to old for the files that moved, even if another file took the old name at once."""
         if step not in self._moves:
             copies = git.renamed(self._root, *filter(None, step), copies=True)
-            self._moves[step] = {new: old for new, old in copies.items() if self._left(step, old)}
+            self._moves[step] = {new: old for new, old in copies.items() if self._moved_away(step, old)}
         return self._moves[step]
 
-    def _left(self, step: _Step, path: str) -> bool:
+    def _moved_away(self, step: _Step, path: str) -> bool:
         after = b""
         with suppress(OSError):
             after = (
@@ -130,7 +130,7 @@ class MovedFiles:
         return _is_replaced(git.stored(self._root, step.before, path) or b"", after)
 
     def _vacated(self, places: Collection[str], since: str | None) -> dict[str, list[_Step]]:
-        """For places that exist now, the steps in which all that was there moved away."""
+        """For each of these existing paths, find the steps that moved all of its earlier content away."""
         found: dict[str, list[_Step]] = {}
         with suppress(git.GitError), git.offline():
             for place, step in self._possibly_vacated(places, since) if places else ():
@@ -159,7 +159,7 @@ class MovedFiles:
                 for folder in filter(places.__contains__, paths.folders_above(each.path)):
                     deleted.setdefault(folder, Counter())[_Step(each.parents[0], each.commit)] += 1
         for folder, steps in deleted.items():
-            yield from ((folder, step) for step, _ in steps.most_common(_COMMITS_A_FOLDER))
+            yield from ((folder, step) for step, _ in steps.most_common(_COMMITS_PER_FOLDER))
 
     @cached_property
     def _removed_under(self) -> dict[str, dict[str, int | None]]:
@@ -174,7 +174,7 @@ class MovedFiles:
 
     @cached_property
     def _under(self) -> dict[str, list[str]]:
-        """The files at or under each path, with those that a sparse checkout leaves out."""
+        """The files at or under each path, including those that a sparse checkout leaves out."""
         listed, under = work_tree.listing(self._root), dict[str, list[str]]()
         present = (path for path in listed.tracked if os.path.lexists(f"{self._root}/{path}"))
         for path in (*present, *listed.untracked, *listed.left_out):

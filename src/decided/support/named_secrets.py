@@ -1,6 +1,6 @@
 """Finding a secret by the name or the question beside it, and by how its value looks.
 
-The more the words around a value say, the less the value itself must look like a secret.
+The more clearly the nearby words announce a secret, the less the value itself must look like one.
 """
 
 import re
@@ -141,8 +141,23 @@ _EVERYDAY_ENDING = (
 )
 
 
+class Look(IntEnum):
+    """How much a value looks like a secret, from least to most."""
+
+    NO_VALUE = 0
+    """A template, a variable, or a setting such as `true`."""
+    WORD = 1
+    """Words, names and technical terms: `sunflower`, `user_id`, `argon2id`."""
+    NUMBERED = 2
+    """Has digits, as ids and dates do too: `482913`, `abc-123`."""
+    PASSWORD = 3
+    """What a person makes up: `hunter22`, `P@ssword`."""
+    RANDOM = 4
+    """What a machine makes up: long, and not mostly words."""
+
+
 def spans(text: str) -> Iterator[Span]:
-    """Where the secrets are that the text itself names. Spans may overlap."""
+    """Find the secrets that stand near a name such as "password" in the text. Spans may overlap."""
     assigned_until, read_until = 0, dict.fromkeys(_KINDS, 0)
     for name in _names(text):
         kind = name.lastgroup or ""
@@ -161,7 +176,7 @@ def spans(text: str) -> Iterator[Span]:
 
 
 def spans_in_answer(question: str, answer: str) -> Iterator[Span]:
-    """Where the secrets are that the question gives away."""
+    """Find the secrets in an answer to a question that mentions or asks for a credential."""
     mentioned, asked = _kinds_in(question)
     if asked & {"password", "pin"}:
         least = Look.NUMBERED
@@ -175,12 +190,65 @@ def spans_in_answer(question: str, answer: str) -> Iterator[Span]:
         if _look_at(answer, start, end) >= least:
             yield start, end
     if mentioned & {"password", "login"}:
-        yield from _unless_talk(re.search(_SAID_AS_LOGIN, answer[:_AFTER]))
+        yield from _span_unless_prose(re.search(_SAID_AS_LOGIN, answer[:_AFTER]))
     if "password" in asked:
         for said in re.finditer(_SAID_IN_REPLY, answer[: 2 * _AFTER]):
-            yield from _unless_talk(said)
+            yield from _span_unless_prose(said)
     if (whole := re.fullmatch(r"\s*+(\S{3,200})\s*", answer)) and _is_what_was_asked(whole[1], asked):
         yield whole.span(1)
+
+
+def words(text: str, start: int, end: int) -> Iterator[Span]:
+    """Yield the span of each candidate value that starts in this range, without surrounding punctuation."""
+    word, done = re.compile(_WORD), start
+    if re.fullmatch("[A-Za-z0-9]{2}", text[max(0, start - 1) : start + 1]):  # The rest of a word is no value.
+        done = rest.end() if (rest := word.match(text, start, end)) else start
+    while first := word.search(text, done, end):
+        found = word.match(text, first.start()) or first  # It may go on beyond the stretch.
+        done = found.end()
+        value = found[0].removeprefix("**").lstrip("([{<:")
+        at = found.end() - len(value)
+        if label := re.match(_LABEL, value):
+            value, at = value[label.end() :], at + label.end()
+        if len(value := value.rstrip(".,;:|)]}>?\\").removesuffix("**")) >= 4:
+            yield at, at + len(value)
+
+
+def look_of(value: str) -> Look:
+    if len(value) < 4 or is_stand_in(value) or re.fullmatch(_SETTING, value):
+        return Look.NO_VALUE
+    if re.fullmatch(_NAMES_SOMETHING, value) or not re.search(r"[\dA-Z!#$%^&*@+]|[a-z]{20}", value):
+        return Look.WORD
+    if is_random(value, 14):
+        return Look.RANDOM
+    rest = re.sub(_TECHNICAL, "", value)
+    is_short_hash = re.fullmatch(r"[\da-f]{7,12}", value) and not re.fullmatch(r"[a-f]+\d+", value)
+    has_symbol_inside = re.search(r"\w[!#$%^&*@~]++\w|[A-Za-z][#$%^&@]", value)
+    is_mixed = has_symbol_inside or (re.search(r"[^\W\d_]\d|\d[^\W\d_]", rest) and not is_short_hash)
+    if len(value) >= 6 and (is_mixed or is_random(rest, 10)):
+        return Look.PASSWORD
+    return (
+        Look.NUMBERED
+        if is_mixed or re.search(r"\d", rest) or re.fullmatch(r"\d+|\w+[-_.]\d+\W?", value)
+        else Look.WORD
+    )
+
+
+def is_stand_in(value: str) -> bool:
+    """Whether the value is a placeholder, such as `{{ .Env.TOKEN }}` or `<your key>`."""
+    return bool(re.search(_STAND_IN, value))
+
+
+def is_random(value: str, shortest: int) -> bool:
+    """Whether the value is long enough, often switches between digits and cases, and is not mostly words."""
+    kinds = [(each.isdigit(), each.isupper()) for each in value if each.isalnum()]
+    if len(kinds) < shortest:
+        return False
+    if re.fullmatch(_HEX_OR_GROUPS, value):
+        return True
+    changes = sum(one != other for one, other in pairwise(kinds))
+    in_words = sum(len(word) for word in re.findall(_WORDS, value) if _is_pronounceable(word))
+    return changes >= len(kinds) / 5 and in_words < (0.55 if len(kinds) < 24 else 0.65) * len(kinds)
 
 
 @lru_cache(maxsize=1)  # An answer, its options and its note have the same question.
@@ -198,22 +266,6 @@ def _is_what_was_asked(reply: str, asked: _Kinds) -> bool:
     return "password" in asked or ("token" in asked and bool(re.search(r"\d{3}|[a-z]{14}", value)))
 
 
-def words(text: str, start: int, end: int) -> Iterator[Span]:
-    """The possible values that start in this stretch, without the punctuation around them."""
-    word, done = re.compile(_WORD), start
-    if re.fullmatch("[A-Za-z0-9]{2}", text[max(0, start - 1) : start + 1]):  # The rest of a word is no value.
-        done = rest.end() if (rest := word.match(text, start, end)) else start
-    while first := word.search(text, done, end):
-        found = word.match(text, first.start()) or first  # It may go on beyond the stretch.
-        done = found.end()
-        value = found[0].removeprefix("**").lstrip("([{<:")
-        at = found.end() - len(value)
-        if label := re.match(_LABEL, value):
-            value, at = value[label.end() :], at + label.end()
-        if len(value := value.rstrip(".,;:|)]}>?\\").removesuffix("**")) >= 4:
-            yield at, at + len(value)
-
-
 def _names(text: str) -> Iterator[re.Match[str]]:
     about = re.compile(_ABOUT_A_SECRET)
     for name in re.finditer(_NAME, text):
@@ -224,12 +276,12 @@ def _names(text: str) -> Iterator[re.Match[str]]:
 
 
 def _before(name: re.Match[str]) -> str:
-    """What is on the name's line just before it."""
+    """Return the text just before the name, on the same line."""
     return name.string[max(0, name.start() - _BEFORE) : name.start()].rpartition("\n")[2]
 
 
 def _assigned(name: re.Match[str]) -> Span | None:
-    """The value that a setting or a flag of this name is given, if it is a secret."""
+    """Find the value that is assigned to a setting or flag of this name, if it is a secret."""
     text, pattern = name.string, re.compile(_VALUE)
     link = re.compile(_ASSIGNS).match(text, name.end())
     if not link or not (given := pattern.match(text, link.end(), link.end() + 2 * _AFTER)):
@@ -243,46 +295,46 @@ def _assigned(name: re.Match[str]) -> Span | None:
 
 
 def _is_secret_setting(name: re.Match[str], link: str, value: str, quote: str) -> bool:
-    look, sign, before = look_of(value), link.strip(), _before(name)
+    look, operator, before = look_of(value), link.strip(), _before(name)
     if not look or (_is_code(value) and not quote):
         return False
-    is_flag = not sign and value[0] != "-" and bool(re.search(r"(?<!\S)--?[\w-]*$", before))
+    is_flag = not operator and value[0] != "-" and bool(re.search(r"(?<!\S)--?[\w-]*$", before))
     if name["key"]:
-        return look is Look.RANDOM and " " not in value and bool(sign or is_flag)
+        return look is Look.RANDOM and " " not in value and bool(operator or is_flag)
     if name["pin"] or (value.isdigit() and "token" in name[0].lower()):  # Tokens are counted, too.
         return value.isdigit() and bool(name["pin"] or len(value) >= 10)
     is_quoted = quote in ("'", '"')
-    if link in ("=", ">") or (sign and is_quoted):
+    if link in ("=", ">") or (operator and is_quoted):
         return True
     # After a colon, as in YAML, a word is a value only if the line ends with it.
     rest = name.string[name.end() : name.end() + 2 * _AFTER].partition("\n")[0].rstrip()
-    is_last = bool(sign) and rest.endswith(link + value)
+    is_last = bool(operator) and rest.endswith(link + value)
     if is_last and ((name[0].isupper() and before.endswith("_")) or re.fullmatch("[a-z]{14,}", value)):
         return True
-    is_word_enough = is_flag or ((is_quoted or (is_last and "_" not in value)) and not _is_talk(value))
+    is_word_enough = is_flag or ((is_quoted or (is_last and "_" not in value)) and not _is_prose(value))
     return bool(name["password"]) and (is_word_enough or (look >= Look.NUMBERED and len(value) >= 6))
 
 
 def _said(name: re.Match[str]) -> Iterator[Span]:
-    """A plain word or a passphrase, where a sentence says that it is the password."""
+    """Find a plain word or a passphrase that a sentence calls the password."""
     text, before = name.string, _before(name)
     said = re.compile(_SAID_AFTER).match(text, name.end())
     if said and (said["link"] != "to" or re.search(r"(?i)set|change|update|hasło", before + name[0])):
-        yield from _unless_talk(said)
-    yield from _unless_talk(re.search(_SAID_BEFORE, before), offset=name.start() - len(before))
+        yield from _span_unless_prose(said)
+    yield from _span_unless_prose(re.search(_SAID_BEFORE, before), offset=name.start() - len(before))
     if name["password"] and re.search(_LOGIN_BEFORE, before):
-        yield from _unless_talk(re.compile(f" {_LAST_WORDS}").match(text, name.end()))
+        yield from _span_unless_prose(re.compile(f" {_LAST_WORDS}").match(text, name.end()))
 
 
-def _unless_talk(said: re.Match[str] | None, offset: int = 0) -> Iterator[Span]:
-    if said and look_of(value := said["value"]) and not _is_talk(value):
+def _span_unless_prose(said: re.Match[str] | None, offset: int = 0) -> Iterator[Span]:
+    if said and look_of(value := said["value"]) and not _is_prose(value):
         is_term = look_of(value) is Look.WORD and re.search(r"[\d_.]|^[A-Z]{2,5}$", value)
         if not is_term and not any(re.fullmatch(_NAME, word) for word in value.split()):
             yield offset + said.start("value"), offset + said.end("value")
 
 
 def _surroundings(name: re.Match[str]) -> Span:
-    """What is near the name on its line, and on the next if this one only announces a value."""
+    """Return the range around the name on its line, plus the next line if this one introduces a value."""
     near = (
         r"(?i)[^\n]*(?:(?:(?<=[:\uff1a=])|(?<=:\*\*)|(?<=below)|(?<= is)|(?<=:[ \r]))(?:\s|```\w*)+[^\n]*)?"
     )
@@ -306,23 +358,8 @@ def _is_secret_near(kind: str, text: str, start: int, end: int) -> bool:
     return look >= Look.PASSWORD
 
 
-class Look(IntEnum):
-    """From least to most like a secret."""
-
-    NO_VALUE = 0
-    """A template, a variable, or a setting such as `true`."""
-    WORD = 1
-    """Words, names and technical terms: `sunflower`, `user_id`, `argon2id`."""
-    NUMBERED = 2
-    """Has digits, as ids and dates do too: `482913`, `abc-123`."""
-    PASSWORD = 3
-    """What a person makes up: `hunter22`, `P@ssword`."""
-    RANDOM = 4
-    """What a machine makes up: long, and not mostly words."""
-
-
 def _look_at(text: str, start: int, end: int) -> Look:
-    """The look of a word in a sentence, where code and what is called a commit or an id are no values."""
+    """Rate a word in context. Code, and a value labelled as a commit or an id, count as plain words."""
     value = text[start : min(end, start + _AFTER)]
     called = (
         r"(?i)(?<![a-z])(?:commit|sha|sha256|digest|id|uuid|revision|branch|version)(?: is)?[\s:=\"'`]*+$"
@@ -349,37 +386,12 @@ def _is_asked_for(name: re.Match[str]) -> bool:
     return bool(is_label or re.search(_ASKS_FOR, before))
 
 
-def look_of(value: str) -> Look:
-    if len(value) < 4 or is_stand_in(value) or re.fullmatch(_SETTING, value):
-        return Look.NO_VALUE
-    if re.fullmatch(_NAMES_SOMETHING, value) or not re.search(r"[\dA-Z!#$%^&*@+]|[a-z]{20}", value):
-        return Look.WORD
-    if is_random(value, 14):
-        return Look.RANDOM
-    rest = re.sub(_TECHNICAL, "", value)
-    is_short_hash = re.fullmatch(r"[\da-f]{7,12}", value) and not re.fullmatch(r"[a-f]+\d+", value)
-    has_sign_inside = re.search(r"\w[!#$%^&*@~]++\w|[A-Za-z][#$%^&@]", value)
-    is_mixed = has_sign_inside or (re.search(r"[^\W\d_]\d|\d[^\W\d_]", rest) and not is_short_hash)
-    if len(value) >= 6 and (is_mixed or is_random(rest, 10)):
-        return Look.PASSWORD
-    return (
-        Look.NUMBERED
-        if is_mixed or re.search(r"\d", rest) or re.fullmatch(r"\d+|\w+[-_.]\d+\W?", value)
-        else Look.WORD
-    )
-
-
-def is_stand_in(value: str) -> bool:
-    """Whether it only says where a value will come from, as `{{ .Env.TOKEN }}` and `<your key>` do."""
-    return bool(re.search(_STAND_IN, value))
-
-
 def _is_code(value: str) -> bool:
     """Whether an unquoted value is a call, an attribute or a type."""
     return bool(re.match(_CODE, value))
 
 
-def _is_talk(words: str) -> bool:
+def _is_prose(words: str) -> bool:
     """Whether these are words of a sentence, such as "hashed" or "ask me", and so not a password."""
     each = re.split(r"[ -]", words.lower())
     is_ending_enough = len(each) < 3  # A passphrase of several words may well have one that ends in -ing.
@@ -392,19 +404,7 @@ def _is_everyday(word: str) -> bool:
     return word.lower() in _EVERYDAY or bool(re.fullmatch(f"{_SETTING}|secrets|passwords", word))
 
 
-def is_random(value: str, shortest: int) -> bool:
-    """Whether it is this long, keeps changing kind of character, and is not mostly words."""
-    kinds = [(each.isdigit(), each.isupper()) for each in value if each.isalnum()]
-    if len(kinds) < shortest:
-        return False
-    if re.fullmatch(_HEX_OR_GROUPS, value):
-        return True
-    changes = sum(one != other for one, other in pairwise(kinds))
-    in_words = sum(len(word) for word in re.findall(_WORDS, value) if _can_be_said(word))
-    return changes >= len(kinds) / 5 and in_words < (0.55 if len(kinds) < 24 else 0.65) * len(kinds)
-
-
-def _can_be_said(word: str) -> bool:
+def _is_pronounceable(word: str) -> bool:
     return bool(re.search("(?i)[aeiouy]", word)) and not re.search(
         r"(?i)[^aeiouy]{5}|q[^ul]|[jxz][^aeiouyptc]", word
     )

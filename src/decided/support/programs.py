@@ -7,7 +7,7 @@ import sys
 def find(name: str) -> str | None:
     """The program's path on PATH.
 
-    Unlike `shutil.which` on Windows, this never runs one that a clone holds.
+    Unlike `shutil.which` on Windows, this skips the working directory, where a clone could plant one.
     """
     endings = (".exe", ".cmd", ".bat") if sys.platform == "win32" else ("",)
     paths = (os.path.join(folder, name + end) for folder in os.get_exec_path() for end in endings)

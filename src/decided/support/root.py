@@ -14,7 +14,7 @@ from decided.core.text import one_line
 
 StrPath = str | os.PathLike[str]
 ROOT_SIGNS = (".git", "decided.toml", ".kittify", ".specify", "kitty-specs")
-"""A folder can become a root only by gaining one of these."""
+"""The files and folders that can mark a root. A folder with none of them is never one."""
 _working_in: ContextVar[str | None] = ContextVar("working_in", default=None)
 
 
@@ -61,7 +61,7 @@ def working_directory() -> Path | None:
 
 @contextmanager
 def working_in(folder: str | None) -> Iterator[None]:
-    """Act as if called in another folder, as a hook's event says. Other threads are not affected."""
+    """Override the working directory, such as with the one in a hook's event. Other threads keep theirs."""
     token = _working_in.set(folder)
     try:
         yield
@@ -108,7 +108,7 @@ def _is_root(folder: Path) -> bool:
 
 
 def _main_checkout(checkout: Path) -> Path:
-    """Spec Kitty's own worktrees share the ledger of the checkout that holds them."""
+    """Map a Spec Kitty worktree to the checkout that contains it, since they share one ledger."""
     for folder in checkout.parents:
         if folder.name == ".worktrees" and os.path.isfile(folder.parent / ".kittify" / "config.yaml"):
             same_place = folder.parent.joinpath(*checkout.relative_to(folder).parts[1:])

@@ -1,4 +1,4 @@
-"""The digests with which `init` marks what it writes, so that an edit by anyone else can be told.
+"""The digests with which `init` marks what it writes, so that edits by anyone else can be detected.
 
 A whole file of ours ends with a digest of the rest. A block in a user's file has one in its opening mark.
 """
@@ -10,7 +10,7 @@ from typing import NamedTuple
 from decided.core.text import with_lf
 
 JOINED = " joined"
-"""In a block's opening mark: the user's text had no final line end."""
+"""Added to a block's opening mark if the user's text before it had no final newline."""
 
 
 class Style(NamedTuple):
@@ -34,7 +34,7 @@ def is_as_written(data: bytes | None) -> bool:
 
 
 def find_block(text: str, style: Style) -> re.Match[str] | None:
-    """The groups are the `block`, its `digest` and `body`, `joined`, and the `gap` that was put before it."""
+    """Find our block. The match has the groups `block`, `digest`, `body`, `joined` and `gap` (before it)."""
     before, after = map(re.escape, style)
     begin = rf"{before}decided:begin (?P<digest>\w+)(?P<joined>{JOINED}|){after}\r?\n"
     end = rf"{before}decided:end{after}"
@@ -44,7 +44,7 @@ def find_block(text: str, style: Style) -> re.Match[str] | None:
 
 
 def blocks_in(text: str) -> list[re.Match[str]]:
-    """Every block, as `find_block` gives it. That of a project in a subfolder has the folder in its marks."""
+    """Find all of our blocks. The marks of a subfolder's project also hold that folder's name."""
     starts = dict.fromkeys(re.findall(r"(?m)^(# (?:\S+/ )?)decided:begin ", text))
     return list(filter(None, (find_block(text, style) for style in (HTML, *(Style(s, "") for s in starts)))))
 

@@ -26,7 +26,7 @@ VARIABLES = (
     *("SPECIFY_REPO_ROOT", "SPECIFY_FEATURE_DIRECTORY", "CLAUDE_CONFIG_DIR", "CODEX_HOME"),
     *("GEMINI_CLI_HOME", "COPILOT_HOME", "XDG_DATA_HOME"),
 )
-"""The environment's variables that bear on the MCP server."""
+"""The environment variables that affect the MCP server."""
 INITIAL_SETTINGS = """\
 # New decisions in these missions get files of their own, so that branches which add them never conflict.
 loose_missions = ["general"]
@@ -84,7 +84,7 @@ def has_key(data: bytes, name: str) -> bool:
 
 
 def parse_toml(data: bytes, fault: Callable[..., DecisionError]) -> dict[str, Any]:
-    """Parse TOML. What is not valid as it stands is tried again with plain quotes and spaces."""
+    """Parse TOML. If it is invalid, try again with curly quotes and no-break spaces made plain."""
     import tomllib
 
     try:

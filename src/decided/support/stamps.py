@@ -1,4 +1,4 @@
-"""Telling that files have changed without reading them."""
+"""Fingerprints that show whether files have changed, without reading them."""
 
 import os
 import time

@@ -1,4 +1,4 @@
-"""English words reduced to their stems, so that "retries" meets "retry", by SQLite's Porter stemmer."""
+"""Reducing English words to stems with SQLite's Porter stemmer, so that "retries" matches "retry"."""
 
 import sqlite3
 from collections.abc import Iterable

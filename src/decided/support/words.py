@@ -1,10 +1,11 @@
-"""Splitting text into words for searching, with their stems, their synonyms and the stop words."""
+"""Splitting text into words for searching, and the lists of stop words and synonyms."""
 
 import re
 import unicodedata
 
 # Thai, Lao, Myanmar, Khmer, kana, Chinese characters and Hangul: scripts in which spaces do not mark words.
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"
+_UNSPACED += "\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7a3\U00020000-\U0003ffff"
 _LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ð": "d", "æ": "ae", "œ": "oe", "\u0131": "i"})
 _FILLERS = """
 a about after again all already also an and another any anyone are as at be because been before being best
@@ -51,16 +52,14 @@ fast quick speed performance latency
 FILLERS = frozenset(_FILLERS.split())
 SYNONYMS = {word: line.split() for line in _SYNONYMS.splitlines() for word in line.split()}
 
-_UNSPACED += "\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7a3\U00020000-\U0003ffff"
-
 
 def words(text: str) -> list[str]:
-    """Without case or accents. A run of an unspaced script is one word, with spaces between its signs."""
+    """Split into words without case or accents. A run of unspaced script is one word of spaced characters."""
     if text.isascii():
         return re.findall(r"[a-z0-9]+", text.lower())
     plain = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text).casefold()).translate(_LETTERS)
-    signs = unicodedata.normalize("NFC", plain)
-    spaced = "".join(sign if unicodedata.category(sign)[0] in "LMN" else " " for sign in signs)
+    composed = unicodedata.normalize("NFC", plain)
+    spaced = "".join(char if unicodedata.category(char)[0] in "LMN" else " " for char in composed)
     found = re.findall(f"([{_UNSPACED}]+)|([^ {_UNSPACED}]+)", spaced)
     return [" ".join(run) or word for run, word in found]
 

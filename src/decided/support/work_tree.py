@@ -12,8 +12,8 @@ from decided.core.text import with_lf
 from decided.support import files, git
 from decided.support.files import decode
 
-_SIGN_OF_BINARY_WITHIN = 8000
-"""Git takes a file for binary if it has a NUL this early."""
+_BINARY_PROBE_BYTES = 8000
+"""Git treats a file as binary if it has a NUL within this many bytes."""
 
 
 class Listing(NamedTuple):
@@ -21,16 +21,16 @@ class Listing(NamedTuple):
 
     tracked: list[str]
     untracked: list[str]
-    """Those that git would add, so none that it ignores."""
+    """The new files that git does not ignore."""
     left_out: list[str]
-    """The tracked ones that a sparse checkout lacks."""
+    """The tracked files that a sparse checkout lacks."""
 
     def all(self) -> list[str]:
         return self.tracked + self.untracked + self.left_out
 
 
 def listing(root: Path) -> Listing:
-    """Outside a repository, every file counts as tracked."""
+    """List the work tree's files. Outside a repository, every file counts as tracked."""
     found = Listing([], [], [])
     try:
         rows = git.run(root, "ls-files", "--cached", "--others", "--exclude-standard", "-t", "-z")
@@ -49,7 +49,7 @@ def listing(root: Path) -> Listing:
 
 
 def as_meant(root: Path, pattern: str) -> str:
-    """The pattern with its start taken literally, as far as that is a path which exists: `app/[id]/*.ts`."""
+    """Escape the longest start of the pattern that is an existing path, as `app/[id]` in `app/[id]/*.ts`."""
     if paths.escaped(pattern) != pattern:
         for start in reversed(paths.with_ancestors(pattern)[1:]):
             if os.path.lexists(f"{root}/{start}"):
@@ -70,7 +70,7 @@ class TextReader:
         self._is_inside: dict[str, bool] = {}
 
     def read(self, path: str) -> bytes:
-        """Empty for whatever is not a text file of the work tree: a binary, a link, a folder, or nothing.
+        """Return a text file's content. A binary file, a link, a folder or a missing file gives no bytes.
 
         Raises `LEDGER_UNREADABLE` for a text file that is over the limit or cannot be opened.
         """
@@ -82,7 +82,7 @@ class TextReader:
             if not (self._is_inside[folder] and stat.S_ISREG(status.st_mode)):
                 return b""
             with open(whole, "rb", buffering=0) as file:
-                data = file.read(_SIGN_OF_BINARY_WITHIN)
+                data = file.read(_BINARY_PROBE_BYTES)
                 if _is_binary(data):
                     return b""
                 if status.st_size > self._limit:
@@ -98,11 +98,11 @@ class TextReader:
 
 def _is_binary(data: bytes) -> bool:
     is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    return b"\0" in data[:_SIGN_OF_BINARY_WITHIN] and not is_utf16
+    return b"\0" in data[:_BINARY_PROBE_BYTES] and not is_utf16
 
 
 def _as_utf8(data: bytes) -> bytes:
-    """Nearly every file is UTF-8 already, and for thousands of them `decode` would take seconds."""
+    """Convert to UTF-8 with LF. `decode` is the last resort: for thousands of files it takes seconds."""
     with suppress(UnicodeDecodeError):
         if b"\0" in data and data.isascii():  # PowerShell's `>>` adds UTF-16 to a file of any encoding.
             data = data.replace(b"\0", b"")

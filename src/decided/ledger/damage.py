@@ -1,4 +1,4 @@
-"""Damaged ledger files: the error that `repair` can mend, the checks that raise it, and the one policy.
+"""Damaged ledger files: the error that `repair` can mend, and the checks that raise it.
 
 A call whose result a damaged mission could have changed either fails with that mission's error, or names the
 mission under `unreadable` in its reply. It never says that something does not exist when it could not look.
@@ -20,12 +20,12 @@ class Damage(dict[str, DecisionError]):
     """The missions that a call could not read, by their paths from the root."""
 
     def refuse(self) -> None:
-        """Raise the first one's error, if there is one."""
+        """Raise the first damaged mission's error, if there is one."""
         for error in self.values():
             raise error
 
     def named(self, project: str | None = None) -> list[Unreadable]:
-        """For a reply's `unreadable`."""
+        """List the damaged missions for a reply's `unreadable` field."""
         return [Unreadable(path, self[path].message, project) for path in sorted(self)]
 
 

@@ -1,4 +1,4 @@
-"""What every writing verb takes beside its texts: the details, and who decided."""
+"""Checking the arguments that the writing verbs share: a decision's details, and who decided."""
 
 import os
 from collections.abc import Iterable

@@ -79,9 +79,7 @@ class Draft(Store):
         return [log.dump(*row, mint_id(), datetime.now(UTC)) for row in rows]
 
     def put(self, record: Record, wanted: Details, rows: list[bytes]) -> None:
-        """Queue the changes that make a decision's entry, details and page show this record, and these
-        events.
-        """
+        """Queue these log rows, and the changes that make the entry, details and page match the record."""
         mission, decision_id = self.mission, record.entry.decision_id
         entry = replace(
             record.entry,
@@ -112,7 +110,7 @@ class Draft(Store):
             self._replacers.append(decision_id)
 
     def _put_notices(self) -> None:
-        """Say on the page of each replaced decision that it is. A damaged page is left for `repair`."""
+        """Add a notice to the page of each replaced decision. A damaged page is left for `repair`."""
         for old in (old for new in self._replacers for old in self.ledger.replaced(new)):
             path = self.mission.page(old)
             with suppress(RepairableError):
@@ -122,9 +120,7 @@ class Draft(Store):
                     self.new_pages[path] = fresh.encode()
 
     def _with_notice(self, text: str, decision_id: str) -> str:
-        from decided.ledger.formats.page_writer import with_notice  # Few writes need it.
-
-        return with_notice(text, self.ledger, decision_id, loose=self.mission.loose)
+        return page_writer.with_notice(text, self.ledger, decision_id, loose=self.mission.loose)
 
     def _put_details(
         self, decision_id: str, wanted: Details, loose_entry: Entry | None, rows: list[bytes]
@@ -169,7 +165,7 @@ class Draft(Store):
         return target.line_count + len(self.new_rows) if self.new_rows else None
 
     def _refuse_missing_files(self) -> None:
-        """Refuse to make a file afresh if git tracks it: the next commit would lose what it held."""
+        """Refuse to recreate a missing file that git tracks: the next commit would lose its old content."""
         mission = self.mission
         own = (
             path for each in self._known_before for path in (mission.page(each), mission.details_file(each))
@@ -246,7 +242,7 @@ class CannotShareError(Exception):
 
 
 class _SharedDraft(Draft):
-    """A draft that several calls save to in turn. It still reads the files as they were before the first."""
+    """A draft that several calls save to in turn. Its file reads do not see their queued changes."""
 
     def __init__(self, mission: Mission) -> None:
         super().__init__(mission, dry_run=False)
@@ -274,7 +270,7 @@ class _SharedDraft(Draft):
 
 
 class _Sharing:
-    """Locks and reads the mission of the first call that asks for a draft."""
+    """Holds the shared draft. The first call that asks for it decides which mission is locked and read."""
 
     def __init__(self, lock: ExitStack) -> None:
         self._lock = lock

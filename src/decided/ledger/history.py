@@ -13,7 +13,7 @@ from decided.ledger.merge import conflicts, records
 from decided.ledger.mission import DECISIONS, INDEX, LOG, Mission
 from decided.support import git
 
-_COMMITS_A_DECISION = 20
+_COMMITS_PER_DECISION = 20
 
 
 class CommittedDecision(NamedTuple):
@@ -32,7 +32,7 @@ class RevertedRow(NamedTuple):
 class _Commit(NamedTuple):
     id: str
     deleted_lines: dict[str, int]
-    """By the path in the mission of each file that it changed."""
+    """The number of lines deleted from each changed file, by its path within the mission."""
 
 
 class LedgerHistory:
@@ -51,7 +51,7 @@ class LedgerHistory:
 
     def versions(self, decision_id: str) -> Iterator[CommittedDecision]:
         """The decision in each commit of any branch that changed its own files, newest first."""
-        for commit, _ in self._touching.get(decision_id, [])[:_COMMITS_A_DECISION]:
+        for commit, _ in self._touching.get(decision_id, [])[:_COMMITS_PER_DECISION]:
             data = self._stored(commit, f"{DECISIONS}/DM-{decision_id}.json") or b""
             details = conflicts.whole_object(data) or {}
             own = details[ENTRY] if records.is_entry(details.get(ENTRY)) else None
@@ -127,7 +127,7 @@ class LedgerHistory:
 
 
 def _by_decision(commits: Iterable[_Commit], endings: str) -> dict[str, list[_Commit]]:
-    """For each decision, the commits that changed one of its own files with such an ending."""
+    """Group commits by the decisions whose files they changed. `endings` is a regex for the extension."""
     by_id: dict[str, list[_Commit]] = {}
     for commit in commits:
         found = (re.fullmatch(rf"{DECISIONS}/DM-(\w+)\.(?:{endings})", path) for path in commit.deleted_lines)

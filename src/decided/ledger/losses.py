@@ -23,7 +23,7 @@ _WHY = "<why>"
 _Fact = tuple[str, object]
 _OF_OUTCOME = ("closed", "answer", "rationale")
 _TEXTS = ("question", "options", "answer", "rationale")
-_PARAGRAPHS = 100
+_MAX_PARAGRAPHS = 100
 
 
 def lost_outcomes(record: Record, page: str) -> list[Outcome]:
@@ -53,7 +53,7 @@ def lost_outcomes(record: Record, page: str) -> list[Outcome]:
 def is_mixed(record: Record, page: str) -> bool:
     """Whether an outcome has the time of one closing on the page and the answer or status of another.
 
-    That comes of keeping one side in some hunks of a conflict, and the other side in the rest.
+    That happens when one side is kept in some hunks of a conflict, and the other side in the rest.
     """
     closings = page_reader.closings(record.entry.decision_id, _without_headings_of(record.entry, page))
     shown = {closing.at: _verdict(closing) for closing in closings}
@@ -65,7 +65,7 @@ def is_mixed(record: Record, page: str) -> bool:
 
 
 def command_for_typed_outcome(entry: Entry, page: str) -> str | None:
-    """If a person closed a waiting decision by typing into its page, the command that tells the ledger."""
+    """If a person closed a waiting decision by editing its page, return the command that records it."""
     if entry.status.final:
         return None
     page = _without_headings_of(entry, page)
@@ -84,7 +84,7 @@ def command_for_typed_outcome(entry: Entry, page: str) -> str | None:
 
 
 def revived_rows(store: Store, history: LedgerHistory, record: Record, page: str | None) -> list[RevertedRow]:
-    """The decision's rows that a commit reverted and a merge brought back into the log, but not its page."""
+    """Find reverted rows that a merge brought back into the log, but not into the decision's page."""
     decision_id = record.entry.decision_id
     shown = set(page_reader.closing_times(page or ""))
     unshown = {outcome.at for outcome in record.outcomes} - shown
@@ -97,21 +97,6 @@ def revived_rows(store: Store, history: LedgerHistory, record: Record, page: str
         if event.at in unshown if isinstance(event, Outcome) else page is None:
             revived[log.event_id(reverted.row)] = reverted
     return list(revived.values())
-
-
-def _without_headings_of(entry: Entry, page: str) -> str:
-    """Spec Kitty copies text into a page unescaped, so a question can hold what looks like a section."""
-    for text in (entry.question, *entry.options, entry.rationale or ""):
-        page = page.replace(text, "") if "## " in text else page
-    return page
-
-
-def _verdict(outcome: Outcome) -> tuple[Status, str]:
-    return outcome.status, unformatted(outcome.final_answer or "")
-
-
-def _option(name: str, text: str) -> str:
-    return f"{name} {shlex.quote(text)}"
 
 
 class Witnesses:
@@ -141,12 +126,12 @@ class Witnesses:
         """An entry that holds a value from another decision. A correction by hand does not count."""
         held = cache(lambda: Counter(_plain(fact) for entry in entries for fact in _facts(entry)))
         for entry in entries:
-            strange, decision_id = self._unconfirmed(entry), entry.decision_id
-            if not strange or not self.know(decision_id):
+            unconfirmed, decision_id = self._unconfirmed(entry), entry.decision_id
+            if not unconfirmed or not self.know(decision_id):
                 continue
-            foreign = strange & self._all_facts
+            foreign = unconfirmed & self._all_facts
             # A write that was killed leaves an entry that is closed when neither the log nor the page is.
-            if ("closed", entry.resolved_at) in strange - foreign or not self._page_of(decision_id):
+            if ("closed", entry.resolved_at) in unconfirmed - foreign or not self._page_of(decision_id):
                 foreign = {fact for fact in foreign if fact[0] not in _OF_OUTCOME}
             if decision_id not in self._events:
                 # Its page may have been reworded, and decisions often share a text such as "Out of scope".
@@ -157,10 +142,10 @@ class Witnesses:
 
     def _unconfirmed(self, entry: Entry) -> set[_Fact]:
         events = self._events.get(entry.decision_id, ())
-        strange = set(_facts(entry)) - {fact for event in events for fact in _facts(event)}
-        if not strange:
-            return strange
-        return set(map(_plain, strange)) - self._facts_of(entry.decision_id)
+        unconfirmed = set(_facts(entry)) - {fact for event in events for fact in _facts(event)}
+        if not unconfirmed:
+            return unconfirmed
+        return set(map(_plain, unconfirmed)) - self._facts_of(entry.decision_id)
 
     def _facts_of(self, decision_id: str) -> set[_Fact]:
         text = self._page_of(decision_id)
@@ -169,13 +154,28 @@ class Witnesses:
         facts = [fact for source in (*sources, *filter(None, [shown])) for fact in _facts(source)]
         # People add notes to a page's sections, so the decision's own text may be only a part of one.
         for name, value in (("question", shown.question), ("rationale", shown.rationale)) if shown else ():
-            paragraphs = re.split(r"\n\s*\n", value or "", maxsplit=_PARAGRAPHS)
+            paragraphs = re.split(r"\n\s*\n", value or "", maxsplit=_MAX_PARAGRAPHS)
             facts += [(name, part) for part in (*paragraphs, *accumulate(paragraphs, "{}\n{}".format))]
         return set(map(_plain, facts))
 
     @cached_property
     def _all_facts(self) -> set[_Fact]:
         return {fact for each in {*self._events, *self._paged_ids} for fact in self._facts_of(each)}
+
+
+def _without_headings_of(entry: Entry, page: str) -> str:
+    """Remove the entry's texts that look like headings. Spec Kitty copies them into a page unescaped."""
+    for text in (entry.question, *entry.options, entry.rationale or ""):
+        page = page.replace(text, "") if "## " in text else page
+    return page
+
+
+def _verdict(outcome: Outcome) -> tuple[Status, str]:
+    return outcome.status, unformatted(outcome.final_answer or "")
+
+
+def _option(name: str, text: str) -> str:
+    return f"{name} {shlex.quote(text)}"
 
 
 def _facts(source: Entry | Opening | Outcome) -> Iterator[_Fact]:

@@ -42,7 +42,7 @@ class _Drop(NamedTuple):
 
 
 class Dropped(NamedTuple):
-    """What a decision's files have held and no verb or revert ended. The ledger may have it again."""
+    """What a decision's files lost without a verb or a revert. The ledger may have regained it since."""
 
     decision_id: str
     repository: Path
@@ -52,7 +52,7 @@ class Dropped(NamedTuple):
     pages: list[str]
     """The earlier versions of its page that held a dropped outcome."""
     whole_page: str | None
-    """Its last sound page, if that was dropped too."""
+    """The last undamaged version of its page, if the page itself was dropped."""
 
     @property
     def rules(self) -> Details:
@@ -92,13 +92,13 @@ class Dropped(NamedTuple):
 def dropped_by_mission(
     project: Project, repository: StrPath | None = None, base: str | None = None, head: str | None = None
 ) -> dict[str, list[Dropped]]:
-    """What was dropped since `base`, or ever, by the path of the mission that should have it.
+    """Find what was dropped since `base`, or ever, grouped by the path of the mission that should have it.
 
     `head` names the commit in `repository` of which the project is a copy. Without git, nothing is found.
     """
     history = _History(project, repository, head)
     found: dict[str, list[Dropped]] = {}
-    # A partial clone would fetch the whole history one object at a time. A branch's is short.
+    # A partial clone would fetch all history one object at a time. Allow that only for a branch's.
     with suppress(git.GitError), nullcontext() if base else git.offline():
         for dropped in history.dropped_since(base):
             if path := history.mission_to_hold(dropped):
@@ -124,7 +124,7 @@ class _History:
             folders = sorted({f":(literal){each.change.path.rpartition('/')[0]}" for each in found})
             found = [each for each in self._dropped(folders, None) if _decision_id(each.change) in names]
         by_id: dict[str, list[_Drop]] = {}
-        for each in filter(lambda each: self._shows_where_it_forked(each.change), found):
+        for each in filter(lambda each: self._has_merge_base(each.change), found):
             by_id.setdefault(_decision_id(each.change), []).append(each)
         return [
             Dropped(
@@ -183,7 +183,7 @@ class _History:
                 brought = {change.path for change in own}
                 found = [each for each in found if each.parents != (picked,) or each.path in brought] + own
                 tips.pop()
-            tips += filter(None, [squashed])  # Its commits tell what it removes on purpose.
+            tips += filter(None, [squashed])  # Its commits show which removals are deliberate.
         found += git_log.file_changes(folder, [*tips, *([f"^{base}"] if base else [])], pathspecs)
         for change in found:
             if own_file := _OWN_FILE.fullmatch(change.path):
@@ -192,7 +192,7 @@ class _History:
                 yield change
 
     def _dropped_from_file(self, changes: list[FileChange], contents: dict[str, bytes]) -> Iterator[_Drop]:
-        """Go back through one file's changes. A fact has ended if the last word on it was to remove it."""
+        """Yield what one file lost. A fact is not lost if the last non-merge change removed it on purpose."""
         name = changes[0].path.rpartition("/")[2]
         blobs = {blob for change in changes for blob in (change.old, change.new)}
         facts = {blob: _facts(name, contents.get(blob)) for blob in blobs}
@@ -214,8 +214,8 @@ class _History:
     def _is_bad_pick(self, changes: list[FileChange], facts: dict[str, frozenset[_Fact] | None]) -> bool:
         """Whether the first of these changes overwrote what its author never saw, as a rebase or squash can.
 
-        A verb or a revert is made with that in sight. The proof is that the change brings an outcome older
-        than one that it removes, or that its original, on another branch, was made without what it removes.
+        The author of a verb or a revert sees what it removes. A bad pick either brings an outcome older
+        than one that it removes, or has an original on another branch that never had the removed facts.
         """
         change, *older = changes
         if not change.new or any(change.new in (each.old, each.new) for each in older):
@@ -247,8 +247,8 @@ class _History:
             return git_log.file_changes(self._repository, revisions, self._everywhere)
         return []
 
-    def _shows_where_it_forked(self, change: FileChange) -> bool:
-        """False for a merge in a shallow clone that lacks the commits which would explain it."""
+    def _has_merge_base(self, change: FileChange) -> bool:
+        """Whether the clone has the merge base of this change. A shallow clone may lack it."""
         try:
             return len(change.parents) < 2 or bool(git.merge_base(self._repository, *change.parents))
         except git.GitError:
@@ -260,7 +260,7 @@ def _decision_id(change: FileChange) -> str:
 
 
 def _with_moves_joined(changes: Iterator[FileChange]) -> list[FileChange]:
-    """A file that one commit deleted here and added there becomes one change, or none if it is the same."""
+    """Join a commit's deletion and addition of one file into one change. Drop it if the file only moved."""
     joined: dict[tuple[int, str | None, tuple[str, ...], str], FileChange] = {}
     for change in changes:
         key = change.comparison, change.commit, change.parents, change.path.rpartition("/")[2]
@@ -278,7 +278,7 @@ def _facts(name: str, data: bytes | None) -> frozenset[_Fact] | None:
 
 
 def _facts_in_page(data: bytes) -> frozenset[_Fact] | None:
-    """None if the page is damaged, or its header and its change log come from different sides of a merge."""
+    """Return a page's facts. None if it is damaged, or its header and change log disagree after a merge."""
     with suppress(ValueError):
         page = page_reader.text_of(data)
         shown, logged = page_reader.facts(page), page_reader.logged_closings(page)
@@ -291,7 +291,7 @@ def _facts_in_page(data: bytes) -> frozenset[_Fact] | None:
 
 
 def _facts_in_details(data: bytes) -> frozenset[_Fact] | None:
-    """None if the file is damaged. A decision's files count only if it has a rule, whose reach they are."""
+    """Return the forbidden patterns and, if there are any, the files they cover. None if it is damaged."""
     stored = conflicts.whole_object(data)
     if stored is None:
         return None

@@ -1,4 +1,4 @@
-"""One mission's folder and its `meta.json`, the spec tool that made it, and what a checkout lacks of it."""
+"""A mission's folder and `meta.json`, which spec tool is in use, and tracked files that a checkout lacks."""
 
 import os
 import re
@@ -23,22 +23,6 @@ META, LOG, DECISIONS, INDEX = "meta.json", "status.events.jsonl", "decisions", "
 _LINK, _SUBMODULE = "120000", "160000"
 
 
-def size_limit(file_name: str) -> int:
-    named = {META: limits.SETTINGS_BYTES, LOG: limits.LEDGER_FILE_BYTES, INDEX: limits.INDEX_BYTES}
-    return named.get(file_name, limits.PAGE_BYTES if file_name.endswith(".md") else limits.DETAILS_BYTES)
-
-
-def exceeded_count_limit(file_name: str, data: bytes) -> str | None:
-    """The limit on lines or values that this file is over, if any. Each costs far more memory than a byte."""
-    most = limits.PAGE_LINES
-    if file_name.endswith(".md") and len(data) > most and max(data.count(b"\n"), data.count(b"\r")) > most:
-        return f"{most:,} lines"
-    most = limits.JSON_VALUES
-    if file_name.endswith(".json") and len(data) > 2 * most and data.count(b",") + data.count(b"[") > most:
-        return f"{most:,} values"
-    return None
-
-
 class MissionMeta(Struct, frozen=True):
     mission_id: Annotated[str, Meta(max_length=limits.KEY_CHARS)] | None = None
     mission_type: str | None = None
@@ -48,15 +32,42 @@ class MissionMeta(Struct, frozen=True):
     friendly_name: Any = None
 
 
+class Gap(NamedTuple):
+    """A tracked file or submodule that cannot be read here, with the error that says so."""
+
+    path: Path
+    error: DecisionError
+    may_be_folder: bool = False
+    """Whether it is a submodule or a link, whose content git does not list."""
+    deleted: bool = False
+    """Whether someone deleted it from the work tree, perhaps on purpose."""
+
+
+def size_limit(file_name: str) -> int:
+    named = {META: limits.SETTINGS_BYTES, LOG: limits.LEDGER_FILE_BYTES, INDEX: limits.INDEX_BYTES}
+    return named.get(file_name, limits.PAGE_BYTES if file_name.endswith(".md") else limits.DETAILS_BYTES)
+
+
+def exceeded_count_limit(file_name: str, data: bytes) -> str | None:
+    """Return the line or value limit that the file exceeds, if any. These bound the memory for parsing."""
+    most = limits.PAGE_LINES
+    if file_name.endswith(".md") and len(data) > most and max(data.count(b"\n"), data.count(b"\r")) > most:
+        return f"{most:,} lines"
+    most = limits.JSON_VALUES
+    if file_name.endswith(".json") and len(data) > 2 * most and data.count(b",") + data.count(b"[") > most:
+        return f"{most:,} values"
+    return None
+
+
 class Mission:
     def __init__(self, root: Path, folder: Path, *, handle: str | None = None, loose: bool = False) -> None:
         self.root = root
         self.folder = folder
         self.slug = folder.name
         self.handle = handle or self.slug
-        """What `--mission` finds it by. A nested folder's has its parents too: `billing/002-refunds`."""
+        """The name for `--mission`. For a nested folder it includes the parents: `billing/002-refunds`."""
         self.loose = loose
-        """Whether new decisions are written loose."""
+        """Whether new decisions go into their own details files, and not into the index and the log."""
         self.decisions = folder / DECISIONS
 
     def reread(self) -> "Mission":
@@ -68,7 +79,7 @@ class Mission:
         return lock.locked(self.root, self.folder, lock_files=self._spec_kittys_locks())
 
     def _spec_kittys_locks(self) -> Iterator[Path]:
-        """Version 4 also locks the index, with a file in the work tree that we make only where it would."""
+        """Yield Spec Kitty's lock files. Version 4's index lock is in the work tree: make it only for 4."""
         on_index = self.decisions / f"{INDEX}.lock"
         is_in_use = os.path.lexists(on_index) or _uses_spec_kitty_4(self.root)
         if is_in_use and not on_index.is_symlink() and files.is_inside(self.root, on_index):
@@ -106,8 +117,6 @@ class Mission:
 
     def require_id(self) -> str:
         if self.mission_id is None:
-            import shlex
-
             command = f"decided mission new {shlex.quote(self.handle)}"
             raise DecisionError(
                 ErrorCode.MISSION_NOT_FOUND,
@@ -151,37 +160,18 @@ class Mission:
 
 
 def uses_spec_kitty(root: Path) -> bool:
-    """Our own charter interview makes a `.kittify` too."""
+    """Whether `.kittify` exists and holds more than the folder that our own charter interview makes."""
     return os.path.isdir(root / ".kittify") and files.names_in(root, root / ".kittify") != ["charter"]
-
-
-def _uses_spec_kitty_4(root: Path) -> bool:
-    """Or a later version."""
-    with suppress(DecisionError):
-        metadata = files.read(root, root / ".kittify/metadata.yaml", limits.SETTINGS_BYTES) or b""
-        return any(int(major) >= 4 for major in re.findall(rb"(?m)^ +version: \D?(\d{1,3})\.", metadata))
-    return False
 
 
 def uses_spec_kit(root: Path) -> bool:
     return os.path.isdir(root / ".specify")
 
 
-class Gap(NamedTuple):
-    """A tracked file or submodule that cannot be read here, with the error that says so."""
-
-    path: Path
-    error: DecisionError
-    may_be_folder: bool = False
-    """Whether it is a submodule or a link, whose content git does not list."""
-    deleted: bool = False
-    """Whether someone deleted it from the work tree, which may be meant as a change."""
-
-
 def checkout_gaps(
     root: Path, folder: Path, names: Iterable[str], *, deleted_too: bool = True
 ) -> Iterator[Gap]:
-    """The gaps at or under these names in `folder`. Outside a git repository there are none."""
+    """Yield what git tracks at or under these names and the checkout lacks. Outside git, yield nothing."""
     if (git_folder := git.git_dir(folder)) is None:
         return
     try:
@@ -212,6 +202,14 @@ def refuse_missing(root: Path, folder: Path, paths: Iterable[Path]) -> None:
                 raise gap.error
 
 
+def _uses_spec_kitty_4(root: Path) -> bool:
+    """Whether the project's metadata names Spec Kitty 4 or later."""
+    with suppress(DecisionError):
+        metadata = files.read(root, root / ".kittify/metadata.yaml", limits.SETTINGS_BYTES) or b""
+        return any(int(major) >= 4 for major in re.findall(rb"(?m)^ +version: \D?(\d{1,3})\.", metadata))
+    return False
+
+
 def _gap(root: Path, path: Path, mode: str, left_out: bool) -> Gap | None:
     present = os.path.lexists(path)
     if left_out and not present:
@@ -235,6 +233,6 @@ def _gap(root: Path, path: Path, mode: str, left_out: bool) -> Gap | None:
 
 
 def _holds_only_its_target(path: Path) -> bool:
-    """With core.symlinks off, as is usual on Windows, a link's file holds the path that it leads to."""
+    """Whether git checked a link out as a file that holds its target, as is usual on Windows."""
     target = git.stored(path.parent, ":0", path.name)
     return not path.is_symlink() and path.stat().st_size == len(target or b"") and path.read_bytes() == target

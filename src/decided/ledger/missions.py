@@ -55,15 +55,10 @@ def new_mission(
     return NewMission(mission.slug, mission.reread().mission_id, mission.path, not made)
 
 
-def _nested(project: Project, name: str) -> Mission | None:
-    """A nested folder that exists can be named with its parents. No other name may hold a slash."""
-    return project.find(name) if "/" in inputs.key("name", name) else None
-
-
 def mission_to_write_in(
     project: Project, handle: str | None, fallback: Callable[[], str], *, dry_run: bool, notify: Notify | None
 ) -> Mission:
-    """The mission that is named, implied or else the fallback. `general` and Spec Kit's are given an id."""
+    """Return the named, implied or fallback mission, giving `general` or a Spec Kit feature an id."""
     if handle is None:
         handle = project.implied_handle() or fallback()
     if handle != GENERAL:
@@ -85,6 +80,40 @@ def with_id(project: Project, mission: Mission, *, dry_run: bool, notify: Notify
         return mission
     _give_id(project, mission, notify)
     return mission.reread()
+
+
+def derived_id(mission: Mission) -> str:
+    """An id in the form of a ULID that depends only on the name, so that every branch gives the same one."""
+    from hashlib import sha256
+
+    from ulid import ULID
+
+    if mission.slug == GENERAL:
+        return GENERAL_ID
+    digest = sha256(unicodedata.normalize("NFC", mission.handle).encode()).digest()
+    return "0" + str(ULID.from_bytes(digest[:16]))[1:]
+
+
+def stored_id(mission: Mission) -> str | None:
+    """Return the mission id that the decisions carry, so that a mission which lost `meta.json` keeps it."""
+    path = mission.decisions / INDEX
+    with suppress(DecisionError):
+        index: MissionMeta = files.parse_json(
+            mission.root, path, mission.read(path) or b"{}", MissionMeta, ""
+        )
+        if (index.mission_id or "").strip():
+            return index.mission_id
+    for decision_id in ids_in(files.names_in(mission.root, mission.decisions), ".json"):
+        with suppress(DecisionError):
+            data = mission.read(mission.details_file(decision_id)) or b"{}"
+            if entry := loose.parse(mission, decision_id, data).entry:
+                return entry.mission_id
+    return None
+
+
+def _nested(project: Project, name: str) -> Mission | None:
+    """Find an existing nested mission by a name such as `billing/refunds`. New names may not hold a slash."""
+    return project.find(name) if "/" in inputs.key("name", name) else None
 
 
 def _folder_name(name: str) -> str:
@@ -126,18 +155,6 @@ def _give_id(project: Project, mission: Mission, notify: Notify | None) -> bool:
     return True
 
 
-def derived_id(mission: Mission) -> str:
-    """An id in the form of a ULID that depends only on the name, so that every branch gives the same one."""
-    from hashlib import sha256
-
-    from ulid import ULID
-
-    if mission.slug == GENERAL:
-        return GENERAL_ID
-    digest = sha256(unicodedata.normalize("NFC", mission.handle).encode()).digest()
-    return "0" + str(ULID.from_bytes(digest[:16]))[1:]
-
-
 def _unused_id(project: Project, mission: Mission) -> str:
     """The derived id, unless a mission that once had this name and was renamed still has it."""
     wanted = derived_id(mission)
@@ -146,20 +163,3 @@ def _unused_id(project: Project, mission: Mission) -> str:
             if other.mission_id == wanted:
                 return mint_id()
     return wanted
-
-
-def stored_id(mission: Mission) -> str | None:
-    """A mission that lost its `meta.json` keeps the id that its decisions carry."""
-    path = mission.decisions / INDEX
-    with suppress(DecisionError):
-        index: MissionMeta = files.parse_json(
-            mission.root, path, mission.read(path) or b"{}", MissionMeta, ""
-        )
-        if (index.mission_id or "").strip():
-            return index.mission_id
-    for decision_id in ids_in(files.names_in(mission.root, mission.decisions), ".json"):
-        with suppress(DecisionError):
-            data = mission.read(mission.details_file(decision_id)) or b"{}"
-            if entry := loose.parse(mission, decision_id, data).entry:
-                return entry.mission_id
-    return None

@@ -22,7 +22,7 @@ from decided.support.root import StrPath, find_root, working_directory
 from decided.support.settings import SETTINGS_FILE, Settings, load_settings
 
 _BRANCH_NUMBER = r"(\d{8}-\d{6}|\d{3,})-"
-"""What Spec Kit starts the names of a feature's folder and branches with: a time or a serial number."""
+"""The prefix of a Spec Kit feature's folder and branch names: a timestamp or a serial number."""
 _NUMBER_PREFIX = r"^\d+-"
 _ID_SUFFIX = r"-0[0-9A-HJKMNP-TV-Z]{7}$"
 
@@ -61,7 +61,7 @@ class Project:
         return None if "/" in wanted or "\\" in wanted else self.named(slugify(wanted))
 
     def like(self, text: str) -> list[Mission]:
-        """The one mission that the text is a handle of, or else every mission with the text in its name."""
+        """Return the mission with this handle, or else every mission whose name contains the text."""
         with suppress(DecisionError):
             if mission := self.find(text):
                 return [mission]
@@ -100,14 +100,14 @@ class Project:
         inside = re.sub(r"^\.worktrees/[^/]+/", "", files.relative(self.root, here))
         try:
             mission = self.mission_containing(self.root / inside) or self._spec_kit_feature()
-        except DecisionError:  # Spec Kit's file is damaged. Only the branch can stand in for it.
+        except DecisionError:  # Spec Kit's feature.json is damaged, so only the branch can tell.
             if (mission := self._of_branch(here)) is None:
                 raise
         mission = mission or self._of_branch(here)
         return mission.handle if mission else None
 
     def sole_handle(self, *, or_general: bool = False) -> str:
-        """The only mission besides `general`. If there is none, an error, unless `or_general`."""
+        """Return the only mission besides `general`. If there is none, raise unless `or_general`."""
         if candidates := [mission for mission in self.missions() if mission.slug != GENERAL]:
             why = f"Nothing says which mission is meant; a question of no mission goes in '{GENERAL}'."
             return _only(candidates, why).handle
@@ -171,7 +171,7 @@ class Project:
 
     @cached_property
     def parents(self) -> list[Path]:
-        """The mission folders of the settings, in which missions lie."""
+        """The folders that contain missions, from the `mission_folders` setting."""
         parents = [self.root / parent for parent in self.settings.mission_folders]
         for parent in parents:
             files.check_inside(self.root, parent)
@@ -187,7 +187,7 @@ class Project:
 
     @cached_property
     def _folders(self) -> dict[Path, Path]:
-        """Each mission's folder, with the mission folder that it lies in."""
+        """Map each mission's folder to the one of `parents` that contains it."""
         parent_of = {
             folder: parent
             for parent in sorted(self.parents, key=lambda parent: len(parent.parts))
@@ -302,18 +302,8 @@ def ambiguous(missions: Iterable[Mission], why: str) -> DecisionError:
     return DecisionError(ErrorCode.MISSION_AMBIGUOUS_SELECTOR, message, {"candidates": slugs})
 
 
-def _is_plain(name: str) -> bool:
-    return name.isprintable() and not name.startswith(".")
-
-
-def _only(missions: list[Mission], why: str) -> Mission:
-    if len(missions) > 1:
-        raise ambiguous(missions, why)
-    return missions[0]
-
-
 class MissionFinder:
-    """Finds missions. It looks inside any folder but one with a `meta.json`, which is a mission itself."""
+    """Searches folders for missions. It does not descend into a folder that has a `meta.json`."""
 
     def __init__(self, root: Path, documents: Sequence[str]) -> None:
         self.passed_over: dict[Path, DecisionError] = {}
@@ -333,7 +323,7 @@ class MissionFinder:
                 yield from self.missions_under(child, inside_mission=inside_mission or found)
 
     def is_mission(self, folder: Path, *, by_glob: bool = True) -> bool:
-        """`specs/` is a common name for other things, so a folder must hold something of a mission's."""
+        """Whether a folder has a ledger or a spec. Being in `specs/` is not enough: that name is common."""
         try:
             if os.path.lexists(folder / META):
                 return True
@@ -350,7 +340,7 @@ class MissionFinder:
         return [folder / name for name in self.subfolder_names(folder)]
 
     def subfolder_names(self, folder: Path) -> list[str]:
-        """In order, without hidden ones. Links are followed, unless they leave the work tree or loop."""
+        """List visible subfolders, sorted. Links are followed, unless they leave the work tree or loop."""
         try:
             if os.path.islink(folder):
                 files.check_link(self._root, folder)
@@ -380,6 +370,30 @@ def is_glob(pattern: str) -> bool:
     return not set(pattern).isdisjoint("/*?[")
 
 
+def bare_name(slug: str) -> str:
+    return re.sub(_NUMBER_PREFIX, "", re.sub(_ID_SUFFIX, "", slug))
+
+
+def names_of(slug: str) -> list[str]:
+    spellings = (slug, re.sub(_ID_SUFFIX, "", slug), re.sub(_NUMBER_PREFIX, "", slug), bare_name(slug))
+    return [name.lower() for name in spellings]
+
+
+def has_id(mission: Mission, wanted: str) -> bool:
+    mission_id = _id_of(mission)
+    return wanted in (mission_id, mission_id[:8])
+
+
+def _is_plain(name: str) -> bool:
+    return name.isprintable() and not name.startswith(".")
+
+
+def _only(missions: list[Mission], why: str) -> Mission:
+    if len(missions) > 1:
+        raise ambiguous(missions, why)
+    return missions[0]
+
+
 def _may_be_folder(entry: os.DirEntry[str]) -> bool:
     """A link that leads nowhere may be a folder in a fuller checkout, unless it is named like a file."""
     if not entry.is_symlink():
@@ -397,17 +411,8 @@ def _loops(link: Path) -> bool:
     return above or sum(map(os.path.islink, link.parents)) > 1
 
 
-def bare_name(slug: str) -> str:
-    return re.sub(_NUMBER_PREFIX, "", re.sub(_ID_SUFFIX, "", slug))
-
-
-def names_of(slug: str) -> list[str]:
-    spellings = (slug, re.sub(_ID_SUFFIX, "", slug), re.sub(_NUMBER_PREFIX, "", slug), bare_name(slug))
-    return [name.lower() for name in spellings]
-
-
 def _id_of(mission: Mission) -> str:
-    """One mission's damaged `meta.json` must not stop work in the others."""
+    """Return the id in lower case. A damaged `meta.json` gives "", so that other missions stay usable."""
     try:
         return (mission.mission_id or "").lower()
     except DecisionError:
@@ -421,11 +426,6 @@ def _has_folder(mission: Mission, wanted: str) -> bool:
 def _has_suffixed_folder(mission: Mission, wanted: str) -> bool:
     slug = mission.slug.lower()
     return wanted.startswith(f"{slug}-") and wanted == f"{slug}-{_id_of(mission)[:8]}"
-
-
-def has_id(mission: Mission, wanted: str) -> bool:
-    mission_id = _id_of(mission)
-    return wanted in (mission_id, mission_id[:8])
 
 
 def _has_number(mission: Mission, wanted: str) -> bool:

@@ -1,4 +1,4 @@
-"""Telling that a mission has changed without reading it."""
+"""Fingerprints that show whether a mission has changed, without reading its files."""
 
 import os
 from collections.abc import Iterable
@@ -16,8 +16,8 @@ def of_mission(
 ) -> int | None:
     """A number that changes when the mission does, made from the sizes, times and inodes of its files.
 
-    `own_files` names the files of single decisions that count. The times of `decisions/` tell when one comes
-    or goes, so the folder need not be listed, but they do not tell when one is edited in place.
+    `own_files` names the pages and details files to include. The times of `decisions/` show when one is added
+    or removed, so the folder need not be listed, but they do not show when one is edited in place.
     """
     return of_files(stamped_paths(root, path, mirror, own_files), settled_only=settled_only)
 

@@ -36,7 +36,7 @@ class Store(Sidecars):
         self._pages_read: set[str] = set()
         self._other_ledgers: dict[str, Ledger | DecisionError | None] = {}
         self._read_ledger()
-        # `repair --pack` may have moved a decision from its details file to the index after we read that.
+        # `repair --pack` may have moved a loose decision into the index after we read the index.
         while self._found_details_without_entry and self.read(self.index.path) != self.index.data:
             self._read_ledger()
 
@@ -62,7 +62,7 @@ class Store(Sidecars):
             openings=[opening for copy in self.logs for opening in copy.openings],
             closings=[closing for copy in self.logs for closing in copy.closings],
         )
-        # A bad merge can fuse two entries into one. The check is slow, so wait for its sign: a spare page.
+        # A bad merge can fuse two entries. Checking is slow, so do it only if pages outnumber decisions.
         if len(self._names) - len(self._details_names) > len(self.ledger):
             damage.check_no_repeated_key(mission.root, self.index.path, self.index.data or b"")
 
@@ -85,14 +85,14 @@ class Store(Sidecars):
         return stamps.details_among(self._details_names) | self._pages_read
 
     def details(self, decision_id: str) -> Details:
-        # Most decisions have no such file. The listing alone will not do: one may have been written since.
+        # Most decisions have no details file. Check the disk too: one may be newer than the listing.
         name = f"DM-{decision_id}.json"
         if name not in self._details_names and not os.path.lexists(f"{self.mission.decisions}/{name}"):
             return NO_DETAILS
         return details.parse(self.mission.root, *self._details_file(decision_id))
 
     def _details_file(self, decision_id: str) -> tuple[Path, bytes | None]:
-        """Its path and its bytes. A fold and then `details` ask for the same file, which is read once."""
+        """Return the path and the bytes. The last file is cached, as a fold and `details` both read it."""
         if self._mended or self._last_read is None or self._last_read[0] != decision_id:
             path = self.mission.details_file(decision_id)
             self._last_read = decision_id, path, self.read(path)
@@ -163,16 +163,8 @@ class Store(Sidecars):
             raise damage.repairable(self.mission.root, path, "it is not text") from None
 
 
-def _without_texts(data: bytes, entry: Entry) -> bytes:
-    """Spec Kitty copies text into a page unescaped, so a question about conflict markers looks like one."""
-    for text in filter(None, (entry.question, *entry.options, entry.final_answer, entry.rationale)):
-        if "<<<<<<<" in text:
-            data = data.replace(text.encode(), b"")
-    return data
-
-
 def ids_in(file_names: list[str], ending: str) -> list[str]:
-    """The ids in those of the names that are `DM-<id>` with this ending."""
+    """Return the ids from the file names of the form `DM-<id><ending>`, sorted."""
     pattern = rf"(?<![^/])DM-([0-9A-Z]{{26}}){re.escape(ending)}(?![^/])"
     return sorted(set(re.findall(pattern, "/".join(file_names)))) if file_names else []
 
@@ -192,7 +184,7 @@ class Walk(Generic[_Result]):
 
     @staticmethod
     def over(project: Project, read: Callable[[Ledger], _Read], handle: str | None = None) -> "Walk[_Read]":
-        """Of one mission or all. For all, a folder that cannot be looked into counts as a damaged mission."""
+        """Walk the named mission, or all. For all, a folder that cannot be listed counts as damaged."""
         walk = Walk(project.missions(handle), read)
         if handle is None:
             walk._passed_over = project.passed_over()
@@ -216,7 +208,7 @@ class Walk(Generic[_Result]):
 
 
 def mission_of(project: Project, handle: str | None, part: str) -> Mission:
-    """The mission that `handle` names, or else the one that has a decision whose id starts or ends so."""
+    """Return the mission that `handle` names, or else the one with an id that starts or ends with `part`."""
     if handle == GENERAL and project.find(handle) is None:
         raise not_found(part)
     if handle is not None:
@@ -228,7 +220,7 @@ def mission_of(project: Project, handle: str | None, part: str) -> Mission:
             return paged[0]
     walk = Walk.over(project, lambda ledger: ids.matching(part, ledger))
     holders = walk.found()
-    for mission, error in walk.damaged.items():  # Its pages' names still tell which ids it has.
+    for mission, error in walk.damaged.items():  # A damaged mission's file names still show its ids.
         if ids.matching(part, ids_in(files.names_in(project.root, mission.decisions), ".md")):
             raise error
     for gap in () if holders else project.gaps(deleted_too=False):
@@ -238,17 +230,6 @@ def mission_of(project: Project, handle: str | None, part: str) -> Mission:
     if len(holders) > 1:
         raise ambiguous(holders, f"Decision '{whole}' is in several missions.")
     return next(iter(holders))
-
-
-def _ledger_holding(root: Path, decision_id: str) -> Ledger | None:
-    """The ledger that has the decision with this whole id. Raises if a damaged mission may have it."""
-    try:
-        ledger = Store(mission_of(Project(root), None, ids.fragment(decision_id))).ledger
-    except DecisionError as error:
-        if error.code is ErrorCode.LEDGER_UNREADABLE:
-            raise
-        return None
-    return ledger if decision_id in ledger else None
 
 
 def whole_id(ledger: Ledger, part: str) -> str:
@@ -263,3 +244,22 @@ def only_id(part: str, matches: list[str]) -> str:
         message = f"'{part}' fits {len(matches)} decisions ({listed}). Give more of the id, or its end."
         raise invalid("decision_id", message, candidates=matches[:50])
     return matches[0]
+
+
+def _without_texts(data: bytes, entry: Entry) -> bytes:
+    """Remove the entry's texts that quote conflict markers. Spec Kitty copies them into a page unescaped."""
+    for text in filter(None, (entry.question, *entry.options, entry.final_answer, entry.rationale)):
+        if "<<<<<<<" in text:
+            data = data.replace(text.encode(), b"")
+    return data
+
+
+def _ledger_holding(root: Path, decision_id: str) -> Ledger | None:
+    """The ledger that has the decision with this whole id. Raises if a damaged mission may have it."""
+    try:
+        ledger = Store(mission_of(Project(root), None, ids.fragment(decision_id))).ledger
+    except DecisionError as error:
+        if error.code is ErrorCode.LEDGER_UNREADABLE:
+            raise
+        return None
+    return ledger if decision_id in ledger else None

@@ -53,7 +53,7 @@ def updated(stored: Json, before: Details, details: Details) -> Json:
 
 
 def dump(stored: Json) -> bytes:
-    """Only a loose decision needs the newer version, so that earlier releases can read every other file."""
+    """Encode the file. Only a loose decision gets version 2, so that earlier releases can read the rest."""
     return files.dump_json(stored | {"version": LOOSE_VERSION if ENTRY in stored else 1})
 
 

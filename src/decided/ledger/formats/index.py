@@ -1,4 +1,4 @@
-"""`decisions/index.json`."""
+"""Reading and writing `decisions/index.json`, which holds an entry for each decision."""
 
 import codecs
 import json
@@ -41,7 +41,7 @@ class IndexFile:
         self.entries: list[Entry] = [] if data is None else _parse(root, path, data)
 
     def check_unmixed(self, find_mixed: Callable[[list[Entry]], Entry | None]) -> None:
-        """Raise if a merge has run entries together. Reading alone does not always notice."""
+        """Raise if a merge has mixed up the fields of two entries, which parsing alone may not notice."""
         damage.check_no_repeated_key(self._root, self.path, self.data or b"")
         if mixed := find_mixed(self.entries):
             cause = f"the entry of {mixed.decision_id} holds another decision's text, as after a bad merge"
@@ -55,7 +55,7 @@ class IndexFile:
     ) -> bytes:
         """The file with these entries put in. Other entries and unknown keys stay as they are.
 
-        `elsewhere` has, by id, the keys of entries that come from another file.
+        `elsewhere` maps ids to the stored JSON of entries that are being moved in from another file.
         """
         data = (self.data or b'{"entries": []}').removeprefix(codecs.BOM_UTF8)
         # Encoding 10,000 entries takes longer than the rest of a call, so those in the usual form are copied.

@@ -1,4 +1,4 @@
-"""`status.events.jsonl`, which other programs write too."""
+"""Reading and writing the event log, `status.events.jsonl`, which other programs write to as well."""
 
 import codecs
 import json
@@ -85,26 +85,10 @@ def read(root: Path, path: Path) -> EventLog:
     return _read_lines(root, path, BytesIO(_with_lf(data)))
 
 
-def _read_lines(root: Path, path: Path, file: BinaryIO) -> EventLog:
-    pieces = iter(partial(file.readline, limits.LOG_ROW_BYTES), b"")
-    log = EventLog(path, islice(pieces, limits.LOG_LINES))
-    # Once `pieces` has ended it stays so, even if a writer has appended to the file since.
-    if log.has_overlong_row or next(pieces, None):
-        limit = f"{limits.LOG_LINES:,} lines, or of {limits.LOG_ROW_BYTES >> 20} MiB a line"
-        raise files.unreadable(root, path, f"it is over the limit of {limit}", "Make it smaller.")
-    return log
-
-
 def lines(data: bytes) -> Iterator[bytes]:
-    """The lines without a BOM, whatever ends them."""
+    """Yield the lines without BOMs or line ends. LF, CRLF and CR all end a line."""
     for line in BytesIO(_with_lf(data)):
         yield line.removesuffix(b"\n")
-
-
-def _with_lf(data: bytes) -> bytes:
-    """Joining two logs that Windows saved can leave a BOM at the start of any line."""
-    data = data.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    return data.replace(b"\n" + codecs.BOM_UTF8, b"\n")
 
 
 def event_in(line: bytes) -> Opening | Outcome | None:
@@ -122,7 +106,7 @@ def event_id(line: bytes) -> bytes:
 
 
 def time_of(line: bytes) -> bytes:
-    """When any program's row was written, in a form that sorts. Empty if it does not say."""
+    """Return the sortable timestamp of a row from any program, or nothing if it has none."""
     found = re.search(rb'"(?:at|timestamp)": ?"([^"]*)"', line)
     return found[1] if found else b""
 
@@ -135,11 +119,6 @@ def new_rows_among(rows: Iterable[bytes], had: Iterable[bytes]) -> list[bytes]:
 
 def as_line(row: object) -> bytes:
     return json.dumps(row, sort_keys=True).encode() + b"\n"
-
-
-@cache
-def _decoder() -> "msgspec.json.Decoder[_OpenedRow | _ResolvedRow]":
-    return msgspec.json.Decoder(_OpenedRow | _ResolvedRow)
 
 
 def is_utf16(data: bytes) -> bool:
@@ -193,6 +172,27 @@ def dump(event_type: str, payload: dict[str, Any], event_id: str, now: datetime)
     payload = payload | {"recorded_at": stamp(now)}
     row = {"at": offset_stamp(now), "event_id": event_id, "event_type": event_type, "payload": payload}
     return as_line(row)
+
+
+def _read_lines(root: Path, path: Path, file: BinaryIO) -> EventLog:
+    pieces = iter(partial(file.readline, limits.LOG_ROW_BYTES), b"")
+    log = EventLog(path, islice(pieces, limits.LOG_LINES))
+    # An exhausted `pieces` stays exhausted, even if a writer has appended to the file since.
+    if log.has_overlong_row or next(pieces, None):
+        limit = f"{limits.LOG_LINES:,} lines, or of {limits.LOG_ROW_BYTES >> 20} MiB a line"
+        raise files.unreadable(root, path, f"it is over the limit of {limit}", "Make it smaller.")
+    return log
+
+
+def _with_lf(data: bytes) -> bytes:
+    """Use LF and drop BOMs. Joining two logs saved on Windows can leave a BOM at the start of any line."""
+    data = data.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    return data.replace(b"\n" + codecs.BOM_UTF8, b"\n")
+
+
+@cache
+def _decoder() -> "msgspec.json.Decoder[_OpenedRow | _ResolvedRow]":
+    return msgspec.json.Decoder(_OpenedRow | _ResolvedRow)
 
 
 def _common(mission: Mission, decision_id: str, at: datetime) -> dict[str, Any]:

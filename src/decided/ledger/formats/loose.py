@@ -21,7 +21,7 @@ from decided.support import files
 
 
 class LooseFile(Struct, gc=False):
-    """The rows stay undecoded until the decision is folded, since a write folds only a few."""
+    """A details file's loose part. Rows are decoded only for a fold, since a write folds few decisions."""
 
     entry: Entry | None = None
     history: list[Raw] = []
@@ -61,7 +61,7 @@ def decoded(root: Path, path: Path, file: LooseFile) -> Loose | None:
 
 
 def with_entry(stored: Json, entry: Entry, new_rows: Iterable[bytes]) -> Json:
-    """A details file's keys with this entry, and these lines of the log after its history."""
+    """Return a details file's JSON with this entry set and these log rows appended to its history."""
     history = [*stored.get(HISTORY, ()), *history_of(new_rows)]
     return stored | {ENTRY: index.as_json(entry, stored.get(ENTRY)), HISTORY: history}
 

@@ -1,6 +1,6 @@
 """Reading `decisions/DM-<id>.md`, the page for people: its bullets, its sections and what they show.
 
-A formatter may have changed a page's bullet signs, emphasis and line breaks, so none of those matter here.
+A formatter may have changed a page's bullet characters, emphasis and line breaks, so those are ignored.
 """
 
 import re
@@ -55,7 +55,7 @@ def text_of(data: bytes) -> str:
 
 
 def header(text: str) -> list[str]:
-    """The lines up to the heading that follows the bullets. That may be one of a person's own."""
+    """Return the lines before the first heading after the bullets, even if a person added that heading."""
     first = re.search(_BULLET_START, text)
     end = text.find("\n#", first.start() if first else 0)
     return re.findall(_HEADER_ITEM, text if end < 0 else text[: end + 1])
@@ -84,13 +84,13 @@ def _all_bullets(text: str) -> tuple[tuple[str, str], ...]:
 
 
 def shows_two_states(text: str) -> bool:
-    """Whether it has two lines for its status or its time of closing, as when both sides were kept."""
+    """Whether the page has two Status or Resolved lines, as when both sides of a conflict were kept."""
     shown = {found for found in _all_bullets(text) if found[0] in ("Status", "Resolved")}
     return len(shown) > len(dict(shown))
 
 
 def sections(text: str) -> dict[str, str]:
-    """What follows each heading. What precedes the first is under the empty string."""
+    """Map each heading to its body. The text before the first heading is under the empty string."""
     found, heading = {}, ""
     for following in HEADINGS:
         body, separator, rest = text.partition(f"\n{following}\n")
@@ -111,7 +111,7 @@ def is_behind(text: str, entry: Entry) -> bool:
 
 
 def closings(decision_id: str, text: str) -> list[Outcome]:
-    """The closings that a ledger program wrote into the page, as far as the page holds them."""
+    """Read the outcomes that a program wrote into the page, with as much detail as the page has."""
     parts = re.split(_CHANGE, text.rpartition(f"\n{CHANGES}\n")[2])
     found: dict[datetime, Outcome] = {}
     for written_at, status, rest in zip(parts[1::3], parts[2::3], parts[3::3], strict=True):
@@ -119,7 +119,7 @@ def closings(decision_id: str, text: str) -> list[Outcome]:
             quoted = rest.partition('answer="')[2].rpartition('")')[0]
             answer = from_prose(quoted.replace("\n  ", "\n")) if status == Status.RESOLVED else None
             found[at] = Outcome(decision_id, Status(status), at, answer)
-    # The bullets and the sections say more of the latest closing, unless a merge has run two together.
+    # The bullets and sections have more detail on the latest closing, unless a merge has mixed two.
     shown = None if shows_two_states(text) else entry(decision_id, text)
     latest = shown.outcome if shown and shown.resolved_at else None
     if latest and (listed := found.get(latest.at, latest)).status is latest.status:
@@ -136,13 +136,13 @@ def closing_times(text: str) -> list[datetime]:
 
 
 def logged_closings(text: str) -> dict[datetime, str]:
-    """The status that each line of the change log closes with, by its time."""
+    """Map the time of each closing in the change log to its status."""
     lines = re.findall(_CHANGE, text)
     return {at: status for written, status in lines if status != "opened" and (at := _time(written))}
 
 
 def section(text: str, heading: str) -> str:
-    """What stands under a heading, up to any other heading, without comments and the word for nothing."""
+    """Return the text from a heading to the next, without HTML comments and the "(none)" placeholder."""
     body = re.split(r"(?m)^#{1,2} ", sections(text).get(heading, ""), maxsplit=1)[0]
     return re.sub(_NONE, "", re.sub(r"<!--(?:[^<-]++|-(?!->))*+-->", "", body)).strip()
 

@@ -30,15 +30,9 @@ from decided.ledger.formats.page_reader import (
     RATIONALE,
 )
 
-_START = "No longer current"
-_WRITTEN = rf"(?m)^> (?:\*\*|__){_START}\b.*+(?:\n>.*+)*+\n*+"
+_NOTICE_START = "No longer current"
+_NOTICE = rf"(?m)^> (?:\*\*|__){_NOTICE_START}\b.*+(?:\n>.*+)*+\n*+"
 _TITLE = r"(?m)^# Decision Moment .*+\n*+"
-
-
-def _render(entry: Entry, details: Details) -> str:
-    bullets = _lines(_entry_bullets(entry) | _detail_bullets(details))
-    sections = [f"\n{heading}\n\n{body}\n" for heading, body in _bodies(as_shown(entry, details)).items()]
-    return "".join([f"# Decision Moment {code(entry.decision_id)}\n\n", *bullets, *sections])
 
 
 def as_shown(entry: Entry, details: Details) -> Entry:
@@ -49,7 +43,7 @@ def as_shown(entry: Entry, details: Details) -> Entry:
 def refresh(text: str, record: Record, had: Details, details: Details, earlier: Iterable[Entry] = ()) -> str:
     """The page brought up to date. `had` are the details that it was written with.
 
-    `earlier` gives past states that have no event, whose text may be on it.
+    `earlier` gives past states that have no event, but whose text may still be on the page.
     """
     entry, shown = as_shown(record.entry, details), page_reader.facts(text)
     if not page_reader.bullets(text):
@@ -72,6 +66,58 @@ def with_bullets(text: str, bullets: dict[str, str]) -> str:
     first = next(number for number, line in enumerate(lines) if page_reader.bullet(line))
     theirs = [line for line in lines[first:] if not page_reader.bullet(line)]
     return "".join([*lines[:first], *_lines(bullets), *theirs]) + text[sum(map(len, lines)) :]
+
+
+def with_outcome(text: str, record: Record, earlier: Iterable[Entry] = ()) -> str:
+    """The page with the record's answer, rationale and change log in the place of any earlier ones."""
+    entry = record.entry
+    earlier = [*earlier, *(entry.closed(outcome) for outcome in record.outcomes)]
+    new = _bodies(entry)
+    # Spec Kitty writes the same sections without escaping them.
+    written = [_bodies(state, with_lf, lambda line: f"- {with_lf(line)}") for state in (entry, *earlier)]
+    written += [_bodies(state) for state in earlier]
+    text = text if text.endswith("\n") else f"{text}\n"
+    at = 0
+    for number, heading in enumerate(HEADINGS):
+        known = {new[heading], NONE, new[CHANGES].partition("\n")[0], *(old[heading] for old in written)}
+        start = text.find(f"\n{heading}\n", at)
+        if start < 0:
+            text += f"\n{heading}\n\n{new[heading]}\n" if heading in (ANSWER, RATIONALE, CHANGES) else ""
+            continue
+        start += len(heading) + 1
+        found = _find_body(text, start, known, HEADINGS[number + 1 :])
+        if heading in (QUESTION, OPTIONS):
+            at = found[1] if found else start
+        else:
+            before, after = (
+                (text[: found[0]], text[found[1] :]) if found else (text[:start] + "\n\n", text[start:])
+            )
+            text, at = before + new[heading] + after, len(before) + len(new[heading])
+            # An answer that was typed beside "(none)" must not show twice, or beside it.
+            if heading == ANSWER and (spare := _find_body(text, at, {new[ANSWER], NONE}, HEADINGS[3:])):
+                text = text[: spare[0]].rstrip("\n") + text[spare[1] :]
+    return text
+
+
+def with_notice(text: str, ledger: Ledger, decision_id: str, *, loose: bool) -> str:
+    """The page with a notice under its title, if the decision has been replaced.
+
+    In a loose mission the notice is the same whatever replaced the decision, so that two branches which both
+    replace it make the same change, and git merges them with no driver.
+    """
+    if ledger.successor(decision_id) is None:
+        return text
+    command = code(f"decided show {decision_id}")
+    look = f"To see what holds now, run {command} or search [this folder](./) for that id."
+    notice = f"> **{_NOTICE_START}.** {look if loose else _what_ended(ledger, decision_id)}\n\n"
+    text = re.sub(_NOTICE, "", text)
+    return re.sub(_TITLE, lambda title: f"{title[0].rstrip()}\n\n{notice}", text, count=1)
+
+
+def _render(entry: Entry, details: Details) -> str:
+    bullets = _lines(_entry_bullets(entry) | _detail_bullets(details))
+    sections = [f"\n{heading}\n\n{body}\n" for heading, body in _bodies(as_shown(entry, details)).items()]
+    return "".join([f"# Decision Moment {code(entry.decision_id)}\n\n", *bullets, *sections])
 
 
 def _lines(bullets: dict[str, str]) -> list[str]:
@@ -125,37 +171,6 @@ def _change(outcome: Outcome) -> str:
     return f"`{offset_stamp(outcome.at)}` — {outcome.status}{answer}"
 
 
-def with_outcome(text: str, record: Record, earlier: Iterable[Entry] = ()) -> str:
-    """The page with the record's answer, rationale and change log in the place of any earlier ones."""
-    entry = record.entry
-    earlier = [*earlier, *(entry.closed(outcome) for outcome in record.outcomes)]
-    new = _bodies(entry)
-    # Spec Kitty writes the same sections without escaping them.
-    written = [_bodies(state, with_lf, lambda line: f"- {with_lf(line)}") for state in (entry, *earlier)]
-    written += [_bodies(state) for state in earlier]
-    text = text if text.endswith("\n") else f"{text}\n"
-    at = 0
-    for number, heading in enumerate(HEADINGS):
-        known = {new[heading], NONE, new[CHANGES].partition("\n")[0], *(old[heading] for old in written)}
-        start = text.find(f"\n{heading}\n", at)
-        if start < 0:
-            text += f"\n{heading}\n\n{new[heading]}\n" if heading in (ANSWER, RATIONALE, CHANGES) else ""
-            continue
-        start += len(heading) + 1
-        found = _find_body(text, start, known, HEADINGS[number + 1 :])
-        if heading in (QUESTION, OPTIONS):
-            at = found[1] if found else start
-        else:
-            before, after = (
-                (text[: found[0]], text[found[1] :]) if found else (text[:start] + "\n\n", text[start:])
-            )
-            text, at = before + new[heading] + after, len(before) + len(new[heading])
-            # An answer that was typed beside "(none)" must not show twice, or beside it.
-            if heading == ANSWER and (spare := _find_body(text, at, {new[ANSWER], NONE}, HEADINGS[3:])):
-                text = text[: spare[0]].rstrip("\n") + text[spare[1] :]
-    return text
-
-
 def _find_body(text: str, start: int, known: set[str], later: Iterable[str]) -> tuple[int, int] | None:
     """Where the generated text of the section at `start` lies. That text may itself hold a heading."""
     ends = [end for heading in later if (end := text.find(f"\n{heading}\n", start)) >= 0]
@@ -182,21 +197,6 @@ def _reformatted(section: str, bodies: set[str]) -> Iterator[tuple[int, int]]:
         fitting = (at for at in starts if at + len(wanted) in ends and whole.startswith(wanted, at))
         if (at := next(fitting, None)) is not None:
             yield starts[at], ends[at + len(wanted)]
-
-
-def with_notice(text: str, ledger: Ledger, decision_id: str, *, loose: bool) -> str:
-    """The page with a notice under its title, if the decision has been replaced.
-
-    In a loose mission the notice is the same whatever replaced the decision, so that two branches which both
-    replace it make the same change, and git merges them with no driver.
-    """
-    if ledger.successor(decision_id) is None:
-        return text
-    command = code(f"decided show {decision_id}")
-    look = f"To see what holds now, run {command} or search [this folder](./) for that id."
-    notice = f"> **{_START}.** {look if loose else _what_ended(ledger, decision_id)}\n\n"
-    text = re.sub(_WRITTEN, "", text)
-    return re.sub(_TITLE, lambda title: f"{title[0].rstrip()}\n\n{notice}", text, count=1)
 
 
 def _what_ended(ledger: Ledger, decision_id: str) -> str:

@@ -10,26 +10,30 @@ from decided.support import files
 from decided.support.files import decode
 
 _MARKER = re.compile(rb"(<{7,}|\|{7,}|>{7,})(?: .*)?|(={7,})")
-_DEEPEST = 3
+_MAX_NESTING = 3
 
 
 def versions(data: bytes, depth: int = 0) -> list[bytes]:
     """Each side of the conflicts, with the text around them. A conflict that was committed can be nested."""
-    if depth >= _DEEPEST or not files.conflict_line(data):
+    if depth >= _MAX_NESTING or not files.conflict_line(data):
         return [data]
     ours: list[bytes] = []
     theirs: list[bytes] = []
     targets = {b"<": [ours], b"|": [], b"=": [theirs], b">": [ours, theirs]}
     part, nesting = b">", 0
     for line in data.removeprefix(codecs.BOM_UTF8).splitlines():
-        sign = line[:1] if _MARKER.fullmatch(line) else None
-        nesting += sign == b"<"
-        if sign and nesting == 1 and (sign == b">" or b">|=".find(sign) > b">|=".find(part) or part == b">"):
-            part = sign
+        marker = line[:1] if _MARKER.fullmatch(line) else None
+        nesting += marker == b"<"
+        if (
+            marker
+            and nesting == 1
+            and (marker == b">" or b">|=".find(marker) > b">|=".find(part) or part == b">")
+        ):
+            part = marker
         else:
             for target in targets[part]:
                 target.append(line + b"\n")
-        nesting -= sign == b">" and nesting > 0
+        nesting -= marker == b">" and nesting > 0
     return [version for side in (ours, theirs) for version in versions(b"".join(side), depth + 1)]
 
 

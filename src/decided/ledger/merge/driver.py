@@ -95,7 +95,7 @@ def _merge_details(decision_id: str, base: Json, ours: Json, theirs: Json) -> by
 
 
 def _logged(outcomes: list[Outcome], index: PurePosixPath, sides: set[bytes], theirs_file: Path) -> bool:
-    """Whether each outcome has a row, in the log or in its details file, in a commit that is being merged."""
+    """Whether a commit being merged has a row for each outcome, in the log or in its details file."""
     here, closings = Path(), []
     with suppress(git.GitError):
         for commit in (

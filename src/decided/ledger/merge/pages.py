@@ -18,6 +18,13 @@ from decided.ledger.merge.records import merge_objects
 _PIECE = re.compile(r"(?ms)\n*+(?:^(`{3,}|~{3,})(?:[^\n]*+\n){1,500}?\1[^\n]*+\n?|[^\n]++\n?)")
 
 
+class _Edit(NamedTuple):
+    start: int
+    end: int
+    side: int
+    pieces: list[str]
+
+
 def merge(base: str | None, ours: str, theirs: str) -> str:
     """Merge three versions of a page. If both sides changed its state, the further state wins."""
     base = base if base and page_reader.bullets(base) else None
@@ -33,7 +40,7 @@ def merge(base: str | None, ours: str, theirs: str) -> str:
     merged = []
     for heading in (heading for heading in ("", *HEADINGS) if heading in kept or heading in other):
         has_outcome = heading in (ANSWER, RATIONALE)
-        adapt = partial(_set_apart, _state(loser)[0] if has_outcome and closed_otherwise else None)
+        adapt = partial(_label_losing_text, _state(loser)[0] if has_outcome and closed_otherwise else None)
         # Merge with no base, or the losing answer would look like an edit of the winning one.
         common = None if has_outcome and closed_otherwise else old.get(heading)
         body = _merge_prose(common, kept.get(heading, ""), other.get(heading, ""), adapt)
@@ -43,7 +50,7 @@ def merge(base: str | None, ours: str, theirs: str) -> str:
 
 
 def _bullets(base: dict[str, str], winner: dict[str, str], loser: dict[str, str]) -> dict[str, str]:
-    """The winner's bullets, with the loser's corrections to those that do not tell the outcome."""
+    """Take the winner's bullets, plus the loser's corrections to any that are not about a rival outcome."""
     of_outcome = ("Status", "Resolved", "Resolved by", "Other answer")
     same_outcome = all(winner.get(label) == loser.get(label) for label in of_outcome[:2])
     return winner | {
@@ -62,11 +69,8 @@ def _precedence(text: str) -> tuple[int, datetime, str]:
     return -page_reader.progress(text), _state(text)[1] or datetime.max.replace(tzinfo=UTC), text
 
 
-def _set_apart(status: str | None, text: str) -> str:
-    """Keep the losing side's text, labelled with its state.
-
-    It may be a person's note, so must not be lost.
-    """
+def _label_losing_text(status: str | None, text: str) -> str:
+    """Label the losing side's text with its state. It is kept, since it may be a person's note."""
     text = text.replace(f"\n{NONE}\n", "")
     return f"\n_On a merged branch, where it was {status}:_\n{text}" if status and text.strip() else text
 
@@ -74,13 +78,6 @@ def _set_apart(status: str | None, text: str) -> str:
 def _details(text: str) -> dict[str, Any]:
     shown = msgspec.json.decode(msgspec.json.encode(page_reader.details(text)))
     return {key: value for key, value in shown.items() if value}
-
-
-class _Edit(NamedTuple):
-    start: int
-    end: int
-    side: int
-    pieces: list[str]
 
 
 def _merge_prose(base: str | None, first: str, second: str, adapt: Callable[[str], str]) -> str:
@@ -92,7 +89,7 @@ def _merge_prose(base: str | None, first: str, second: str, adapt: Callable[[str
     old = _shared(*sides) if base is None else _pieces(base)
     edits = sorted(edit for number, side in enumerate(sides) for edit in _edits(old, side, number))
     merged, at = [], 0
-    for group in _touching(edits):
+    for group in _overlapping(edits):
         start, end = group[0].start, max(edit.end for edit in group)
         mine, other = (_applied(old, start, end, [edit for edit in group if edit.side == n]) for n in (0, 1))
         if len({edit.side for edit in group}) == 1:
@@ -121,8 +118,8 @@ def _edits(old: list[str], new: list[str], side: int) -> Iterator[_Edit]:
             yield _Edit(start, end, side, new[new_start:new_end])
 
 
-def _touching(edits: list[_Edit]) -> list[list[_Edit]]:
-    """Edits that overlap, or insert at one place."""
+def _overlapping(edits: list[_Edit]) -> list[list[_Edit]]:
+    """Group the edits that overlap or that insert at the same place."""
     groups: list[list[_Edit]] = []
     for edit in edits:
         if groups and any(edit.start < other.end or edit[:2] == other[:2] for other in groups[-1]):

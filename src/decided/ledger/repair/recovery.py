@@ -20,6 +20,19 @@ from decided.ledger.repair.salvage import MendedFiles
 from decided.support import files, git
 
 
+class Restored(NamedTuple):
+    """What to add to the ledger. The fold makes one decision of these entries and rows."""
+
+    entries: list[Json]
+    rows: list[bytes]
+    details: Json
+    """The details file as git had it, if it did."""
+    exact: bool
+    """False if some of it came from the page, which does not hold text exactly."""
+    replaces_stored: bool = False
+    """Whether to discard the stored entry, because a merge has mixed two outcomes in it."""
+
+
 def drop_revived_rows(draft: Draft, mended: MendedFiles, history: LedgerHistory) -> bool:
     """Take out what a commit reverted and a merge brought back. Returns whether there was any."""
     revived = [
@@ -53,7 +66,7 @@ def drop_revived_rows(draft: Draft, mended: MendedFiles, history: LedgerHistory)
 def restore_what_pages_hold(
     draft: Draft, mended: MendedFiles, history: LedgerHistory
 ) -> tuple[bool, list[Path]]:
-    """Restore what only pages still show. Returns whether any was, and the pages too damaged to use."""
+    """Restore what only pages still show. Returns whether anything changed, and the unusable pages."""
     mission, hopeless = draft.mission, []
     witnesses = Witnesses(draft.logs, draft.paged_ids, draft.page_or_nothing)
     restored, for_index = False, dict[str, Restored]()
@@ -73,7 +86,7 @@ def restore_what_pages_hold(
             )
         found = found._replace(replaces_stored=trusted is None)
         restored = True
-        # A decision goes back to where it is or was kept. If that is not known, to where a new one would.
+        # Restore a decision as loose or indexed, as it was. If that is unknown, treat it like a new one.
         was_loose = ENTRY in found.details or (mission.loose and not found.exact)
         if draft.loose_part(decision_id) if record else was_loose:
             _put_loose(draft, mended, decision_id, found)
@@ -85,7 +98,7 @@ def restore_what_pages_hold(
 
 
 def _refuse_to_guess(mission: Mission, decision_id: str, page: str, *, was_merged: bool) -> None:
-    """Raise unless an outcome may be read from this page. If two branches closed it, it has parts of both."""
+    """Raise if the page is unsafe to restore from: the clone is shallow, or two branches closed it."""
     closings = page_reader.closings(decision_id, page)
     if git.is_shallow(mission.root):
         way_out = "Run `git fetch --unshallow`, and then `decided repair` again."
@@ -98,19 +111,6 @@ def _refuse_to_guess(mission: Mission, decision_id: str, page: str, *, was_merge
         return
     cause = "it shows an outcome that no commit in this clone holds exactly"
     raise files.unreadable(mission.root, mission.page(decision_id), cause, way_out)
-
-
-class Restored(NamedTuple):
-    """What to add to the ledger. The fold makes one decision of these entries and rows."""
-
-    entries: list[Json]
-    rows: list[bytes]
-    details: Json
-    """The details file as git had it, if it did."""
-    exact: bool
-    """False if some of it came from the page, which does not hold text exactly."""
-    replaces_stored: bool = False
-    """Whether the entry that the ledger has is to go, since a merge has mixed two outcomes in it."""
 
 
 def _put_loose(draft: Draft, mended: MendedFiles, decision_id: str, found: Restored) -> None:
@@ -167,7 +167,7 @@ def _restore(
     record: Record | None,
     lost: list[Outcome],
 ) -> Restored | None:
-    """What to add for a lost decision. `record` is what the ledger still has, and `lost` what it lacks."""
+    """Work out what to restore. `record` is what the ledger still has, and `lost` the outcomes it lacks."""
     shown = page_reader.entry(decision_id, page)
     wanted = {outcome.at: outcome for outcome in lost}
     on_page = set(page_reader.closing_times(page))
@@ -185,11 +185,13 @@ def _restore(
         if found or not (record or items):
             if stored.entry:
                 items.append(stored.entry)
-            rows += [row for row in stored.rows if _belongs(row, on_page)]
+            rows += [row for row in stored.rows if _fits_page(row, on_page)]
             details = details or stored.details
         if not wanted and (record or items):
             return Restored(items, rows, details, exact=True)
-    asked = record.entry if record else records.as_entry(items[0]) if items else shown and _reopened(shown)
+    asked = (
+        record.entry if record else records.as_entry(items[0]) if items else shown and _without_outcome(shown)
+    )
     if asked is None:
         return None
     asked = replace(asked, mission_id=mission.mission_id, mission_slug=mission.slug)
@@ -204,13 +206,13 @@ def _folded(stored: CommittedDecision, witnesses: Witnesses) -> Record | None:
     return fold([entry], closings=closings)
 
 
-def _belongs(row: bytes, on_page: set[datetime]) -> bool:
+def _fits_page(row: bytes, on_page: set[datetime]) -> bool:
     """Whether a row from git fits the page. A deferral always does, as a page shows only the latest state."""
     event = log.event_in(row)
     return not isinstance(event, Outcome) or event.at in on_page or not event.status.final
 
 
-def _reopened(entry: Entry) -> Entry:
+def _without_outcome(entry: Entry) -> Entry:
     """The entry as it was before any outcome. A proposal keeps its rationale."""
     rationale = entry.rationale if entry.status is Status.OPEN else None
     unanswered = replace(entry, final_answer=None, other_answer=False, resolved_at=None, resolved_by=None)

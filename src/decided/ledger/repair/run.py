@@ -1,4 +1,4 @@
-"""`repair`: finish a merge that git could not, and rebuild what is missing or damaged from what remains."""
+"""Planning and running `repair`: finish merges, rebuild damaged files, back up, and pack loose decisions."""
 
 import tempfile
 from collections.abc import Iterable
@@ -143,7 +143,7 @@ class _RepairPlan:
         record, data = draft.ledger.get(decision_id), draft.read(path) or b""
         damaged = is_damaged(lambda: draft.page_text(record.entry)) if record else files.conflict_line(data)
         if damaged or page_reader.shows_two_states(draft.page_or_nothing(decision_id)):
-            self._files.put(path, salvage.page_file(self._mission, decision_id, data).encode(), "rebuilt")
+            self._files.put(path, salvage.rebuild_page(self._mission, decision_id, data).encode(), "rebuilt")
 
     def _bring_into_step(self, record: Record) -> None:
         draft, entry, mended = self._draft, record.entry, self._files.contents
@@ -182,7 +182,7 @@ class _RepairPlan:
             self._files.note(path, "rebuilt" if text is None else "brought up to date")
 
     def _with_shown_details(self, decision_id: str, had: Details, text: str | None) -> Details:
-        """A details file that was lost or damaged gets back what the page shows."""
+        """Add the details that the page shows, if the details file was lost or damaged."""
         path, ledger = self._mission.details_file(decision_id), self._draft.ledger
         if text is None or (path not in self._files.contents and self._draft.read(path) is not None):
             return had
@@ -195,31 +195,6 @@ class _RepairPlan:
         evidence = () if had.evidence else shown.evidence  # The page has only the quotes.
         # Adding the file's own details again lets its single values win over the page's.
         return had.plus(replace(shown, settles=settles, evidence=evidence)).plus(had)
-
-
-def _repair(
-    mission: Mission, dropped: list[Dropped], backup: "_Backup", *, dry_run: bool, pack: bool
-) -> _RepairPlan:
-    # Looking first, with no lock, leaves a healthy or read-only checkout untouched.
-    plan = _RepairPlan(mission, dropped)
-    packed = _Packing(plan.as_store()).changes if pack else {}
-    if (plan.changes or packed) and not dry_run:
-        atomic.make_folder(mission.folder)
-        with mission.locked():
-            del plan  # Free its memory first: it may hold a very large log.
-            plan = _RepairPlan(mission.reread(), dropped)
-            backup.keep(plan.changes)
-            plan.commit()
-            # Packing only moves what is stored, so it needs no backup.
-            if pack and (packed := (packing := _Packing(Store(mission.reread()))).changes):
-                packing.commit()
-    for path, notes in packed.items():
-        plan.changes.setdefault(path, []).extend(notes)
-    return plan
-
-
-def _notes(root: Path, notes: dict[Path, list[str]]) -> list[FileNote]:
-    return [FileNote(files.relative(root, path), "; ".join(said)) for path, said in notes.items()]
 
 
 class _Backup:
@@ -249,8 +224,8 @@ class _Backup:
             raise atomic.write_failed(self._root, backups, error) from None
 
 
-class _Packing:
-    """What packing would change, worked out in memory from a ledger that needs no repair."""
+class _PackPlan:
+    """The plan for moving loose decisions into the index and the log. The ledger must need no repair."""
 
     def __init__(self, store: Store) -> None:
         mission, ledger = store.mission, store.ledger
@@ -289,3 +264,28 @@ class _Packing:
             append=(self._log.path, self._rows),
             after_append=list(self._details.items()),
         )
+
+
+def _repair(
+    mission: Mission, dropped: list[Dropped], backup: "_Backup", *, dry_run: bool, pack: bool
+) -> _RepairPlan:
+    # Looking first, with no lock, leaves a healthy or read-only checkout untouched.
+    plan = _RepairPlan(mission, dropped)
+    packed = _PackPlan(plan.as_store()).changes if pack else {}
+    if (plan.changes or packed) and not dry_run:
+        atomic.make_folder(mission.folder)
+        with mission.locked():
+            del plan  # Free its memory first: it may hold a very large log.
+            plan = _RepairPlan(mission.reread(), dropped)
+            backup.keep(plan.changes)
+            plan.commit()
+            # Packing only moves what is stored, so it needs no backup.
+            if pack and (packed := (packing := _PackPlan(Store(mission.reread()))).changes):
+                packing.commit()
+    for path, notes in packed.items():
+        plan.changes.setdefault(path, []).extend(notes)
+    return plan
+
+
+def _notes(root: Path, notes: dict[Path, list[str]]) -> list[FileNote]:
+    return [FileNote(files.relative(root, path), "; ".join(said)) for path, said in notes.items()]

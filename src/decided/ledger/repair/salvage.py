@@ -28,7 +28,21 @@ _BOTH_SIDES = "kept both sides of the merge"
 _COMMITS_SEARCHED = 20
 
 
+class Sides(NamedTuple):
+    """A file's merge base and its two versions. A version is empty if that side lacks the file."""
+
+    base: bytes
+    ours: bytes
+    theirs: bytes
+
+    @property
+    def differ(self) -> bool:
+        return self.ours != self.theirs
+
+
 class MendedFiles:
+    """The repaired contents of a mission's damaged files, held in memory, with notes on what was done."""
+
     def __init__(self, mission: Mission, history: LedgerHistory, dropped: list[Dropped]) -> None:
         self.contents: dict[Path, bytes] = {}
         self.notes: dict[Path, list[str]] = {}
@@ -85,7 +99,7 @@ class MendedFiles:
             self.put(path, data, "brought back from git")
 
     def _bring_back_pages(self, dropped: list[Dropped]) -> None:
-        """A decision that a merge dropped whole is then restored like any other that only its page has."""
+        """Restore the pages that a merge dropped. `recovery` later rebuilds their decisions from them."""
         mission, meta = self._mission, self._mission.folder / META
         for each in dropped:
             if each.whole_page and self.read(mission.page(each.decision_id)) is None:
@@ -103,7 +117,7 @@ class MendedFiles:
             mission.meta = damage.parse_json(mission.root, path, text, MissionMeta)
 
         if stored_id(mission) if data is None else is_damaged(parse):
-            meta = _meta_file(mission, path, data, lambda: stored_id(mission) or derived_id(mission))
+            meta = _rebuild_meta(mission, path, data, lambda: stored_id(mission) or derived_id(mission))
             if meta is None:
                 way_out = "Resolve it by hand, since the keys that differ are another program's."
                 line = files.conflict_line(data or b"")
@@ -117,7 +131,7 @@ class MendedFiles:
         read = cache(lambda: log.read(self._mission.root, path))
         if path not in self.contents and not is_damaged(read) and not read().torn:
             return read()
-        whole, torn = _log_rows(path, self.read(path) or b"")
+        whole, torn = _rebuild_log(path, self.read(path) or b"")
         if whole != self.read(path):
             moved = f"moved {counted(torn, 'torn line')} to the backup"
             self.put(path, whole, moved if torn else "saved as UTF-8")
@@ -133,7 +147,7 @@ class MendedFiles:
 
         data = self.read(path) or b""
         if is_damaged(lambda: parse(data)):
-            rebuilt = details_file(mission, self._history, decision_id, data)
+            rebuilt = _rebuild_details(mission, self._history, decision_id, data)
             still_damaged = is_damaged(lambda: parse(rebuilt))
             self.put(path, details.dump({}) if still_damaged else rebuilt, "rebuilt from what remains")
 
@@ -142,7 +156,7 @@ class MendedFiles:
         if data is not None and is_damaged(
             lambda: IndexFile(root, path, data).check_unmixed(self._witnesses.find_mixed)
         ):
-            rebuilt = _index_file(self._mission, path, data, self._witnesses)
+            rebuilt = _rebuild_index(self._mission, path, data, self._witnesses)
             self.put(path, rebuilt, "rebuilt from what remains")
 
     def _page_of(self, decision_id: str) -> str:
@@ -160,12 +174,35 @@ def is_damaged(read: Callable[[], object]) -> bool:
     return False
 
 
-def _log_rows(path: Path, data: bytes) -> tuple[bytes, int]:
-    """The log with any conflict merged and no torn lines, and how many of those there were."""
+def rebuild_page(mission: Mission, decision_id: str, data: bytes) -> str:
+    """Merge both sides of a conflicted page. Returns an empty string if the file is not text."""
+
+    def is_whole(copy: bytes) -> bool:
+        with suppress(ValueError):
+            return _has_no_conflict(copy) and not page_reader.shows_two_states(page_reader.text_of(copy))
+        return False
+
+    try:
+        texts = [page_reader.text_of(version) for version in conflicts.versions(data)]
+    except ValueError:
+        return ""
+    sides = _last_undamaged(mission.folder, f"{DECISIONS}/DM-{decision_id}.md", is_whole)
+    base, *exact = map(page_reader.text_of, sides or (b"", b"", b""))
+    # Git's own copies are exact, but lack whatever was typed into the conflicted file.
+    nothing_typed = {*"\n".join(texts).split("\n")} <= {*"\n".join([base, *exact]).split("\n")}
+    if nothing_typed and all(map(page_reader.bullets, exact)):
+        return pages.merge(base, *exact)
+    if all(map(page_reader.bullets, texts)):
+        return reduce(lambda ours, theirs: pages.merge(None, ours, theirs), texts)
+    return "\n".join(texts)
+
+
+def _rebuild_log(path: Path, data: bytes) -> tuple[bytes, int]:
+    """Return the log with conflicts merged and torn lines removed, and the number of torn lines."""
     if log.is_utf16(data):
         data = data.decode("utf-16", "replace").encode()
     versions, removed = conflicts.versions(data), set()
-    if len(versions) > 1 and (sides := _last_whole(path.parent, path.name, _has_no_conflict)):
+    if len(versions) > 1 and (sides := _last_undamaged(path.parent, path.name, _has_no_conflict)):
         removed = records.removed_rows(*sides)
     merged = reduce(lambda ours, theirs: records.merge_logs(b"", ours, theirs), versions)
     whole, torn = BytesIO(), 0
@@ -179,7 +216,7 @@ def _log_rows(path: Path, data: bytes) -> tuple[bytes, int]:
     return whole.getvalue(), torn
 
 
-def details_file(mission: Mission, history: LedgerHistory, decision_id: str, data: bytes) -> bytes:
+def _rebuild_details(mission: Mission, history: LedgerHistory, decision_id: str, data: bytes) -> bytes:
     """Rebuild a details file.
 
     Its entry and events come only from an undamaged copy, and the rest from the page.
@@ -192,7 +229,7 @@ def details_file(mission: Mission, history: LedgerHistory, decision_id: str, dat
     if stored := whole(data):  # It was only saved in another encoding.
         return details.dump(stored)
     name = f"{DECISIONS}/DM-{decision_id}.json"
-    sides = _last_whole(mission.folder, name, lambda copy: whole(copy) is not None)
+    sides = _last_undamaged(mission.folder, name, lambda copy: whole(copy) is not None)
     stored = records.merge_details(*(whole(side) or {} for side in sides)) if sides else {}
     if not (sides and sides.differ):
         remains = filter(None, map(_object_in, conflicts.versions(data)))
@@ -209,30 +246,7 @@ def details_file(mission: Mission, history: LedgerHistory, decision_id: str, dat
     return details.dump(stored)
 
 
-def page_file(mission: Mission, decision_id: str, data: bytes) -> str:
-    """Both sides of a page that a merge has damaged. Empty if the file is not text at all."""
-
-    def is_whole(copy: bytes) -> bool:
-        with suppress(ValueError):
-            return _has_no_conflict(copy) and not page_reader.shows_two_states(page_reader.text_of(copy))
-        return False
-
-    try:
-        texts = [page_reader.text_of(version) for version in conflicts.versions(data)]
-    except ValueError:
-        return ""
-    sides = _last_whole(mission.folder, f"{DECISIONS}/DM-{decision_id}.md", is_whole)
-    base, *exact = map(page_reader.text_of, sides or (b"", b"", b""))
-    # Git's own copies are exact, but lack whatever was typed into the conflicted file.
-    nothing_typed = {*"\n".join(texts).split("\n")} <= {*"\n".join([base, *exact]).split("\n")}
-    if nothing_typed and all(map(page_reader.bullets, exact)):
-        return pages.merge(base, *exact)
-    if all(map(page_reader.bullets, texts)):
-        return reduce(lambda ours, theirs: pages.merge(None, ours, theirs), texts)
-    return "\n".join(texts)
-
-
-def _meta_file(mission: Mission, path: Path, data: bytes | None, new_id: Callable[[], str]) -> Json | None:
+def _rebuild_meta(mission: Mission, path: Path, data: bytes | None, new_id: Callable[[], str]) -> Json | None:
     """Rebuild a `meta.json`. None if another program's keys conflict, which only a person can settle."""
     ours, *others = [_object_in(version) for version in conflicts.versions(data or b"")]
     if others:
@@ -252,7 +266,7 @@ def _joined(sides: Iterable[Json]) -> Json:
 
 
 def _object_in(data: bytes) -> Json | None:
-    """The JSON object in a file that was only saved in another encoding, which Spec Kitty cannot read."""
+    """Parse a JSON object in any encoding. An editor may have saved it in one that Spec Kitty cannot read."""
     with suppress(ValueError):
         return conflicts.json_object(decode(data).encode())
     return None
@@ -266,10 +280,10 @@ def _has_no_conflict(data: bytes) -> bool:
     return files.conflict_line(data) is None
 
 
-def _index_file(mission: Mission, path: Path, data: bytes, witnesses: Witnesses) -> bytes:
-    """An index with each entry that is known exactly, rivals included.
+def _rebuild_index(mission: Mission, path: Path, data: bytes, witnesses: Witnesses) -> bytes:
+    """Rebuild an index from the entries that are known exactly, rivals included.
 
-    Those come from git's copies, or from the remains where the log or the page confirms them. Any other
+    They come from git, or from the damaged file where the log or the page confirms them. Any other
     decision is left out, and comes back from its events or its page.
     """
 
@@ -285,10 +299,10 @@ def _index_file(mission: Mission, path: Path, data: bytes, witnesses: Witnesses)
     remains = [
         item
         for version in versions
-        for item in _fragments(version)
+        for item in _intact_entries(version)
         if witnesses.confirm(records.as_entry(item))
     ]
-    sides = _last_whole(path.parents[1], f"{DECISIONS}/{INDEX}", lambda copy: bool(whole(copy)))
+    sides = _last_undamaged(path.parents[1], f"{DECISIONS}/{INDEX}", lambda copy: bool(whole(copy)))
     tops = [whole(side) or {} for side in sides or (b"", b"", b"")]
     merged = records.merge_indexes(*tops)
     # A decision that has no page, no event and no trace in the remains was removed on purpose.
@@ -298,7 +312,7 @@ def _index_file(mission: Mission, path: Path, data: bytes, witnesses: Witnesses)
         for item in (*merged.entries, *merged.displaced)
         if item["decision_id"] in named or witnesses.know(item["decision_id"])
     ]
-    if sides and sides.differ:  # The remains are of these sides, and may hold what one of them reverted.
+    if sides and sides.differ:  # The remains come from these sides, and may hold reverted entries.
         found = from_git + _without(remains, [item for top in tops for item in records.entries_in(top)])
     else:  # The remains are newer than git's copy.
         found = remains + _without(from_git, remains)
@@ -318,8 +332,8 @@ def _without(items: list[Json], others: list[Json]) -> list[Json]:
     return [item for item in items if item["decision_id"] not in taken]
 
 
-def _fragments(data: bytes) -> Iterator[Json]:
-    """The entries that still stand whole, each with its own keys once, in an index that is damaged."""
+def _intact_entries(data: bytes) -> Iterator[Json]:
+    """Yield the entries of a damaged index that are still well-formed and have no repeated key."""
     yield from records.entries_in(conflicts.whole_object(data))
     decoder = json.JSONDecoder(object_pairs_hook=conflicts.refuse_repeated_keys)
     for chunk in re.split(r"(?m)^ {4}(?=\{)", data.decode(errors="replace")):
@@ -329,19 +343,7 @@ def _fragments(data: bytes) -> Iterator[Json]:
                 yield item
 
 
-class Sides(NamedTuple):
-    """A file's common ancestor and its two versions. One that a side does not have is empty."""
-
-    base: bytes
-    ours: bytes
-    theirs: bytes
-
-    @property
-    def differ(self) -> bool:
-        return self.ours != self.theirs
-
-
-def _last_whole(folder: Path, name: str, is_whole: Callable[[bytes], bool]) -> Sides | None:
+def _last_undamaged(folder: Path, name: str, is_whole: Callable[[bytes], bool]) -> Sides | None:
     """The undamaged versions that a damaged file came from, according to git.
 
     After a merge these are its base and its two sides; a side that is damaged itself counts as unchanged.
@@ -359,7 +361,7 @@ def _last_whole(folder: Path, name: str, is_whole: Callable[[bytes], bool]) -> S
 
 
 def _candidates(folder: Path, name: str) -> Iterator[tuple[bytes | None, ...]]:
-    """Base, ours and theirs: of the merge under way, and then of the commits that last changed the file."""
+    """Yield (base, ours, theirs) for the merge in progress, then for the file's latest commits."""
 
     def at(*commits: str | None) -> tuple[bytes | None, ...]:
         return tuple(git.stored(folder, commit, name) if commit else None for commit in commits)

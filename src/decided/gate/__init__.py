@@ -1,1 +1,1 @@
-"""The gate: the marker scanner, the checks and the report formats."""
+"""The gate: `verify`, `diff` and `check-commit`, with the marker scanner and the report formats."""

@@ -92,7 +92,7 @@ def _from_file(project: Project, file: StrPath) -> str:
 
 
 def _comment_start(project: Project, text: str) -> str:
-    """What starts a comment line. Under `auto` git chose a sign, which its template has alone on a line."""
+    """Return the comment prefix. Under `auto`, git's template has the chosen character alone on a line."""
     configured = git.comment_start(project.root)
     if configured.lower() != "auto":
         return configured

@@ -49,29 +49,33 @@ def check(store: Store, today: date) -> Iterator[Finding]:
             found = [*_of_state(ledger, record, today), *_of_page(mission, record, page)]
         for kind, detail, fix in found:
             if kind is Kind.CONFLICTING_OUTCOMES or (kind is Kind.LEDGER_OUT_OF_STEP and not record.indexed):
-                detail += _other_driver(mission)
-            yield _run(mission, kind, decision_id, store.page_path(decision_id), detail, fix)
-    yield from _of_pages_alone(store)
+                detail += _foreign_driver_note(mission)
+            yield _finding(mission, kind, decision_id, store.page_path(decision_id), detail, fix)
+    yield from _of_orphan_pages(store)
     for copy in store.logs:
         path = files.relative(mission.root, copy.path)
         for line in copy.torn[:10]:
             detail = "This line of the log is not JSON, and Spec Kitty stops on it"
-            yield _run(mission, Kind.LEDGER_OUT_OF_STEP, copy.path.name, path, detail, _repair(mission), line)
+            yield _finding(
+                mission, Kind.LEDGER_OUT_OF_STEP, copy.path.name, path, detail, _repair(mission), line
+            )
 
 
 def dropped_by_merges(
     project: Project, only: list[Mission] | None, changed: Changes | None, known: list[Finding]
 ) -> Iterator[Finding]:
-    """What only git's history still has, in these missions or all, and the `known` findings do not tell."""
+    """Report what merges dropped from the missions in `only`, or from all. Skip losses already in `known`."""
     scope = (changed.repository, changed.base, changed.head) if changed else ()
-    told = {finding.decision_id_or_ref for finding in known if finding.kind is Kind.LOST_DECISION}
+    reported = {finding.decision_id_or_ref for finding in known if finding.kind is Kind.LOST_DECISION}
     for path, drops in dropped_by_mission(project, *scope).items():
         if only is not None and path not in (each.path for each in only):
             continue
         mission = project.at(project.root / path)
         try:
             store = Store(mission)
-            lost = [(each, _what_is_missing(each, store)) for each in drops if each.decision_id not in told]
+            lost = [
+                (each, _what_is_missing(each, store)) for each in drops if each.decision_id not in reported
+            ]
         except DecisionError as error:
             if (finding := unreadable(mission, error)) not in known:
                 yield finding
@@ -82,24 +86,7 @@ def dropped_by_merges(
                 detail = f"{f'Commit {commit[:10]}' if commit else 'The unfinished merge'} dropped {what}"
                 page = store.page_path(decision_id)
                 fix = _repair(mission) if mission.folder.exists() else "decided repair"
-                yield _run(mission, Kind.LOST_DECISION, decision_id, page, detail, fix)
-
-
-def _what_is_missing(dropped: Dropped, store: Store) -> str:
-    if dropped.whole_page and dropped.decision_id not in store.ledger:
-        question = page_reader.section(dropped.whole_page, page_reader.QUESTION)
-        return f"a decision that one side had: {one_line(question, 120)}"
-    rules = dropped.missing_rules(store.ledger)
-    said = [
-        *(f"the outcome {_verdict(each)}" for each in dropped.missing_outcomes(store)),
-        *(f"the forbidden pattern '{one_line(each, 200)}'" for each in rules.forbid),
-        *(f"the guarded path '{one_line(each, 200)}'" for each in rules.files),
-    ]
-    return f"{' and '.join(said)}, which one side had" if said else ""
-
-
-def _verdict(outcome: Outcome) -> str:
-    return f"'{one_line(outcome.final_answer, 200)}'" if outcome.final_answer else outcome.status
+                yield _finding(mission, Kind.LOST_DECISION, decision_id, page, detail, fix)
 
 
 def unreadable(mission: Mission, error: DecisionError) -> Finding:
@@ -119,13 +106,30 @@ def unreadable(mission: Mission, error: DecisionError) -> Finding:
 
 
 def with_owner_and_alternative(ledger: Ledger, finding: Finding) -> Finding:
-    """A finding about a waiting question also says who should answer it, and how to give it up."""
+    """To a finding about a waiting question, add who should answer it and the command that withdraws it."""
     record = ledger.get(finding.decision_id_or_ref) if finding.kind in _ABOUT_A_QUESTION else None
     if record is None or record.entry.status.final:
         return finding
     decision_id = record.entry.decision_id
     withdraw = f"decided withdraw {decision_id} --rationale '<why>'"
     return replace(finding, owner=ledger.details(decision_id).owner, alternative=withdraw)
+
+
+def _what_is_missing(dropped: Dropped, store: Store) -> str:
+    if dropped.whole_page and dropped.decision_id not in store.ledger:
+        question = page_reader.section(dropped.whole_page, page_reader.QUESTION)
+        return f"a decision that one side had: {one_line(question, 120)}"
+    rules = dropped.missing_rules(store.ledger)
+    said = [
+        *(f"the outcome {_verdict(each)}" for each in dropped.missing_outcomes(store)),
+        *(f"the forbidden pattern '{one_line(each, 200)}'" for each in rules.forbid),
+        *(f"the guarded path '{one_line(each, 200)}'" for each in rules.files),
+    ]
+    return f"{' and '.join(said)}, which one side had" if said else ""
+
+
+def _verdict(outcome: Outcome) -> str:
+    return f"'{one_line(outcome.final_answer, 200)}'" if outcome.final_answer else outcome.status
 
 
 def _of_state(ledger: Ledger, record: Record, today: date) -> Iterator[tuple[Kind, str, str]]:
@@ -147,7 +151,11 @@ def _of_state(ledger: Ledger, record: Record, today: date) -> Iterator[tuple[Kin
         and twins[0] == decision_id
         and any(map(ledger.is_current, twins))
     ):
-        yield Kind.DUPLICATE_KEY, f"{' and '.join(twins)} are one question: {question}", _join(ledger, twins)
+        yield (
+            Kind.DUPLICATE_KEY,
+            f"{' and '.join(twins)} are one question: {question}",
+            _deduplicate(ledger, twins),
+        )
 
 
 def _of_page(mission: Mission, record: Record, page: str | None) -> Iterator[tuple[Kind, str, str]]:
@@ -168,13 +176,15 @@ def _of_page(mission: Mission, record: Record, page: str | None) -> Iterator[tup
         yield Kind.LEDGER_OUT_OF_STEP, "The Markdown file is behind the index", _repair(mission)
 
 
-def _of_pages_alone(store: Store) -> Iterator[Finding]:
+def _of_orphan_pages(store: Store) -> Iterator[Finding]:
     for decision_id in (each for each in store.paged_ids if each not in store.ledger):
         if page_reader.bullets(page := store.page_or_nothing(decision_id)):
             question = one_line(page_reader.section(page, page_reader.QUESTION), 120)
             path = store.page_path(decision_id)
             detail = f"The ledger lacks this page's decision, as after a merge that kept one side: {question}"
-            yield _run(store.mission, Kind.LOST_DECISION, decision_id, path, detail, _repair(store.mission))
+            yield _finding(
+                store.mission, Kind.LOST_DECISION, decision_id, path, detail, _repair(store.mission)
+            )
 
 
 def _revived(mission: Mission, record: Record, rows: list[RevertedRow]) -> tuple[Kind, str, str]:
@@ -188,8 +198,8 @@ def _revived(mission: Mission, record: Record, rows: list[RevertedRow]) -> tuple
 
 
 @lru_cache(1)
-def _other_driver(mission: Mission) -> str:
-    """A sentence about the log's merge driver, if that is another program's."""
+def _foreign_driver_note(mission: Mission) -> str:
+    """Return a sentence to append to a finding if another program is the log's merge driver."""
     with suppress(git.GitError):
         if (driver := git.merge_driver(mission.folder, LOG)) not in (None, DRIVER):
             return f". The log's merge driver, {one_line(driver or '', 60)}, may keep rows that were reverted"
@@ -204,8 +214,8 @@ def _describe(outcome: Outcome) -> str:
     return f"{what} by {who} at {stamp(outcome.at)} ({outcome.decision_id})"
 
 
-def _join(ledger: Ledger, twins: list[str]) -> str:
-    """The commands that leave one current decision: cancel the spare ids, and supersede equal answers."""
+def _deduplicate(ledger: Ledger, twins: list[str]) -> str:
+    """Return commands that leave one current decision: they cancel duplicates and supersede equal answers."""
     kept, *spare = (ledger[twin].entry for twin in twins)
     commands = [
         f"decided cancel {entry.decision_id} --rationale '{DUPLICATE_OF}{kept.decision_id}'"
@@ -226,7 +236,7 @@ def _repair(mission: Mission) -> str:
     return f"decided repair --mission {shlex.quote(mission.handle)}"
 
 
-def _run(
+def _finding(
     mission: Mission, kind: Kind, ref: str, path: str, detail: str, command: str, line: int | None = None
 ) -> Finding:
     return Finding(

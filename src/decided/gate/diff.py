@@ -34,9 +34,9 @@ from decided.support import git
 from decided.support.moved_files import MovedFiles
 from decided.support.root import StrPath, find_root
 
-_MOST_FILES_STUDIED = 300
-"""Past these, only declared files count: leads and earlier names cost some milliseconds a file."""
-_LEADS_A_FILE = 2
+_MOST_FILES_SEARCHED = 300
+"""Further files get no search for leads or earlier names, which costs some milliseconds a file."""
+_LEADS_PER_FILE = 2
 
 
 def diff_decisions(
@@ -61,7 +61,7 @@ def diff_decisions(
         try:
             changes = Changes(top, base, head, scratch / "head" if head else None) if base else None
             project = _copy_of_head(changes, head, scratch / "head") if changes and head else Project(top)
-            missions = _in_either_settings(project, changes).missions()
+            missions = _with_base_folders(project, changes).missions()
             now = [each for each in missions if not changes or changes.touch_mission(Documents(each, ()))]
             then = changes.missions_at_base(now, scratch / "base") if changes else []
         except git.GitError as error:
@@ -98,14 +98,14 @@ def _masked(value: object) -> object:
         return secrets.mask_within(value)
     fields = {name: _masked(each) for name, each in asdict(value).items()}
     if isinstance(value, Decision) and secrets.MASK in f"{fields['question']} {fields['options']}":
-        # A recorded decision's keys are made from its words, in a spelling that no pattern knows.
+        # A recorded decision's keys are slugs of its text, in which no pattern would recognise a secret.
         slot_key = value.slot_key and value.slot_key.replace(value.input_key, secrets.MASK)
         fields |= {"input_key": secrets.MASK, "slot_key": slot_key}
     return replace(value, **fields)
 
 
 def _commits(root: Path, refs: str) -> tuple[str | None, str | None]:
-    """The merge base, or None before the first commit; and the head, or None for the work tree."""
+    """Return the merge base (None before the first commit) and the head (None for the work tree)."""
     base, *named_head = re.split(r"\.\.\.?", refs.strip(), maxsplit=1)
     head = named_head[0] or "HEAD" if named_head else "HEAD"
     try:
@@ -125,17 +125,17 @@ def _commits(root: Path, refs: str) -> tuple[str | None, str | None]:
         raise no_merge_base("refs", base or "the default branch", error) from None
 
 
-def _in_either_settings(project: Project, changes: Changes | None) -> Project:
-    """The project with the base's mission folders too. One that the settings leave out is still there."""
+def _with_base_folders(project: Project, changes: Changes | None) -> Project:
+    """Add the base's mission folders to the project, so that one dropped from the settings is still read."""
     then = (changes and changes.settings_at_base) or project.settings
     folders = tuple(dict.fromkeys(project.settings.mission_folders + then.mission_folders))
     return Project(project.root, replace(project.settings, mission_folders=folders))
 
 
 def _copy_of_head(changes: Changes, head: str, folder: Path) -> Project:
-    """The missions, the ADRs and the changed files."""
+    """Copy the head commit's missions, ADRs and changed files into `folder`, and return that project."""
     snapshot, project = copy_with_settings(changes.repository, head, folder)
-    settings = _in_either_settings(project, changes).settings
+    settings = _with_base_folders(project, changes).settings
     places = [*settings.mission_folders, *(settings.decision_folders or ()), *changes.differing]
     snapshot.take(places, lambda path: any(map(is_named_for_records, path.split("/")[:-1])))
     return project
@@ -144,8 +144,8 @@ def _copy_of_head(changes: Changes, head: str, folder: Path) -> Project:
 class _LedgerChanges:
     """The net change: a decision that was both made and replaced since the base is not part of it.
 
-    Decisions are matched by id, so a mission may be moved. One that is unreadable on either side is added
-    to `left_out`, and none of those is compared.
+    Decisions are matched by id, so a mission may be moved. A mission that is unreadable on either side is
+    added to `left_out` and is not compared.
     """
 
     def __init__(
@@ -179,11 +179,13 @@ class _LedgerChanges:
         for each in sorted(filter(_is_listed, after.values()), key=lambda each: each.decision().created_at):
             earlier = before.get(each.decision_id)
             self._compare(earlier.decision() if earlier else None, each)
-            self.weakened += _given_up(earlier.decision() if earlier else None, each.decision())
+            self.weakened += _abandoned_question(earlier.decision() if earlier else None, each.decision())
         for decision_id, each in before.items():
             same = after.get(decision_id)
             if (old := each.decision()).forbid and old.in_force:
-                self.weakened += _lessened(old, ledger.in_force(*same).decision() if same else None, tree)
+                self.weakened += _weakened_rules(
+                    old, ledger.in_force(*same).decision() if same else None, tree
+                )
 
     def _compare(self, old: Decision | None, located: Located) -> None:
         new = located.decision()
@@ -205,9 +207,9 @@ class _LedgerChanges:
             self.amended.append(OldAndNew(old, new))
 
 
-def _given_up(old: Decision | None, new: Decision) -> Iterator[Weakening]:
-    """A question that the change cancels or withdraws, whether it waited at the base or was asked since."""
-    # An answer is withdrawn by a canceled entry that is made at the same moment, and that nobody asked.
+def _abandoned_question(old: Decision | None, new: Decision) -> Iterator[Weakening]:
+    """Report a question that the change cancels or withdraws, whether asked before the base or since."""
+    # Withdrawing an answer adds an entry that is created and canceled at once. That entry is no question.
     was_asked = new.created_at != new.resolved_at or not new.supersedes
     if was_asked and (new.status is Status.CANCELED or new.withdrawn) and not (old and old.status.final):
         verb, reason = "Withdrawn" if new.withdrawn else "Canceled", new.ended_because or new.rationale
@@ -215,17 +217,19 @@ def _given_up(old: Decision | None, new: Decision) -> Iterator[Weakening]:
         yield Weakening("question", detail, new.path, decision_id=new.decision_id)
 
 
-def _lessened(old: Decision, new: Decision | None, tree: MovedFiles) -> Iterator[Weakening]:
-    """Where the decision that now stands in an old one's place forbids less than that did."""
+def _weakened_rules(old: Decision, new: Decision | None, tree: MovedFiles) -> Iterator[Weakening]:
+    """Report each pattern or path that `old` forbade and that its successor `new` does not."""
     title, path = one_line(old.title, 160), (new or old).path
     kept = [pattern for pattern in old.forbid if new and new.in_force and pattern in new.forbid]
     details = [
         f"'{title}' no longer forbids {one_line(each, 200)}" for each in old.forbid if each not in kept
     ]
     if kept and new and new.files:
-        left = [each for each in old.files or [EVERYWHERE] if not any(_holds(now, each) for now in new.files)]
+        left = [
+            each for each in old.files or [EVERYWHERE] if not any(_covers(now, each) for now in new.files)
+        ]
         moved = {each: tree.moved(each) for each in left if not tree.has(each)}
-        left = [each for each in left if not any(_holds(now, moved.get(each) or each) for now in new.files)]
+        left = [each for each in left if not any(_covers(now, moved.get(each) or each) for now in new.files)]
         places = ", ".join("the whole repository" if each == EVERYWHERE else each for each in left)
         now = f"It applies to {', '.join(new.files)}"
         if left:
@@ -235,13 +239,13 @@ def _lessened(old: Decision, new: Decision | None, tree: MovedFiles) -> Iterator
     yield from (Weakening("rule", detail, path, decision_id=old.decision_id) for detail in details)
 
 
-def _holds(outer: str, inner: str) -> bool:
-    """Whether one of a decision's files surely covers all that another does."""
+def _covers(outer: str, inner: str) -> bool:
+    """Whether the file pattern `outer` is certain to cover every path that `inner` covers."""
     return outer == inner or paths.plain(outer) in paths.with_ancestors(paths.base(inner))
 
 
 def _read_whole(ledger: Ledger) -> Ledger:
-    """Details files are read on demand. Damage in one must show during the walk."""
+    """Read every details file now, not on demand, so that damage in one shows during the walk."""
     ledger.records()
     return ledger
 
@@ -258,21 +262,21 @@ def _touched_by(
     left_out: Damage,
     notify: Notify,
 ) -> tuple[list[Touched], list[TouchedLead]]:
-    """`leaving_out` holds the ids of the decisions that the change has made itself.
+    """Return the standing decisions and the leads that concern the changed files.
 
-    The missions that cannot be read are added to `left_out`.
+    `leaving_out` holds the ids that the change itself decided. Unreadable missions are added to `left_out`.
     """
     if not (paths := [printable(path) for path in changed if not is_ledger_file(project, path)]):
         return [], []
     specs = tuple(f"{folder}/" for folder in project.settings.mission_folders)
-    studied = set([path for path in paths if not path.startswith(specs)][:_MOST_FILES_STUDIED])
-    search = Why(project, _LEADS_A_FILE if studied else 0, notify, only_strong=True, tip=tip)
+    searched = set([path for path in paths if not path.startswith(specs)][:_MOST_FILES_SEARCHED])
+    search = Why(project, _LEADS_PER_FILE if searched else 0, notify, only_strong=True, tip=tip)
 
     def ask(index: Index) -> tuple[list[Touched], list[TouchedLead]]:
         touched: dict[str, Touched] = {}
         guessed: dict[Lead, list[str]] = {}
         for path in paths:
-            declared, leads = _about(index, tip.repository, search if path in studied else None, path)
+            declared, leads = _about(index, tip.repository, search if path in searched else None, path)
             for decision in declared:
                 if decision.in_force and decision.decision_id not in leaving_out:
                     touched.setdefault(decision.decision_id, Touched(decision, [])).files.append(path)

@@ -21,9 +21,9 @@ from decided.ledger.project import Project
 from decided.ledger.store import Store, Walk
 
 _NOT_YET = "Not answered yet"
-_ALIKE = 0.7
-_COMPARISONS = 20_000
-"""How many pairs of ids one mission may compare for suggestions, which keeps time linear."""
+_MIN_SIMILARITY = 0.7
+_MAX_COMPARISONS = 20_000
+"""The most pairs of ids that one mission compares to suggest a correction. This keeps the time linear."""
 
 
 class DecisionFinder:
@@ -31,18 +31,17 @@ class DecisionFinder:
 
     def __init__(self, project: Project) -> None:
         self.missed = False
-        """Whether a well-formed id was not found, which a ledger that cannot be read may hold."""
+        """Whether a well-formed id was not found. An unreadable ledger may hold it."""
         self.unreadable: list[tuple[Mission, DecisionError]] = []
         self._project = project
         self._ledger_of = lru_cache(16)(lambda mission: Store(mission).ledger)
 
     def find(self, written_id: str) -> tuple[Ledger, str] | None:
-        """The ledger that has the decision, and the id in that ledger's own letter case."""
+        """Return the ledger that has the decision, and the id in that ledger's own letter case."""
         if found := self._by_id.get(ids.bare(written_id)):
             try:
-                (ledger := self._ledger_of(found[0])).rivals(
-                    found[1]
-                )  # Read the related details files now, so that any damage in them is caught here.
+                # Read the related details files now, so that any damage in them is caught here.
+                (ledger := self._ledger_of(found[0])).rivals(found[1])
                 return ledger, found[1]
             except DecisionError as error:
                 self.unreadable.append((found[0], error))
@@ -57,7 +56,7 @@ class DecisionFinder:
 
 
 class DocumentCheck:
-    """`scans` are by the document's name in the mission. `finder` finds other missions' decisions."""
+    """Checks one mission's documents. `scans` is keyed by name, and `finder` searches other missions."""
 
     def __init__(
         self, mission: Mission, ledger: Ledger, scans: dict[str, Scan], finder: DecisionFinder
@@ -66,7 +65,7 @@ class DocumentCheck:
         self._ledger = ledger
         self._finder = finder
         self._ids = {decision_id.upper(): decision_id for decision_id in ledger}
-        self._comparisons_left = _COMPARISONS
+        self._comparisons_left = _MAX_COMPARISONS
         self.scans = {name: self._without_doubtful_anchors(scan) for name, scan in scans.items()}
 
     def of_markers(self) -> Iterator[Finding]:
@@ -84,10 +83,12 @@ class DocumentCheck:
                 if home is None:
                     yield self._dangling(name, citation)
                 elif change := _outdated(citation, *home):
-                    yield self._at(name, citation, Kind.SUPERSEDED_ANCHOR, home[1], change[0], **change[1])
+                    yield self._finding(
+                        name, citation, Kind.SUPERSEDED_ANCHOR, home[1], change[0], **change[1]
+                    )
 
     def of_deferrals(self, fallback_document: str | None) -> Iterator[Finding]:
-        """`fallback_document` is where a marker goes when the usual documents are not scanned."""
+        """Report deferrals with no marker. Suggest `fallback_document` if spec and plan are not scanned."""
         has_no_place = self._mission.slug == GENERAL and not self.scans
         for entry in () if has_no_place else self._unmarked:
             if entry.origin_flow != Flow.CHARTER:
@@ -104,11 +105,11 @@ class DocumentCheck:
                 )
 
     def _without_doubtful_anchors(self, scan: Scan) -> Scan:
-        """Treat an anchor that is not right beside a marker as a citation, unless it is that marker's."""
+        """Treat an anchor that stands apart from a marker as a citation, unless their questions match."""
         markers, citations = [], list(scan.citations)
         for marker in scan.markers:
             entry = self._entry(marker.anchor) if marker.anchor and marker.apart else None
-            same_question = entry is not None and _plain(entry.question) == _plain(marker.question)
+            same_question = entry is not None and _normalised(entry.question) == _normalised(marker.question)
             if not same_question and (marker.apart is Apart.FAR or (entry and entry.status.final)):
                 anchor, anchor_text = marker.anchor or "", marker.anchor_text or ""
                 citations.append(CitedAnchor(marker.line, anchor, anchor_text, marker.source_line))
@@ -120,7 +121,7 @@ class DocumentCheck:
     def _reused(self) -> Iterator[Finding]:
         """Report markers that share an anchor.
 
-        Its owner is the one with the decision's question, or the first.
+        The anchor belongs to the marker that asks the decision's question, or else to the first marker.
         """
         by_id: dict[str, list[tuple[str, Marker]]] = {}
         for name, scan in self.scans.items():
@@ -128,20 +129,22 @@ class DocumentCheck:
                 if marker.question != marker.source_line and (entry := self._entry(marker.anchor or "")):
                     by_id.setdefault(entry.decision_id, []).append((name, marker))
         for decision_id, places in by_id.items():
-            questions = [_plain(marker.question) for _, marker in places]
+            questions = [_normalised(marker.question) for _, marker in places]
             asked = self._ledger[decision_id].entry.question
-            own = _plain(asked) if _plain(asked) in questions else questions[0]
+            own = _normalised(asked) if _normalised(asked) in questions else questions[0]
             for (name, marker), question in zip(places, questions, strict=True):
                 if question != own:
-                    made = self._asking(marker)
+                    made = self._id_asked_by(marker)
                     fix = (
-                        _replace(marker.anchor_text, anchor_for(made)) if made else self._defer(name, marker)
+                        _replace(marker.anchor_text, anchor_for(made))
+                        if made
+                        else self._defer_fix(name, marker)
                     )
                     if made and marker.anchor_text and marker.anchor_text in marker.text:
                         # Replace the whole marker: the anchor occurs twice, and only this one must change.
                         fix = _replace(marker.text, marker.text.replace(marker.anchor_text, anchor_for(made)))
                     detail = f"Another marker has this anchor, for the question: {one_line(asked, 120)}"
-                    yield self._at(name, marker, Kind.REUSED_ANCHOR, decision_id, detail, **fix)
+                    yield self._finding(name, marker, Kind.REUSED_ANCHOR, decision_id, detail, **fix)
 
     def _of_marker(self, name: str, marker: Marker) -> Finding | None:
         if marker.anchor is None:
@@ -155,37 +158,37 @@ class DocumentCheck:
         if entry.status is Status.OPEN:
             command = f"decided defer {decision_id} --rationale '{_NOT_YET}'"
             detail = "The marker's decision is still open. Defer it, or answer it and remove the marker"
-            return self._at(name, marker, Kind.STALE_MARKER, decision_id, detail, **_run(command))
+            return self._finding(name, marker, Kind.STALE_MARKER, decision_id, detail, **_run(command))
         holder, current_id = in_force(self._ledger, decision_id)
         current = holder[current_id].entry
         if not current.status.final and holder is self._ledger:
             detail = f"The marker's decision was reopened as {current_id}"
             fix = _replace(marker.anchor_text, anchor_for(current_id))
-            return self._at(name, marker, Kind.STALE_MARKER, decision_id, detail, **fix)
+            return self._finding(name, marker, Kind.STALE_MARKER, decision_id, detail, **fix)
         if entry.status is Status.RESOLVED and self._ledger.rivals(decision_id):
             return None  # The dispute is reported, and no fix may write one side of it into the document.
         if entry.status is Status.RESOLVED:
             answer = current.final_answer or f"it was withdrawn ({current.rationale})"
             detail = f"The question has been answered: {one_line(answer, 200)}"
             fix = _replace(marker.text, _outcome_text(current, marker))
-            return self._at(name, marker, Kind.RESOLVED_MARKER, decision_id, detail, **fix)
+            return self._finding(name, marker, Kind.RESOLVED_MARKER, decision_id, detail, **fix)
         twin = self._entry((entry.rationale or "").removeprefix(DUPLICATE_OF))
         if twin:
             fix = _replace(marker.anchor_text, anchor_for(twin.decision_id))
         else:
             fix = _replace(marker.text, _outcome_text(current, marker))
         detail = f"The marker's decision was canceled: {one_line(entry.rationale or '', 200)}"
-        return self._at(name, marker, Kind.STALE_MARKER, decision_id, detail, **fix)
+        return self._finding(name, marker, Kind.STALE_MARKER, decision_id, detail, **fix)
 
     def _unanchored(self, name: str, marker: Marker) -> Finding:
-        asked = self._asking(marker)
+        asked = self._id_asked_by(marker)
         fix = (
             _replace(marker.text, f"{marker.text} {anchor_for(asked)}")
             if asked
-            else self._defer(name, marker)
+            else self._defer_fix(name, marker)
         )
         question = one_line(marker.question, 120)
-        return self._at(
+        return self._finding(
             name,
             marker,
             Kind.UNANCHORED_MARKER,
@@ -202,19 +205,19 @@ class DocumentCheck:
             detail, likeness = f"{detail}; it belongs to {home[0].mission_slug}", 0
         elif nearest:
             detail += f"; the nearest is {nearest}"
-        meant = nearest if likeness >= _ALIKE else self._asking(marker)
-        fix = _replace(marker.anchor_text, anchor_for(meant)) if meant else self._defer(name, marker)
-        return self._at(name, marker, Kind.MARKER_WITHOUT_DECISION, anchor, detail, **fix)
+        meant = nearest if likeness >= _MIN_SIMILARITY else self._id_asked_by(marker)
+        fix = _replace(marker.anchor_text, anchor_for(meant)) if meant else self._defer_fix(name, marker)
+        return self._finding(name, marker, Kind.MARKER_WITHOUT_DECISION, anchor, detail, **fix)
 
     def _dangling(self, name: str, citation: CitedAnchor) -> Finding:
         nearest, likeness = self._nearest(ids.bare(citation.anchor))
         fix = {"fix": f"Delete {citation.text}", "fix_action": FixAction.DELETE, "fix_target": citation.text}
-        if nearest and likeness >= _ALIKE:
+        if nearest and likeness >= _MIN_SIMILARITY:
             fix = _replace(citation.text, anchor_for(nearest))
         detail = f"No mission has a decision '{one_line(citation.anchor, 60)}'"
-        return self._at(name, citation, Kind.DANGLING_ANCHOR, citation.anchor, detail, **fix)
+        return self._finding(name, citation, Kind.DANGLING_ANCHOR, citation.anchor, detail, **fix)
 
-    def _defer(self, name: str, marker: Marker) -> dict[str, Any]:
+    def _defer_fix(self, name: str, marker: Marker) -> dict[str, Any]:
         flow = Flow.PLAN if name.lower().endswith("plan.md") else Flow.SPECIFY
         question, key, slug = one_line(marker.question), _key_for(marker), self._mission.handle
         words = ["decided", "open", "--mission", slug, "--flow", flow, "--slot-key", f"{flow}.{key}"]
@@ -222,7 +225,7 @@ class DocumentCheck:
         first = "" if self._ledger.mission_id else f"decided mission new {shlex.quote(slug)} && "
         return _run(f"{first}{shlex.join(words)}  # then replace the marker with the one that this prints")
 
-    def _at(
+    def _finding(
         self, name: str, place: Marker | CitedAnchor, kind: Kind, ref: str, detail: str, **fix: Any
     ) -> Finding:
         return Finding(
@@ -241,13 +244,13 @@ class DocumentCheck:
         decision_id = self._ids.get(ids.bare(written_id))
         return self._ledger[decision_id].entry if decision_id else None
 
-    def _asking(self, marker: Marker) -> str | None:
+    def _id_asked_by(self, marker: Marker) -> str | None:
         """The id of the decision that an unanchored marker asks about, if the ledger has it.
 
-        That is the one that this marker's suggested fix made, or an unmarked deferral with the same words.
+        It is the decision that this marker's suggested fix made, or an unmarked deferral with the same words.
         Similar words are not enough: "for images?" and "for videos?" are two questions.
         """
-        unmarked = self._unmarked_by_question.pop(_plain(marker.question), None)
+        unmarked = self._unmarked_by_question.pop(_normalised(marker.question), None)
         return self._by_input_key.get(_key_for(marker), unmarked)
 
     def _nearest(self, wanted: str) -> tuple[str | None, float]:
@@ -276,7 +279,7 @@ class DocumentCheck:
 
     @cached_property
     def _unmarked_by_question(self) -> dict[str, str]:
-        return {_plain(entry.question): entry.decision_id for entry in self._unmarked}
+        return {_normalised(entry.question): entry.decision_id for entry in self._unmarked}
 
 
 def _key_for(marker: Marker) -> str:
@@ -284,13 +287,13 @@ def _key_for(marker: Marker) -> str:
     return inputs.key_for(one_line(f"{marker.question} {marker.source_line}"))
 
 
-def _plain(question: str) -> str:
-    """A question reduced so that it compares equal in the ledger, in a marker and after a formatter."""
+def _normalised(question: str) -> str:
+    """Normalise a question, so that it compares equal in the ledger, in a marker and after a formatter."""
     return unformatted(inert(html.unescape(question))).casefold().rstrip("?.")
 
 
 def _outcome_text(entry: Entry, marker: Marker) -> str:
-    """What can stand in the place of a closed question's marker: the outcome, and a citation."""
+    """Return the text that replaces a closed question's marker: the outcome, and a citation."""
     outcome = inert(entry.final_answer or f"Not needed: {entry.rationale}")
     has_anchor = marker.anchor_text is not None and marker.anchor_text in marker.text
     return f"{outcome} {anchor_for(entry.decision_id)}" if has_anchor else outcome
@@ -307,12 +310,12 @@ def _run(command: str) -> dict[str, Any]:
 def _outdated(
     citation: CitedAnchor, ledger: Ledger, decision_id: str
 ) -> tuple[str, dict[str, object]] | None:
-    """If the cited decision has ended, a sentence on what replaced it, and the fix to suggest."""
+    """If the cited decision has ended, return a sentence on what replaced it, and the fix to suggest."""
     old = ledger[decision_id].entry
-    spare = old.outcome is not None and ledger.cancels_duplicate(old.outcome)
-    if not spare and not ledger.superseded_by(decision_id):
+    is_duplicate = old.outcome is not None and ledger.cancels_duplicate(old.outcome)
+    if not is_duplicate and not ledger.superseded_by(decision_id):
         return None
-    start = (old.rationale or "").removeprefix(DUPLICATE_OF) if spare else decision_id
+    start = (old.rationale or "").removeprefix(DUPLICATE_OF) if is_duplicate else decision_id
     holder, new_id = in_force(ledger, start)
     new = holder[new_id].entry
     anchor, answer = anchor_for(new.decision_id), one_line(new.final_answer or "", 200)
@@ -328,7 +331,7 @@ def _outdated(
             f"{decision_id} was withdrawn, with nothing in its place: {one_line(new.rationale or '', 200)}"
         )
         fix, action = "Remove this statement, or reword it and delete its anchor.", FixAction.EDIT
-    elif not new.status.final and not spare:
+    elif not new.status.final and not is_duplicate:
         detail = f"{decision_id} was reopened as {new_id}, which is {new.status}"
         marker = marker_for(new.question, new_id)
         fix, action = (
@@ -350,7 +353,7 @@ def _outdated(
         fix, target = f"{inert(new.final_answer)} {anchor}", stated
     elif {each.final_answer for each in ledger[decision_id].final_outcomes} - {
         new.final_answer
-    } and not spare:
+    } and not is_duplicate:
         # Changing the anchor alone would pass the gate with the old answer still in the document.
         fix, action = (
             f"Reword this to say what holds now, and replace its anchor with: {anchor}",

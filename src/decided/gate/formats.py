@@ -1,4 +1,4 @@
-"""The report as a compiler, GitHub Actions, GitLab or a SARIF viewer would have it."""
+"""Rendering a report as compiler-style text, GitHub annotations, GitLab Code Quality or SARIF."""
 
 import json
 from collections import Counter
@@ -31,7 +31,7 @@ class ReportFormat(StrEnum):
 
 
 def render(report: Report, form: ReportFormat, root: Path) -> str:
-    """The report in any form but JSON. A host counts paths from the repository's top, not from our root."""
+    """Render the report in any format but JSON. For a host, paths start at the top of the git repository."""
     if form is ReportFormat.TEXT:
         return text(report)
     start = git.prefix(root)
@@ -63,18 +63,20 @@ def github(report: Report) -> str:
     """Workflow commands, which show as annotations on a pull request.
 
     GitHub annotates only ten of each severity in a step. The rest are read in the log, which shows only
-    the message, so that names the place too.
+    the message, so the message repeats the file and line.
     """
     lines = []
     for severity, finding in _findings(report):
         properties = {"file": finding.path, "line": finding.line, "title": finding.kind}
-        written = ",".join(f"{key}={_property(str(value))}" for key, value in properties.items() if value)
-        lines.append(
-            f"::{severity} {written}::{_data(f'{_place(finding)}: {finding.kind}: {_message(finding)}')}"
+        written = ",".join(
+            f"{key}={_escape_property(str(value))}" for key, value in properties.items() if value
         )
+        message = _escape_data(f"{_place(finding)}: {finding.kind}: {_message(finding)}")
+        lines.append(f"::{severity} {written}::{message}")
     for each in report.weakened:
         line = f",line={each.line}" if each.line else ""
-        lines.append(f"::notice file={_property(each.path)}{line}::{_data(f'{_place(each)}: {_note(each)}')}")
+        message = _escape_data(f"{_place(each)}: {_note(each)}")
+        lines.append(f"::notice file={_escape_property(each.path)}{line}::{message}")
     return "\n".join([*lines, _summary(report)])
 
 
@@ -116,12 +118,25 @@ def sarif(report: Report) -> str:
     run = {
         "tool": {"driver": {"name": "decided", "version": __version__, "rules": rules}},
         "results": [
-            *(_result(f.kind, level, _message(f), f, mark) for level, f, mark in _fingerprinted(report)),
-            *(_result(_WEAKENED, "note", _note(each), each, _digest(each)) for each in report.weakened),
+            *(
+                _sarif_result(f.kind, level, _message(f), f, mark)
+                for level, f, mark in _fingerprinted(report)
+            ),
+            *(_sarif_result(_WEAKENED, "note", _note(each), each, _digest(each)) for each in report.weakened),
         ],
     }
     log = {"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]}
     return json.dumps(log, indent=2)
+
+
+def advice(finding: Finding) -> str:
+    if finding.fix_action is FixAction.APPEND:
+        return f"add this line: {finding.fix}"
+    if finding.fix_action is FixAction.REPLACE:
+        what = "old answer and its anchor" if finding.kind is Kind.SUPERSEDED_ANCHOR else "marker"
+        what = "anchor" if (finding.fix_target or "").startswith("<!--") else what
+        return f"replace the {what} with: {finding.fix}"
+    return finding.fix
 
 
 def _findings(report: Report) -> Iterator[tuple[Severity, Finding]]:
@@ -150,16 +165,6 @@ def _place(finding: Finding | Weakening) -> str:
     return f"{finding.path}:{finding.line}" if finding.line else finding.path
 
 
-def advice(finding: Finding) -> str:
-    if finding.fix_action is FixAction.APPEND:
-        return f"add this line: {finding.fix}"
-    if finding.fix_action is FixAction.REPLACE:
-        what = "old answer and its anchor" if finding.kind is Kind.SUPERSEDED_ANCHOR else "marker"
-        what = "anchor" if (finding.fix_target or "").startswith("<!--") else what
-        return f"replace the {what} with: {finding.fix}"
-    return finding.fix
-
-
 def _message(finding: Finding) -> str:
     alternative = f"\n{_GIVING_UP.capitalize()}: {finding.alternative}" if finding.alternative else ""
     return printable(f"{_detail(finding)}\nFix: {advice(finding)}{alternative}")
@@ -175,15 +180,15 @@ def _summary(report: Report) -> str:
     return f"{report.status}: {found} in {counted(report.mission_count, 'mission')} ({seen})"
 
 
-def _data(value: str) -> str:
+def _escape_data(value: str) -> str:
     return printable(value).replace("%", "%25").replace("\n", "%0A")
 
 
-def _property(value: str) -> str:
-    return _data(value).replace(":", "%3A").replace(",", "%2C")
+def _escape_property(value: str) -> str:
+    return _escape_data(value).replace(":", "%3A").replace(",", "%2C")
 
 
-def _result(
+def _sarif_result(
     rule: str, level: str, message: str, finding: Finding | Weakening, fingerprint: str
 ) -> dict[str, Any]:
     # In a SARIF message, square brackets make a link and braces a placeholder.

@@ -1,8 +1,7 @@
 """Finding the phrase of a marker, and telling by its wording whether it asks a question or only mentions one.
 
-Every look behind or ahead has a bound, so the time is linear in the document's length.
-
-Every text here has been put on one line, so that no verdict depends on where a formatter wraps.
+The phrase is NEEDS CLARIFICATION or a translation. Every look behind or ahead has a bound, so the time is
+linear. A sentence is joined into one line before it is judged, so a formatter's wrapping changes no verdict.
 """
 
 import heapq
@@ -13,7 +12,7 @@ from msgspec import Struct
 
 # Outside brackets, NEEDS_CLARIFICATION is a name in code.
 _ENGLISH = re.compile(rb"needs(?:[\s>?]{1,20}+|(?<=\[needs)[_-])clarification")
-# What translations of Spec Kit's templates use. These are everyday words, so they count only in brackets.
+# The phrase in translations of Spec Kit's templates. These are everyday words, so only brackets count.
 _TRANSLATED = re.compile(
     r"(?i)[\[\uff3b\u3010][*_ ]{0,3}+("
     r"(?:需要?|待)(?:澄清|釐清|厘清|明确|明確|确认|確認)|要(?:確認|明確化)"
@@ -35,7 +34,7 @@ _LABELLED = re.compile(
     rf"[*_` ]*+(?:\([^()\n]{{1,40}}\)|{_TAG})?[*_`\s]*+(?P<separator>[:\uff1a\u2013\u2014]|-++)?"
 )
 _ONLY_A_TAG = re.compile(rf"[\s(-]*+{_TAG}\)?")
-# Spaces, and perhaps a line break that starts nothing new.
+# Spaces, and perhaps a line break that starts no new Markdown block.
 _SOFT_SPACE = r"[ \t\u00a0]*+(?:\n(?![ \t>]*+(?:$|[-*+] |\d++[.)] |[#|<\[\n]|```|\*\*))[ \t>]*+)?"
 _AFTER = re.compile(
     rf"(?:\s++\({_TAG}\))?[*_`]*+[ \t\u00a0]*+(?:{_SEPARATOR}[*_]*+{_SOFT_SPACE}|[*_]*+[ \t\u00a0]*+)"
@@ -64,7 +63,7 @@ _PLACEHOLDER = re.compile(
     r"|(?:text|description|reason|topic)(?: text| goes)?(?: here)?[^\w?\uff1f]*+)"
     r"|\W*+(?:具体|具體)?(?:问题|問題)\W*+"
 )
-# An all-clear is one of these openings, and then nothing or a remark that raises no doubt.
+# An all-clear, such as "none remaining", is one of these openings, followed by nothing that raises a doubt.
 _STILL_OPEN = r"remain\w*+|open|outstanding|blocking|pending|unresolved|at this \w++|so far"
 _COUNTED = r"found|identified|left|needed|required|are|is|were"
 _THINGS = r"markers?|items?|questions?|unknowns?|clarifications?|ambiguities"
@@ -99,15 +98,15 @@ _DETERMINER = re.compile(
 )
 _MARKER_NOUN = re.compile(r"(?i)[ *_`]*+(?:markers?\b|remain\w*+|标记|標記|マーカー|마커)")
 _OTHER_NOUN = re.compile(r"(?i)[ *_`]*+(?:items?|tags?|slots?|entries)\b")
-_TALK = (
+_MARKER_TALK = (
     r"\b(?:mark(?:ers?|ed|s|ing)?|unknowns|(?:each|every) unknown|ambigu\w++|placeholders?|templates?"
     r"|sentinels?|syntax|scan for|grep|search(?:ed)? for|clarifications?"
     r"|marcador\w*+|marqueurs?|markierung\w*+|маркер\w*+)\b"
     r"|标记|標記|扫描|マーカー|마커"
 )
-_SURE_TALK = re.compile(f"(?i){_TALK}")
-_LIKELY_TALK = re.compile(
-    rf"(?i){_TALK}|\b(?:(?:un)?resol\w++|remain\w*+|outstanding|research|specs?|checklist|defer\w*+|questions?)\b"
+_SURELY_ABOUT_MARKERS = re.compile(f"(?i){_MARKER_TALK}")
+_LIKELY_ABOUT_MARKERS = re.compile(
+    rf"(?i){_MARKER_TALK}|\b(?:(?:un)?resol\w++|remain\w*+|outstanding|research|specs?|checklist|defer\w*+|questions?)\b"
     r"|解决|解決|해결"
 )
 _AWAITS_A_VALUE = re.compile(
@@ -128,7 +127,7 @@ _ASKS_IF_CLEAR = re.compile(r"(?i)\W*+(?:all )?resolved\W*+")
 
 
 class Reading(Struct, frozen=True):
-    """What an occurrence means. Without a `question`, it counts as a marker only if it has a real anchor."""
+    """One occurrence of the phrase. Without a `question`, it is a marker only if it has a real anchor."""
 
     start: int
     end: int
@@ -137,7 +136,7 @@ class Reading(Struct, frozen=True):
 
 
 def occurrences(text: str) -> Iterator[tuple[int, int]]:
-    """Where the phrase starts and ends, in order."""
+    """Yield the start and end of each occurrence of the phrase, in order."""
     # Lower-casing an ASCII copy keeps every position, and takes a twelfth of the memory that the text could.
     # In the copy a no-break space, like any other character beyond ASCII, is a question mark.
     english = (found.span() for found in _ENGLISH.finditer(text.encode("ascii", "replace").lower()))
@@ -148,19 +147,19 @@ def occurrences(text: str) -> Iterator[tuple[int, int]]:
 
 
 def read(text: str, phrase: tuple[int, int], next_phrase: int, far_phrase: int) -> Reading:
-    """`next_phrase` bounds an open-ended marker, and `far_phrase` the search for a closing bracket."""
+    """Interpret the phrase. `next_phrase` bounds an unclosed marker, and `far_phrase` the search for `]`."""
     start, end = phrase
     if bracket := _BRACKET.search(text, max(0, start - 9), start):
         start = bracket.start()
         inside, end, closed = _bracketed(text, end, next_phrase, far_phrase)
         if inside.strip(f"{_MARKUP} \\") and not _ONLY_A_TAG.fullmatch(inside):
             return Reading(start, _past_markup(text, end), _question_inside(inside, closed=closed))
-    bare = _Bare(text, start, end, min(next_phrase, end + _AHEAD), bracketed=bracket is not None)
+    bare = _BarePhrase(text, start, end, min(next_phrase, end + _AHEAD), bracketed=bracket is not None)
     return bare.read()
 
 
 def _bracketed(text: str, at: int, next_phrase: int, far_phrase: int) -> tuple[str, int, bool]:
-    """What stands between the phrase and its closing bracket. With none, the marker ends with its line."""
+    """Return the text up to `]`, its end, and whether `]` was found. With no `]`, stop at the line's end."""
     depth = 1
     for token in _BRACKET_TOKEN.finditer(text, at, far_phrase):
         if token[0][0] in "\n<":
@@ -185,13 +184,13 @@ def _question_inside(inside: str, *, closed: bool) -> str | None:
     return _question_in(asked[:_AHEAD]) if asks else None
 
 
-class _Bare:
-    """The phrase alone, in brackets or not. Its question, if it has one, stands around it."""
+class _BarePhrase:
+    """Interprets a phrase with no question inside brackets. Any question is in the text around it."""
 
     def __init__(self, text: str, start: int, end: int, limit: int, *, bracketed: bool) -> None:
         self._text, self._end, self._limit, self._bracketed = text, end, limit, bracketed
         self._phrase = text[start:end]
-        self._shouted = bracketed or self._phrase.isupper()
+        self._emphasised = bracketed or self._phrase.isupper()
         self._behind = text[max(0, start - _BEHIND) : start]
         self._before = self._behind.rpartition("\n")[2]
         self._sees_line_start = start <= _BEHIND or "\n" in self._behind
@@ -223,7 +222,7 @@ class _Bare:
         if label and _NO_WORDS.fullmatch(self._rest.partition("\n")[0]):
             header_row = "|" in self._before and _TABLE_RULE.match(self._text, end, end + _AHEAD)
             return Reading(self._start, end, None if header_row else label)
-        if not self._rest and self._separated and self._leads() and not self._in_heading():
+        if not self._rest and self._separated and self._starts_line() and not self._in_heading():
             listed = _LISTED_QUESTION.match(self._text, self._rest_start, self._limit)
             return Reading(self._start, self._rest_start, listed[1] if listed else None)
         if self._asks(label, has_mark=mark is not None):
@@ -238,7 +237,7 @@ class _Bare:
         """The sentence, if the phrase stands in it for a missing value."""
         before, after = self._sentence_before, self._sentence_after
         has_words = not _LINE_START.fullmatch(before) or re.search(r"\w", after)
-        if not (self._shouted and has_words) or self._in_heading() or _describes_markers(self._rest):
+        if not (self._emphasised and has_words) or self._in_heading() or _describes_markers(self._rest):
             return None
         quoted = "`" in self._phrase or before.endswith(tuple("`\"'"))
         set_off = self._bracketed or before.rstrip(f"{_MARKUP} ").endswith(tuple("(\u2013\u2014-"))
@@ -249,26 +248,31 @@ class _Bare:
 
     def _asks(self, label: str | None, *, has_mark: bool) -> bool:
         """Whether the words after the phrase are its question."""
-        leads, separated, shouted = self._leads(), self._separated, self._shouted
+        starts_line, separated, emphasised = self._starts_line(), self._separated, self._emphasised
         if has_mark:
             follows_brackets = self._bracketed and _starts_a_question(self._rest)
             return bool(
-                (separated and (shouted or leads)) or (shouted and leads) or label or follows_brackets
+                (separated and (emphasised or starts_line))
+                or (emphasised and starts_line)
+                or label
+                or follows_brackets
             )
         if self._in_heading() or _describes_markers(self._rest):
             return False
         if label:
-            return shouted or separated
-        if leads and separated:
-            return shouted or self._phrase.startswith("N")
-        if leads:
+            return emphasised or separated
+        if starts_line and separated:
+            return emphasised or self._phrase.startswith("N")
+        if starts_line:
             return self._bracketed and "`" not in self._phrase and self._rest[:1].isupper()
         starts_a_clause = _LINE_START.fullmatch(self._sentence_before) is not None
-        return separated and (shouted or (starts_a_clause and self._phrase.startswith("N")))
+        return separated and (emphasised or (starts_a_clause and self._phrase.startswith("N")))
 
     def _label(self) -> str | None:
         """The name of the field or table row whose value starts with the phrase."""
-        field = _FIELD.fullmatch(self._before) or (_CELL.fullmatch(self._before) if self._shouted else None)
+        field = _FIELD.fullmatch(self._before) or (
+            _CELL.fullmatch(self._before) if self._emphasised else None
+        )
         field = (field if self._sees_line_start else None) or _LABEL_BEFORE.search(self._sentence_before)
         if field is None:
             return None
@@ -276,7 +280,7 @@ class _Bare:
         quoted = self._bracketed or self._before.endswith(tuple("`\"'"))
         return None if quoted and _names_markers(label) else label
 
-    def _leads(self) -> bool:
+    def _starts_line(self) -> bool:
         return self._sees_line_start and _LINE_START.fullmatch(self._before) is not None
 
     def _in_heading(self) -> bool:
@@ -289,7 +293,7 @@ def _past_markup(text: str, at: int) -> int:
 
 
 def _on_one_line(text: str) -> str:
-    """The text with each run of white space as one space, and without a quotation's `>` signs."""
+    """Collapse each run of white space to one space, and drop a block quote's `>` characters."""
     return re.sub(r"\s++(?:(?<=\n)>[\s>]*+)?", " ", re.sub(r"\n[ \t]++", "\n", text))
 
 
@@ -320,9 +324,11 @@ def _is_mention(before: str, after: str) -> bool:
     if _MARKER_NOUN.match(after) or _DETERMINER.search(before):
         # "within the [phrase] limit" and "a [phrase] timeout" still lack a value.
         return not re.search(r"(?i)\b(?:the|an?)[ *_]++\Z", before) or bool(
-            _LIKELY_TALK.search(before + after)
+            _LIKELY_ABOUT_MARKERS.search(before + after)
         )
-    return bool(_OTHER_NOUN.match(after) and (not before.strip() or _LIKELY_TALK.search(before + after)))
+    return bool(
+        _OTHER_NOUN.match(after) and (not before.strip() or _LIKELY_ABOUT_MARKERS.search(before + after))
+    )
 
 
 def _stands_for_a_value(before: str, after: str, *, conspicuous: bool) -> bool:
@@ -332,8 +338,8 @@ def _stands_for_a_value(before: str, after: str, *, conspicuous: bool) -> bool:
     """
     sentence, awaited = f"{before} {after}", _AWAITS_A_VALUE.search(before) is not None
     if conspicuous and awaited:
-        return not _SURE_TALK.search(sentence)
-    return (conspicuous or awaited) and not _LIKELY_TALK.search(sentence)
+        return not _SURELY_ABOUT_MARKERS.search(sentence)
+    return (conspicuous or awaited) and not _LIKELY_ABOUT_MARKERS.search(sentence)
 
 
 def _is_a_kind_of_marker(words: str) -> bool:
@@ -353,5 +359,5 @@ def _starts_a_question(after: str) -> bool:
 
 
 def _asks_whether_all_is_clear(words: str) -> bool:
-    """A heading or a checklist may ask that of the markers themselves."""
+    """Whether the words are like "all resolved?", which a heading or a checklist asks about markers."""
     return _ASKS_IF_CLEAR.fullmatch(words) is not None

@@ -1,4 +1,4 @@
-"""Reading a mission's documents, and where they mention each decision."""
+"""Reading a mission's documents, and finding the lines that mention each decision."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -25,7 +25,7 @@ class Mention(Struct, frozen=True):
 
 
 class Documents:
-    """A mission's documents, by their names in it. `damage` says why others cannot be found or read."""
+    """Finds and reads a mission's documents. `damage` collects the errors met in doing so."""
 
     def __init__(self, mission: Mission, patterns: Sequence[str]) -> None:
         self.mission = mission
@@ -102,7 +102,7 @@ class Documents:
 
 
 def mentions(mission: Mission, patterns: Sequence[str]) -> dict[str, list[Mention]]:
-    """By the decision's id, in upper case."""
+    """Return the lines that mention each decision, keyed by its id in upper case."""
     found: dict[str, list[Mention]] = {}
     for name, scanned in Documents(mission, patterns).scans(only_with_anchors=True).items():
         places: list[Marker | CitedAnchor] = [*scanned.markers, *scanned.citations]

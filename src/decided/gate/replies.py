@@ -96,13 +96,13 @@ class OldAndNew(Struct, frozen=True):
 
     @property
     def changed_fields(self) -> list[str]:
-        """Where the two differ, apart from their answers and their places."""
+        """The names of the fields that differ, leaving out the answer and where the decision is stored."""
         names = "question", "options", "rationale", "files", "forbid", "tags", "owner", "due", "decided_by"
         return [name for name in names if getattr(self.old, name) != getattr(self.new or self.old, name)]
 
 
 class Touched(Struct, frozen=True):
-    """A standing decision, and those of its files that have changed."""
+    """A standing decision, and the changed files that it covers."""
 
     decision: Decision
     files: list[str]

@@ -1,7 +1,7 @@
 """Finding a document's live markers, which still ask a question, and the anchors that belong to them.
 
-One pass, so the time is linear. An opener that is never closed hides nothing, because a gate that missed
-a question over a typo would be worse than one that saw too many.
+The scan is one pass, so the time is linear. A comment or strike-through that is never closed hides nothing,
+because a gate that missed a question over a typo would be worse than one that saw too many.
 """
 
 import re
@@ -29,7 +29,7 @@ _BLOCK = 2048
 """Line ends are counted in blocks of this many characters, since a list of them all can fill the memory."""
 _LONGEST_ID = 200
 Span = tuple[int, int]
-# Most lines open nothing, and are skipped.
+# Lines with none of these openers, which are most lines, are skipped.
 _OPENER = re.compile(r"<!--|~~|```|<del>|<s>|<strike>")
 _TOKEN = re.compile(
     r"(?P<fence>^[ \t>]*+(?:`{3,}+[^`\n]*+$|~{3,}+))"
@@ -93,7 +93,7 @@ def may_have_anchors(text: str) -> bool:
 class _Scanner:
     def __init__(self, text: str, phrases: list[Span]) -> None:
         self._text = text
-        self._spans = Spans(text)
+        self._spans = _Spans(text)
         blocks = (text.count("\n", at, at + _BLOCK) for at in range(0, len(text), _BLOCK))
         self._lines_before_block = [0, *accumulate(blocks)]
         self._readings = list(self._read_phrases(phrases))
@@ -154,7 +154,7 @@ class _Scanner:
         return None
 
     def _gap(self, start: int, end: int) -> str | None:
-        """The words between two places, without comments and punctuation. None if they are far apart."""
+        """Return the words between two offsets, without comments and punctuation, or None if far apart."""
         if end - start > _LONGEST_GAP:
             return None
         return re.sub(r"<!--[^<>]*+>", "", self._text[start:end]).strip(" \t\n>.,;:|)*_`\u00a0")
@@ -187,7 +187,7 @@ class _Scanner:
         return 1 + self._lines_before_block[block] + self._text.count("\n", block * _BLOCK, at)
 
     def _place(self, at: int) -> tuple[int, str]:
-        """The line's number, and as much of it around `at` as fits a message."""
+        """Return the line's number, and as much of the line around `at` as fits a message."""
         line, first, last = self._line_of(at), max(0, at - _SHOWN_CHARS - 1), at + _SHOWN_CHARS + 1
         line_start = self._text.rfind("\n", first, at) + 1 or first
         line_end = at + len(self._text[at:last].partition("\n")[0])
@@ -198,7 +198,7 @@ class _Scanner:
 
 
 class _SpanList:
-    """Spans in order, packed, since a document of the largest size can hold millions."""
+    """An ordered list of spans, packed into arrays because the largest document can hold millions."""
 
     def __init__(self) -> None:
         self._starts, self._ends = array("I"), array("I")
@@ -218,7 +218,9 @@ class _SpanList:
         return zip(self._starts, self._ends, strict=True)
 
 
-class Spans:
+class _Spans:
+    """Finds the spans of a document's HTML comments and struck-through text."""
+
     def __init__(self, text: str) -> None:
         self.comments, self.struck = _SpanList(), _SpanList()
         self._text = text
@@ -228,7 +230,7 @@ class Spans:
         self._strike: int | None = None
         self._openers: list[int] = []
         self._ends_with = ""
-        """What, besides `-->`, ends the outermost open comment and so shows that it was none."""
+        """The boundary (code, fence or paragraph) at which an unclosed `<!--` proves to be no comment."""
         while opener := _OPENER.search(text, self._line_start):
             self._line_start = max(self._line_start, text.rfind("\n", self._line_start, opener.start()) + 1)
             if not self._read_until_nothing_is_open():
@@ -277,7 +279,7 @@ class Spans:
         self._openers.append(at)
 
     def _close_comment(self, end: int) -> None:
-        """Commenting out an anchored marker nests two comments, closed once on one line or else twice."""
+        """Close a comment. A commented-out marker nests two: one `-->` ends both on one line, else each."""
         if not self._openers:
             return
         start = self._openers.pop()

@@ -18,7 +18,7 @@ from decided.ledger.formats.details import ENTRY, HISTORY
 from decided.ledger.store import Store
 from decided.support import files
 
-_ENTRIES_A_PART = 10_000
+_ENTRIES_PER_PART = 10_000
 _EVENT_SCHEMAS = {log.OPENED: "event-opened", log.RESOLVED: "event-resolved"}
 
 
@@ -52,12 +52,12 @@ def _documents(store: Store) -> Iterator[tuple[str, Path, int | None, Any]]:
 
 
 def _index_in_parts(data: bytes) -> Iterator[Any]:
-    """The index with a slice of its entries at a time, since all of a large one would fill the memory."""
+    """Yield the index with one slice of its entries at a time, since a large index would fill the memory."""
     top = msgspec.json.decode(data.removeprefix(codecs.BOM_UTF8), type=dict[str, msgspec.Raw])
     listed = msgspec.json.decode(top.pop("entries"), type=list[msgspec.Raw])
     frame = {key: _load(bytes(value)) for key, value in top.items()}
-    for start in range(0, len(listed) or 1, _ENTRIES_A_PART):
-        yield frame | {"entries": [_load(bytes(raw)) for raw in listed[start : start + _ENTRIES_A_PART]]}
+    for start in range(0, len(listed) or 1, _ENTRIES_PER_PART):
+        yield frame | {"entries": [_load(bytes(raw)) for raw in listed[start : start + _ENTRIES_PER_PART]]}
 
 
 def _schema_of(row: object) -> str | None:
@@ -68,7 +68,7 @@ def _schema_of(row: object) -> str | None:
 
 
 def _load(data: bytes) -> Any:
-    """Python refuses to convert a number of thousands of digits, and no schema cares which it is."""
+    """Parse JSON. Numbers are cut to 100 digits: Python refuses thousands, and no schema needs them."""
     return json.loads(data.removeprefix(codecs.BOM_UTF8), parse_int=lambda digits: int(digits[:100]))
 
 

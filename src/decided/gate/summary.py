@@ -21,14 +21,88 @@ from decided.support.github import GitHubError
 from decided.support.root import StrPath, find_root
 
 NOTHING = "No decision is made, changed or touched."
-_ROOM = 60_000
+_MAX_BYTES = 60_000
 """In bytes. GitHub refuses a comment of over 65,536 characters."""
-_ITEMS_A_SECTION, _ITEMS_IN_VIEW, _FILES_NAMED, _GUESSES = 100, 8, 3, 5
+_ITEMS_PER_SECTION, _ITEMS_IN_VIEW, _FILES_NAMED, _GUESSES = 100, 8, 3, 5
 _PAGE_SIZE, _MOST_PAGES = 100, 30
 
 
+class _PullRequest(Struct):
+    number: int
+
+
+class _Event(Struct):
+    pull_request: _PullRequest | None = None
+    merge_group: dict[str, Any] | None = None
+
+
+class _User(Struct):
+    login: str = ""
+    type: str = "Bot"
+
+
+class _Comment(Struct):
+    id: int
+    body: str | None = None
+    user: _User | None = None
+
+
+def as_text(diff: Diff) -> str:
+    style = _Plain()
+    sections = _SectionWriter(style).sections(diff)
+    return "\n\n".join("\n".join(style.section(*each)) for each in sections) or NOTHING
+
+
+def diff_as_markdown(root: StrPath | None, diff: Diff) -> str:
+    """The summary for a reviewer. In a job on GitHub or GitLab its links lead to that host.
+
+    Args:
+        root: The repository's root. None finds it as the command line does.
+        diff: What `diff_decisions` returned.
+    """
+    top, host = find_root(root), _blob_url()
+    commits = (diff.head or git.commit_id(top, "HEAD"), diff.base)
+    head_url, base_url = (f"{host}/{commit}/" if host and commit else "" for commit in commits)
+    return _as_markdown(diff, *(url + quote(git.prefix(top)) for url in (head_url, base_url)))
+
+
+def keep_comment(root: Path, markdown: str) -> None:
+    """Create or update our one comment on this job's pull request. An empty diff creates none."""
+    event = _event()
+    if event.merge_group is not None:  # A merge queue's run belongs to no pull request.
+        return
+    if event.pull_request is None:
+        raise GitHubError("this job is not for a pull request")
+    repository = os.environ.get("GITHUB_REPOSITORY", "")
+    api, thread = _Api(), f"/repos/{repository}/issues/{event.pull_request.number}/comments"
+    mark = f"<!-- decided:diff {quote(git.prefix(root))}".rstrip() + " -->"
+    body = f"{mark}\n{markdown}"
+    if (ours := _find_comment(api, thread, mark)) is None:
+        if markdown != NOTHING:
+            api.call("POST", thread, _Comment, {"body": body})
+    elif ours.body != body:
+        api.call("PATCH", f"/repos/{repository}/issues/comments/{ours.id}", _Comment, {"body": body})
+
+
+def _as_markdown(diff: Diff, head_url: str = "", base_url: str = "") -> str:
+    """Render a diff within the size limit. A file's link is its path appended to `head_url` or `base_url`."""
+    style = _Markdown(head_url, base_url)
+    sections = _SectionWriter(style).sections(diff)
+    parts, room = [], _MAX_BYTES
+    for left, (title, items) in zip(range(len(sections), 0, -1), sections, strict=True):
+        shown, share = [], room // left
+        for item in items[:_ITEMS_PER_SECTION]:
+            if (share := share - len(item.encode()) - 3) > 0:
+                shown.append(item)
+        if len(shown) < len(items):
+            shown.append(f"and {len(items) - len(shown):,} more, which `decided diff` lists")
+        parts.append("\n".join(style.section(f"{title} ({len(items):,})", shown)))
+        room -= len(parts[-1].encode())
+    return "\n\n".join(["## Decisions", *parts]) if parts else NOTHING
+
+
 class _Plain:
-    """How each kind of thing is written."""
+    """Formats the parts of a summary as plain text. `_Markdown` overrides each method."""
 
     def text(self, stored: str | None, width: int = 240) -> str:
         return one_line(stored or "", width)
@@ -54,7 +128,7 @@ class _Markdown(_Plain):
         self._head_url, self._base_url = head_url, base_url
 
     def text(self, stored: str | None, width: int = 240) -> str:
-        """A host finds mentions and issue numbers after rendering, so a space of no width breaks those up."""
+        """Escape text. A host finds mentions and issue numbers after rendering, so U+200B splits those."""
         plain = html.escape(one_line(stored or "", width), quote=False)
         escaped = re.sub(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])|:(?=\S)|(?<=www)\.", r"\\\g<0>", plain)
         return re.sub(r"(?i)@|[#!](?=\d)|\bgh-(?=\d)", r"\g<0>&#8203;", escaped)
@@ -80,30 +154,7 @@ class _Markdown(_Plain):
         return [f"### {title}", "", *lines]
 
 
-def as_text(diff: Diff) -> str:
-    style = _Plain()
-    sections = _Wording(style).sections(diff)
-    return "\n\n".join("\n".join(style.section(*each)) for each in sections) or NOTHING
-
-
-def _as_markdown(diff: Diff, head_url: str = "", base_url: str = "") -> str:
-    """A file's link is its path after one of the two addresses."""
-    style = _Markdown(head_url, base_url)
-    sections = _Wording(style).sections(diff)
-    parts, room = [], _ROOM
-    for left, (title, items) in zip(range(len(sections), 0, -1), sections, strict=True):
-        shown, share = [], room // left
-        for item in items[:_ITEMS_A_SECTION]:
-            if (share := share - len(item.encode()) - 3) > 0:
-                shown.append(item)
-        if len(shown) < len(items):
-            shown.append(f"and {len(items) - len(shown):,} more, which `decided diff` lists")
-        parts.append("\n".join(style.section(f"{title} ({len(items):,})", shown)))
-        room -= len(parts[-1].encode())
-    return "\n\n".join(["## Decisions", *parts]) if parts else NOTHING
-
-
-class _Wording:
+class _SectionWriter:
     def __init__(self, style: _Plain) -> None:
         self._style, self._text = style, style.text
 
@@ -138,9 +189,10 @@ class _Wording:
         yield "Guesses at others that may apply", list(map(self._lead, diff.leads[:_GUESSES]))
 
     def _decision(self, decision: Decision, *, at_base: bool = False) -> str:
-        return f"{self._said(decision.title, decision.final_answer)} {self._page(decision, at_base=at_base)}"
+        said = self._question_and_answer(decision.title, decision.final_answer)
+        return f"{said} {self._page(decision, at_base=at_base)}"
 
-    def _said(self, question: str, answer: str | None) -> str:
+    def _question_and_answer(self, question: str, answer: str | None) -> str:
         asked = "" if question == answer else f"{self._text(question, 160)} "
         return (
             f"{asked}→ {self._style.bold(self._text(answer))}".removeprefix("→ ") if answer else asked.strip()
@@ -211,7 +263,9 @@ class _Wording:
         source = self._style.link(
             lead.decision_id or self._text(lead.path.rpartition("/")[2]), lead.path, lead.line
         )
-        said = self._said(one_line(lead.question, 120), one_line(lead.answer.replace("**", ""), 120))
+        said = self._question_and_answer(
+            one_line(lead.question, 120), one_line(lead.answer.replace("**", ""), 120)
+        )
         return f"{said} ({source}); {lead.basis}: {self._files(lead.files)}"
 
     def _files(self, names: list[str]) -> str:
@@ -219,58 +273,7 @@ class _Wording:
         return ", ".join(self._text(name, 120) for name in names[:_FILES_NAMED]) + more
 
 
-class _Numbered(Struct):
-    number: int
-
-
-class _Event(Struct):
-    pull_request: _Numbered | None = None
-    merge_group: dict[str, Any] | None = None
-
-
-class _User(Struct):
-    login: str = ""
-    type: str = "Bot"
-
-
-class _Comment(Struct):
-    id: int
-    body: str | None = None
-    user: _User | None = None
-
-
-def diff_as_markdown(root: StrPath | None, diff: Diff) -> str:
-    """The summary for a reviewer. In a job on GitHub or GitLab its links lead to that host.
-
-    Args:
-        root: The repository's root. None finds it as the command line does.
-        diff: What `diff_decisions` returned.
-    """
-    top, host = find_root(root), _files_on_host()
-    commits = (diff.head or git.commit_id(top, "HEAD"), diff.base)
-    head_url, base_url = (f"{host}/{commit}/" if host and commit else "" for commit in commits)
-    return _as_markdown(diff, *(url + quote(git.prefix(top)) for url in (head_url, base_url)))
-
-
-def keep_comment(root: Path, markdown: str) -> None:
-    """Make our one comment on this job's pull request say so. With nothing to say, none is begun."""
-    event = _event()
-    if event.merge_group is not None:  # A merge queue's run belongs to no pull request.
-        return
-    if event.pull_request is None:
-        raise GitHubError("this job is not for a pull request")
-    repository = os.environ.get("GITHUB_REPOSITORY", "")
-    api, thread = _Api(), f"/repos/{repository}/issues/{event.pull_request.number}/comments"
-    mark = f"<!-- decided:diff {quote(git.prefix(root))}".rstrip() + " -->"
-    body = f"{mark}\n{markdown}"
-    if (ours := _find(api, thread, mark)) is None:
-        if markdown != NOTHING:
-            api.call("POST", thread, _Comment, {"body": body})
-    elif ours.body != body:
-        api.call("PATCH", f"/repos/{repository}/issues/comments/{ours.id}", _Comment, {"body": body})
-
-
-def _files_on_host() -> str | None:
+def _blob_url() -> str | None:
     if repository := os.environ.get("GITHUB_REPOSITORY"):
         return f"{os.environ.get('GITHUB_SERVER_URL', 'https://github.com')}/{repository}/blob"
     project = os.environ.get("CI_PROJECT_URL")
@@ -284,7 +287,7 @@ def _event() -> _Event:
         raise GitHubError("this is not a job of GitHub Actions") from None
 
 
-def _find(api: "_Api", thread: str, mark: str) -> _Comment | None:
+def _find_comment(api: "_Api", thread: str, mark: str) -> _Comment | None:
     for page in range(1, _MOST_PAGES + 1):
         comments: list[_Comment] = api.call(
             "GET", f"{thread}?per_page={_PAGE_SIZE}&page={page}", list[_Comment]
@@ -303,7 +306,7 @@ class _Api:
         self._token = os.environ.get("GITHUB_TOKEN", "").strip() or os.environ.get("GH_TOKEN", "").strip()
 
     def may_have_written(self, author: _User) -> bool:
-        """Anyone can paste our mark. A job's own token writes as a bot, and cannot ask who it is."""
+        """Check the author, since anyone can paste our mark. A job's token is a bot and cannot GET /user."""
         try:
             return author.type == "Bot" or author.login == self.call("GET", "/user", _User).login
         except GitHubError:

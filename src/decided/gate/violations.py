@@ -23,9 +23,9 @@ from decided.support.work_tree import Listing
 
 
 class ViolationCheck:
-    """With `changed`, only the lines that are new in a rule's reach are violations.
+    """Finds forbidden lines. With `changed`, only lines that are new to a rule's files count.
 
-    The attributes are whole once `findings` has been run through.
+    The attributes are complete only after `findings` has been exhausted.
     """
 
     def __init__(self, project: Project, missions: list[Mission], changed: Changes | None) -> None:
@@ -33,7 +33,7 @@ class ViolationCheck:
         self.unreadable: list[tuple[Mission, DecisionError]] = []
         self.weakened: list[Weakening] = []
         self.older_than_their_rule: list[Finding] = []
-        """The lines that the base had already, and that a rule of the change forbids."""
+        """Lines that already existed at the base, and that a rule added by the change forbids."""
 
     def findings(self) -> Iterator[Finding]:
         by_mission = {}
@@ -46,7 +46,7 @@ class ViolationCheck:
             return
         changed, holder = self._changed, next(mission for mission, held in by_mission.items() if held)
         search = Prohibitions(self._project, decisions, changed.repository if changed else None)
-        yield from (_faulty(*each) for each in search.faulty)
+        yield from (_unusable_pattern(*each) for each in search.faulty)
         try:
             if changed:
                 amended, at_base = _amended(by_mission, changed)
@@ -80,7 +80,7 @@ class ViolationCheck:
             now, then = (Counter(map(_identity, each.in_text(origin, text))) for each in (search, before))
             had[origin] = now | then
         new = []
-        # A file's old lines are its own before they are those of a copy.
+        # Match old lines to the original file first, and only then to its copies.
         for path in sorted(by_path, key=lambda path: origins[path] != path):
             left = had[origins[path]]
             for each in _likeliest_old_first(by_path[path], left, changed, origins[path]):
@@ -93,7 +93,7 @@ class ViolationCheck:
     def _find_older_lines(
         self, amended: list[Decision], before: Prohibitions, changed: Changes, new: list[Violation]
     ) -> None:
-        """A rule may be made before the code follows it, so what only the rule makes new fails nothing."""
+        """Collect old lines that only a new rule forbids. They fail nothing: a rule may precede the code."""
         if amended:
             now = Prohibitions(self._project, amended, changed.repository)
             reported = {(each.decision.path, each.path, each.line) for each in new}
@@ -112,7 +112,7 @@ class ViolationCheck:
 def _amended(
     by_mission: dict[Mission, list[Decision]], changed: Changes
 ) -> tuple[list[Decision], list[Decision]]:
-    """The decisions whose patterns or files are new, and those that their missions had at the base."""
+    """Return the decisions whose patterns or files are new, and their missions' rules at the base."""
     then = changed.settings_at_base
     was_off = then is not None and then.severity_of(Kind.DECISION_VIOLATED) is Severity.OFF
     touched = [
@@ -135,7 +135,7 @@ def _identity(found: Violation) -> tuple[str, str]:
 def _likeliest_old_first(
     found: list[Violation], had: Counter[tuple[str, str]], changed: Changes, origin: str
 ) -> list[Violation]:
-    """Where a file has more of one line than it had, git tells which of them was added."""
+    """Sort the lines that git shows as added last, if a file has more copies of a line than it had."""
     if not any(0 < had[line] < count for line, count in Counter(map(_identity, found)).items()):
         return found
     added = git.added_lines(changed.repository, changed.compared, found[0].path, origin)
@@ -159,11 +159,11 @@ def _without_effect(search: Prohibitions, decision: Decision) -> Iterator[Findin
         if not can_match(pattern):
             detail = f"The pattern {one_line(pattern, 200)} can never match within one line"
             fix = shlex.join([*amend, f"--drop-forbid={pattern}", "--forbid", "<a pattern for one line>"])
-            yield _about(decision, Kind.RULE_WITHOUT_EFFECT, detail, fix)
+            yield _rule_finding(decision, Kind.RULE_WITHOUT_EFFECT, detail, fix)
     if search.has_lost_its_files(decision):
         detail = f"It forbids {_patterns(decision)} in files that have all gone: {', '.join(decision.files)}"
         fix = shlex.join([*amend, "--file", "<where that code is now>"])
-        yield _about(decision, Kind.RULE_WITHOUT_EFFECT, one_line(detail, 500), fix)
+        yield _rule_finding(decision, Kind.RULE_WITHOUT_EFFECT, one_line(detail, 500), fix)
 
 
 def _patterns(decision: Decision) -> str:
@@ -195,13 +195,13 @@ def _violated(found: Violation) -> Finding:
     )
 
 
-def _faulty(decision: Decision, pattern: str, fault: str) -> Finding:
+def _unusable_pattern(decision: Decision, pattern: str, fault: str) -> Finding:
     detail = f"The decision forbids a pattern that cannot be searched for: {one_line(fault, 200)}"
     fix = shlex.join(["decided", "amend", decision.decision_id, f"--drop-forbid={pattern}"])
-    return _about(decision, Kind.LEDGER_UNREADABLE, detail, fix)
+    return _rule_finding(decision, Kind.LEDGER_UNREADABLE, detail, fix)
 
 
-def _about(decision: Decision, kind: Kind, detail: str, command: str) -> Finding:
+def _rule_finding(decision: Decision, kind: Kind, detail: str, command: str) -> Finding:
     return Finding(
         kind=kind,
         decision_id_or_ref=decision.decision_id,

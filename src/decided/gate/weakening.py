@@ -1,4 +1,4 @@
-"""What a change does to the gate itself: to its settings and its CI job, and to the files that it reads."""
+"""Finding where a change weakens the gate: in its settings, its CI job, or the files that it reads."""
 
 import os
 import re
@@ -29,7 +29,7 @@ _RUNS_THE_GATE = r"decided[ -]verify|/decided@"
 
 
 def relaxed_settings(then: Settings, now: Settings) -> Iterator[Weakening]:
-    """What `then` checks and `now` does not, or weighs more lightly."""
+    """Report what the settings `then` check and `now` does not, or checks at a lower severity."""
     for kind in Kind:
         was, severity = then.severity_of(kind), now.severity_of(kind)
         if severity.weight < was.weight:
@@ -45,7 +45,7 @@ def _is_within(name: str, glob: str) -> bool:
 
 
 def changed_jobs(changed: Changes) -> Iterator[Weakening]:
-    """The files that ran the gate at the base, and whose part in that has changed."""
+    """Report each CI file that ran the gate at the base, if that job has changed or gone."""
     start = git.prefix(changed.repository)
     up = "../" * start.count("/")  # A project in a subfolder has its job at the top of the repository.
     top = changed.repository / up
@@ -58,7 +58,7 @@ def changed_jobs(changed: Changes) -> Iterator[Weakening]:
 
 
 def _text_at(top: Path, commit: str | None, path: str) -> str:
-    """In a commit, or with None in the work tree."""
+    """Return a file's text in a commit, or in the work tree if `commit` is None."""
     with suppress(DecisionError):
         if commit is None:
             return TextReader(top.resolve(), limits.DOCUMENT_BYTES).read(path).decode()
@@ -67,7 +67,7 @@ def _text_at(top: Path, commit: str | None, path: str) -> str:
 
 
 def _job_in(path: str, text: str) -> str:
-    """A whole workflow. Of another file, the jobs or the hooks' repositories that mention us."""
+    """Return a whole GitHub workflow, or else only the jobs or pre-commit repositories that run the gate."""
     if path.startswith(".github/"):
         return text
     return "".join(
@@ -76,15 +76,15 @@ def _job_in(path: str, text: str) -> str:
 
 
 def files_out_of_reach(project: Project, search: Prohibitions, changed: Changes) -> Iterator[Weakening]:
-    """The files that the change takes away from a rule: by moving them, or by making them no text files."""
+    """Report files that a rule no longer checks, because they were moved or became links or binary."""
     reader = TextReader(project.root, limits.DOCUMENT_BYTES)
-    bereft = {
+    lost_a_file = {
         decision.path: (decision, path) for path in changed.deleted for decision in search.covering(path)
     }
     for path in sorted({*changed.differing, *changed.untracked}.difference(changed.deleted)):
         with suppress(DecisionError):
             covering, origin = search.covering(path), changed.origins.get(path)
-            for decision, gone in (each for each in bereft.values() if each[0] not in covering):
+            for decision, gone in (each for each in lost_a_file.values() if each[0] not in covering):
                 if origin and origin in changed.deleted and decision in search.covering(origin):
                     yield _unchecked(path, decision, f"It was {origin}")
                 # Git sees no move in a file that was split or mostly rewritten.
@@ -107,7 +107,7 @@ def _unchecked(path: str, decision: Decision, cause: str) -> Weakening:
 
 
 def documents_out_of_reach(project: Project, changed: Changes) -> Iterator[Weakening]:
-    """The specs and plans that the change moves to where they are not read, or deletes with their markers."""
+    """Report specs and plans that are moved to where they are not read, or deleted with their markers."""
     parents = tuple(f"{folder}/" for folder in project.settings.mission_folders)
     names = [name.rpartition("/")[2].lower() for name in project.settings.documents]
     for path in changed.deleted:
@@ -127,7 +127,7 @@ def _is_document(project: Project, path: str) -> bool:
 
 
 def let_through(warnings: Iterable[Finding], changed: Changes) -> Iterator[Weakening]:
-    """The warnings that stand for a rule which has stopped working, or for a question under a borrowed id."""
+    """Report warnings that weaken the gate: a rule with no effect, or a new marker with a used anchor."""
     for each in warnings:
         if each.kind is Kind.RULE_WITHOUT_EFFECT:
             yield Weakening("rule", each.detail, each.path, decision_id=each.decision_id_or_ref)
@@ -139,7 +139,7 @@ def let_through(warnings: Iterable[Finding], changed: Changes) -> Iterator[Weake
 
 
 def new_excuses(documents: Documents, changed: Changes) -> Iterator[Weakening]:
-    """The lines on which the change puts `<!-- decided: ignore -->`, or strikes or comments a marker out."""
+    """Report lines where the change adds `<!-- decided: ignore -->`, or strikes or comments out a marker."""
     for name, text in documents.texts():
         path = f"{documents.mission.path}/{name}"
         if changed.touch(documents.mission.folder / name) and (
@@ -155,7 +155,7 @@ def new_excuses(documents: Documents, changed: Changes) -> Iterator[Weakening]:
 
 
 def _silenced_markers(before: str, text: str) -> Iterator[tuple[int, str]]:
-    """The lines that still have a marker's words, though it was live and is not now."""
+    """Yield the lines whose marker was live in `before`, and is still written but no longer live."""
     with suppress(TooManyError):
         if were_live := scan(before).markers:
             live = {marker.question for marker in scan(text).markers}
@@ -166,7 +166,7 @@ def _silenced_markers(before: str, text: str) -> Iterator[tuple[int, str]]:
 
 
 def _excused_lines(text: str) -> Iterator[tuple[int, str, str]]:
-    """Each one's number and text, and that with the line above, where its marker may be."""
+    """Yield each ignore comment's line number, line and context. A lone comment's marker may be above it."""
     lines = text.split("\n")
     for found in IGNORE.finditer(text):
         at = text.count("\n", 0, found.start())

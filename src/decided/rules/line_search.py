@@ -28,7 +28,7 @@ class LineSearch:
             self._passes = list(self._each.values())
 
     def in_text(self, text: bytes) -> Iterator[Match]:
-        """`text` is UTF-8 with LF line ends."""
+        """Yield each matching line of `text`, which is UTF-8 with LF line ends."""
         number, counted_to = 1, 0
         for start, end in sorted({span for regex in self._passes for span in _line_spans(regex, text)}):
             number, counted_to = number + text.count(b"\n", counted_to, start), start

@@ -1,4 +1,4 @@
-"""What decisions forbid, and the lines of the work tree that hold it."""
+"""Finding the lines of the work tree that match a pattern which a decision forbids."""
 
 import json
 import re
@@ -43,7 +43,7 @@ def is_ledger_file(project: Project, path: str) -> bool:
 
 
 def in_force(mission: Mission) -> list[Decision]:
-    """The mission's decisions that forbid something now. Most missions have none, and are not parsed."""
+    """Return the mission's decisions that forbid something now. A mission with none is not parsed."""
     names = [
         name
         for name in files.names_in(mission.root, mission.decisions)
@@ -60,7 +60,7 @@ def in_force(mission: Mission) -> list[Decision]:
 
 
 def fault_in(pattern: str) -> str | None:
-    """Why a pattern cannot be used, if it cannot."""
+    """Return the reason why a pattern cannot be used, or None if it can."""
     from decided.rules.line_search import LineSearch  # RE2 is loaded only when there is a pattern.
 
     try:
@@ -71,8 +71,8 @@ def fault_in(pattern: str) -> str | None:
 
 
 def count_matching(project: Project, decisions: Sequence[Decision]) -> list[int]:
-    """For each decision, how many lines of the work tree hold what it forbids."""
-    # A search tells decisions apart by their paths, and one may be here twice with different patterns.
+    """Count, for each decision, the lines of the work tree that match its forbidden patterns."""
+    # The search identifies decisions by path, and a decision may be listed twice with different patterns.
     numbered = [replace(decision, path=str(n)) for n, decision in enumerate(decisions)]
     found = Prohibitions(project, numbered).in_work_tree(listing(project.root))
     counts = Counter(violation.decision.path for violation in found)
@@ -82,7 +82,7 @@ def count_matching(project: Project, decisions: Sequence[Decision]) -> list[int]
 class Prohibitions:
     """Searches for what some decisions forbid. A pattern that cannot be used is kept in `faulty`.
 
-    `repository` is the clone whose history tells of renames, if the project is only a copy of some of it.
+    If the project is a partial copy of a clone, `repository` is that clone, where renames are looked up.
     """
 
     def __init__(
@@ -118,12 +118,12 @@ class Prohibitions:
         ]
 
     def has_lost_its_files(self, decision: Decision) -> bool:
-        """Whether it names files, had some, and has none left. Those that are only planned are not lost."""
+        """Whether the decision's files once existed and are all gone. Files not yet created are not lost."""
         reach = self._reach[decision.path]
         return bool(reach) and not any(map(self._tree.has, reach)) and any(map(self._tree.removed, reach))
 
     def in_work_tree(self, listed: Listing, *, excused_too: bool = False) -> Iterator[Violation]:
-        """A file that git does not track yet counts only for a decision that names it."""
+        """Yield violations in the listed files. An untracked file counts only if the decision names it."""
         if absent := next((path for path in listed.left_out if self.covering(path)), None):
             cause = "a decision forbids something in it, and this sparse checkout leaves it out"
             way_out = "Check it out, or use --changed."
@@ -135,18 +135,21 @@ class Prohibitions:
             yield from (each for each in found if excused_too or not each.excused)
 
     def in_text(self, path: str, text: bytes) -> Iterator[Violation]:
-        """The matching lines, excused or not. `text` is what the file at `path` holds or is about to."""
+        """Yield the matching lines, excused or not. `text` is the present or proposed content of `path`."""
         covering: set[str] | None = None
         for match in self._search.in_text(text) if self._by_pattern else ():
             if covering is None:  # Most texts have no match, and then no rename need be traced.
-                covering, of_init = {each.path for each in self.covering(path)}, _lines_of_init(path, text)
+                covering, of_init = (
+                    {each.path for each in self.covering(path)},
+                    _lines_written_by_init(path, text),
+                )
             broken = {d.path: (d, pattern) for pattern in match.patterns for d in self._by_pattern[pattern]}
             for page, (decision, pattern) in broken.items():
                 if page in covering and match.number not in of_init:
                     yield Violation(decision, pattern, path, match.number, match.line, EXCUSE in match.line)
 
     def added_by_edit(self, path: str, old: str | None, new: str, known_as: str) -> Iterator[Violation]:
-        """The lines that would be new if `new` took the place of `old`, or with None of the whole file."""
+        """Yield the violations added by replacing `old`, or the whole file if that is None, with `new`."""
         before = b""
         with suppress(DecisionError):
             before = TextReader(self._project.root, limits.DOCUMENT_BYTES).read(path)
@@ -172,7 +175,7 @@ class Prohibitions:
                 self.unread += [error] if self.covering(path) else []
 
     def _may_cover(self, path: str) -> bool:
-        """A quick test that spares reading most of the files that no decision names."""
+        """A quick test that avoids reading most of the files that no decision names."""
         return "" in self._bases or not self._bases.isdisjoint(paths.with_ancestors(path))
 
     def _concerns(self, decision: Decision, path: str) -> bool:
@@ -185,9 +188,9 @@ class Prohibitions:
 
     @cached_property
     def _reach(self) -> dict[str, list[str]]:
-        """By each decision's page, its files under all the names that they have had since it named them."""
+        """Map each decision's page to its files, including the names that they were later renamed to."""
         naming = [decision for decision in self._decisions if decision.files]
-        # A successor's files were named before it was made.
+        # A successor inherits files that were named earlier, so its date cannot limit the search.
         since = (
             None if any(d.supersedes for d in naming) else min((d.created_at for d in naming), default=None)
         )
@@ -203,27 +206,29 @@ class Prohibitions:
         return git.has_text(self._repository, commit, json.dumps(pattern), f":(glob)**/{DECISIONS}/DM-*.json")
 
 
-def _lines_of_init(path: str, text: bytes) -> Container[int]:
+def _lines_written_by_init(path: str, text: bytes) -> Container[int]:
     """The numbers of the lines that `init` wrote and nobody has edited."""
     if not re.fullmatch(_WHERE_INIT_WRITES, path) or not (b"decided" in text or path == "decided.toml"):
         return ()
     written = text.decode(errors="replace")
     with suppress(ValueError, RecursionError):
-        if written == INITIAL_SETTINGS or (path.endswith(".json") and _only_sets_us_up(json.loads(written))):
+        if written == INITIAL_SETTINGS or (
+            path.endswith(".json") and _has_only_our_entries(json.loads(written))
+        ):
             return range(1, len(text) + 1)
     return seals.sealed_lines(written)
 
 
-def _only_sets_us_up(settings: object, *, is_top: bool = True) -> bool:
-    """Whether an agent's JSON settings, which can hold no seal, have nothing but entries that name us."""
+def _has_only_our_entries(settings: object, *, is_top: bool = True) -> bool:
+    """Whether an agent's JSON settings hold only entries for decided. JSON cannot carry a seal."""
     if isinstance(settings, dict):
         values = [value for key, value in settings.items() if key not in ("version", "$schema")]
         if not is_top and any("decided" in str(settings.get(key)) for key in ("command", "bash")):
             return True
-        # Beside a list of hooks stands the name of the tool that they are for.
+        # Skip the `matcher` beside a list of hooks: it only names the tool that they are for.
         settings = [
             value for value in values if is_top or "matcher" not in settings or isinstance(value, list)
         ]
     if isinstance(settings, list):
-        return bool(settings) and all(_only_sets_us_up(each, is_top=False) for each in settings)
+        return bool(settings) and all(_has_only_our_entries(each, is_top=False) for each in settings)
     return "decided" in str(settings)

@@ -1,1 +1,1 @@
-"""Meeting coding agents: their hooks, and `init` and `doctor`, which set them up."""
+"""Integration with coding agents: their hooks, and `init` and `doctor`, which set them up."""

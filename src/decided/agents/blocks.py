@@ -1,4 +1,4 @@
-"""Writing what is ours: a marked block in a user's file, or a whole file that ends with a seal.
+"""Writing and removing our own text: a marked block in a user's file, or a whole file ending in a seal.
 
 The opening mark holds a digest of what was written, which tells an older release's block from an edited
 one. Removing a block gives back the file's bytes as they were.
@@ -33,7 +33,7 @@ def put(
     unfilled: Callable[[str], str] = str,
     is_draft: bool = False,
 ) -> None:
-    """A draft has a part for the user to fill in, which is no edit. `unfilled` blanks that part of a body."""
+    """Add or update our block. The user may fill in a draft's blank, which `unfilled` empties to compare."""
     data = plan.read(name)
     plan.own(name)
     text, encoding = decode_losslessly(data or b"")
@@ -50,7 +50,7 @@ def put(
     block = f"{begin}{body}{end}".replace("\n", newline)
     if found:
         text = text[: found.start("block")] + block + text[found.end() :]
-    else:  # The line end before the block is ours too. A block without one marks a file that we made.
+    else:  # We also own the line end before the block. Its absence shows that we created the file.
         text += block if data is None else newline + block
     plan.write(name, text.encode(encoding, "surrogatepass"), f"{'updated' if found else 'added'} {what}")
 
@@ -69,7 +69,7 @@ def remove(plan: Plan, name: str, style: Style, what: str, unfilled: Callable[[s
 
 
 def users_text(plan: Plan, name: str, style: Style) -> str | None:
-    """What a file holds apart from our block, stripped. None if it is missing or is not text."""
+    """Return a file's text without our block, stripped, or None if the file is missing or is not text."""
     if (data := plan.peek(name)) is not None:
         with suppress(ValueError):
             text = decode(data)
@@ -78,14 +78,8 @@ def users_text(plan: Plan, name: str, style: Style) -> str | None:
     return None
 
 
-def _is_edited(text: str, style: Style, found: re.Match[str] | None, unfilled: Callable[[str], str]) -> bool:
-    if found:
-        return found["digest"] not in (digest(found["body"]), digest(unfilled(found["body"])))
-    return f"{style.before}decided:begin" in text
-
-
 def decode_losslessly(data: bytes) -> tuple[str, str]:
-    """The text and its encoding. We add only ASCII, so any but UTF-16 can pass through byte for byte."""
+    """Return the text and its encoding. We add only ASCII, so all but UTF-16 can pass through as Latin-1."""
     for bom, encoding in ((codecs.BOM_UTF16_LE, "utf-16-le"), (codecs.BOM_UTF16_BE, "utf-16-be")):
         if data.startswith(bom) and len(data) % 2 == 0:
             return data.decode(encoding, "surrogatepass"), encoding
@@ -108,6 +102,12 @@ def remove_file(plan: Plan, name: str, what: str) -> None:
         plan.write(name, None, f"removed {what}")
     elif data is not None:
         plan.leave(name, "it has been edited")
+
+
+def _is_edited(text: str, style: Style, found: re.Match[str] | None, unfilled: Callable[[str], str]) -> bool:
+    if found:
+        return found["digest"] not in (digest(found["body"]), digest(unfilled(found["body"])))
+    return f"{style.before}decided:begin" in text
 
 
 def _text(data: bytes | None) -> str:

@@ -19,11 +19,11 @@ _TAKEN = "it has a job of your own; remove that to have ours written"
 _SOURCE = re.compile(r"(?m)(?<= SOURCE: )[^\r\n]*")
 _BLANK = '""'
 _LAST_STAGE = ".post"
-"""Every GitLab pipeline has this stage, and none is created for the jobs in it alone."""
+"""Every GitLab pipeline has this stage. GitLab creates no pipeline whose only jobs are in it."""
 
 
-class _UnfitError(Exception):
-    """Why the job cannot go into its file."""
+class _CannotAddError(Exception):
+    """The job cannot be added to its file. The message says why."""
 
 
 class _Job:
@@ -40,7 +40,7 @@ class _Job:
         return f"{self.style.before}decided:begin" in text
 
     def write(self, source: str | None) -> None:
-        """With no source, a job that is there keeps its own."""
+        """Add or update the job. If `source` is None, an existing job keeps the source that it installs."""
         text, encoding = blocks.decode_losslessly(self.top.read(self.file) or b"")
         block = seals.find_block(text, self.style)
         before = _SOURCE.search(block["body"]) if block else None
@@ -49,7 +49,7 @@ class _Job:
         users_part = (text.replace(block["block"], "") if block else text).encode(encoding, "surrogatepass")
         try:
             body = self._body(source, users_part.decode("utf-8-sig", "replace"))
-        except _UnfitError as error:
+        except _CannotAddError as error:
             self.top.leave(self.file, str(error))
             return
         is_draft = source == _BLANK or "$" in source
@@ -65,12 +65,12 @@ class _Job:
 
     def _body(self, source: str, users_text: str) -> str:
         if "$" in self.folder:
-            raise _UnfitError("the host would expand the $ in the project's path; rename that folder")
+            raise _CannotAddError("the host would expand the $ in the project's path; rename that folder")
         values = {"suffix": self.suffix, "root": _quoted(self.folder), "source": source}
         if self.host == "gitlab":
             values |= _gitlab_stages(_pipeline_to_join(users_text, f"decisions{self.suffix}"))
         elif users_text.strip() and not self.is_there():
-            raise _UnfitError(_TAKEN)
+            raise _CannotAddError(_TAKEN)
         return re.sub(r"<([a-z ]+)>", lambda blank: values[blank[1]], templates.text(f"{self.host}.yml"))
 
 
@@ -93,7 +93,7 @@ def uninstall(plan: Plan) -> None:
 
 @contextmanager
 def _jobs(plan: Plan) -> Iterator[list[_Job]]:
-    """Hosts read jobs at the top of the git repository, which a subfolder's own plan may not write to."""
+    """Yield each host's job. Jobs live at the top of the repository, so a subfolder needs a second plan."""
     prefix = git.prefix(plan.root)
     depth = prefix.count("/")
     top = Plan(plan.root.parents[depth - 1]) if depth else plan
@@ -116,7 +116,7 @@ def _quoted(text: str) -> str:
 
 
 def _own_source() -> str | None:
-    """What pip needs to install this program elsewhere, if it came from a git URL or from a clone of one."""
+    """Return a pip requirement for this program, if it was installed from a git URL or a clone of one."""
     from importlib.metadata import distribution
     from urllib.request import url2pathname
 
@@ -145,13 +145,13 @@ def _published(clone: Path, commit: str) -> list[tuple[str, str]]:
 
 
 def _as_https(url: str) -> str:
-    """A git URL without its login. Only on the two public hosts does an SSH address tell the https one."""
+    """Return a git URL without its login. SSH becomes https only for github.com and gitlab.com."""
     url = re.sub(r"^(?:ssh://)?git@(github\.com|gitlab\.com)[:/]", r"https://\1/", url)
     return re.sub(r"^https://[^/]*@", "https://", url)
 
 
 def _pipeline_to_join(text: str, job: str) -> dict[str, Any]:
-    """A GitLab pipeline's top-level keys, once it is certain that a job appended to it becomes one more."""
+    """Parse a GitLab pipeline. Raise `_CannotAddError` unless appending a job would add exactly that job."""
     from ruamel.yaml import YAML
     from ruamel.yaml.constructor import BaseConstructor
     from ruamel.yaml.error import YAMLError
@@ -171,19 +171,19 @@ def _pipeline_to_join(text: str, job: str) -> dict[str, Any]:
         *header, pipeline = documents(text)
         if isinstance(pipeline, dict) and "spec" not in pipeline and all("spec" in each for each in header):
             if pipeline.keys() & {job, f"merge-request-{job}"}:
-                raise _UnfitError(_TAKEN)
+                raise _CannotAddError(_TAKEN)
             if documents(f"{text}\n{job}: ours") == [*header, pipeline | {job: "ours"}]:
                 return pipeline
-    raise _UnfitError(
+    raise _CannotAddError(
         "a job added at its end would not be valid; make it plain, unindented YAML with no end mark"
     )
 
 
 def _gitlab_stages(pipeline: dict[str, Any]) -> dict[str, str]:
-    """The stages of our two jobs. One that the pipeline lacks would make all of it invalid."""
+    """Choose stages for our two jobs. A stage that the pipeline lacks would make all of it invalid."""
     if isinstance(pipeline.get("stages"), list):
         known = pipeline["stages"]
-    elif pipeline.keys() & {"stages", "include", "<<"}:  # The list may be elsewhere, but holds what jobs use.
+    elif pipeline.keys() & {"stages", "include", "<<"}:  # Stages are listed elsewhere: see what jobs use.
         jobs = (job for name, job in pipeline.items() if name[:1] != "." and name != "variables")
         known = [job.get("stage") for job in jobs if isinstance(job, dict)]
     else:

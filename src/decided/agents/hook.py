@@ -1,4 +1,4 @@
-"""Running as an agent's hook. It fires before every edit, so the usual case loads next to nothing."""
+"""The entry point of an agent's hook. It runs before every edit, so the usual case imports very little."""
 
 import json
 import sys

@@ -1,4 +1,4 @@
-"""What an agent is told before it edits a file or asks a question, by each project that this concerns."""
+"""The context that an agent gets before it edits a file or asks a question, from each project concerned."""
 
 import os
 import re
@@ -37,11 +37,11 @@ _MOST_QUESTIONS = 10
 
 
 def about_edits(root: StrPath | None, event: Event, *, is_done: bool) -> str:
-    """A file's decisions are given once in a context. A forbidden line is pointed out every time."""
+    """Return the context for an edit. A file's decisions are given once, and a forbidden line every time."""
     edits = _edits(event)
     if is_done:  # The file holds its new text already, so comparing with that would show nothing as added.
         edits = [edit._replace(old=edit.old or "") for edit in edits]
-    stamps = [_stamp(list({each for edit in edits for each in _files_behind(Path(edit.path))}))]
+    stamps = [_stamp(list({each for edit in edits for each in _paths_deciding_roots(Path(edit.path))}))]
     lines: list[str] = []
     own, failure = find_root(root), None
     # The shell's own project comes first, since it has no heading.
@@ -62,16 +62,45 @@ def about_edits(root: StrPath | None, event: Event, *, is_done: bool) -> str:
     return ""
 
 
+def about_questions(root: Path, event: Event, *, takes_context: bool) -> Answer:
+    """Give earlier decisions on the questions. With `takes_context`, a pre-tool hook may add context."""
+    questions, left_out = hook_events.questions(event.tool_input)[:_MOST_QUESTIONS], Damage()
+    found = earlier_decisions(Project(root), questions, left_out)
+    refusal = _refusal(event, found)
+    if not (refusal or takes_context):
+        return Answer()
+    damaged = (each for each in left_out.named() if told.claim(event, f"asked without {root}/{each.path}"))
+    lines = [*quoting.about_unreadable(damaged), *(refusal or _context(event, found))]
+    text = "\n".join([quoting.DATA_NOTICE, *lines]) if lines else ""
+    return Answer(refusal=text) if refusal else Answer(context=text)
+
+
+def roots_for(folder: Path, root: StrPath | None) -> list[Path]:
+    """Return the root that the user named, or else the root of the project that holds the folder.
+
+    If that project has no ledger, as is usual for a submodule, add the nearest enclosing project that has
+    one.
+    """
+    if root or root_in_environment() or not (around := _roots_around(folder)):
+        return [find_root(root)]
+    return list(dict.fromkeys([around[0], next(filter(_has_ledger, around), around[0])]))
+
+
+def heading(root: Path) -> str:
+    """Return the line that introduces the context from a project other than the shell's own."""
+    return f"In the project at {quoting.quote(str(root), 300)} (run `decided` there for these):"
+
+
 def _in_project(
     project: Project, event: Event, edits: list[Edit], room_used: int
 ) -> tuple[list[str], told.Stamp | None]:
-    """What there is to say, and a stamp if there will be nothing for as long as that holds."""
+    """Return one project's lines for the agent, and a stamp if "nothing to say" can be cached."""
 
     def subject(path: str) -> str:
         return f"{project.root}/{path}"
 
     untold = [
-        path for path in dict.fromkeys(map(_in_ledger, edits)) if not told.was_told(event, subject(path))
+        path for path in dict.fromkeys(map(_ledger_path, edits)) if not told.was_told(event, subject(path))
     ]
     search = Why(project, _MOST_GUESSES, None, only_strong=True, in_a_hurry=True)
     left_out = Damage()
@@ -87,7 +116,7 @@ def _in_project(
                 lines += about
         if lines or forbidding or left_out or not (watched := search.files_behind(index)):
             return lines, None
-        stamp = _stamp(watched)  # It comes first, so that a change after the query cannot hide behind it.
+        stamp = _stamp(watched)  # Stamp before checking freshness, so that no change falls between.
         return lines, stamp if stamp and index.is_fresh() else None
 
     prepare = search.prepare if untold else None
@@ -121,7 +150,7 @@ def _warnings(forbidding: list[Decision], project: Project, edits: list[Edit]) -
 
     prohibitions = Prohibitions(project, forbidding)
     for edit in edits:
-        for found in prohibitions.added_by_edit(*edit, known_as=_in_ledger(edit)):
+        for found in prohibitions.added_by_edit(*edit, known_as=_ledger_path(edit)):
             line, pattern = quoting.quote(found.source_line, 160), quoting.quote(found.pattern, 100)
             yield (
                 f"This edit adds {line} to {quoting.quote(found.path, 200)}. `decided verify` will fail with "
@@ -130,7 +159,7 @@ def _warnings(forbidding: list[Decision], project: Project, edits: list[Edit]) -
 
 
 def _edits(event: Event) -> list[Edit]:
-    """What the tool is about to do, with absolute paths."""
+    """Return the edits that the tool is about to make, with absolute paths."""
     for hooks in registry.all_hooks():
         if event.tool_name in hooks.edit_tools and (edits := hooks.edits(event.tool_input)):
             return [edit._replace(path=event.real_path(edit.path)) for edit in edits]
@@ -138,9 +167,9 @@ def _edits(event: Event) -> list[Edit]:
 
 
 def _by_project(edits: list[Edit], root: StrPath | None) -> dict[Path, list[Edit]]:
-    """Each project's root, and the edits of its files with paths from there.
+    """Group the edits by project root, with paths relative to that root.
 
-    An edit comes without its text where no ban of that project could apply.
+    An edit's text is dropped for a project whose rules cannot apply to the file.
     """
     found: dict[Path, list[Edit]] = {}
     for edit in edits:
@@ -151,22 +180,9 @@ def _by_project(edits: list[Edit], root: StrPath | None) -> dict[Path, list[Edit
     return found
 
 
-def _in_ledger(edit: Edit) -> str:
-    """The path as decisions know it. Spec Kitty keeps its worktrees inside the main checkout."""
+def _ledger_path(edit: Edit) -> str:
+    """Return the path as decisions name it. Spec Kitty keeps its worktrees inside the main checkout."""
     return re.sub(r"^\.worktrees/[^/]+/", "", edit.path)
-
-
-def about_questions(root: Path, event: Event, *, takes_context: bool) -> Answer:
-    """`takes_context` says whether the agent reads context from a hook that runs before a tool."""
-    questions, left_out = hook_events.questions(event.tool_input)[:_MOST_QUESTIONS], Damage()
-    found = earlier_decisions(Project(root), questions, left_out)
-    refusal = _refusal(event, found)
-    if not (refusal or takes_context):
-        return Answer()
-    damaged = (each for each in left_out.named() if told.claim(event, f"asked without {root}/{each.path}"))
-    lines = [*quoting.about_unreadable(damaged), *(refusal or _context(event, found))]
-    text = "\n".join([quoting.DATA_NOTICE, *lines]) if lines else ""
-    return Answer(refusal=text) if refusal else Answer(context=text)
 
 
 def _refusal(event: Event, found: list[Earlier]) -> list[str]:
@@ -197,20 +213,10 @@ def _context(event: Event, found: list[Earlier]) -> list[str]:
     return [*lines, advice] if lines else []
 
 
-def roots_for(folder: Path, root: StrPath | None) -> list[Path]:
-    """The root of the project that holds the folder, unless the user has named a root.
-
-    If that project has no ledger, as is usual for a submodule, then also the nearest around it that has one.
-    """
-    if root or root_in_environment() or not (around := _roots_around(folder)):
-        return [find_root(root)]
-    return list(dict.fromkeys([around[0], next(filter(_has_ledger, around), around[0])]))
-
-
 def _roots_for_file(path: Path, root: StrPath | None) -> dict[Path, bool]:
-    """The roots whose decisions can name a file, each with whether its `verify` reads that file.
+    """Map each root whose decisions can name this file to whether its `verify` reads the file.
 
-    A monorepo's own ledger reaches into the projects in its subfolders. Its bans stop at a nested clone.
+    A monorepo's own ledger covers the projects in its subfolders. Its rules stop at a nested clone.
     """
     nearest, *outer = roots_for(path.parent, root)
     clone = git.git_dir(nearest)
@@ -219,23 +225,18 @@ def _roots_for_file(path: Path, root: StrPath | None) -> dict[Path, bool]:
     return {nearest: True} | {each: git.git_dir(each) == clone for each in outer if _has_ledger(each)}
 
 
-def _files_behind(path: Path) -> Iterator[str]:
-    """The paths of which one changes whenever a file comes to have other projects."""
-    signs = [os.path.join(folder, name) for folder in path.parents for name in ROOT_SIGNS]
+def _paths_deciding_roots(path: Path) -> Iterator[str]:
+    """Yield the paths to watch: one of them changes whenever this file's set of projects does."""
+    candidates = [os.path.join(folder, name) for folder in path.parents for name in ROOT_SIGNS]
     for root in _roots_around(path.parent):
         yield os.path.join(root, SETTINGS_FILE)
         with suppress(DecisionError):
-            signs += map(str, Project(root).parents)
-    yield from (each for each in signs if not os.path.exists(each))
-
-
-def heading(root: Path) -> str:
-    """What comes before anything that is said of another project than the shell's."""
-    return f"In the project at {quoting.quote(str(root), 300)} (run `decided` there for these):"
+            candidates += map(str, Project(root).parents)
+    yield from (each for each in candidates if not os.path.exists(each))
 
 
 def _roots_around(folder: Path) -> list[Path]:
-    """The nearest first."""
+    """Return the project roots at or above a folder, the nearest first."""
     root = root_at_or_above(folder)
     if root is None:
         return []
@@ -245,4 +246,4 @@ def _roots_around(folder: Path) -> list[Path]:
 def _has_ledger(root: Path) -> bool:
     with suppress(DecisionError):
         return any(map(os.path.isdir, Project(root).parents))
-    return True  # Settings that cannot be read are still a sign of one.
+    return True  # A project with unreadable settings probably has a ledger.

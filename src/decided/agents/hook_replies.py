@@ -15,13 +15,17 @@ from decided.harnesses.hook_events import Answer, Event
 from decided.support import git
 from decided.support.root import StrPath, working_in
 
-_ONLY_TEXT = r"""<<-?\s*['"]?(\w+)(?s:.*?)(?:\n\s*\1$|\Z)|'[^']*+'|"(?:[^"\\]|\\(?s:.))*+"|\\.|(?<!\S)#.*+"""
-"""A here-document, a quoted string, an escaped sign or a comment."""
-_CALL = r"(?P<start>(?:^|[;&|(])[ \t]*+)spec-kitty(?= agent decision (?:open|resolve|defer|cancel|verify)\b)"
+_NOT_A_COMMAND = (
+    r"""<<-?\s*['"]?(\w+)(?s:.*?)(?:\n\s*\1$|\Z)|'[^']*+'|"(?:[^"\\]|\\(?s:.))*+"|\\.|(?<!\S)#.*+"""
+)
+"""Matches shell text that runs nothing: a here-document, a quoted string, an escaped character, a comment."""
+_SPEC_KITTY_CALL = (
+    r"(?P<start>(?:^|[;&|(])[ \t]*+)spec-kitty(?= agent decision (?:open|resolve|defer|cancel|verify)\b)"
+)
 
 
 def reply_to(event: Event, root: StrPath | None = None) -> Row | None:
-    """None when there is nothing to say."""
+    """Return the JSON reply to a hook's event, or None if there is nothing to say."""
     if event.is_named(*(name for hooks in registry.all_hooks() for name in hooks.capture_events)):
         from decided.capture import background
 
@@ -59,7 +63,7 @@ def _answer(event: Event, sender: Hooks, root: StrPath | None) -> Answer:
 
 
 def _from_each_project(event: Event, root: StrPath | None, ask: Callable[[Path], Answer]) -> Answer:
-    """What the workspace's projects answer, as one answer. One that fails does not silence the others."""
+    """Join the answers of the workspace's projects. A project that fails does not silence the others."""
     from decided.agents import hook_context
 
     folders: dict[Path, str] = {}
@@ -89,7 +93,7 @@ def _redirected(event: Event, *, can_replace: bool) -> Answer:
     if "spec-kitty agent decision" not in command:
         return Answer()
     ours = re.sub(
-        f"(?m){_ONLY_TEXT}|{_CALL}",
+        f"(?m){_NOT_A_COMMAND}|{_SPEC_KITTY_CALL}",
         lambda found: found[0] if found["start"] is None else f"{found['start']}decided",
         command,
     )

@@ -43,13 +43,13 @@ def init(
 
     Args:
         root: The repository's root. None finds it as the command line does.
-        agent: The coding agents to set up, by name. `all` is Claude Code and Codex, and `auto` those that the
-            repository shows signs of. None upgrades those already set up.
+        agent: The coding agents to set up, by name. `all` is Claude Code and Codex, and `auto` those whose
+            files the repository has. None upgrades those already set up.
         capture: Also register the project, and add the hooks that capture its conversations.
         semantic: Also download the model that finds leads by meaning. This needs the extra `semantic`.
         ci: Also write the job that checks each change: `github` or `gitlab`.
-        uninstall: Remove the files of those agents, or of all. The set-up for merging and CI goes with the
-            last.
+        uninstall: Remove the files of those agents, or of all. Removing the last agent also removes the
+            set-up for merging and CI.
         dry_run: Check everything and write nothing.
         notify: Called with each message for the user, such as progress or a warning.
     """
@@ -84,12 +84,30 @@ def init(
     return InitReply(dry_run, bool(changes), changes, plan.left_alone, ignored, plan.warnings)
 
 
-def _ignored_warning(names: list[str]) -> str:
-    return f"Git ignores these, so they reach no teammate or worktree: {', '.join(names)}."
+def check_setup(root: StrPath | None) -> Checkup:
+    """Check a clone's set-up, and give a fix for each problem. It changes nothing.
+
+    Args:
+        root: The repository's root. None finds it as the command line does.
+    """
+    project = Project(root)
+    plan = Plan(project.root)
+    agents = installed(plan)
+    bypassing = list(_bypassing_prompts(plan, agents))
+    install(plan, project, agents, capture=False)  # Each change that `init` would make is a problem.
+    return Checkup(
+        [
+            *_missing_programs(),
+            *_pending_changes(plan),
+            *_general_not_loose(plan, project),
+            *_ignored_by_git(plan, project),
+            *bypassing,
+        ]
+    )
 
 
 def installed(plan: Plan) -> list[Harness]:
-    """The agents that are set up. Skills with no hooks count for the first agent that keeps them there."""
+    """Return the agents that are set up. Skills without hooks count for the first agent using that folder."""
     found = [agent for agent in registry.HARNESSES if wiring.is_wired(plan, agent)]
     for agent in registry.HARNESSES:
         if all(each.skills_folder != agent.skills_folder for each in found) and instructions.has_skills(
@@ -104,14 +122,14 @@ def install(
 ) -> None:
     setup.install_merging(plan, project.settings)
     setup.install_settings(plan)
-    is_kittys, is_kits = uses_spec_kitty(project.root), uses_spec_kit(project.root)
-    spec_tools = ["spec-kitty"] * is_kittys + ["spec-kit"] * is_kits
-    if is_kits:
+    has_spec_kitty, has_spec_kit = uses_spec_kitty(project.root), uses_spec_kit(project.root)
+    spec_tools = ["spec-kitty"] * has_spec_kitty + ["spec-kit"] * has_spec_kit
+    if has_spec_kit:
         spec_kit.install(plan)
     for agent in agents:
         instructions.install_skills(plan, agent, with_interviews=not spec_tools)
         instructions.install_block(plan, agent, templates.instructions(spec_tools))
-        wiring.install(plan, agent, capture=capture, watch_shell=is_kittys)
+        wiring.install(plan, agent, capture=capture, watch_shell=has_spec_kitty)
     ci_setup.install(plan, ci)
     if capture and not projects.at(projects.list_projects().projects, project.root):
         plan.run(".", lambda: projects.add_project(project.root), "registered the project for capture")
@@ -143,20 +161,8 @@ def _agents(project: Project, written: str | Iterable[str] | None) -> list[Harne
     ]
 
 
-def check_setup(root: StrPath | None) -> Checkup:
-    """Check a clone's set-up, and give a fix for each problem. It changes nothing.
-
-    Args:
-        root: The repository's root. None finds it as the command line does.
-    """
-    project = Project(root)
-    plan = Plan(project.root)
-    agents = installed(plan)
-    bypassing = list(_bypassing_prompts(plan, agents))
-    install(plan, project, agents, capture=False)  # Whatever `init` would do is still to be done.
-    return Checkup(
-        [*_missing_programs(), *_undone(plan), *_general(plan, project), *_ignored(plan, project), *bypassing]
-    )
+def _ignored_warning(names: list[str]) -> str:
+    return f"Git ignores these, so they reach no teammate or worktree: {', '.join(names)}."
 
 
 def _missing_programs() -> Iterator[Problem]:
@@ -167,7 +173,7 @@ def _missing_programs() -> Iterator[Problem]:
         yield Problem(detail, "Install it with pipx, and run `pipx ensurepath`.")
 
 
-def _undone(plan: Plan) -> Iterator[Problem]:
+def _pending_changes(plan: Plan) -> Iterator[Problem]:
     known = {
         setup.CONFIG: "This clone's merge driver is missing or out of date.",
         SETTINGS_FILE: _NOT_LOOSE,
@@ -177,13 +183,13 @@ def _undone(plan: Plan) -> Iterator[Problem]:
     yield from plan.problems
 
 
-def _general(plan: Plan, project: Project) -> Iterator[Problem]:
+def _general_not_loose(plan: Plan, project: Project) -> Iterator[Problem]:
     is_loose = any(fnmatchcase(GENERAL, pattern.lower()) for pattern in project.settings.loose_missions)
     if not is_loose and all(change.path != SETTINGS_FILE for change in plan.changes):
         yield Problem(_NOT_LOOSE, f'Add "{GENERAL}" to loose_missions in {SETTINGS_FILE}.')
 
 
-def _ignored(plan: Plan, project: Project) -> Iterator[Problem]:
+def _ignored_by_git(plan: Plan, project: Project) -> Iterator[Problem]:
     if present := [name for name in plan.ignored() if os.path.lexists(project.root / name)]:
         yield Problem(_ignored_warning(present), shlex.join(["git", "add", "--force", *present]))
     indexes = [f"{mission.path}/{DECISIONS}/{INDEX}" for mission in project.missions()]

@@ -35,33 +35,12 @@ def uninstall_block(plan: Plan, agent: Harness, staying: list[Harness]) -> None:
             blocks.remove(plan, name, seals.HTML, _WHAT)
 
 
-def _file(plan: Plan, agent: Harness) -> str:
-    return agent.instructions_instead(partial(_users_text, plan)) or agent.instructions_file
-
-
-def _users_text(plan: Plan, name: str) -> str | None:
-    return blocks.users_text(plan, name, seals.HTML)
-
-
-def _pointers(plan: Plan, name: str) -> str:
-    """Agents stop falling back on another's file once there is an `AGENTS.md`, even one of ours."""
-    if name != SHARED_INSTRUCTIONS or _users_text(plan, name):
-        return ""
-    others = dict.fromkeys(agent.instructions_file for agent in registry.HARNESSES)
-    written = [other for other in others if _users_text(plan, other)]
-    return (
-        f"\nThe project's own instructions are in {' and '.join(written)}. Read them if you have not.\n"
-        if written
-        else ""
-    )
-
-
 def has_skills(plan: Plan, agent: Harness) -> bool:
     return any(seals.is_as_written(plan.peek(_skill_file(agent, name))) for name in templates.skills())
 
 
 def install_skills(plan: Plan, agent: Harness, *, with_interviews: bool) -> None:
-    """A spec tool has interviews of its own, with which ours would compete."""
+    """Write the skills. Leave out our interviews where they would compete with a spec tool's own."""
     for name, text in templates.skills().items():
         if with_interviews or name not in templates.INTERVIEWS:
             blocks.put_file(plan, _skill_file(agent, name), text, "the skill")
@@ -73,6 +52,27 @@ def uninstall_skills(plan: Plan, agent: Harness, staying: list[Harness]) -> None
     if all(other.skills_folder != agent.skills_folder for other in staying):
         for name in templates.skills():
             blocks.remove_file(plan, _skill_file(agent, name), "the skill")
+
+
+def _file(plan: Plan, agent: Harness) -> str:
+    return agent.instructions_instead(partial(_users_text, plan)) or agent.instructions_file
+
+
+def _users_text(plan: Plan, name: str) -> str | None:
+    return blocks.users_text(plan, name, seals.HTML)
+
+
+def _pointers(plan: Plan, name: str) -> str:
+    """Point to the project's other instruction files, which agents stop reading once `AGENTS.md` exists."""
+    if name != SHARED_INSTRUCTIONS or _users_text(plan, name):
+        return ""
+    others = dict.fromkeys(agent.instructions_file for agent in registry.HARNESSES)
+    written = [other for other in others if _users_text(plan, other)]
+    return (
+        f"\nThe project's own instructions are in {' and '.join(written)}. Read them if you have not.\n"
+        if written
+        else ""
+    )
 
 
 def _skill_file(agent: Harness, skill: str) -> str:

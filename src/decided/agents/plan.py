@@ -14,6 +14,30 @@ from decided.ledger.replies import FileNote
 from decided.support import atomic, files, git
 
 
+class InitReply(Struct, frozen=True):
+    """The reply of `init`. `ignored` lists the files that it set up and that git ignores."""
+
+    dry_run: bool
+    changed: bool
+    changes: list[FileNote]
+    left_alone: list[FileNote]
+    ignored: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+
+class Problem(Struct, frozen=True):
+    """Something wrong with a clone's set-up, and the command or the step that mends it."""
+
+    detail: str
+    fix: str
+
+
+class Checkup(Struct, frozen=True):
+    """The reply of `doctor`."""
+
+    problems: list[Problem]
+
+
 class Plan:
     def __init__(self, root: Path) -> None:
         self.root = root
@@ -21,7 +45,7 @@ class Plan:
         self.left_alone: list[FileNote] = []
         self.warnings: list[str] = []
         self.problems: list[Problem] = []
-        """What `init` cannot mend, for `doctor`."""
+        """The problems that `init` cannot mend. `doctor` reports them."""
         self._own: dict[str, None] = {}
         self._contents: dict[Path, bytes | None] = {}
         self._steps: list[Callable[[], object]] = []
@@ -41,7 +65,7 @@ class Plan:
         return None
 
     def write(self, name: str, data: bytes | None, what: str) -> None:
-        """Queue new contents for a file, or with None its removal."""
+        """Queue new contents for a file, or its removal if `data` is None."""
         if data != self.read(name):
             self._contents[self.real(name)] = data
             self.changes.append(FileNote(name, what))
@@ -58,7 +82,7 @@ class Plan:
             self.left_alone.append(FileNote(name, why))
 
     def fail(self, name: str, why: str, fix: str) -> None:
-        """Leave a file alone, although the set-up is not whole without it."""
+        """Leave a file alone, and record as a problem that the set-up is incomplete without it."""
         self.leave(name, f"{why}; {fix}")
         self.problems.append(Problem(f"{name}: {why}.", f"{fix[0].upper()}{fix[1:]}."))
 
@@ -70,7 +94,7 @@ class Plan:
         self._own[name] = None
 
     def ignored(self) -> list[str]:
-        """Those of our files that git ignores."""
+        """Return the files noted by `own` that git ignores."""
         return git.ignored(self.root, [files.relative(self.root, self.real(name)) for name in self._own])
 
     def carry_out(self) -> None:
@@ -83,7 +107,7 @@ class Plan:
             step()
 
     def real(self, name: str) -> Path:
-        """The file that a name leads to. `CLAUDE.md` is often a link to `AGENTS.md`, and must stay a link."""
+        """Resolve a name through links. `CLAUDE.md` is often a link to `AGENTS.md`, and must stay a link."""
         path = self.root / name
         for link, target in self._links_as_files.items():
             if path.is_relative_to(link):
@@ -110,27 +134,3 @@ class Plan:
         with suppress(OSError):
             for folder in path.relative_to(self.root).parents[:-1]:
                 (self.root / folder).rmdir()
-
-
-class InitReply(Struct, frozen=True):
-    """The reply of `init`. `ignored` holds those of its files that git ignores."""
-
-    dry_run: bool
-    changed: bool
-    changes: list[FileNote]
-    left_alone: list[FileNote]
-    ignored: list[str] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
-
-
-class Problem(Struct, frozen=True):
-    """Something wrong with a clone's set-up, and the command or the step that mends it."""
-
-    detail: str
-    fix: str
-
-
-class Checkup(Struct, frozen=True):
-    """The reply of `doctor`."""
-
-    problems: list[Problem]

@@ -1,4 +1,4 @@
-"""What `init` sets up whatever the agent: merging, the settings, and the model for leads by meaning."""
+"""The steps of `init` that concern no agent: git merging, the settings file and the embedding model."""
 
 import shlex
 import sysconfig
@@ -24,7 +24,7 @@ from decided.support.settings import INITIAL_SETTINGS, SETTINGS_FILE, Settings, 
 _ATTRIBUTES, CONFIG = ".gitattributes", ".git/config"
 _OURS = (f"{DECISIONS}/{INDEX}", f"{DECISIONS}/DM-*.md", f"{DECISIONS}/DM-*.json")
 _GENERATED = (f"{DECISIONS}/{INDEX}", f"{DECISIONS}/DM-*.json", LOG)
-"""A host folds these away, so that a reviewer sees the pages."""
+"""These are marked as generated, so that a git host collapses their diffs and a reviewer sees the pages."""
 _SHARED = (LOG, META)
 """Spec Kitty writes these too, and may have drivers of its own for them."""
 
@@ -41,18 +41,46 @@ def install_merging(plan: Plan, settings: Settings) -> None:
     for folder in settings.mission_folders:
         lines += "".join(f"{_quoted(f'{folder}/**/{name}')} linguist-generated=true\n" for name in _GENERATED)
     blocks.put(plan, _ATTRIBUTES, seals.HASH, lines, "the ledger's merge rules, to be committed")
-    if _configured(plan) != (command := _command()):
+    if _configured_driver(plan) != (command := _driver_command()):
         plan.run(CONFIG, lambda: _configure(plan, f"merge.{DRIVER}.driver", command), "set the merge driver")
 
 
 def uninstall_merging(plan: Plan) -> None:
     blocks.remove(plan, _ATTRIBUTES, seals.HASH, "the ledger's merge rules")
-    if _configured(plan):
+    if _configured_driver(plan):
         plan.run(
             CONFIG,
             lambda: _configure(plan, "--remove-section", f"merge.{DRIVER}"),
             "removed the merge driver",
         )
+
+
+def install_settings(plan: Plan) -> None:
+    data = plan.read(SETTINGS_FILE) or b""
+    if not has_key(data, "loose_missions"):
+        # At the top, since a key after a table's heading would belong to that table.
+        bom = BOM_UTF8 if data.startswith(BOM_UTF8) else b""
+        added = bom + _initial_settings_like(data) + data.removeprefix(bom)
+        what = "new decisions in general get files of their own, to be committed"
+        plan.write(SETTINGS_FILE, added, what)
+
+
+def uninstall_settings(plan: Plan) -> None:
+    """Remove our setting, unless the user has changed it. Loose decisions are read with or without it."""
+    data = plan.read(SETTINGS_FILE) or b""
+    if _initial_settings_like(data) in data:
+        rest = data.replace(_initial_settings_like(data), b"", 1)
+        plan.write(SETTINGS_FILE, rest or None, "removed loose_missions")
+
+
+def install_semantic_model(plan: Plan, project: Project, notify: Notify | None) -> None:
+    name = settings.semantic_model()
+    embedding.check_obtainable(name)
+    if not embedding.is_present(name):
+        plan.run(
+            str(embedding.folder_of(name)), lambda: embedding.download(name), f"downloaded the model {name}"
+        )
+    plan.afterwards(lambda: _index(project, notify))
 
 
 def _patterns(plan: Plan, settings: Settings) -> Iterator[str]:
@@ -76,10 +104,10 @@ def _quoted(pattern: str) -> str:
     return plain if plain == pattern else f'"{plain}"'
 
 
-def _command() -> str:
-    """The driver's command.
+def _driver_command() -> str:
+    """Return the driver's command.
 
-    If it could not start, git would silently keep one side, so it falls back to git's own.
+    If decided could not start, git would silently keep one side, so the command falls back to git's merge.
     """
     here = shlex.quote(sysconfig.get_path("scripts")).replace("%", "%%")
     return (
@@ -88,7 +116,7 @@ def _command() -> str:
     )
 
 
-def _configured(plan: Plan) -> str | None:
+def _configured_driver(plan: Plan) -> str | None:
     with suppress(git.GitError):
         return git.run(plan.root, "config", "--local", "--get", f"merge.{DRIVER}.driver").removesuffix("\n")
     return None
@@ -102,38 +130,10 @@ def _configure(plan: Plan, *arguments: str) -> None:
         raise DecisionError(ErrorCode.LEDGER_WRITE_FAILED, message, {"path": CONFIG}) from None
 
 
-def install_settings(plan: Plan) -> None:
-    data = plan.read(SETTINGS_FILE) or b""
-    if not has_key(data, "loose_missions"):
-        # At the top, since a key after a table's heading would belong to that table.
-        bom = BOM_UTF8 if data.startswith(BOM_UTF8) else b""
-        added = bom + _lines_for(data) + data.removeprefix(bom)
-        what = "new decisions in general get files of their own, to be committed"
-        plan.write(SETTINGS_FILE, added, what)
-
-
-def uninstall_settings(plan: Plan) -> None:
-    """A value that the user has changed stays. Loose decisions are read with or without the setting."""
-    data = plan.read(SETTINGS_FILE) or b""
-    if _lines_for(data) in data:
-        rest = data.replace(_lines_for(data), b"", 1)
-        plan.write(SETTINGS_FILE, rest or None, "removed loose_missions")
-
-
-def _lines_for(data: bytes) -> bytes:
+def _initial_settings_like(data: bytes) -> bytes:
     return INITIAL_SETTINGS.replace("\n", "\r\n" if b"\r\n" in data else "\n").encode()
 
 
-def install_semantic_model(plan: Plan, project: Project, notify: Notify | None) -> None:
-    name = settings.semantic_model()
-    embedding.check_obtainable(name)
-    if not embedding.is_present(name):
-        plan.run(
-            str(embedding.folder_of(name)), lambda: embedding.download(name), f"downloaded the model {name}"
-        )
-    plan.afterwards(lambda: _index(project, notify))
-
-
 def _index(project: Project, notify: Notify | None) -> None:
-    embedding.installed()  # A search would go on without a model that is broken. Here it is an error.
+    embedding.installed()  # Raise if the model is broken. A search would only go on without it.
     Index.query(project, lambda index: None, notify, left_out=Damage(), prepare=Finder(1, notify).prepare)

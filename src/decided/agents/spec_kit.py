@@ -16,7 +16,7 @@ SOURCE, INSTALLED = ".specify/decided", ".specify/presets/decided"
 _ADD, _REMOVE = ("preset", "add", "--dev", SOURCE), ("preset", "remove", "decided")
 _USE = ("integration", "use")
 _KEY = re.compile(r"\w[\w-]*")
-_PLAN_COMMAND, _OUR_WORDS = re.compile(r"speckit[.-]plan\b"), b"decided batch"
+_PLAN_COMMAND, _PRESET_FINGERPRINT = re.compile(r"speckit[.-]plan\b"), b"decided batch"
 
 
 def install(plan: Plan) -> None:
@@ -34,7 +34,7 @@ def uninstall(plan: Plan) -> None:
 
 
 def steps_left(plan: Plan) -> list[tuple[str, ...]]:
-    """The arguments of each call of `specify` that would give all its agents the preset as it is now."""
+    """Return the arguments of each `specify` call still needed to give all its agents the current preset."""
     steps: list[tuple[str, ...]] = []
     if not plan.peek(f"{INSTALLED}/preset.yml"):
         steps = [_ADD]
@@ -43,7 +43,7 @@ def steps_left(plan: Plan) -> list[tuple[str, ...]]:
         for name in templates.spec_kit_preset()
     ):
         steps = [_REMOVE, _ADD]
-    # Spec Kit gives a preset only to its default agent, so each of the others has a turn at being that.
+    # Spec Kit applies a preset only to its default agent, so make each other agent the default in turn.
     default, others = _integrations(plan)
     waiting = [key for key in others if steps or _lacks_preset(plan, key)]
     return [*steps, *((*_USE, key) for key in [*waiting, default])] if waiting else steps
@@ -58,10 +58,10 @@ def _integrations(plan: Plan) -> tuple[str, list[str]]:
 
 
 def _lacks_preset(plan: Plan, key: str) -> bool:
-    """The agent's own command is read, since an upgrade of Spec Kit can write it afresh."""
+    """Look in the agent's own command file, since an upgrade of Spec Kit can overwrite it."""
     manifest = as_map(parse(plan.peek(f".specify/integrations/{key}.manifest.json") or b""))
     commands = [plan.peek(name) for name in as_map(manifest.get("files")) if _PLAN_COMMAND.search(name)]
-    return any(commands) and not any(_OUR_WORDS in text for text in commands if text)
+    return any(commands) and not any(_PRESET_FINGERPRINT in text for text in commands if text)
 
 
 def _as_command(steps: list[tuple[str, ...]]) -> str:
@@ -81,7 +81,7 @@ def _run(plan: Plan, program: Path, steps: list[tuple[str, ...]]) -> None:
     # A change of the default agent writes Spec Kit's scripts again, without the permission to run them.
     modes = {path: path.stat().st_mode for path in plan.root.glob(".specify/scripts/*/*") if path.is_file()}
     for step in steps:
-        # After a failure for one agent the rest go on, since the last puts the user's default back.
+        # Go on after a failure for one agent, since the last step restores the user's default agent.
         if not _succeeds(plan, program, step) and step[:2] != _USE:
             break
     for path, mode in modes.items():

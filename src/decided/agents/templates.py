@@ -15,7 +15,7 @@ def skills() -> dict[str, str]:
 
 
 def instructions(spec_tools: list[str]) -> str:
-    """When to record a decision, and how to write a spec: with our skills, or else with these tools."""
+    """Return the block on when to record a decision, and on writing specs with these tools or our skills."""
     return "\n".join(
         text(f"{name}.md")
         for name in ["instructions", *(f"with-{tool}" for tool in spec_tools or ["skills"])]
@@ -35,6 +35,6 @@ def text(name: str) -> str:
 
 
 def _composed(name: str, flow: Flow) -> str:
-    """A line `{{part}}` stands for the text `part.md`, which several share."""
+    """Return a template with each line `{{part}}` replaced by the shared text `part.md`."""
     whole = re.sub(r"(?m)^\{\{(\w+)\}\}\n", lambda part: text(f"{part[1]}.md"), text(name))
     return whole.replace("{{flow}}", flow)

@@ -1,7 +1,7 @@
-"""Putting our hooks and our MCP server into an agent's settings, and leaving the rest of those as they are.
+"""Adding our hooks and our MCP server to an agent's settings, without changing its other settings.
 
-JSON has no room for a mark, and rewriting it loses its layout. So the bytes from before an edit are kept in
-the user's state folder, and an uninstall puts them back if nothing else has changed.
+JSON has no comments to mark our entries, and rewriting it loses its layout. So the bytes from before an edit
+are kept in the user's state folder, and an uninstall puts them back if nothing else has changed.
 """
 
 import json
@@ -24,7 +24,7 @@ from decided.support.files import decode
 from decided.support.user_folders import state_folder
 
 _PROGRAM = "decided hook"
-_SECONDS, _SECONDS_TO_CAPTURE = 30, 3
+_TIMEOUT, _CAPTURE_TIMEOUT = 30, 3
 """A capture hook returns at once, and Codex allows the end of a session 3 seconds at most."""
 Entry = tuple[str, Row]
 """An event, and what the hooks file lists under it."""
@@ -56,24 +56,24 @@ def uninstall(plan: Plan, agent: Harness) -> None:
 
 
 def _entries(hooks: Hooks, *, capture: bool, watch_shell: bool) -> Iterator[Entry]:
-    yield hooks.start_event, hooks.entry(None, _SECONDS)
-    yield hooks.edit_event, hooks.entry("|".join(hooks.edit_tools), _SECONDS)
+    yield hooks.start_event, hooks.entry(None, _TIMEOUT)
+    yield hooks.edit_event, hooks.entry("|".join(hooks.edit_tools), _TIMEOUT)
     if hooks.question_tools:
-        yield hooks.tool_event, hooks.entry("|".join(hooks.question_tools), _SECONDS)
+        yield hooks.tool_event, hooks.entry("|".join(hooks.question_tools), _TIMEOUT)
     if hooks.shell_tools and watch_shell:
-        entry = hooks.entry("|".join(hooks.shell_tools), _SECONDS)
+        entry = hooks.entry("|".join(hooks.shell_tools), _TIMEOUT)
         if hooks.shell_filter:
             entry["hooks"][0]["if"] = hooks.shell_filter
         yield hooks.tool_event, entry
     for event in hooks.capture_events if capture else ():
-        yield event, hooks.entry(None, _SECONDS_TO_CAPTURE)
+        yield event, hooks.entry(None, _CAPTURE_TIMEOUT)
 
 
 def _upgrade(hooks: Hooks, settings: Row) -> None:
     """Rewrite the entries that earlier releases wrote."""
     for event, entry in _entries(hooks, capture=True, watch_shell=True):
         listed = settings.get("hooks", {}).get(event, [])
-        seconds = _SECONDS_TO_CAPTURE if event in hooks.capture_events else _SECONDS
+        seconds = _CAPTURE_TIMEOUT if event in hooks.capture_events else _TIMEOUT
         commands = _PROGRAM, *hooks.earlier_commands
         earlier = [claude_style_entry(command, entry.get("matcher"), seconds) for command in commands]
         listed[:] = [entry if each in earlier else each for each in listed]
@@ -86,14 +86,14 @@ def _add_hooks(hooks: Hooks, wanted: list[Entry], settings: Row) -> None:
     own = [entry for _, entry in _entries(hooks, capture=True, watch_shell=True)]
     for event, entry in wanted:
         listed = settings.setdefault("hooks", {}).setdefault(event, [])
-        # One that the user has adjusted, say with a path or a timeout, is theirs and does the job.
+        # Do not add a second hook beside one that the user has adjusted, say with a path or a timeout.
         adjusted = (each for each in listed if each not in own and _PROGRAM in json.dumps(each))
         if entry not in listed and not any(_overlap(each, entry) for each in adjusted):
             listed.append(entry)
 
 
 def _overlap(one: Row, other: Row) -> bool:
-    """Whether two entries run for some of the same tools. One that names none runs for all."""
+    """Whether two entries run for some of the same tools. An entry with no matcher runs for all tools."""
     ours, theirs = (set(re.findall(r"\w+", each.get("matcher") or "")) for each in (one, other))
     return not ours or not theirs or not ours.isdisjoint(theirs)
 
@@ -153,7 +153,7 @@ def _drop_if_empty(parent: Row, key: str) -> None:
 
 
 def _toml(text: str) -> Row:
-    """Empty if it is not valid."""
+    """Parse TOML, or return an empty table if it is not valid."""
     with suppress(ValueError):
         return tomllib.loads(text)
     return {}
@@ -173,7 +173,7 @@ def _add(plan: Plan, name: str, edit: Edit, what: str) -> None:
         plan.write(name, _dumped(edited, data), what)
         # A second edit keeps the copy from before the first.
         if not re.search(rb'decided hook|"decided"', data or b""):
-            plan.afterwards(lambda: _keep(_copy_of(plan, name), data))
+            plan.afterwards(lambda: _set_backup(_backup_path(plan, name), data))
 
 
 def _remove(plan: Plan, name: str, edit: Edit, what: str) -> None:
@@ -182,12 +182,12 @@ def _remove(plan: Plan, name: str, edit: Edit, what: str) -> None:
         return
     original = None
     with suppress(OSError):
-        original = _copy_of(plan, name).read_bytes()
+        original = _backup_path(plan, name).read_bytes()
     if original is not None and _pruned(_parsed(original)) == _pruned(edited):
         plan.write(name, original, what)
     else:
         plan.write(name, _dumped(edited, data) if edited else None, what)
-    plan.afterwards(lambda: _keep(_copy_of(plan, name), None))
+    plan.afterwards(lambda: _set_backup(_backup_path(plan, name), None))
 
 
 def _edited(data: bytes | None, edit: Edit) -> dict[str, Any] | None:
@@ -207,7 +207,7 @@ def _parsed(data: bytes | None) -> dict[str, Any] | None:
 
 
 def _pruned(value: object) -> object:
-    """Without the empty maps and lists that an uninstall cannot tell from its own."""
+    """Drop empty maps and lists, since an uninstall cannot tell the user's from those that it emptied."""
     if not isinstance(value, dict):
         return value
     return {key: kept for key, each in value.items() if (kept := _pruned(each)) not in ({}, [])}
@@ -219,11 +219,11 @@ def _dumped(settings: dict[str, Any], like: bytes | None) -> bytes:
     return text.replace("\n", "\r\n" if b"\r\n" in (like or b"") else "\n").encode(errors="backslashreplace")
 
 
-def _copy_of(plan: Plan, name: str) -> Path:
+def _backup_path(plan: Plan, name: str) -> Path:
     return state_folder() / "originals" / sha256(os.fsencode(plan.real(name))).hexdigest()[:24]
 
 
-def _keep(path: Path, data: bytes | None) -> None:
+def _set_backup(path: Path, data: bytes | None) -> None:
     with suppress(OSError):  # Without the copy, an uninstall still gives back the same settings.
         path.unlink(missing_ok=True)
         if data is not None:

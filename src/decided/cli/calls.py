@@ -30,7 +30,7 @@ class Call:
     def reply(
         self, as_text: Callable[[Any], str], then: Callable[[Any], str | None] = lambda _: None
     ) -> None:
-        """Run it, and print its warnings and its reply. `then` tells a person what to do next."""
+        """Run the verb, and print its warnings and its reply. `then` tells a person what to do next."""
         reply = self.run()
         output.warn(getattr(reply, "warnings", ()))
         output.reply(reply, self.as_json, as_text, then(reply))
@@ -39,7 +39,7 @@ class Call:
         return output.done(what, idempotent, self.given["dry_run"])
 
     def take(self, parameter: Parameter, typed: Any) -> None:
-        """Keep a value as the function takes it."""
+        """Convert a typed value to the form that the verb's function takes, and store it in `given`."""
         if _is_phrase(parameter):
             typed = " ".join(typed)
         values = list(typed or ()) if parameter.takes_many else [typed]
@@ -51,7 +51,7 @@ class Call:
 
 
 def command_for(verb: Verb, printer: Callable[..., None]) -> Callable[..., None]:
-    """The function that Typer makes the command from."""
+    """Build the function that Typer turns into the verb's command."""
     _, *own = inspect.signature(printer).parameters.values()
     own_names = {each.name for each in own}
     declared = [
@@ -102,7 +102,7 @@ def _is_free_text(parameter: Parameter) -> bool:
 
 
 def _is_phrase(parameter: Parameter) -> bool:
-    """Whether it is one text that may be typed as several words, without quotes."""
+    """Whether the parameter is one text that may be typed as several words, without quotes."""
     return parameter.is_positional and parameter.argument.metavar in ("WORDS", "QUESTION")
 
 

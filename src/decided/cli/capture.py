@@ -95,7 +95,7 @@ def journal(
     """
     unwind_when_ended()
     project = handle_for(project, root)
-    told = read_journal(
+    found = read_journal(
         day=day,
         week=week,
         since=since,
@@ -106,9 +106,9 @@ def journal(
         notify=note,
     )
     if as_json and not summary:
-        print_json(told.decisions)
+        print_json(found.decisions)
     else:
-        reply(told, as_json, _journal)
+        reply(found, as_json, _journal)
 
 
 def costs(
@@ -124,90 +124,6 @@ def costs(
     decided costs --since 30d
     """
     reply(read_costs(project=handle_for(project, root), since=since), as_json, _costs)
-
-
-def _captured(done: CaptureReply) -> str:
-    lines = [f"Passed over the link {path}. To have it read, move its target there." for path in done.links]
-    if not done.conversations:
-        none = (
-            "No conversation belongs to a project that is being captured. `decided project list` shows which "
-            "are, `project add` adds one, and `project resume` ends a pause."
-        )
-        return "\n".join([*lines, none])
-    lines += [
-        f"=== {o.project} {o.conversation_id}: {o.bytes:,} bytes, about {o.tokens:,} tokens\n{o.text}\n"
-        for o in done.would_send
-    ]
-    lines += [f"skipped {skip.project} {skip.conversation_id}: {skip.reason}" for skip in done.skipped]
-    read = f"{counted(done.conversations, 'conversation')}, {counted(done.answers, 'new answer')} from people"
-    if done.dry_run:
-        size = sum(outgoing.bytes for outgoing in done.would_send)
-        return "\n".join(
-            [*lines, f"{read}; would send {size:,} bytes in {counted(len(done.would_send), 'call')}."]
-        )
-    model = (
-        f"{counted(done.found, 'decision')} from {counted(done.model_calls, 'model call')}"
-        if done.model_calls
-        else "no model was asked"
-    )
-    dropped = {"decision": done.dropped_decisions, "quote": done.dropped_quotes, "file": done.dropped_files}
-    if counts := ", ".join(counted(count, noun) for noun, count in dropped.items() if count):
-        lines.append(f"Dropped, as the conversation does not bear them out: {counts}.")
-    next_step = " See `decided inbox`." if done.answers or done.found else ""
-    return "\n".join([*lines, f"{read}; {model}.{next_step}"])
-
-
-def _journal(told: Journal) -> str:
-    if told.summary or not told.decisions:
-        return (
-            told.summary
-            or "No decision was captured in this period. Try an earlier --since, or `decided inbox --all`."
-        )
-    lines = []
-    ordered = sorted(
-        told.decisions, key=lambda each: (each.project, times.shown(each.ts)[:10], each.source != "human")
-    )
-    for (project, day), of_day in groupby(
-        ordered, key=lambda each: (each.project, times.shown(each.ts)[:10])
-    ):
-        lines.append(f"\n{project}, {day}")
-        for source, entries in groupby(of_day, key=lambda each: each.source):
-            lines.append("  Decided by people" if source == "human" else "  Decided by agents")
-            lines += map(_entry, entries)
-    return "\n".join(lines).lstrip()
-
-
-def _entry(entry: JournalEntry) -> str:
-    head = f"    {times.shown(entry.ts)[11:]}  {one_line(entry.question)}"
-    return "\n           ".join([head, *map(one_line, answer_lines(entry))])
-
-
-def _costs(found: Costs) -> str:
-    if not found.count:
-        return "No model has been called."
-    lines = []
-    for each in found.attempts[-20:]:
-        tokens = (
-            "tokens unknown"
-            if each.input_tokens is None
-            else f"{each.input_tokens:,} in, {each.output_tokens or 0:,} out"
-        )
-        cost = "cost unknown" if each.cost_usd is None else f"${each.cost_usd:.4f}"
-        lines.append(
-            "  ".join(
-                filter(
-                    None,
-                    (times.shown(each.at), each.backend, each.state, each.project, tokens, cost, each.error),
-                )
-            )
-        )
-    states = ", ".join(f"{count} {state}" for state, count in found.by_state.items())
-    parts = [] if found.cost_usd is None else [f"${found.cost_usd:.4f}"]
-    if found.unknown_cost:
-        parts.append(f"an unknown cost for {counted(found.unknown_cost, 'call')}")
-    known = f"{found.input_tokens:,} tokens in, {found.output_tokens:,} out"
-    totals = f"{known if found.input_tokens else 'tokens unknown'}; {' and '.join(parts)}"
-    return "\n".join([*lines, f"{counted(found.count, 'call')} ({states}): {totals}"])
 
 
 def inbox(
@@ -281,8 +197,92 @@ def dismiss(ids: Ids, *, as_json: shared.Json = False) -> None:
     reply(done, as_json, lambda _: text)
 
 
-def answer_lines(entry: JournalEntry) -> list[str]:
-    """The answer. If a model worded it, that is said, and what the person really wrote follows."""
+def _captured(done: CaptureReply) -> str:
+    lines = [f"Passed over the link {path}. To have it read, move its target there." for path in done.links]
+    if not done.conversations:
+        none = (
+            "No conversation belongs to a project that is being captured. `decided project list` shows which "
+            "are, `project add` adds one, and `project resume` ends a pause."
+        )
+        return "\n".join([*lines, none])
+    lines += [
+        f"=== {o.project} {o.conversation_id}: {o.bytes:,} bytes, about {o.tokens:,} tokens\n{o.text}\n"
+        for o in done.would_send
+    ]
+    lines += [f"skipped {skip.project} {skip.conversation_id}: {skip.reason}" for skip in done.skipped]
+    read = f"{counted(done.conversations, 'conversation')}, {counted(done.answers, 'new answer')} from people"
+    if done.dry_run:
+        size = sum(outgoing.bytes for outgoing in done.would_send)
+        return "\n".join(
+            [*lines, f"{read}; would send {size:,} bytes in {counted(len(done.would_send), 'call')}."]
+        )
+    model = (
+        f"{counted(done.found, 'decision')} from {counted(done.model_calls, 'model call')}"
+        if done.model_calls
+        else "no model was asked"
+    )
+    dropped = {"decision": done.dropped_decisions, "quote": done.dropped_quotes, "file": done.dropped_files}
+    if counts := ", ".join(counted(count, noun) for noun, count in dropped.items() if count):
+        lines.append(f"Dropped, as the conversation does not bear them out: {counts}.")
+    next_step = " See `decided inbox`." if done.answers or done.found else ""
+    return "\n".join([*lines, f"{read}; {model}.{next_step}"])
+
+
+def _journal(found: Journal) -> str:
+    if found.summary or not found.decisions:
+        return (
+            found.summary
+            or "No decision was captured in this period. Try an earlier --since, or `decided inbox --all`."
+        )
+    lines = []
+    ordered = sorted(
+        found.decisions, key=lambda each: (each.project, times.shown(each.ts)[:10], each.source != "human")
+    )
+    for (project, day), of_day in groupby(
+        ordered, key=lambda each: (each.project, times.shown(each.ts)[:10])
+    ):
+        lines.append(f"\n{project}, {day}")
+        for source, entries in groupby(of_day, key=lambda each: each.source):
+            lines.append("  Decided by people" if source == "human" else "  Decided by agents")
+            lines += map(_entry, entries)
+    return "\n".join(lines).lstrip()
+
+
+def _entry(entry: JournalEntry) -> str:
+    head = f"    {times.shown(entry.ts)[11:]}  {one_line(entry.question)}"
+    return "\n           ".join([head, *map(one_line, _answer_lines(entry))])
+
+
+def _costs(found: Costs) -> str:
+    if not found.count:
+        return "No model has been called."
+    lines = []
+    for each in found.attempts[-20:]:
+        tokens = (
+            "tokens unknown"
+            if each.input_tokens is None
+            else f"{each.input_tokens:,} in, {each.output_tokens or 0:,} out"
+        )
+        cost = "cost unknown" if each.cost_usd is None else f"${each.cost_usd:.4f}"
+        lines.append(
+            "  ".join(
+                filter(
+                    None,
+                    (times.shown(each.at), each.backend, each.state, each.project, tokens, cost, each.error),
+                )
+            )
+        )
+    states = ", ".join(f"{count} {state}" for state, count in found.by_state.items())
+    parts = [] if found.cost_usd is None else [f"${found.cost_usd:.4f}"]
+    if found.unknown_cost:
+        parts.append(f"an unknown cost for {counted(found.unknown_cost, 'call')}")
+    known = f"{found.input_tokens:,} tokens in, {found.output_tokens:,} out"
+    totals = f"{known if found.input_tokens else 'tokens unknown'}; {' and '.join(parts)}"
+    return "\n".join([*lines, f"{counted(found.count, 'call')} ({states}): {totals}"])
+
+
+def _answer_lines(entry: JournalEntry) -> list[str]:
+    """Return the answer's lines. A model's paraphrase is labelled, and the person's own words follow it."""
     if not entry.citations:
         return [f"-> {entry.answer}"]
     own_words = [
@@ -298,7 +298,7 @@ def _item(item: Item) -> str:
     if item.decision_id:
         notes.append(f"in {item.mission or 'the ledger'} as {item.decision_id}")
     head = "  ".join([item.id, times.shown(item.ts), item.project, item.source, *notes])
-    return "\n  ".join([head, *(one_line(line, 200) for line in (item.question, *answer_lines(item)))])
+    return "\n  ".join([head, *(one_line(line, 200) for line in (item.question, *_answer_lines(item)))])
 
 
 def _preview(decision: DeclaredDecision) -> str:

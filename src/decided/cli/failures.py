@@ -28,7 +28,7 @@ def handled(*, as_json: bool) -> Iterator[None]:
 
 @contextmanager
 def usage_errors_masked() -> Iterator[None]:
-    """Typer quotes what it could not parse, such as the rest of an answer that lacked its quotes."""
+    """Mask secrets in usage errors. Typer quotes what it cannot parse, such as part of an unquoted answer."""
     try:
         yield
     except typer.TyperException as error:
@@ -37,7 +37,7 @@ def usage_errors_masked() -> Iterator[None]:
 
 
 def unwind_when_ended() -> None:
-    """Turn SIGTERM into a normal exit, so that what is under way is tidied up, such as a model call."""
+    """Turn SIGTERM into a normal exit, so that work under way, such as a model call, is cleaned up."""
     import signal
 
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(128 + number))

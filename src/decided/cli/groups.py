@@ -16,8 +16,8 @@ from decided.cli.failures import handled, usage_errors_masked
 from decided.cli.options import flag
 from decided.core.caller import calls_from
 
-_MEANT = {"help": "--help", "new": "mission new", "create": "mission new", "status": "verify"}
-_OPTION = Annotated[
+_SUGGESTIONS = {"help": "--help", "new": "mission new", "create": "mission new", "status": "verify"}
+_BRIEF_OPTION = Annotated[
     bool, flag("--brief", "Give only each decision's id, state, question and answer, cut short.")
 ]
 
@@ -26,14 +26,14 @@ class Command(NamedTuple):
     name: str
     topic: str
     source: str
-    """`module:name` in this package, of a function or of another group."""
+    """The command's function or group, as `module:name` in this package."""
     lenient: bool = False
-    """Whether it passes over arguments that it does not know."""
+    """Whether the command ignores unknown arguments."""
     only_json: bool = False
     brief: bool = False
     """Whether its reply holds decisions, so that it takes `--brief`."""
     verb: Verb | None = None
-    """The verb that it runs, if its function is only the printer."""
+    """The verb that the command runs. If it is set, `source` names only the verb's printer."""
 
 
 def group(
@@ -48,7 +48,7 @@ def group(
     class Group(TyperGroup):
         def __init__(self, **settings: Any) -> None:
             super().__init__(**settings)
-            self.commands = _Commands(listed, dict(self.commands), json_by_default)
+            self.commands = _LazyCommands(listed, dict(self.commands), json_by_default)
 
         def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
             with usage_errors_masked():
@@ -59,8 +59,8 @@ def group(
                 return super().invoke(ctx)
 
         def resolve_command(self, ctx: Any, args: list[str]) -> Any:
-            if args[0] in _MEANT and args[0] not in self.commands and not ctx.resilient_parsing:
-                ctx.fail(f"No such command '{args[0]}'. Did you mean `decided {_MEANT[args[0]]}`?")
+            if args[0] in _SUGGESTIONS and args[0] not in self.commands and not ctx.resilient_parsing:
+                ctx.fail(f"No such command '{args[0]}'. Did you mean `decided {_SUGGESTIONS[args[0]]}`?")
             return super().resolve_command(ctx, args)
 
         def format_commands(self, ctx: Any, formatter: Any) -> None:
@@ -82,19 +82,19 @@ def group(
     return made
 
 
-class _Running(TyperCommand):
+class _GuardedCommand(TyperCommand):
     def invoke(self, ctx: Any) -> Any:
         if "root" in ctx.params:
             ctx.params["root"] = ctx.params["root"] or ctx.meta.get("decided.root")
         elif ctx.meta.get("decided.root"):
             ctx.fail(f"`{ctx.command_path}` does not work on one repository, so it takes no --root.")
         wants_json = ctx.params.get("as_json") or ctx.params.get("format_") == "json"
-        person = not ctx.default_map["as_json"]  # Only the agents' spelling prints JSON by default.
+        person = not ctx.default_map["as_json"]  # Only commands meant for agents default to JSON.
         with handled(as_json=bool(wants_json)), calls_from(command_line=True, person=person):
             return super().invoke(ctx)
 
 
-class _Commands(MutableMapping[str, Any]):
+class _LazyCommands(MutableMapping[str, Any]):
     def __init__(self, listed: Sequence[Command], added: dict[str, Any], json_by_default: bool) -> None:
         self._commands: dict[str, Any] = {entry.name: entry for entry in listed} | added
         self._json_by_default = json_by_default
@@ -126,8 +126,8 @@ class _Commands(MutableMapping[str, Any]):
         single = typer.Typer(add_completion=False, rich_markup_mode=None)
         settings: dict[str, Any] = {"default_map": {"as_json": self._json_by_default or entry.only_json}}
         settings |= {"ignore_unknown_options": entry.lenient, "allow_extra_args": entry.lenient}
-        single.command(entry.name, cls=_Running, context_settings=settings)(
-            with_brief_option(target) if entry.brief else target
+        single.command(entry.name, cls=_GuardedCommand, context_settings=settings)(
+            _with_brief_option(target) if entry.brief else target
         )
         return typer.main.get_command(single)
 
@@ -147,7 +147,7 @@ def _format_commands(commands: MutableMapping[str, Any], topics: dict[str, str],
                 formatter.write(f"  {'':{width}}  {example}\n" if example else "")
 
 
-def with_brief_option(command: Callable[..., None]) -> Callable[..., None]:
+def _with_brief_option(command: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(command)
     def run(*, brief: bool = False, **given: Any) -> None:
         token = output.is_brief.set(brief)
@@ -157,7 +157,9 @@ def with_brief_option(command: Callable[..., None]) -> Callable[..., None]:
             output.is_brief.reset(token)
 
     signature = inspect.signature(command)
-    option = inspect.Parameter("brief", inspect.Parameter.KEYWORD_ONLY, default=False, annotation=_OPTION)
+    option = inspect.Parameter(
+        "brief", inspect.Parameter.KEYWORD_ONLY, default=False, annotation=_BRIEF_OPTION
+    )
     run.__signature__ = signature.replace(parameters=[*signature.parameters.values(), option])  # type: ignore[attr-defined]
-    run.__annotations__ = command.__annotations__ | {"brief": _OPTION}
+    run.__annotations__ = command.__annotations__ | {"brief": _BRIEF_OPTION}
     return run

@@ -1,4 +1,4 @@
-"""Printing: one line of JSON for programs, and text that no terminal will obey for people."""
+"""Printing replies: one line of JSON for programs, or text with control characters escaped for people."""
 
 import json
 import sys
@@ -18,7 +18,7 @@ is_brief = ContextVar("is_brief", default=False)
 
 
 def reply(value: _Reply, as_json: bool, as_text: Callable[[_Reply], str], then: str | None = None) -> None:
-    """`then` tells a person what to do next, on standard error, so that a pipe gets only the result."""
+    """Print a reply. `then`, the next step, goes to standard error so that a pipe gets only the result."""
     if as_json:
         print_json(value)
         return
@@ -29,7 +29,7 @@ def reply(value: _Reply, as_json: bool, as_text: Callable[[_Reply], str], then: 
 
 
 def name_unreadable(missions: Iterable[Unreadable]) -> None:
-    """On standard output, since the result is not whole without it."""
+    """List unreadable missions on standard output, since the result is incomplete without them."""
     for each in missions:
         place = f"{each.path} in {each.project}" if each.project else each.path
         say(f"Left out: {place}, which cannot be read. `decided verify` says why.")
@@ -48,12 +48,12 @@ def say(text: str) -> None:
 
 
 def note(text: str) -> None:
-    """A message that is not the command's result."""
+    """Print a message that is not the command's result, on standard error."""
     print(printable(text), file=sys.stderr)
 
 
 def table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    """A table on a terminal. In a pipe, whole cells between tabs, one row a line."""
+    """Print a table on a terminal. In a pipe, print one row a line, with whole cells between tabs."""
     if sys.stdout.isatty():
         from decided.cli.terminal import print_table
 
@@ -63,7 +63,7 @@ def table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
 
 
 def done(what: str, idempotent: bool, dry_run: bool) -> str:
-    """`Opened`, `Already opened` or `Would have opened`."""
+    """Return the verb that starts a reply, such as `Opened`, `Already opened` or `Would have opened`."""
     return f"{'already ' if idempotent else 'would have ' if dry_run else ''}{what}".capitalize()
 
 
@@ -73,7 +73,7 @@ def warn(warnings: Iterable[str]) -> None:
 
 
 def matching(count: int | None) -> str:
-    """A further line on how many lines hold what was just forbidden. Empty if nothing was."""
+    """Return a line that says how many lines match the new forbidden patterns. Empty if `count` is None."""
     if count is None:
         return ""
     advice = " `decided verify` lists them; with --changed, only new ones count." if count else ""

@@ -1,4 +1,4 @@
-"""`hook` and `mcp`, which coding agents run."""
+"""`hook` and `mcp`, which coding agents run, and `merge-driver`, which git runs."""
 
 from pathlib import Path
 from typing import Annotated

@@ -88,7 +88,7 @@ def _options(
 def run() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            # On Windows a pipe has the old code page, and what reads ours, such as an agent, expects UTF-8.
+            # On Windows a pipe defaults to the legacy code page, but agents and other readers expect UTF-8.
             legacy = sys.platform == "win32" and "PYTHONIOENCODING" not in os.environ
             stream.reconfigure(encoding="utf-8" if legacy else None, errors="backslashreplace")
     # On Windows, Typer would otherwise expand `*` and `%NAME%` inside people's answers.

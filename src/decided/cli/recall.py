@@ -77,11 +77,11 @@ def recall(call: Call) -> None:
     """\b
     decided recall --mission checkout
     """
-    told = call.run()
+    recalled = call.run()
     if call.as_json:
-        print_json(told)
+        print_json(recalled)
     else:  # The briefing itself names the missions that cannot be read.
-        say(told.briefing or "Nothing is decided or waiting here yet.")
+        say(recalled.briefing or "Nothing is decided or waiting here yet.")
 
 
 def _print_found(found: DecisionList | Matches, as_json: bool, if_none: str, exit_code: bool = False) -> None:

@@ -28,7 +28,7 @@ def review(
     \b
     decided review --apply
     """
-    reply(reviewing.review(root, mission, apply=apply), as_json, _reviewed)
+    reply(reviewing.review(root, mission, apply=apply), as_json, _review_text)
 
 
 def stats(*, mission: shared.Mission = None, root: shared.Root = None, as_json: shared.Json = False) -> None:
@@ -37,7 +37,7 @@ def stats(*, mission: shared.Mission = None, root: shared.Root = None, as_json: 
     \b
     decided stats
     """
-    reply(reviewing.stats(root, mission), as_json, _counted)
+    reply(reviewing.stats(root, mission), as_json, _stats_text)
 
 
 def check_commit(
@@ -58,21 +58,21 @@ def check_commit(
     decided check-commit --range main..HEAD --require
     """
     check = commits.check_commit(root, file, commits=range_, require=require, notify=note)
-    reply(check, as_json, _checked)
+    reply(check, as_json, _check_text)
     if not check.ok:
         raise typer.Exit(1)
 
 
-def _reviewed(done: Review) -> str:
+def _review_text(done: Review) -> str:
     stale = (
         f"{each.decision.decision_id}: {one_line(each.decision.title, 80)}\n"
         f"    {each.detail}\n    fix: {each.fix}"
         for each in done.stale
     )
-    return "\n".join([_drafted(done), "", "Stale:" if done.stale else "Nothing has gone stale.", *stale])
+    return "\n".join([_drafts_text(done), "", "Stale:" if done.stale else "Nothing has gone stale.", *stale])
 
 
-def _drafted(done: Review) -> str:
+def _drafts_text(done: Review) -> str:
     if not done.drafts:
         return "No topic has been reversed twice."
     waiting = sum(not draft.in_file for draft in done.drafts)
@@ -89,7 +89,7 @@ def _drafted(done: Review) -> str:
     return "\n\n".join([*(draft.rule for draft in done.drafts), advice])
 
 
-def _counted(found: Stats) -> str:
+def _stats_text(found: Stats) -> str:
     missions = list(found.by_mission.items())
     by_mission = [f"{count} {name}" for name, count in missions[:10]]
     if len(missions) > 10:
@@ -111,18 +111,17 @@ def _counted(found: Stats) -> str:
 def _spread(spread: Spread) -> list[str]:
     if spread.median_seconds is None or spread.longest_seconds is None:
         return []
-    return [
-        f"median {_span(spread.median_seconds)}, longest {_span(spread.longest_seconds)}, of {spread.count}"
-    ]
+    median, longest = _duration(spread.median_seconds), _duration(spread.longest_seconds)
+    return [f"median {median}, longest {longest}, of {spread.count}"]
 
 
-def _span(seconds: float) -> str:
+def _duration(seconds: float) -> str:
     units = (("day", 86400), ("hour", 3600), ("minute", 60))
     name, length = next((unit for unit in units if seconds >= 2 * unit[1]), ("second", 1))
     return counted(round(seconds / length), name)
 
 
-def _checked(check: CommitCheck) -> str:
+def _check_text(check: CommitCheck) -> str:
     lines = [f"{(problem.commit or 'error')[:12]}: {problem.detail}" for problem in check.problems]
     named = counted(len(check.decision_ids), "current decision")
     return "\n".join(

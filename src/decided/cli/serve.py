@@ -33,7 +33,7 @@ def serve(
     def ready(url: str) -> None:
         reply({"url": url}, as_json, lambda _: f"The timeline is at {url}\nCtrl-C stops it.")
         if not no_open:
-            unwind_when_ended()  # The browser's file must go with the server.
+            unwind_when_ended()  # So that SIGTERM also removes the file that opened the browser.
             opened.enter_context(browser.opening(url))
 
     collect_garbage_promptly()

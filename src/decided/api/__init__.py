@@ -1,1 +1,1 @@
-"""The verbs, as every interface calls them: their table, `batch`, and those that join two packages."""
+"""The verbs that every interface calls: their table, `batch`, the writes, and `why`."""

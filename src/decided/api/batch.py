@@ -1,4 +1,4 @@
-"""`batch`: many calls for the price of one."""
+"""`batch`: many calls in one process, sharing commits and searches."""
 
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -19,10 +19,10 @@ from decided.core.model import DEFAULT_ACTOR
 from decided.ledger.draft import CannotShareError, NeedsNextCommitError, shared_draft
 from decided.support.root import StrPath, find_root
 
-_DECIDING = [name for name, verb in VERBS.items() if verb.effect == "decides"]
-_SHARING = ("open", "resolve", "defer", "cancel", "record", "amend")
+_BATCH_VERBS = [name for name, verb in VERBS.items() if verb.effect == "decides"]
+_CAN_SHARE_A_COMMIT = ("open", "resolve", "defer", "cancel", "record", "amend")
 _MOST_AT_ONCE = 100
-"""Calls in one commit, so that other writers get their turn at the lock, and in one search."""
+"""The most calls in one commit or one search. The limit gives other writers their turn at the lock."""
 
 
 class BatchReply(Struct, frozen=True):
@@ -42,7 +42,7 @@ class _Call(NamedTuple):
     given: dict[str, Any]
 
 
-class _Made(NamedTuple):
+class _Done(NamedTuple):
     result: Any
     given: dict[str, Any]
     checks: WorkTreeChecks
@@ -62,23 +62,23 @@ def run_batch(
 ) -> BatchReply:
     """Make several calls in order. One that fails stops no other, and the batch is safe to repeat."""
     top, listed = find_root(root), inputs.items("calls", calls, limits.BATCH_CALLS)
-    made: list[_Made] = []
+    made: list[_Done] = []
     with calls_from(command_line=False):
-        read = [_read(each, mission, actor) for each in listed]
+        read = [_parse_call(each, mission, actor) for each in listed]
         while len(made) < len(read):
             following = read[len(made) : len(made) + _MOST_AT_ONCE]
             sharing = list(takewhile(_can_share_a_commit, following))
-            made += _together(top, sharing) if sharing else [_make(top, following[0])]
+            made += _run_in_one_commit(top, sharing) if sharing else [_run_call(top, following[0])]
         parts = (made[start : start + _MOST_AT_ONCE] for start in range(0, len(made), _MOST_AT_ONCE))
-        return BatchReply([result for part in parts for result in _finished(top, part)])
+        return BatchReply([result for part in parts for result in _completed_results(top, part)])
 
 
-def _read(written: object, mission: str | None, actor: str) -> _Call | DecisionError:
+def _parse_call(written: object, mission: str | None, actor: str) -> _Call | DecisionError:
     try:
         if not isinstance(written, Mapping):
             raise invalid("calls", 'Each call is an object, such as {"verb": "open", "key": "db", …}.')
         given = dict(written)
-        verb = inputs.one_of("verb", given.pop("verb", None), _DECIDING)
+        verb = inputs.one_of("verb", given.pop("verb", None), _BATCH_VERBS)
         names = _arguments_of(verb).__struct_encode_fields__
         defaults: dict[str, Any] = {"actor": actor} if "actor" in names else {}
         defaults |= {} if {"decision_id", "decision_ids"} & given.keys() else {"mission": mission}
@@ -93,37 +93,37 @@ def _arguments_of(verb: str) -> type[Struct]:
 
 
 def _can_share_a_commit(call: _Call | DecisionError) -> bool:
-    return isinstance(call, DecisionError) or (call.verb in _SHARING and not call.given["dry_run"])
+    return isinstance(call, DecisionError) or (call.verb in _CAN_SHARE_A_COMMIT and not call.given["dry_run"])
 
 
-def _together(root: Path, calls: list[_Call | DecisionError]) -> list[_Made]:
-    """Make the first of these calls, and as many more as fit into its commit.
+def _run_in_one_commit(root: Path, calls: list[_Call | DecisionError]) -> list[_Done]:
+    """Run the first of these calls, and as many more as fit into the same commit.
 
-    If that commit cannot be made, making them singly finds out which call is to blame.
+    If that commit fails, run the calls one by one, so that the error goes to the call that caused it.
     """
     made = []
     try:
         with shared_draft(), suppress(NeedsNextCommitError):
             for call in calls:
-                made.append(_make(root, call))
+                made.append(_run_call(root, call))
     except CannotShareError:
-        return [_make(root, call) for call in calls[: len(made) + 1]]
+        return [_run_call(root, call) for call in calls[: len(made) + 1]]
     return made
 
 
-def _make(root: Path, call: _Call | DecisionError) -> _Made:
+def _run_call(root: Path, call: _Call | DecisionError) -> _Done:
     if isinstance(call, DecisionError):
-        return _Made(call.as_json(), {}, WorkTreeChecks())
+        return _Done(call.as_json(), {}, WorkTreeChecks())
     try:
         with postponing_checks() as checks:
             later = {"precedents": False} if "precedents" in call.given else {}
-            return _Made(VERBS[call.verb].function(root, **call.given | later), call.given, checks)
+            return _Done(VERBS[call.verb].function(root, **call.given | later), call.given, checks)
     except DecisionError as error:
-        return _make(root, error)
+        return _run_call(root, error)
 
 
-def _finished(root: Path, made: list[_Made]) -> list[Any]:
-    """The results, with what the work tree and the other decisions add. No lock is held meanwhile."""
+def _completed_results(root: Path, made: list[_Done]) -> list[Any]:
+    """Add the work tree's checks, similar decisions and precedents to the results. No lock is held."""
     results = [each.result for each in made]
     with suppress(DecisionError):  # The writes are stored, and must not seem to have failed.
         results = with_checks(root, results, [each.checks for each in made])

@@ -1,6 +1,6 @@
 """What a write checks outside the ledger: that its patterns can be used, and what the work tree holds.
 
-A batch puts the checks of the work tree off, and then reads that once for all of its calls.
+A batch postpones the checks of the work tree, and then reads the tree once for all of its calls.
 """
 
 from collections.abc import Iterable, Iterator
@@ -34,30 +34,11 @@ _postponed: ContextVar[WorkTreeChecks | None] = ContextVar("postponed", default=
 
 
 def usable_patterns(forbid: Iterable[str] | None) -> tuple[str, ...]:
-    return tuple(map(_pattern, inputs.one_or_many("forbid", forbid)))
-
-
-def _pattern(written: str) -> str:
-    from decided.rules.prohibitions import fault_in
-
-    if fault := fault_in(written):
-        advice = "Escape what is meant literally. Look-arounds and back-references are not supported."
-        raise invalid(
-            "forbid", f"forbid is not a regular expression that RE2 takes: {one_line(fault, 200)}. {advice}"
-        )
-    from decided.rules.line_search import can_match
-
-    if not can_match(written):
-        raise invalid(
-            "forbid",
-            f"forbid can never match, since a match lies within one line: {one_line(written, 200)}. Give a "
-            "pattern for one line, with a backslash before any $ or ^ that is meant literally.",
-        )
-    return written
+    return tuple(map(_checked_pattern, inputs.one_or_many("forbid", forbid)))
 
 
 def already_matching(project: Project, ledger: Ledger, decision_id: str, given: Details) -> int | None:
-    """How many lines match the patterns that a call has just given. None if it gave none."""
+    """Count the lines that match the patterns which a call has just given. Return None if it gave none."""
     if not given.forbid:
         return None
     decision = replace(ledger.decision(decision_id), forbid=list(given.forbid))
@@ -70,7 +51,7 @@ def already_matching(project: Project, ledger: Ledger, decision_id: str, given: 
 
 
 def changes_of_reach(had: Details, now: Details) -> list[str]:
-    """A warning if patterns that a decision keeps have come to apply to less than the whole repository."""
+    """Warn if patterns that applied to the whole repository now apply only to some files."""
     was_everywhere = not had.files or EVERYWHERE in had.files
     if set(had.forbid) & set(now.forbid) and was_everywhere and now.files and EVERYWHERE not in now.files:
         return [f"What it forbids applied to the whole repository, and now only to {', '.join(now.files)}."]
@@ -110,10 +91,29 @@ def with_checks(root: StrPath, replies: list[Any], checks: list[WorkTreeChecks])
 
 
 def declared(project: Project, located: Located, given: Details, *, repeat: bool) -> DeclaredDecision:
-    """The reply of a write: the decision, and what there is to say of the details that were given."""
+    """Build a write's reply: the decision, with warnings and a count of matches for the given details."""
     return DeclaredDecision(
         **asdict(located.decision()),
         idempotent=repeat,
         warnings=warnings_about(project, given),
         already_matching=already_matching(project, *located, given),
     )
+
+
+def _checked_pattern(written: str) -> str:
+    from decided.rules.prohibitions import fault_in
+
+    if fault := fault_in(written):
+        advice = "Escape what is meant literally. Look-arounds and back-references are not supported."
+        raise invalid(
+            "forbid", f"forbid is not a regular expression that RE2 takes: {one_line(fault, 200)}. {advice}"
+        )
+    from decided.rules.line_search import can_match
+
+    if not can_match(written):
+        raise invalid(
+            "forbid",
+            f"forbid can never match, since a match lies within one line: {one_line(written, 200)}. Give a "
+            "pattern for one line, with a backslash before any $ or ^ that is meant literally.",
+        )
+    return written

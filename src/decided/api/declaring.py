@@ -148,7 +148,7 @@ def amend_decision(
         amended = transitions.amend(draft.ledger, whole, added, dropped)
         draft.save_details(amended.record, amended.details)
     reply = declared(project, Located(draft.ledger, whole), added, repeat=amended.repeat)
-    reply.warnings.extend(_not_there(had, dropped))
+    reply.warnings.extend(_nothing_to_drop(had, dropped))
     reply.warnings.extend(changes_of_reach(had, amended.details))
     if added.forbid and not reply.in_force:
         reply.warnings.append(f"The decision is {reply.state}, and only an answer in force forbids anything.")
@@ -157,7 +157,7 @@ def amend_decision(
     return reply
 
 
-def _not_there(had: Details, dropped: Details) -> list[str]:
+def _nothing_to_drop(had: Details, dropped: Details) -> list[str]:
     return [
         f"The decision does not list '{one_line(pattern)}', so nothing was dropped for it."
         for pattern in (*dropped.minus(had).files, *dropped.minus(had).forbid)

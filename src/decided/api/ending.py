@@ -39,7 +39,7 @@ from decided.support.root import StrPath
 
 
 class _Ended(NamedTuple):
-    """The decision to reply with, and the ids on its question that no longer hold."""
+    """The decision to reply with, and the ids of the decisions on the same question that were replaced."""
 
     decision: DeclaredDecision
     replaced: list[str]
@@ -172,7 +172,7 @@ def _with_outdated_lines(project: Project, ended: list[_Ended]) -> list[Declared
 
 
 class _Ending:
-    """One call that ends decisions. `details` go to the decision that takes their place."""
+    """Carries out one supersede, reopen or withdraw. `details` go to the replacing decision."""
 
     def __init__(
         self,
@@ -229,7 +229,7 @@ class _Ending:
             wanted = had.with_rules_of(handed_on.minus(Details(forbid=had.dropped, files=had.dropped)))
             wanted = wanted.plus(replace(self._details, decided_by=None, replaces=replaces))
             of_new.put(of_new.ledger[new_id], wanted, [])
-            # The link goes first. If the call is killed after that, repeating it finishes it.
+            # Commit the link first. If the call is then killed, a repeat of the call finishes the work.
             for draft in dict.fromkeys((of_old, of_new)):
                 draft.commit()
             reply = self._reply(new, link, rules)
@@ -238,7 +238,7 @@ class _Ending:
             return _Ended(reply, _replaced(of_old.ledger, old_id))
 
     def withdraw(self, handle: str | None, written_ids: Iterable[str]) -> list[_Ended]:
-        """Nothing is written unless every one of them can be withdrawn."""
+        """Withdraw the decisions. Nothing is written unless all of them can be withdrawn."""
         wanted = [(mission_of(self._project, handle, part), part) for part in map(ids.fragment, written_ids)]
         with ExitStack() as locks:
             drafts = self._drafts(locks, (mission for mission, _ in wanted))

@@ -23,7 +23,7 @@ class Verb(NamedTuple):
     source: str
     """Its function, as `module:name`."""
     effect: Literal["reads", "decides", "adds", "replaces", "reaches out"]
-    """One that `decides` writes a decision, and may be in a batch. One that `reaches out` may pay a model."""
+    """A verb that `decides` writes a decision and may be in a batch. `reaches out` may call a paid model."""
     topic: str | None = None
     """Its heading in `--help`, and the module of `cli/` with its printer. None if a group has its command."""
     brief: bool = False
@@ -33,7 +33,7 @@ class Verb(NamedTuple):
     for_agents: Mapping[str, Any] = {}
     """The defaults that differ in MCP."""
     then: str | None = None
-    """A function of the root and the reply, which adds to the reply. In Python it is a call of its own."""
+    """Names a function `(root, reply)` that extends the reply. Users of the Python API call it themselves."""
 
     @property
     def function(self) -> Callable[..., Any]:
@@ -56,7 +56,7 @@ class Verb(NamedTuple):
     def json_arguments(
         self, name: str, defaults: Mapping[str, Any], leaving_out: Collection[str] = ()
     ) -> type[Struct]:
-        """The type of its arguments as JSON. The attributes are named as the function's parameters are."""
+        """Build the Struct for the verb's JSON arguments. Its attributes have the parameters' names."""
         fields = [
             json_field(each._replace(default=defaults.get(each.name, each.default)))
             for each in parameters(self.function)
@@ -126,7 +126,7 @@ VERBS = {
 
 
 def json_field(parameter: Parameter) -> tuple[str, Any, Any]:
-    """A parameter as a field's name, type and default."""
+    """Return a parameter as the name, type and default of a Struct's field."""
     argument, default = parameter.argument, parameter.default
     one: Any = argument.choices or (dict[str, Any] if argument.metavar == "JSON" else parameter.kind)
     value = one if not parameter.takes_many else one | list[one] if parameter.takes_one else list[one]
@@ -139,7 +139,7 @@ def json_field(parameter: Parameter) -> tuple[str, Any, Any]:
 
 
 def from_json(given: object, kind: type[Struct], advice: str) -> dict[str, Any]:
-    """A call's JSON as keyword arguments, with the defaults filled in."""
+    """Convert a call's JSON to keyword arguments, with the defaults filled in."""
     try:
         return msgspec.structs.asdict(msgspec.convert(given, kind))
     except msgspec.ValidationError as error:

@@ -22,7 +22,7 @@ class Operation(NamedTuple):
     call: Callable[..., Any]
 
     def types(self) -> tuple[Any, Any, Any]:
-        """Of the query, of the body if there is one, and of the reply."""
+        """Return the types of the query, the body (None if there is none) and the reply."""
         hints = get_type_hints(self.call)
         return list(hints.values())[1], hints.get("body"), hints["return"]
 

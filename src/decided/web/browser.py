@@ -1,4 +1,4 @@
-"""Starting a browser on the page, with no secret on its command line, which every user can read."""
+"""Opening the page in a browser without putting the token on a command line, which every user can read."""
 
 import os
 import shutil
@@ -13,7 +13,7 @@ from pathlib import Path
 from decided.support.user_folders import cache_folder
 
 _SECONDS_TO_START = 120
-_SIGNS_OF_A_REMOTE_BROWSER = {"WSL_DISTRO_NAME", "VSCODE_IPC_HOOK_CLI"}
+_REMOTE_BROWSER_VARIABLES = {"WSL_DISTRO_NAME", "VSCODE_IPC_HOOK_CLI"}
 
 
 @contextmanager
@@ -24,7 +24,7 @@ def opening(link: str) -> Iterator[None]:
     """
     with ExitStack() as removal:
         address = link.partition("?")[0]
-        if _SIGNS_OF_A_REMOTE_BROWSER.isdisjoint(os.environ):
+        if _REMOTE_BROWSER_VARIABLES.isdisjoint(os.environ):
             with suppress(OSError):
                 path = _forwarding_file(link)
                 removal.callback(path.unlink, missing_ok=True)
@@ -32,7 +32,7 @@ def opening(link: str) -> Iterator[None]:
         timer = threading.Timer(_SECONDS_TO_START, removal.close)
         removal.callback(timer.cancel)
         timer.start()
-        # Opening a text browser returns only when that ends.
+        # Use a thread, since opening a text browser blocks until the browser exits.
         threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
         yield
 

@@ -14,8 +14,7 @@ from msgspec.structs import asdict
 from decided.api.ending import withdraw_decisions
 from decided.api.verbs import VERBS
 from decided.capture.overview import cited_turns
-from decided.core import ids, inputs
-from decided.core.arguments import parameters as declared
+from decided.core import arguments, ids, inputs
 from decided.core.decision import Decision, Lead
 from decided.core.errors import DecisionError, ErrorCode, invalid
 from decided.core.model import DEFAULT_ACTOR
@@ -65,7 +64,7 @@ def page(workspace: Workspace, wanted: DecisionPageQuery) -> replies.DecisionPag
         for place, decision, people in rows[: wanted.limit]
     ]
     cursor = parameters.cursor_for(rows[wanted.limit - 1][0]) if len(rows) > wanted.limit else None
-    near = beside(workspace, wanted, listed, has_more=cursor is not None)
+    near = _leads_for(workspace, wanted, listed, has_more=cursor is not None)
     total = sum(total for total, _ in parts)
     return replies.DecisionPage(listed, cursor, total, near, unreadable=workspace.unreadable(wanted.project))
 
@@ -94,10 +93,16 @@ def show(workspace: Workspace, where: InMission, decision_id: str) -> replies.De
     )
 
 
+@functools.cache
+def _body_of(name: str) -> type[Struct]:
+    in_the_address = "mission", "decision_id", "decision_ids", "waiting"
+    return VERBS[name].json_arguments(f"{name.capitalize()}Body", {"actor": None}, in_the_address)
+
+
 def writing(name: str) -> Callable[..., Any]:
-    """The route of a verb that writes to the decision whose id is in the path."""
+    """Build the route of a verb that writes to the decision whose id is in the path."""
     verb = VERBS[name]
-    takes_several = any(each.name == "decision_ids" for each in declared(verb.function))
+    takes_several = any(each.name == "decision_ids" for each in arguments.parameters(verb.function))
 
     def route(workspace: Workspace, where: InMission, decision_id: str, body: Struct) -> Any:
         shown, mission, whole = _locate(workspace, where, decision_id)
@@ -109,14 +114,8 @@ def writing(name: str) -> Callable[..., Any]:
     return route
 
 
-@functools.cache
-def _body_of(name: str) -> type[Struct]:
-    in_the_address = "mission", "decision_id", "decision_ids", "waiting"
-    return VERBS[name].json_arguments(f"{name.capitalize()}Body", {"actor": None}, in_the_address)
-
-
 def _as_arguments(body: Struct) -> dict[str, Any]:
-    """A person at the page makes the call as well as the decision, so the actor is by default who decided."""
+    """Convert a body to arguments. The actor defaults to `resolved_by`: at the page, one person is both."""
     given = asdict(body)
     if "actor" in given:
         given["actor"] = given["actor"] or given.get("resolved_by") or DEFAULT_ACTOR
@@ -203,6 +202,46 @@ def findings(workspace: Workspace, wanted: InProject) -> replies.Gates:
     return replies.Gates(gates)
 
 
+@one_request()
+def precedent(workspace: Workspace, wanted: PrecedentQuery) -> Precedents:
+    """Find the decisions and leads that are nearest to a question."""
+    question = inputs.text("question", wanted.question)
+
+    def ask(name: str, finder: Finder, index: Index) -> Precedents | None:
+        mission = mission_path_in(index.project, wanted.mission)
+        if wanted.mission and not mission:
+            return None
+        found = precedents.nearest(index, question, Scope.of_mission(mission), wanted.limit, finder)
+        listed = [
+            Listed(**asdict(each), project=name, people=timeline.people_of(index, each))
+            for each in found.decisions
+        ]
+        return Precedents(found.count, found.total, listed, _in_project(name, found.leads))
+
+    results = workspace.of_each(
+        wanted.project, lambda shown: shown.watched.query_with_leads(wanted.leads, partial(ask, shown.name))
+    )
+    if not (parts := list(filter(None, results))) and wanted.mission:
+        raise workspace.no_such_mission(wanted.project, wanted.mission)
+    decisions = _interleaved(part.decisions for part in parts)[: wanted.limit]
+    leads = _interleaved(part.leads for part in parts)[: wanted.leads]
+    total, unreadable = sum(part.total for part in parts), workspace.unreadable(wanted.project)
+    return Precedents(len(decisions), total, decisions, leads, unreadable=unreadable)
+
+
+def diff(workspace: Workspace, wanted: DiffQuery) -> replies.BranchDiff:
+    """Say what a project's work tree decides and touches. The default project is the server's own."""
+    name, watched, *_ = workspace.projects(wanted.project)[0]
+    return replies.BranchDiff(name, git.branch(watched.root), diff_decisions(watched.root, wanted.refs))
+
+
+def stale(workspace: Workspace, wanted: InProject) -> replies.StaleDecisions:
+    """List the current decisions that no longer fit their repository."""
+    found = workspace.of_each(wanted.project, lambda each: (each.name, review(each.watched.root).stale))
+    listed = [replies.ListedStale(**asdict(each), project=name) for name, own in found for each in own]
+    return replies.StaleDecisions(len(listed), listed, unreadable=workspace.unreadable(wanted.project))
+
+
 def _selected(
     workspace: Workspace, wanted: DecisionQuery, ask: Callable[[str, Timeline], _Result]
 ) -> list[_Result]:
@@ -255,7 +294,7 @@ def _locate(workspace: Workspace, where: InMission, written_id: str) -> tuple[Sh
 
 
 def _refuse_if_damaged_holder(shown: Shown, mission: str | None, part: str, *, has_match: bool) -> None:
-    """Raise the error of a damaged mission that may hold the decision. The index has none of its ids."""
+    """Raise the error of a damaged mission that may hold the decision, since the index lacks its ids."""
     try:
         holder = mission_of(Project(shown.watched.root), mission, part)
         if damage := shown.watched.check().get(holder.path):
@@ -265,37 +304,10 @@ def _refuse_if_damaged_holder(shown: Shown, mission: str | None, part: str, *, h
             raise
 
 
-@one_request()
-def precedent(workspace: Workspace, wanted: PrecedentQuery) -> Precedents:
-    """Find the decisions and leads that are nearest to a question."""
-    question = inputs.text("question", wanted.question)
-
-    def ask(name: str, finder: Finder, index: Index) -> Precedents | None:
-        mission = mission_path_in(index.project, wanted.mission)
-        if wanted.mission and not mission:
-            return None
-        found = precedents.nearest(index, question, Scope.of_mission(mission), wanted.limit, finder)
-        listed = [
-            Listed(**asdict(each), project=name, people=timeline.people_of(index, each))
-            for each in found.decisions
-        ]
-        return Precedents(found.count, found.total, listed, _in_project(name, found.leads))
-
-    results = workspace.of_each(
-        wanted.project, lambda shown: shown.watched.query_with_leads(wanted.leads, partial(ask, shown.name))
-    )
-    if not (parts := list(filter(None, results))) and wanted.mission:
-        raise workspace.no_such_mission(wanted.project, wanted.mission)
-    decisions = _in_turns(part.decisions for part in parts)[: wanted.limit]
-    leads = _in_turns(part.leads for part in parts)[: wanted.leads]
-    total, unreadable = sum(part.total for part in parts), workspace.unreadable(wanted.project)
-    return Precedents(len(decisions), total, decisions, leads, unreadable=unreadable)
-
-
-def beside(
+def _leads_for(
     workspace: Workspace, wanted: DecisionPageQuery, listed: list[Listed], *, has_more: bool
 ) -> list[ListedLead]:
-    """The leads of a list's first page, as `search` gives them for `q`, and `why` for `file`."""
+    """Return the leads for a list's first page, as `search` gives them for `q`, and `why` for `file`."""
     is_about_time = wanted.start or wanted.end or wanted.waiting or wanted.overdue
     if (
         wanted.cursor
@@ -324,26 +336,13 @@ def beside(
         return watched.query(partial(of_file, name, mission, search), search.prepare)
 
     results = workspace.of_each(wanted.project, lambda each: of_project(each.name, each.watched))
-    return _in_turns(results)[: wanted.leads]
+    return _interleaved(results)[: wanted.leads]
 
 
 def _in_project(name: str, leads: list[Lead]) -> list[ListedLead]:
     return [ListedLead(**asdict(lead), project=name) for lead in leads]
 
 
-def _in_turns(lists: Iterable[list[_Item]]) -> list[_Item]:
+def _interleaved(lists: Iterable[list[_Item]]) -> list[_Item]:
     """Scores do not compare across projects, so take each one's best, then each one's second, and so on."""
     return [item for item in chain.from_iterable(zip_longest(*lists)) if item is not None]
-
-
-def diff(workspace: Workspace, wanted: DiffQuery) -> replies.BranchDiff:
-    """Say what a project's work tree decides and touches. The default project is the server's own."""
-    name, watched, *_ = workspace.projects(wanted.project)[0]
-    return replies.BranchDiff(name, git.branch(watched.root), diff_decisions(watched.root, wanted.refs))
-
-
-def stale(workspace: Workspace, wanted: InProject) -> replies.StaleDecisions:
-    """List the current decisions that no longer fit their repository."""
-    found = workspace.of_each(wanted.project, lambda each: (each.name, review(each.watched.root).stale))
-    listed = [replies.ListedStale(**asdict(each), project=name) for name, own in found for each in own]
-    return replies.StaleDecisions(len(listed), listed, unreadable=workspace.unreadable(wanted.project))

@@ -1,4 +1,4 @@
-"""`export`. It is here, and not in `exchange/`, since one of its formats is the page's static copy."""
+"""`export`. It is here, and not in `exchange/`, since its `html` format renders the web pages."""
 
 from collections.abc import Mapping
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Features across the projects that a server shows."""
+"""The routes for features, across the projects that a server shows."""
 
 from datetime import UTC, datetime, timedelta
 from operator import itemgetter
@@ -64,7 +64,7 @@ def show(workspace: Workspace, where: InProject, feature_id: str) -> DetailedFea
 
 
 def _matching(workspace: Workspace, wanted: FeatureQuery) -> dict[str, FeatureList]:
-    """Of several projects, one that lacks the mission or cannot be read is left out."""
+    """Return each project's matching features. A project that fails is left out, unless all of them fail."""
     shown, found, failures = workspace.projects(wanted.project), {}, []
     start, end = wanted.period()
     filters: dict[str, Any] = {"status": wanted.status, "person": wanted.person, "words": wanted.q}

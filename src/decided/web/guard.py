@@ -1,8 +1,9 @@
-"""Who may use the server, and the responses that it gives, with their headers.
+"""The server's access control, its security headers, and its JSON and error responses.
 
 No cookie is set or read, since a browser sends a host's cookies to all of its ports. The page that the
-printed link opens holds a pass, which its script keeps and sends in the token's place. A navigation cannot
-send it, and so gets the entrance: an empty page whose script fetches the real one, or asks for the token.
+printed link opens holds a "pass": a second secret, which its script stores and sends in the token's place.
+A navigation cannot send that header, and so gets `entrance.html`: an empty page whose script fetches the
+real page, or asks for the token.
 """
 
 import hmac
@@ -43,7 +44,7 @@ _STATUSES = {
 class Guard:
     def __init__(self, app: ASGIApp, token: str) -> None:
         self._app, self._token = app, token
-        # Whatever listens on this port next can read what the browser kept, so that must end with this run.
+        # The next program on this port can read the browser's storage, so the pass lasts only for this run.
         self._pass = secrets.token_urlsafe(24)
         self._templates = Templates(None)
 
@@ -53,12 +54,12 @@ class Guard:
                 MutableHeaders(scope=message).update(_HEADERS)
             await send(message)
 
-        await (self._stop(Request(scope)) or self._app)(scope, receive, send_with_headers)
+        await (self._refusal(Request(scope)) or self._app)(scope, receive, send_with_headers)
 
-    def _stop(self, request: Request) -> Response | None:
+    def _refusal(self, request: Request) -> Response | None:
         host = request.headers.get("host", "").lower()
         name, _, port = host.partition(":")
-        # The name is what DNS rebinding changes. The port may differ, as it does behind `ssh -L`.
+        # Check the host name against DNS rebinding. Allow any port, since `ssh -L` changes it.
         if name not in ("127.0.0.1", "localhost") or not (port or "80").isdecimal():
             return _denied(request, 403, "This server answers only as 127.0.0.1 or localhost.")
         reads = request.method in ("GET", "HEAD")
@@ -89,6 +90,22 @@ class Guard:
         return _same(given, self._token) or _same(in_link, self._token)
 
 
+def as_json(value: object, status: int = 200) -> Response:
+    text = json.dumps(msgspec.to_builtins(value), sort_keys=True)
+    return Response(f"{text}\n", status, media_type="application/json")
+
+
+def status_of(error: DecisionError) -> int:
+    return _STATUSES.get(error.code, 500)
+
+
+def plain_failure(request: Request, error: DecisionError, status: int) -> Response:
+    """Return an error as the command line's JSON under /api/, and as plain text elsewhere."""
+    if _is_to_the_api(request):
+        return as_json(error.as_json(), status)
+    return PlainTextResponse(printable(error.message), status)
+
+
 def _same(given: str, secret: str) -> bool:
     return hmac.compare_digest(given.encode(errors="replace"), secret.encode())
 
@@ -100,21 +117,5 @@ def _denied(request: Request, status: int, message: str) -> Response:
     return response
 
 
-def as_json(value: object, status: int = 200) -> Response:
-    text = json.dumps(msgspec.to_builtins(value), sort_keys=True)
-    return Response(f"{text}\n", status, media_type="application/json")
-
-
-def status_of(error: DecisionError) -> int:
-    return _STATUSES.get(error.code, 500)
-
-
 def _is_to_the_api(request: Request) -> bool:
     return str(request.scope["path"]).startswith("/api/")
-
-
-def plain_failure(request: Request, error: DecisionError, status: int) -> Response:
-    """The command line's JSON for a program, and its message for a person."""
-    if _is_to_the_api(request):
-        return as_json(error.as_json(), status)
-    return PlainTextResponse(printable(error.message), status)

@@ -1,4 +1,4 @@
-"""The inbox, for a server."""
+"""The routes for the inbox of captured decisions."""
 
 from msgspec.structs import asdict
 

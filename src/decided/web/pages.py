@@ -1,6 +1,6 @@
 """The server's pages. Each calls the API's own functions, and renders what they return.
 
-What takes longer in a larger ledger is a part, which a page loads after it is shown.
+Content that gets slower as the ledger grows is served under `/parts/`, and loaded after the page is shown.
 """
 
 from collections.abc import Callable
@@ -54,7 +54,7 @@ def routes(workspace: Workspace) -> list[Route]:
             try:
                 values, status = view(workspace, request) | {"error": None}, 200
             except DecisionError as error:
-                values, status = {"error": _in_the_forms_words(error)}, status_of(error)
+                values, status = {"error": _message_for_form(error)}, status_of(error)
             return HTMLResponse(
                 templates.render(template, links=_Links(request), user=user, **frame, **values), status
             )
@@ -65,7 +65,7 @@ def routes(workspace: Workspace) -> list[Route]:
 
 
 class _Links:
-    """Addresses on the server. The static copy has others."""
+    """Builds the links of the server's pages. The static export uses `_SiteLinks` instead."""
 
     live = True
     top = "/"
@@ -92,10 +92,7 @@ class _Links:
         return f"{path or self._path}?{urlencode(pairs)}".removesuffix("?")
 
     def more(self, limit: int, cursor: str) -> str:
-        """The link to more rows.
-
-        It lengthens this page up to the limit, so that the rows above stay in place.
-        """
+        """Return the link to more rows. It lengthens the page up to the limit, so earlier rows stay put."""
         grown = limit + parameters.DEFAULT_LIMIT
         return (
             self.changed(limit=grown)
@@ -104,8 +101,8 @@ class _Links:
         )
 
 
-def _in_the_forms_words(error: DecisionError) -> str:
-    """The message with a filter called by its label, where it starts with the name in the URL."""
+def _message_for_form(error: DecisionError) -> str:
+    """Return the error's message, with a leading URL parameter replaced by its label in the form."""
     name, _, rest = error.message.partition(" ")
     return (
         f'"{_LABELS[name]}" {rest}'
@@ -155,7 +152,7 @@ def _waiting(workspace: Workspace, request: Request) -> _Values:
     }
     groups, seen = [], set[tuple[str, str]]()
     for title, page in pages.items():
-        # Rivals under several ids are one question, and an overdue one is deferred too.
+        # List each question once: rivals have several ids, and an overdue question is also deferred.
         own = {(d.project, d.rivals[0].decision_id if d.rivals else d.path): d for d in page.decisions}
         questions = [d for key, d in own.items() if key not in seen]
         seen.update(own)
@@ -195,7 +192,7 @@ def _stale(workspace: Workspace, request: Request) -> _Values:
 
 
 def _frame_alone(workspace: Workspace, request: Request) -> _Values:
-    """For a page whose content is all in a part."""
+    """Give no values, for a page that loads all of its content from `/parts/`."""
     return {}
 
 

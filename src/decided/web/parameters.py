@@ -79,7 +79,7 @@ class SharedFilters(InMission, kw_only=True):
 
 
 def _filter_field(declared: Parameter) -> tuple[str, Any, Any]:
-    """A filter as a field's name, type and default."""
+    """Return a filter as the name, type and default of a Struct's field."""
     name, described = declared.argument.flag or declared.name, Meta(description=declared.argument.help)
     if declared.takes_many:
         return name, Annotated[list[str], described], []
@@ -89,7 +89,7 @@ def _filter_field(declared: Parameter) -> tuple[str, Any, Any]:
     return name, value | None, None
 
 
-# `SharedFilters` has the others, with `from` and `to` for `since` and `until`.
+# The filters left out here are in `SharedFilters`, where `since` and `until` are called `from` and `to`.
 _DECISION_FILTERS = [
     each
     for each in parameters(list_decisions)

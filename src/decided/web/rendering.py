@@ -49,7 +49,7 @@ _LAST_DAY = date.max.toordinal()
 
 
 class Templates:
-    """Times are shown in `zone`, or with none in the local one."""
+    """Renders the Jinja templates. Times are shown in `zone`, or in local time if that is None."""
 
     def __init__(self, zone: tzinfo | None) -> None:
         self._zone = zone
@@ -86,6 +86,45 @@ class Templates:
         return [(day, list(group)) for day, group in groupby(timed, key=lambda pair: pair[0][:10])]
 
 
+class Bar(NamedTuple):
+    """One bar of the activity chart. `end` is exclusive."""
+
+    start: date
+    end: date
+    total: int
+    label: str
+
+
+class Axis:
+    """Maps the time that some features span onto a scale of 0 to 100."""
+
+    def __init__(self, features: Sequence[Feature]) -> None:
+        times = [seconds_of(at) or 0 for each in features for at in (each.started_at, each.changed_at)] or [0]
+        self._start, self._length = min(times), max(max(times) - min(times), 1)
+        self.ticks = [stamp_of(self._start + self._length * step // 2) for step in range(3)]
+
+    def span(self, feature: Feature) -> tuple[float, float]:
+        """Return the feature's start and width. The width is at least 1, so that the bar can be seen."""
+        start, end = (
+            99 * ((seconds_of(at) or 0) - self._start) / self._length
+            for at in (feature.started_at, feature.changed_at)
+        )
+        return round(start, 2), round(end - start + 1, 2)
+
+
+def bars(days: Mapping[str, int]) -> tuple[str, list[Bar]]:
+    """Return the period of one bar, such as "week", and the bars, which cover the days with no gap."""
+    counts = {date.fromisoformat(day): count for day, count in days.items()}
+    unit, edges = _edges(min(counts), max(counts))
+    totals = [0] * (len(edges) - 1)
+    for day, count in counts.items():
+        totals[min(bisect_right(edges, day), len(totals)) - 1] += count
+    return unit, [
+        Bar(start, end, total, _label(unit, start, end))
+        for start, end, total in zip(edges, edges[1:], totals, strict=False)
+    ]
+
+
 def _long_day(day: str | date) -> str:
     parsed = date.fromisoformat(str(day)[:10])
     return f"{parsed.day} {parsed:%b} {parsed.year}"
@@ -101,12 +140,12 @@ def _as_html(text: str) -> Markup:
 
 
 def _as_plain(text: str) -> str:
-    """Its words alone, for a line in a list."""
+    """Return Markdown as plain text, for a line in a list."""
     return _as_html(text).striptags()
 
 
 def _pieces(tokens: Sequence[Token]) -> list[str]:
-    """Only the tags that are listed are written, and never with an attribute. A link's address is text."""
+    """Render tokens as HTML, with only the tags in `_TAGS` and no attributes. A link's URL becomes text."""
     pieces: list[str] = []
     address = ""
     for token in tokens:
@@ -124,45 +163,6 @@ def _pieces(tokens: Sequence[Token]) -> list[str]:
         else:
             pieces.append(escape(token.content or "\n" * (tag == "br")))
     return pieces
-
-
-class Bar(NamedTuple):
-    """`end` is exclusive."""
-
-    start: date
-    end: date
-    total: int
-    label: str
-
-
-class Axis:
-    """The time that some features span, as 0 to 100."""
-
-    def __init__(self, features: Sequence[Feature]) -> None:
-        times = [seconds_of(at) or 0 for each in features for at in (each.started_at, each.changed_at)] or [0]
-        self._start, self._length = min(times), max(max(times) - min(times), 1)
-        self.ticks = [stamp_of(self._start + self._length * step // 2) for step in range(3)]
-
-    def span(self, feature: Feature) -> tuple[float, float]:
-        """Its start and its width, which is enough to be seen."""
-        start, end = (
-            99 * ((seconds_of(at) or 0) - self._start) / self._length
-            for at in (feature.started_at, feature.changed_at)
-        )
-        return round(start, 2), round(end - start + 1, 2)
-
-
-def bars(days: Mapping[str, int]) -> tuple[str, list[Bar]]:
-    """What one bar stands for, and the bars. They cover the days with no gap."""
-    counts = {date.fromisoformat(day): count for day, count in days.items()}
-    unit, edges = _edges(min(counts), max(counts))
-    totals = [0] * (len(edges) - 1)
-    for day, count in counts.items():
-        totals[min(bisect_right(edges, day), len(totals)) - 1] += count
-    return unit, [
-        Bar(start, end, total, _label(unit, start, end))
-        for start, end, total in zip(edges, edges[1:], totals, strict=False)
-    ]
 
 
 def _label(unit: str, start: date, end: date) -> str:

@@ -52,7 +52,7 @@ def serve(
         settings = uvicorn.Config(
             app, log_config=None, access_log=False, lifespan="off", ws="none", timeout_graceful_shutdown=2
         )
-        workspace.projects()  # Indexing starts while the browser does.
+        workspace.projects()  # Start indexing while the browser starts.
         ready(f"http://127.0.0.1:{port}/?token={quote(token, safe='')}")
         with calls_from(command_line=False):
             uvicorn.Server(settings).run([listener])
@@ -82,7 +82,7 @@ def _listening(port: int) -> socket.socket:
         raise invalid(
             "port", f"Port {port} {cause}. Give another {argument('port')}, or 0 for any free one."
         ) from None
-    # asyncio does this only for its own sockets. Without it, each response waits 40 ms for its body.
+    # asyncio sets TCP_NODELAY only on its own sockets. Without it, each response's body is 40 ms late.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
 

@@ -28,9 +28,9 @@ _PAGES = "decisions"
 def site_files(
     folder: Path, project: Project, ledgers: dict[Mission, Ledger], wanted: set[str]
 ) -> dict[Path, bytes | None]:
-    """What to write, and with None the pages of an earlier export that this one does not have.
+    """Return each file's contents. None marks a page of an earlier export that is to be deleted.
 
-    `wanted` holds the `path` of each decision to show. No page tells of any other.
+    `wanted` holds the `path` of each decision to show. No page mentions any other decision.
     """
     index, name, templates = folder / "index.html", one_line(project.root.name), Templates(UTC)
     listed: list[Listed] = []

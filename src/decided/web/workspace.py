@@ -38,7 +38,7 @@ class Workspace:
         self._lock = threading.Lock()
 
     def projects(self, name: str | None = None) -> list[Shown]:
-        """The one with this name, or all with this repository first. Registrations count at once."""
+        """Return the named project, or all with this repository first. The registry is read on each call."""
         try:
             known = projects.list_projects().projects
         except DecisionError:  # A damaged inbox, which its own page reports, must not hide the ledger.
@@ -61,7 +61,7 @@ class Workspace:
         return [each for each in shown if name in (None, each.name)]
 
     def narrowed(self, wanted: _Filters) -> _Filters:
-        """The filters, held to the project that their file is in if that is given by its absolute path."""
+        """If `file` is an absolute path, limit the filters to the project that holds it."""
         if wanted.project or not os.path.isabs(wanted.file or ""):
             return wanted
         path = Path(os.path.realpath(wanted.file or ""))
@@ -74,7 +74,7 @@ class Workspace:
         return self.of_each(name, lambda each: each.watched.query(partial(ask, each)))
 
     def of_each(self, name: str | None, ask: Callable[[Shown], _Result]) -> list[_Result]:
-        """Each project's result. Of several, one that cannot be read is left out: see `unreadable`."""
+        """Ask each project. If there are several, skip an unreadable one, which `unreadable` then lists."""
         shown, results = self.projects(name), []
         for each in shown:
             try:
@@ -85,7 +85,7 @@ class Workspace:
         return results
 
     def unreadable(self, name: str | None) -> list[Unreadable]:
-        """What the answers about these projects leave out. The path of a whole project is `.`."""
+        """List what cannot be read in these projects. A whole project is listed with the path `.`."""
         found = []
         for each in self.projects(name):
             try:
@@ -95,7 +95,7 @@ class Workspace:
         return found
 
     def no_such_mission(self, name: str | None, handle: str) -> DecisionError:
-        """The error for a mission that none of these projects was seen to have."""
+        """Return the error for a mission that was not found. It may be that a ledger is unreadable."""
         for each in self.projects(name):
             try:
                 Project(each.watched.root).mission(handle)
@@ -114,5 +114,5 @@ def mission_path_in(project: Project, handle: str | None) -> str | None:
 
 
 def missions_like(project: Project, text: str | None) -> list[str]:
-    """The paths of the missions that a filter means: the one that it names, or else all that contain it."""
+    """Return the path of the mission that `text` names, or else of all whose names contain it."""
     return [mission.path for mission in project.like(text)] if text else []

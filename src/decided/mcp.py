@@ -1,4 +1,4 @@
-"""The MCP server, on standard input and output."""
+"""The MCP server on standard input and output. It offers verbs as tools, and interviews as prompts."""
 
 import json
 import os
@@ -47,8 +47,8 @@ def serve(root: StrPath | None) -> None:
         instructions=_INSTRUCTIONS,
         on_list_tools=_list_tools,
         on_call_tool=partial(_call_tool, root and find_root(root)),
-        on_list_prompts=list_prompts,
-        on_get_prompt=get_prompt,
+        on_list_prompts=_list_prompts,
+        on_get_prompt=_get_prompt,
     )
 
     async def run() -> None:
@@ -62,7 +62,7 @@ def serve(root: StrPath | None) -> None:
 
 
 class _LimitedLines:
-    """Standard input by line. The SDK would hold a line of any length in memory."""
+    """Reads standard input by line, up to a size limit. The SDK would hold a line of any length in memory."""
 
     outgoing: Any
 
@@ -78,7 +78,8 @@ class _LimitedLines:
 
 
 def _too_long(line: bytes) -> SessionMessage:
-    """The error has the request's id if that comes before its arguments, so that its caller stops waiting."""
+    """Build the error for a request over the limit. With the request's id, the caller stops waiting."""
+    # The id is found only if it comes before the arguments.
     found = re.match(rb'\s*\{[^{}\[]{0,200}?"id"\s*:\s*(\d{1,15}|"[\w-]{1,100}")', line)
     message = f"The message is over the limit of {limits.MCP_LINE_BYTES >> 20} MiB. Shorten its texts."
     error = types.ErrorData(code=types.INVALID_REQUEST, message=message)
@@ -92,7 +93,7 @@ async def _list_tools(context: object, page: object) -> types.ListToolsResult:
 async def _call_tool(
     root: StrPath | None, context: Any, call: types.CallToolRequestParams
 ) -> types.CallToolResult:
-    folder, said = await working_folder(context.session), list[str]()
+    folder, said = await _working_folder(context.session), list[str]()
     try:
         # A call may wait for a lock, which must not stop the others.
         with working_in(folder):
@@ -155,14 +156,14 @@ def _text(value: object) -> types.TextContent:
     return types.TextContent(type="text", text=json.dumps(value, sort_keys=True))
 
 
-async def working_folder(session: Any) -> str | None:
-    """One of the client's roots, or else its project folder. None is the folder that the server runs in."""
+async def _working_folder(session: Any) -> str | None:
+    """Choose a call's folder: a root of the client, or else its project folder. None is the server's own."""
     named = (os.environ.get(name, "") for name in ("DECIDED_PROJECT_DIR", "CLAUDE_PROJECT_DIR"))
     project = next(filter(os.path.isdir, named), None)
     start = Path(os.path.realpath(project)) if project else working_directory()
     roots = await _roots(session)
     if start:
-        # Of several, one in the clone that the server was started for.
+        # Prefer a root in the clone that the server was started for.
         roots.sort(key=lambda root: _real(git.common_dir(root)) != _real(git.common_dir(start)))
     if not roots or (
         start and start.is_relative_to(roots[0]) and git.git_dir(start) == git.git_dir(roots[0])
@@ -184,7 +185,7 @@ def _real(path: Path | None) -> str | None:
     return os.path.realpath(path) if path else None
 
 
-async def list_prompts(context: object, page: object) -> types.ListPromptsResult:
+async def _list_prompts(context: object, page: object) -> types.ListPromptsResult:
     feature = types.PromptArgument(name="feature", description="The feature, in a few words.", required=False)
     return types.ListPromptsResult(
         prompts=[
@@ -194,7 +195,7 @@ async def list_prompts(context: object, page: object) -> types.ListPromptsResult
     )
 
 
-async def get_prompt(context: object, asked: types.GetPromptRequestParams) -> types.GetPromptResult:
+async def _get_prompt(context: object, asked: types.GetPromptRequestParams) -> types.GetPromptResult:
     if asked.name not in _INTERVIEWS:
         raise MCPError(
             types.INVALID_PARAMS, f"There is no such prompt. These exist: {', '.join(_INTERVIEWS)}."
@@ -210,6 +211,6 @@ async def get_prompt(context: object, asked: types.GetPromptRequestParams) -> ty
 
 
 def _interview(flow: str) -> tuple[str, str]:
-    """A skill's description and its text."""
+    """Return the description and the text of an interview's skill."""
     _, front, text = templates.skills()[_INTERVIEWS[flow]].split("---\n", 2)
     return front.partition("description: ")[2].strip(), text.lstrip()

@@ -8,8 +8,7 @@ from pathlib import PurePath
 from typing import NamedTuple
 
 from decided.catalogue import exported
-from decided.catalogue import fields as adr_fields
-from decided.catalogue.fields import LONGEST_LINE, preamble, state_of
+from decided.catalogue.fields import LONGEST_LINE, fields_of, preamble, state_of
 from decided.catalogue.locations import TO_MARKDOWN
 from decided.catalogue.reader import (
     Found,
@@ -51,7 +50,22 @@ _LINK = re.compile(
 )
 _HEDGE = re.compile(r"(?i)(?:\bnot|n't|\bnever|\bpart(?:ial)?ly|\bin part|\bmay|\bwill|\bwould)(?: be)?\W*$")
 _ABOUT_ITSELF = re.compile(r"(?i)\bthis (?:ADR|decision|record) (?:is |was |has been )?(?=super|replace)")
-INDEX_NAMES = ("readme", "index", "_index", "toc", "contents", "summary")
+_INDEX_NAMES = ("readme", "index", "_index", "toc", "contents", "summary")
+
+
+class _Answer(NamedTuple):
+    text: str
+    reason: str = ""
+    is_a_guess: bool = False
+    """True if no section is named for the decision, so that the text comes from the unrecognised sections."""
+
+
+class _Link(NamedTuple):
+    record: WrittenDecision
+    """The record that states the link."""
+    target: str
+    """The other record, as a path or a number."""
+    target_is_newer: bool
 
 
 def _recognises(file: SourceFile) -> bool:
@@ -62,28 +76,28 @@ def _recognises(file: SourceFile) -> bool:
 
 def _read(files: list[SourceFile]) -> Iterator[Found]:
     records: list[WrittenDecision] = []
-    links: list[Link] = []
+    links: list[_Link] = []
     superseded: list[WrittenDecision] = []
     for file in files:
         outline = file.outline
         if isinstance(outline.front_matter.get("decided"), dict):
             yield exported.read(file.path, outline.front_matter["decided"])
             continue
-        fields = adr_fields.fields(outline)
+        fields = fields_of(outline)
         if _is_index_or_template(file, fields):
             continue
         if _is_a_record(file, fields):
             record, problems = _record(file, fields)
             yield from map(record.problem, problems)
             records.append(record)
-            links += _stated_in(record, outline, fields)
+            links += _links_stated_in(record, outline, fields)
             if state_of(fields.get("status", "")) is Term.SUPERSEDED:
                 superseded.append(record)
         elif _is_named_as_a_record(file) and any(
             each.title or each.body.strip() for each in outline.sections
         ):
             yield ImportProblem(file.path, 1, "Not imported: an ADR has a status, a context or a decision.")
-    _apply(records, links)
+    _apply_links(records, links)
     yield from _cancel_those_without_successor(superseded, records)
     yield from records
 
@@ -100,8 +114,16 @@ def _cancel_those_without_successor(
             yield record.problem(f"{cause} Imported as canceled.")
 
 
+def _record_name(path: PurePath) -> str:
+    """The file's name without its ending. For an index file in a numbered folder, that folder's name."""
+    has_own_folder = path.stem.lower() in _INDEX_NAMES and re.match(
+        r"(?i)(?:adr[-_]?)?\d+(?:[-_ ]|$)", path.parent.name
+    )
+    return path.parent.name if has_own_folder else path.stem
+
+
 def _is_index_or_template(file: SourceFile, fields: dict[str, str]) -> bool:
-    """Whether a file is a list of records or a blank form. `0007-email-templates.md` is neither."""
+    """Whether a file is a list of records or a blank template. `0007-email-templates.md` is neither."""
     name = _record_name(PurePath(file.path)).lower()
     has_a_subject = number_in(name) and set(re.findall("[a-z]+", re.split(r"\d+", name, maxsplit=1)[1])) - {
         "adr",
@@ -111,7 +133,7 @@ def _is_index_or_template(file: SourceFile, fields: dict[str, str]) -> bool:
     is_blank_form = (says_template and not has_a_subject) or re.fullmatch(
         _PLACEHOLDER_TITLE, _title(file, fields)
     )
-    return name in INDEX_NAMES or bool(is_blank_form)
+    return name in _INDEX_NAMES or bool(is_blank_form)
 
 
 def _is_named_as_a_record(file: SourceFile) -> bool:
@@ -121,7 +143,7 @@ def _is_named_as_a_record(file: SourceFile) -> bool:
 
 
 def _is_a_record(file: SourceFile, fields: dict[str, str]) -> bool:
-    """A report or a checklist may have a status too, so the less its name says, the more parts it needs."""
+    """Whether a file is an ADR. Reports have a status too, so a file not named as an ADR needs more parts."""
     terms = {section.term for section in file.outline.sections}
     parts = len(terms & _PARTS) + bool(state_of(fields.get("status", "")))
     if _is_named_as_a_record(file):
@@ -134,10 +156,10 @@ def _is_a_record(file: SourceFile, fields: dict[str, str]) -> bool:
 
 
 def _record(file: SourceFile, fields: dict[str, str]) -> tuple[WrittenDecision, list[str]]:
-    """The decision in one file, and what a reader should know of how it was read."""
+    """Return the decision in one file, and warnings about how it was read."""
     outline, name, title = file.outline, _record_name(PurePath(file.path)), _title(file, fields)
     heading = _title_heading(outline)
-    answer, written_status = _of(outline, heading), fields.get("status", "")
+    answer, written_status = _answer(outline, heading), fields.get("status", "")
     usual = Term.PROPOSED if is_undecided(answer.text) and not answer.is_a_guess else Term.ACCEPTED
     state = state_of(written_status) if re.search(r"\w", written_status) else usual
     reasons = outline.with_term(Term.RATIONALE, Term.CONTEXT)
@@ -171,7 +193,7 @@ def _record(file: SourceFile, fields: dict[str, str]) -> tuple[WrittenDecision, 
 
 
 def _title_heading(outline: Outline) -> Section | None:
-    """The first top-level heading, or else the first of all, unless that names a part such as `Context`."""
+    """Find the title: the first top-level heading, or else the very first, unless that is like `Context`."""
     parts_are_top_level = sum(each.level == 1 for each in outline.sections) > 1
     for section in outline.sections[1:]:
         if section.level == 1 and not (parts_are_top_level and exact_term(section.title)):
@@ -182,7 +204,7 @@ def _title_heading(outline: Outline) -> Section | None:
 
 
 def _title(file: SourceFile, fields: dict[str, str]) -> str:
-    """The heading without its number. If it has none, or a template's, then the Title field or the name."""
+    """Return the title heading without its number. Fall back on the Title field, then on the file's name."""
     heading = _title_heading(file.outline)
     is_generic = heading is None or re.search(r"decision record(?: template| adr)?$", heading.name)
     named = fields.get("title", "").partition("\n")[0]
@@ -195,41 +217,35 @@ def _title(file: SourceFile, fields: dict[str, str]) -> str:
 
 
 def _date(outline: Outline, fields: dict[str, str], name: str) -> datetime | None:
-    """From its date field, else its name, as log4brains has it, else its change log or its status."""
+    """Take the date from its field, else the file name (as in log4brains), else the change log or status."""
     in_name = re.match(r"\d{8}(?=-)|\d{4}-\d\d-\d\d", name)
     changes = (line for section in outline.with_term(Term.HISTORY) for line in section.body.split("\n"))
     stated = time_in(fields.get("date", "")) or time_in(in_name[0] if in_name else "")
     return stated or min(filter(None, map(time_in, changes)), default=time_in(fields.get("status", "")))
 
 
-READER = Reader("an ADR or a folder of them", tuple(TO_MARKDOWN), _recognises, _read)
-
-
-class Answer(NamedTuple):
-    text: str
-    reason: str = ""
-    is_a_guess: bool = False
-    """Whether no section is named for it, so that the text is whatever no other heading claims."""
-
-
-def _of(outline: Outline, title: Section | None) -> Answer:
-    """From a section named for the decision, or else for a proposal, or else a summary."""
+def _answer(outline: Outline, title: Section | None) -> _Answer:
+    """Take the answer from a section named for the decision, or else for a proposal, or else a summary."""
     for term in (Term.DECISION, Term.PROPOSAL, Term.SUMMARY):
-        sections = [each for each in outline.with_term(term) if each is not title and _text(outline, each)]
+        sections = [
+            each for each in outline.with_term(term) if each is not title and _section_text(outline, each)
+        ]
         if sections := _outermost(sections):
-            is_only_a_link = all("://" in word for word in re.findall(r"\w\S*", _text(outline, sections[0])))
+            is_only_a_link = all(
+                "://" in word for word in re.findall(r"\w\S*", _section_text(outline, sections[0]))
+            )
             if term is Term.SUMMARY or is_only_a_link:
                 sections += _outermost(outline.with_term(Term.DESIGN))
-            whole = "\n\n".join(_text(outline, each) for each in sections)
-            answer = _chosen_option(sections[0].body.strip()) or Answer(whole)
+            whole = "\n\n".join(_section_text(outline, each) for each in sections)
+            answer = _chosen_option(sections[0].body.strip()) or _Answer(whole)
             return answer._replace(text=_with_the_options_name(answer.text, outline))
     others = [each for each in outline.sections[1:] if each is not title and each.term in (None, Term.DESIGN)]
     unclaimed = (f"{each.title}\n\n{outline.text_of(each)}" for each in _outermost(others))
-    return Answer("\n\n".join(unclaimed), is_a_guess=True)
+    return _Answer("\n\n".join(unclaimed), is_a_guess=True)
 
 
 def _options(outline: Outline) -> list[str]:
-    """A list, a table's first column, or the headings below."""
+    """Take the options from the options section: its list, its table's first column, or its subheadings."""
     for section in outline.with_term(Term.OPTIONS)[:1]:
         listed = [text.partition("\n")[0] for _, text in list_items(section.body)]
         headed = [each.title for each in outline.subsections(section) if each.level == section.level + 1]
@@ -238,28 +254,28 @@ def _options(outline: Outline) -> list[str]:
 
 
 def _outermost(sections: list[Section]) -> list[Section]:
-    """Those at the highest level. If any is named just `Decision`, say, then not those that add a topic."""
+    """Keep the sections at the highest level. Among them, prefer a plain `Decision` to `Decision: topic`."""
     level = min((each.level for each in sections), default=0)
     top = [each for each in sections if each.level == level]
     same_term = len({each.term for each in top}) == 1
     return [each for each in top if same_term and exact_term(each.title)] or top
 
 
-def _text(outline: Outline, section: Section) -> str:
-    """A heading such as `Decision: Use SQLite` may itself hold the answer."""
+def _section_text(outline: Outline, section: Section) -> str:
+    """Return a section's text, with any answer that its heading holds, as in `Decision: Use SQLite`."""
     stated = "" if exact_term(section.title) else section.title.partition(":")[2].strip()
     return f"{stated}\n\n{outline.text_of(section)}".strip()
 
 
-def _chosen_option(text: str) -> Answer | None:
+def _chosen_option(text: str) -> _Answer | None:
     """MADR's `Chosen option: "X", because Y`, as an answer and a reason."""
     if (chosen := _CHOSEN.match(text)) is None:
         return None
-    return Answer(_unwrapped(chosen[1]), (chosen[2] or chosen[3] or "").strip())
+    return _Answer(_unwrapped(chosen[1]), (chosen[2] or chosen[3] or "").strip())
 
 
 def _unwrapped(option: str) -> str:
-    """The option without the emphasis and the quotes that are round all of it, or that lack a partner."""
+    """Strip the emphasis and quotes that surround the whole option, and any unpaired `**`."""
     option = balanced(option)
     while wrapped := re.fullmatch(
         r'(\*\*|__|[*_"])((?:(?!\1).)+)\1\.?|\u201c([^\u201d]+)\u201d', option, re.S
@@ -280,32 +296,18 @@ def _with_the_options_name(answer: str, outline: Outline) -> str:
     return answer
 
 
-class Link(NamedTuple):
-    record: WrittenDecision
-    """The record that states the link."""
-    target: str
-    """The other record, as a path or a number."""
-    target_is_newer: bool
-
-
-def _record_name(path: PurePath) -> str:
-    """The file's name without its ending. For an index file in a numbered folder, that folder's name."""
-    has_own_folder = path.stem.lower() in INDEX_NAMES and re.match(
-        r"(?i)(?:adr[-_]?)?\d+(?:[-_ ]|$)", path.parent.name
-    )
-    return path.parent.name if has_own_folder else path.stem
-
-
-def _stated_in(record: WrittenDecision, outline: Outline, fields: dict[str, str]) -> Iterator[Link]:
+def _links_stated_in(record: WrittenDecision, outline: Outline, fields: dict[str, str]) -> Iterator[_Link]:
     """The links that a record states as facts, and not as plans or denials."""
     for line in _lines_that_may_link(outline, fields):
         for link in _LINK.finditer(line[:LONGEST_LINE]):
             names_nothing = re.match(r"(?i)\W*(?:none|n/a|nothing)\b", link["targets"])
             if not names_nothing and not _HEDGE.search(line[: link.start()]):
-                yield from (Link(record, target, bool(link["by"])) for target in _targets(link["targets"]))
+                yield from (
+                    _Link(record, target, bool(link["by"])) for target in _link_targets(link["targets"])
+                )
 
 
-def _apply(records: list[WrittenDecision], links: list[Link]) -> None:
+def _apply_links(records: list[WrittenDecision], links: list[_Link]) -> None:
     """Add each link to the `supersedes` of its newer record."""
     by_path = {posixpath.normpath(record.path): record for record in records}
     by_name: dict[tuple[PurePath | None, str | int | None], WrittenDecision] = {}
@@ -328,29 +330,31 @@ def _apply(records: list[WrittenDecision], links: list[Link]) -> None:
 
 
 def _lines_that_may_link(outline: Outline, fields: dict[str, str]) -> list[str]:
-    """Every line of the status. Elsewhere, a line that starts with a link or speaks of "this decision"."""
+    """Return each line of the status, and other lines that start with a link or say "this decision"."""
     sections = outline.with_term(Term.LINKS, Term.CONTEXT, Term.DECISION)
     bodies = [*preamble(outline), *(section.body for section in sections)]
     named = [f"{name} {' '.join(value.split())}" for name, value in fields.items()]
     lines = [
-        line for line in (*named, *_lines(*bodies)) if _LINK.match(line[:LONGEST_LINE].lstrip(" \t>*+-_"))
+        line
+        for line in (*named, *_joined_lines(*bodies))
+        if _LINK.match(line[:LONGEST_LINE].lstrip(" \t>*+-_"))
     ]
-    lines += _lines(fields.get("status", ""))
-    for line in _lines(*(section.body for section in outline.sections)):
+    lines += _joined_lines(fields.get("status", ""))
+    for line in _joined_lines(*(section.body for section in outline.sections)):
         if about := _ABOUT_ITSELF.search(line):  # A link's text may hold a full stop, as "1. Title" does.
             lines.append(re.split(r"(?<!\d)\. ", line[about.end() :])[0])
     return lines
 
 
-def _lines(*texts: str) -> list[str]:
-    """The lines of these texts. One that ends in a colon or "by" is joined to the list or line after it."""
+def _joined_lines(*texts: str) -> list[str]:
+    """Split the texts into lines. A line that ends in a colon or "by" is joined to the list or line below."""
     introduced = r"(?m)(?<=[:y])[*_]*\n++((?:[ \t]*+[-*+] (?:\[|ADR|\d).*\n?)++|(?<=by\n).*)"
     joined = (re.sub(introduced, lambda it: f" {', '.join(it[1].splitlines())}\n", text) for text in texts)
     return [line for text in joined for line in text.split("\n")]
 
 
-def _targets(text: str) -> list[str]:
-    """Paths of documents, or else numbers."""
+def _link_targets(text: str) -> list[str]:
+    """Return the records that a link names, as paths of documents or as numbers."""
     paths = [word for word in re.findall(r"[^\s()\[\]#`'\",]++", text) if re.search(rf"{_ENDING}\.?$", word)]
     rest = re.sub(
         rf"\[[^\]]*\]\([^)]*{_ENDING}[^)]*\)|\S+{_ENDING}\b|\]\([^)]*\)|\d{{4}}-\d\d-\d\d", " ", text
@@ -359,3 +363,6 @@ def _targets(text: str) -> list[str]:
         r"(?i)(?:^|ADR[ #_-]*|[,#\[&][\s*-]*|and\s+)(\d+(?:-[a-z][\w-]*)?)", rest.strip(" *-")
     )
     return [path.removesuffix(".") for path in paths] + numbers
+
+
+READER = Reader("an ADR or a folder of them", tuple(TO_MARKDOWN), _recognises, _read)

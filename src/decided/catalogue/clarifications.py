@@ -71,7 +71,7 @@ def _sessions(outline: Outline) -> list[Section]:
 
 
 def _entries(section: Section) -> Iterator[tuple[int, str]]:
-    """Each list item, or paragraph that starts with `Q:`, with its line. A heading may be a question too."""
+    """Yield each list item or `Q:` paragraph with its line. A heading that asks a question counts too."""
     body = without_code(section.body)
     if _question_and_answer(whole := f"{section.title}\n{body.strip()}") and "?" in section.title:
         yield section.line, whole

@@ -8,7 +8,7 @@ from decided.catalogue.written import ImportProblem, WrittenDecision, parse_time
 from decided.core.model import Status
 from decided.core.text import one_line
 
-# The log's own instructions show an indented entry with no digits in its time.
+# The time must start with a digit if indented, since the log's own instructions show an indented example.
 _HEAD = re.compile(r"(?im)^(?:\[|[ \t]++\[(?=\d))([^\]\n]{0,60})\]\s*+DECISION[ \t]*+:(.*)")
 _FIELD = re.compile(r"(?i)\s*+(REASON|FILE|SUPER[SC]EDE|STATUS)S?\s*+:(.*)")
 _FIELD_NAMES = {"RE": "REASON", "FI": "FILES", "SU": "SUPERSEDES", "ST": "STATUS"}
@@ -61,7 +61,7 @@ def _read_log(path: str, text: str) -> Iterator[Found]:
 
 
 def _entries(text: str) -> Iterator[tuple[int, str | None, dict[str, str]]]:
-    """Each entry's line, time and fields. A line that only looks like an entry's start has no time."""
+    """Yield each entry's line, time and fields. The time is None for a malformed start of an entry."""
     entries: list[tuple[int, str | None, dict[str, list[str]]]] = []
     fields: dict[str, list[str]] | None = None
     value: list[str] | None = None

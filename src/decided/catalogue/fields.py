@@ -11,13 +11,13 @@ _NAMED = re.compile(r"[\W_]*+([^\W\d_][\w -]{1,24}?)(?:[*_]*+ ?[:\uff1a][*_:]*+|
 _FIELDS = (Term.TITLE, Term.STATUS, Term.DATE, Term.DECIDERS)
 STATES = (Term.PROPOSED, Term.ACCEPTED, Term.REJECTED, Term.SUPERSEDED)
 """In the order in which a record passes through them."""
-# These words name a part of a record as a heading, and a state as a status.
+# As a heading, each of these words names a part of a record. As a status, it names a state.
 _AS_STATE = {Term.PROPOSAL: Term.PROPOSED, Term.DECISION: Term.ACCEPTED}
 _STATE_IN_A_SENTENCE = r"(?i)(?<!not )\b(?:accepted|approved|proposed|draft|rejected|deprecated|superseded)\b"
 _AFTER_A_STATE = r"$|(?:by|on|in|at|as|since|see|after|with|for|adr|\w+ly)\b|\w+$"
 
 
-def fields(outline: Outline) -> dict[str, str]:
+def fields_of(outline: Outline) -> dict[str, str]:
     """A record's fields by name, such as `status`. A known field has its English name, whatever the language.
 
     They come from front matter, from sections of their own, and from lines or a table below the title.
@@ -32,9 +32,23 @@ def fields(outline: Outline) -> dict[str, str]:
 
 
 def preamble(outline: Outline) -> list[str]:
-    """The texts round the title, where a template lists its fields."""
+    """Return the texts around the title, where templates list their fields."""
     top = [each for each in outline.sections[:3] if each.level < 2 or each is outline.sections[1]]
     return [each.body for each in top] + [each.body for each in outline.sections if each.name == "metadata"]
+
+
+def state_of(written: str) -> Term | None:
+    """Return the one of `STATES` that a status means, or None if its words are not known.
+
+    A status may list a record's history, in any order. Then the state that is latest in `STATES` counts.
+    """
+    first, *later = _statements(written) or [""]
+    states = [_opening_state(first)]
+    for statement in later:
+        term, rest = leading_term(re.split(r"[.,:;(\[]", statement.lstrip("([ "))[0])
+        if re.match(_AFTER_A_STATE, rest) and (term is not Term.PROPOSED or not states[0]):
+            states.append(term)
+    return max((state for state in states if state in STATES), key=STATES.index, default=None)
 
 
 def _in_front_matter(outline: Outline) -> Iterator[tuple[str, str]]:
@@ -45,7 +59,7 @@ def _in_front_matter(outline: Outline) -> Iterator[tuple[str, str]]:
 
 
 def _in_sections(outline: Outline) -> Iterator[tuple[str, str]]:
-    """The outermost first, since an option further in may have a status of its own."""
+    """Yield the fields that are headings, outermost first, since a nested option may have its own status."""
     for section in sorted(outline.sections[1:], key=lambda each: max(each.level, 2)):
         if section.level > 1 and (named := _NAMED.fullmatch(section.title)):
             yield named[1], f"{named[2]}\n{section.body}"
@@ -73,22 +87,8 @@ def _in_text(body: str) -> Iterator[tuple[str, str]]:
     yield from ((named[1], named[2]) for part in parts if (named := _NAMED.fullmatch(part)))
 
 
-def state_of(written: str) -> Term | None:
-    """One of `STATES`, or None if the words are not known.
-
-    A status may list a record's history, in any order, and then the furthest state counts.
-    """
-    first, *later = _statements(written) or [""]
-    states = [_opening_state(first)]
-    for statement in later:
-        term, rest = leading_term(re.split(r"[.,:;(\[]", statement.lstrip("([ "))[0])
-        if re.match(_AFTER_A_STATE, rest) and (term is not Term.PROPOSED or not states[0]):
-            states.append(term)
-    return max((state for state in states if state in STATES), key=STATES.index, default=None)
-
-
 def _statements(written: str) -> list[str]:
-    """The lines, with each wrapped one joined up, and without what is struck out or left unticked."""
+    """Split a status into statements. Join wrapped lines, and drop what is struck out or left unticked."""
     statements: list[str] = []
     previous = ""
     for line in re.sub(r"~~[^~]*+~~|(?m:^[ \t*+-]*+\[ \].*)|\[[xX]\]|</?\w++>|:\w++:", "", written).split(
@@ -110,7 +110,7 @@ def _opening_state(statement: str) -> Term | None:
         return term
     if term in _AS_STATE and not re.search(r"(?i)pending|needed|required", statement):
         return _AS_STATE[term]
-    if re.match(r"(?i)super.?[sc]ee?des|replaces|amends", statement):  # A link alone: the record stands.
+    if re.match(r"(?i)super.?[sc]ee?des|replaces|amends", statement):  # Only a link, so it is in force.
         return Term.ACCEPTED
     word = re.search(_STATE_IN_A_SENTENCE, statement.partition(". ")[0])
     conditional = word and re.search(

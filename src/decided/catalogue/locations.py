@@ -1,6 +1,7 @@
-"""Where a repository keeps its ADRs, and in which markup. Every query asks this, so it imports no reader.
+"""Finding a repository's ADRs, and converting reStructuredText and AsciiDoc ones to Markdown.
 
-Only what a reader looks for is rewritten: headings, links, tables of fields, comments and code blocks.
+Every query uses this module, so it imports no reader. Conversion covers only what a reader looks for:
+headings, links, tables of fields, comments and code blocks.
 """
 
 import os
@@ -61,7 +62,7 @@ def tracked_folders(root: Path) -> list[str]:
 
 
 def records_in(root: Path, folder: str) -> list[Path]:
-    """The files of a folder that was found. Unless it is named for ADRs, only those named as one count."""
+    """List the ADRs in a folder. Unless the folder is named for ADRs, only files named like one count."""
     is_all_records = is_named_for_records(PurePosixPath(folder).name)
     return [
         path
@@ -83,7 +84,7 @@ def _from_rst(text: str) -> str:
     levels: dict[tuple[str | None, str], int] = {}
 
     def heading(found: re.Match[str]) -> str:
-        # The format has no fixed signs: each new style of underline is one level deeper.
+        # The format has no fixed character for each level: each new style of underline is one level deeper.
         level = levels.setdefault((found["over"], found["under"]), len(levels) + 1)
         above = "\n" if found["over"] else ""
         return f"{above}{'#' * min(level, 6)} {found['title'].strip()}\n"
@@ -97,6 +98,10 @@ def _from_rst(text: str) -> str:
     return re.sub(r"`([^`<>\n]++)<([^`<>\n]++)>`__?", r"[\1](\2)", text)
 
 
+def _blank(found: re.Match[str]) -> str:
+    return "\n" * found[0].count("\n")
+
+
 TO_MARKDOWN: dict[str, Callable[[str], str]] = {
     ".md": str,
     ".markdown": str,
@@ -105,11 +110,11 @@ TO_MARKDOWN: dict[str, Callable[[str], str]] = {
     ".adoc": _from_asciidoc,
     ".asciidoc": _from_asciidoc,
 }
-"""By the ending of a file's name."""
+"""The converter for each file extension."""
 
 
 def files_under(folder: Path, endings: tuple[str, ...] = tuple(TO_MARKDOWN)) -> Iterator[Path]:
-    """In order of name, without hidden folders and the pages of a ledger. No link to a folder is followed."""
+    """Yield documents by name, skipping hidden folders, links to folders and the pages of a ledger."""
     for top, folders, names in os.walk(folder):
         folders[:] = sorted(name for name in folders if not name.startswith(".") and name != "node_modules")
         for name in sorted(names):
@@ -119,7 +124,3 @@ def files_under(folder: Path, endings: tuple[str, ...] = tuple(TO_MARKDOWN)) -> 
 
 def _is_a_document(name: str) -> bool:
     return name.isprintable() and not re.fullmatch(r"DM-\w+\.md", name)
-
-
-def _blank(found: re.Match[str]) -> str:
-    return "\n" * found[0].count("\n")

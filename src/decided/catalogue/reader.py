@@ -1,4 +1,4 @@
-"""What a reader of one format is, and the outline of the document that it is given."""
+"""What the readers of all formats share: a source file, its outline, and helpers for Markdown."""
 
 import re
 from bisect import bisect_right
@@ -44,7 +44,7 @@ class Section(NamedTuple):
 class Outline:
     def __init__(self, text: str) -> None:
         self.front_matter: dict[str, Any] = {}
-        """Every scalar in it is a string."""
+        """Every scalar in the front matter is a string."""
         if front := _FRONT_MATTER.match(text) or _UNOPENED_FRONT_MATTER.match(text):
             self.front_matter = front_matter(front[1])
             text = "\n" * front[0].count("\n") + text[front.end() :]
@@ -127,11 +127,6 @@ def list_items(body: str) -> Iterator[tuple[int, str]]:
             )
 
 
-def _without_comments(body: str) -> str:
-    """Their lines stay, so that line numbers hold."""
-    return re.sub(r"(?s)<!--(?:(?!<!--).)*?-->", lambda comment: "\n" * comment[0].count("\n"), body)
-
-
 def front_matter(text: str) -> dict[str, Any]:
     try:
         loaded = YAML(typ="base").load(text)
@@ -152,5 +147,10 @@ def table_rows(body: str) -> list[list[str]]:
 
 
 def balanced(text: str) -> str:
-    """The text without a `**` whose partner went with its label, as in `**A: Yes.** It is cheap`."""
+    """Remove an unpaired `**`, as is left when the label is cut from `**A: Yes.** It is cheap`."""
     return (text.replace("**", "", 1) if text.count("**") % 2 else text).strip()
+
+
+def _without_comments(body: str) -> str:
+    """Remove HTML comments but keep their line breaks, so that line numbers stay right."""
+    return re.sub(r"(?s)<!--(?:(?!<!--).)*?-->", lambda comment: "\n" * comment[0].count("\n"), body)

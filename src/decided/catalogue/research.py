@@ -1,6 +1,6 @@
-"""Reading the decisions of a `research.md`, in labelled paragraphs and in tables.
+"""Reading the decisions of a `research.md`.
 
-Each may be a label in the text, a heading of its own, or a column of a table.
+A decision, its rationale and its alternatives may each be a label in the text, a heading or a table's column.
 """
 
 import re
@@ -8,8 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from decided.catalogue import fields
-from decided.catalogue.fields import state_of
+from decided.catalogue.fields import fields_of, state_of
 from decided.catalogue.reader import (
     Found,
     Outline,
@@ -51,14 +50,14 @@ _PARTS = {
 }
 
 
-class Part(NamedTuple):
+class _Part(NamedTuple):
     """A label and the text up to the next one. The text before the first has an empty label."""
 
     label: str
     term: Term | None
     text: str
     line: int
-    """How many lines into the text it starts."""
+    """The line on which it starts: first within its section, and in a `_Topic`, within the file."""
 
 
 @dataclass
@@ -67,7 +66,7 @@ class _Topic:
 
     section: Section
     parent: "_Topic | None"
-    parts: list[Part] = field(default_factory=list)
+    parts: list[_Part] = field(default_factory=list)
     has_a_decision_below: bool = False
 
     @property
@@ -84,13 +83,13 @@ class _Topic:
 
     @property
     def subject_above(self) -> str:
-        """For `### Decision: SQLite` below `## Storage`, that subject."""
+        """The parent's subject, if this heading is only an answer: `Storage` for `### Decision: SQLite`."""
         is_unnumbered = self.section.term is Term.DECISION and self.section.title.partition(":")[0].isalpha()
         return self.parent.title if self.parent and is_unnumbered else ""
 
     @property
     def is_numbered_among_decisions(self) -> bool:
-        """As `### 1. Use SQLite` is, below `## Key Decisions`."""
+        """Whether this is a numbered heading in a list of decisions: `### 1. X` below `## Key Decisions`."""
         above = self.parent.section if self.parent and self.parent.section.level > 1 else None
         is_listed = above and above.term is Term.DECISION and above.name.endswith("decisions")
         return bool(is_listed and _NUMBERED.match(self.section.title))
@@ -103,14 +102,14 @@ def _recognises(file: SourceFile) -> bool:
 def _read(files: list[SourceFile]) -> Iterator[Found]:
     for file in files:
         topics = _topics(file.outline)
-        found = [each for topic in topics for each in _labelled(file, topic)]
+        found = [each for topic in topics for each in _in_labelled_parts(file, topic)]
         # Beside full entries, a table or a list of decisions is only a summary of them.
         found = found or [
             each for topic in topics for each in (*_in_table(file, topic), *_in_list(file, topic))
         ]
         if not found:
             yield ImportProblem(file.path, 1, _NONE_LABELLED)
-        at = time_in(fields.fields(file.outline).get("date", ""))
+        at = time_in(fields_of(file.outline).get("date", ""))
         for item in found:
             item.at = at
         yield from found
@@ -122,16 +121,18 @@ def _topics(outline: Outline) -> list[_Topic]:
     for section in outline.sections:
         while current and current.section.level >= section.level:
             current = current.parent
-        lead, *parts = (part._replace(line=section.line + 1 + part.line) for part in _parts(section.body))
+        lead, *parts = (
+            part._replace(line=section.line + 1 + part.line) for part in _labelled_parts(section.body)
+        )
         last = topics[-1] if topics else None
-        # `### Rationale` goes on with the topic before it, whether it is below that or beside it.
+        # `### Rationale` continues the previous topic, whether it is a subheading or a sibling.
         continues = exact_term(section.title) in (Term.RATIONALE, Term.OPTIONS) or (
             current and current.title and exact_term(section.title) and section.name != "decisions"
         )
         if last and continues:
             owner = last if section.term is not Term.DECISION or not current else current
             text = lead.text or ("" if parts else outline.text_of(section))
-            owner.parts += [Part(section.title, section.term, text, section.line), *parts]
+            owner.parts += [_Part(section.title, section.term, text, section.line), *parts]
         else:
             if current and Term.DECISION in (section.term, *(part.term for part in parts)):
                 current.has_a_decision_below = True
@@ -139,7 +140,7 @@ def _topics(outline: Outline) -> list[_Topic]:
     return topics
 
 
-def _labelled(file: SourceFile, topic: _Topic) -> list[WrittenDecision]:
+def _in_labelled_parts(file: SourceFile, topic: _Topic) -> list[WrittenDecision]:
     found: list[WrittenDecision] = []
     question, parts = topic.title, _with_a_decision(topic)
     if parts is not topic.parts and topic.subject_above:
@@ -172,7 +173,7 @@ def _labelled(file: SourceFile, topic: _Topic) -> list[WrittenDecision]:
     return found
 
 
-def _with_a_decision(topic: _Topic) -> list[Part]:
+def _with_a_decision(topic: _Topic) -> list[_Part]:
     """The topic's parts. If none is labelled as the decision, its heading or a recommendation may be it."""
     terms = {part.term for part in topic.parts if part.text}
     if Term.DECISION in terms or topic.has_a_decision_below:
@@ -184,7 +185,7 @@ def _with_a_decision(topic: _Topic) -> list[Part]:
     is_a_decision = topic.section.term is Term.DECISION or re.match(_NUMBERED_DECISION, topic.section.title)
     if (is_a_decision or topic.is_numbered_among_decisions) and topic.title:
         stated = f"{topic.title}\n\n{lead.text}".strip() if topic.subject_above else lead.text or topic.title
-        return [Part("", Term.DECISION, stated, topic.section.line), *rest]
+        return [_Part("", Term.DECISION, stated, topic.section.line), *rest]
     if topic.section.name == "decision":
         return [lead._replace(term=Term.DECISION), *rest]
     return topic.parts
@@ -229,7 +230,7 @@ def _in_list(file: SourceFile, topic: _Topic) -> Iterator[WrittenDecision]:
 
 
 def _decision(file: SourceFile, question: str, answer: str, line: int) -> WrittenDecision:
-    """With no question, the answer's first sentence stands for one."""
+    """Build a decision. If there is no question, the answer's first sentence is used as one."""
     answer = balanced(answer)
     question = question or _first_sentence(answer)
     is_placeholder = re.fullmatch(r"\[[^\[\]]*\]", answer)
@@ -254,10 +255,7 @@ def _alternatives(text: str) -> list[str]:
     return [one_line(each, 300) for each in listed if each.strip()]
 
 
-READER = Reader("a research.md", ("research.md",), _recognises, _read)
-
-
-def _parts(body: str) -> Iterator[Part]:
+def _labelled_parts(body: str) -> Iterator[_Part]:
     label, term, lead, prefix = "", None, "", ""
     start = line = counted_to = 0
     for found in _LABEL.finditer(without_code(body)):
@@ -267,7 +265,7 @@ def _parts(body: str) -> Iterator[Part]:
         new_term = term_of(name) if len(name) > 2 and term_of(name) in _PARTS else None
         so_far = f"{prefix}{body[start : found.start()]}"
         if _starts_a_part(found, new_term, lead if label else None, has_text=bool(so_far.strip())):
-            yield Part(label, term, _tidied(so_far), line)
+            yield _Part(label, term, _tidied(so_far), line)
             line, counted_to = line + body.count("\n", counted_to, found.start()), found.start()
             label, term, lead, prefix, start = (
                 name,
@@ -276,7 +274,7 @@ def _parts(body: str) -> Iterator[Part]:
                 found["inside"] or "",
                 found.end(),
             )
-    yield Part(label, term, _tidied(f"{prefix}{body[start:]}"), line)
+    yield _Part(label, term, _tidied(f"{prefix}{body[start:]}"), line)
 
 
 def _continues_a_sentence(found: re.Match[str]) -> bool:
@@ -291,7 +289,7 @@ def _continues_a_sentence(found: re.Match[str]) -> bool:
 def _starts_a_part(
     found: re.Match[str], term: Term | None, current_lead: str | None, *, has_text: bool
 ) -> bool:
-    """A bold phrase may be only emphasis, and a label in a nested list belongs to the part above it."""
+    """Whether a label starts a new part. Bold text may be only emphasis, and a nested label may not count."""
     is_mid_line = found.start() > 0 and found.string[found.start() - 1] != "\n"
     is_punctuated = found["plain"] or found["colon"] or found["inside"] is not None
     if term is None:
@@ -309,5 +307,8 @@ def _starts_a_part(
 
 
 def _tidied(text: str) -> str:
-    """Without the rule that ends a section, and the indentation of wrapped lines in a list item."""
+    """Strip the `---` that ends a section, and the indentation of wrapped lines in a list item."""
     return re.sub(r"\n  (?=[^\s*+-])", "\n", text.strip().removesuffix("\n---")).strip()
+
+
+READER = Reader("a research.md", ("research.md",), _recognises, _read)

@@ -1,4 +1,4 @@
-"""A decision as a source holds it, before it has an id."""
+"""A decision as a document holds it, its fingerprints, and helpers that read its number and its dates."""
 
 import re
 from contextlib import suppress
@@ -28,7 +28,7 @@ class WrittenDecision(Struct, kw_only=True):
     name: str
     """What its source calls it: a file's name, or an entry's time. Other sources may use the same."""
     variant: str | None = None
-    """What tells it from others of its name, if not its question."""
+    """Distinguishes decisions that have the same name. If it is None, the question does."""
     path: str
     line: int
     question: str
@@ -42,47 +42,31 @@ class WrittenDecision(Struct, kw_only=True):
     tags: list[str] = []
     who: str | None = None
     supersedes: list[str] = []
-    """Keys or names. The first is its place in a chain, and the others are settled by it."""
+    """The decisions that it replaces, by key or name. The first is its predecessor; it settles the rest."""
     decision_id: str | None = None
     """Its id in the ledger that exported it."""
 
     @property
     def key(self) -> str:
-        """What identifies it from one import to the next. Stored keys rely on this staying as it is."""
+        """Identifies the decision from one import to the next. Keys are stored, so keep the formula."""
         return (
             f"{self.name}.{sha256((self.variant or self.question).encode(errors='replace')).hexdigest()[:6]}"
         )
 
     @property
-    def signs(self) -> list[str]:
-        return _signs(self.key, self.question, self.answer)
+    def fingerprints(self) -> list[str]:
+        return _fingerprints(self.key, self.question, self.answer)
 
     def problem(self, detail: str) -> ImportProblem:
         return ImportProblem(self.path, self.line, detail)
 
 
-def signs_of(entry: Entry) -> list[str]:
-    """The signs that a decision had in its source, if it was imported."""
+def fingerprints_of(entry: Entry) -> list[str]:
+    """Return the fingerprints that an imported decision had in its source. Other decisions have none."""
     if not entry.input_key.startswith(KEY_PREFIX):
         return []
     answer = entry.final_answer or next(iter(entry.options), None)
-    return _signs(entry.input_key.removeprefix(KEY_PREFIX), entry.question, answer)
-
-
-def _signs(key: str, question: str, answer: str | None) -> list[str]:
-    """The values by which an imported decision is known again. Sharing any one makes two the same.
-
-    An ADR may be renamed, retitled or edited. It is the same if two of its number, title and answer are.
-    """
-    if not key.startswith("adr-"):
-        return [key]
-    number, answer = number_in(key.removeprefix("adr-")), " ".join((answer or "").split())
-    facts = [
-        f"{name} {value}"
-        for name, value in (("number", number), ("title", question), ("answer", answer))
-        if value
-    ]
-    return [key, *(sha256(ascii(pair).encode()).hexdigest()[:16] for pair in combinations(facts, 2))]
+    return _fingerprints(entry.input_key.removeprefix(KEY_PREFIX), entry.question, answer)
 
 
 def number_in(stem: str) -> int | None:
@@ -106,7 +90,7 @@ def time_in(text: str) -> datetime | None:
 
 
 def parse_time(written: str) -> datetime | None:
-    """A date that can be read in only one way, in UTC unless it has a zone."""
+    """Parse a date, or return None if it is invalid or ambiguous. It is in UTC unless it has a zone."""
     text = written.strip().strip("*_`'\"[]")
     with suppress(ValueError):
         return as_utc(datetime.fromisoformat(text.upper().removesuffix(" UTC")))
@@ -119,6 +103,22 @@ def parse_time(written: str) -> datetime | None:
         return readings.pop() if len(readings) == 1 else None
     spelled = " ".join(re.sub(r"(?<=\d)(?:st|nd|rd|th)\b|[,.-]", " ", text).split())
     return next(filter(None, (_time(form, spelled) for form in _NAMED_MONTHS)), None)
+
+
+def _fingerprints(key: str, question: str, answer: str | None) -> list[str]:
+    """Return the values that identify an imported decision. Two decisions that share any one are the same.
+
+    An ADR may be renamed, retitled or edited, so any two of its number, title and answer identify it.
+    """
+    if not key.startswith("adr-"):
+        return [key]
+    number, answer = number_in(key.removeprefix("adr-")), " ".join((answer or "").split())
+    facts = [
+        f"{name} {value}"
+        for name, value in (("number", number), ("title", question), ("answer", answer))
+        if value
+    ]
+    return [key, *(sha256(ascii(pair).encode()).hexdigest()[:16] for pair in combinations(facts, 2))]
 
 
 def _time(form: str, text: str) -> datetime | None:

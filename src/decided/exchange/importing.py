@@ -14,9 +14,9 @@ from decided.catalogue.written import (
     KEY_PREFIX,
     ImportProblem,
     WrittenDecision,
+    fingerprints_of,
     number_in,
     parse_time,
-    signs_of,
 )
 from decided.core import inputs, limits, secrets, transitions
 from decided.core.caller import Notify
@@ -93,6 +93,29 @@ def import_decisions(
     )
 
 
+def read(source: Path) -> tuple[list[WrittenDecision], list[ImportProblem]]:
+    """Read the decisions at a path. An undated one is dated by its file's first commit or last change."""
+    if not source.exists():
+        raise invalid("path", f"There is no {one_line(str(source))}. Give {_KINDS}.")
+    paths = locations.files_under(source, registry.NAME_ENDINGS) if source.is_dir() else [source]
+    opened, problems = [], []
+    for path in paths:
+        try:
+            opened.append(registry.opened(path, was_named=path == source))
+        except ValueError as error:
+            problems.append(ImportProblem(path.as_posix(), 1, f"Not imported: {error}."))
+    found = list(registry.read(opened))
+    items = [each for each in found if isinstance(each, WrittenDecision)]
+    problems += [each for each in found if isinstance(each, ImportProblem)]
+    if not items:
+        first = f" {problems[0].path}, line {problems[0].line}: {problems[0].detail}" if problems else ""
+        raise invalid("path", f"Found no decision in {one_line(str(source))}. Give {_KINDS}.{first}")
+    file_time = cache(_file_time)
+    for item in items:
+        item.at = item.at or file_time(item.path)
+    return items, problems
+
+
 def _without_own_exports(project: Project, items: list[WrittenDecision]) -> list[WrittenDecision]:
     """Leave out decisions that were exported from this repository, and so are in it already."""
     if not any(item.decision_id for item in items):
@@ -117,7 +140,7 @@ def _without_secrets(
 def _by_mission(
     project: Project, items: list[WrittenDecision]
 ) -> dict[Mission | None, list[WrittenDecision]]:
-    """Where each decision goes: where an earlier import put it, or else into the mission that its file is in.
+    """Group decisions by mission: the one that an earlier import used, or else the one their file is in.
 
     None stands for the mission that `record` would write in.
     """
@@ -126,17 +149,21 @@ def _by_mission(
     for item in items:
         above = Path(item.path).resolve().parents
         groups.setdefault(next((missions[each] for each in above if each in missions), None), []).append(item)
-    wanted = {sign for item in items for sign in item.signs}
+    wanted = {fingerprint for item in items for fingerprint in item.fingerprints}
     walk = Walk.over(
         project,
-        lambda ledger: wanted & {sign for r in ledger.records() for sign in signs_of(r.entry)},
+        lambda ledger: (
+            wanted & {fingerprint for r in ledger.records() for fingerprint in fingerprints_of(r.entry)}
+        ),
     )
     earlier = {mission: had for mission, had in walk.complete().items() if had}
-    homes: dict[Mission | None, list[WrittenDecision]] = {}
+    by_mission: dict[Mission | None, list[WrittenDecision]] = {}
     for own, group in groups.items():
-        signs = {sign for item in group for sign in item.signs}
-        homes.setdefault(next((each for each, had in earlier.items() if had & signs), own), []).extend(group)
-    return homes or {None: []}
+        fingerprints = {fingerprint for item in group for fingerprint in item.fingerprints}
+        by_mission.setdefault(
+            next((each for each, had in earlier.items() if had & fingerprints), own), []
+        ).extend(group)
+    return by_mission or {None: []}
 
 
 class _ImportRun:
@@ -172,21 +199,21 @@ class _ImportRun:
         self._earlier_imports: dict[str | int, list[str]] = {}
         """The ids of earlier imports that are not in this source, by name and by an ADR's number."""
         for key, decision_id in self._ids.items():
-            for name in _names(key.rpartition(".")[0]) if key not in keys else ():
+            for name in _name_and_number(key.rpartition(".")[0]) if key not in keys else ():
                 self._earlier_imports.setdefault(name, []).append(decision_id)
-        self._unclaimed = {
-            sign: decision_id
+        self._ids_by_fingerprint = {
+            fingerprint: decision_id
             for key, decision_id in self._ids.items()
             if key not in keys
-            for sign in signs_of(self._ledger[decision_id].entry)
+            for fingerprint in fingerprints_of(self._ledger[decision_id].entry)
         }
-        """The same ids by their signs, for finding a record that has been renamed since."""
+        """The same ids by fingerprint, for finding a record that has been renamed since."""
         self._replaced: dict[str, WrittenDecision] = {}
 
     def take(self, item: WrittenDecision) -> None:
-        known = self._ids.get(item.key) or self._before_its_renaming(item)
+        known = self._ids.get(item.key) or self._id_before_renaming(item)
         before = self._get(known) if known else None
-        # A proposal supersedes nothing until it is accepted. A reopening in our own export does.
+        # A proposal supersedes nothing until it is accepted, but a reopened question in our own export does.
         older = self._superseded_ids(item) if item.status is Status.RESOLVED or item.decision_id else []
         record = self._updated(before[0], item) if before else self._new(item, older)
         entry = record.entry
@@ -206,12 +233,16 @@ class _ImportRun:
             (self.updated if before else self.imported).append(entry.decision_id)
         self._ids[item.key], self._records[entry.decision_id] = entry.decision_id, after
 
-    def _before_its_renaming(self, item: WrittenDecision) -> str | None:
-        ids = (self._unclaimed[sign] for sign in item.signs if sign in self._unclaimed)
+    def _id_before_renaming(self, item: WrittenDecision) -> str | None:
+        ids = (
+            self._ids_by_fingerprint[fingerprint]
+            for fingerprint in item.fingerprints
+            if fingerprint in self._ids_by_fingerprint
+        )
         return next((each for each in ids if each not in self._records), None)
 
     def _updated(self, record: Record, item: WrittenDecision) -> Record:
-        """The record with its source's present state. If it cannot take that, a problem is reported."""
+        """Return the record updated to its source's state. If that is not allowed, report a problem."""
         entry = record.entry
         if followed := transitions.follow_source(record, _outcome(entry.decision_id, item)):
             return followed
@@ -243,12 +274,12 @@ class _ImportRun:
             known = (
                 [self._ids[key]]
                 if key in self._ids
-                else next(filter(None, map(self._earlier_imports.get, _names(key))), [])
+                else next(filter(None, map(self._earlier_imports.get, _name_and_number(key))), [])
             )
             if len(known) != 1:
                 lack = f"It supersedes {key.partition('-')[2] or key}, which was not found."
             elif (first := self._replaced.setdefault(known[0], item)) is not item and not item.decision_id:
-                # Two successors of one decision would be rivals, though here both stand.
+                # The ledger would treat two successors as a dispute, though in the source both are in force.
                 lack = f"What it supersedes is superseded by '{one_line(first.question, 60)}' too."
             else:
                 found.append(known[0])
@@ -282,7 +313,7 @@ class _ImportRun:
         return record if item.status is Status.OPEN else record.closed(_outcome(entry.decision_id, item))
 
     def _cancel_if_waiting(self, decision_id: str, successor: WrittenDecision) -> Entry:
-        """The entry of a decision that `successor` supersedes, canceled first if it still waits."""
+        """Cancel a decision that `successor` supersedes if it is still unanswered, and return its entry."""
         record, details = self._get(decision_id)
         assert successor.at is not None
         if (ended := transitions.cancel_if_waiting(record, successor.at)) is not record:
@@ -345,7 +376,7 @@ def _superseded_first(items: list[WrittenDecision], problems: list[ImportProblem
             problems.append(by_key[newer].problem("Its links form a circle. Imported without one of them."))
 
 
-def _names(name: str) -> list[str | int]:
+def _name_and_number(name: str) -> list[str | int]:
     number = number_in(name.removeprefix("adr-")) if name.startswith("adr-") else None
     return [name] if number is None else [name, number]
 
@@ -356,29 +387,6 @@ def _outcome(decision_id: str, item: WrittenDecision) -> Outcome:
     reason = item.rationale if resolved else item.rationale or f"{item.status.capitalize()} in its source"
     answer = item.answer if resolved or item.status is Status.OPEN else None
     return Outcome(decision_id, item.status, at, final_answer=answer, rationale=reason, resolved_by=item.who)
-
-
-def read(source: Path) -> tuple[list[WrittenDecision], list[ImportProblem]]:
-    """The decisions at a path. One with no time of its own gets its file's first commit or last change."""
-    if not source.exists():
-        raise invalid("path", f"There is no {one_line(str(source))}. Give {_KINDS}.")
-    paths = locations.files_under(source, registry.NAME_ENDINGS) if source.is_dir() else [source]
-    opened, problems = [], []
-    for path in paths:
-        try:
-            opened.append(registry.opened(path, was_named=path == source))
-        except ValueError as error:
-            problems.append(ImportProblem(path.as_posix(), 1, f"Not imported: {error}."))
-    found = list(registry.read(opened))
-    items = [each for each in found if isinstance(each, WrittenDecision)]
-    problems += [each for each in found if isinstance(each, ImportProblem)]
-    if not items:
-        first = f" {problems[0].path}, line {problems[0].line}: {problems[0].detail}" if problems else ""
-        raise invalid("path", f"Found no decision in {one_line(str(source))}. Give {_KINDS}.{first}")
-    file_time = cache(_file_time)
-    for item in items:
-        item.at = item.at or file_time(item.path)
-    return items, problems
 
 
 def _file_time(name: str) -> datetime:

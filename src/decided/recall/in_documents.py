@@ -1,7 +1,7 @@
-"""Keeping the decisions that are only written in documents in the index, beside the ledger's.
+"""Indexing the decisions that are written only in documents, beside those of the ledger.
 
-A source is what is read as one: a mission's `research.md` or `spec.md`, or a whole folder of ADRs, since they
-supersede each other.
+A source is the unit of reading: a mission's `research.md` or `spec.md`, or a whole folder of ADRs, since
+ADRs supersede each other.
 """
 
 import json
@@ -48,9 +48,9 @@ class _Source(NamedTuple):
 
 
 def refresh(index: Index, notify: Notify, *, in_a_hurry: bool = False) -> bool:
-    """Read again each source that has changed, and forget those that are gone. False if some must wait."""
+    """Index the sources that changed, and forget deleted ones. Return False if some are left for later."""
     known = dict(index.execute("SELECT path, stamp FROM sources").fetchall())
-    stale = [each for each in _of_records(index) if _has_changed(known, each.path, each.stamp)]
+    stale = [each for each in _adr_sources(index) if _has_changed(known, each.path, each.stamp)]
     root = str(index.root)
     for (mission,) in index.execute("SELECT path FROM missions").fetchall():
         for name in locations.MISSION_DOCUMENTS:
@@ -62,7 +62,7 @@ def refresh(index: Index, notify: Notify, *, in_a_hurry: bool = False) -> bool:
     reread = partial(_reread, index, notify=notify)
     is_whole = index.in_batches(stale, reread, notify, "documents", size=25, in_a_hurry=in_a_hurry)
     gone = list(known)
-    if not is_whole:  # A source that must wait gives no leads meanwhile, rather than outdated ones.
+    if not is_whole:  # Drop the sources that are left for later, so that they give no outdated leads.
         kept = dict(index.execute("SELECT path, stamp FROM sources").fetchall())
         gone += [each.path for each in stale if kept.get(each.path, each.stamp) != each.stamp]
     index.in_batches(gone, lambda one: _forget(index, one[0]), notify, "documents")
@@ -70,20 +70,20 @@ def refresh(index: Index, notify: Notify, *, in_a_hurry: bool = False) -> bool:
 
 
 def files_behind(index: Index) -> Iterator[str]:
-    """The documents and the folders of records that the index was made from, or would be if they existed."""
+    """Yield the documents and ADR folders that the index depends on, including any that do not exist yet."""
     for (mission,) in index.execute("SELECT path FROM missions"):
         yield from (f"{index.root}/{mission}/{name}" for name in locations.MISSION_DOCUMENTS)
     yield from (f"{index.root}/{folder}" for folder in ("", "doc", "docs"))
-    for source in _of_records(index):
+    for source in _adr_sources(index):
         yield from map(str, (index.root / source.path, *(source.records or ())))
 
 
 def _has_changed(known: dict[str, int | None], path: str, stamp: int | None) -> bool:
-    """This also takes the path out of `known`, so that what remains there is gone."""
+    """Compare a source's stamp, and remove it from `known`. The paths left there at the end were deleted."""
     return known.pop(path, None) != stamp or stamp is None
 
 
-def _of_records(index: Index) -> list[_Source]:
+def _adr_sources(index: Index) -> list[_Source]:
     root, named = index.root, index.project.settings.decision_folders
     if named is None:
         folders = {*locations.usual_folders(root), *_tracked_folders(index)}
@@ -106,7 +106,7 @@ def _of_records(index: Index) -> list[_Source]:
 
 
 def _tracked_folders(index: Index) -> list[str]:
-    """Git is asked again only when its own index file has changed."""
+    """Return the ADR folders that git tracks. The answer is cached until git's own index file changes."""
     if (git_folder := git.git_dir(index.root)) is None:
         return []
     stamp = of_files([f"{git_folder}/index"], settled_only=True)
@@ -147,14 +147,14 @@ def _add_rows(rows: indexing.Rows, n: int, source: _Source, item: WrittenDecisio
     rows["written"].append(
         (n, source.path, source.mission, exported_id, path, item.line, question, answer, reason)
     )
-    rows["signs"] += [(n, printable(sign)) for sign in set(item.signs)]
+    rows["signs"] += [(n, printable(each)) for each in set(item.fingerprints)]
     cited_as = names.of_record(Path(path).name) if source.records else set()
     rows["names"] += [(n, name) for name in names.in_decision(question, answer, reason) | cited_as]
     rows[indexing.STEMS].append((n, indexed(question), indexed(answer, reason), indexed(about)))
 
 
 def _in_force(project: Project, source: _Source, notify: Notify) -> list[WrittenDecision]:
-    """The source's decisions that are accepted, and that no accepted one supersedes."""
+    """Return the source's accepted decisions, except those that another accepted one supersedes."""
     from decided.catalogue import registry
 
     readable = []

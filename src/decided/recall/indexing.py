@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import msgspec
 
-from decided.catalogue.written import signs_of
+from decided.catalogue.written import fingerprints_of
 from decided.core import paths
 from decided.core.decision import Decision
 from decided.core.fold import Record
@@ -18,7 +18,7 @@ from decided.support import files
 from decided.support.words import indexed
 
 Rows = defaultdict[str, list[tuple[object, ...]]]
-"""By the table that they go into."""
+"""Rows to insert, by the name of their table."""
 _WORDS = "words (rowid, question, answer, rationale, options, tags, about)"
 STEMS = "stems (rowid, asked, answered, about)"
 
@@ -30,7 +30,7 @@ def name_of(mission_path: str) -> str:
 
 
 def searched_texts(d: Decision, people: Sequence[str]) -> tuple[str, ...]:
-    """What a search looks in: the question, the answers, the reason, the options, the tags and the rest."""
+    """Return the texts that a search looks in, one for each column of the table `words`."""
     rest = indexed(d.mission_slug, *d.files, *people, d.owner)
     return (
         indexed(d.title),
@@ -56,16 +56,16 @@ def add_mission(rows: Rows, numbers: Iterator[int], project: Project, path: str)
     mirror = str(folder) if (folder := mission.mirror_folder()) else None
     own_files = stamps.details_among(files.names_in(project.root, mission.decisions))
     while True:
-        # The stamp comes before all reading, even of meta.json, so that nothing stored is older than it.
+        # Take the stamp before reading anything, even meta.json, so that any later change invalidates it.
         stamp = stamps.of_mission(project.root, path, mirror, sorted(own_files), settled_only=True)
         store = Store(mission.reread())
         ledger = store.ledger
         decisions = {decision_id: ledger.decision(decision_id) for decision_id in ledger.listed()}
         if stamp is None or store.own_files <= own_files:
             break
-        own_files |= store.own_files  # Only reading shows which pages count: those index.json is behind.
+        own_files |= store.own_files  # Only reading shows which pages are newer than index.json.
     if ledger.read_other_missions or store.mission.mirror_folder() != folder:
-        stamp = None  # These files cannot tell when it is out of date, so it is read again next time.
+        stamp = None  # Its own files cannot show that it is out of date, so read it again next time.
     name = name_of(path)
     for decision_id, decision in decisions.items():
         n, record = next(numbers), ledger[decision_id]
@@ -96,8 +96,8 @@ def _add_facts(
         rows["tags"].append((n, tag))
     for pattern in set(d.files):
         rows["files"].append((n, pattern, paths.base(pattern)))
-    for sign in signs_of(record.entry):
-        rows["signs"].append((n, sign))
+    for fingerprint in fingerprints_of(record.entry):
+        rows["signs"].append((n, fingerprint))
 
 
 def _add_stems(rows: Rows, n: int, d: Decision, about: str) -> None:

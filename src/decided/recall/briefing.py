@@ -61,8 +61,8 @@ def recall_briefing(
     """Give the briefing for a new conversation, in at most 8,000 bytes."""
     project = Project(root)
     named = [root_relative(project.root, path) for path in inputs.items("files", files)]
-    focus = project.mission(mission) if mission is not None else _implied(project)
-    changing, task = [*named, *_changed(project)], inputs.optional_text("task", task)
+    focus = project.mission(mission) if mission is not None else _implied_mission(project)
+    changing, task = [*named, *_changed_paths(project)], inputs.optional_text("task", task)
     finder = Finder(_LEADS_OF_A_TASK if task else 0, notify)
 
     def ask(index: Index) -> list[_Section]:
@@ -87,15 +87,15 @@ def recall_briefing(
     )
 
 
-def _implied(project: Project) -> Mission | None:
+def _implied_mission(project: Project) -> Mission | None:
     with suppress(DecisionError):
         handle = project.implied_handle()
         return project.find(handle) if handle else None
     return None
 
 
-def _changed(project: Project) -> list[str]:
-    """The paths that this branch has changed, those that are not yet committed first."""
+def _changed_paths(project: Project) -> list[str]:
+    """Return the paths that this branch has changed, with the uncommitted ones first."""
     paths = []
     with suppress(git.GitError, OSError):
         paths += git.uncommitted(project.root, leaving_out=project.settings.mission_folders)
@@ -104,12 +104,12 @@ def _changed(project: Project) -> list[str]:
 
 
 class _Writer:
-    """Makes a briefing's sections. A decision is told only in the first that has it."""
+    """Builds a briefing's sections. A decision is listed only in the first section that includes it."""
 
     def __init__(self, index: Index, focus: Mission | None) -> None:
         self._index, self._focus = index, focus
-        self._told: set[str] = set()
-        # A reversal is told as one, wherever else it would belong.
+        self._listed: set[str] = set()
+        # Built first, so that a reversal is listed here and not in any other section that it would fit.
         self._reversals = self._where("Latest reversals: each replaces an earlier answer", _REVERSAL, most=5)
 
     def of_mission(self) -> list[_Section]:
@@ -131,8 +131,8 @@ class _Writer:
     def of_task(self, task: str, finder: Finder) -> list[_Section]:
         found = precedent.nearest(self._index, task, Scope.of_mission(None), precedent.DEFAULT_LIMIT, finder)
         matches = self._section("In force, and close to the task's words", found.count, found.decisions)
-        leads = [lead for lead in found.leads if lead.decision_id not in self._told]
-        self._told.update(lead.decision_id for lead in leads if lead.decision_id)
+        leads = [lead for lead in found.leads if lead.decision_id not in self._listed]
+        self._listed.update(lead.decision_id for lead in leads if lead.decision_id)
         lines = list(map(quoting.lead_line, leads))
         return [matches, _Section("Leads for the task: near it, but no sure hit", lines, len(lines))]
 
@@ -149,17 +149,18 @@ class _Writer:
         return [*sections, self._reversals]
 
     def _waiting_elsewhere(self, general: str, changing: list[str]) -> _Section:
-        """A mission is dormant if its decisions are old and this branch leaves it alone. It is only counted.
+        """List the questions that wait in other missions. Those of dormant missions are only counted.
 
-        A dispute, or a question that has a due date, is told even so.
+        A mission is dormant if its decisions are old and this branch does not touch it. A dispute, or a
+        question that has a due date, is listed even then.
         """
         own = self._focus.path if self._focus else ""
         in_use = json.dumps([own, general, *{each for path in changing for each in with_ancestors(path)}])
         since = stamp(datetime.now(UTC) - timedelta(days=_DORMANT_DAYS))
-        asleep = (
+        dormant_missions = (
             "SELECT path FROM missions WHERE changed_at < ? AND path NOT IN (SELECT value FROM json_each(?))"
         )
-        dormant = f"(mission IN ({asleep}) AND NOT disputed AND due IS NULL)"
+        dormant = f"(mission IN ({dormant_missions}) AND NOT disputed AND due IS NULL)"
         title = "Waiting for an answer elsewhere" if self._focus else "Waiting for an answer"
         section = self._where(
             title, f"waiting AND mission != ? AND NOT {dormant}", own, since, in_use, most=10
@@ -177,15 +178,15 @@ class _Writer:
         return self._section(title, total, self._index.select(condition, *values, limit=most))
 
     def _section(self, title: str, total: int, decisions: list[Decision]) -> _Section:
-        fresh = {d.decision_id: d for d in decisions if d.decision_id not in self._told}
-        self._told.update(fresh)
+        fresh = {d.decision_id: d for d in decisions if d.decision_id not in self._listed}
+        self._listed.update(fresh)
         own = self._focus.slug if self._focus else None
         lines = [quoting.line(d, with_mission=d.mission_slug != own) for d in fresh.values()]
         return _Section(title, lines, total - len({d.decision_id for d in decisions}) + len(fresh))
 
 
 def _fit(sections: list[_Section], room: int) -> list[str]:
-    """Each section gets an equal share of the room, and what a short one leaves goes to the others."""
+    """Fit the sections into `room` bytes. Each gets an equal share, and short ones pass on their surplus."""
     shown: dict[str, list[str]] = {}
     for number, section in enumerate(sorted(sections, key=lambda each: sum(map(quoting.size, each.lines)))):
         title = f"\n## {section.title}"

@@ -38,7 +38,7 @@ def read(project: Project) -> str:
 
 
 def confirmed(project: Project, notify: Notify | None) -> list[str]:
-    """Ticked items, and the items with no box that people wrote themselves."""
+    """Return the confirmed rules: the ticked items, and those that people wrote with no checkbox."""
     try:
         text = re.sub(r"(?s)<!--.*?(?:-->|\Z)", "", with_plain_spaces(read(project)))
     except DecisionError as error:

@@ -68,14 +68,14 @@ class Filters:
 
     @property
     def admits_documents(self) -> bool:
-        """Whether a decision in a document can pass. All that is known of one is that it is in force."""
+        """Whether a decision in a document can pass. We know only that such a decision is in force."""
         others = self._flows, self._tags, self._since, self._until, self._disputed, self._by, self._person
         return not (any(others) or self._owner or self._path) and (
             not self._statuses or Status.RESOLVED in self._statuses
         )
 
     def as_sql(self, index: Index, mission: str | None) -> Conditions:
-        """Conditions on the index's `decisions`. `mission` is a mission's path."""
+        """Return the filters as conditions on the table `decisions`. `mission` is a mission's path."""
         conditions = (
             among("status", self._statuses)
             | among("flow", self._flows)
@@ -99,7 +99,7 @@ class Filters:
 
 
 def among(column: str, allowed: Iterable[str | None]) -> Conditions:
-    """The column has one of these values. With none, there is no condition."""
+    """Require the column to have one of these values. With no values, there is no condition."""
     values = [str(value) for value in allowed if value]
     return {f"{column} IN ({', '.join('?' * len(values))})": values} if values else {}
 
@@ -113,7 +113,7 @@ def numbered(numbers: list[int]) -> Conditions:
 
 
 def where(conditions: Conditions) -> tuple[str, list[str]]:
-    """The conditions as one, which is empty if there are none, and their values."""
+    """Join the conditions with AND, and return that SQL with its values. The SQL may be empty."""
     return " AND ".join(conditions), [value for values in conditions.values() for value in values]
 
 

@@ -1,6 +1,6 @@
 """What git's history says of files: the commits that tie them to decisions, and their former names.
 
-A commit is read once. When HEAD moves, only the set of those that lead to it changes.
+Each commit is read once. When HEAD moves, the index only updates which commits are reachable from it.
 """
 
 import json
@@ -26,12 +26,12 @@ STAGED = "staged"
 """Stands in for the id of the commit that the staged changes will become."""
 _MOST_COMMITS = 20_000
 _MOST_FILES_FOR_A_MISSION, _MOST_MISSIONS = 300, 2
-"""A larger commit is a sweep or a merge of the trunk, and says nothing of who built a file."""
+"""A commit over these limits is a bulk edit or a merge of the trunk: it does not show who built a file."""
 _MOST_FILES_WITH_A_DECISION, _MOST_DECISIONS = 10, 5
 _PAGE = re.compile(r"/decisions/DM-([\w-]+)\.md\Z")
 _MOST_NAMES = 20
 AT_OR_UNDER = "(path = :path OR path > :path || '/' AND path < :path || '0')"
-"""The parameter `path`, or anything in that folder. "0" is the character after "/"."""
+"""An SQL condition: the path is `:path`, or is inside that folder. "0" is the character after "/"."""
 
 
 class Tip(NamedTuple):
@@ -41,10 +41,16 @@ class Tip(NamedTuple):
     commit: str = "HEAD"
 
 
+class FormerName(NamedTuple):
+    path: str
+    until: float
+    """Seconds since 1970."""
+
+
 def refresh(index: Index, tip: Tip, notify: Notify, *, in_a_hurry: bool) -> None:
-    """In a hurry some commits may have to wait. Without git there is less to go on, and that is no error."""
+    """Index the new commits; `in_a_hurry` may leave some for later. If git fails, go on without history."""
     root, is_whole = tip.repository, True
-    _follow_missions(index)
+    _unlink_changed_missions(index)
     stamp = of_files(git_log.state_files(root), settled_only=True)
     seen_stamp, seen_head = index.execute("SELECT stamp, head FROM history").fetchone() or (None, None)
     if stamp is not None and stamp == seen_stamp:
@@ -52,7 +58,7 @@ def refresh(index: Index, tip: Tip, notify: Notify, *, in_a_hurry: bool) -> None
     with suppress(git.GitError):
         head = git.run(root, "rev-parse", tip.commit, "--is-shallow-repository")
         if head != seen_head or head.endswith("true\n"):  # A shallow clone's history can grow under one head.
-            is_whole = _catch_up(index, tip, notify, in_a_hurry=in_a_hurry)
+            is_whole = _index_new_commits(index, tip, notify, in_a_hurry=in_a_hurry)
         staged = git.renamed(root, "--cached") if tip.commit == "HEAD" else {}
         with index.transaction():
             _put_staged(index, staged)
@@ -62,19 +68,29 @@ def refresh(index: Index, tip: Tip, notify: Notify, *, in_a_hurry: bool) -> None
             )
 
 
+def former_names(index: Index, root: Path, path: str) -> list[FormerName]:
+    """Return a path's old names, latest first. A file inherits its folder's renames, even earlier ones."""
+    found = [FormerName(path, math.inf)]
+    for name in found:
+        older = next(_renames_to(index, root, name), None)
+        if older and len(found) < _MOST_NAMES and all(older.path != each.path for each in found):
+            found.append(older)
+    return found[1:]
+
+
 def _renames_in(index: Index, root: Path, commit: str) -> dict[str, str]:
-    """The former name of each file that a commit renamed. Git must compare contents, so it is asked late."""
+    """Map the files that a commit renamed to their old names. This is slow, so it is done on demand."""
     rows = index.execute("SELECT new, old FROM renames WHERE commit_id = ?", [commit]).fetchall()
     if rows:
         return {new: old for new, old in rows if new}
 
     def ask(*options: str) -> dict[str, str]:
         found = git.renamed(root, *options, f"{commit}^", commit)
-        return {_spelled(new): _spelled(old) for new, old in found.items()}
+        return {_normalised(new): _normalised(old) for new, old in found.items()}
 
     with suppress(git.GitError):
         renames = ask()
-        # The empty pair marks the commit as asked about.
+        # The empty pair records that git was asked, even if the commit renamed nothing.
         index.remember("renames", [(commit, *row) for row in [("", ""), *renames.items()]])
         return renames
     with suppress(git.GitError):  # A partial clone that lacks the contents can still see a plain move.
@@ -82,8 +98,8 @@ def _renames_in(index: Index, root: Path, commit: str) -> dict[str, str]:
     return {}
 
 
-def _follow_missions(index: Index) -> None:
-    """Forget each commit that mentions a mission that has come or gone, so that it is linked afresh."""
+def _unlink_changed_missions(index: Index) -> None:
+    """Forget each commit that mentions a newly added or removed mission, so that it is linked again."""
     differing = (
         "SELECT path FROM missions WHERE path NOT IN linkable "
         "UNION ALL SELECT path FROM linkable WHERE path NOT IN (SELECT path FROM missions)"
@@ -101,7 +117,7 @@ def _follow_missions(index: Index) -> None:
         index.execute("INSERT INTO linkable SELECT path FROM missions")
 
 
-def _catch_up(index: Index, tip: Tip, notify: Notify, *, in_a_hurry: bool) -> bool:
+def _index_new_commits(index: Index, tip: Tip, notify: Notify, *, in_a_hurry: bool) -> bool:
     wanted = git_log.latest(*tip, _MOST_COMMITS)
     known = dict(index.execute("SELECT id, leads_to_head FROM commits WHERE id != ?", [STAGED]).fetchall())
     leading = set(wanted)
@@ -114,33 +130,33 @@ def _catch_up(index: Index, tip: Tip, notify: Notify, *, in_a_hurry: bool) -> bo
             git_log.fetch_trees(tip.repository, [tip.commit], _MOST_COMMITS + 1)
     absent = git_log.needing_a_fetch(*tip, _MOST_COMMITS) if missing else set()
     here = [commit for commit in missing if commit not in absent]
-    reader = _Reader(index, tip.repository)
+    reader = _CommitIndexer(index, tip.repository)
     is_done = index.in_batches(here, reader.add, notify, "commits", size=500, in_a_hurry=in_a_hurry)
     return is_done and here == missing
 
 
 def _put_staged(index: Index, renamed: dict[str, str]) -> None:
-    """The staged renames count as the latest commit, which has the number 0."""
+    """Store the staged renames as if they were the latest commit, under the number 0."""
     index.execute("DELETE FROM added WHERE c = 0")
     index.execute("DELETE FROM renames WHERE commit_id = ?", [STAGED])
     index.execute("REPLACE INTO commits VALUES (0, ?, 1e18, 0, 1, 0, 1)", [STAGED])
     for new, old in renamed.items():
         index.execute(
-            "REPLACE INTO added VALUES (?, 0, ?)", [_spelled(new), _spelled(new).rpartition("/")[2]]
+            "REPLACE INTO added VALUES (?, 0, ?)", [_normalised(new), _normalised(new).rpartition("/")[2]]
         )
-        index.execute("REPLACE INTO renames VALUES (?, ?, ?)", [STAGED, _spelled(new), _spelled(old)])
+        index.execute("REPLACE INTO renames VALUES (?, ?, ?)", [STAGED, _normalised(new), _normalised(old)])
 
 
-def _spelled(path: str) -> str:
+def _normalised(path: str) -> str:
     return normalize("NFC", path.encode(errors="replace").decode())
 
 
-def _names_in(commit: git_log.Commit) -> list[str]:
-    """Those in its subject. A plain word such as `checkout` is in too many to stand for its mission."""
+def _mission_names_in(commit: git_log.Commit) -> list[str]:
+    """Return the hyphenated words of the subject. A plain word such as `checkout` is too common to count."""
     return [word for word in re.findall(r"[\w-]++", commit.message.partition("\n")[0]) if "-" in word]
 
 
-class _Reader:
+class _CommitIndexer:
     def __init__(self, index: Index, repository: Path) -> None:
         self._index, self._root = index, repository
         self._parents = tuple(f"{folder}/" for folder in index.project.settings.mission_folders)
@@ -151,7 +167,9 @@ class _Reader:
         rows: indexing.Rows = defaultdict(list)
         options = "--no-walk=unsorted", *git_log.WITH_CHANGES, "--diff-merges=first-parent"
         for commit in git_log.read(self._root, *options, revisions=ids):
-            own = {_spelled(p): how for p, how in commit.changes.items() if not p.startswith(self._parents)}
+            own = {
+                _normalised(p): how for p, how in commit.changes.items() if not p.startswith(self._parents)
+            }
             facts = commit.id, commit.committed_at, len(own), "D" in own.values(), len(commit.parents) > 1
             # Another call may have added it since we looked.
             added = self._index.execute(
@@ -167,21 +185,21 @@ class _Reader:
         self._index.insert(rows)
 
     def _links(self, commit: git_log.Commit, size: int) -> Iterator[tuple[str, str]]:
-        """Each basis on which the commit ties its files to a decision's id, or to a mission's path."""
+        """Yield (basis, target) for each decision id or mission path that the commit links its files to."""
         yield from (("trailer", each) for each in ids_in_trailers(commit.message))
         in_missions = [path for path in commit.changes if path.startswith(self._parents)]
         pages = [page[1] for p in in_missions if commit.changes[p] == "A" and (page := _PAGE.search(p))]
         if size <= _MOST_FILES_WITH_A_DECISION and len(pages) <= _MOST_DECISIONS:
             yield from (("commit", each.upper()) for each in pages)
         missions = {mission for path in in_missions if (mission := self._mission_of(path))}
-        missions.update(self._by_name[name] for name in _names_in(commit) if name in self._by_name)
+        missions.update(self._by_name[name] for name in _mission_names_in(commit) if name in self._by_name)
         if size <= _MOST_FILES_FOR_A_MISSION and len(missions) <= _MOST_MISSIONS:
             yield from (("mission", each) for each in missions)
 
     def _possible_missions(self, commit: git_log.Commit) -> set[str]:
-        """The names that would change the commit's links if a mission had one, or no longer did."""
-        inside = (_spelled(path) for path in commit.changes if path.startswith(self._parents))
-        return {*_names_in(commit), *(folder for path in inside for folder in path.split("/")[1:-1])}
+        """Return the names for which adding or removing a mission would change this commit's links."""
+        inside = (_normalised(path) for path in commit.changes if path.startswith(self._parents))
+        return {*_mission_names_in(commit), *(folder for path in inside for folder in path.split("/")[1:-1])}
 
     def _mission_of(self, path: str) -> str | None:
         while path and path not in self._missions:
@@ -189,35 +207,19 @@ class _Reader:
         return path or None
 
 
-class FormerName(NamedTuple):
-    path: str
-    until: float
-    """Seconds since 1970."""
-
-
-def former_names(index: Index, root: Path, path: str) -> list[FormerName]:
-    """The latest first. A file that came into a renamed folder has the name that it would have had."""
-    found = [FormerName(path, math.inf)]
-    for name in found:
-        older = next(_renames_to(index, root, name), None)
-        if older and len(found) < _MOST_NAMES and all(older.path != each.path for each in found):
-            found.append(older)
-    return found[1:]
-
-
 def _renames_to(index: Index, root: Path, name: FormerName) -> Iterator[FormerName]:
-    for commit, at in _arrival(index, "path = :path", name, latest=True):
+    for commit, at in _adding_commit(index, "path = :path", name, latest=True):
         if old := _renames_in(index, root, commit).get(name.path):
             yield FormerName(old, at)
     for folder in reversed(with_ancestors(name.path)[1:]):
-        for commit, at in _arrival(index, AT_OR_UNDER, name._replace(path=folder), latest=False):
+        for commit, at in _adding_commit(index, AT_OR_UNDER, name._replace(path=folder), latest=False):
             for was in other_names(folder, _renames_in(index, root, commit).items()):
                 if not os.path.lexists(root / was):
                     yield FormerName(was + name.path.removeprefix(folder), at)
 
 
-def _arrival(index: Index, where: str, name: FormerName, *, latest: bool) -> list[tuple[str, float]]:
-    """The first or last commit that added such a path, if it also deleted one and so may hold a rename."""
+def _adding_commit(index: Index, where: str, name: FormerName, *, latest: bool) -> list[tuple[str, float]]:
+    """Find the first or last commit that added a matching path. Only one that also deletes can rename."""
     order = "at DESC" if latest else "at"
     rows = index.execute(
         f"SELECT id, at, deletes FROM added JOIN commits USING (c) WHERE {where} AND leads_to_head "

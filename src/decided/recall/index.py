@@ -35,7 +35,7 @@ from decided.support.work_tree import as_meant
 
 _Result = TypeVar("_Result")
 _LAYOUT = f"{__version__} 12"
-"""Part of the file's name. Change the number with the schema or with how words are made."""
+"""Part of the index file's name. Raise the number when the schema or the splitting of words changes."""
 _SECONDS_A_BATCH = 0.5
 _MISSIONS_AT_ONCE, _FILES_IN_A_HURRY = 50, 400
 _Item = TypeVar("_Item")
@@ -103,6 +103,7 @@ CREATE TABLE IF NOT EXISTS renames (
     commit_id TEXT, new TEXT, old TEXT, PRIMARY KEY (commit_id, new)
 ) WITHOUT ROWID;
 """
+"""The table `signs` holds the fingerprints by which an imported decision is matched to its document."""
 _FULL_TEXT = """
 CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5(
     question, answer, rationale, options, tags, about, tokenize=ascii
@@ -113,11 +114,11 @@ _WITHOUT_FULL_TEXT = """
 CREATE TABLE IF NOT EXISTS words (question, answer, rationale, options, tags, about);
 CREATE TABLE IF NOT EXISTS stems (asked, answered, about);
 """
-"""Lets `list` work where SQLite lacks FTS5. A search fails on these tables, and so makes the index anew."""
+"""Lets `list` work where SQLite lacks FTS5. A search fails on these tables, which triggers a rebuild."""
 
 
 class Index:
-    """One project's index, open for one query: see `query`. Rows of decisions are known by a number, `n`."""
+    """One project's index, open for one `query`. Each decision is identified by its row number, `n`."""
 
     def __init__(self, db: sqlite3.Connection, project: Project) -> None:
         self.project, self.root = project, project.root
@@ -150,10 +151,10 @@ class Index:
             within: The path of the one mission that is asked about. Only its damage counts, and that always
                 fails the query.
             prepare: May add to the index before `ask` reads it.
-            only_lists: `ask` ranks nothing by words. So it needs no FTS5, and no mission but `within`.
-            in_a_hurry: Leave as it was whatever would take long to index. The caller must then read what it
+            only_lists: `ask` does no full-text search, so FTS5 is optional and only `within` is refreshed.
+            in_a_hurry: Skip the missions that would take long to index. The caller must then read what it
                 finds again from the files.
-            checked: The `state` that a query has just seen. It spares checking the missions again.
+            checked: The `state` from a query just before. If it is the same, missions are not checked again.
             keep: False builds the index in memory, for a project that is about to be deleted.
         """
         say = notify or ignore
@@ -164,7 +165,7 @@ class Index:
                 index = cls(db, project)
                 if checked is None or checked != index.state():
                     damage = index._refresh(within if only_lists else None, say, in_a_hurry=in_a_hurry)
-                    _fail_or_name(damage, left_out, within, say)
+                    _report_damage(damage, left_out, within, say)
                 if prepare:
                     prepare(index)
                 db.execute("BEGIN")
@@ -196,7 +197,7 @@ class Index:
         return [msgspec.json.decode(row[0] if row else b"", type=Decision) for row in rows]
 
     def select(self, condition: str, *values: object, limit: int | None = None) -> list[Decision]:
-        """The decisions that meet an SQL condition of ours, the last opened first. An empty one means all."""
+        """Return the decisions that meet a trusted SQL condition (all, if it is empty), newest first."""
         rows = self.execute(
             f"SELECT n FROM decisions WHERE {condition or 1} "
             "ORDER BY created_at DESC, id DESC, mission LIMIT ?",
@@ -210,7 +211,7 @@ class Index:
         return int(self.execute(f"SELECT count(*) FROM decisions {only}", values).fetchone()[0])
 
     def with_id(self, part: str, mission: str | None = None) -> list[Decision]:
-        """The decisions that have this id, or else a few whose id starts or ends so. `mission` is a path."""
+        """Return the decisions with this id, or else a few that start or end so. `mission` is a path."""
         if len(part) < limits.SHORTEST_ID_CHARS or not ids.is_file_safe(part):
             return []
         inside = "mission = coalesce(?, mission)"
@@ -257,7 +258,7 @@ class Index:
                 self.executemany(f"INSERT INTO {table} VALUES ({', '.join('?' * len(values[0]))})", values)
 
     def remember(self, table: str, rows: list[tuple[object, ...]]) -> None:
-        """Keep what a query has worked out, unless another call is writing."""
+        """Cache rows that a query has computed. Skip this if another process is writing."""
         with suppress(sqlite3.OperationalError):
             self.executemany(f"REPLACE INTO {table} VALUES ({', '.join('?' * len(rows[0]))})", rows)
 
@@ -277,11 +278,12 @@ class Index:
         *,
         in_a_hurry: bool = False,
     ) -> bool:
-        """Add `size` items at a time. Short transactions let other calls in, and a killed run go on later.
+        """Call `add` on `size` items at a time, and return whether all were added.
 
-        `in_a_hurry` stops after one transaction. The result says whether all were added.
+        Transactions are short, so that other calls can write and a killed run can resume. `in_a_hurry`
+        stops after one transaction.
         """
-        done, told_at = 0, time.monotonic()
+        done, notified_at = 0, time.monotonic()
         while done < len(items):
             with self.transaction():
                 deadline = time.monotonic() + _SECONDS_A_BATCH
@@ -290,20 +292,20 @@ class Index:
                     done = min(done + size, len(items))
             if in_a_hurry:
                 break
-            if time.monotonic() - told_at > 2:
-                told_at = time.monotonic()
+            if time.monotonic() - notified_at > 2:
+                notified_at = time.monotonic()
                 notify(Progress(f"Indexed {done:,} of {len(items):,} {what}."))
         return done == len(items)
 
     # Keeping up with the files
 
     def state(self) -> State:
-        """Tells an index that was checked from one that was not: one in memory, or one being rebuilt."""
+        """Return the file and its mission count, which differ for an index in memory or being rebuilt."""
         _, _, file = self.execute("PRAGMA database_list").fetchone()
         return file, self.execute("SELECT count(*) FROM missions").fetchone()[0]
 
     def files_behind(self) -> Iterator[str]:
-        """The paths of which one changes whenever the missions' rows become stale."""
+        """Yield the paths to watch: whenever a mission's rows become stale, one of these has changed."""
         yield from map(str, (self.root / SETTINGS_FILE, *self.project.parents))
         for path, mirror, names in self.execute("SELECT path, mirror, own_files FROM stamps"):
             yield f"{self.root}/{path}"
@@ -313,7 +315,7 @@ class Index:
         return self._stale(None) == ([], [])
 
     def _refresh(self, only: str | None, notify: Notify, *, in_a_hurry: bool) -> Damage:
-        """Read the missions that have changed. One that cannot be read is not kept, and so is tried again."""
+        """Index the missions that changed. An unreadable one is not stored, so the next query retries it."""
         (stale, gone), damage = self._stale(only), Damage()
         for path in gone:
             with self.transaction():
@@ -336,13 +338,13 @@ class Index:
             changed = stamp is None or stamp != stamps.of_mission(self.root, path, mirror, own_files)
             if changed:
                 stale.append(path)
-            # Looking into every folder would double a query's time. One with an id holds no other mission.
+            # Scanning every folder would double a query's time, and a mission with an id has no nested ones.
             if path in tops and (changed or not has_id):
                 candidates += [each for each in self.project.paths_nested_in(path) if each not in tops]
         return list(dict.fromkeys(stale)), list(known)
 
     def _reread(self, missions: Sequence[str], damage: Damage) -> None:
-        """Replace these missions' rows. Several at once, since FTS5 is slow to add to in bits."""
+        """Replace these missions' rows, all at once because many small inserts into FTS5 are slow."""
         for path in missions:
             self._forget(path)
         rows: indexing.Rows = defaultdict(list)
@@ -374,7 +376,7 @@ def _set_up(db: sqlite3.Connection, *, needs_full_text: bool) -> None:
         )
 
 
-def _fail_or_name(damage: Damage, left_out: Damage | None, within: str | None, notify: Notify) -> None:
+def _report_damage(damage: Damage, left_out: Damage | None, within: str | None, notify: Notify) -> None:
     if within is not None:
         if within in damage:
             raise damage[within]
@@ -388,7 +390,7 @@ def _fail_or_name(damage: Damage, left_out: Damage | None, within: str | None, n
 
 
 def _quick_to_read(project: Project, stale: list[str]) -> list[str]:
-    """As many of these missions as have few decisions' files between them."""
+    """Choose the missions to index in a hurry: as many as fit within `_FILES_IN_A_HURRY` files."""
     quick, room = [], _FILES_IN_A_HURRY
     for path in stale[:_FILES_IN_A_HURRY]:
         size = 2

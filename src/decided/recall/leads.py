@@ -1,7 +1,7 @@
 """Leads: decisions that are worth reading but are no sure hit, from the ledger and from documents.
 
-No score tells an answered question from an unanswered one on the same subject. So there is no threshold here:
-the nearest few are always given, for the caller to judge. See ADR/0013-leads.md.
+No score can tell a decision that answers a question from one that only shares its subject. So there is no
+threshold: the nearest few are always given, for the caller to judge. See ADR/0013-leads.md.
 """
 
 from collections.abc import Iterable, Iterator
@@ -18,9 +18,9 @@ from decided.recall.ranking import Scope
 
 _QUESTION_CHARS, _ANSWER_CHARS = 200, 300
 _WEIGHT_OF_WORDS = 0.15
-"""What the best match in words adds to a cosine. Set on the tuning half of precedent_quality.py."""
+"""What the best word match adds to a cosine similarity. Set on the tuning half of precedent_quality.py."""
 _HEAD_START_IN_WORDS, _HEAD_START_IN_MEANING = 0.3, 0.15
-"""What a decision in the ledger gains. Documents often hold ten times as many, which would crowd it out."""
+"""The bonus for a ledger's decision. Documents often hold ten times as many, which would crowd it out."""
 
 
 class Finder:
@@ -45,7 +45,7 @@ class Finder:
         scope: Scope,
         shown: list[Decision],
     ) -> list[Lead]:
-        """The nearest to a text. `in_words` is its ranking by words, and `shown` are not repeated."""
+        """Return the leads nearest to a text, except those `shown`. `in_words` holds the BM25 scores."""
         best = max(in_words.values(), default=1) or 1
         scores = {n: score / best for n, score in in_words.items()}
         ranked = _best_first(scores, _HEAD_START_IN_WORDS)
@@ -60,7 +60,7 @@ class Finder:
         return first_new(leads, shown, self.most)
 
     def of_words(self, index: Index, text: str, scope: Scope, shown: list[Decision]) -> list[Lead]:
-        """The nearest to a search, whose words may be only the starts of words."""
+        """Return the leads for a search. Each of its words also matches as a prefix."""
         if not self.most:
             return []
         terms = ranking.terms_of(text, as_prefixes=True)
@@ -71,10 +71,6 @@ class Finder:
 
 def first_new(leads: Iterable[Lead], shown: list[Decision], most: int) -> list[Lead]:
     return list(islice(_without_repeats(leads, map(as_lead, shown)), most))
-
-
-def _best_first(scores: dict[int, float], head_start: float) -> list[int]:
-    return sorted(scores, key=lambda n: scores[n] + (head_start if n < FIRST_NUMBER else 0), reverse=True)
 
 
 def as_lead(decision: Decision, basis: Basis = "words") -> Lead:
@@ -91,12 +87,16 @@ def lead_for(index: Index, n: int, basis: Basis) -> Lead:
     return Lead(None, *_cut(question, answer), path, line, basis)
 
 
+def _best_first(scores: dict[int, float], head_start: float) -> list[int]:
+    return sorted(scores, key=lambda n: scores[n] + (head_start if n < FIRST_NUMBER else 0), reverse=True)
+
+
 def _cut(question: str, answer: str) -> tuple[str, str]:
     return one_line(question, _QUESTION_CHARS), one_line(answer, _ANSWER_CHARS)
 
 
 def _without_repeats(leads: Iterable[Lead], shown: Iterable[Lead]) -> Iterator[Lead]:
-    """Each question and answer once. A spec's clarification often repeats the ledger word for word."""
+    """Yield each question and answer once. A spec's clarification often repeats the ledger word for word."""
     seen = {(lead.question.casefold(), lead.answer.casefold()) for lead in shown}
     for lead in leads:
         if (texts := (lead.question.casefold(), lead.answer.casefold())) not in seen:

@@ -18,7 +18,7 @@ _EMBEDDED_CHARS = 2000
 
 
 def model(notify: Notify) -> Embedder | None:
-    """The user's model, or None if there is none. One that cannot be used must not stop a search by words."""
+    """Return the installed model, or None. A broken model only warns, so that search by words still works."""
     try:
         return embedding.installed()
     except DecisionError as error:
@@ -27,7 +27,7 @@ def model(notify: Notify) -> Embedder | None:
 
 
 def embed_what_is_new(index: Index, embedder: Embedder, notify: Notify) -> None:
-    """Give each decision in force a vector. A text that was embedded before, in any row, is not again."""
+    """Give each decision in force a vector. Vectors are cached by text, so no text is embedded twice."""
     missing = index.execute(
         "SELECT n FROM decisions WHERE current AND status = 'resolved' UNION SELECT n FROM written "
         "EXCEPT SELECT n FROM embedded WHERE model = ?",
@@ -49,7 +49,10 @@ def embed_what_is_new(index: Index, embedder: Embedder, notify: Notify) -> None:
 def cosines(
     index: Index, embedder: Embedder, text: str, scope: Scope, most: int, *, also: Iterable[int]
 ) -> dict[int, float]:
-    """How alike the text is to the `most` nearest rows, to as many of the ledger, and to those in `also`."""
+    """Return the text's similarity to decisions, by row number.
+
+    It covers the `most` nearest overall, the `most` nearest in the ledger, and the rows in `also`.
+    """
     import numpy as np
 
     vectors: dict[int, bytes] = {}
@@ -70,7 +73,7 @@ def cosines(
 
 
 def _text_of(index: Index, n: int) -> str | None:
-    """None if another process has taken the row out meanwhile."""
+    """Return the text to embed for a row, or None if another process has deleted the row."""
     if n >= FIRST_NUMBER:
         parts = index.execute(
             "SELECT question, answer, reason, mission FROM written WHERE n = ?", [n]

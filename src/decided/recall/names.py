@@ -40,7 +40,7 @@ def is_distinctive(name: str) -> bool:
 
 
 def of_path(path: str) -> Iterator[tuple[str, str]]:
-    """Each way to write a path, the fullest first, with the ending of the path that it stands for."""
+    """Yield each way to write a path, longest first, with the suffix of the path that it stands for."""
     parts = path.split("/")
     for start in range(len(parts)):
         ending = "/".join(parts[start:])
@@ -53,7 +53,7 @@ def of_path(path: str) -> Iterator[tuple[str, str]]:
 
 
 def defined_in(text: str) -> dict[str, bool]:
-    """The symbols that source code defines, each with whether it does so at the top level."""
+    """Map each symbol that source code defines to whether it is defined at the top level."""
     found: dict[str, bool] = {}
     for indent, kind, name, constant in _DEFINITION.findall(text):
         if not (indent and kind in _VARIABLES):
@@ -74,11 +74,11 @@ def records_cited_in(text: str) -> set[str]:
     return {_record_name(number) for number in _RECORD_CITATION.findall(text)}
 
 
-def _record_name(number: str) -> str:
-    return f"ADR {number.lstrip('0')}"
-
-
 def words_in(code: str) -> list[str]:
-    """The words that say something, with `retryPolicy` and `retry_policy` as two each."""
+    """Split code into meaningful words. `retryPolicy` and `retry_policy` each give two."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", code)
     return [word for word in words(spaced) if len(word) > 2 and word not in FILLERS and not word.isdigit()]
+
+
+def _record_name(number: str) -> str:
+    return f"ADR {number.lstrip('0')}"

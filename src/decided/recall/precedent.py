@@ -1,7 +1,7 @@
-"""The decisions that are nearest to a question: for `precedent`, beside a write, and for the question hook.
+"""Finding the decisions nearest to a question: for `precedent`, `open`, `record` and the question hook.
 
-A decision is a plain match only if it holds enough of the question. There a word weighs more the rarer it is
-in the ledger, and more in a question than in an answer. Whatever else is near is a lead.
+A decision is a plain match only if it contains enough of the question's words. A word weighs more if it is
+rare in the ledger, and more in a decision's question than in its answer. Other near decisions are leads.
 """
 
 import math
@@ -35,19 +35,30 @@ from decided.support.root import StrPath
 from decided.support.words import phrase, words
 
 DEFAULT_LIMIT = 5
-_MOST_BESIDE_A_WRITE = 3
+_MOST_IN_A_REPLY = 3
 _IN_ANSWER, _FLOOR = 0.4, 0.61
 _SMALLEST_LEDGER = 30
 """In a smaller ledger, how often a word occurs says little about it."""
 _MOST_NEAR = 2
 _MEANINGFUL = (
-    r"[^\W_\u0e00-\u17ff\u3000-\U0003ffff]+",  # A word. Thai and East Asian scripts go sign by sign.
+    r"[^\W_\u0e00-\u17ff\u3000-\U0003ffff]+",  # A word. Thai and East Asian scripts go by character.
     r"(?<=\d)[.,:-](?=\d)",  # 1.5, 10:30
     r"(?<![a-z\d.-])(?:-+(?=[a-z\d.])|\.+(?=[a-z\d/]))",  # -1, --force, .env, ../lib
     r"!(?==)|(?<!\w)!(?=[a-z])",  # !=, !important
-    r"(?<![a-z\d][\"'`])(?<=[\"'`])[^\w\s\"'`]{1,3}(?=[\"'`])",  # A sign that is itself quoted.
+    r"(?<![a-z\d][\"'`])(?<=[\"'`])[^\w\s\"'`]{1,3}(?=[\"'`])",  # Punctuation that is itself quoted.
     r"[#%&*@/\\_\[\]{}]",  # Unicode counts these as punctuation.
 )
+
+
+class Earlier(NamedTuple):
+    """What was decided before about a question.
+
+    `answer` is a decision in force with the same wording. If there is none, `near` may be worth reading.
+    """
+
+    question: str
+    answer: Decision | None
+    near: list[Decision]
 
 
 def precedent(
@@ -94,7 +105,7 @@ def with_precedents(
     finder = Finder(leads, notify, by_meaning=False)  # Loading a model would make `open` slow.
     found = matches(
         project,
-        lambda index: nearest(index, question, Scope.of_mission(None), _MOST_BESIDE_A_WRITE, finder),
+        lambda index: nearest(index, question, Scope.of_mission(None), _MOST_IN_A_REPLY, finder),
         None,
         notify,
         finder.prepare,
@@ -122,7 +133,7 @@ def each_with_similar(root: StrPath | None, recorded: list[DeclaredDecision]) ->
 
     def others_near(index: Index, reply: DeclaredDecision) -> list[Decision]:
         text = " ".join(dict.fromkeys([reply.question, *reply.options[:1]]))
-        found = nearest(index, text, Scope.of_mission(None), _MOST_BESIDE_A_WRITE + 1, finder)
+        found = nearest(index, text, Scope.of_mission(None), _MOST_IN_A_REPLY + 1, finder)
         return [each for each in found.decisions if each.decision_id != reply.decision_id]
 
     with suppress(DecisionError):  # The decisions are stored, and must not seem to have failed.
@@ -138,7 +149,7 @@ def each_with_similar(root: StrPath | None, recorded: list[DeclaredDecision]) ->
             replace(
                 reply,
                 similar=[as_lead(fresh[each.path]) for each in found if each.path in fresh][
-                    :_MOST_BESIDE_A_WRITE
+                    :_MOST_IN_A_REPLY
                 ],
                 unreadable=left_out.named(),
             )
@@ -147,21 +158,12 @@ def each_with_similar(root: StrPath | None, recorded: list[DeclaredDecision]) ->
     return recorded
 
 
-def _still_in_force(project: Project, cached: list[Decision], left_out: Damage) -> dict[str, Decision]:
-    """Those of the decisions that the files have in force, as the files have them, by their pages' paths."""
-    wanted = {each.decision_id for each in cached}
-    folders = {(project.root / each.path).parents[1] for each in cached}
-    walk = Walk(map(project.at, folders), lambda it: [it.decision(each) for each in wanted if each in it])
-    left_out.update(walk.damage)
-    return {each.path: each for own in walk.results.values() for each in own if each.in_force}
-
-
 def nearest(index: Index, question: str, scope: Scope, most: int | None, finder: Finder) -> Matches:
     """The plain matches of a question, and its leads."""
     counts = ranking.counts_in_ledger(index, ranking.terms_of(question))
     searched = scope if finder.most else scope._replace(documents=None)
     in_words = ranking.by_words(index, counts, searched, ranking.CANDIDATES + finder.most)
-    shares = _shares_held(index, counts, [n for n in in_words if n < FIRST_NUMBER][: ranking.CANDIDATES])
+    shares = _overlap_scores(index, counts, [n for n in in_words if n < FIRST_NUMBER][: ranking.CANDIDATES])
     best = sorted((n for n, share in shares.items() if share >= _FLOOR), key=lambda n: -shares[n])
     decisions = index.fetch(best[:most])
     return Matches(
@@ -169,40 +171,8 @@ def nearest(index: Index, question: str, scope: Scope, most: int | None, finder:
     )
 
 
-def _shares_held(index: Index, counts: dict[str, int], candidates: list[int]) -> dict[int, float]:
-    """For each candidate, how much of the question it holds.
-
-    This is divided by the square root of the total weight, so that long questions are penalised less.
-    """
-    size = max(_SMALLEST_LEDGER, index.count())
-    weights = {term: math.log(1 + size / (count + 1), 1 + size) for term, count in counts.items()}
-    shares = {}
-    for n in candidates:
-        held = {term: share for term in counts if counts[term] and (share := _share(index, n, term))}
-        if len(held) >= min(2, len(counts)):
-            shares[n] = sum(weights[term] * share for term, share in held.items()) / math.sqrt(
-                sum(weights.values())
-            )
-    return shares
-
-
-def _share(index: Index, n: int, term: str) -> float:
-    for column, share in (("asked", 1), ("answered", _IN_ANSWER)):
-        if index.execute("SELECT 1 FROM stems(?) WHERE rowid = ?", [f"{column}: {term}", n]).fetchone():
-            return share
-    return 0
-
-
-class Earlier(NamedTuple):
-    """`answer` is in force, and its question has the same words. Without one, `near` may be worth reading."""
-
-    question: str
-    answer: Decision | None
-    near: list[Decision]
-
-
 def earlier_decisions(project: Project, questions: list[str], left_out: Damage) -> list[Earlier]:
-    """For each question, what this mission, `general` and the charter hold."""
+    """Look up each question in the current mission, in `general` and in the charter."""
     missions = [
         mission.path for handle in (_own_handle(project), GENERAL) if (mission := project.find(handle))
     ]
@@ -228,6 +198,39 @@ def earlier_decisions(project: Project, questions: list[str], left_out: Damage) 
     return Index.query(project, about_all, None, left_out=left_out) if questions else []
 
 
+def _still_in_force(project: Project, cached: list[Decision], left_out: Damage) -> dict[str, Decision]:
+    """Read the cached decisions again from the files. Return those still in force, by their page's path."""
+    wanted = {each.decision_id for each in cached}
+    folders = {(project.root / each.path).parents[1] for each in cached}
+    walk = Walk(map(project.at, folders), lambda it: [it.decision(each) for each in wanted if each in it])
+    left_out.update(walk.damage)
+    return {each.path: each for own in walk.results.values() for each in own if each.in_force}
+
+
+def _overlap_scores(index: Index, counts: dict[str, int], candidates: list[int]) -> dict[int, float]:
+    """Score each candidate by the weight of the question's words that it contains.
+
+    The sum is divided by the square root of the total weight, so that long questions are penalised less.
+    """
+    size = max(_SMALLEST_LEDGER, index.count())
+    weights = {term: math.log(1 + size / (count + 1), 1 + size) for term, count in counts.items()}
+    shares = {}
+    for n in candidates:
+        held = {term: share for term in counts if counts[term] and (share := _term_share(index, n, term))}
+        if len(held) >= min(2, len(counts)):
+            shares[n] = sum(weights[term] * share for term, share in held.items()) / math.sqrt(
+                sum(weights.values())
+            )
+    return shares
+
+
+def _term_share(index: Index, n: int, term: str) -> float:
+    for column, share in (("asked", 1), ("answered", _IN_ANSWER)):
+        if index.execute("SELECT 1 FROM stems(?) WHERE rowid = ?", [f"{column}: {term}", n]).fetchone():
+            return share
+    return 0
+
+
 def _own_handle(project: Project) -> str:
     with suppress(DecisionError):
         return project.implied_handle() or project.sole_handle()
@@ -235,11 +238,11 @@ def _own_handle(project: Project) -> str:
 
 
 def _wording(question: str) -> list[str]:
-    """Its words and symbols in order, without case or punctuation. `C++` is not `C`, nor is `1.5` `15`."""
+    """Return the words and symbols, without case or punctuation. `C++` is not `C`, nor is `1.5` `15`."""
     text = unicodedata.normalize("NFKC", question).casefold()
     text = re.sub(r"(?<=[a-z])['\u2019](?=[a-z])", "", text)
     return [
-        meaningful or sign
-        for meaningful, sign in re.findall(rf"({'|'.join(_MEANINGFUL)})|([^\s`])", text)
-        if meaningful or not unicodedata.category(sign).startswith("P")
+        meaningful or character
+        for meaningful, character in re.findall(rf"({'|'.join(_MEANINGFUL)})|([^\s`])", text)
+        if meaningful or not unicodedata.category(character).startswith("P")
     ]

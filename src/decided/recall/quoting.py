@@ -18,7 +18,7 @@ DATA_NOTICE = (
 
 
 def quote(text: str | None, width: int) -> str:
-    """A `<` that could open a tag is escaped too, so that the text cannot pose as one of the agent's own."""
+    """Quote text as one line of JSON. A `<` that could open a tag is escaped, so text cannot fake a tag."""
     return re.sub(
         r"<(?![=\d-]| [^/])", r"\\u003c", json.dumps(one_line(text or "", width), ensure_ascii=False)
     )
@@ -29,7 +29,7 @@ def unreadable_line(mission: Unreadable) -> str:
 
 
 def about_unreadable(missions: Iterable[Unreadable]) -> list[str]:
-    """A heading and the first few, or nothing. No more of `missions` are taken than are told."""
+    """Return a heading and the first few missions, or nothing. The rest of `missions` is not consumed."""
     lines = list(map(unreadable_line, islice(missions, _MOST_UNREADABLE)))
     return [f"{UNREADABLE}:", *lines] if lines else []
 
@@ -59,13 +59,8 @@ def line(decision: Decision, *, with_mission: bool = True) -> str:
     return f"{said}: {asked}{quote(decision.final_answer, 200)}{because}"
 
 
-def _rival(rival: Rival) -> str:
-    by = f" by {quote(rival.resolved_by, 40)}" if rival.resolved_by not in (None, DEFAULT_ACTOR) else ""
-    return quote(rival.final_answer or "canceled", 60) + by
-
-
 def size(text: str) -> int:
-    """Bytes inside a JSON reply, which is never less than as plain text."""
+    """Return the bytes that a line takes inside a JSON reply, which is never less than as plain text."""
     return len(json.dumps(f"{text}\n")) - 2
 
 
@@ -76,3 +71,8 @@ def fitting(lines: Iterable[str], room: int) -> list[str]:
             break
         kept.append(each)
     return kept
+
+
+def _rival(rival: Rival) -> str:
+    by = f" by {quote(rival.resolved_by, 40)}" if rival.resolved_by not in (None, DEFAULT_ACTOR) else ""
+    return quote(rival.final_answer or "canceled", 60) + by

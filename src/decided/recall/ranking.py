@@ -14,7 +14,7 @@ from decided.support.words import FILLERS, SYNONYMS, phrase, words
 _MOST_TERMS, _MOST_RANKED = 40, 20_000
 CANDIDATES = 40
 LISTED = "(SELECT value FROM json_each(?))"
-"""For `IN`, with a JSON array as its value."""
+"""The right side of an SQL `IN`. Its parameter is a JSON array."""
 _SCORE = "-bm25(stems, 3, 1, 1)"
 
 
@@ -23,7 +23,7 @@ class Scope(NamedTuple):
 
     ledger: Conditions | None
     documents: Conditions | None
-    """None leaves them all out, as it does for `ledger`."""
+    """None, here or in `ledger`, excludes all decisions of that kind."""
 
     @classmethod
     def of_mission(cls, path: str | None) -> "Scope":
@@ -31,7 +31,7 @@ class Scope(NamedTuple):
         return cls(condition, condition)
 
     def parts(self) -> list[tuple[str, str, list[str]]]:
-        """For the ledger and the documents, where wanted: the table, the condition, and its values."""
+        """Return (table, condition, values) for the ledger and for the documents, unless excluded."""
         parts = []
         if self.ledger is not None:
             parts.append(("decisions", *where({"current AND status = 'resolved'": []} | self.ledger)))
@@ -41,13 +41,15 @@ class Scope(NamedTuple):
 
 
 def terms_of(question: str, *, as_prefixes: bool = False) -> list[str]:
-    """A full-text expression for each word that says something, which matches its synonyms too."""
+    """Return a full-text expression for each meaningful word, which matches its synonyms too."""
     terms = []
     for word in words(question):
         if " " in word:
-            # With no spaces to go by, each pair of signs stands for a word. Hiragana is mostly grammar.
-            for signs in map(str.split, re.split("[\u3041-\u309f]", word)):
-                terms += [phrase(" ".join(pair)) for pair in pairwise(signs)] or list(map(phrase, signs))
+            # In an unspaced script, each pair of characters counts as a word. Hiragana is mostly grammar.
+            for characters in map(str.split, re.split("[\u3041-\u309f]", word)):
+                terms += [phrase(" ".join(pair)) for pair in pairwise(characters)] or list(
+                    map(phrase, characters)
+                )
         elif word not in FILLERS:
             alike = SYNONYMS.get(word) or SYNONYMS.get(word.removesuffix("s")) or [word]
             ending = "*" if as_prefixes and len(word) > 2 else ""
@@ -88,7 +90,7 @@ def matching(index: Index, expression: str, scope: Scope, most: int) -> dict[int
 
 
 def within(index: Index, numbers: Iterable[int], scope: Scope) -> list[int]:
-    """Those of these rows that may be offered."""
+    """Return the row numbers that are within the scope."""
     listed = json.dumps(list(numbers))
     return [
         n

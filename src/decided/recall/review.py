@@ -1,6 +1,7 @@
-"""`review` and `stats`: what the ledger shows over time, and what in it has gone stale.
+"""`review` and `stats`: what the ledger shows over time, and which of its decisions have gone stale.
 
-Where mending would take a guess, the command only shows the decision, and the detail gives the choices.
+Each stale decision comes with a command that fixes it. If a fix would be a guess, the command only shows the
+decision, and the detail gives the choices.
 """
 
 import re
@@ -30,8 +31,8 @@ from decided.support.root import StrPath, typed_path_from_root
 
 _REVERSALS_FOR_A_RULE = 2
 _LONGEST_DEFERRAL_DAYS = 90
-# There is no end to the ways of denying something, so this lists the few ways of stating it: a whole clause
-# whose subject is the decision itself, with no word in it that could qualify the verb.
+# Matches a statement that one decision replaces another. Denials take too many forms to list, so only a whole
+# clause counts, whose subject is the decision itself and which has no word that could qualify the verb.
 _REPLACEMENT = re.compile(
     r"(?i)(?:^|(?P<apart>[;(]|\bso\b)|[,:\u2013\u2014]|\s-\s|\band\b)[\s*_>-]{0,20}+"
     r"(?P<subject>(?:this(?: decision| answer| choice| one)?|it|which|we)\s+)?"
@@ -52,7 +53,7 @@ _DENIAL = (
     r"(?i)n['\u2019\u02bc`]t\b|\b(?:no|not|never|cannot|neither|nor|without|than|instead|against|avoid\w*)\b"
 )
 _UNQUOTABLE = frozenset("\\'\"&|<>^%\u2018\u2019\u201a\u201b")
-"""What fish, PowerShell or cmd would act on even between a POSIX shell's quotes."""
+"""Characters that fish, PowerShell or cmd would interpret even inside a POSIX shell's quotes."""
 
 
 def review(root: StrPath | None, mission: str | None = None, *, apply: bool = False) -> Review:
@@ -102,13 +103,13 @@ def stats(root: StrPath | None, mission: str | None = None) -> Stats:
 
 
 def _topics(decisions: list[Decision]) -> list[tuple[Topic, list[Decision]]]:
-    """Chains of supersessions, and files whose reversals span several chains. Most reversed first."""
+    """Group reversals by chain, and by file where they span several chains. The most reversed come first."""
     by_id = {decision.decision_id: decision for decision in decisions}
     chains: dict[str, list[Decision]] = {}
     places: dict[str, tuple[str, int]] = {}
     for decision in reversed(decisions):
         if is_reversal(decision, by_id.get(decision.supersedes or "")):
-            chains.setdefault(_place(decision, by_id, places)[0], []).append(decision)
+            chains.setdefault(_place_in_chain(decision, by_id, places)[0], []).append(decision)
     topics = []
     by_file: dict[str, dict[str, list[Decision]]] = {}
     for first, reversals in chains.items():
@@ -124,7 +125,7 @@ def _topics(decisions: list[Decision]) -> list[tuple[Topic, list[Decision]]]:
     return sorted(topics, key=lambda topic: -len(topic[1]))
 
 
-def _place(
+def _place_in_chain(
     decision: Decision, by_id: dict[str, Decision], known: dict[str, tuple[str, int]]
 ) -> tuple[str, int]:
     """The id that starts this decision's chain, and the number of steps to it. `known` caches the results."""
@@ -174,17 +175,17 @@ def _spread(seconds: Iterable[float]) -> Spread:
 def _stale_among(project: Project, decisions: list[Decision]) -> list[Stale]:
     current, tree = [decision for decision in decisions if decision.current], MovedFiles(project.root)
     return [
-        *(found for decision in current for found in _unlinked(project, decision)),
+        *(found for decision in current for found in _unlinked_replacements(project, decision)),
         *(found for decision in current for found in _files_gone(project.root, decision, tree)),
         *(found for decision in current for found in _long_deferred(decision)),
     ]
 
 
-def _unlinked(project: Project, decision: Decision) -> Iterator[Stale]:
-    # A question that was asked states nothing. The title of a recorded choice is its answer.
+def _unlinked_replacements(project: Project, decision: Decision) -> Iterator[Stale]:
+    # Skip the question: an asked one states nothing, and a recorded one repeats its answer.
     text = "\n\n".join(filter(None, (decision.final_answer, decision.rationale)))
     for part, is_passive in sorted(set(_stated_replacements(text))):
-        other = _named(project, part)
+        other = _find_decision(project, part)
         if other and other.decision_id != decision.decision_id:
             old, new = (decision, other) if is_passive else (other, decision)
             if old.current and new.in_force:
@@ -192,13 +193,13 @@ def _unlinked(project: Project, decision: Decision) -> Iterator[Stale]:
 
 
 def _stated_replacements(text: str) -> Iterator[tuple[str, bool]]:
-    """Each id that the text plainly says it replaces, or with True, that it is replaced by."""
+    """Yield (id, is_passive) for each plain statement of "replaces ID" or, if passive, "replaced by ID"."""
     for sentence in re.split(_SENTENCE_END, text):
         stated = list(_REPLACEMENT.finditer(sentence))
         if not stated or re.search(_CONDITION, sentence):
             continue
         for said in stated:
-            # A denial counts unless it is in the reason, or in an earlier clause that stands apart.
+            # A negation cancels the statement, unless it is in the reason or in a separate, earlier clause.
             start = said.start() if said["apart"] and said["subject"] else 0
             claim = (
                 sentence[start : said.end()] + re.split(r"\b(?:because|since)\b", sentence[said.end() :])[0]
@@ -218,7 +219,7 @@ def _replacement(speaker: Decision, old: Decision, new: Decision) -> Stale:
     return Stale("unlinked_replacement", speaker, detail, fix)
 
 
-def _named(project: Project, part: str) -> Decision | None:
+def _find_decision(project: Project, part: str) -> Decision | None:
     try:
         return show_decision(project.root, None, part)
     except DecisionError as error:
@@ -228,7 +229,7 @@ def _named(project: Project, part: str) -> Decision | None:
 
 
 def _files_gone(root: Path, decision: Decision, tree: MovedFiles) -> Iterator[Stale]:
-    # A file that was not there when the decision was made is planned. A successor inherits older files.
+    # Ignore a file removed before the decision: it is planned. A successor may inherit older files, though.
     made = 0 if decision.supersedes else int(datetime.fromisoformat(decision.created_at).timestamp())
     missing = (
         each for each in decision.files if decision.status is not Status.CANCELED and not tree.has(each)
@@ -241,7 +242,7 @@ def _files_gone(root: Path, decision: Decision, tree: MovedFiles) -> Iterator[St
         new = tree.moved(old)
         said.append(f"'{one_line(old)}' " + (f"is now '{one_line(new)}'" if new else "matches no file"))
         change = [f"--drop-file={_as_typed(root, old)}", *([f"--file={_as_typed(root, new)}"] if new else [])]
-        if _is_sure(decision, tree, old, new) and all(map(_is_quotable, change)):
+        if _is_safe_to_amend(decision, tree, old, new) and all(map(_is_quotable, change)):
             changes += change
         else:
             is_mended = False
@@ -252,11 +253,11 @@ def _files_gone(root: Path, decision: Decision, tree: MovedFiles) -> Iterator[St
     yield Stale("files_gone", decision, detail, fix)
 
 
-def _is_sure(decision: Decision, tree: MovedFiles, old: str, new: str | None) -> bool:
-    """Whether `old` can give way to `new`, or be dropped, with nothing lost.
+def _is_safe_to_amend(decision: Decision, tree: MovedFiles, old: str, new: str | None) -> bool:
+    """Whether the path `old` can be replaced by `new`, or dropped, with nothing lost.
 
-    What a decision forbids must go on covering just the same files. With none left, it would cover all.
-    A removal that is not committed may be half of a move.
+    A prohibition must go on covering exactly the same files: with no path left, it would cover every file.
+    An uncommitted removal may be half of a move.
     """
     if decision.forbid:
         return new is not None and tree.holds_the_same(old, new)
@@ -264,7 +265,7 @@ def _is_sure(decision: Decision, tree: MovedFiles, old: str, new: str | None) ->
 
 
 def _as_typed(root: Path, path: str) -> str:
-    """In a subfolder, the command line would take some paths as relative to that."""
+    """Return the path to type. It is absolute if the command line would resolve it from a subfolder."""
     return path if typed_path_from_root(root, path) == path else (root / path).as_posix()
 
 

@@ -1,4 +1,4 @@
-"""`search` and `why`."""
+"""`search` and `why`, and the helpers that other queries of the index share with them."""
 
 from collections.abc import Callable, Iterable
 from os import PathLike
@@ -58,26 +58,6 @@ def search(
     return matches(project, ask, within, notify, finder.prepare) if expression else Matches(0, 0, [])
 
 
-def matches(
-    project: Project,
-    ask: Callable[[Index], Matches],
-    within: str | None,
-    notify: Notify | None,
-    prepare: Callable[[Index], object],
-) -> Matches:
-    """What `ask` finds in the index, with the missions that could not be searched."""
-    found = Index.query(project, ask, notify, left_out=(left_out := Damage()), within=within, prepare=prepare)
-    return replace(found, unreadable=left_out.named())
-
-
-def scope_of(index: Index, wanted: Filters, mission: str | None, *, has_more_matches: bool) -> Scope:
-    """Where a filtered search looks for leads. While sure hits go unshown, the ledger's others can wait."""
-    return Scope(
-        ledger=None if has_more_matches else wanted.as_sql(index, mission),
-        documents=Scope.of_mission(mission).documents if wanted.admits_documents else None,
-    )
-
-
 def why(
     root: StrPath | None,
     path: StrPath | Iterable[StrPath],
@@ -98,6 +78,26 @@ def why(
     )
 
 
+def matches(
+    project: Project,
+    ask: Callable[[Index], Matches],
+    within: str | None,
+    notify: Notify | None,
+    prepare: Callable[[Index], object],
+) -> Matches:
+    """Run `ask` on the index, and add the missions that could not be searched to its reply."""
+    found = Index.query(project, ask, notify, left_out=(left_out := Damage()), within=within, prepare=prepare)
+    return replace(found, unreadable=left_out.named())
+
+
+def scope_of(index: Index, wanted: Filters, mission: str | None, *, has_more_matches: bool) -> Scope:
+    """Return where a search looks for leads. The ledger is left out if the limit already hides matches."""
+    return Scope(
+        ledger=None if has_more_matches else wanted.as_sql(index, mission),
+        documents=Scope.of_mission(mission).documents if wanted.admits_documents else None,
+    )
+
+
 def relative_paths(root: Path, given: StrPath | Iterable[StrPath]) -> list[str]:
     listed = [given] if isinstance(given, str | PathLike) else inputs.items("path", given)
     if not listed:
@@ -106,7 +106,7 @@ def relative_paths(root: Path, given: StrPath | Iterable[StrPath]) -> list[str]:
 
 
 def every_word(field: str, text: str) -> str:
-    """A full-text query, which is empty if the text has no words."""
+    """Build a full-text query that requires every word, as a prefix. It is empty if there are no words."""
     wanted = dict.fromkeys(words_of(inputs.text(field, text)))
     if len(wanted) > limits.LIST_ITEMS:
         raise invalid(

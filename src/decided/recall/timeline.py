@@ -1,6 +1,7 @@
-"""The queries of a server: pages of decisions in order of time, with one check of the files for each request.
+"""The server's queries: pages of decisions in order of time, and the counts for its filters.
 
-Checking the files takes far longer than a query, so one check serves all that were asked before it began.
+Checking the files for changes takes far longer than a query, so one check serves every request that arrived
+before it began.
 """
 
 import threading
@@ -28,7 +29,7 @@ from decided.recall.leads import Finder
 from decided.recall.search import every_word
 
 STATES = {"disputed": "disputed", "superseded": "NOT current"}
-"""What can be asked for beside a status, each with its condition."""
+"""The states that a filter accepts besides the statuses, each with its SQL condition."""
 _Result = TypeVar("_Result")
 _arrived_at: ContextVar[int | None] = ContextVar("arrived_at", default=None)
 
@@ -56,9 +57,9 @@ class Place(NamedTuple):
 
 
 class Selection(Struct, frozen=True, kw_only=True):
-    """`start` is inclusive and `end` is not. Both are about the time that `order` names.
+    """Which decisions to show. `start` (inclusive) and `end` (exclusive) bound the time that `order` names.
 
-    `states` are statuses and `STATES`, of which any will do. `file` may be a file's bare name.
+    A decision must have one of `states`, which are statuses or keys of `STATES`. `file` may be a bare name.
     """
 
     filters: Filters
@@ -84,7 +85,7 @@ class Timeline:
         return self._index.count(self._where, *self._values)
 
     def page(self, project: str, after: Place | None, limit: int) -> list[tuple[Place, Decision, list[str]]]:
-        """The newest that follow a place, each with its people."""
+        """Return the decisions after the cursor `after`, newest first, with their places and people."""
         time = self._time
         following = f"AND {time} <= ? AND ({time}, id, mission, ?) < (?, ?, ?, ?)" if after else ""
         rows = self._index.execute(
@@ -99,7 +100,7 @@ class Timeline:
         ]
 
     def by_day(self) -> Counter[str]:
-        """By local day."""
+        """Count the decisions of each day, in local time."""
         day = f"coalesce(date({self._time}, 'localtime'), substr({self._time}, 1, 10))"
         query = f"SELECT {day}, count(*) FROM decisions WHERE {self._where or 1} GROUP BY 1"
         return Counter(dict(self._index.execute(query, self._values)))
@@ -130,7 +131,7 @@ class Timeline:
         if wanted.overdue:
             conditions["waiting AND status = 'deferred' AND due < date('now', 'localtime')"] = []
         if wanted.words:
-            # A pasted id, or a part of one, finds its decision. Signs that make no word find nothing.
+            # A pasted id, or a part of one, finds its decision. Punctuation alone finds nothing.
             part = ids.bare(wanted.words)
             named = self._index.with_id(part) if part.isalnum() and not part.isalpha() else []
             conditions[f"(n IN (SELECT rowid FROM words(?)) OR id IN ({', '.join('?' * len(named))}))"] = [
@@ -160,10 +161,10 @@ def missions(index: Index) -> Counter[str]:
 
 
 def files(index: Index) -> Counter[str]:
-    """Each path that decisions name, and each folder above one, which ends in a slash."""
+    """Count decisions by each path that they name, and by each folder above it (with a final slash)."""
     found: Counter[str] = Counter()
     for pattern, count in index.execute("SELECT pattern, count(*) FROM files GROUP BY pattern"):
-        for path in (*(pattern[: at + 1] for at, sign in enumerate(pattern) if sign == "/"), pattern):
+        for path in (*(pattern[: at + 1] for at, char in enumerate(pattern) if char == "/"), pattern):
             found[path] += count
     return found
 
@@ -176,7 +177,7 @@ def people_of(index: Index, decision: Decision) -> list[str]:
 
 @contextmanager
 def one_request() -> Iterator[None]:
-    """The queries inside share one check of the files. Not for a request that writes and then reads."""
+    """Let the queries in this block share one check of the files. Do not write and then read inside it."""
     token = _arrived_at.set(_arrived_at.get() or time.perf_counter_ns())
     try:
         yield
@@ -202,7 +203,7 @@ class Watched:
             if self._checked_at <= arrived_at:
                 started, damage = time.perf_counter_ns(), Damage()
                 self._state = Index.query(
-                    Project(self.root), Index.state, self._tell_progress, left_out=damage
+                    Project(self.root), Index.state, self._notify_progress, left_out=damage
                 )
                 self._checked_at, self._damage = started, damage
             return self._damage
@@ -219,7 +220,7 @@ class Watched:
         finder = Finder(most, self._notify)
         return self.query(partial(ask, finder), finder.prepare)
 
-    def _tell_progress(self, message: str) -> None:
-        """Damage is named in each reply, and would fill the terminal."""
+    def _notify_progress(self, message: str) -> None:
+        """Pass on only progress. Each reply names the damage, and repeating it would fill the terminal."""
         if self._notify and isinstance(message, Progress):
             self._notify(message)

@@ -1,6 +1,7 @@
 """`why`: the decisions that declare a path, and leads to those that may govern it without saying so.
 
-The weights were set on the tuning halves of benchmarks/why_labels.json.
+A lead rests on clues, such as a citation in the file or a commit that links the two. The clues' weights were
+set on the tuning halves of benchmarks/why_labels.json.
 """
 
 import json
@@ -37,20 +38,20 @@ _FILE_BYTES = 1024 * 1024
 _MOST_WATCHED = 5000
 _CHARS_COUNTED, _MOST_TERMS = 100_000, 40
 _WEIGHT_OF_OTHERS, _WEIGHT_OF_WORDS, _HEAD_START = 0.3, 1.5, 0.2
-"""What a decision gains from further signs, from sharing the file's words, and from being in the ledger."""
+"""What a decision gains from further clues, from sharing the file's words, and from being in the ledger."""
 STRONG = 1.0
-"""The weight from which a sign is worth interrupting someone for."""
+"""A clue of at least this weight is worth interrupting someone for."""
 _DELIBERATE, _FAIR, _WEAK = 3.0, 0.6, 0.25
 _SMALL_COMMIT = {"trailer": (30, _DELIBERATE), "commit": (5, STRONG)}
-"""How many files a commit may have changed for its link to keep this weight."""
+"""By basis: the most files that a commit may change for its link to get full weight, and that weight."""
 _MOST_BY_WORDS = 20
 _TASKS = "tasks"
 _OWNED = re.compile(r"(?m)^owned_files:.*+(?:\n[ \t-].*+)*+")
 _FENCE = "\n---"
 
 
-class Sign(NamedTuple):
-    """`n` is the decision's number in the index."""
+class Clue(NamedTuple):
+    """One piece of evidence that a decision governs a path. `n` is the decision's number in the index."""
 
     n: int
     basis: Basis
@@ -87,10 +88,10 @@ class Why:
         if any(index.execute(f"SELECT 1 FROM {table}").fetchone() for table in tables):
             history.refresh(index, self._tip, self._notify, in_a_hurry=self._in_a_hurry)
         if self._most and not self._only_strong:
-            _refresh(index, self._notify)
+            _refresh_owned_files(index, self._notify)
 
     def files_behind(self, index: Index) -> list[str] | None:
-        """What a search depends on, apart from the file that it is about. None if that is not all known."""
+        """List the paths that a search depends on, besides its own file. None if unknown or too many."""
         behind = chain(
             index.files_behind(),
             in_documents.files_behind(index),
@@ -114,12 +115,12 @@ class Why:
             if self._most and path
         )
         declared = set(numbers)
-        signs = (sign for turn in zip_longest(*ranked) for sign in turn if sign and sign.n not in declared)
-        leads = first_new((lead_for(index, sign.n, sign.basis) for sign in signs), found, self._most)
+        clues = (clue for turn in zip_longest(*ranked) for clue in turn if clue and clue.n not in declared)
+        leads = first_new((lead_for(index, clue.n, clue.basis) for clue in clues), found, self._most)
         return Matches(len(found), len(numbers), found, leads=leads)
 
     def _moved_with(self, index: Index, n: int, name: FormerName) -> bool:
-        """Whether a decision about a former name was about this file, and not about a place that it left."""
+        """Whether a decision about a former name follows the file, rather than staying with the old place."""
         [decision] = index.fetch([n])
         is_older = datetime.fromisoformat(decision.created_at).timestamp() < name.until + 1
         return any(
@@ -129,60 +130,53 @@ class Why:
             if paths.concerns(pattern, name.path)
         )
 
-    def _ranked(self, index: Index, known_as: list[str], scope: Scope) -> list[Sign]:
-        """Each decision's best sign, the likeliest decision first."""
+    def _ranked(self, index: Index, known_as: list[str], scope: Scope) -> list[Clue]:
+        """Return each decision's strongest clue, with the likeliest decision first."""
         text = ""
         with suppress(DecisionError):  # A file that is huge or locked still has a name and a history.
             text = self._reader.read(known_as[0]).decode()
-        evidence = Evidence(index, known_as, text)
-        found: Iterable[Sign] = (
-            (sign for sign in evidence.direct() if sign.weight >= STRONG)
+        finder = _ClueFinder(index, known_as, text)
+        found: Iterable[Clue] = (
+            (clue for clue in finder.direct() if clue.weight >= STRONG)
             if self._only_strong
-            else chain(evidence.direct(), evidence.by_mission(), evidence.by_words(scope))
+            else chain(finder.direct(), finder.by_mission(), finder.by_words(scope))
         )
-        signs: dict[int, list[Sign]] = defaultdict(list)
-        for sign in sorted(found, key=lambda sign: sign.weight, reverse=True):
-            signs[sign.n].append(sign)
-        offered = ranking.within(index, signs, scope)
-        shared = ranking.scores_of(index, offered, _telling_terms(known_as[0], text)) if offered[1:] else {}
+        clues: dict[int, list[Clue]] = defaultdict(list)
+        for clue in sorted(found, key=lambda clue: clue.weight, reverse=True):
+            clues[clue.n].append(clue)
+        offered = ranking.within(index, clues, scope)
+        shared = ranking.scores_of(index, offered, _search_terms(known_as[0], text)) if offered[1:] else {}
         best = max(shared.values(), default=1) or 1
 
         def score(n: int) -> float:
-            first, *others = (sign.weight for sign in signs[n][:4])
+            first, *others = (clue.weight for clue in clues[n][:4])
             in_words, head_start = shared.get(n, 0) / best, _HEAD_START if n < FIRST_NUMBER else 0
             return first + _WEIGHT_OF_OTHERS * sum(others) + _WEIGHT_OF_WORDS * in_words + head_start
 
-        return [signs[n][0] for n in sorted(offered, key=score, reverse=True)]
+        return [clues[n][0] for n in sorted(offered, key=score, reverse=True)]
 
 
-def _telling_terms(path: str, text: str) -> list[str]:
-    """The words of a file's name and folder, and then those that it uses most."""
-    named = words_in(" ".join(os.path.splitext(path)[0].split("/")[-2:]))
-    frequent = [word for word, _ in Counter(words_in(text[:_CHARS_COUNTED])).most_common(_MOST_TERMS)]
-    return [phrase(word) for word in dict.fromkeys([*named, *frequent])]
-
-
-class Evidence:
-    """The signs for one file or folder. `known_as` holds its names, the present one first."""
+class _ClueFinder:
+    """Finds the clues for one file or folder. `known_as` holds its names, the present one first."""
 
     def __init__(self, index: Index, known_as: Sequence[str], text: str) -> None:
         self._index, self._known_as, self._text = index, known_as, text
 
-    def direct(self) -> Iterator[Sign]:
-        """Those that tie one decision to the path."""
+    def direct(self) -> Iterator[Clue]:
+        """Yield the clues that tie a single decision to the path: citations, commits and names."""
         for decision_id in names.ids_in(self._text):
             yield from self._of_id(decision_id, "cited", _DELIBERATE)
         for _, numbers in self._naming(names.records_cited_in(self._text)):
             # Several folders of ADRs can each have a number 3.
-            yield from (Sign(n, "cited", 1.5 * STRONG / len(numbers)) for n in numbers)
+            yield from (Clue(n, "cited", 1.5 * STRONG / len(numbers)) for n in numbers)
         for basis, decision_id, size, _ in self._links("basis != 'mission'"):
             most_files, weight = _SMALL_COMMIT[basis]
             yield from self._of_id(decision_id, basis, weight if size <= most_files else _FAIR)
         yield from self._by_path()
         yield from self._by_symbol()
 
-    def by_mission(self) -> Iterator[Sign]:
-        """Those that tie all of a mission's decisions to the path, because the mission built it."""
+    def by_mission(self) -> Iterator[Clue]:
+        """Yield a clue for every decision of each mission that owns or built this path, or is cited in it."""
         for kind in (self._owners(), self._builders(), self._missions_cited()):
             heaviest = dict(sorted(kind, key=lambda each: each[1]))
             for mission, weight in heaviest.items():
@@ -191,42 +185,42 @@ class Evidence:
                     "UNION SELECT n FROM written WHERE mission = ?1",
                     [mission],
                 )
-                yield from (Sign(n, "mission", weight) for (n,) in rows)
+                yield from (Clue(n, "mission", weight) for (n,) in rows)
 
-    def by_words(self, scope: ranking.Scope) -> Iterator[Sign]:
-        """The weakest: the decision holds every word of the file's name, or of a folder's just above it.
+    def by_words(self, scope: ranking.Scope) -> Iterator[Clue]:
+        """Yield a weak clue for each decision with every word of the file's name, or of a folder just above.
 
-        A top folder such as `src` says nothing, and nor does a file's name of one word.
+        A top folder such as `src` is ignored, and so is a file name of one word.
         """
         *folders, own = map(names.words_in, os.path.splitext(self._known_as[0])[0].split("/"))
         for wanted in filter(None, [own if len(own) > 1 else [], *folders[1:][-2:]]):
             found = ranking.matching(self._index, " ".join(map(phrase, wanted)), scope, _MOST_BY_WORDS)
-            yield from (Sign(n, "words", _WEAK) for n in found)
+            yield from (Clue(n, "words", _WEAK) for n in found)
 
-    def _of_id(self, written: str, basis: Basis, weight: float) -> Iterator[Sign]:
-        """A decision that has been replaced passes the sign on to its successor."""
+    def _of_id(self, written: str, basis: Basis, weight: float) -> Iterator[Clue]:
+        """Yield a clue for the decision with this id, and for any that superseded it."""
         for decision in with_successors(written, self._only_one_with_id):
             rows = self._index.execute("SELECT n FROM decisions WHERE id = ?", [decision.decision_id.upper()])
-            yield from (Sign(n, basis, weight) for (n,) in rows)
+            yield from (Clue(n, basis, weight) for (n,) in rows)
 
     def _only_one_with_id(self, written: str) -> Decision | None:
         found = self._index.with_id(written.upper())
         return found[0] if len({each.decision_id for each in found}) == 1 else None
 
-    def _by_path(self) -> Iterator[Sign]:
+    def _by_path(self) -> Iterator[Clue]:
         for path in self._known_as:
             endings = dict(names.of_path(path))
             for name, numbers in self._naming(endings):
                 is_clear = endings[name] == path or not self._has_namesake(endings[name])
-                yield from (Sign(n, "named", STRONG if is_clear else _WEAK) for n in numbers)
+                yield from (Clue(n, "named", STRONG if is_clear else _WEAK) for n in numbers)
             under = "SELECT DISTINCT n FROM names WHERE name >= ?1 || '/' AND name < ?1 || '0'"
-            yield from (Sign(n, "named", _WEAK) for (n,) in self._index.execute(under, [path]))
+            yield from (Clue(n, "named", _WEAK) for (n,) in self._index.execute(under, [path]))
         folder = self._known_as[0].rpartition("/")[0]
         for _, numbers in self._naming(name for name, _ in names.of_path(folder)):
-            yield from (Sign(n, "named", _WEAK) for n in numbers)
+            yield from (Clue(n, "named", _WEAK) for n in numbers)
 
     def _has_namesake(self, ending: str) -> bool:
-        """Whether another file's path ends so too."""
+        """Whether the path of another existing file has this ending too."""
         rows = self._index.execute(
             "SELECT DISTINCT path FROM added WHERE name = ?", [ending.rpartition("/")[2]]
         )
@@ -235,17 +229,17 @@ class Evidence:
         )
         return any(os.path.lexists(self._index.root / path) for path in others)
 
-    def _by_symbol(self) -> Iterator[Sign]:
+    def _by_symbol(self) -> Iterator[Clue]:
         is_at_top = names.defined_in(self._text)
         for name, numbers in self._naming(is_at_top):
             if is_at_top[name] and names.is_distinctive(name):
                 # A document is long, and names many symbols in passing.
-                yield from (Sign(n, "named", STRONG if n < FIRST_NUMBER else _FAIR) for n in numbers)
+                yield from (Clue(n, "named", STRONG if n < FIRST_NUMBER else _FAIR) for n in numbers)
             else:
-                yield from (Sign(n, "named", _WEAK) for n in numbers)
+                yield from (Clue(n, "named", _WEAK) for n in numbers)
 
     def _naming(self, wanted: Iterable[str]) -> Iterator[tuple[str, list[int]]]:
-        """Each of these names that decisions have, with their numbers."""
+        """Yield each of these names that a decision mentions, with the numbers of those decisions."""
         rows = self._index.execute(
             f"SELECT name, json_group_array(n) FROM names WHERE name IN {ranking.LISTED} GROUP BY name",
             [json.dumps(list(wanted))],
@@ -253,7 +247,7 @@ class Evidence:
         return ((name, json.loads(numbers)) for name, numbers in rows.fetchall())
 
     def _links(self, condition: str) -> Iterator[tuple[Basis, str, int, bool]]:
-        """For each commit that changed the path: its link, its size, and whether it added the path."""
+        """For each link of a commit that changed the path, yield (basis, target, size, added the path)."""
         for path in self._known_as:
             yield from self._index.execute(
                 "SELECT DISTINCT basis, target, size, (path, c) IN (SELECT path, c FROM added) "
@@ -278,7 +272,7 @@ class Evidence:
                     yield mission, _FAIR if pattern == path else _WEAK
 
     def _missions_cited(self) -> Iterator[tuple[str, float]]:
-        """Those whose folder's name, or the short id at its end, is in the file."""
+        """Yield each mission that the file cites, by its folder's name or by the short id that ends it."""
         written = set(re.findall(r"\b\w++(?:-\w++)++|\b0[0-9A-Z]{7}\b", self._text))
         for (mission,) in self._index.execute("SELECT path FROM missions").fetchall() if written else ():
             name = mission.rpartition("/")[2]
@@ -286,8 +280,15 @@ class Evidence:
                 yield mission, _FAIR
 
 
-def _refresh(index: Index, notify: Notify) -> None:
-    """Read again the tasks that have changed, in the missions that have any decision to offer."""
+def _search_terms(path: str, text: str) -> list[str]:
+    """Return search terms for a file: the words of its name and folder, then its most frequent words."""
+    named = words_in(" ".join(os.path.splitext(path)[0].split("/")[-2:]))
+    frequent = [word for word, _ in Counter(words_in(text[:_CHARS_COUNTED])).most_common(_MOST_TERMS)]
+    return [phrase(word) for word in dict.fromkeys([*named, *frequent])]
+
+
+def _refresh_owned_files(index: Index, notify: Notify) -> None:
+    """Index the `owned_files` of the tasks that changed, in the missions that have any decisions."""
     known = dict(index.execute("SELECT mission, stamp FROM tasks").fetchall())
     stale = []
     for (mission,) in index.execute(

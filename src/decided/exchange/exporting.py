@@ -1,4 +1,4 @@
-"""Writing decisions in forms that other tools read, and never over a file that no export wrote."""
+"""`export`: writing decisions in formats that other tools read. Only an earlier export is overwritten."""
 
 import codecs
 import csv
@@ -53,14 +53,14 @@ _COLUMNS = (
     "owner",
     "state",
 )
-_PAGE_SIGN = b'<meta name="generator" content="decided">'
-_ASSET_SIGN = "Written by decided export, which replaces it."
-_UNSIGNED_ASSETS = {
+_PAGE_WATERMARK = b'<meta name="generator" content="decided">'
+_ASSET_WATERMARK = "Written by decided export, which replaces it."
+_ASSETS_WITHOUT_WATERMARK = {
     "d5cfb1d080c265374174e5d5bb6383d1bc192f51c503204bd4d026418cfd878b",  # icon.svg
     "21b0b42156a1b024cee52cfc0bce05f89969a51bc113bc4d829a3a7aca3fe1cf",  # page.js
     "fd265d79beb123bfc290d142c474489026f1aad4052b12639faaa2a5300e3047",  # style.css
 }
-"""The SHA-256 of each asset that releases before the sign exported."""
+"""The SHA-256 of each asset that earlier releases exported without a watermark."""
 
 
 class Exported(NamedTuple):
@@ -72,7 +72,25 @@ class Exported(NamedTuple):
 
 
 FolderWriter = Callable[[Path, Exported], Mapping[Path, bytes | None]]
-"""Gives the contents of each file in a folder. None removes a file."""
+"""Returns the contents of each file to write in a folder. None as the contents removes the file."""
+
+
+class FileFormat(NamedTuple):
+    """A format that is one file."""
+
+    render: Callable[[list[Decision]], str]
+    start: str
+    """A pattern that matches the start of such a file, so that a later export may replace it."""
+    encoding: str = "utf-8"
+
+
+class FolderFormat(NamedTuple):
+    """A format that is one file for each decision."""
+
+    render: FolderWriter | None
+    """None for the static site, whose writer the caller gives."""
+    example_folder: str
+    start: str | None = None
 
 
 def write_export(
@@ -109,6 +127,16 @@ def write_export(
     return ExportReply(len(decisions), [path.as_posix() for path, data in contents.items() if data], None)
 
 
+def signed(asset_name: str, data: bytes) -> bytes:
+    """Return the asset with a watermark as its first line, so that a later export may replace it."""
+    comment = "<!-- {} -->\n" if asset_name.endswith(".svg") else "/* {} */\n"
+    return comment.format(_ASSET_WATERMARK).encode() + data
+
+
+def is_page(head: bytes) -> bool:
+    return _PAGE_WATERMARK in head[:500]
+
+
 def _check_one_file(project: Project, path: Path, format_name: str) -> None:
     if path.is_dir():
         raise invalid(
@@ -131,9 +159,23 @@ def _refuse_unless_exported(path: Path) -> None:
             head = file.read(_HEAD_BYTES).removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")
     except OSError as error:
         raise atomic.write_failed(None, path, error) from None
-    if head and not _is_export(head) and not _is_of_a_site(path.name, head):
+    if head and not _is_export(head) and not _is_site_file(path.name, head):
         message = f"{path} is not an export of decided, so it is not replaced."
         raise invalid("out", f"{message} Move it away, or name another place with {argument('out')}.")
+
+
+def _is_export(head: bytes) -> bool:
+    """Whether a file that starts with these bytes, with LF line ends, is in one of the formats."""
+    return any(re.match(each.start.encode(), head) for each in FORMATS.values() if each.start)
+
+
+def _is_site_file(file_name: str, head: bytes) -> bool:
+    """Whether a file is a page or an asset of an exported site. `head` is its start, with LF line ends."""
+    return (
+        is_page(head)
+        or head.startswith(signed(file_name, b""))
+        or sha256(head).hexdigest() in _ASSETS_WITHOUT_WATERMARK
+    )
 
 
 def _write(root: Path, path: Path, data: bytes | None) -> None:
@@ -145,24 +187,6 @@ def _write(root: Path, path: Path, data: bytes | None) -> None:
             path.write_bytes(data)
     except OSError as error:
         raise atomic.write_failed(root, path, error) from None
-
-
-class FileFormat(NamedTuple):
-    """A format that is one file."""
-
-    render: Callable[[list[Decision]], str]
-    start: str
-    """A pattern that matches the start of such a file, so that a later export may replace it."""
-    encoding: str = "utf-8"
-
-
-class FolderFormat(NamedTuple):
-    """A format that is one file for each decision."""
-
-    render: FolderWriter | None
-    """None for the static site, whose writer the caller gives."""
-    example_folder: str
-    start: str | None = None
 
 
 def _as_madr(folder: Path, exported: Exported) -> dict[Path, bytes]:
@@ -228,27 +252,3 @@ FORMATS: dict[str, FileFormat | FolderFormat] = {
     "csv": FileFormat(_as_csv, '"decision_id","mission_slug","origin_flow","status","question"', "utf-8-sig"),
     "html": FolderFormat(None, "site"),
 }
-
-
-def _is_export(head: bytes) -> bool:
-    """Whether a file that starts with these bytes, with LF line ends, is in one of the formats."""
-    return any(re.match(each.start.encode(), head) for each in FORMATS.values() if each.start)
-
-
-def signed(asset_name: str, data: bytes) -> bytes:
-    """An asset with a first line that says whose it is."""
-    comment = "<!-- {} -->\n" if asset_name.endswith(".svg") else "/* {} */\n"
-    return comment.format(_ASSET_SIGN).encode() + data
-
-
-def is_page(head: bytes) -> bool:
-    return _PAGE_SIGN in head[:500]
-
-
-def _is_of_a_site(file_name: str, head: bytes) -> bool:
-    """`head` is the start of the file, with LF line ends."""
-    return (
-        is_page(head)
-        or head.startswith(signed(file_name, b""))
-        or sha256(head).hexdigest() in _UNSIGNED_ASSETS
-    )

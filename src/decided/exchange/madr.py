@@ -23,7 +23,7 @@ _WORDS = {
 
 
 def madr_files(folder: Path, decisions: list[Decision], replaces: dict[str, list[str]]) -> dict[Path, bytes]:
-    """A decision that was exported here before keeps its file. No other file is ever replaced."""
+    """Render a file for each decision. One exported here before keeps its name; others get a new number."""
     present = sorted(folder.glob("*.md"))
     names = {decision_id: path.name for path in present if (decision_id := _exported_id(path))}
     number = max(

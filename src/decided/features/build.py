@@ -1,4 +1,4 @@
-"""Making the feature log, or taking in what is new, while each feature keeps its id."""
+"""Building or updating the feature log, and grouping the linked changes. Each feature keeps its id."""
 
 import re
 import time
@@ -27,12 +27,12 @@ from decided.support.root import StrPath
 from decided.support.sqlite import Db, transaction
 
 Correction = Callable[[FeatureLog, Material], object]
-_BETWEEN_CALLS = 3600
+_MODEL_INTERVAL = 3600
 _MENTION = re.compile(
     r"(?i)(?:\b(fix\w*|clos\w+|resolv\w+|refs?|see|issue|of|towards?):? +)?(?<![\w&/])#(\d{1,9})\b"
 )
 _MOST_MENTIONS, _MOST_SHARING = 3, 8
-"""Release notes mention everything, and a long conversation or a tracking issue covers many features."""
+"""Links beyond these are ignored: release notes, long conversations and tracking issues span features."""
 _Tie = tuple[CodeChange, CodeChange, Method]
 
 
@@ -67,31 +67,31 @@ def build(
     scheduled: bool = False,
     correct: Correction | None = None,
 ) -> BuildReply:
-    """A `scheduled` build stops early if nothing has changed. `correct` makes a person's placements."""
+    """Build the log. A `scheduled` build stops early if nothing changed. `correct` applies a manual edit."""
     reply, say = BuildReply(dry_run=dry_run), notify or ignore
     registered = projects.at(projects.list_projects().projects, project.root)
     if git.git_dir(project.root) is None:
         raise invalid("root", f"{project.root} has no history to read. Run this in a git repository.")
-    with store.editing(project.root, dry_run=dry_run) as db, _asking_git(project):
+    with store.editing(project.root, dry_run=dry_run) as db, _explaining_git_errors(project):
         log = store.load(db, "log", FeatureLog)
         if online and (remotes := git.remotes(project.root)):
             from decided.features import github
 
             github.update(db, remotes, now, reply, say)
         tips = history.tips_of(project.root)
-        followed = traces.read(registered.name, say, dry_run=dry_run) if registered else []
-        inputs = gathering.digest(project, db, tips, followed) if scheduled else ""
-        if scheduled and (now - log.asked_at < _BETWEEN_CALLS or (inputs and inputs == log.advised)):
+        agent_traces = traces.read(registered.name, say, dry_run=dry_run) if registered else []
+        inputs = gathering.digest(project, db, tips, agent_traces) if scheduled else ""
+        if scheduled and (now - log.asked_at < _MODEL_INTERVAL or (inputs and inputs == log.advised)):
             use_model = False
         if inputs and inputs == log.inputs and not use_model:
             return reply
-        material = gathering.gather(project, db, log, tips, followed, reply, say)
+        material = gathering.gather(project, db, log, tips, agent_traces, reply, say)
         before = {key: placement.feature for key, placement in log.placements.items()}
-        _inherit(log, material.changes)
+        _inherit_placements(log, material.changes)
         if correct:
             correct(log, material)
         topics = Topics(material.changes, project.settings.mission_folders)
-        groups, methods = linked_groups(material.changes, material.missions, material.links, log.placements)
+        groups, methods = _linked_groups(material.changes, material.missions, material.links, log.placements)
         placing.place(log, groups, methods, topics)
         if use_model and registered and registered.mine and not registered.paused:
             from decided.features.adviser import BuildState
@@ -102,7 +102,7 @@ def build(
                 log.advised = inputs
         elif use_model:
             reply.notes.append("No model was asked. `decided project add --llm` allows that, at your cost.")
-        _note_survivors(log, before, material.changes)
+        _redirect_emptied_features(log, before, material.changes)
         log.inputs = inputs
         built = store.LastBuild(
             *store.whereabouts(project.root), tips.branches.get(tips.trunk, []), stamp_of(now)
@@ -125,9 +125,9 @@ def _publish(
         db.execute("DELETE FROM features")
         db.executemany("INSERT INTO features (id, head, paths, story, words) VALUES (?, ?, ?, ?, ?)", rows)
         db.execute("DELETE FROM survivors")
-        leads = {each: UNPLACED for each in log.features if each not in everyone}
-        leads |= {merged: leads.get(survivor, survivor) for merged, survivor in log.survivors.items()}
-        db.executemany("INSERT INTO survivors VALUES (?, ?)", leads.items())
+        redirects = {each: UNPLACED for each in log.features if each not in everyone}
+        redirects |= {merged: redirects.get(survivor, survivor) for merged, survivor in log.survivors.items()}
+        db.executemany("INSERT INTO survivors VALUES (?, ?)", redirects.items())
         store.save(db, "log", log)
         store.save(db, "origin", built)
         if reply.model_calls:
@@ -135,7 +135,7 @@ def _publish(
 
 
 @contextmanager
-def _asking_git(project: Project) -> Iterator[None]:
+def _explaining_git_errors(project: Project) -> Iterator[None]:
     try:
         yield
     except git.GitError as error:
@@ -143,7 +143,7 @@ def _asking_git(project: Project) -> Iterator[None]:
         raise invalid("root", message) from None
 
 
-def linked_groups(
+def _linked_groups(
     changes: list[CodeChange], missions: dict[str, str], links: list[Link], placements: dict[str, Placement]
 ) -> tuple[list[list[CodeChange]], dict[str, Method]]:
     """The groups of linked changes, oldest first, and the kind of evidence that linked each change.
@@ -189,7 +189,7 @@ class _Group:
 
 
 def _ties(by_key: dict[str, CodeChange], missions: dict[str, str], links: list[Link]) -> Iterator[_Tie]:
-    """The strongest kind first."""
+    """Yield each pair of linked changes with the kind of evidence, the strongest kind first."""
     for key, slug in missions.items():
         yield by_key[key], by_key[f"mission:{slug}"], "mission"
     stacked = [change for change in by_key.values() if change.base]
@@ -197,10 +197,10 @@ def _ties(by_key: dict[str, CodeChange], missions: dict[str, str], links: list[L
     for change in stacked:
         if base := by_key.get(change.base or "") or former.get(change.base or ""):
             yield change, base, "stack"
-    talks: dict[object, list[CodeChange]] = {}
+    by_conversation: dict[object, list[CodeChange]] = {}
     for link in links:
-        talks.setdefault(link.conversation_id, []).append(link.change)
-    yield from _sharing(talks, "conversation")
+        by_conversation.setdefault(link.conversation_id, []).append(link.change)
+    yield from _chained(by_conversation, "conversation")
     issues: dict[object, list[CodeChange]] = {}
     mentions = [
         (change, _mentioned(change))
@@ -214,17 +214,17 @@ def _ties(by_key: dict[str, CodeChange], missions: dict[str, str], links: list[L
                 yield change, by_key[f"pr:{number}"], "mention"
             elif introduced:
                 issues.setdefault(number, []).append(change)
-    yield from _sharing(issues, "mention")
+    yield from _chained(issues, "mention")
 
 
-def _sharing(sharers: dict[object, list[CodeChange]], method: Method) -> Iterator[_Tie]:
+def _chained(sharers: dict[object, list[CodeChange]], method: Method) -> Iterator[_Tie]:
     for changes in sharers.values():
         if len(changes) <= _MOST_SHARING:
             yield from ((later, earlier, method) for earlier, later in pairwise(changes))
 
 
 def _mentioned(change: CodeChange) -> dict[int, bool]:
-    """Each number, and whether a word such as "fixes" shows it to be a reference."""
+    """Map each `#number` in the change's text to whether a word such as "fixes" marks it as a reference."""
     text = re.sub(r"(?s)<!--.*?(?:-->|\Z)", "", f"{change.title}\n{change.body}")
     found = {
         int(number): bool(word) for word, number in _MENTION.findall(text) if int(number) != change.number
@@ -232,8 +232,8 @@ def _mentioned(change: CodeChange) -> dict[int, bool]:
     return found if len(found) <= _MOST_MENTIONS else {}
 
 
-def _inherit(log: FeatureLog, changes: list[CodeChange]) -> None:
-    """Give each change the placement that it had, or that what it came from had."""
+def _inherit_placements(log: FeatureLog, changes: list[CodeChange]) -> None:
+    """Give each change its placement from the last build, or that of the branch or commit it came from."""
     if not (old := log.absent | log.placements):
         return
     gone = log.placements.keys() - {change.key for change in changes}
@@ -251,7 +251,9 @@ def _inherit(log: FeatureLog, changes: list[CodeChange]) -> None:
     log.absent = {key: placement for key, placement in old.items() if key not in log.placements}
 
 
-def _note_survivors(log: FeatureLog, before: dict[str, str], changes: Iterable[CodeChange]) -> None:
+def _redirect_emptied_features(
+    log: FeatureLog, before: dict[str, str], changes: Iterable[CodeChange]
+) -> None:
     """Redirect the id of a feature that has lost all its changes to the feature that got most of them."""
     alive = {placement.feature for placement in log.placements.values()}
     went: dict[str, Counter[str]] = {}

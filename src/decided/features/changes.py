@@ -1,4 +1,4 @@
-"""A history as changes: pull requests, branches and plain commits. Bots' are left out."""
+"""Splitting a git history into changes: pull requests, branches and plain commits. Bots' work is left out."""
 
 import re
 import zlib
@@ -11,7 +11,7 @@ from decided.features.model import CodeChange, Commit
 _State = Literal["merged", "open"]
 
 _SQUASHED = re.compile(r"\s*\((?:pull request )?[#!]([1-9]\d{0,8})\)$")
-# As GitHub, Bitbucket, Azure and git itself word them. GitLab gives its number in the body.
+# Merge subjects as GitHub, Bitbucket, Azure and git itself word them. GitLab gives its number in the body.
 _MERGES = [
     re.compile(pattern)
     for pattern in (
@@ -41,13 +41,14 @@ def changes_in(history: GitHistory) -> list[CodeChange]:
         walk.take(tip, None, "merged")
     ends = [history.commits[tip] for tip in branches.get(trunk, ()) if tip in history.commits]
     lines = {name: max(map(walk.unseen, tips), key=len) for name, tips in branches.items()}
-    # The shorter of two stacked branches is the lower. A branch with a root of its own is a site or the like.
+    # Take shorter branches first: of two stacked branches, the shorter is the base of the other.
+    # Skip a branch that has its own root commit, since it holds a website or the like.
     for name in sorted(lines, key=lambda name: (not is_long_lived(name, trunk), len(lines[name]), name)):
         if lines[name] and lines[name][0].parents:
             own = None if is_long_lived(name, trunk) else walk.branch(name, lines[name])
             for tip in branches[name]:
                 walk.take(tip, own, "open")
-    changes = [change for change in walk.changes.values() if _completed(change)]
+    changes = [change for change in walk.changes.values() if _fill_in(change)]
     for change in changes:
         if change.state == "open" and ends and _is_left_behind(change, ends):
             change.state = "closed"
@@ -66,10 +67,10 @@ class _Walk:
         self.changes: dict[str, CodeChange] = {}
         self._commits, self._trunk = history.commits, history.tips.trunk
         self._owners: dict[str, CodeChange | None] = {}
-        """Every commit that has been seen, and the change of those that are on a side branch."""
+        """Maps each commit seen so far to the change of its side branch, or to None if it is on none."""
 
     def unseen(self, tip: str) -> list[Commit]:
-        """The first parents from here that no line has yet, oldest first."""
+        """Return the first-parent commits from `tip` back to the first one already seen, oldest first."""
         line, commits, seen = [], self._commits, self._owners
         while tip not in seen and (commit := commits.get(tip)):
             line.append(commit)
@@ -95,7 +96,7 @@ class _Walk:
     def _line(
         self, tip: str, owner: CodeChange | None, state: _State
     ) -> Iterator[tuple[str, CodeChange | None]]:
-        """Files a line's commits, and yields each line that is merged into it."""
+        """Assign the first-parent commits from `tip` to changes, and yield each tip merged into them."""
         line = self.unseen(tip)
         if owner and line and line[0].parents and (base := self._owners.get(line[0].parents[0])):
             owner.base = owner.base or (None if base is owner else base.key)
@@ -107,9 +108,9 @@ class _Walk:
             elif commit.author and owner:
                 owner.commits.append(commit)
             elif commit.author:
-                self._plain(commit, state)
+                self._add_plain_commit(commit, state)
 
-    def _plain(self, commit: Commit, state: _State) -> None:
+    def _add_plain_commit(self, commit: Commit, state: _State) -> None:
         subject, at = commit.subject, commit.at
         if subject.endswith(")") and (found := _SQUASHED.match(subject, subject.rfind("("))):
             title, number = subject[: found.start()].rstrip(), int(found[1])
@@ -149,13 +150,13 @@ class _Walk:
         number: int | None = None,
         branch: str | None = None,
     ) -> CodeChange:
-        """A pull request that is also picked onto another branch is still one change."""
+        """Get or create the change with this key, so a cherry-picked pull request stays one change."""
         if key not in self.changes:
             self.changes[key] = CodeChange(key, title, state, [], [], at, at, number, branch)
         return self.changes[key]
 
 
-def _completed(change: CodeChange) -> bool:
+def _fill_in(change: CodeChange) -> bool:
     """Fill in a change's facts from its commits. Returns False if bots made them all."""
     commits = change.commits
     if len(commits) == 1 and len(commits[0].parents) < 2:

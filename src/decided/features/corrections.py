@@ -1,4 +1,4 @@
-"""`features move` and `features merge`. What a person places, no later build moves."""
+"""`features move` and `features merge`. Later builds never move a change that a person has placed."""
 
 import re
 import time
@@ -110,7 +110,7 @@ def _corrected(project: Project, correct: Callable[[FeatureLog, Material], str],
 
 
 def _named(changes: list[CodeChange], written: str) -> list[CodeChange]:
-    """The latest change of that name. A pull request or a branch comes with all of its parts."""
+    """Find the latest change with this name. If it was split between missions, return all of its parts."""
     name = written.strip()
     number = int(found[1]) if (found := re.fullmatch(r"#?([0-9]{1,9})", name)) else -1
     sha = name.lower() if len(name) >= limits.SHORTEST_ID_CHARS else "?"
@@ -127,7 +127,7 @@ def _named(changes: list[CodeChange], written: str) -> list[CodeChange]:
         f"'{one_line(name, 60)}' is no pull request's number, commit, branch or mission in the feature log."
     )
     raise invalid(
-        "changes", f"{message} `decided features show ID` lists a feature's, and `unplaced` the rest."
+        "changes", f"{message} `decided features show ID` lists a feature's changes, and `unplaced` the rest."
     )
 
 

@@ -34,6 +34,8 @@ _SHORT_HASH = 7
 
 
 class Link(NamedTuple):
+    """Evidence that a conversation with an agent worked on a change."""
+
     conversation_id: str
     harness: str
     change: CodeChange
@@ -41,29 +43,9 @@ class Link(NamedTuple):
     method: Literal["committed", "edited"]
 
 
-def links(changes: list[CodeChange], traces: list[Trace]) -> list[Link]:
-    """Oldest first. A commit that one conversation made is not credited to others for their edits."""
-    if not any(trace.made or trace.edits for trace in traces):
-        return []
-    commits = sorted(
-        ((c, change) for change in changes for c in (*change.commits, *change.drafts)), key=lambda p: p[0].at
-    )
-    found: dict[tuple[str, str], Link] = {}
-    made = set()
-    for trace, commit, change in _committed(commits, traces):
-        made.add(commit.sha)
-        link = Link(trace.conversation_id, trace.harness, change, commit.at, "committed")
-        found.setdefault((trace.conversation_id, change.key), link)
-    for trace, commit, change in _edited(commits, traces):
-        if commit.sha not in made:
-            link = Link(trace.conversation_id, trace.harness, change, commit.at, "edited")
-            found.setdefault((trace.conversation_id, change.key), link)
-    return sorted(found.values(), key=lambda link: link.at)
-
-
 class Material(NamedTuple):
     changes: list[CodeChange]
-    """Oldest first."""
+    """All the changes, oldest first."""
     missions: dict[str, str]
     """Each change's mission, by the change's key."""
     links: list[Link]
@@ -73,7 +55,7 @@ class Material(NamedTuple):
 
 
 def digest(project: Project, db: Db, tips: Tips, traces: list[Trace]) -> str:
-    """A checksum of everything that `gather` reads. Empty if a file is too new to tell."""
+    """Return a checksum of all that `gather` reads, or "" if a ledger file changed too recently to tell."""
     stamped = "SELECT path, stamp FROM stamps ORDER BY path"
     ledger = Index.query(project, lambda it: it.execute(stamped).fetchall(), None)
     pulls = db.execute("SELECT json FROM kept WHERE name = 'github'").fetchall()
@@ -96,7 +78,7 @@ def gather(
     if known.tips != tips:
         known, reply.new_commits = history.updated(project.root, known, tips, notify)
         store.save(db, "history", known)
-    changes, log.branches = followed(project.root, changes_in(known), log.branches)
+    changes, log.branches = _follow_branches(project.root, changes_in(known), log.branches)
     pulls = [
         msgspec.json.decode(row, type=Pull) for (row,) in db.execute("SELECT json FROM pulls ORDER BY number")
     ]
@@ -104,7 +86,7 @@ def gather(
     missions = Missions(project, changes)
     decisions, trailers = Index.query(project, lambda it: _decisions(it, missions.changes), notify)
     changes = sorted([*missions.planned(decisions), *missions.changes], key=lambda change: change.started)
-    return Material(changes, missions.of_change, links(changes, traces), decisions, trailers)
+    return Material(changes, missions.of_change, _conversation_links(changes, traces), decisions, trailers)
 
 
 def _decisions(index: Index, changes: list[CodeChange]) -> tuple[list[Decision], dict[str, list[CodeChange]]]:
@@ -119,7 +101,7 @@ def _decisions(index: Index, changes: list[CodeChange]) -> tuple[list[Decision],
     return decisions, trailers
 
 
-def followed(
+def _follow_branches(
     root: Path, changes: list[CodeChange], earlier: list[CodeChange]
 ) -> tuple[list[CodeChange], list[CodeChange]]:
     """Work out what became of each branch.
@@ -128,7 +110,7 @@ def followed(
     """
     live = {change.key: change for change in changes if change.key.startswith("branch:")}
     gone = [replace(branch, state="closed") for branch in earlier if branch.key not in live]
-    finder, remembered, dropped = _Finder(root, changes), [], set()
+    finder, remembered, dropped = _BranchFinder(root, changes), [], set()
     for branch in (*live.values(), *gone):
         heirs = finder.landed(branch, gone=branch.key not in live)
         renamed = [] if heirs or branch.key in live else finder.renamed(branch)
@@ -143,12 +125,12 @@ def followed(
     return [change for change in (*changes, *gone) if change.key not in dropped], remembered
 
 
-class _Finder:
+class _BranchFinder:
     def __init__(self, root: Path, changes: list[CodeChange]) -> None:
         self._root, self._changes = root, changes
 
     def landed(self, branch: CodeChange, *, gone: bool) -> list[CodeChange]:
-        """The merged changes that hold its commits, or the one that they were squashed into."""
+        """Return the merged changes that hold the branch's commits, or the one it was squashed into."""
         work = [commit for commit in branch.commits if len(commit.parents) < 2]
         # A branch that is still there may have had only its last commit picked.
         if all(_identity(commit) in self._merged for commit in (work[-1:] if gone else work)):
@@ -172,7 +154,7 @@ class _Finder:
         return []
 
     def renamed(self, gone: CodeChange) -> list[CodeChange]:
-        """The branch with its commits, or with its name and some of its files."""
+        """Find a vanished branch's successor, which has its commits, or its name and some of its files."""
         by_commit = (self._unmerged.get(_identity(commit)) for commit in gone.commits)
         named = self._unmerged.get(gone.branch)
         heir = next(filter(None, by_commit), named if named and set(gone.paths) & set(named.paths) else None)
@@ -202,10 +184,36 @@ def _identity(commit: Commit) -> tuple[int, str]:
     return commit.at, commit.subject
 
 
+def _conversation_links(changes: list[CodeChange], traces: list[Trace]) -> list[Link]:
+    """Link conversations to the changes that they committed or edited, oldest first.
+
+    A commit that one conversation made is not credited to others for their edits.
+    """
+    if not any(trace.made or trace.edits for trace in traces):
+        return []
+    commits = sorted(
+        ((c, change) for change in changes for c in (*change.commits, *change.drafts)), key=lambda p: p[0].at
+    )
+    found: dict[tuple[str, str], Link] = {}
+    made = set()
+    for trace, commit, change in _committed(commits, traces):
+        made.add(commit.sha)
+        link = Link(trace.conversation_id, trace.harness, change, commit.at, "committed")
+        found.setdefault((trace.conversation_id, change.key), link)
+    for trace, commit, change in _edited(commits, traces):
+        if commit.sha not in made:
+            link = Link(trace.conversation_id, trace.harness, change, commit.at, "edited")
+            found.setdefault((trace.conversation_id, change.key), link)
+    return sorted(found.values(), key=lambda link: link.at)
+
+
 def _committed(
     commits: list[tuple[Commit, CodeChange]], traces: list[Trace]
 ) -> Iterator[tuple[Trace, Commit, CodeChange]]:
-    """By the hash that git printed, else by subject and time, which a rebase keeps, else by the branch."""
+    """Match each `git commit` call to a commit: by hash, else by subject and time, else by branch.
+
+    A rebase changes the hash, but keeps the subject and the time.
+    """
     by_hash = {commit.sha[:_SHORT_HASH]: (commit, change) for commit, change in commits}
     by_subject: dict[int, list[tuple[Commit, CodeChange]]] = {}
     by_branch: dict[str | None, list[tuple[Commit, CodeChange]]] = {}
@@ -229,7 +237,7 @@ def _committed(
 def _edited(
     commits: list[tuple[Commit, CodeChange]], traces: list[Trace]
 ) -> Iterator[tuple[Trace, Commit, CodeChange]]:
-    """An edit belongs to the next commit of its file. A third of a commit's files make a link."""
+    """Match each edit to its file's next commit. Yield a commit if a third of its files were so edited."""
     edited = {path for trace in traces for _, path in trace.edits if not is_housekeeping(path)}
     by_path: dict[str, list[int]] = {path: [] for path in edited}
     for number, (commit, _) in enumerate(commits):

@@ -26,7 +26,7 @@ from decided.support.sqlite import Db, transaction
 
 _MOST_REQUESTS = 1000
 _LONGEST_BODY = 4000
-_MEANINGS = {
+_STATUS_HINTS = {
     401: "the token is wrong or has expired",
     403: "check that the token can read this repository",
     404: "check that the token can read this repository",
@@ -41,10 +41,18 @@ _CLOUD_TOKENS = ("GH_TOKEN", "GITHUB_TOKEN")
 _SERVER_TOKENS = ("GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN")
 
 
-class _Progress(Struct):
-    """Pages come by last update, so all that was updated before `cursor` is here already.
+class Repository(NamedTuple):
+    host: str
+    api: str
+    name: str
+    """The repository's name, as `owner/name`."""
 
-    A reading that was cut short goes on at `next_page`, and moves the cursor to `newest` when it ends.
+
+class _Progress(Struct):
+    """How far the pull requests have been read. All that were updated before `cursor` are stored.
+
+    Pages are sorted by last update. An interrupted read resumes at `next_page`, and moves the cursor to
+    `newest` when it ends.
     """
 
     url: str = ""
@@ -58,8 +66,8 @@ class _Progress(Struct):
 def update(db: Db, remotes: dict[str, list[str]], now: int, reply: BuildReply, notify: Notify) -> None:
     """Fetch the pull requests that changed, if a remote is on GitHub.
 
-    The newest come first, so that an old page that keeps failing holds back no news. A failure becomes a
-    note in the reply.
+    The newest come first, so that an old page that keeps failing does not hide recent changes. A failure
+    becomes a note in the reply.
     """
     started, missing = time.monotonic(), "news"
 
@@ -75,6 +83,37 @@ def update(db: Db, remotes: dict[str, list[str]], now: int, reply: BuildReply, n
             reader.take_later_pages(notify)
     except GitHubError as error:
         reply.notes.append(f"Went on without {missing} from GitHub: {error}.")
+
+
+def locate(remotes: Mapping[str, list[str]]) -> Repository | None:
+    """The first remote that is on GitHub: `upstream`, else `origin`, else any."""
+    apis, passed_over = _apis(), []
+    for remote in dict.fromkeys(("upstream", "origin", *remotes)):
+        for found in filter(None, map(_REMOTE.fullmatch, remotes.get(remote, []))):
+            host = found["host"].lower()
+            if host not in apis and "ssh" in (found["scheme"] or "ssh"):
+                host = _behind_ssh_alias(found["host"]).lower().removeprefix("ssh.")
+            host = host.removeprefix("www.")
+            if host in apis:
+                return Repository(host, apis[host], found["name"])
+            if "github" in host or host.endswith(".ghe.com"):
+                passed_over.append(f"the remote {remote} was passed over, since {host} is not github.com")
+    if passed_over:
+        raise GitHubError(f"{passed_over[0]}; for GitHub Enterprise set GITHUB_API_URL to its API's address")
+    return None
+
+
+def token(host: str) -> str:
+    """The host's token, from the variables that `gh` reads for such a host, or else from `gh` itself."""
+    variables: tuple[str, ...] = _CLOUD_TOKENS
+    if host != "github.com" and not host.endswith(".ghe.com"):
+        # In a job of an Enterprise Server's own Actions, the usual variables hold that server's token.
+        is_own_job = os.environ.get("GITHUB_ACTIONS") and _host_in("GITHUB_SERVER_URL") == host
+        variables = _SERVER_TOKENS + _CLOUD_TOKENS if is_own_job else _SERVER_TOKENS
+    found = next(filter(None, (os.environ.get(name, "").strip() for name in variables)), "")
+    if found := found or _output("gh", "auth", "token", "--hostname", host):
+        return found
+    raise GitHubError(f"there is no token; set {variables[0]}, or run `gh auth login --hostname {host}`")
 
 
 class _Reader:
@@ -111,7 +150,7 @@ class _Reader:
             progress.next_page = None
         with transaction(self._db):
             if first:
-                if not progress.newest:  # These may be another repository's.
+                if not progress.newest:  # On a first read, any stored rows may be another repository's.
                     self._db.execute("DELETE FROM pulls")
                 progress.etag = response.headers.get("etag")
                 progress.newest = max((pull.updated_at for pull in pulls), default="")
@@ -126,7 +165,7 @@ class _Reader:
             self._check_allowed()
             self._reply.github_requests += 1
             response = github.request(url, self._token, etag=etag)
-            self._progress.not_before = _not_before(response, self._clock())
+            self._progress.not_before = _next_request_time(response, self._clock())
             if self._progress.not_before:
                 store.save(self._db, "github", self._progress)
             if response.status in (200, 304):
@@ -135,7 +174,7 @@ class _Reader:
                 break
             url = self._on_this_server(urljoin(url, response.headers.get("location", "")))
         self._check_allowed()
-        meaning = f"; {_MEANINGS[response.status]}" if response.status in _MEANINGS else ""
+        meaning = f"; {_STATUS_HINTS[response.status]}" if response.status in _STATUS_HINTS else ""
         raise GitHubError(f"it answered HTTP {response.status}{meaning}")
 
     def _check_allowed(self) -> None:
@@ -150,8 +189,8 @@ class _Reader:
         return url
 
 
-def _not_before(response: http.Response, now: int) -> int:
-    """GitHub's rule: `retry-after`, else the reset once nothing remains, else a minute after a refusal."""
+def _next_request_time(response: http.Response, now: int) -> int:
+    """Return when to ask again: by `retry-after`, else when a spent quota resets, else in 60 s if limited."""
     if (seconds := response.retry_after()) is not None:
         return now + seconds
     reset = response.headers.get("x-ratelimit-reset", "")
@@ -160,51 +199,13 @@ def _not_before(response: http.Response, now: int) -> int:
     return now + 60 if github.is_rate_limited(response) else 0
 
 
-class Repository(NamedTuple):
-    host: str
-    api: str
-    name: str
-    """As `owner/name`."""
-
-
-def locate(remotes: Mapping[str, list[str]]) -> Repository | None:
-    """The first remote that is on GitHub: `upstream`, else `origin`, else any."""
-    apis, passed_over = _apis(), []
-    for remote in dict.fromkeys(("upstream", "origin", *remotes)):
-        for found in filter(None, map(_REMOTE.fullmatch, remotes.get(remote, []))):
-            host = found["host"].lower()
-            if host not in apis and "ssh" in (found["scheme"] or "ssh"):
-                host = _behind_ssh_alias(found["host"]).lower().removeprefix("ssh.")
-            host = host.removeprefix("www.")
-            if host in apis:
-                return Repository(host, apis[host], found["name"])
-            if "github" in host or host.endswith(".ghe.com"):
-                passed_over.append(f"the remote {remote} was passed over, since {host} is not github.com")
-    if passed_over:
-        raise GitHubError(f"{passed_over[0]}; for GitHub Enterprise set GITHUB_API_URL to its API's address")
-    return None
-
-
-def token(host: str) -> str:
-    """The host's token, from the variables that `gh` reads for such a host, or else from `gh` itself."""
-    variables: tuple[str, ...] = _CLOUD_TOKENS
-    if host != "github.com" and not host.endswith(".ghe.com"):
-        # In a job of an Enterprise Server's own Actions, the usual variables hold that server's token.
-        is_own_job = os.environ.get("GITHUB_ACTIONS") and _host_in("GITHUB_SERVER_URL") == host
-        variables = _SERVER_TOKENS + _CLOUD_TOKENS if is_own_job else _SERVER_TOKENS
-    found = next(filter(None, (os.environ.get(name, "").strip() for name in variables)), "")
-    if found := found or _output("gh", "auth", "token", "--hostname", host):
-        return found
-    raise GitHubError(f"there is no token; set {variables[0]}, or run `gh auth login --hostname {host}`")
-
-
 def _apis() -> dict[str, str]:
-    """Each known host's API. These come from the user's settings and never a clone's, as they get a token."""
+    """Map each known host to its API. An API gets a token, so only the user may name one, never a clone."""
     apis = {"github.com": PUBLIC_API}
     if named := os.environ.get("GITHUB_API_URL", "").strip().rstrip("/"):
         if not (host := _host_in("GITHUB_API_URL")):
             raise GitHubError("GITHUB_API_URL is not an address such as https://HOST/api/v3")
-        # An Enterprise Server's API is always at /api/v3. Any other on this machine is a proxy.
+        # An Enterprise Server's API is always at /api/v3. Any other loopback address is a proxy.
         is_proxy = host in http.LOOPBACK and not named.endswith("/api/v3")
         apis["github.com" if is_proxy else host] = named
     return apis
@@ -216,7 +217,7 @@ def _host_in(variable: str) -> str | None:
 
 
 def _behind_ssh_alias(host: str) -> str:
-    """`ssh -G` prints the user's settings for a host, and does not connect."""
+    """Resolve an SSH alias to its host. `ssh -G` prints the user's settings, and does not connect."""
     found = re.search(r"(?m)^hostname (\S+)", _output("ssh", "-G", host))
     return found[1] if found else host
 

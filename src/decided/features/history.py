@@ -18,12 +18,12 @@ _LONGEST_BODY = 4000
 
 
 class Tips(Struct):
-    """`trunk` is the main branch's name. A branch has a commit for each of its local and remote copies."""
+    """The commits at each branch's tip, one per local or remote copy. `trunk` is the main branch's name."""
 
     trunk: str = ""
     branches: dict[str, list[str]] = {}
     view: int = 0
-    """Differs once a shallow clone is deepened or names are mapped, when commits must be read again."""
+    """A checksum that changes when a shallow clone is deepened or `.mailmap` is edited, to force a reread."""
 
     def commits(self) -> set[str]:
         return {commit for commits in self.branches.values() for commit in commits}
@@ -39,23 +39,23 @@ def tips_of(root: Path) -> Tips:
     trunk = git.trunk(root, listed) or git.Trunk("HEAD", [])
     branches: dict[str, list[str]] = {}
     for ref, commit, target in listed:
-        name = _short(ref)
+        name = _branch_name(ref)
         if name == trunk.name and ref not in trunk.copies:  # What is on a colleague's `main` has not shipped.
             name = ref.removeprefix("refs/remotes/")
         if not target and commit not in branches.setdefault(name, []):
             branches[name].append(commit)
     if not trunk.copies:
-        # Whichever branch is the trunk, it has what they all share. CI checks out with no branch at all.
+        # The trunk is unknown, so use the history that all branches share. In CI there may be only HEAD.
         tips = dict.fromkeys(
             filter(None, [git.commit_id(root, "HEAD"), *(commit for _, commit, _ in listed)])
         )
         if tips:
-            branches["HEAD"] = [_shared_by(root, *tips)]
-    return Tips(trunk.name, branches, _view(root))
+            branches["HEAD"] = [_common_ancestor(root, *tips)]
+    return Tips(trunk.name, branches, _view_checksum(root))
 
 
-def _shared_by(root: Path, first: str, *others: str) -> str:
-    """The latest commit that all of these have. One that shares nothing with the first does not count."""
+def _common_ancestor(root: Path, first: str, *others: str) -> str:
+    """Return the latest common ancestor of these commits, ignoring any that is unrelated to the first."""
     shared = first
     for tip in others:
         with suppress(git.GitError):
@@ -106,11 +106,11 @@ def _reachable(commits: dict[str, Commit], tips: Tips) -> dict[str, Commit]:
     return found
 
 
-def _short(ref: str) -> str:
+def _branch_name(ref: str) -> str:
     return ref.split("/", 2 if ref.startswith("refs/heads/") else 3)[-1]
 
 
-def _view(root: Path) -> int:
+def _view_checksum(root: Path) -> int:
     facts = []
     for path in ((git.common_dir(root) or root) / "shallow", root / ".mailmap"):
         with suppress(OSError):

@@ -26,12 +26,12 @@ spec src static store style template test testing tool ts type unit util view
 """
 _GENERIC = frozenset(_LAYERS.split())
 _ROLES = _GENERIC | {"client", "form", "job", "list", "manager", "panel", "provider", "screen", "use"}
-"""In a file's name, beside other words, these tell what part it plays and not what it is about."""
-_BESIDE_THE_SOURCE = re.compile(r"(?:^|/)(?:tests?|docs?|specs?)/")
+"""Words that give a file's role and not its subject, when its name has other words too."""
+_TESTS_OR_DOCS = re.compile(r"(?:^|/)(?:tests?|docs?|specs?)/")
 _NOT_SOURCE = re.compile(
     r"(?:^|[/_.])(?:tests?|specs?)[/_.]|(?:^|/)(?:docs?|\.[^/]+)/|\.(?:md|rst|txt|jsonl|png|jpg|svg)$"
 )
-_FRONT_DOORS = ("", "index", "init", "mod")
+_INDEX_NAMES = ("", "index", "init", "mod")
 _MOST_SAMPLED = 500
 
 
@@ -42,7 +42,7 @@ def is_housekeeping(path: str) -> bool:
 
 @cache
 def is_source(path: str) -> bool:
-    """Whether a path is no test, document, log, picture or tool's setting."""
+    """Whether a path is source code, and not a test, document, log, picture or tool's setting."""
     return _NOT_SOURCE.search(path) is None
 
 
@@ -54,8 +54,8 @@ def topics_of(paths: set[str], touched: Sequence[Sequence[str]]) -> dict[str, st
     containers = _containers(lines, stems, sample)
     topic_in = cache(lambda line: next((name for name in line if name not in containers), None))
     folders = {path: topic for path, line in lines.items() if (topic := topic_in(line))}
-    found = {path: path if stem in _FRONT_DOORS else stem for path, stem in stems.items()} | folders
-    source = {path for path in paths if not _BESIDE_THE_SOURCE.search(path)}
+    found = {path: path if stem in _INDEX_NAMES else stem for path, stem in stems.items()} | folders
+    source = {path for path in paths if not _TESTS_OR_DOCS.search(path)}
     in_source = {found[path] for path in source}
     source_folders = {folders[path] for path in source & folders.keys()}
     namesakes: dict[str, set[str]] = {}
@@ -74,7 +74,7 @@ def topics_of(paths: set[str], touched: Sequence[Sequence[str]]) -> dict[str, st
 
 
 def spelled(topic: str, path: str) -> str:
-    """A topic as a title, in the words of one of its paths."""
+    """Turn a topic into a title, spelled as it is in `path`."""
     parts = (part.partition(".")[0] for part in path.split("/"))
     written = next((part for part in parts if plain_name(part) == topic), topic)
     return " ".join(_words(written)).capitalize()
@@ -82,7 +82,7 @@ def spelled(topic: str, path: str) -> str:
 
 @cache
 def plain_name(text: str) -> str:
-    """Lower-case words in the singular."""
+    """Split a name into lower-case words, each in the singular."""
     return " ".join(re.sub(r"(?<=\w\w[^sui])s$", "", word) for word in _words(text))
 
 
@@ -104,7 +104,7 @@ def _containers(lines: dict[str, tuple[str, ...]], stems: dict[str, str], sample
 
 
 def _containers_of_folders(lines: set[tuple[str, ...]], touched: list[set[tuple[str, ...]]]) -> set[str]:
-    """The folders whose subfolders are topics: they have several, and a change mostly touches only one."""
+    """Find the folders whose subfolders are topics: there are several, and most changes touch only one."""
     children: dict[str, set[str]] = {}
     for parent, child in (pair for line in lines for pair in pairwise(line)):
         children.setdefault(parent, set()).add(child)
@@ -121,7 +121,7 @@ def _containers_of_folders(lines: set[tuple[str, ...]], touched: list[set[tuple[
 
 
 def _containers_of_files(lines: dict[str, tuple[str, ...]], stems: dict[str, str]) -> set[str]:
-    """The folder whose files are topics, if any: tests and docs are named after its files, not after it."""
+    """Find the folder, if any, whose files are topics: tests and docs are named after its files, not it."""
     outside = {stem for path, stem in stems.items() if not lines[path]} - _GENERIC
     namesakes = {(lines[path][-1], stem) for path, stem in stems.items() if lines[path] and stem in outside}
     counts = Counter(name for name, _ in namesakes)
@@ -140,7 +140,7 @@ def _stems(paths: set[str]) -> dict[str, str]:
     names = {path: _without(_ROLES, plain_file_name(path)) for path in paths}
     parts = [name.rpartition(" ") for name in set(names.values())]
     subjects = Counter(start or last for start, _, last in parts)
-    # `Mailer` is such a word if it ends the names of three subjects that each have other files too.
+    # A suffix such as `Mailer` is a role if it ends the names of three subjects that each have other files.
     endings = Counter(last for start, _, last in parts if start and subjects[start] > 1)
     own = frozenset(last for last, count in endings.items() if count >= 3)
     return {path: _without(own, name) for path, name in names.items()} if own else names

@@ -15,7 +15,7 @@ from decided.ledger import stamps
 from decided.ledger.mission import DECISIONS, GENERAL, META, Mission, MissionMeta
 from decided.ledger.project import Project, bare_name
 
-_SIGNS = (META, DECISIONS, "spec.md", "plan.md")
+_MISSION_FILES = (META, DECISIONS, "spec.md", "plan.md")
 _BRIEF_TITLE = 3
 
 
@@ -24,23 +24,25 @@ class Missions:
 
     def __init__(self, project: Project, changes: list[CodeChange]) -> None:
         self._present = {mission.slug: mission for mission in project.missions() if mission.slug != GENERAL}
-        self._homes = _homes(project, {path for each in changes for path in each.paths}, set(self._present))
+        self._by_path = _missions_by_path(
+            project, {path for each in changes for path in each.paths}, set(self._present)
+        )
         self._named_by = cache(project.named_by_branch)
-        self._slugs = {*self._present, *self._homes.values()}
+        self._slugs = {*self._present, *self._by_path.values()}
         self._metas = {slug: _meta(self._present.get(slug)) for slug in self._slugs}
         self._begun = self._beginnings(changes) if self._slugs else {}
         self._names: dict[str, list[tuple[str, set[str]]]] = {}
-        """Each mission with the words of its name, by the longest of them."""
+        """Each mission's slug and the words of its name, indexed by the longest of those words."""
         for slug in sorted(self._slugs):
             name = plain_name(bare_name(slug)).split()
             self._names.setdefault(max(name, key=len, default=""), []).append((slug, set(name)))
         self.of_change: dict[str, str] = {}
         """The mission of each change that has one, by the change's key."""
         self.changes = [part for each in changes for part in self._parts(each)] if self._slugs else changes
-        """The changes, with each that holds several missions in parts."""
+        """The changes. One that works on several missions is split into a part for each."""
 
     def planned(self, decisions: list[Decision]) -> list[CodeChange]:
-        """A change that stands for each mission, dated by its own record or else by the first work on it."""
+        """Make a placeholder change for each mission, dated by its metadata or else by its first work."""
         work = [
             (self.of_change[each.key], each.started) for each in self.changes if each.key in self.of_change
         ]
@@ -53,9 +55,9 @@ class Missions:
         return planned
 
     def _beginnings(self, changes: list[CodeChange]) -> dict[str, int]:
-        """When each mission was made, by its record or else by the first commit to its folder."""
+        """When each mission was created, by its metadata or else by the first commit to its folder."""
         commits = sorted((commit for each in changes for commit in each.commits), key=lambda each: -each.at)
-        first = {self._homes[path]: c.at for c in commits for path in c.paths if path in self._homes}
+        first = {self._by_path[path]: c.at for c in commits for path in c.paths if path in self._by_path}
         return first | {slug: at for slug in self._slugs if (at := self._recorded(slug))}
 
     def _recorded(self, slug: str) -> int | None:
@@ -69,7 +71,7 @@ class Missions:
         return bare_name(slug).replace("-", " ").replace("_", " ").strip().capitalize() or slug
 
     def _parts(self, change: CodeChange) -> list[CodeChange]:
-        """The change, or a part of it for each mission. The part of its main mission keeps its key."""
+        """Split a change into a part for each mission. The main mission's part keeps the change's key."""
         named = self._named_by(change.branch) if change.branch and self._present else None
         own = [self._of_commit(commit) for commit in change.commits]
         commonest = (slug for slug, _ in Counter(filter(None, own)).most_common(1))
@@ -90,24 +92,24 @@ class Missions:
         return [_part(change, keys[slug], commits) for slug, commits in parts.items()]
 
     def _of_commit(self, commit: Commit) -> str | None:
-        """The mission that most of its missions' files are in, or that its subject names.
+        """Return the mission that holds most of the commit's mission files, or that its subject names.
 
         Code often carries along the status files of another mission, so where there is code the name decides.
         """
-        touched = Counter(filter(None, map(self._homes.get, commit.paths)))
+        touched = Counter(filter(None, map(self._by_path.get, commit.paths)))
         most = next((slug for slug, count in touched.items() if 2 * count > touched.total()), None)
         if most and 2 * touched.total() > len(commit.paths):
             return most
         return self._named_in(commit.subject, commit.at, most) or most
 
     def _named_in(self, title: str, at: int, likeliest: str | None = None) -> str | None:
-        """The mission, begun by then, whose name's words are all in the title. The longest name wins.
+        """Find a mission begun by `at` whose name's words are all in the title. The longest name wins.
 
         A name of one word is too easily met by chance, and so counts only in a brief title.
         """
         # A name may spell "OpenAI" as two words or as one.
         said = set(plain_name(f"{title} {title.lower()}").split())
-        is_brief = len(terms.for_people(title).split()) <= _BRIEF_TITLE
+        is_brief = len(terms.clean_title(title).split()) <= _BRIEF_TITLE
         named = [
             (slug == likeliest, len(name), self._begun.get(slug, 0), slug)
             for word in said
@@ -130,13 +132,13 @@ def _meta(mission: Mission | None) -> MissionMeta:
         return MissionMeta()
 
 
-def _homes(project: Project, paths: set[str], present: set[str]) -> dict[str, str]:
-    """The mission of each path that is in one."""
+def _missions_by_path(project: Project, paths: set[str], present: set[str]) -> dict[str, str]:
+    """Map each path that is inside a mission's folder to that mission's slug."""
     homes, known = {}, set(present)
     for folder in project.settings.mission_folders:
         for path in paths:
             if path.startswith(f"{folder}/"):
                 slug, _, inside = path[len(folder) + 1 :].partition("/")
                 homes[path] = slug
-                known |= {slug} if inside.partition("/")[0] in _SIGNS else set()
+                known |= {slug} if inside.partition("/")[0] in _MISSION_FILES else set()
     return {path: slug for path, slug in homes.items() if slug in known and slug != GENERAL}

@@ -10,11 +10,11 @@ from msgspec import Struct
 from decided.features.replies import KeyDecision, Method
 
 UNPLACED = "unplaced"
-"""Stands in for a feature's id."""
+"""The id that stands in for a feature when a change belongs to none."""
 
 
 class Commit(Struct, array_like=True, gc=False):
-    """`at` is when it was written, and `rewritten_at` when last committed. A bot's has no `author`."""
+    """A commit, authored `at` and last committed at `rewritten_at`. A bot's commit has no `author`."""
 
     sha: str
     parents: list[str]
@@ -27,7 +27,7 @@ class Commit(Struct, array_like=True, gc=False):
 
 
 class CodeChange(Struct, eq=False, omit_defaults=True):
-    """What is placed as one: a pull request, a branch, a plain commit or a mission.
+    """The unit that is placed in a feature: a pull request, a branch, a plain commit or a mission.
 
     Its key survives a rebase. `was` holds its keys in earlier builds, such as the branch that it came from.
     """
@@ -58,16 +58,13 @@ class CodeChange(Struct, eq=False, omit_defaults=True):
 Group = list[CodeChange]
 """Changes that hard evidence ties together, oldest first."""
 Clusters = dict[str, list[Group]]
-"""Groups by their feature's id or, while it has none, by the key of the change that began it."""
+"""Groups by their feature's id. A feature with no id yet goes by the key of its first change."""
 ClosedTo = Callable[[Group], Container[str]]
 """Gives the features that a group may not join."""
 
 
 class Placement(Struct, array_like=True, gc=False):
-    """A change's feature, and why.
-
-    `reviewed` is true once the model has seen it.
-    """
+    """A change's feature, and why it is there. `reviewed` is true once the model has seen it."""
 
     feature: str
     method: Method
@@ -79,7 +76,7 @@ class Placement(Struct, array_like=True, gc=False):
 
 
 class Wording(Struct, omit_defaults=True):
-    """What a person or the model has said of a feature. `digest` is of what the model was told."""
+    """A feature's texts, from a person or the model. `digest` is a hash of the facts sent to the model."""
 
     title: str | None = None
     summary: str | None = None
@@ -87,15 +84,15 @@ class Wording(Struct, omit_defaults=True):
     key_decisions: list[KeyDecision] = []
     digest: str | None = None
     paths: list[str] = []
-    """Where the model expects it, before it has changes."""
+    """The paths where the model expects the feature to be, used until it has changes."""
     splits: dict[str, int] = {}
-    """When it was last parted from the others that came out of each feature."""
+    """Maps each feature that this one came out of to the time of the last such split."""
     area: bool = False
     """Whether its changes share only a part of the code."""
 
     @property
     def is_area(self) -> bool:
-        """Once the model has said what it does for its users, it is a feature."""
+        """Whether it is still only an area. An area becomes a feature once the model has summarised it."""
         return self.area and self.summary is None
 
 
@@ -103,15 +100,15 @@ class FeatureLog(Struct):
     features: dict[str, Wording] = {}
     placements: dict[str, Placement] = {}
     absent: dict[str, Placement] = {}
-    """Of changes that are not there now. Another worktree, or a reset that is undone, brings them back."""
+    """Placements of changes that have vanished. Another worktree or an undone reset can bring them back."""
     survivors: dict[str, str] = {}
-    """Where the id of each merged feature leads."""
+    """Maps the id of each merged feature to the feature that it was merged into."""
     branches: list[CodeChange] = []
     """Every branch that was seen unmerged, since it may be deleted before its fate is known."""
     inputs: str = ""
     """A digest of what the last build was made from."""
     advised: str = ""
-    """The same, of the last build in which the model was asked."""
+    """The `inputs` of the last build in which the model was asked."""
     discovered: bool = False
     asked_at: int = 0
     tidied_at: int = 0
@@ -127,7 +124,7 @@ class FeatureLog(Struct):
         return feature_id
 
     def merge(self, survivors: dict[str, str]) -> None:
-        """Merge each of these features into another, which may itself be among them."""
+        """Merge each key's feature into its value's feature, which may itself be a key."""
         self.survivors |= survivors
         for merged, survivor in self.survivors.items() if survivors else ():
             while survivor in survivors:
@@ -139,5 +136,5 @@ class FeatureLog(Struct):
             placement.feature = self.survivors.get(placement.feature, placement.feature)
 
     def corrected(self) -> set[str]:
-        """The features that a person has shaped."""
+        """Return the ids of the features in which a person has placed a change."""
         return {each.feature for each in self.placements.values() if each.pinned}

@@ -1,6 +1,6 @@
 """What a model is asked to do to the feature log: sort loose changes, tidy features, and describe them.
 
-A feature that a person has shaped is left alone, and so are the parts of a split for 90 days.
+A feature that a person has corrected is never merged or split. A split is not undone for 90 days.
 """
 
 import heapq
@@ -25,7 +25,7 @@ from decided.support.sqlite import Db
 from decided.support.stems import stems_of
 from decided.support.words import FILLERS, words
 
-CANDIDATES = 16
+_CANDIDATES = 16
 _CHANGES_PER_CALL, _MOST_FEATURES, _MOST_PLACES, _MOST_TITLES = 25, 60, 200, 200
 _NEW, _NONE = "new", "none"
 _DISCOVER = (
@@ -40,7 +40,7 @@ _CHOOSE = (
 )
 _DAY = 24 * 3600
 _WEEK, _RECENT = 7 * _DAY, 90 * _DAY
-_MOST_LISTED, _SPRAWLED, _MOST_SPLITS, _MOST_GROUPS = 150, 12, 5, 200
+_MOST_LISTED, _GROUPS_TO_SPLIT, _MOST_SPLITS, _MOST_GROUPS = 150, 12, 5, 200
 _MERGE = (
     "List the sets of these features that are really one feature under several names. Features that are "
     "only related stay apart, and an empty list is a good answer."
@@ -50,15 +50,15 @@ _SPLIT = (
     "and its changes' numbers. If it is one feature, give an empty list."
 )
 _FEATURES_PER_CALL, _MOST_CHANGES, _MOST_DECISIONS = 8, 30, 20
-_INSTRUCTIONS = (
+_DESCRIBE = (
     "For each feature, write a title of a few words, a summary of one or two sentences on what it does for "
     f"its users, and up to {MOST_KEY_DECISIONS} key decisions of one sentence each. Give a decision's id if "
     "it is one of those listed for that feature, and null if a change's text states it. Invent nothing: "
     "none is a good answer."
 )
-_DECISIONS = list_of(object_schema(text=TEXT, decision_id=OPTIONAL_TEXT))
-_SCHEMA = object_schema(
-    features=list_of(object_schema(id=TEXT, title=TEXT, summary=TEXT, key_decisions=_DECISIONS))
+_KEY_DECISIONS_SCHEMA = list_of(object_schema(text=TEXT, decision_id=OPTIONAL_TEXT))
+_DESCRIBE_SCHEMA = object_schema(
+    features=list_of(object_schema(id=TEXT, title=TEXT, summary=TEXT, key_decisions=_KEY_DECISIONS_SCHEMA))
 )
 
 
@@ -80,7 +80,7 @@ def advise(db: Db, project: Registered, state: BuildState, reply: BuildReply, no
 def _discover(adviser: Adviser, state: BuildState) -> None:
     """Have the model name the project's features, once.
 
-    One that exists already is renamed and keeps its id.
+    A feature that exists already is renamed and keeps its id.
     """
     log, changes = state.log, state.material.changes
     if log.discovered:
@@ -93,7 +93,7 @@ def _discover(adviser: Adviser, state: BuildState) -> None:
     schema = object_schema(features=list_of(object_schema(title=TEXT, summary=TEXT, paths=list_of(TEXT))))
     answer = adviser.ask("for a first list of features", _DISCOVER, facts, schema)
     log.discovered = answer is not None
-    with_missions = {state.home([change]) for change in changes if change.mission}
+    with_missions = {state.feature_of([change]) for change in changes if change.mission}
     for said in answer["features"][:_MOST_FEATURES] if answer else ():
         paths = [path for path in said["paths"][:20] if state.topics.of_paths([path])]
         wording = Wording(cut(said["title"], 100), cut(said["summary"], 600) or None, paths=paths)
@@ -114,7 +114,7 @@ def _discover(adviser: Adviser, state: BuildState) -> None:
 def _choose(adviser: Adviser, state: BuildState) -> None:
     """Have the model place the changes that were placed by a guess, or not at all.
 
-    A choice not on offer is ignored.
+    A feature that was not among a change's candidates is ignored.
     """
     log, chooser = state.log, _Chooser(state)
     waiting = [group for group in state.groups if _is_open_to_choice(state, group)]
@@ -125,7 +125,7 @@ def _choose(adviser: Adviser, state: BuildState) -> None:
             continue
         said = {each["change"]: each for each in answer["choices"]}
         for number, group in enumerate(batch, 1):
-            feature = chooser.meant(group, said.get(number))
+            feature = chooser.chosen_feature(group, said.get(number))
             if feature is None:
                 adviser.note(
                     "Some of the model's choices were missing or not on offer. The next build asks again."
@@ -162,7 +162,7 @@ class _Chooser:
         ]
         return {"features": [self._brief(feature) for feature in listed], "changes": changes}
 
-    def meant(self, group: list[CodeChange], said: dict[str, Any] | None) -> str | None:
+    def chosen_feature(self, group: list[CodeChange], said: dict[str, Any] | None) -> str | None:
         log, feature = self._state.log, said["feature"] if said else None
         if said and feature == _NEW and (title := cut(said["title"], 100)):
             named = (
@@ -178,7 +178,7 @@ class _Chooser:
     def _candidates(self, group: list[CodeChange]) -> list[str]:
         state = self._state
         alike = state.profiles.likeness(state.topics.of_changes(group))
-        own, home = _keywords(*(change.title for change in group)), state.home(group)
+        own, home = _keywords(*(change.title for change in group)), state.feature_of(group)
         usable = (
             each for each, wording in state.log.features.items() if each in self._members or wording.title
         )
@@ -188,7 +188,7 @@ class _Chooser:
                 (feature == home) + alike.get(feature, 0) + len(own & self._words(feature)) / (len(own) + 1)
             )
 
-        return heapq.nlargest(CANDIDATES, usable, key=score)
+        return heapq.nlargest(_CANDIDATES, usable, key=score)
 
 
 def _keywords(*texts: str) -> frozenset[str]:
@@ -196,6 +196,7 @@ def _keywords(*texts: str) -> frozenset[str]:
 
 
 def _tidy(adviser: Adviser, state: BuildState) -> None:
+    """At most once a week, have the model merge duplicate features and split large ones."""
     log, features = state.log, state.features()
     since = log.tidied_at
     if state.now - since < _WEEK or not any(each.ended >= since for each in state.material.changes):
@@ -206,13 +207,15 @@ def _tidy(adviser: Adviser, state: BuildState) -> None:
         log.tidied_at = state.now
     groups: dict[str, list[list[CodeChange]]] = {}
     for group in state.groups:
-        groups.setdefault(state.home(group), []).append(group)
+        groups.setdefault(state.feature_of(group), []).append(group)
     # Do not split a feature that was only just merged.
     steady = (each for each, own in free.items() if sum(map(len, groups.get(each, ()))) == len(own.changes))
-    sprawled = [
-        each for each in steady if len(groups[each]) >= _SPRAWLED and free[each].changes[-1].ended >= since
+    large = [
+        each
+        for each in steady
+        if len(groups[each]) >= _GROUPS_TO_SPLIT and free[each].changes[-1].ended >= since
     ]
-    for feature in sorted(sprawled, key=lambda each: -len(groups[each]))[:_MOST_SPLITS]:
+    for feature in sorted(large, key=lambda each: -len(groups[each]))[:_MOST_SPLITS]:
         _split(adviser, state, state.brief(feature, free[feature]), groups[feature][-_MOST_GROUPS:])
 
 
@@ -230,12 +233,12 @@ def _merge(adviser: Adviser, state: BuildState, free: dict[str, Members]) -> boo
         named = [each for each in dict.fromkeys(said["ids"]) if each in listed and each in state.log.features]
         named.sort(key=lambda each: (each not in with_missions, free[each].changes[0].started))
         for other in named[1:]:
-            if other not in with_missions and not _were_parted(state.log, named[0], other, state.now):
+            if other not in with_missions and not _recently_split(state.log, named[0], other, state.now):
                 state.log.merge({other: named[0]})
     return answer is not None
 
 
-def _were_parted(log: FeatureLog, one: str, other: str, now: int) -> bool:
+def _recently_split(log: FeatureLog, one: str, other: str, now: int) -> bool:
     mine, theirs = log.features[one].splits, log.features[other].splits
     return any(now - min(mine[origin], theirs[origin]) < _RECENT for origin in mine.keys() & theirs.keys())
 
@@ -267,16 +270,17 @@ def _split(
 
 
 def _describe(adviser: Adviser, state: BuildState) -> None:
+    """Have the model write the title, summary and key decisions of each feature whose facts have changed."""
     features = state.features()
-    facts = {feature: _facts(feature, own) for feature, own in features.items()}
-    digests = {feature: sha256(json.dumps(told).encode()).hexdigest() for feature, told in facts.items()}
+    facts = {feature: _facts_to_describe(feature, own) for feature, own in features.items()}
+    digests = {feature: sha256(json.dumps(sent).encode()).hexdigest() for feature, sent in facts.items()}
     stale = [feature for feature in features if state.log.features[feature].digest != digests[feature]]
 
     def with_titles(batch: Sequence[str]) -> object:
         return {"features": [facts[each] | {"title": state.log.features[each].title} for each in batch]}
 
-    for batch, told in adviser.batches(stale, _FEATURES_PER_CALL, with_titles):
-        answer = adviser.ask("to describe features", _INSTRUCTIONS, told, _SCHEMA)
+    for batch, sent in adviser.batches(stale, _FEATURES_PER_CALL, with_titles):
+        answer = adviser.ask("to describe features", _DESCRIBE, sent, _DESCRIBE_SCHEMA)
         said = {each["id"]: each for each in answer["features"]} if answer else {}
         for feature in filter(said.__contains__, batch):
             wording = state.log.features[feature]
@@ -294,7 +298,7 @@ def _describe(adviser: Adviser, state: BuildState) -> None:
             adviser.note("The model left some features undescribed. The next build asks again.")
 
 
-def _facts(feature: str, own: Members) -> dict[str, Any]:
+def _facts_to_describe(feature: str, own: Members) -> dict[str, Any]:
     ends = dict.fromkeys([*own.changes[:5], *own.changes[5 - _MOST_CHANGES :]])
     current = [d for d, _ in own.decisions.values() if d.in_force][-_MOST_DECISIONS:]
     return {

@@ -1,7 +1,7 @@
 """Placing the changes that no evidence ties to a feature: by capability, by likeness, or in an area.
 
-What a person, the model or a mission placed stays. The rest is guessed afresh in every build, first by what
-the changes say, and what is then left by where in the code they are.
+A change that a person, the model or a mission placed stays where it is. The others are placed afresh in every
+build: first by their words, and failing that by their paths.
 """
 
 from bisect import bisect, insort
@@ -15,14 +15,14 @@ from decided.features.terms import Terms, Work
 from decided.features.topics import Topics
 
 _DAY = 24 * 3600
-_TO_JOIN_AS_A_CAPABILITY, _TO_JOIN, _TO_JOIN_AT_LAST = 0.45, 0.3, 0.22
+_TO_JOIN_AS_A_CAPABILITY, _TO_JOIN, _TO_JOIN_ON_RETRY = 0.45, 0.3, 0.22
 """The least fit with which a group joins a feature: if it adds a capability, if it does not, and on a second
 try once every feature has begun."""
 _NOTABLE, _MOST_HOLDERS = 0.2, 20
 """A term is compared only if it weighs this much in a change, and at most this many features have it."""
 _SAME_DAY_BONUS = 0.5
 """The share by which a fit grows if the feature had another change at the same time. It halves in a day."""
-_OF_THE_RUNNER_UP = 0.6
+_RUNNER_UP_SHARE = 0.6
 """This share of the second best fit is taken off the best, so that a close call joins neither."""
 _MOST_WEIGHED = 4
 """Only this many of the most similar features are weighed by time."""
@@ -46,13 +46,13 @@ def place(log: FeatureLog, groups: list[Group], methods: dict[str, Method], topi
     corrected = log.corrected()
 
     def closed_to(group: Group) -> Container[str]:
-        """Moving one change into a feature must not draw in others that already had a place."""
+        """Keep groups that had a place out of corrected features, so that a manual move draws in no more."""
         return corrected if corrected and any(change.key in earlier for change in group) else ()
 
     by_words, left = _cluster_by_capability(others, free, closed_to, terms)
     by_paths = _cluster_by_area(settled_areas, left, closed_to, topics, terms)
     new = {name: own for name, own in (by_words | by_paths).items() if name not in settled}
-    ids = _heirs(new, earlier, log.features.keys() - settled.keys())
+    ids = _inherited_ids(new, earlier, log.features.keys() - settled.keys())
     for name in new:
         ids[name] = ids.get(name) or log.create_feature(name)
         log.features[ids[name]].area = name in by_paths
@@ -70,7 +70,7 @@ def _forget_guesses(log: FeatureLog) -> None:
 
 
 def _settled_feature(log: FeatureLog, group: Group, earlier: dict[str, str]) -> str | None:
-    """The feature that a person put one of the group in, or else its mission's, or the model's choice."""
+    """Return the group's fixed feature: a person's choice, else its mission's, else the model's choice."""
     if len(group) == 1 and group[0].key not in log.placements and not group[0].mission:
         return None
     placed = [(change, log.placements[change.key]) for change in group if change.key in log.placements]
@@ -79,7 +79,7 @@ def _settled_feature(log: FeatureLog, group: Group, earlier: dict[str, str]) -> 
     if fixed:
         return fixed[0]
     if mission := next((change for change in group if change.mission), None):
-        # A new mission takes over only a feature that is all its own.
+        # A new mission takes over an earlier feature only if all of that feature's changes are in the group.
         own = Counter(earlier[change.key] for change in group if change.key in earlier)
         sizes = Counter(earlier.values()) if own else own
         whole = (each for each, count in own.items() if count == sizes[each] and each != UNPLACED)
@@ -88,8 +88,8 @@ def _settled_feature(log: FeatureLog, group: Group, earlier: dict[str, str]) -> 
     return next((each for each in chosen if each != UNPLACED), next(iter(chosen), None))
 
 
-def _heirs(clusters: Clusters, earlier: dict[str, str], vacant: set[str]) -> dict[str, str]:
-    """For each cluster, the id of the earlier feature that it shares most changes with, if that is free."""
+def _inherited_ids(clusters: Clusters, earlier: dict[str, str], vacant: set[str]) -> dict[str, str]:
+    """Give each cluster the id of the earlier feature that it shares most changes with, if still vacant."""
     shared = Counter(
         (name, earlier[change.key])
         for name, groups in (clusters.items() if earlier else ())
@@ -122,7 +122,7 @@ def _put(
 def _cluster_by_capability(
     settled: Clusters, free: list[Group], closed_to: ClosedTo, terms: Terms
 ) -> tuple[Clusters, list[Group]]:
-    """The free groups that begin a feature or join one, and then those that are left, oldest first."""
+    """Cluster the free groups into features. Also return the groups that are left over, oldest first."""
     features, waiting = _Features(terms, closed_to), []
     for name, groups in settled.items():
         for group in groups:
@@ -139,7 +139,7 @@ def _cluster_by_capability(
             waiting.append((group, (fit, name), features.groups_learnt))
     for group, first_try, learnt_by_then in waiting:
         fit, name = features.best_fit(group) if features.groups_learnt > learnt_by_then else first_try
-        if fit >= _TO_JOIN_AT_LAST:
+        if fit >= _TO_JOIN_ON_RETRY:
             features.found.setdefault(name, []).append(group)
     placed = {group[0] for groups in features.found.values() for group in groups}
     return features.found, [group for group in free if group[0] not in placed]
@@ -163,18 +163,18 @@ class _Features:
             insort(self._times.setdefault(name, []), change.started)
 
     def best_fit(self, group: Group) -> tuple[float, str]:
-        """How well the likeliest feature fits the group, less a part of the next one's fit, and its name."""
+        """Return the best feature's fit, reduced by a share of the runner-up's, and that feature's name."""
         alike = self._profiles.likeness(self._terms.of_group(group), self._closed_to(group))
-        if not alike or max(alike.values()) * (1 + _SAME_DAY_BONUS) < _TO_JOIN_AT_LAST:
+        if not alike or max(alike.values()) * (1 + _SAME_DAY_BONUS) < _TO_JOIN_ON_RETRY:
             return 0, ""
         at = group[0].started
         begun = [(likeness, name) for name, likeness in alike.items() if self._times[name][0] - _DAY <= at]
         fits = [(each * self._timeliness(name, at), name) for each, name in sorted(begun)[-_MOST_WEIGHED:]]
         (best, name), (second, _), *_ = *sorted(fits, reverse=True), (0, ""), (0, "")
-        return best - _OF_THE_RUNNER_UP * second, name
+        return best - _RUNNER_UP_SHARE * second, name
 
     def _timeliness(self, name: str, at: int) -> float:
-        """At least 1, and more the nearer this time is to another change of the feature."""
+        """Return a factor of at least 1, which grows as `at` nears another change of the feature."""
         times = self._times[name]
         after = bisect(times, at)
         gap = min(abs(at - time) for time in times[max(after - 1, 0) : after + 1])
@@ -184,7 +184,7 @@ class _Features:
 def _cluster_by_area(
     settled: Clusters, free: list[Group], closed_to: ClosedTo, topics: Topics, terms: Terms
 ) -> Clusters:
-    """The free groups that begin an area or join one. A chore may join an area, but begins none."""
+    """Cluster the free groups into areas. A chore may join an area, but never begins one."""
     profiles, found = Profiles(), Clusters()
     homes = {group[0]: name for name, groups in settled.items() for group in groups}
     chores = {group[0]: group for group in free if {*map(terms.work, group)} == {Work.CHORE}}

@@ -14,7 +14,7 @@ class Profiles:
     """For each feature, the sum of its changes' topics."""
 
     def __init__(self, notable: float = _NOTABLE, most_holders: float = math.inf) -> None:
-        """A topic is compared if it weighs `notable`, and at most `most_holders` features have it."""
+        """Compare only topics that weigh at least `notable` and that at most `most_holders` features have."""
         self._notable, self._most_holders = notable, most_holders
         self._sums: dict[str, Vector] = {}
         self._squares: dict[str, float] = {}
@@ -47,7 +47,7 @@ class Profiles:
     def owner(self, feature: str) -> list[str]:
         """The feature, if any, that has done most of the work on this one's main topic.
 
-        A third as much is enough if no further feature holds the topic.
+        If only one other feature has the topic, a third of this feature's work on it is enough.
         """
         sums = self._sums.get(feature, {})
         topic = max(sums, key=sums.__getitem__, default="")

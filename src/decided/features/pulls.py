@@ -1,4 +1,4 @@
-"""Adding what GitHub knows of pull requests to what the clone does."""
+"""Combining GitHub's pull requests with the changes found in the clone."""
 
 from collections import Counter
 from typing import Annotated
@@ -11,7 +11,7 @@ from decided.features.history import is_bot
 from decided.features.model import CodeChange
 
 _MOST_STACKED = 8
-"""A branch that more pull requests go into is a line of development, and no feature."""
+"""A branch that more pull requests than this go into is a line of development, and not a feature."""
 
 
 class _User(Struct):
@@ -30,7 +30,7 @@ class _Side(Struct):
 
 
 class Pull(Struct):
-    """As the REST API lists it."""
+    """A pull request, as GitHub's REST API lists it."""
 
     number: Annotated[int, Meta(gt=0, lt=2**31)]
     title: str
@@ -59,10 +59,9 @@ def with_pulls(changes: list[CodeChange], pulls: list[Pull], trunk: str) -> list
     Each replaces the branch or commit that it matches, or else is a change of its own.
     """
     by_key = {change.key: change for change in changes}
-    parts = _Parts(changes)
-    for pull in reversed(
-        pulls
-    ):  # Newest first: if a branch name was used again, the branch belongs to the latest pull request.
+    parts = _Unnumbered(changes)
+    # Newest first: if a branch name was used again, the branch belongs to the latest pull request.
+    for pull in reversed(pulls):
         key = f"pr:{pull.number}"
         if pull.user and (pull.user.type == "Bot" or is_bot(pull.user.login)):
             by_key.pop(key, None)
@@ -74,12 +73,12 @@ def with_pulls(changes: list[CodeChange], pulls: list[Pull], trunk: str) -> list
         by_key[key] = _described(
             change or CodeChange(key, "", "open", [], [], opened, opened), key, pull, opened
         )
-    _stack(by_key, pulls, trunk)
+    _link_stacked(by_key, pulls, trunk)
     return list(by_key.values())
 
 
-class _Parts:
-    """The changes that the clone has no number for."""
+class _Unnumbered:
+    """Matches pull requests to the clone's changes that have no pull request number."""
 
     def __init__(self, changes: list[CodeChange]) -> None:
         unnumbered = [change for change in changes if change.number is None]
@@ -91,7 +90,10 @@ class _Parts:
                 self._from_branch.setdefault(key, []).append(change)
 
     def of(self, pull: Pull) -> list[CodeChange]:
-        """A merge by rebase names only its last commit. The others are known if their branch was seen."""
+        """Return the pull request's changes.
+
+        A merge by rebase names only its last commit, so the others are found only if their branch was seen.
+        """
         head = pull.head or _Side()
         tip = self._by_commit.get(head.sha or "")
         merged = self._by_commit.get(pull.merge_commit_sha or "") if pull.merged_at else None
@@ -126,7 +128,7 @@ def _described(change: CodeChange, key: str, pull: Pull, opened: int) -> CodeCha
     return change
 
 
-def _stack(by_key: dict[str, CodeChange], pulls: list[Pull], trunk: str) -> None:
+def _link_stacked(by_key: dict[str, CodeChange], pulls: list[Pull], trunk: str) -> None:
     bases = {f"pr:{pull.number}": pull.base.ref for pull in pulls if pull.base and pull.base.ref}
     uses, forked = Counter(bases.values()), {pull.number for pull in pulls if not pull.own_branch}
     heads: dict[str | None, list[CodeChange]] = {}

@@ -9,7 +9,7 @@ from typing import Annotated
 import msgspec
 from msgspec.structs import asdict, replace
 
-from decided.capture import store as private
+from decided.capture import store as capture_store
 from decided.core import ids, inputs, limits
 from decided.core.arguments import Argument, Limit, OneOrMany, Since, Until
 from decided.core.errors import DecisionError, ErrorCode
@@ -56,7 +56,7 @@ def list_features(
 ) -> FeatureList:
     """List the features, the last begun first, or search them.
 
-    One is in a period if it was under way at any time in it.
+    A feature is in a period if it was under way at any time in it.
     """
     (start, end), most = period(since, until, datetime.now(UTC)), inputs.limit(limit)
     project, statuses = Project(root), choices("status", status, FeatureStatus)
@@ -64,11 +64,11 @@ def list_features(
     path = None if file is None else root_relative(project.root, file)
     with store.opened(project.root) as db:
         db.execute("BEGIN")
-        holders = None if path is None else _holders(db, path) or _holders_by_name(db, path)
+        counts = None if path is None else _change_counts(db, path) or _counts_by_file_name(db, path)
         heads = {key: _head(head) for key, head in db.execute("SELECT id, head FROM features")}
         unplaced = len(heads.pop(UNPLACED).commits) if heads else 0
         features = list(heads.values())
-        features = matching(db, features, words) if words else features
+        features = _matching(db, features, words) if words else features
         built_at = store.load(db, "origin", store.LastBuild).built_at
     slugs = _slugs(project, mission, features) if mission else None
     features = [
@@ -78,7 +78,7 @@ def list_features(
         and (slugs is None or feature.mission_slug in slugs)
         and (not name or name in map(str.casefold, feature.people))
         and (feature.changed_at >= start and feature.started_at <= end)
-        and (holders is None or feature.feature_id in holders)
+        and (counts is None or feature.feature_id in counts)
     ]
     features.sort(key=lambda each: (each.score or 0, each.started_at, each.feature_id), reverse=True)
     listed = features[:most]
@@ -132,27 +132,27 @@ def whole_id(db: Db, written: str) -> str:
     return str(found[0][0])
 
 
-def _slugs(project: Project, mission: str, features: list[Feature]) -> set[str]:
-    if any(feature.mission_slug == mission for feature in features):  # It may exist only on a branch.
-        return {mission}
-    return {each.slug for each in project.like(mission) or [project.mission(mission)]}
-
-
 def feature_of(root: Path, wanted: list[str]) -> FeatureName | None:
     """The feature that made over a third of the changes to these paths, if there is one."""
     if not store.path(root).exists():
         return None
     with store.opened(root) as db:
         db.execute("BEGIN")
-        holders = sum((Counter(_holders(db, path)) for path in wanted), Counter[str]())
-        best = max(reversed(holders), key=holders.__getitem__, default=None)
-        if best is None or 3 * holders[best] <= sum(holders.values()):
+        counts = sum((Counter(_change_counts(db, path)) for path in wanted), Counter[str]())
+        best = max(reversed(counts), key=counts.__getitem__, default=None)
+        if best is None or 3 * counts[best] <= sum(counts.values()):
             return None
         feature = _head(db.execute("SELECT head FROM features WHERE id = ?", [best]).fetchone()[0])
     return FeatureName(feature.feature_id, feature.title, feature.status)
 
 
-def _holders(db: Db, path: str) -> dict[str, int]:
+def _slugs(project: Project, mission: str, features: list[Feature]) -> set[str]:
+    if any(feature.mission_slug == mission for feature in features):  # It may exist only on a branch.
+        return {mission}
+    return {each.slug for each in project.like(mission) or [project.mission(mission)]}
+
+
+def _change_counts(db: Db, path: str) -> dict[str, int]:
     """How often each feature changed a file, or the files in a folder."""
     folder = "" if path == "." else f"{path}/"
     start = msgspec.json.encode(folder.removesuffix("/"))[:-1]
@@ -162,7 +162,7 @@ def _holders(db: Db, path: str) -> dict[str, int]:
     return {feature: count for feature, count in counts.items() if count}
 
 
-def _holders_by_name(db: Db, name: str) -> dict[str, int]:
+def _counts_by_file_name(db: Db, name: str) -> dict[str, int]:
     """The features that changed a file of this name, in whichever folder."""
     ending = msgspec.json.encode(f"/{name}")[1:] + b":"
     return dict(db.execute("SELECT id, 1 FROM features WHERE instr(paths, ?)", [ending]))
@@ -171,13 +171,13 @@ def _holders_by_name(db: Db, name: str) -> dict[str, int]:
 def _captured(steps: list[Step]) -> list[Step]:
     """The inbox items of these conversations.
 
-    They are read each time, so that `project remove --purge` leaves no copy here.
+    They are read from the inbox each time, so that `project remove --purge` leaves no copy here.
     """
-    talks = {step.ref for step in steps if step.kind == "conversation"}
-    if not talks:
+    conversations = {step.ref for step in steps if step.kind == "conversation"}
+    if not conversations:
         return []
-    with private.opened() as db:
-        items = [item for item in private.items(db) if item.conversation_id in talks]
+    with capture_store.opened() as db:
+        items = [item for item in capture_store.items(db) if item.conversation_id in conversations]
     waiting = (item for item in items if item.state == "new" and not item.obsolete)
     return [
         Step(i.ts, "captured", i.id, i.question, "conversation", "in the inbox", i.answer) for i in waiting
@@ -188,7 +188,7 @@ def _head(document: bytes) -> Feature:
     return msgspec.json.decode(document, type=Feature)
 
 
-def matching(db: Db, features: list[Feature], wanted: str) -> list[Feature]:
+def _matching(db: Db, features: list[Feature], wanted: str) -> list[Feature]:
     """The features that hold every word, each with its `score` and the steps that matched."""
     texts = {key: _spaced(text) for key, text in db.execute("SELECT id, id || ' ' || words FROM features")}
     query = _Query(wanted, texts.values())
@@ -210,12 +210,12 @@ class _Query:
         ]
 
     def share_in(self, spaced: str) -> float:
-        """The share of its words that start a word of the text, or have the stem of one."""
+        """Return the share of the query's words that start a word of the text, or share its stem."""
         return sum(any(form in spaced for form in forms) for forms in self._forms) / len(self._forms)
 
 
 def _scored(feature: Feature, story: list[Step], query: _Query) -> Feature:
-    """The title counts most, then the best step, then how much of the story is about the words."""
+    """Score a feature. Its title counts most, then its best step, then how much of its story matches."""
     shares = {step: share for step in reversed(story) if (share := query.share_in(_spaced(step.title)))}
     score = 2 * query.share_in(_spaced(feature.title)) + max(shares.values(), default=0)
     score += sum(share**2 for share in shares.values()) / (len(story) + 3)

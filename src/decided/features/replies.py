@@ -21,7 +21,7 @@ class FeatureStatus(StrEnum):
 
 
 class KeyDecision(Struct, frozen=True):
-    """One of the choices that shaped a feature. With no id, the model read it from the changes."""
+    """A choice that shaped a feature. If it has no `decision_id`, the model read it from the changes."""
 
     text: str
     decision_id: str | None

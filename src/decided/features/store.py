@@ -59,7 +59,7 @@ def opened(root: Path, *, create: bool = False) -> AbstractContextManager[Db]:
 
 
 def _path_after_a_move(root: Path) -> Path:
-    """The log's path. If the clone has moved, the latest log that it left behind is first renamed to it."""
+    """Return the log's path. If the clone has moved, first move its latest log to that path."""
     place = path(root)
     if not place.exists() and (left_behind := sorted(_logs_left_behind(root))):
         with suppress(OSError):  # Another process may have just done the same.
@@ -68,7 +68,7 @@ def _path_after_a_move(root: Path) -> Path:
 
 
 def _logs_left_behind(root: Path) -> Iterator[tuple[str | None, Path]]:
-    """The build time and the path of each log whose clone is gone, and whose last commit this clone has."""
+    """Yield the build time and path of each log whose clone is gone, and whose last commit this clone has."""
     _, subfolder = whereabouts(root)
     for place in path(root).parent.glob("*.sqlite3"):
         with suppress(DecisionError):  # Some other project's log may be damaged.
@@ -81,7 +81,7 @@ def _logs_left_behind(root: Path) -> Iterator[tuple[str | None, Path]]:
 
 @contextmanager
 def editing(root: Path, *, dry_run: bool) -> Iterator[Db]:
-    """One process edits a log at a time. A dry run edits a copy in memory."""
+    """Open the log for editing, by one process at a time. A dry run edits a copy in memory."""
     if dry_run:
         with opened(root) as db, closing(sqlite3.connect(":memory:", isolation_level=None)) as copy:
             db.backup(copy)

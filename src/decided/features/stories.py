@@ -27,32 +27,91 @@ from decided.support.masking import mask
 
 _CO_AUTHOR = re.compile(r"(?im)^co-authored-by: *([^<\n]*[^<\s]) *<(?!noreply@)([^>\n]*)>")
 _MOST_PAGES = 10
-"""A change with more decisions' pages than this imported or moved them."""
+"""A change that touches more decision pages than this only imported or moved them."""
 MOST_KEY_DECISIONS = 3
 
 
 class Members:
+    """The changes, conversations and decisions that belong to one feature."""
+
     def __init__(self, topics: Topics) -> None:
         self.changes: list[CodeChange] = []
         self.mission: CodeChange | None = None
-        """The first, if a person has merged several."""
+        """The feature's mission, or the first of them if a person has merged several."""
         self.links: list[Link] = []
         self.decisions: dict[str, tuple[Decision, str]] = {}
-        """Each with how it came here."""
+        """Each decision by its id, with the kind of evidence that ties it to the feature."""
         self._topics = topics
 
     @cached_property
     def paths(self) -> Counter[str]:
-        """How many of its changes touched each path that says something."""
+        """How many of the changes touched each path, leaving out housekeeping and mission files."""
         touched = [path for change in self.changes for path in change.paths]
         return Counter(filter(self._topics.paths.__contains__, touched))
+
+
+class Decisions:
+    """The decisions of some features, with whatever has superseded them."""
+
+    def __init__(self, project: Project, features: list[Feature]) -> None:
+        wanted = {decision_id for feature in features for decision_id in feature.decisions}
+        self.left_out = Damage()
+        self._by_id = (
+            Index.query(project, lambda index: _with_successors(index, wanted), None, left_out=self.left_out)
+            if wanted
+            else {}
+        )
+
+    def of(self, feature: Feature) -> list[Decision]:
+        chains = (with_successors(each, self._by_id.get) for each in feature.decisions)
+        return list({decision.decision_id: decision for chain in chains for decision in chain}.values())
+
+    def with_key_decisions(self, feature: Feature) -> Feature:
+        """Fill in the key decisions: those that the model chose and that are still in force.
+
+        Failing that, prefer decisions that supersede another, then those with options, then with a rationale.
+        """
+        own = self.of(feature)
+        holding = {decision.decision_id: decision for decision in own if decision.in_force}
+        said = [each for each in feature.key_decisions if each.decision_id in (None, *holding)]
+        ranked = sorted(
+            holding.values(), key=lambda d: (d.supersedes is None, len(d.options) < 2, d.rationale is None)
+        )
+        chosen = [KeyDecision(_in_short(d), d.decision_id) for d in ranked[:MOST_KEY_DECISIONS]]
+        key = said if said and feature.written_by_model else chosen
+        matches = [
+            step_of(self._by_id[step.ref], step.method) if step.kind == "decision" else step
+            for step in feature.matches
+            if step.kind != "decision" or step.ref in self._by_id
+        ]
+        return replace(feature, key_decisions=key, decisions=[d.decision_id for d in own], matches=matches)
+
+
+def members(log: FeatureLog, material: Material, topics: Topics) -> dict[str, Members]:
+    """Return each feature's members by its id. Changes in no feature are under `UNPLACED`."""
+    found = {UNPLACED: Members(topics)}
+    homes: dict[str, Members] = {}
+    for change in material.changes:
+        feature = placement.feature if (placement := log.placements.get(change.key)) else UNPLACED
+        if feature not in found:
+            found[feature] = Members(topics)
+        home = homes[change.key] = found[feature]
+        home.changes.append(change)
+        if change.state == "planned":
+            home.mission = home.mission or change
+    for link in material.links:
+        homes[link.change.key].links.append(link)
+    for decision, key, method in _decisions_of_changes(material) if material.decisions else ():
+        if key in homes:
+            homes[key].decisions.setdefault(decision.decision_id, (decision, method))
+    return found
 
 
 def summarise(feature_id: str, own: Members, log: FeatureLog, topics: Topics) -> tuple[Feature, list[Step]]:
     changes, wording = own.changes, log.features.get(feature_id, Wording())
     story = [_step(change, log) for change in changes]
     people = Counter([name for step in story for name in step.people])
-    story += _talks_and_decisions(own)
+    story += _conversation_and_decision_steps(own)
     story.sort(key=attrgetter("at"))
     paths = [path for path, _ in own.paths.most_common(5)]
     begun = min(story[0].at, stamp_of(changes[0].started)) if story else stamp_of(0)
@@ -79,19 +138,28 @@ def summarise(feature_id: str, own: Members, log: FeatureLog, topics: Topics) ->
 
 
 def title_of(own: Members, wording: Wording, topics: Topics) -> str:
-    """Its mission's name, or for an area its part of the code, or the title of the change that began it."""
+    """Title a feature after its mission, or an area after its topic, or else after an early change."""
     if own.mission:
         title = own.mission.title
     elif wording.area and len(own.changes) > 1:
-        title = _leading_topic(own.changes, topics) or terms.best_of(own.changes)
+        title = _leading_topic(own.changes, topics) or terms.best_title(own.changes)
     else:
-        title = terms.best_of(own.changes) or _leading_topic(own.changes, topics)
+        title = terms.best_title(own.changes) or _leading_topic(own.changes, topics)
     # Mask before cutting: the title may go to the model, and a cut secret might not be recognised.
     return one_line(mask(title) if len(title) > 100 else title, 100) or "Untitled"
 
 
+def step_of(decision: Decision, method: str) -> Step:
+    d = decision
+    answer = None if d.final_answer == d.title else d.final_answer
+    people = (d.resolved_by,) if d.resolved_by else ()
+    return Step(
+        d.resolved_at or d.created_at, "decision", d.decision_id, d.title, method, d.state, answer, people
+    )
+
+
 def _leading_topic(changes: list[CodeChange], topics: Topics) -> str:
-    """The topic that leads in most of the changes."""
+    """Return the topic that is most often the heaviest in these changes."""
     sample = (topics.of_changes([each]) for each in changes[:: len(changes) // 20 + 1])
     leads = Counter(next(iter(vector)) for vector in sample if vector)
     return topics.spelled(leads.most_common(1)[0][0]) if leads else ""
@@ -153,7 +221,7 @@ def _distinct_names(names: list[str]) -> list[str]:
     return list(dict.fromkeys(spellings[name.casefold()] for name in names))
 
 
-def _talks_and_decisions(own: Members) -> Iterator[Step]:
+def _conversation_and_decision_steps(own: Members) -> Iterator[Step]:
     for link in {link.conversation_id: link for link in reversed(own.links)}.values():
         did = "made the commit" if link.method == "committed" else "edited the files just before"
         title = f'A conversation with {link.harness} {did}: "{one_line(link.change.title, 80)}"'
@@ -161,31 +229,11 @@ def _talks_and_decisions(own: Members) -> Iterator[Step]:
     yield from (step_of(decision, method) for decision, method in own.decisions.values())
 
 
-def members(log: FeatureLog, material: Material, topics: Topics) -> dict[str, Members]:
-    """By the feature's id, with `UNPLACED` for the rest."""
-    found = {UNPLACED: Members(topics)}
-    homes: dict[str, Members] = {}
-    for change in material.changes:
-        feature = placement.feature if (placement := log.placements.get(change.key)) else UNPLACED
-        if feature not in found:
-            found[feature] = Members(topics)
-        home = homes[change.key] = found[feature]
-        home.changes.append(change)
-        if change.state == "planned":
-            home.mission = home.mission or change
-    for link in material.links:
-        homes[link.change.key].links.append(link)
-    for decision, key, method in _decisions_of_changes(material) if material.decisions else ():
-        if key in homes:
-            homes[key].decisions.setdefault(decision.decision_id, (decision, method))
-    return found
-
-
 def _decisions_of_changes(material: Material) -> Iterator[tuple[Decision, str, str]]:
-    """Each decision with the key of each change that it follows, and why."""
-    talks: dict[str | None, list[Link]] = {}
+    """Yield a decision, a change's key and the kind of evidence, for each change tied to a decision."""
+    by_conversation: dict[str | None, list[Link]] = {}
     for link in material.links:
-        talks.setdefault(link.conversation_id, []).append(link)
+        by_conversation.setdefault(link.conversation_id, []).append(link)
     pages = {decision.path for decision in material.decisions if decision.mission_slug == GENERAL}
     committed: dict[str, CodeChange] = {}
     for change in material.changes if pages else ():
@@ -195,7 +243,7 @@ def _decisions_of_changes(material: Material) -> Iterator[tuple[Decision, str, s
         keys = {f"mission:{decision.mission_slug}": "mission"} if decision.mission_slug != GENERAL else {}
         keys |= {change.key: "trailer" for change in material.trailers.get(decision.decision_id, ())}
         for evidence in decision.evidence:
-            if made := talks.get(evidence.conversation_id):
+            if made := by_conversation.get(evidence.conversation_id):
                 at = seconds_of(evidence.at or decision.created_at) or 0
                 keys.setdefault(
                     next((each for each in made if each.at >= at), made[-1]).change.key, "conversation"
@@ -203,49 +251,6 @@ def _decisions_of_changes(material: Material) -> Iterator[tuple[Decision, str, s
         if not keys and decision.path in committed:
             keys[committed[decision.path].key] = "commit"
         yield from ((decision, key, method) for key, method in keys.items())
-
-
-class Decisions:
-    """The decisions of some features, with whatever has superseded them."""
-
-    def __init__(self, project: Project, features: list[Feature]) -> None:
-        wanted = {decision_id for feature in features for decision_id in feature.decisions}
-        self.left_out = Damage()
-        self._by_id = (
-            Index.query(project, lambda index: _with_successors(index, wanted), None, left_out=self.left_out)
-            if wanted
-            else {}
-        )
-
-    def of(self, feature: Feature) -> list[Decision]:
-        chains = (with_successors(each, self._by_id.get) for each in feature.decisions)
-        return list({decision.decision_id: decision for chain in chains for decision in chain}.values())
-
-    def with_key_decisions(self, feature: Feature) -> Feature:
-        """The model's choice, less what no longer holds. Else reversals first, then reasoned choices."""
-        own = self.of(feature)
-        holding = {decision.decision_id: decision for decision in own if decision.in_force}
-        said = [each for each in feature.key_decisions if each.decision_id in (None, *holding)]
-        ranked = sorted(
-            holding.values(), key=lambda d: (d.supersedes is None, len(d.options) < 2, d.rationale is None)
-        )
-        chosen = [KeyDecision(_in_short(d), d.decision_id) for d in ranked[:MOST_KEY_DECISIONS]]
-        key = said if said and feature.written_by_model else chosen
-        matches = [
-            step_of(self._by_id[step.ref], step.method) if step.kind == "decision" else step
-            for step in feature.matches
-            if step.kind != "decision" or step.ref in self._by_id
-        ]
-        return replace(feature, key_decisions=key, decisions=[d.decision_id for d in own], matches=matches)
-
-
-def step_of(decision: Decision, method: str) -> Step:
-    d = decision
-    answer = None if d.final_answer == d.title else d.final_answer
-    people = (d.resolved_by,) if d.resolved_by else ()
-    return Step(
-        d.resolved_at or d.created_at, "decision", d.decision_id, d.title, method, d.state, answer, people
-    )
 
 
 def _with_successors(index: Index, wanted: set[str]) -> dict[str, Decision]:

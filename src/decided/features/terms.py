@@ -1,4 +1,4 @@
-"""The words of a change's title and paths, by which changes are compared."""
+"""Reading a change's title and paths: the terms to compare it by, its kind of work, and a clean title."""
 
 import math
 import re
@@ -19,9 +19,9 @@ add fix new support implement feat feature update remove change improve better t
 refs close chore wip merge branch pull request review address error allow ensure don
 """
 _FILES_WEIGHT = 0.6
-"""The weight of all of a change's files, beside 1 for all of its words."""
+"""The total weight of a change's files, where the total weight of its words is 1."""
 _SUBJECTS_WEIGHT, _FILE_NAMES_WEIGHT = 2, 0.3
-"""A title's words count once. These weights are shared out among a change's commits, and among its files."""
+"""Total weights of a change's commit subjects and of its file names, where its title weighs 1."""
 _MOST_TERMS = 30
 _FEW_COMMITS = 3
 """A change with more commits than this is taken to add something, even if its title does not say so."""
@@ -60,14 +60,25 @@ class _Facts(NamedTuple):
 
 
 class Work(IntEnum):
-    """The kinds of work, the likeliest to name a feature first."""
+    """The kinds of work, ordered from the likeliest to name a feature to the least likely."""
 
     CAPABILITY = auto()
-    """It adds something, and so may begin a feature."""
+    """The change adds something, and so may begin a feature."""
     UNSTATED = auto()
     FOLLOW_UP = auto()
-    """It fixes, tests, documents or tidies something, and so may only join one."""
+    """The change fixes, tests, documents or tidies something, and so may only join a feature."""
     CHORE = auto()
+
+
+_WORK_BY_LABEL = {
+    word: work
+    for work, listed in {
+        Work.CAPABILITY: "feat feature",
+        Work.FOLLOW_UP: "fix bugfix hotfix bug docs doc test tests refactor perf review revert",
+        Work.CHORE: "chore style ci build deps release",
+    }.items()
+    for word in listed.split()
+}
 
 
 class Terms:
@@ -77,7 +88,7 @@ class Terms:
         texts = {change: _texts(change) for change in self._changes}
         said = {text: words(text) for own in texts.values() for text, _ in own}
         said |= {path: layout.plain_file_name(path).split() for path in topics.paths}
-        stem = _telling_stems({*chain.from_iterable(said.values())}).get
+        stem = _distinctive_stems({*chain.from_iterable(said.values())}).get
         self._stems = {text: frozenset(filter(None, map(stem, own))) for text, own in said.items()}
         self._facts = {
             change: _Facts(
@@ -97,11 +108,11 @@ class Terms:
         return _heaviest(dict(sums))
 
     def adds_a_file(self, change: CodeChange) -> bool:
-        """Whether it is the first to touch some source file."""
+        """Whether the change is the first to touch some source file."""
         return change in self._first_to_touch
 
     def _work(self, change: CodeChange) -> Work:
-        """The kind of work that a change is. Where its title does not say, its files and its size do."""
+        """Classify a change by its title or, if that does not say, by its files and its size."""
         stated = _stated_work(change)
         telling = self._facts[change].paths
         if stated is Work.CHORE or (not telling and (change.paths or not change.number)):
@@ -113,10 +124,10 @@ class Terms:
         return Work.UNSTATED
 
     def _has_own_words(self, change: CodeChange) -> bool:
-        """Whether its title says something that most others do not."""
+        """Whether the change's title has a word that most other titles lack."""
         most = max(2, len(self._changes) / 2)
         own = any(self._titled[word] <= most for word in self._stems[change.title])
-        return own and bool(for_people(change.title))
+        return own and bool(clean_title(change.title))
 
     def _weighed(self, facts: _Facts) -> Vector:
         weights: Vector = {}
@@ -150,7 +161,31 @@ class Terms:
         return {first[path] for path in filter(layout.is_source, self._topics.paths)}
 
 
-def _telling_stems(found: set[str]) -> dict[str, str]:
+def best_title(changes: list[CodeChange]) -> str:
+    """Return the cleaned title or commit subject of the first change that adds something, or "" if none."""
+    ranked = sorted(changes[:20], key=_stated_work)
+    written = (
+        text
+        for each in ranked
+        for text in (each.title, *(c.subject for c in each.commits if len(c.parents) < 2))
+    )
+    return next(filter(None, map(clean_title, written)), "")
+
+
+def clean_title(title: str) -> str:
+    """The title without its label and its issue numbers. Empty if what is left says nothing, like "save"."""
+    label = _LABEL.match(title)
+    text = _REFERENCES.sub("", title[label.end() :] if label else title).strip(" .")
+    text = re.sub(r"^\w+/(?=[\w -]+$)", "", text)  # GitHub makes `Ann/new cart` of a branch's name.
+    return "" if _SAYS_NOTHING.fullmatch(text) else capitalised(text)
+
+
+def capitalised(text: str) -> str:
+    """Capitalise the first letter, unless the text begins with a name from code such as `iOS` or `my_var`."""
+    return re.sub(r"^[a-z](?=[a-z-]*(?:[ ,:]|$))", lambda letter: letter[0].upper(), text)
+
+
+def _distinctive_stems(found: set[str]) -> dict[str, str]:
     """The stem of each word that can tell one change from another."""
     stems = stems_of(word for word in found if len(word) > 1 and not word.isdigit() and word not in FILLERS)
     dull = set(stems_of(_WORDS_OF_ANY_CHANGE.split()).values())
@@ -174,51 +209,16 @@ def _heaviest(weights: Vector) -> Vector:
     return {term: -weight / length for weight, term in kept}
 
 
-_TYPES = {
-    word: work
-    for work, listed in {
-        Work.CAPABILITY: "feat feature",
-        Work.FOLLOW_UP: "fix bugfix hotfix bug docs doc test tests refactor perf review revert",
-        Work.CHORE: "chore style ci build deps release",
-    }.items()
-    for word in listed.split()
-}
-
-
 def _stated_work(change: CodeChange) -> Work:
-    """By its label, as in `fix(ui):`, else by its words, else by its branch, as in `feat/cart`."""
+    """Classify a change by its label (`fix(ui):`), else by its words, else by its branch (`feat/cart`)."""
     label = _LABEL.match(change.title)
-    labelled = _TYPES.get((label["type"] or "").lower()) if label else None
+    labelled = _WORK_BY_LABEL.get((label["type"] or "").lower()) if label else None
     if labelled is not None:
-        return Work.CHORE if label and _TYPES.get(label["scope"]) is Work.CHORE else labelled
+        return Work.CHORE if label and _WORK_BY_LABEL.get(label["scope"]) is Work.CHORE else labelled
     text = change.title[label.end() if label else 0 :].lower()
     if _CHORE.search(text):
         return Work.CHORE
-    by_branch = _TYPES.get(change.branch.partition("/")[0]) if change.branch else None
+    by_branch = _WORK_BY_LABEL.get(change.branch.partition("/")[0]) if change.branch else None
     if _FOLLOW_UP.search(text):
         return Work.FOLLOW_UP
     return by_branch or (Work.CAPABILITY if _CAPABILITY.search(text) else Work.UNSTATED)
-
-
-def best_of(changes: list[CodeChange]) -> str:
-    """The title, or a commit's subject, of the first change that adds something. Empty if none will do."""
-    ranked = sorted(changes[:20], key=_stated_work)
-    written = (
-        text
-        for each in ranked
-        for text in (each.title, *(c.subject for c in each.commits if len(c.parents) < 2))
-    )
-    return next(filter(None, map(for_people, written)), "")
-
-
-def for_people(title: str) -> str:
-    """The title without its label and its issue numbers. Empty if what is left says nothing, like "save"."""
-    label = _LABEL.match(title)
-    text = _REFERENCES.sub("", title[label.end() :] if label else title).strip(" .")
-    text = re.sub(r"^\w+/(?=[\w -]+$)", "", text)  # GitHub makes `Ann/new cart` of a branch's name.
-    return "" if _SAYS_NOTHING.fullmatch(text) else capitalised(text)
-
-
-def capitalised(text: str) -> str:
-    """With a capital first letter, unless it begins with a name from code such as `iOS` or `my_var`."""
-    return re.sub(r"^[a-z](?=[a-z-]*(?:[ ,:]|$))", lambda letter: letter[0].upper(), text)

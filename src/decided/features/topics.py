@@ -15,8 +15,8 @@ from decided.features.model import CodeChange
 Vector = dict[str, float]
 """A weight for each topic, heaviest first. Its length is 1, unless it is empty."""
 
-_OF_A_ONE_OFF = 0.35
-"""The weight of a topic that only one change has, and so says little of where that change belongs."""
+_ONE_OFF_WEIGHT = 0.35
+"""The weight of a topic that only one change has. Such a topic says little of where the change belongs."""
 
 
 class Topics:
@@ -27,7 +27,7 @@ class Topics:
         self.paths = {
             path for path in touched if not path.startswith(outside) and not layout.is_housekeeping(path)
         }
-        """Those that say something."""
+        """The paths that can show a topic: all but housekeeping files and those under `leaving_out`."""
         self._of = layout.topics_of(self.paths, [change.paths for change in changes])
         topic = self._of.get
         self._signatures = {
@@ -38,7 +38,7 @@ class Topics:
         self._vector = cache(self._weighed)
 
     def of_changes(self, changes: Sequence[CodeChange]) -> Vector:
-        """With no paths to go by, as for a pull request that was not fetched, the title stands in."""
+        """Return the changes' topics. Without paths, as in an unfetched pull request, titles are used."""
         if len(changes) == 1 and changes[0].paths:
             return self._vector(self._signatures[changes[0].key])
         topics = [topic for change in changes for topic in self._signatures[change.key]]
@@ -52,14 +52,14 @@ class Topics:
         return self._vector(tuple(sorted(topics)))
 
     def of_paths(self, places: Sequence[str]) -> Vector:
-        """Of files, and of all the files in folders."""
+        """Return the topics of these files, and of all the files in these folders."""
         folders = tuple(f"{place.rstrip('/')}/" for place in places)
         return self._vector(
             tuple(sorted(t for p, t in self._of.items() if p in places or p.startswith(folders)))
         )
 
     def most_telling(self, changes: Sequence[CodeChange], count: int) -> list[str]:
-        """Their source files first, those that they worked on most and that other changes touch least."""
+        """Return the changes' most distinctive paths: source first, then those that others touch least."""
         touched = (path for change in changes for commit in change.commits for path in commit.paths)
         own = Counter(filter(self.paths.__contains__, touched))
         return sorted(own, key=lambda path: (not layout.is_source(path), self._touches[path] / own[path]))[
@@ -86,7 +86,7 @@ class Topics:
 
 
 def _weights(signatures: Counter[tuple[str, ...]]) -> dict[str, float]:
-    """One over the number of features that hold a topic, each counted by its share of the topic's changes."""
+    """Weigh each topic by 1 / the number of features with it, each counted by its share of the changes."""
     counted = [
         (_counts(signature), len(signature), times) for signature, times in signatures.items() if signature
     ]
@@ -96,10 +96,10 @@ def _weights(signatures: Counter[tuple[str, ...]]) -> dict[str, float]:
         for topic, count in counts.items():
             changes[topic] = changes.get(topic, 0) + times
             shares[topic] = shares.get(topic, 0) + times * count / size
-    # A feature's own topic is often most of a change. A shared file never is, or is in nearly all.
+    # A feature's own topic often makes up most of a change. A shared file is a small part, or in nearly all.
     total = signatures.total()
     strength = {
-        t: shares[t] / n * (1 - n / total / 2) * (1 if n > 1 else _OF_A_ONE_OFF) for t, n in changes.items()
+        t: shares[t] / n * (1 - n / total / 2) * (1 if n > 1 else _ONE_OFF_WEIGHT) for t, n in changes.items()
     }
     holders: dict[str, dict[str, int]] = {topic: {} for topic in changes}
     for counts, _, times in counted:
@@ -109,7 +109,7 @@ def _weights(signatures: Counter[tuple[str, ...]]) -> dict[str, float]:
     return {
         topic: sum(n * n for n in held.values()) / changes[topic] ** 2
         if changes[topic] > 1
-        else _OF_A_ONE_OFF
+        else _ONE_OFF_WEIGHT
         for topic, held in holders.items()
     }
 

@@ -16,24 +16,24 @@ _BETWEEN_REQUESTS = 300
 
 
 class Upkeep:
-    """Keeps the logs current that exist, asking GitHub at most every 5 minutes, and the model every hour."""
+    """Updates the existing feature logs, asking GitHub at most every 5 minutes and the model every hour."""
 
     def __init__(self, *, use_model: bool, clock: Clock = time.time, notify: Notify) -> None:
         self._use_model, self._clock, self._notify = use_model, clock, notify
         self._requested_at: dict[str, int] = {}
-        self._said: set[str] = set()
+        self._reported: set[str] = set()
 
     def __call__(self) -> None:
         for each in projects.list_projects().projects:
             try:
-                notes = self._keep(each) if not each.paused and os.path.isdir(each.path) else []
+                notes = self._update(each) if not each.paused and os.path.isdir(each.path) else []
             except DecisionError as error:
                 notes = [error.message]
-            for note in {f"{each.name}: {note}" for note in notes} - self._said:
-                self._said.add(note)
+            for note in {f"{each.name}: {note}" for note in notes} - self._reported:
+                self._reported.add(note)
                 self._notify(note)
 
-    def _keep(self, registered: Registered) -> list[str]:
+    def _update(self, registered: Registered) -> list[str]:
         project, now = Project(registered.path), int(self._clock())
         if not store.exists(project.root):
             return []

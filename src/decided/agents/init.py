@@ -139,7 +139,7 @@ def _agents(project: Project, written: str | Iterable[str] | None) -> list[Harne
         for agent in registry.HARNESSES
         if agent.name in names
         or ("all" in names and agent in registry.MEANT_BY_ALL)
-        or ("auto" in names and any(os.path.lexists(project.root / sign) for sign in agent.signs))
+        or ("auto" in names and any(os.path.lexists(project.root / name) for name in agent.own_files))
     ]
 
 

@@ -1,4 +1,4 @@
-"""People's answers to an agent's structured questions. No model is needed, and only new bytes are read."""
+"""Reading people's answers to an agent's structured questions, from new bytes only and without a model."""
 
 import zlib
 from collections.abc import Iterator
@@ -25,7 +25,7 @@ _MOST_WAITING = 50
 
 
 class Position(Struct, frozen=True):
-    """How far a transcript has been read. `waiting` holds where each call that has no result yet starts."""
+    """How far a transcript has been read. `waiting` has the offset of each call that has no result yet."""
 
     cwd: str
     conversation_id: str
@@ -38,13 +38,13 @@ class Position(Struct, frozen=True):
 
 
 class Pairing:
-    """Pairs each result with the call that asked."""
+    """Pairs each tool result with the call that asked the questions."""
 
     def __init__(self, transcript_format: TranscriptFormat) -> None:
         self.format = transcript_format
         self.questions: dict[str, Questions] = {}
         self.offsets: dict[str, int] = {}
-        self.signs = transcript_format.question_signs
+        self.search_strings = transcript_format.question_search_strings
 
     def take(self, row: Row, offset: int = 0) -> list[Answer]:
         found = []
@@ -56,7 +56,7 @@ class Pairing:
                 self.questions[call_id], self.offsets[call_id] = questions, offset
         for call_id in list(self.questions)[:-_MOST_WAITING]:
             self._drop(call_id)
-        self.signs = (*self.format.question_signs, *map(str.encode, self.questions))
+        self.search_strings = (*self.format.question_search_strings, *map(str.encode, self.questions))
         return found
 
     def _drop(self, call_id: str) -> None:
@@ -71,14 +71,14 @@ def read(transcript: Transcript, position: Position, project: str) -> tuple[list
     with transcripts.opened(transcript) as file:
         start = offset = _resume(file, position, pairing) if transcript.is_appended_to else 0
         for length, line in transcripts.lines(file):
-            for sign in pairing.signs:
-                if sign in line:
+            for wanted in pairing.search_strings:
+                if wanted in line:
                     row = as_map(parse(line))
                     items += _items(pairing.take(row, offset), row, transcript, position, project)
                     break
             if not line.endswith(b"\n"):
                 break  # It is still being written, and is read again next time.
-            offset += length + transcripts.skip_lines_without(file, pairing.signs)
+            offset += length + transcripts.skip_lines_without(file, pairing.search_strings)
         checksum = _checksum(file, offset) if transcript.is_appended_to else 0
     seen = {"size": transcript.size, "changed_at": transcript.changed_at}
     return (

@@ -23,7 +23,7 @@ from decided.harnesses.transcript_format import Action
 from decided.support import git
 from decided.support.sqlite import transaction
 
-# Made when it is first needed. The store's version stays, since an older program passes over it.
+# Created when first needed. The store's version is not raised, since older releases ignore this table.
 _TABLE = "CREATE TABLE IF NOT EXISTS traces (path TEXT PRIMARY KEY, project TEXT, trace BLOB)"
 _COMMITS = re.compile(r"\bgit\b[^\n|;&]{0,200}?\bcommit\b")
 _COMMITTED = re.compile(r"(?m)^\[([^\s\]]+)[^\]\n]{0,40}? ([0-9a-f]{7,64})\] (.*)")
@@ -65,7 +65,7 @@ def read(project: str, notify: Notify, *, dry_run: bool) -> list[Trace]:
             known = traces.get(each.transcript.path)
             if each.project.name == project and (known is None or known.size != each.transcript.size):
                 with suppress(OSError):  # `capture` reports it.
-                    traces[each.transcript.path] = trace = _followed(each, known)
+                    traces[each.transcript.path] = trace = _updated_trace(each, known)
                     grown.append((each.transcript.path, project, msgspec.json.encode(trace)))
         if grown and not dry_run:
             with transaction(db):
@@ -74,15 +74,15 @@ def read(project: str, notify: Notify, *, dry_run: bool) -> list[Trace]:
     return [traces[path] for path in sorted(traces)]
 
 
-def _followed(conversation: Conversation, known: Trace | None) -> Trace:
+def _updated_trace(conversation: Conversation, known: Trace | None) -> Trace:
     transcript = conversation.transcript
     resumes = known is not None and known.size < transcript.size and transcript.is_appended_to
     trace = known if known and resumes else Trace(conversation.id, transcript.format.name)
-    # The longest first, since a worktree may lie inside the main checkout.
+    # Try the deepest root first, since a worktree may lie inside the main checkout.
     roots = sorted(git.checkouts_of(Path(conversation.project.path)), key=lambda root: -len(root.parts))
-    if not _inside(roots, conversation.position.cwd):  # It began in a worktree that has been removed.
+    if not _relative_path(roots, conversation.position.cwd):  # It began in a worktree that has been removed.
         roots.append(Path(os.path.realpath(conversation.position.cwd)))
-    signs = b"commit", transcript.format.edit_sign
+    search_strings = b"commit", transcript.format.edit_search_string
     with transcripts.opened(transcript) as file:
         if trace.offset:
             file.seek(trace.offset)
@@ -90,13 +90,13 @@ def _followed(conversation: Conversation, known: Trace | None) -> Trace:
             if not line.endswith(b"\n"):
                 break
             trace.offset += length
-            if any(sign in line for sign in (*signs, *map(str.encode, trace.waiting))):
+            if any(each in line for each in (*search_strings, *map(str.encode, trace.waiting))):
                 row = as_map(parse(line))
                 for action in transcript.format.actions(row):
                     at = seconds_of(time_of(row, transcript)) or 0
                     if action.kind != "edit":
                         _note_commits(trace, action, at)
-                    elif path := _inside(roots, os.path.join(conversation.position.cwd, action.text)):
+                    elif path := _relative_path(roots, os.path.join(conversation.position.cwd, action.text)):
                         trace.edits.append((at, path))
     trace.size = transcript.size
     return trace
@@ -116,6 +116,6 @@ def _note_commits(trace: Trace, action: Action, at: int) -> None:
             )
 
 
-def _inside(roots: list[Path], path: str) -> str | None:
+def _relative_path(roots: list[Path], path: str) -> str | None:
     real = Path(os.path.realpath(path)) if path.isprintable() else Path()
     return next((real.relative_to(root).as_posix() for root in roots if real.is_relative_to(root)), None)

@@ -126,7 +126,7 @@ def _edited(block: Row) -> str:
 
 
 def _in_users_message(text: str) -> Turns:
-    """Besides the person's words, such a message may hold the program's, or a plan that the agent wrote."""
+    """Yield the turns in a user message, which may also hold the program's text or the agent's plan."""
     text = _without_reminders(text)
     if text.startswith(_PLAN):
         plan, _, feedback = text.removeprefix(_PLAN).partition(_PLAN_FEEDBACK)
@@ -153,7 +153,7 @@ def _blocks(row: Row) -> list[Row]:
 
 
 def _shared_instructions(users_text: UsersText) -> str | None:
-    """It reads `AGENTS.md` if `CLAUDE.md` imports that, or while there is no `CLAUDE.md` to hide it."""
+    """Claude Code reads `AGENTS.md` if `CLAUDE.md` imports it, or if there is no `CLAUDE.md`."""
     own = users_text("CLAUDE.md") or users_text(".claude/CLAUDE.md")
     reads_it = re.search(r"(?<!\S)@(\./)?AGENTS\.md\b", own) if own else users_text(SHARED_INSTRUCTIONS)
     return SHARED_INSTRUCTIONS if reads_it else None
@@ -189,7 +189,7 @@ CLAUDE = Harness(
     instructions_file="CLAUDE.md",
     instructions_instead=_shared_instructions,
     instructions_import=f"@{SHARED_INSTRUCTIONS}",
-    signs=(".claude", "CLAUDE.md"),
+    own_files=(".claude", "CLAUDE.md"),
     hooks=Hooks(
         ".claude/settings.json",
         EDIT_TOOLS,
@@ -205,13 +205,13 @@ CLAUDE = Harness(
         account_variables={"CLAUDE_CONFIG_DIR": "", "XDG_CONFIG_HOME": "claude"},
         account_globs=(".claude*", ".config/claude"),
         folders=("projects",),
-        question_signs=(_ASK.encode(),),
+        question_search_strings=(_ASK.encode(),),
         start=_start,
         questions=_questions,
         answers=_answers,
         messages=_messages,
         actions=_actions,
-        edit_sign=b'"file_path"',
+        edit_search_string=b'"file_path"',
     ),
     ask_model=_ask_model,
 )

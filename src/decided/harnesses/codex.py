@@ -24,6 +24,12 @@ from decided.harnesses.transcript_format import (
 )
 from decided.support.settings import VARIABLES
 
+_COMMAND, _COMMAND_ON_WINDOWS = "decided hook || exit 0", "decided hook ; exit 0"
+"""On Windows the shell is usually PowerShell, whose version 5.1 has no `||`. It may also be cmd, which has no
+`;`: with a space before that, cmd passes the rest as words that the hook ignores."""
+_OVERRIDE = "AGENTS.override.md"
+# Codex passes a server only the variables that it lists, and by default stops a tool after a minute.
+_SERVER = SERVER | {"env_vars": list(VARIABLES), "tool_timeout_sec": 900}
 _ASK, _ASK_LATER = "request_user_input", "request_user_input_async"
 _REPLY = "<send_user_message_question_reply>"
 _PATCHED = r"\*\*\* (?:Add|Update) File: ([^\n\\]+)"
@@ -139,9 +145,10 @@ def _nested_json(value: object) -> Row:
 
 
 def _restrictions(folder: str) -> tuple[list[str], str | None]:
-    """The arguments that keep the text from the user's other programs, or the cause if they are unknown.
+    """Return arguments that turn off Codex's tools, hooks and servers, or else the reason why that fails.
 
-    Codex merges tables, so an empty `mcp_servers` removes none. Each server is turned off by its name.
+    They keep the text from the user's other programs. Codex merges tables, so an empty `mcp_servers` removes
+    no server, and each is turned off by its name.
     """
     arguments = ["-c", "notify=[]", "-c", 'web_search="disabled"', "-c", "agents.enabled=false"]
     for feature in ("hooks", "shell_tool", "plugins", "apps"):
@@ -190,20 +197,13 @@ def _entry(matcher: str | None, seconds: int) -> Row:
     return entry
 
 
-_COMMAND, _COMMAND_ON_WINDOWS = "decided hook || exit 0", "decided hook ; exit 0"
-"""On Windows the shell is usually PowerShell, whose version 5.1 has no `||`. It may also be cmd, which has no
-`;`: with a space before that, cmd passes the rest as words that the hook ignores."""
-_OVERRIDE = "AGENTS.override.md"
-# Codex passes a server only the variables that it lists, and by default stops a tool after a minute.
-_SERVER = SERVER | {"env_vars": list(VARIABLES), "tool_timeout_sec": 900}
-
 CODEX = Harness(
     name="codex",
     skills_folder=".agents/skills",
     instructions_file="AGENTS.md",
     instructions_instead=lambda users_text: _OVERRIDE if users_text(_OVERRIDE) else None,
     instructions_bytes=32 * 1024,
-    signs=(".codex", _OVERRIDE),
+    own_files=(".codex", _OVERRIDE),
     hooks=Hooks(
         ".codex/hooks.json",
         EDIT_TOOLS,
@@ -221,13 +221,13 @@ CODEX = Harness(
         account_variables={"CODEX_HOME": ""},
         account_globs=(".codex*",),
         folders=("sessions", "archived_sessions"),
-        question_signs=(_ASK.encode(), _REPLY[1:-1].encode()),
+        question_search_strings=(_ASK.encode(), _REPLY[1:-1].encode()),
         start=_start,
         questions=_questions,
         answers=_answers,
         messages=_messages,
         actions=_actions,
-        edit_sign=b" File: ",
+        edit_search_string=b" File: ",
     ),
     ask_model=_ask_model,
 )

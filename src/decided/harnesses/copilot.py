@@ -44,7 +44,7 @@ def _entry(matcher: str | None, seconds: int) -> Row:
 
 
 def _reply(event: Event, answer: Answer) -> Row:
-    """VS Code reads Claude Code's form, and the command line the same keys at the top."""
+    """Reply in both forms: VS Code reads Claude Code's, and the CLI reads the same keys at the top level."""
     usual = usual_reply(event, answer)
     return usual | {
         key: value for key, value in usual["hookSpecificOutput"].items() if key != "hookEventName"
@@ -60,7 +60,7 @@ def _start(row: Row) -> ConversationStart | None:
 
 
 def _answers(row: Row, waiting: dict[str, Questions]) -> Iterator[tuple[str, list[transcript_format.Answer]]]:
-    """It asks a single question, or shows a form with one message, in which each field is a question."""
+    """Yield the answers to a single question, or to a form, in which each field counts as a question."""
     response, call_id = _persons_response(row), as_text(_data(row, _RESPONSE).get("toolCallId"))
     single = {"question": response.get("question"), "options": response.get("choices")}
     yield call_id, answered(call_id, 0, single, as_text(response.get("answer")), "")
@@ -89,7 +89,7 @@ def _labels(field: Row) -> dict[str, str]:
 
 
 def _persons_response(row: Row) -> Row:
-    """A program that embeds Copilot may respond in the person's place."""
+    """Return the response only if a person gave it. A program that embeds Copilot may respond instead."""
     data = _data(row, _RESPONSE)
     return as_map(data.get("response")) if data.get("actor") == "human_response" else {}
 
@@ -130,7 +130,7 @@ COPILOT = Harness(
     name="copilot",
     skills_folder=SHARED_SKILLS,
     instructions_file=SHARED_INSTRUCTIONS,
-    signs=tuple(
+    own_files=tuple(
         f".github/{name}"
         for name in ("copilot-instructions.md", "instructions", "prompts", "agents", "skills", "hooks")
     ),
@@ -155,11 +155,11 @@ COPILOT = Harness(
         account_variables={"COPILOT_HOME": ""},
         account_globs=(".copilot",),
         folders=("session-state",),
-        question_signs=(_RESPONSE.encode(),),
+        question_search_strings=(_RESPONSE.encode(),),
         start=_start,
         answers=_answers,
         messages=_messages,
         actions=_actions,
-        edit_sign=b"tool.execution_start",
+        edit_search_string=b"tool.execution_start",
     ),
 )

@@ -1,4 +1,4 @@
-"""Cursor."""
+"""Cursor: its settings files and its hooks."""
 
 from decided.core.untyped_json import Row
 from decided.harnesses.harness import (
@@ -28,7 +28,7 @@ CURSOR = Harness(
     name="cursor",
     skills_folder=SHARED_SKILLS,
     instructions_file=SHARED_INSTRUCTIONS,
-    signs=(".cursor", ".cursorrules"),
+    own_files=(".cursor", ".cursorrules"),
     hooks=Hooks(
         ".cursor/hooks.json",
         ("Write", "StrReplace"),

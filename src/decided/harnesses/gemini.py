@@ -37,7 +37,7 @@ _REJECTED = r"(?s)Plan rejected\. User feedback:(.*?)(?:\n\nThe plan is stored a
 
 
 def _named_instructions(users_text: UsersText) -> str | None:
-    """If its settings name files, it reads those alone."""
+    """Return an instructions file that Gemini's settings name. If they name any, it reads no others."""
     named = as_map(as_map(parse((users_text(_SETTINGS) or "").encode())).get("context")).get("fileName")
     names = [
         name for name in map(as_text, named if isinstance(named, list) else [named]) if name.endswith(".md")
@@ -74,7 +74,7 @@ def _answers(row: Row, waiting: dict[str, Questions]) -> Iterator[tuple[str, lis
 
 def _messages(row: Row) -> Turns:
     if row.get("type") == "user":
-        # If a command or a file's name was expanded for the model, the first of these is what was typed.
+        # If a command or a file's name was expanded for the model, `displayContent` is what was typed.
         typed = row.get("displayContent") or row.get("content")
         texts = [as_text(part.get("text")) for part in as_maps(typed)] or [as_text(typed)]
         yield PERSON, "\n".join(text for text in texts if not text.startswith(_WRAPPERS))
@@ -108,7 +108,7 @@ GEMINI = Harness(
     skills_folder=SHARED_SKILLS,
     instructions_file=_INSTRUCTIONS,
     instructions_instead=_named_instructions,
-    signs=(".gemini", _INSTRUCTIONS),
+    own_files=(".gemini", _INSTRUCTIONS),
     hooks=Hooks(
         _SETTINGS,
         _EDIT_TOOLS,
@@ -131,13 +131,13 @@ GEMINI = Harness(
         account_variables={"GEMINI_CLI_HOME": ".gemini"},
         account_globs=(".gemini",),
         folders=("tmp",),
-        question_signs=(_ASK.encode(),),
+        question_search_strings=(_ASK.encode(),),
         start=_start,
-        start_sign=b'"projectHash"',
+        start_search_string=b'"projectHash"',
         cwd_file=".project_root",
         answers=_answers,
         messages=_messages,
         actions=_actions,
-        edit_sign=b'"file_path"',
+        edit_search_string=b'"file_path"',
     ),
 )

@@ -10,12 +10,12 @@ from decided.harnesses.hook_events import Answer, Edit, Event, usual_reply
 from decided.harnesses.transcript_format import TranscriptFormat
 
 HOOK_COMMAND = "decided hook; exit 0"
-"""This succeeds for a teammate who lacks the program, in a POSIX shell and in PowerShell."""
+"""The command exits 0 even for a teammate who lacks `decided`, in a POSIX shell and in PowerShell."""
 SERVER = {"command": "decided", "args": ["mcp"]}
 SHARED_INSTRUCTIONS, SHARED_SKILLS = "AGENTS.md", ".agents/skills"
 
 UsersText = Callable[[str], str | None]
-"""Given a file's path, what it holds apart from our own block. None if there is no such file."""
+"""Reads a file by its path, leaving out the block that we wrote. Returns None if there is no such file."""
 
 
 def claude_style_entry(command: str, matcher: str | None, timeout: int) -> Row:
@@ -36,7 +36,7 @@ class Hooks(NamedTuple):
     next_step: str | None = None
     """What the user must do before the agent runs new hooks."""
     plugin: str | None = None
-    """For an agent that takes a plugin and no list of hooks, its source among `agents/texts`."""
+    """The plugin's source file in `agents/texts`, for an agent that takes a plugin and no list of hooks."""
     version: int | None = None
     """What the file must state as its `version`."""
     entry: Callable[[str | None, int], Row] = lambda matcher, seconds: claude_style_entry(
@@ -46,14 +46,14 @@ class Hooks(NamedTuple):
     earlier_commands: tuple[str, ...] = ()
     """What earlier releases wrote as an entry's only command, for `init` to replace."""
     shell_filter: str | None = None
-    """The `if` of a hook, which spares it from running before every shell command."""
+    """A hook's `if` pattern, which keeps the hook from running before every shell command."""
     start_event: str = "SessionStart"
     tool_event: str = "PreToolUse"
     edit_event: str = "PreToolUse"
-    """Some agents take context only after the tool has run."""
+    """The event on which to give context for an edit. Some agents take it only after the tool has run."""
     capture_events: tuple[str, ...] = ()
     sent: Callable[[Event], bool] | None = None
-    """Whether an event comes from this agent. Needed only if it is to be answered in a way of its own."""
+    """Tests whether an event comes from this agent. Needed only if the agent has its own form of reply."""
     reply: Callable[[Event, Answer], Row] = usual_reply
     can_replace_commands: bool = False
     runs_others_hooks: bool = False
@@ -77,13 +77,13 @@ class Harness(NamedTuple):
     skills_folder: str
     instructions_file: str
     instructions_instead: Callable[[UsersText], str | None] = lambda users_text: None
-    """The file that it reads in this repository, if not the usual one."""
+    """Returns the instructions file that the agent reads in this repository, if not the usual one."""
     instructions_import: str | None = None
-    """What makes its usual file include that other one."""
+    """The line that makes `instructions_file` include the file from `instructions_instead`."""
     instructions_bytes: int | None = None
-    """How much of that file it reads."""
-    signs: tuple[str, ...] = ()
-    """Files and folders which show that a repository is used with it."""
+    """How many bytes of its instructions file the agent reads."""
+    own_files: tuple[str, ...] = ()
+    """The agent's own files and folders. If a repository has one, it is used with this agent."""
     hooks: Hooks | None = None
     mcp: tuple[McpSettings, ...] = ()
     transcripts: TranscriptFormat | None = None

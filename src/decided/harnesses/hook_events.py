@@ -19,7 +19,7 @@ _MOST_FILES = 20
 
 
 class Event(NamedTuple):
-    """The parts that all agents send, whatever they call them. `payload` is the whole."""
+    """A hook event, with the fields that all agents send under various names. `payload` is all of it."""
 
     name: str
     folders: list[str]
@@ -32,7 +32,7 @@ class Event(NamedTuple):
 
     @classmethod
     def read(cls, data: bytes) -> "Event":
-        payload = as_map(json.loads(data.lstrip(BOM_UTF8)))  # On Windows there can be two such marks.
+        payload = as_map(json.loads(data.lstrip(BOM_UTF8)))  # On Windows there can be two byte order marks.
 
         def first(*keys: str) -> Any:
             return next(filter(None, map(payload.get, keys)), None)
@@ -54,12 +54,12 @@ class Event(NamedTuple):
         return os.path.realpath(next(filter(os.path.lexists, places), places[0]))
 
     def is_named(self, *names: str) -> bool:
-        """Some agents start the same names with a small letter."""
+        """Whether the event has one of these names. Case is ignored, since agents differ in it."""
         return self.name.lower() in map(str.lower, names)
 
 
 class Answer(NamedTuple):
-    """At most one is given."""
+    """What the hook tells the agent. At most one field is set."""
 
     context: str = ""
     refusal: str = ""
@@ -68,8 +68,16 @@ class Answer(NamedTuple):
     """A shell command to run in place of the tool's."""
 
 
+class Edit(NamedTuple):
+    """What a tool is about to do to one file. `old` is None if `new` is the whole file."""
+
+    path: str
+    old: str | None = None
+    new: str = ""
+
+
 def usual_reply(event: Event, answer: Answer) -> Row:
-    """Claude Code's form, which others have taken up. It never grants a permission."""
+    """Format an answer in Claude Code's form, which other agents also read. It never grants a permission."""
     if answer.refusal:
         said: Row = {"permissionDecision": "deny", "permissionDecisionReason": answer.refusal}
     elif answer.command:
@@ -77,32 +85,6 @@ def usual_reply(event: Event, answer: Answer) -> Row:
     else:
         said = {"additionalContext": answer.context}
     return {"hookSpecificOutput": {"hookEventName": event.name, **said}}
-
-
-def _folders(payload: Row) -> list[str]:
-    if cwd := as_text(payload.get("cwd")):
-        return [_native(cwd)]
-    roots = (_native(as_text(root)) for root in payload.get("workspace_roots") or ())
-    return list(filter(os.path.isdir, roots)) or [os.environ.get("CURSOR_PROJECT_DIR") or os.getcwd()]
-
-
-def _native(path: str) -> str:
-    """An editor on Windows may spell a path as in a URL: `/c:/Users`."""
-    return re.sub(r"^/(?=[A-Za-z]:)", "", path) if os.name == "nt" else path
-
-
-def _implied_name(payload: Row) -> str:
-    if "toolName" in payload:
-        return "PostToolUse" if "toolResult" in payload else "PreToolUse"
-    return "SessionStart" if "sessionId" in payload and "source" in payload else ""
-
-
-class Edit(NamedTuple):
-    """What a tool is about to do to one file. `old` is None if `new` is the whole file."""
-
-    path: str
-    old: str | None = None
-    new: str = ""
 
 
 def edits(tool_input: Any) -> list[Edit]:
@@ -125,12 +107,30 @@ def questions(tool_input: Any) -> list[str]:
     return list(filter(None, asked))
 
 
+def _folders(payload: Row) -> list[str]:
+    if cwd := as_text(payload.get("cwd")):
+        return [_native(cwd)]
+    roots = (_native(as_text(root)) for root in payload.get("workspace_roots") or ())
+    return list(filter(os.path.isdir, roots)) or [os.environ.get("CURSOR_PROJECT_DIR") or os.getcwd()]
+
+
+def _native(path: str) -> str:
+    """Return the path in native form. An editor on Windows may spell it as in a URL: `/c:/Users`."""
+    return re.sub(r"^/(?=[A-Za-z]:)", "", path) if os.name == "nt" else path
+
+
+def _implied_name(payload: Row) -> str:
+    if "toolName" in payload:
+        return "PostToolUse" if "toolResult" in payload else "PreToolUse"
+    return "SessionStart" if "sessionId" in payload and "source" in payload else ""
+
+
 def _in_patch(patch: str) -> list[Edit]:
-    """A file that the patch moves counts under both names."""
+    """Return the edits in an `apply_patch` text. A file that the patch moves counts under both names."""
     heading = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.++)$"
     parts = re.split(heading, patch, maxsplit=_MOST_FILES + 1)[1 : 2 * _MOST_FILES + 1]
     return [
-        Edit(path.strip(), *("\n".join(re.findall(rf"(?m)^[{sign}](.*)", body)) for sign in "-+"))
+        Edit(path.strip(), *("\n".join(re.findall(rf"(?m)^[{prefix}](.*)", body)) for prefix in "-+"))
         for path, body in zip(parts[::2], parts[1::2], strict=True)
     ]
 

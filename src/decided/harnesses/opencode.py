@@ -55,7 +55,7 @@ _DATABASE = Database(
 
 
 def _fallback_instructions(users_text: UsersText) -> str | None:
-    """It reads `CLAUDE.md` only while there is no `AGENTS.md`."""
+    """OpenCode reads `CLAUDE.md` only if there is no `AGENTS.md`."""
     return "CLAUDE.md" if users_text(SHARED_INSTRUCTIONS) is None and users_text("CLAUDE.md") else None
 
 
@@ -106,7 +106,7 @@ OPENCODE = Harness(
     skills_folder=SHARED_SKILLS,
     instructions_file=SHARED_INSTRUCTIONS,
     instructions_instead=_fallback_instructions,
-    signs=(".opencode", "opencode.json", "opencode.jsonc"),
+    own_files=(".opencode", "opencode.json", "opencode.jsonc"),
     hooks=Hooks(
         ".opencode/plugins/decided.js",
         _EDIT_TOOLS,
@@ -121,11 +121,11 @@ OPENCODE = Harness(
         account_globs=(".local/share/opencode",),
         folders=("",),
         database=_DATABASE,
-        question_signs=(b'"answers"',),
+        question_search_strings=(b'"answers"',),
         start=_start,
         answers=_answers,
         messages=_messages,
         actions=_actions,
-        edit_sign=b'"tool"',
+        edit_search_string=b'"tool"',
     ),
 )

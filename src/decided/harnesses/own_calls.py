@@ -41,16 +41,16 @@ def run(program: str, arguments: list[str], text: str, folder: str) -> tuple[byt
             return b"", f"it could not be started ({error.strerror})"
     with child:
         try:
-            output, complaint = child.communicate(timeout=limits.MODEL_SECONDS)
+            output, stderr = child.communicate(timeout=limits.MODEL_SECONDS)
         except subprocess.TimeoutExpired:
             return b"", f"it took over {limits.MODEL_SECONDS} s"
         finally:
             _end_with_descendants(child)
-    return output, f"it exited {child.returncode}: {_error_in(complaint)}" if child.returncode else None
+    return output, f"it exited {child.returncode}: {_error_in(stderr)}" if child.returncode else None
 
 
 def _end_with_descendants(child: subprocess.Popen[bytes]) -> None:
-    """An agent starts other programs, and on Windows is itself the child of npm's `.cmd` file."""
+    """Kill the whole process tree: an agent starts programs, and on Windows runs under npm's `.cmd` file."""
     with suppress(OSError):
         if sys.platform != "win32":
             os.killpg(child.pid, signal.SIGKILL)
@@ -60,8 +60,8 @@ def _end_with_descendants(child: subprocess.Popen[bytes]) -> None:
     child.kill()
 
 
-def _error_in(complaint: bytes) -> str:
-    """An error can take several lines, and follow warnings. If none is marked, the last lines are taken."""
-    text = complaint.decode(errors="replace").strip()
+def _error_in(stderr: bytes) -> str:
+    """Return stderr from the line that starts with "error", skipping warnings, or else its last lines."""
+    text = stderr.decode(errors="replace").strip()
     marked = re.search(r"(?ims)^error\b.*", text)
     return marked[0] if marked else "\n".join(text.splitlines()[-3:])

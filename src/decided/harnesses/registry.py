@@ -12,7 +12,7 @@ from decided.harnesses.opencode import OPENCODE
 from decided.harnesses.transcript_format import TranscriptFormat
 
 HARNESSES: list[Harness] = [CLAUDE, CODEX, CURSOR, GEMINI, COPILOT, OPENCODE]
-"""An event is tested against them in this order."""
+"""Every known agent, in the order in which they are tried as the sender of an event."""
 MEANT_BY_ALL = [CLAUDE, CODEX]
 """The agents that `init --agent all` sets up. The others must be named, or found by `auto`."""
 
@@ -26,12 +26,12 @@ def all_hooks() -> list[Hooks]:
 
 
 def hooks_of_sender(event: Event) -> Hooks:
-    """An event does not name its agent. One that nobody claims is answered as Claude Code's would be."""
+    """Return the hooks of the agent that sent an event. Events name none, so the default is Claude Code."""
     return next((hooks for hooks in all_hooks() if hooks.sent and hooks.sent(event)), all_hooks()[0])
 
 
 def transcript_formats() -> dict[str, TranscriptFormat]:
-    """By the name that is stored with a captured answer."""
+    """Return the transcript formats, by the name that is stored with a captured answer."""
     return {each.transcripts.name: each.transcripts for each in HARNESSES if each.transcripts}
 
 

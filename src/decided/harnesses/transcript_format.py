@@ -12,7 +12,7 @@ AGENT, PERSON, REJECTING = "agent", "person", "person, rejecting a step"
 
 
 class ConversationStart(NamedTuple):
-    """`branch` and `commit` are what was checked out in `cwd`."""
+    """Where a conversation began. `branch` and `commit` are what was checked out in `cwd`."""
 
     cwd: str
     conversation_id: str | None
@@ -30,7 +30,7 @@ class Answer(NamedTuple):
     answer: str
     note: str | None
     at: str = ""
-    """When it was given, if that is not the time of its row."""
+    """When the answer was given, if that is not the time of its row."""
 
 
 class Action(NamedTuple):
@@ -45,13 +45,13 @@ class Database(NamedTuple):
     """How to get conversations as JSON rows from an agent that keeps them in SQLite."""
 
     glob: str
-    """Matches its files in an account's folders."""
+    """The pattern that matches the database files in an account's folders."""
     conversations: str
     """SQL for each conversation's id, a number that grows with it, and the seconds of its last change."""
     start: str
     """SQL for the first row of the conversation whose id is bound."""
     rows: str
-    """SQL for its other rows, in order."""
+    """SQL for that conversation's other rows, in order."""
 
 
 class TranscriptFormat(NamedTuple):
@@ -65,24 +65,24 @@ class TranscriptFormat(NamedTuple):
     """These match the agent's own folders in the home folder: one for each of the user's accounts."""
     folders: tuple[str, ...]
     """The folders in an account that hold transcripts."""
-    question_signs: tuple[bytes, ...]
+    question_search_strings: tuple[bytes, ...]
     """A row is parsed for questions and answers only if it contains one of these, or a waiting call's id."""
     start: Callable[[Row], ConversationStart | None]
     """Where the conversation began, if the row says."""
     answers: Callable[[Row, dict[str, Questions]], Iterator[tuple[str, list[Answer]]]]
-    """Given the waiting calls: the id of each call that the row ends, and the answers to it, if any."""
+    """Given a row and the waiting calls, yields the id of each call that the row ends, with its answers."""
     messages: Callable[[Row], Turns]
     """Each speaker in the row, with their words."""
     actions: Callable[[Row], Iterator[Action]]
     """The edits, commands and outputs in the row."""
-    edit_sign: bytes
+    edit_search_string: bytes
     """Every row with an edit contains this."""
     questions: Callable[[Row], Iterator[tuple[str, Questions]]] = lambda row: iter(())
     """The id and the questions of each call in the row whose answers will come in a later row."""
-    start_sign: bytes = b'"cwd"'
+    start_search_string: bytes = b'"cwd"'
     """The row that says where the conversation began contains this."""
     cwd_file: str | None = None
-    """If no row names the working directory: the file, in a folder above the transcript, that does."""
+    """The name of a file above the transcript that holds the working directory, if no row gives it."""
     database: Database | None = None
 
 

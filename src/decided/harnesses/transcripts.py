@@ -24,7 +24,7 @@ _LONGEST_PATH = 4096
 
 
 class Transcript(NamedTuple):
-    """For a conversation in a database, `path` is `FILE#ID`, and `size` only grows with it."""
+    """A conversation's file. In a database, `path` is `FILE#ID`, and `size` is a count that grows with it."""
 
     format: TranscriptFormat
     path: str
@@ -44,8 +44,8 @@ class Transcript(NamedTuple):
 def find(notify: Notify, on_link: Callable[[str], None]) -> Iterator[Transcript]:
     """Every agent's transcripts.
 
-    An account, and its folder of transcripts, may be links. One below that is not followed. If it leads
-    out of those folders, `on_link` is given its path.
+    An account's folder and its transcript folders may be symbolic links. Links inside them are not followed.
+    If one leads out of those folders, `on_link` is given its path.
     """
     for each in registry.transcript_formats().values():
         accounts = [
@@ -61,7 +61,7 @@ def find(notify: Notify, on_link: Callable[[str], None]) -> Iterator[Transcript]
             if each.database:
                 yield from _in_databases(each, each.database, top, notify)
             else:
-                yield from _under(each, top, tops, on_link)
+                yield from _in_folder(each, top, tops, on_link)
 
 
 def at(path: str, format_name: str) -> Transcript:
@@ -96,7 +96,7 @@ def opened(transcript: Transcript) -> Iterator["io.BufferedReader[Any]"]:
 
 
 def lines(file: IO[bytes]) -> Iterator[tuple[int, bytes]]:
-    """Each line's length, and the line. One over the limit, such as an image, is given as a bare line end."""
+    """Yield each line's length and bytes. An overlong line, such as an image, is reduced to its line end."""
     while line := file.readline(limits.TRANSCRIPT_ROW_BYTES):
         length = len(line)
         if length == limits.TRANSCRIPT_ROW_BYTES:
@@ -106,21 +106,21 @@ def lines(file: IO[bytes]) -> Iterator[tuple[int, bytes]]:
         yield length, line
 
 
-def skip_lines_without(file: "io.BufferedReader[Any]", signs: Iterable[bytes]) -> int:
-    """Pass over the buffered whole lines before the first sign, and return their length."""
+def skip_lines_without(file: "io.BufferedReader[Any]", search_strings: Iterable[bytes]) -> int:
+    """Skip the buffered whole lines before the first search string, and return how many bytes that was."""
     ahead = file.peek()
-    end = min((at for sign in signs if (at := ahead.find(sign)) >= 0), default=len(ahead))
+    end = min((at for each in search_strings if (at := ahead.find(each)) >= 0), default=len(ahead))
     return len(file.read(ahead.rfind(b"\n", 0, end) + 1))
 
 
 def origin_of(transcript: Transcript) -> ConversationStart | None:
     """Where the conversation began. None if it does not say yet."""
     each = transcript.format
-    rows = (as_map(parse(line)) for line in _first_lines(transcript) if each.start_sign in line)
+    rows = (as_map(parse(line)) for line in _first_lines(transcript) if each.start_search_string in line)
     if (origin := next(filter(None, map(each.start, rows)), None)) is None:
         return None
     return origin._replace(
-        cwd=_named_in(each.cwd_file, transcript) if each.cwd_file else origin.cwd,
+        cwd=_cwd_from_file(each.cwd_file, transcript) if each.cwd_file else origin.cwd,
         conversation_id=origin.conversation_id or os.path.basename(transcript.path).partition(_PLAIN)[0],
     )
 
@@ -135,11 +135,11 @@ def _first_lines(transcript: Transcript) -> Iterator[bytes]:
 
 def _lines_in_database(transcript: Transcript, query: str) -> list[bytes]:
     file, _, conversation_id = transcript.path.rpartition("#")
-    return _json_lines(file, query, conversation_id)
+    return [f"{row}\n".encode() for (row,) in _selected(file, query, conversation_id)]
 
 
-def _named_in(name: str, transcript: Transcript) -> str:
-    """The folder in the nearest file of this name above the transcript, or else the empty string."""
+def _cwd_from_file(name: str, transcript: Transcript) -> str:
+    """Return the folder that is written in the nearest file of this name above the transcript, or ""."""
     for path in (folder / name for folder in Path(transcript.path).parents):
         if path.is_file():
             with path.open(encoding="utf-8-sig", errors="replace") as file:
@@ -152,13 +152,13 @@ def _in_databases(
 ) -> Iterator[Transcript]:
     for file in map(str, sorted(Path(top).glob(database.glob))):
         try:
-            for conversation_id, size, changed_at in _conversations(database, file):
+            for conversation_id, size, changed_at in _selected(file, database.conversations):
                 yield Transcript(transcript_format, f"{file}#{conversation_id}", size, changed_at)
         except OSError as error:
             notify(f"Cannot read {file}: {os_cause(error)}.")
 
 
-def _under(
+def _in_folder(
     transcript_format: TranscriptFormat, top: str, all_tops: Iterable[str], on_link: Callable[[str], None]
 ) -> Iterator[Transcript]:
     for folder, folders, names in os.walk(top):
@@ -172,15 +172,6 @@ def _under(
                     target = Path(os.path.realpath(path))
                     if not any(map(target.is_relative_to, all_tops)):
                         on_link(path)
-
-
-def _conversations(database: Database, file: str) -> list[tuple[str, int, float]]:
-    """Each conversation's id, a number that grows with it, and the time of its last change."""
-    return _selected(file, database.conversations)
-
-
-def _json_lines(file: str, query: str, conversation_id: str) -> list[bytes]:
-    return [f"{row}\n".encode() for (row,) in _selected(file, query, conversation_id)]
 
 
 def _selected(file: str, query: str, *values: str) -> list[Any]:

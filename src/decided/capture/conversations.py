@@ -1,6 +1,6 @@
 """Finding the conversations of registered projects.
 
-Of others, only the first rows are read, and none kept.
+For any other conversation, only the first rows are read, and nothing is stored.
 """
 
 from collections.abc import Callable, Iterator
@@ -32,14 +32,12 @@ class Conversation(NamedTuple):
 
     @property
     def has_grown(self) -> bool:
-        return (self.position.size, self.position.changed_at) != (
-            self.transcript.size,
-            self.transcript.changed_at,
-        )
+        seen, now = self.position, self.transcript
+        return (seen.size, seen.changed_at) != (now.size, now.changed_at)
 
 
 def find(db: Db, notify: Notify, on_link: Callable[[str], None] = ignore) -> Iterator[Conversation]:
-    """Oldest first, so that a fork's answers are credited to its parent."""
+    """Yield the conversations oldest first, so that answers copied into a fork are credited to its parent."""
     known = {project.name: project for project in projects.registered(db)}
     if all(project.paused for project in known.values()):
         return

@@ -1,4 +1,4 @@
-"""The record of every call of a model: each is stored before it is made, and settled after it."""
+"""The record of every model call. A call is stored before it is made, and its result is added afterwards."""
 
 from collections import Counter
 from collections.abc import Iterator

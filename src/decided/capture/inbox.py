@@ -59,15 +59,15 @@ def dismiss(item_ids: Iterable[str]) -> Inbox:
     Args:
         item_ids: Inbox items' ids, or 6 or more characters of their starts.
     """
-    return _unless_promoted(item_ids, "dismissed")
+    return _set_state_unless_promoted(item_ids, "dismissed")
 
 
 def restore(item_ids: Iterable[str]) -> Inbox:
     """Put dismissed items back into the inbox."""
-    return _unless_promoted(item_ids, "new")
+    return _set_state_unless_promoted(item_ids, "new")
 
 
-def _unless_promoted(item_ids: Iterable[str], state: Literal["new", "dismissed"]) -> Inbox:
+def _set_state_unless_promoted(item_ids: Iterable[str], state: Literal["new", "dismissed"]) -> Inbox:
     with store.opened() as db, transaction(db):
         items = [replace(item, state=state) for item in named_items(db, item_ids) if item.state != "promoted"]
         for item in items:
@@ -90,10 +90,10 @@ def named_items(db: Db, item_ids: Iterable[str]) -> list[Item]:
 
 
 class LedgerQuestions:
-    """A repository's decisions by their questions' words, and by the items that they came from."""
+    """A repository's decisions, indexed by their question and by the inbox item that they came from."""
 
     def __init__(self, project: Project, left_out: Damage | None = None) -> None:
-        """A damaged mission is an error, or is put into `left_out` if that is given."""
+        """Read every mission. A damaged one raises an error, or is added to `left_out` if that is given."""
         self._by_question: dict[str, list[tuple[Mission, Entry]]] = {}
         self._by_slot: dict[str | None, tuple[Mission, Entry]] = {}
         self._replaced_at: dict[str, datetime] = {}
@@ -134,7 +134,7 @@ class LedgerQuestions:
 
 
 def _entries(ledger: Ledger) -> list[tuple[Entry, Entry | None]]:
-    """Each entry, with the one that ended it, if any did."""
+    """Pair each entry with the entry that replaced it, if any."""
     successors = ((record.entry, ledger.successor(record.entry.decision_id)) for record in ledger.records())
     return [(entry, ledger[successor].entry if successor else None) for entry, successor in successors]
 

@@ -51,7 +51,7 @@ def journal(
         raise invalid("summary", f"A summary is written by the model. {way_out}")
     say = notify or ignore
     if skipped := capture_conversations(project=project, use_model=use_model, notify=notify).skipped:
-        say(f"{len(skipped)} skipped, such as for this: {skipped[0].reason}. `decided capture` lists them.")
+        say(f"{len(skipped)} skipped, for example: {skipped[0].reason}. `decided capture` lists them.")
     with store.opened() as db:
         name = projects.filed_under(db, project)
         items = store.items(db, "ts BETWEEN ? AND ? AND project = coalesce(?, project)", start, end, name)
@@ -92,7 +92,7 @@ def _day(field: str, value: str | date) -> date:
 
 
 def _summary(db: Db, entries: list[JournalEntry], notify: Notify) -> str | None:
-    """An account by the model, and then people's answers word for word, since it may reword them."""
+    """Return the model's summary, followed by people's answers verbatim, since the model may reword them."""
     from decided.capture.costs import model_turn, recorded_model
     from decided.core.model_call import Request
     from decided.llm.calls import ModelError, object_schema
@@ -111,10 +111,8 @@ def _summary(db: Db, entries: list[JournalEntry], notify: Notify) -> str | None:
         for e in sent
     )
     text = "\n".join(json.dumps(fact, ensure_ascii=False) for fact in facts)
-    request, model = (
-        Request(_INSTRUCTIONS, text, object_schema(account={"type": "string"})),
-        recorded_model(db),
-    )
+    request = Request(_INSTRUCTIONS, text, object_schema(account={"type": "string"}))
+    model = recorded_model(db)
     with model_turn(db) as may_call:
         unasked = f"a model is sent only {_ALLOWED}" if not sent else None
         obstacle = (

@@ -11,14 +11,12 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from decided.capture import schedule, store, turns
-from decided.capture import turns as rendering
 from decided.capture.answers import item_id
 from decided.capture.conversations import Conversation
 from decided.capture.costs import recorded_model
 from decided.capture.inbox import comparable
 from decided.capture.replies import CaptureReply, Citation, Item, Outgoing, Skip
 from decided.capture.schedule import Progress
-from decided.capture.store import masked
 from decided.capture.turns import FORM, Turn, as_said, overlap, turn_of
 from decided.core import limits
 from decided.core.caller import Notify
@@ -69,11 +67,11 @@ _LONGEST_QUOTE, _MOST_QUOTES = 500, 10
 
 
 class Findings(Struct):
-    """The decisions that the conversation bears out, and what it does not."""
+    """The model's decisions that the conversation supports, and a tally of what was dropped."""
 
     items: list[Item] = []
     dropped_ids: list[str | None] = []
-    """The id that the model gave to each decision without a true quote."""
+    """The model's id for each decision that was dropped for lack of a title or a real quote."""
     dropped_quotes: int = 0
     dropped_files: int = 0
 
@@ -88,7 +86,7 @@ class Miner:
         self._model = recorded_model(db)
 
     def take(self, conversation: Conversation, *, has_ended: bool) -> None:
-        progress, transcript = _load(self._db, conversation), conversation.transcript
+        progress, transcript = _load_progress(self._db, conversation), conversation.transcript
         before = msgspec.json.encode(progress)
         if has_ended:
             progress.ended_at = transcript.changed_at
@@ -100,14 +98,14 @@ class Miner:
         if not progress.settled and (
             not self._clock or schedule.is_due(progress, transcript.changed_at, self._clock())
         ):
-            self._pass(conversation, progress)
+            self._mine(conversation, progress)
         if progress.skip:
             self._reply.skipped.append(Skip(conversation.project.name, conversation.id, progress.skip))
         if not self._reply.dry_run and msgspec.json.encode(progress) != before:
-            _save(self._db, conversation, progress)
+            _save_progress(self._db, conversation, progress)
         self._reply.model_calls = self._model.calls
 
-    def _pass(self, conversation: Conversation, progress: Progress) -> None:
+    def _mine(self, conversation: Conversation, progress: Progress) -> None:
         if self._model.why_unavailable and not self._reply.dry_run:
             progress.skip = self._model.why_unavailable
             return
@@ -119,7 +117,7 @@ class Miner:
         digest = sha256(turns.render(said or []).encode()).hexdigest()
         known = [item for item in self._found_in(conversation) if item.conversation_id == conversation.id]
         known = [item for item in known if not item.obsolete]
-        request = request_for(said or [], known)
+        request = _request_for(said or [], known)
         progress.skip = (
             f"over {limits.MINED_BYTES >> 20} MiB" if said is None else self._model.too_long(request)
         )
@@ -130,24 +128,20 @@ class Miner:
             size = len(text.encode()), estimated_tokens(request)
             self._reply.would_send.append(Outgoing(conversation.project.name, conversation.id, *size, text))
         elif (answer := self._attempt(conversation, progress, request)) is not None:
-            progress.settled, progress.digest, progress.failures, progress.waiting_since = (
-                True,
-                digest,
-                0,
-                None,
-            )
-            found = _verified(answer, said, _blank(conversation), conversation.position.cwd)
+            progress.settled, progress.digest = True, digest
+            progress.failures, progress.waiting_since = 0, None
+            found = _verified(answer, said, _blank_item(conversation), conversation.position.cwd)
             self._reply.dropped_decisions += len(found.dropped_ids)
             self._reply.dropped_quotes += found.dropped_quotes
             self._reply.dropped_files += found.dropped_files
             with transaction(self._db):
-                self._keep(conversation, found, said)
-                _save(self._db, conversation, progress)
+                self._store_findings(conversation, found, said)
+                _save_progress(self._db, conversation, progress)
 
     def _attempt(self, conversation: Conversation, progress: Progress, request: Request) -> Any:
         now = self._clock or time.time
         progress.attempts = [*schedule.recent(progress.attempts, now()), now()]
-        _save(self._db, conversation, progress)
+        _save_progress(self._db, conversation, progress)
         self._notify(f"Asking the model about {conversation.id} of {conversation.project.name}.")
         try:
             return self._model.ask(request, conversation.project.name, conversation.id)
@@ -165,7 +159,7 @@ class Miner:
             progress.skip = f"{outlook} ({error})"
             return None
 
-    def _keep(self, conversation: Conversation, found: Findings, said: list[turns.Turn]) -> None:
+    def _store_findings(self, conversation: Conversation, found: Findings, said: list[Turn]) -> None:
         """Store what the model found.
 
         Known items keep their ids, dates and states. One that is not found again becomes obsolete, unless a
@@ -185,7 +179,7 @@ class Miner:
                 store.update_item(self._db, replace(old, obsolete=True))
 
     def _update(self, old: Item, item: Item, is_revised: bool) -> bool:
-        """Bring a stored item up to date. Returns False if it cannot stand for what was found now."""
+        """Update a stored item. Returns False if the finding must be stored as a new item instead."""
         # A person has dealt with the earlier answer, and so must see the new one.
         if is_revised and old.state != "new":
             store.update_item(self._db, replace(old, obsolete=True))
@@ -202,17 +196,17 @@ class Miner:
         ]
 
 
-def _load(db: Db, conversation: Conversation) -> Progress:
+def _load_progress(db: Db, conversation: Conversation) -> Progress:
     row = db.execute("SELECT progress FROM passes WHERE conversation = ?", [conversation.id]).fetchone()
     return msgspec.json.decode(row[0], type=Progress) if row else Progress()
 
 
-def _save(db: Db, conversation: Conversation, progress: Progress) -> None:
+def _save_progress(db: Db, conversation: Conversation, progress: Progress) -> None:
     row = conversation.id, conversation.project.name, msgspec.json.encode(progress)
     db.execute("INSERT OR REPLACE INTO passes VALUES (?, ?, ?)", row)
 
 
-def _blank(conversation: Conversation) -> Item:
+def _blank_item(conversation: Conversation) -> Item:
     return Item(
         id="",
         ts="",
@@ -227,10 +221,10 @@ def _blank(conversation: Conversation) -> Item:
     )
 
 
-def request_for(turns: list[Turn], known: list[Item]) -> Request:
-    text = f"The conversation:\n{rendering.render(turns)}"
+def _request_for(said: list[Turn], known: list[Item]) -> Request:
+    text = f"The conversation:\n{turns.render(said)}"
     if known:
-        text = f"Found before:\n{''.join(_as_found(item, turns) for item in known)}\n{text}"
+        text = f"Found before:\n{''.join(_known_item_text(item, said) for item in known)}\n{text}"
     return Request(_INSTRUCTIONS, text, object_schema(decisions={"type": "array", "items": _DECISION}))
 
 
@@ -268,7 +262,7 @@ def _verified(reply: dict[str, Any], turns: list[Turn], blank: Item, cwd: str) -
             files=files,
             citations=citations[:_MOST_QUOTES],
         )
-        findings.items.append(masked(item))
+        findings.items.append(store.masked(item))
     return findings
 
 
@@ -276,7 +270,7 @@ def _with_new_id(item: Item) -> Item:
     return replace(item, id=item_id(item.conversation_id, item.ts, item.question, item.citations[-1].turn))
 
 
-def _as_found(item: Item, turns: list[Turn]) -> str:
+def _known_item_text(item: Item, turns: list[Turn]) -> str:
     lines = [f"{item.id}: {one_line(item.question)}", f"summary: {one_line(item.answer)}"]
     lines += [f"turn {number}: {each.quote}" for each in item.citations if (number := turn_of(each, turns))]
     return "\n  ".join(lines) + "\n"
@@ -303,13 +297,13 @@ def _cite_alike(one: Item, other: Item) -> bool:
 
 
 def _is_mostly_alike(one: Item, other: Item) -> bool:
-    """Whether two of these three are the same: a quote, the first turn, and half of the words."""
+    """Whether the items share at least two of these: a quote, the first turn, and half of their words."""
     ours, theirs = (_words(f"{each.question} {each.answer}") for each in (one, other))
     share_words = 2 * len(ours & theirs) >= min(len(ours), len(theirs)) > 0
     return sum((_cite_alike(one, other), one.ts == other.ts, share_words)) >= 2
 
 
-_SIGNS_OF_SAMENESS: tuple[Callable[[Item, Item], bool], ...] = (
+_SAMENESS_TESTS: tuple[Callable[[Item, Item], bool], ...] = (
     lambda one, other: one.id == other.id,
     lambda one, other: comparable(one.question) == comparable(other.question),
     lambda one, other: one.ts == other.ts and _cite_alike(one, other),
@@ -320,12 +314,12 @@ _SIGNS_OF_SAMENESS: tuple[Callable[[Item, Item], bool], ...] = (
 def _paired(found: list[Item], stored: list[Item]) -> list[tuple[Item, Item | None]]:
     """Each found decision, with the stored item for the same decision if there is one.
 
-    The surest sign is tried on all of them first, so that a weak likeness cannot take another's item.
+    The surest test is tried on all decisions first, so that a weak match cannot take another's item.
     """
     earlier: dict[int, Item] = {}
     for obsolete in (False, True):
         free = [old for old in stored if old.obsolete == obsolete]
-        for is_same in _SIGNS_OF_SAMENESS:
+        for is_same in _SAMENESS_TESTS:
             for number, item in enumerate(found):
                 old = next((old for old in free if is_same(item, old)), None)
                 if old and number not in earlier:
@@ -340,7 +334,7 @@ def _revises(item: Item, old: Item, turns: list[Turn]) -> bool:
     cited = {citation.turn for citation in item.citations}
     if comparable(item.answer) == comparable(old.answer) or max(cited) <= max(old_turns):
         return False
-    # The model is asked to cite only the later turns for a change, but may tell it by what is now rejected.
+    # For a changed choice, the model should cite only later turns. It may instead reject the old answer.
     rejected, rejected_before = (_words(" ".join(each.options[1:])) for each in (item, old))
     once_chosen = (_words(old.answer) - rejected_before) & rejected
     return cited.isdisjoint(old_turns) or 2 * len(once_chosen) >= len(rejected) > 0

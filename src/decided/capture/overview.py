@@ -32,7 +32,7 @@ def overview(project: str | None) -> Overview:
 def cited_turns(project: str, decision_id: str) -> list[CitedTurn]:
     """The turns behind a decision, if this user promoted it.
 
-    A ledger's own evidence is not trusted for this.
+    Only the private store is consulted, since the evidence in a ledger is not trusted to name a transcript.
     """
     with store.opened() as db:
         items = store.items(db, "project = ? AND instr(json, CAST(? AS BLOB))", project, decision_id)

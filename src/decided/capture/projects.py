@@ -21,17 +21,24 @@ from decided.support import git
 from decided.support.root import StrPath, find_root, root_in_environment, working_directory
 from decided.support.sqlite import Db, transaction
 
-# Made when it is first needed. The store's version stays, since an older program passes over it.
-_TABLE = "CREATE TABLE IF NOT EXISTS worktrees (path TEXT PRIMARY KEY, project TEXT)"
+# Created when first needed. The store's version is not raised, since older releases ignore this table.
+_WORKTREES_TABLE = "CREATE TABLE IF NOT EXISTS worktrees (path TEXT PRIMARY KEY, project TEXT)"
 _USUAL_BRANCHES = ("HEAD", "main", "master", "trunk", "dev", "develop", "staging", "production", "release")
 _WEEK = 7 * 24 * 3600
 _REFLOG_ENTRY = r"(?m)^(\w+) (?:refs/heads/|refs/remotes/[^/]+/)?(\S+)@\{(\d+)\} (?:merge (\S+):)?"
 
 
+class _Reflogs(NamedTuple):
+    """The commits that a clone's branches have been at, and when each branch was moved or merged."""
+
+    commits: set[str]
+    branch_times: dict[str, list[int]]
+
+
 def add_project(
     path: StrPath | None = None, *, name: str | None = None, mine: bool | None = None
 ) -> Registered:
-    """Register a project, so that its conversations are captured. A repeat changes only what it names.
+    """Register a project, so that its conversations are captured. A repeat changes only the given values.
 
     Args:
         path: The project's folder. None takes the root around the working directory.
@@ -60,7 +67,7 @@ def add_project(
         db.execute("INSERT OR REPLACE INTO projects VALUES (?, ?, ?, ?, FALSE)", astuple(new))
         if old and old.name != name:
             _rename(db, old.name, name)
-        remember(db, registered(db))
+        remember_worktrees(db, registered(db))
     return new
 
 
@@ -146,12 +153,12 @@ def handle_for(project: str | None, root: StrPath | None) -> str | None:
 
 
 def filed_under(db: Db, handle: str | None) -> str | None:
-    """The name that a `--project` filter means, if there is one. A removed project's items still have it."""
+    """Resolve a `--project` filter to a name. It may name a removed project, whose items remain."""
     return handle and find(db, handle, removed_too=True).name
 
 
 def owners(projects: list[Registered]) -> Callable[[str], Registered | None]:
-    """A function from a folder to the innermost project that holds it, or whose worktree does."""
+    """Return a function that gives the innermost project whose folder or worktree contains a folder."""
     homes = [(checkout, project) for project in projects for checkout in git.checkouts_of(Path(project.path))]
     homes.sort(key=lambda home: (-len(home[0].parts), str(home[0]) != home[1].path))
 
@@ -165,23 +172,9 @@ def owners(projects: list[Registered]) -> Callable[[str], Registered | None]:
     return owner
 
 
-def _rename(db: Db, old: str, new: str) -> None:
-    for item in store.items(db, "project = ?", old):
-        store.update_item(db, replace(item, project=new))
-    for table in (*store.captured_tables(db), "attempts"):
-        db.execute(f"UPDATE {table} SET project = ? WHERE project = ?", [new, old])
-
-
-class _Reflogs(NamedTuple):
-    """The commits that a clone's branches have been at, and when each branch was moved or merged."""
-
-    commits: set[str]
-    branch_times: dict[str, list[int]]
-
-
-def remember(db: Db, projects: list[Registered]) -> None:
+def remember_worktrees(db: Db, projects: list[Registered]) -> None:
     """Note each project's worktrees, since git forgets one when it is removed."""
-    known = _remembered(db)
+    known = _known_worktrees(db)
     now = {
         str(folder): project.name
         for project in projects
@@ -190,16 +183,16 @@ def remember(db: Db, projects: list[Registered]) -> None:
     }
     reused = [(path,) for path in known.keys() - now.keys() if os.path.exists(path)]
     if reused or now.items() - known.items():
-        db.execute(_TABLE)
+        db.execute(_WORKTREES_TABLE)
         db.executemany("DELETE FROM worktrees WHERE path = ?", reused)
         db.executemany("INSERT OR REPLACE INTO worktrees VALUES (?, ?)", now.items())
 
 
 class RemovedWorktrees:
-    """Names a project only on evidence, since its conversations may be sent to a model."""
+    """Finds the project of a removed worktree. It needs evidence, as conversations may be sent to a model."""
 
     def __init__(self, db: Db, projects: list[Registered]) -> None:
-        self._projects, self._remembered = projects, _remembered(db)
+        self._projects, self._known_worktrees = projects, _known_worktrees(db)
         self._reflogs = cache(_reflogs)
 
     def project_name(self, start: ConversationStart, changed_at: float) -> str | None:
@@ -207,7 +200,9 @@ class RemovedWorktrees:
         if not os.path.isabs(start.cwd) or not start.cwd.isprintable() or os.path.exists(start.cwd):
             return None
         folder = Path(os.path.realpath(start.cwd))
-        if name := next(filter(None, map(self._remembered.get, map(str, (folder, *folder.parents)))), None):
+        if name := next(
+            filter(None, map(self._known_worktrees.get, map(str, (folder, *folder.parents)))), None
+        ):
             return name
         names = [project.name for project in self._projects if self._had(project, start, changed_at)]
         return names[0] if len(names) == 1 else None
@@ -221,7 +216,14 @@ class RemovedWorktrees:
         return any(abs(at - changed_at) < _WEEK for at in times)
 
 
-def _remembered(db: Db) -> dict[str, str]:
+def _rename(db: Db, old: str, new: str) -> None:
+    for item in store.items(db, "project = ?", old):
+        store.update_item(db, replace(item, project=new))
+    for table in (*store.captured_tables(db), "attempts"):
+        db.execute(f"UPDATE {table} SET project = ? WHERE project = ?", [new, old])
+
+
+def _known_worktrees(db: Db) -> dict[str, str]:
     return (
         dict(db.execute("SELECT path, project FROM worktrees"))
         if "worktrees" in store.captured_tables(db)
@@ -230,7 +232,7 @@ def _remembered(db: Db) -> dict[str, str]:
 
 
 def _reflogs(folder: str) -> _Reflogs:
-    """Empty for a project that is only a part of a repository, whose branches say nothing about that part."""
+    """Read a clone's reflogs. A project in a subfolder gets none: the branches say nothing about it."""
     found = _Reflogs(set(), {})
     with suppress(git.GitError):
         if Path(folder, ".git").exists():

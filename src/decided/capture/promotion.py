@@ -48,8 +48,8 @@ def promote(
     """Put inbox items into their project's ledger, with their evidence. Promoting twice is harmless.
 
     Args:
-        root: The checkout to write in. None takes the one around here if it is of the item's project, or else
-            that project's folder.
+        root: The checkout to write in. None takes the current checkout if it belongs to the item's project,
+            or else that project's folder.
         mission: The only mission to write in, and to look for the same question in.
         item_ids: Inbox items' ids, or 6 or more characters of their starts.
         link: If the ledger already has an item's question, answer that decision and do not make another.

@@ -25,7 +25,7 @@ class ProjectList(Struct, frozen=True):
 
 
 class Citation(Struct, frozen=True):
-    """Words that really are in a numbered turn of the conversation.
+    """A quote that was checked against a numbered turn of the conversation.
 
     `speaker` is null if unknown, as for a form, which holds an agent's question and a person's answer.
     """
@@ -125,8 +125,8 @@ class Outgoing(Struct, frozen=True):
 class CaptureReply(Struct, kw_only=True):
     """The reply of `capture`. `answers` are people's new answers, and `found` the model's new decisions.
 
-    The `dropped_` counts are of what the model gave and the conversation does not bear out. `links` are
-    the links among the transcripts, which were not followed.
+    The `dropped_` fields count what the model gave but the conversation does not support. `links` are
+    the symbolic links among the transcripts, which were not followed.
     """
 
     dry_run: bool

@@ -41,7 +41,7 @@ def capture_conversations(
         name = projects.filed_under(db, project)
         if not dry_run:
             store.mask_earlier_items(db)
-            projects.remember(db, projects.registered(db))
+            projects.remember_worktrees(db, projects.registered(db))
         every = conversations.find(db, say, reply.links.append)
         found = [each for each in every if name in (None, each.project.name)]
         reply.conversations = len({each.id for each in found})
@@ -70,9 +70,8 @@ def watch(
             try:
                 report(capture_conversations(use_model=use_model, clock=clock, notify=notify))
                 afterwards()
-            except (
-                DecisionError
-            ) as error:  # Keep watching: a full disk, say, may be fixed before the next round.
+            except DecisionError as error:
+                # Keep watching: a full disk, say, may be fixed before the next round.
                 if notify:
                     notify(error.message)
             sleep(schedule.POLL)

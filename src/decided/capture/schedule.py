@@ -17,12 +17,12 @@ class Progress(Struct):
     """Where the model has got to with one conversation."""
 
     version: str = ""
-    """The transcript's size and time when it was last looked at, which the next three are about."""
+    """The transcript's size and time, and the model's fingerprint. A change resets the next three fields."""
     settled: bool = False
     failures: int = 0
     skip: str | None = None
     digest: str = ""
-    """Of the turns in the last pass that succeeded."""
+    """A hash of the turns that were sent in the last successful call."""
     waiting_since: float | None = None
     attempts: list[float] = []
     failed_at: float | None = None

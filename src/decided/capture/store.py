@@ -1,4 +1,4 @@
-"""The private store of captured items, which masks secrets in whatever it keeps or gives."""
+"""The private store of captured items. Secrets are masked in the items that it stores and returns."""
 
 from contextlib import AbstractContextManager
 from pathlib import Path
@@ -26,8 +26,8 @@ CREATE TABLE IF NOT EXISTS attempts (
 );
 """
 # Stored with each item. Raise it when the masking finds more, so that older items are masked again.
-_MASKING = 2
-_IS_MASKED_AS_NOW = f"json_extract(CAST(json AS TEXT), '$.masking') IS {_MASKING}"
+_MASKING_VERSION = 2
+_MASKING_IS_CURRENT = f"json_extract(CAST(json AS TEXT), '$.masking') IS {_MASKING_VERSION}"
 
 
 def path() -> Path:
@@ -53,7 +53,7 @@ def add_item(db: Db, item: Item) -> bool:
 
 
 def has_answer(db: Db, item: Item) -> bool:
-    """Whether a person's answer is stored. A release that masked it otherwise gave it another id."""
+    """Whether a person's answer is stored, even under the id that an earlier release's masking gave it."""
     if db.execute("SELECT 1 FROM items WHERE id = ?", [item.id]).fetchone():
         return True
     of_the_call = "ts = ? AND json_extract(CAST(json AS TEXT), '$.call_id') = ?"
@@ -70,24 +70,20 @@ def update_item(db: Db, item: Item) -> None:
 def items(db: Db, condition: str = "1", *values: object) -> list[Item]:
     """The items that meet an SQL condition, oldest first. The condition must not hold a user's text.
 
-    One that an earlier release stored is masked again, since that release knew fewer secrets.
+    An item that an earlier release stored is masked again, since that release knew fewer secrets.
     """
-    query = f"SELECT json, {_IS_MASKED_AS_NOW} FROM items WHERE {condition} ORDER BY ts, rowid"
+    query = f"SELECT json, {_MASKING_IS_CURRENT} FROM items WHERE {condition} ORDER BY ts, rowid"
     found = ((msgspec.json.decode(row, type=Item), is_masked) for row, is_masked in db.execute(query, values))
     return [item if is_masked else masked(item) for item, is_masked in found]
 
 
 def mask_earlier_items(db: Db) -> None:
     """Overwrite the secrets that an earlier release left in the store."""
-    if db.execute(f"SELECT 1 FROM items WHERE NOT {_IS_MASKED_AS_NOW}").fetchone():
+    if db.execute(f"SELECT 1 FROM items WHERE NOT {_MASKING_IS_CURRENT}").fetchone():
         db.execute("PRAGMA secure_delete = ON")
         with transaction(db):
-            for item in items(db, f"NOT {_IS_MASKED_AS_NOW}"):
+            for item in items(db, f"NOT {_MASKING_IS_CURRENT}"):
                 update_item(db, item)
-
-
-def _document(item: Item) -> bytes:
-    return msgspec.json.encode(msgspec.structs.asdict(item) | {"masking": _MASKING})
 
 
 def masked(item: Item) -> Item:
@@ -96,7 +92,7 @@ def masked(item: Item) -> Item:
     Masking comes first: a cut secret might not be recognised.
     """
     quotes = [citation.quote for citation in item.citations]
-    # A model's item has a category for a header, and its quotes may hold the question that was really asked.
+    # In an item that a model found, the header is only a category, and the real question may be in a quote.
     asked = "\n".join([item.question, *(quotes or [item.header or ""])])
     replies = [item.answer, item.rationale or "", *item.options, *quotes]
     exchanges = [("", item.header or ""), ("", item.question), *((asked, reply) for reply in replies)]
@@ -123,3 +119,7 @@ def fitted(text: str) -> str:
         if len(data) <= limits.TEXT_BYTES
         else data[: limits.TEXT_BYTES - 3].decode(errors="ignore") + "…"
     )
+
+
+def _document(item: Item) -> bytes:
+    return msgspec.json.encode(msgspec.structs.asdict(item) | {"masking": _MASKING_VERSION})

@@ -63,23 +63,6 @@ def read(transcript: Transcript, cwd: str) -> list[Turn] | None:
     return [turn._replace(text=mask_personal(text, cwd)) for turn, text in zip(turns, texts, strict=True)]
 
 
-def _form(answer: Answer) -> list[tuple[str, str]]:
-    """A form's question, answer and note, each after what it answers."""
-    asked = f"{answer.question}\n{answer.header or ''}"
-    return [("", answer.question), (asked, answer.answer), (asked, answer.note or "")]
-
-
-def _exchanges(turns: list[Turn]) -> Iterator[tuple[str, str]]:
-    """Each turn's text, after what it may be answering: the other's last words, and the speaker's own."""
-    heard = ""
-    for speaker, in_a_row in groupby(turns, key=lambda turn: turn.speaker):
-        own = ""
-        for turn in in_a_row:
-            yield f"{heard}\n{own}", turn.text
-            own = f"{own}\n{turn.text}"[-_ASKING_CHARS:]
-        heard = "" if speaker == FORM else own  # A form's question has its answer already.
-
-
 def render(turns: list[Turn]) -> str:
     """The turns as text for the model. Each is indented, so that its text cannot pose as another turn."""
     return "\n".join(
@@ -88,19 +71,14 @@ def render(turns: list[Turn]) -> str:
     )
 
 
-def _bare(text: str) -> str:
-    """The text without what does not count in a quote."""
-    return re.sub(rf"[\s{_MARKS}]++", "", text)
-
-
 def as_said(quote: str, text: str) -> str | None:
-    """The text's own words for the quote, on one line. None if it does not have them."""
+    """Find the quote in the text, and return it as the text spells it, on one line. None if it is absent."""
     wanted = _bare(quote)
     if len(wanted) < _SHORTEST or (at := _bare(text).find(wanted)) < 0:
         return None
     places = [place for place, each in enumerate(text) if not each.isspace() and each not in _MARKS]
     start, end = places[at], places[at + len(wanted) - 1] + 1
-    # Take in the marks at both ends, or a code span would be left open.
+    # Include the quotation marks and backticks at both ends, or a code span would be left open.
     start, end = len(text[:start].rstrip(_MARKS)), len(text) - len(text[end:].lstrip(_MARKS))
     return " ".join(text[start:end].split())
 
@@ -115,3 +93,25 @@ def turn_of(citation: Citation, turns: list[Turn]) -> int | None:
 
 def overlap(one: str, other: str) -> bool:
     return _bare(one) in _bare(other) or _bare(other) in _bare(one)
+
+
+def _form(answer: Answer) -> list[tuple[str, str]]:
+    """Return a form's question, answer and note for masking, each paired with the text that it answers."""
+    asked = f"{answer.question}\n{answer.header or ''}"
+    return [("", answer.question), (asked, answer.answer), (asked, answer.note or "")]
+
+
+def _exchanges(turns: list[Turn]) -> Iterator[tuple[str, str]]:
+    """Pair each turn's text with what it may answer: the other speaker's last words, and its speaker's."""
+    heard = ""
+    for speaker, in_a_row in groupby(turns, key=lambda turn: turn.speaker):
+        own = ""
+        for turn in in_a_row:
+            yield f"{heard}\n{own}", turn.text
+            own = f"{own}\n{turn.text}"[-_ASKING_CHARS:]
+        heard = "" if speaker == FORM else own  # A form's question has its answer already.
+
+
+def _bare(text: str) -> str:
+    """Remove spaces, quotation marks and emphasis, which are ignored when quotes are compared."""
+    return re.sub(rf"[\s{_MARKS}]++", "", text)

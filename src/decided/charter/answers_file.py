@@ -19,7 +19,7 @@ from decided.support.lock import locked
 
 PATH = ".kittify/charter/interview/answers.yaml"
 _ANSWERS = "answers"
-_USUAL = {
+_DEFAULT_KEYS = {
     "schema_version": "1.0.0",
     "mission": DEFAULT_TYPE,
     "profile": Profile.MINIMAL.value,
@@ -30,11 +30,11 @@ _USUAL = {
     **dict.fromkeys(("agent_profile", "agent_role"), ""),
 }
 # YAML 1.1, which other programs still read, takes these for booleans and numbers too.
-_NOT_TEXT_EVERYWHERE = r"(?i)y|n|yes|no|on|off|[-+]?[\d_:.]+"
+_NOT_TEXT_IN_YAML_1_1 = r"(?i)y|n|yes|no|on|off|[-+]?[\d_:.]+"
 
 
 class AnswersFile:
-    """The file as it is now. An edit changes only the values that it is about."""
+    """The answers file as it was just read. An edit changes only the values that it sets."""
 
     def __init__(self, root: Path, questions: Questions) -> None:
         self._root, self._path, self._questions = root, root / PATH, questions
@@ -52,7 +52,7 @@ class AnswersFile:
         self._spellings: dict[str, str] = {}
         self.answers: dict[str, str] = {}
         self.commands: dict[str, Command] = {}
-        """Spec Kitty stores a typed `!cancel` as if it were the answer."""
+        """Commands found in place of answers, since Spec Kitty stores a typed `!cancel` as the answer."""
         for written, node in self._nodes.items():
             if key := self._questions.known_key(written):
                 self._take(key, written, node)
@@ -84,11 +84,11 @@ class AnswersFile:
             atomic.commit(self._root, self._path.parent, [])
 
     def _tidied(self, profile: Profile) -> str:
-        """The text with all of Spec Kitty's keys, and with only real answers, each a string."""
+        """Add Spec Kitty's missing keys to the text, remove non-answers, and quote ambiguous values."""
         text = self.text if self.text.endswith("\n") or not self.text else f"{self.text}\n"
-        for name, value in _USUAL.items():
+        for name, value in _DEFAULT_KEYS.items():
             text = text if name in self._top else yaml_text.put(text, None, name, value)
-        # A later minimal run leaves the answers comprehensive.
+        # Only ever raise the profile, so that a later minimal run leaves it comprehensive.
         if profile is Profile.COMPREHENSIVE:
             text = yaml_text.put(text, None, "profile", profile.value)
         for written, node in self._nodes.items():
@@ -147,4 +147,4 @@ def editing(root: Path, questions: Questions) -> Iterator[AnswersFile]:
 def _may_be_misread(node: Node) -> bool:
     if not isinstance(node, ScalarNode) or node.style or str(node.tag).endswith(":null"):
         return False
-    return not str(node.tag).endswith(":str") or bool(re.fullmatch(_NOT_TEXT_EVERYWHERE, node.value))
+    return not str(node.tag).endswith(":str") or bool(re.fullmatch(_NOT_TEXT_IN_YAML_1_1, node.value))

@@ -24,7 +24,7 @@ from decided.support.files import check_named, os_cause
 from decided.support.root import StrPath
 
 _MOST_TRIES = 20
-"""For one question. A program that keeps giving the same wrong line must not be asked for ever."""
+"""How often one question is asked, so that a program that repeats a wrong line is not asked for ever."""
 _NO_DEFAULT = questions.Command(Status.DEFERRED, "It has no default, and nobody was asked")
 
 
@@ -91,7 +91,7 @@ def charter_interview(
     project = Project(root)
     questions = Questions(project.settings)
     revised = questions.checked_keys("revise", inputs.items("revise", revise))
-    given = _given(project, questions, answers)
+    given = _given_answers(project, questions, answers)
     charter = Charter(project, mission, chosen, inputs.key("actor", actor), say)
     charter.reconcile()
     wanted = {*(revised or questions.keys_of(chosen)), *given}
@@ -100,6 +100,18 @@ def charter_interview(
     held = map(charter.current, questions.by_key.values())
     summary = [CharterAnswer(d.input_key, d.decision_id, d.status, d.final_answer) for d in held if d]
     return CharterReply(charter.mission.slug, chosen.value, PATH, summary)
+
+
+def read_stream(stream: BinaryIO, name: str) -> dict[str, str]:
+    """Read answers by key, from a plain map or from another project's `answers.yaml`."""
+    fault = partial(_fault, name)
+    data = stream.read(limits.SETTINGS_BYTES + 1)
+    if len(data) > limits.SETTINGS_BYTES:
+        raise fault(f"it is over the limit of {limits.SETTINGS_BYTES >> 20} MiB", None)
+    nodes = yaml_text.top_level(yaml_text.text_of(data, fault), fault)
+    if "answers" in nodes:
+        nodes = yaml_text.pairs(nodes["answers"], "answers", fault)
+    return {key: yaml_text.typed(key, node, fault) for key, node in nodes.items()}
 
 
 class _Interview:
@@ -122,7 +134,7 @@ class _Interview:
             self._charter.sync(question)  # A person may edit the file at any time.
             decision = self._charter.open(question)
             if decision.status.final and question.key not in revised:
-                self._refuse_given(question, decision)
+                self._warn_if_given_differs(question, decision)
             elif question.key in self._given or self._ask is None:
                 self._store(question, decision, self._given.get(question.key, "").strip())
             else:
@@ -130,9 +142,9 @@ class _Interview:
                 prompt = Prompt(
                     question.key, question.text, default, decision.decision_id, at + 1, len(self._agenda)
                 )
-                line = self._line(self._ask, prompt)
+                line = self._ask_until_valid(self._ask, prompt)
                 if questions.goes_back(line):
-                    # With nothing asked yet, the last question is one that an earlier run asked.
+                    # If this run has asked nothing yet, go back to a question from an earlier run.
                     earlier = [n for n in range(at) if self._agenda[n].key not in self._given]
                     at = (asked or earlier or [at]).pop()
                     revised.add(self._agenda[at].key)
@@ -141,8 +153,8 @@ class _Interview:
                 asked.append(at)
             at += 1
 
-    def _line(self, ask: Callable[[Prompt], str | None], prompt: Prompt) -> str:
-        """An answer or a command. Anything else gets help, and the question is put again."""
+    def _ask_until_valid(self, ask: Callable[[Prompt], str | None], prompt: Prompt) -> str:
+        """Ask until the reply is an answer or a command. Any other reply gets help."""
         for _ in range(_MOST_TRIES):
             if (line := ask(prompt)) is None:
                 raise _incomplete(prompt)
@@ -168,16 +180,18 @@ class _Interview:
         else:
             charter.answer(question, questions.unescaped(line) or default)
 
-    def _refuse_given(self, question: Question, decision: Decision) -> None:
+    def _warn_if_given_differs(self, question: Question, decision: Decision) -> None:
         if self._given.get(question.key) not in (None, "", decision.final_answer):
             way_out = f"To change it, add {argument('revise')} {question.key}."
             self._say(f"{question.key} is already {decision.status}. {way_out}")
 
 
-def _given(
+def _given_answers(
     project: Project, questions: Questions, answers: Mapping[str, str] | StrPath | None
 ) -> dict[str, str]:
-    written = _read(project.root, answers) if isinstance(answers, str | PathLike) else answers or {}
+    written = (
+        _read_answers_file(project.root, answers) if isinstance(answers, str | PathLike) else answers or {}
+    )
     if not isinstance(written, Mapping):
         raise invalid("answers", "answers must be a map of key to text, or the path of a YAML file.")
     pairs = zip(questions.checked_keys("answers", written), written.values(), strict=True)
@@ -196,25 +210,13 @@ def _incomplete(prompt: Prompt) -> DecisionError:
     )
 
 
-def _read(root: Path, path: StrPath) -> dict[str, str]:
+def _read_answers_file(root: Path, path: StrPath) -> dict[str, str]:
     check_named(root, Path(path))
     try:
         with open(path, "rb") as file:
             return read_stream(file, os.fspath(path))
     except OSError as error:
         raise _fault(os.fspath(path), os_cause(error), None) from None
-
-
-def read_stream(stream: BinaryIO, name: str) -> dict[str, str]:
-    """Read answers by key, from a plain map or from another project's `answers.yaml`."""
-    fault = partial(_fault, name)
-    data = stream.read(limits.SETTINGS_BYTES + 1)
-    if len(data) > limits.SETTINGS_BYTES:
-        raise fault(f"it is over the limit of {limits.SETTINGS_BYTES >> 20} MiB", None)
-    nodes = yaml_text.top_level(yaml_text.text_of(data, fault), fault)
-    if "answers" in nodes:
-        nodes = yaml_text.pairs(nodes["answers"], "answers", fault)
-    return {key: yaml_text.typed(key, node, fault) for key, node in nodes.items()}
 
 
 def _fault(name: str, cause: str, line: int | None) -> DecisionError:

@@ -20,7 +20,7 @@ _END: _Key = ()
 
 
 class _Piece(NamedTuple):
-    """One key's share of the file. A key that holds a map has only its own line, and its keys follow."""
+    """The lines of one key. A key that holds a map has only its own line, and each child is another piece."""
 
     comments: tuple[str, ...] = ()
     lines: str = ""
@@ -28,7 +28,7 @@ class _Piece(NamedTuple):
 
 
 def merge_answers(base: Path, ours: Path, theirs: Path) -> bool:
-    """Merge into `ours`. False leaves conflict markers there, around each key that both sides changed."""
+    """Merge into `ours`. Returns False if it left conflict markers, around keys that both sides changed."""
     try:
         stored = [files.read(Path(), path, limits.SETTINGS_BYTES) or b"" for path in (base, ours, theirs)]
         old, mine, other = (_pieces(decode(data)) for data in stored)
@@ -96,7 +96,7 @@ def _is_block_map(node: Node) -> bool:
 
 
 def _plain(node: Node) -> object:
-    """A value to compare, whatever its quotes. A map's own line holds nothing."""
+    """Return a node's value for comparison, ignoring quotes. A block map gives None: its keys are pieces."""
     if isinstance(node, MappingNode):
         return None if _is_block_map(node) else [(_plain(key), _plain(value)) for key, value in node.value]
     return node.value if isinstance(node, ScalarNode) else list(map(_plain, node.value))

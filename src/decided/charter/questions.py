@@ -103,7 +103,7 @@ _FURTHER = (
 
 
 class Questions:
-    """One project's questions: the usual ones, and then its own. One of its own may reword a usual one."""
+    """A project's questions: the built-in ones, then its own, which may reword built-in ones."""
 
     def __init__(self, settings: Settings) -> None:
         self._own = {
@@ -118,7 +118,7 @@ class Questions:
         return {*(question.key for question in _MINIMAL), *self._own}
 
     def known_key(self, written: str) -> str | None:
-        """The key that was meant, if any."""
+        """Return the question's key that `written` spells, in any case style, or None."""
         return key if (key := snake_case(written)) in self.by_key else None
 
     def checked_keys(self, field: str, written: Iterable[str]) -> list[str]:
@@ -140,7 +140,7 @@ class Command(NamedTuple):
 
 
 def command_in(line: str) -> Command | None:
-    """`!defer` or `!cancel`, with its reason. A near miss is refused, and not taken for an answer."""
+    """Parse `!defer` or `!cancel` and its reason. A near miss raises an error, so it is never an answer."""
     typed = re.fullmatch(r"(?s)! ?([A-Za-z]+)[\s:,.;-]*(.*)", line)
     if typed is None:
         return None

@@ -1,4 +1,4 @@
-"""A charter's answers in both their places: `answers.yaml` first, and then the ledger as its audit trail."""
+"""Keeping a charter's answers in step: `answers.yaml` is primary, and the ledger is its audit trail."""
 
 from msgspec.structs import replace
 
@@ -20,7 +20,7 @@ from decided.support.settings import SETTINGS_FILE
 
 _EDITED, _REVISED = "Edited by hand in answers.yaml", "Revised in the charter interview"
 _STORED_AS_SYNCED = ("Edited by hand in answers.yaml", "Revised in the charter interview")
-"""In a ledger from before `synced_with`, these rationales stand for it. They must never be reworded."""
+"""Older ledgers lack `synced_with`, and mark a synced answer by these rationales. Never reword them."""
 
 
 class Charter:
@@ -118,7 +118,7 @@ class Charter:
             self._notify(f"Recorded {question.key} from {PATH} in the ledger.")
 
     def _refuse_secrets(self, file: AnswersFile, mission: Mission) -> None:
-        """An answer that the ledger already has is let through, or it could never be revised."""
+        """Refuse secrets in questions and answers. One already in the ledger passes, so it can be revised."""
         stored = {(record.entry.final_answer or "").strip() for record in Store(mission).ledger.records()}
         for key, question in self.questions.by_key.items():
             inputs.refuse_secret(f"{key} in {SETTINGS_FILE}", (key, question.text, question.default))
@@ -172,10 +172,10 @@ class Charter:
         return bool(Store(self.mission).ledger.rivals(decision.decision_id))
 
     def _file_is_outdated(self, current: Decision, saved: str, file_text: str) -> bool:
-        """Whether the file's answer differs only because the ledger has ended it, and not through an edit.
+        """Whether the file's answer differs because the ledger superseded it, and not because it was edited.
 
-        That is so if its answer was replaced outside the interview after the two last agreed. A comment in
-        the file names each decision that was copied into it.
+        That is so if the answer was replaced outside the interview after the file and the ledger last agreed.
+        A comment in the file names each decision that was copied into it.
         """
         ledger = Store(self.mission).ledger
         entry = ledger[current.decision_id].entry

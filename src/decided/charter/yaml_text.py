@@ -30,7 +30,7 @@ def text_of(data: bytes, fault: Fault) -> str:
 
 
 def compose(text: str) -> Node | None:
-    """Nodes hold each scalar as it was typed, and where it lies."""
+    """Parse the text into nodes, which keep each scalar's spelling and position."""
     node: Node | None = YAML(typ="safe", pure=True).compose(text)
     return node
 
@@ -75,27 +75,8 @@ def line_of(node: Node) -> int:
     return int(node.start_mark.line) + 1
 
 
-def _not_yaml(error: YAMLError, text: str, fault: Fault) -> DecisionError:
-    if unseen := re.search(r"(?m)^[ \u00a0]*(\t)|^ *(?:[\w-]+:)?(\u00a0)", text):
-        what = "a tab" if unseen[1] else "a no-break space"
-        return fault(f"it has {what} where YAML needs plain spaces", text.count("\n", 0, unseen.start()) + 1)
-    problem = getattr(error, "problem", None) or getattr(error, "reason", None) or error
-    mark, context = getattr(error, "problem_mark", None), getattr(error, "context_mark", None)
-    # An unclosed quote or bracket is noticed lines later, and is mended where it opens.
-    opens_earlier = any(
-        word in (getattr(error, "context", None) or "") for word in ("quoted", "flow", "simple")
-    )
-    mark = context if context and (opens_earlier or not mark) else mark
-    line = mark.line if mark else text.count("\n", 0, getattr(error, "position", 0))
-    return fault(f"it is not valid YAML ({one_line(str(problem), 200)})", line + 1)
-
-
-def _is_null(node: Node) -> bool:
-    return isinstance(node, ScalarNode) and str(node.tag).endswith(":null")
-
-
 def quoted(text: str) -> str:
-    """One line that every YAML version reads as exactly this text."""
+    """Quote the text on one line, so that every YAML version reads it back exactly."""
     yaml, stream = YAML(), io.StringIO()
     yaml.width = limits.SETTINGS_BYTES
     yaml.dump(DoubleQuotedScalarString(text), stream)
@@ -142,6 +123,25 @@ def remove(text: str, parent: str, key: str) -> str:
     text = _replace(text, *pair, "")
     start, end = text.rfind("\n", 0, _start(pair[0])) + 1, _line_end(text, _start(pair[0]))
     return text[:start] + text[end:] if re.fullmatch(r"[^#{,]*:\s*", text[start:end]) else text
+
+
+def _not_yaml(error: YAMLError, text: str, fault: Fault) -> DecisionError:
+    if unseen := re.search(r"(?m)^[ \u00a0]*(\t)|^ *(?:[\w-]+:)?(\u00a0)", text):
+        what = "a tab" if unseen[1] else "a no-break space"
+        return fault(f"it has {what} where YAML needs plain spaces", text.count("\n", 0, unseen.start()) + 1)
+    problem = getattr(error, "problem", None) or getattr(error, "reason", None) or error
+    mark, context = getattr(error, "problem_mark", None), getattr(error, "context_mark", None)
+    # An unclosed quote or bracket is noticed lines later, and is mended where it opens.
+    opens_earlier = any(
+        word in (getattr(error, "context", None) or "") for word in ("quoted", "flow", "simple")
+    )
+    mark = context if context and (opens_earlier or not mark) else mark
+    line = mark.line if mark else text.count("\n", 0, getattr(error, "position", 0))
+    return fault(f"it is not valid YAML ({one_line(str(problem), 200)})", line + 1)
+
+
+def _is_null(node: Node) -> bool:
+    return isinstance(node, ScalarNode) and str(node.tag).endswith(":null")
 
 
 def _replace(text: str, key: Node, old: Node, value: str) -> str:

@@ -1,1 +1,1 @@
-"""Asking a language model: the user's settings, the back ends, and masking what is sent."""
+"""Asking a language model: the user's settings, the back ends, and a local model for search by meaning."""

@@ -48,7 +48,7 @@ class Model:
             self.settings, fault = settings.load(agents), None
         except DecisionError as error:  # Capturing people's answers needs no model, and must go on.
             self.settings, fault = settings.ModelSettings(backend="none"), error.message
-        self._backends = _available(self.settings, agents)
+        self._backends = _available_backends(self.settings, agents)
         if not (fault or self._backends):
             fault = f"no back end: install {' or '.join(agents)}, or set a URL in {settings.path()}"
         self._fault = fault
@@ -58,7 +58,7 @@ class Model:
 
     @property
     def why_unavailable(self) -> str | None:
-        return self._fault or current(self.fingerprint)
+        return self._fault or _current_wait(self.fingerprint)
 
     def too_long(self, request: Request) -> str | None:
         """Why the request is too long to send, or None if it fits."""
@@ -66,22 +66,22 @@ class Model:
         return f"about {tokens:,} tokens, over the model's limit of {most:,}" if tokens > most else None
 
     def ask(self, request: Request, project: str | None = None, conversation_id: str | None = None) -> Any:
-        """The first valid reply. A back end that works is tried first from then on."""
-        if wait := current(self.fingerprint):
+        """Return the first valid reply from the back ends. The one that gave it is tried first next time."""
+        if wait := _current_wait(self.fingerprint):
             raise ModelBusyError(wait)
         errors = []
         for name, backend in list(self._backends.items()):
             self.calls += 1
             number = self._attempts.begin(name, project, conversation_id)
             result = backend(request)
-            error = result.error or _fault(result.value, request.schema)
+            error = result.error or _reply_fault(result.value, request.schema)
             error = error and one_line(mask(error), 300)
             self._attempts.finish(number, result._replace(error=error))
             if not error:
                 self._backends = {name: backend} | self._backends
                 return result.value
             if result.retry_after is not None:
-                raise ModelBusyError(f"{begin(self.fingerprint, result.retry_after)} ({error})")
+                raise ModelBusyError(f"{_begin_wait(self.fingerprint, result.retry_after)} ({error})")
             errors.append(f"{name}: {error}")
         raise ModelError("; ".join(errors))
 
@@ -89,15 +89,6 @@ class Model:
 def estimated_tokens(request: Request) -> int:
     """A token count that is too high for English and for code, and about right for Chinese."""
     return len(f"{request.instructions}{request.text}".encode()) // 3
-
-
-def _fault(value: object, schema: dict[str, Any]) -> str | None:
-    from jsonschema import Draft202012Validator
-
-    if value is None:
-        return "its reply is not JSON; the model must support structured output"
-    error = next(Draft202012Validator(schema).iter_errors(value), None)
-    return error and f"its reply breaks the schema at {error.json_path} ({error.validator})"
 
 
 def object_schema(**properties: Any) -> dict[str, Any]:
@@ -110,7 +101,16 @@ def object_schema(**properties: Any) -> dict[str, Any]:
     }
 
 
-def _available(settings: ModelSettings, agents: Mapping[str, AskAgent]) -> dict[str, Backend]:
+def _reply_fault(value: object, schema: dict[str, Any]) -> str | None:
+    from jsonschema import Draft202012Validator
+
+    if value is None:
+        return "its reply is not JSON; the model must support structured output"
+    error = next(Draft202012Validator(schema).iter_errors(value), None)
+    return error and f"its reply breaks the schema at {error.json_path} ({error.validator})"
+
+
+def _available_backends(settings: ModelSettings, agents: Mapping[str, AskAgent]) -> dict[str, Backend]:
     """The back ends to try, in order. `agents` is keyed by the name of each agent's program."""
     if settings.backend == "url":
         from decided.llm import chat_server  # Its HTTP client would slow every capture's start.
@@ -127,27 +127,27 @@ def _ask_agent(ask: AskAgent, settings: ModelSettings, request: Request) -> Resu
     return ask(request, settings.name)
 
 
-def begin(fingerprint: int, seconds: int) -> str:
+def _begin_wait(fingerprint: int, seconds: int) -> str:
     """Start a wait for the model with these settings, and return its description."""
     until = int(time.time()) + seconds
     with suppress(OSError):  # If the wait is forgotten, the server will ask for it again.
-        _path(fingerprint).parent.mkdir(parents=True, exist_ok=True)
-        _path(fingerprint).write_text(str(until))
-    return _described(until)
+        _wait_file(fingerprint).parent.mkdir(parents=True, exist_ok=True)
+        _wait_file(fingerprint).write_text(str(until))
+    return _wait_message(until)
 
 
-def current(fingerprint: int) -> str | None:
+def _current_wait(fingerprint: int) -> str | None:
     """The description of a wait that has not ended, if there is one."""
     try:
-        until = int(_path(fingerprint).read_bytes())
+        until = int(_wait_file(fingerprint).read_bytes())
     except (OSError, ValueError):
         return None
-    return _described(until) if until > time.time() else None
+    return _wait_message(until) if until > time.time() else None
 
 
-def _described(until: int) -> str:
+def _wait_message(until: int) -> str:
     return f"the model's server asked us to wait until {shown(stamp_of(until))}"
 
 
-def _path(fingerprint: int) -> Path:
+def _wait_file(fingerprint: int) -> Path:
     return cache_folder() / "model-waits" / str(fingerprint)

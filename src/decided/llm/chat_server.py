@@ -58,7 +58,7 @@ def _body(settings: ModelSettings, request: Request, form: str | None) -> Row:
 
 
 def _post_with_retries(settings: ModelSettings, body: Row) -> http.Response:
-    """A short `Retry-After` is waited out here, and a long one is left to the caller."""
+    """Post the request. A short `Retry-After` is waited out here, and a long one is left to the caller."""
     response = _post(settings, body)
     for _ in range(_MOST_SHORT_WAITS):
         wait = _wait_asked_for(response)
@@ -102,7 +102,7 @@ def _parts(choice: Row, kind: str) -> str:
 
 
 def _json_in(content: str) -> Any:
-    """Some servers leave the model's reasoning before the JSON, or a code fence around it.
+    """Parse a reply's JSON. Some servers leave the model's reasoning before it, or a code fence around it.
 
     The opening `<think>` may be part of the prompt, so only the closing tag is looked for.
     """

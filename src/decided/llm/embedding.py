@@ -31,7 +31,7 @@ class Embedder:
         from tokenizers import Tokenizer, Truncation
 
         self.identity = identity
-        """Differs for any other model, and for other weights or tokens under the same name."""
+        """Identifies the model. It changes with the name, the weights file or the tokenizer file."""
         onnxruntime.disable_telemetry_events()
         tokenizer = Tokenizer.from_file(str(folder / _TOKENIZER))
         tokenizer.padding, tokenizer.truncation = None, Truncation(_MOST_TOKENS)
@@ -75,7 +75,7 @@ def is_present(name: str) -> bool:
 
 
 def folder_of(name: str) -> Path:
-    """A name is a folder if it is an absolute path, and else a repository on Hugging Face."""
+    """Return a model's folder. `name` is an absolute path, or else a repository on Hugging Face."""
     path = Path(os.path.expanduser(name))
     return path if path.is_absolute() else state_folder() / "models" / name.replace("/", "--")
 

@@ -153,7 +153,8 @@ def _transcript(root, data):
         transcripts.origin_of(transcript)
         json.dumps([item.answer.encode().decode() for item in answers.read(transcript, position, "p")[0]])
         turns.render(turns.read(transcript, "/a")).encode()
-        traces._followed(Conversation(transcript, Registered("p", "/a", False, False), position), None)
+        conversation = Conversation(transcript, Registered("p", "/a", False, False), position)
+        traces._updated_trace(conversation, None)
 
 
 TARGETS = {

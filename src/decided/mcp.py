@@ -21,13 +21,14 @@ from mcp.shared.message import SessionMessage
 from decided.agents import templates
 from decided.api.verbs import VERBS, Verb, from_json
 from decided.core import limits
+from decided.core.arguments import StrPath
 from decided.core.caller import Notify, Progress, calls_from
 from decided.core.decision import brief
 from decided.core.errors import DecisionError, invalid
 from decided.core.model import MCP_ACTOR
 from decided.core.version import __version__
 from decided.support import git
-from decided.support.root import StrPath, find_root, working_directory, working_in
+from decided.support.root import find_root, working_directory, working_in
 
 _INSTRUCTIONS = (
     "This repository's decision ledger. Call precedent before asking the user a question, and why before "

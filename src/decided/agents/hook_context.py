@@ -8,6 +8,7 @@ from itertools import islice
 from pathlib import Path
 
 from decided.agents import told
+from decided.core.arguments import StrPath
 from decided.core.decision import Decision
 from decided.core.errors import DecisionError
 from decided.harnesses import hook_events, registry
@@ -20,14 +21,7 @@ from decided.recall.precedent import Earlier, earlier_decisions
 from decided.recall.replies import Matches
 from decided.recall.why import Why
 from decided.support import git
-from decided.support.root import (
-    ROOT_SIGNS,
-    StrPath,
-    find_root,
-    root_at_or_above,
-    root_in_environment,
-    root_relative,
-)
+from decided.support.root import ROOT_NAMES, find_root, root_at_or_above, root_in_environment, root_relative
 from decided.support.settings import SETTINGS_FILE
 from decided.support.stamps import of_files
 
@@ -227,7 +221,7 @@ def _roots_for_file(path: Path, root: StrPath | None) -> dict[Path, bool]:
 
 def _paths_deciding_roots(path: Path) -> Iterator[str]:
     """Yield the paths to watch: one of them changes whenever this file's set of projects does."""
-    candidates = [os.path.join(folder, name) for folder in path.parents for name in ROOT_SIGNS]
+    candidates = [os.path.join(folder, name) for folder in path.parents for name in ROOT_NAMES]
     for root in _roots_around(path.parent):
         yield os.path.join(root, SETTINGS_FILE)
         with suppress(DecisionError):

@@ -7,13 +7,14 @@ from functools import partial
 from pathlib import Path
 
 from decided.agents import told
+from decided.core.arguments import StrPath
 from decided.core.errors import DecisionError
 from decided.core.untyped_json import Row, as_map, as_text
 from decided.harnesses import registry
 from decided.harnesses.harness import Hooks
 from decided.harnesses.hook_events import Answer, Event
 from decided.support import git
-from decided.support.root import StrPath, working_in
+from decided.support.root import working_in
 
 _NOT_A_COMMAND = (
     r"""<<-?\s*['"]?(\w+)(?s:.*?)(?:\n\s*\1$|\Z)|'[^']*+'|"(?:[^"\\]|\\(?s:.))*+"|\\.|(?<!\S)#.*+"""

@@ -9,6 +9,7 @@ from decided.agents import ci_setup, instructions, setup, spec_kit, templates, w
 from decided.agents.plan import Checkup, InitReply, Plan, Problem
 from decided.capture import projects
 from decided.core import inputs
+from decided.core.arguments import StrPath
 from decided.core.caller import Notify
 from decided.harnesses import registry
 from decided.harnesses.harness import Harness
@@ -16,7 +17,6 @@ from decided.ledger.mission import DECISIONS, GENERAL, INDEX, uses_spec_kit, use
 from decided.ledger.project import Project
 from decided.support import git, programs
 from decided.support.lock import locked
-from decided.support.root import StrPath
 from decided.support.settings import SETTINGS_FILE
 
 _NOT_LOOSE = (

@@ -19,6 +19,7 @@ from decided.core.arguments import (
     Leads,
     Owner,
     ResolvedBy,
+    StrPath,
     Tags,
 )
 from decided.core.caller import Notify, argument
@@ -34,7 +35,6 @@ from decided.ledger.missions import mission_to_write_in
 from decided.ledger.project import Project
 from decided.ledger.replies import CloseReply, IdempotencyKey, OpenReply, Recovery
 from decided.ledger.store import mission_of, whole_id
-from decided.support.root import StrPath
 
 
 @inputs.refusing_secrets

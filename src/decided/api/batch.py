@@ -12,12 +12,12 @@ from msgspec import Struct
 from decided.api.checks import WorkTreeChecks, postponing_checks, with_checks
 from decided.api.verbs import VERBS, from_json
 from decided.core import inputs, limits
-from decided.core.arguments import Argument
+from decided.core.arguments import Argument, StrPath
 from decided.core.caller import calls_from
 from decided.core.errors import DecisionError, ErrorCode, invalid
 from decided.core.model import DEFAULT_ACTOR
 from decided.ledger.draft import CannotShareError, NeedsNextCommitError, shared_draft
-from decided.support.root import StrPath, find_root
+from decided.support.root import find_root
 
 _BATCH_VERBS = [name for name, verb in VERBS.items() if verb.effect == "decides"]
 _CAN_SHARE_A_COMMIT = ("open", "resolve", "defer", "cancel", "record", "amend")

@@ -12,6 +12,7 @@ from msgspec import Struct
 from msgspec.structs import asdict, replace
 
 from decided.core import inputs
+from decided.core.arguments import StrPath
 from decided.core.decision import Decision
 from decided.core.details import EVERYWHERE, Details
 from decided.core.errors import invalid
@@ -20,7 +21,6 @@ from decided.core.text import one_line
 from decided.ledger.detail_inputs import missing_file_warnings
 from decided.ledger.project import Project
 from decided.ledger.replies import DeclaredDecision
-from decided.support.root import StrPath
 
 
 class WorkTreeChecks(Struct):

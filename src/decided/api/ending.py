@@ -20,6 +20,7 @@ from decided.core.arguments import (
     ItsMission,
     Owner,
     ResolvedBy,
+    StrPath,
     Tags,
 )
 from decided.core.caller import argument
@@ -35,7 +36,6 @@ from decided.ledger.mission import Mission
 from decided.ledger.project import Project
 from decided.ledger.replies import DeclaredDecision, OutdatedLine, Withdrawn
 from decided.ledger.store import mission_of, whole_id
-from decided.support.root import StrPath
 
 
 class _Ended(NamedTuple):

@@ -5,14 +5,14 @@ from typing import Annotated
 
 from msgspec.structs import asdict
 
-from decided.core.arguments import Argument, Leads, Limit, OnlyMission
+from decided.core.arguments import Argument, Leads, Limit, OnlyMission, StrPath
 from decided.core.caller import Notify
 from decided.core.errors import DecisionError
 from decided.core.limits import DEFAULT_LEADS
 from decided.features.queries import feature_of
 from decided.features.replies import Reasons
 from decided.recall import search
-from decided.support.root import StrPath, find_root
+from decided.support.root import find_root
 
 
 def why(

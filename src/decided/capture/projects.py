@@ -13,12 +13,13 @@ from msgspec.structs import astuple, replace
 from decided.capture import store
 from decided.capture.replies import ProjectList, Registered
 from decided.core import inputs
+from decided.core.arguments import StrPath
 from decided.core.caller import argument
 from decided.core.errors import invalid
 from decided.core.text import one_line
 from decided.harnesses.transcript_format import ConversationStart
 from decided.support import git
-from decided.support.root import StrPath, find_root, root_in_environment, working_directory
+from decided.support.root import find_root, root_in_environment, working_directory
 from decided.support.sqlite import Db, transaction
 
 # Created when first needed. The store's version is not raised, since older releases ignore this table.

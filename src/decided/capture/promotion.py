@@ -14,6 +14,7 @@ from decided.capture.inbox import LedgerQuestions, comparable, named_items
 from decided.capture.replies import Item, Promoted
 from decided.capture.store import fitted, masked
 from decided.core import inputs, transitions
+from decided.core.arguments import StrPath
 from decided.core.caller import Notify, argument, ignore, worded
 from decided.core.decision import chosen
 from decided.core.details import Details, Evidence
@@ -28,7 +29,7 @@ from decided.ledger.missions import mission_to_write_in
 from decided.ledger.project import Project, handle_in_environment
 from decided.ledger.replies import DeclaredDecision
 from decided.support.masking import mask_personal
-from decided.support.root import StrPath, find_root, root_relative
+from decided.support.root import find_root, root_relative
 from decided.support.sqlite import Db
 
 

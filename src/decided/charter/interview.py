@@ -14,6 +14,7 @@ from decided.charter.answers_file import PATH
 from decided.charter.questions import Profile, Question, Questions
 from decided.charter.state import Charter
 from decided.core import inputs, limits
+from decided.core.arguments import StrPath
 from decided.core.caller import Notify, argument, ignore
 from decided.core.decision import Decision
 from decided.core.errors import DecisionError, ErrorCode, invalid
@@ -21,7 +22,6 @@ from decided.core.model import DEFAULT_ACTOR, Status
 from decided.core.text import one_line
 from decided.ledger.project import Project
 from decided.support.files import check_named, os_cause
-from decided.support.root import StrPath
 
 _MOST_TRIES = 20
 """How often one question is asked, so that a program that repeats a wrong line is not asked for ever."""

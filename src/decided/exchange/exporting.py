@@ -14,6 +14,7 @@ from typing import NamedTuple
 import msgspec
 
 from decided.core import inputs
+from decided.core.arguments import StrPath
 from decided.core.caller import argument
 from decided.core.decision import Decision
 from decided.core.errors import invalid
@@ -28,7 +29,6 @@ from decided.ledger.store import Walk
 from decided.recall.filters import FilterArguments
 from decided.recall.queries import list_decisions
 from decided.support import atomic, files
-from decided.support.root import StrPath
 
 _HEAD_BYTES = 256 * 1024
 """Enough of a file to reach its first decision's id, after the longest question."""
@@ -127,7 +127,7 @@ def write_export(
     return ExportReply(len(decisions), [path.as_posix() for path, data in contents.items() if data], None)
 
 
-def signed(asset_name: str, data: bytes) -> bytes:
+def watermarked(asset_name: str, data: bytes) -> bytes:
     """Return the asset with a watermark as its first line, so that a later export may replace it."""
     comment = "<!-- {} -->\n" if asset_name.endswith(".svg") else "/* {} */\n"
     return comment.format(_ASSET_WATERMARK).encode() + data
@@ -173,7 +173,7 @@ def _is_site_file(file_name: str, head: bytes) -> bool:
     """Whether a file is a page or an asset of an exported site. `head` is its start, with LF line ends."""
     return (
         is_page(head)
-        or head.startswith(signed(file_name, b""))
+        or head.startswith(watermarked(file_name, b""))
         or sha256(head).hexdigest() in _ASSETS_WITHOUT_WATERMARK
     )
 

@@ -19,6 +19,7 @@ from decided.catalogue.written import (
     parse_time,
 )
 from decided.core import inputs, limits, secrets, transitions
+from decided.core.arguments import StrPath
 from decided.core.caller import Notify
 from decided.core.details import NO_DETAILS, Details, Settled
 from decided.core.errors import DecisionError, invalid
@@ -32,7 +33,7 @@ from decided.ledger.missions import mission_to_write_in, with_id
 from decided.ledger.project import Project
 from decided.ledger.store import Walk
 from decided.support import files, git
-from decided.support.root import StrPath, root_relative
+from decided.support.root import root_relative
 
 _KINDS = ", or ".join(reader.description for reader in registry.READERS)
 

@@ -11,6 +11,7 @@ import msgspec
 from msgspec.structs import replace
 
 from decided.capture import projects, traces
+from decided.core.arguments import StrPath
 from decided.core.caller import Notify, ignore
 from decided.core.errors import invalid
 from decided.core.times import stamp_of
@@ -23,7 +24,6 @@ from decided.features.stories import members, summarise
 from decided.features.topics import Topics
 from decided.ledger.project import Project
 from decided.support import git
-from decided.support.root import StrPath
 from decided.support.sqlite import Db, transaction
 
 Correction = Callable[[FeatureLog, Material], object]

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterable
 
 from decided.core import inputs, limits
+from decided.core.arguments import StrPath
 from decided.core.caller import worded
 from decided.core.errors import DecisionError, ErrorCode, invalid
 from decided.core.text import one_line
@@ -14,7 +15,6 @@ from decided.features.gathering import Material
 from decided.features.model import UNPLACED, CodeChange, FeatureLog, Placement, Wording
 from decided.features.replies import ShownFeature
 from decided.ledger.project import Project
-from decided.support.root import StrPath
 
 
 @inputs.refusing_secrets

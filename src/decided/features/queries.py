@@ -11,7 +11,7 @@ from msgspec.structs import asdict, replace
 
 from decided.capture import store as capture_store
 from decided.core import ids, inputs, limits
-from decided.core.arguments import Argument, Limit, OneOrMany, Since, Until
+from decided.core.arguments import Argument, Limit, OneOrMany, Since, StrPath, Until
 from decided.core.errors import DecisionError, ErrorCode
 from decided.core.text import one_line
 from decided.core.times import period
@@ -28,7 +28,7 @@ from decided.features.replies import (
 from decided.features.stories import Decisions, step_of
 from decided.ledger.project import Project
 from decided.recall.filters import choices
-from decided.support.root import StrPath, find_root, root_relative
+from decided.support.root import find_root, root_relative
 from decided.support.sqlite import Db
 from decided.support.stems import stems_of
 from decided.support.words import words
@@ -134,7 +134,7 @@ def whole_id(db: Db, written: str) -> str:
 
 def feature_of(root: Path, wanted: list[str]) -> FeatureName | None:
     """The feature that made over a third of the changes to these paths, if there is one."""
-    if not store.path(root).exists():
+    if not store.exists(root):
         return None
     with store.opened(root) as db:
         db.execute("BEGIN")

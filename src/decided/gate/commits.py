@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 from decided.core import inputs, limits
+from decided.core.arguments import StrPath
 from decided.core.caller import Notify, argument
 from decided.core.decision import Decision
 from decided.core.errors import invalid
@@ -16,7 +17,6 @@ from decided.recall.index import Index
 from decided.recall.trailers import references_in
 from decided.support import git, git_log
 from decided.support.files import check_named, decode, os_cause
-from decided.support.root import StrPath
 
 _MADE_BY_GIT = (
     r"Merge (?:branch|pull request|remote-tracking|tag|commit|[0-9a-f]{7})|(?:fixup|squash|amend)! "

@@ -10,7 +10,7 @@ from msgspec.structs import asdict, replace
 
 from decided.catalogue.locations import is_named_for_records
 from decided.core import inputs, ledger, paths, secrets
-from decided.core.arguments import Argument
+from decided.core.arguments import Argument, StrPath
 from decided.core.caller import Notify, ignore
 from decided.core.decision import Decision, Lead
 from decided.core.details import EVERYWHERE
@@ -32,7 +32,7 @@ from decided.recall.why import Why
 from decided.rules.prohibitions import is_ledger_file
 from decided.support import git
 from decided.support.moved_files import MovedFiles
-from decided.support.root import StrPath, find_root
+from decided.support.root import find_root
 
 _MOST_FILES_SEARCHED = 300
 """Further files get no search for leads or earlier names, which costs some milliseconds a file."""

@@ -1,29 +1,13 @@
-"""Finding the phrase of a marker, and telling by its wording whether it asks a question or only mentions one.
+"""Telling by the words around a marker's phrase whether it asks a question or only mentions one.
 
 The phrase is NEEDS CLARIFICATION or a translation. Every look behind or ahead has a bound, so the time is
 linear. A sentence is joined into one line before it is judged, so a formatter's wrapping changes no verdict.
 """
 
-import heapq
 import re
-from collections.abc import Iterator
 
 from msgspec import Struct
 
-# Outside brackets, NEEDS_CLARIFICATION is a name in code.
-_ENGLISH = re.compile(rb"needs(?:[\s>?]{1,20}+|(?<=\[needs)[_-])clarification")
-# The phrase in translations of Spec Kit's templates. These are everyday words, so only brackets count.
-_TRANSLATED = re.compile(
-    r"(?i)[\[\uff3b\u3010][*_ ]{0,3}+("
-    r"(?:需要?|待)(?:澄清|釐清|厘清|明确|明確|确认|確認)|要(?:確認|明確化)"
-    r"|(?:確認|明確化)が必要|(?:명확화|확인) ?필요"
-    r"|(?:necesita|requiere)\s++aclaraci[oó]n|precisa(?:\s++de)?\s++(?:esclarecimento|clarifica[cç][aã]o)"
-    r"|clarifica[cç][aã]o\s++necess[aá]ria"
-    r"|(?:besoin\s++de|n[ée]cessite(?:\s++une)?)\s++clarification|[àa]\s++clarifier"
-    r"|kl[äa]rung\s++(?:erforderlich|n[öo]tig)"
-    r"|требует(?:ся)?\s++уточнени[ея]"
-    r")(?=[*_ ]{0,3}+[-:\uff1a\u2013\u2014\]\uff3d\u3011])"
-)
 _BEHIND, _AHEAD = 160, 1000
 _MARKUP = "*_`"
 _SEPARATOR = r"(?P<separator>[:\uff1a\u2013\u2014]|-++(?=\s)|(?<=\s)-++)"
@@ -49,8 +33,8 @@ _BOLD_LABEL = r"(?:\*\*|__)(?P<label>[^*_:\uff1a]{1,60}+)(?:[:\uff1a](?:\*\*|__)
 _LABEL_BEFORE = re.compile(rf"{_BOLD_LABEL}[\W_]*+\Z")
 _NEXT_LABEL = re.compile(rf"\s{_BOLD_LABEL}")
 # A blank line, or a line that starts a list item, a heading, a table's row or a fenced block.
-BLOCK_START = r"\n[ \t>]*+(?:\n|(?=[-*+] |\d++[.)] |[#|]|```))"
-_SENTENCE_END = rf"{BLOCK_START}|[.!?;][*_]*+\s|[\u3002\uff01\uff1f\uff1b]"
+_BLOCK_START = r"\n[ \t>]*+(?:\n|(?=[-*+] |\d++[.)] |[#|]|```))"
+_SENTENCE_END = rf"{_BLOCK_START}|[.!?;][*_]*+\s|[\u3002\uff01\uff1f\uff1b]"
 _SENTENCE_START = re.compile(rf"(?s).*(?:{_SENTENCE_END}|\n#[^\n]*+\n)")
 _TO_SENTENCE_END = re.compile(rf"(?s)(?:(?!{_SENTENCE_END}|<!--).){{0,{_BEHIND}}}+")
 _CHECKBOX = re.compile(r"[ \t>]*+[-*+] \[[ xX]\]")
@@ -134,16 +118,9 @@ class Reading(Struct, frozen=True):
     question: str | None
     mention: bool = False
 
-
-def occurrences(text: str) -> Iterator[tuple[int, int]]:
-    """Yield the start and end of each occurrence of the phrase, in order."""
-    # Lower-casing an ASCII copy keeps every position, and takes a twelfth of the memory that the text could.
-    # In the copy a no-break space, like any other character beyond ASCII, is a question mark.
-    english = (found.span() for found in _ENGLISH.finditer(text.encode("ascii", "replace").lower()))
-    spaced = (
-        span for span in english if not text[span[0] + 5 : span[1] - 13].strip().strip(" \t\n>_-\u00a0")
-    )
-    return heapq.merge(spaced, (found.span(1) for found in _TRANSLATED.finditer(text)))
+    def block_ends_before(self, text: str, position: int) -> bool:
+        """Whether another paragraph, list item or heading starts between the phrase and this position."""
+        return re.search(_BLOCK_START, text[self.end : position]) is not None
 
 
 def read(text: str, phrase: tuple[int, int], next_phrase: int, far_phrase: int) -> Reading:

@@ -4,19 +4,36 @@ The scan is one pass, so the time is linear. A comment or strike-through that is
 because a gate that missed a question over a typo would be worse than one that saw too many.
 """
 
+import heapq
 import re
 from array import array
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from enum import Enum
 from itertools import accumulate, islice
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
 from decided.core import ids, limits
-from decided.gate import phrase
-from decided.gate.phrase import Reading
 
+if TYPE_CHECKING:
+    from decided.gate.phrase import Reading
+
+# Outside brackets, NEEDS_CLARIFICATION is a name in code.
+_ENGLISH = re.compile(rb"needs(?:[\s>?]{1,20}+|(?<=\[needs)[_-])clarification")
+# The phrase in translations of Spec Kit's templates. These are everyday words, so only brackets count.
+_TRANSLATED = re.compile(
+    r"(?i)[\[\uff3b\u3010][*_ ]{0,3}+("
+    r"(?:需要?|待)(?:澄清|釐清|厘清|明确|明確|确认|確認)|要(?:確認|明確化)"
+    r"|(?:確認|明確化)が必要|(?:명확화|확인) ?필요"
+    r"|(?:necesita|requiere)\s++aclaraci[oó]n|precisa(?:\s++de)?\s++(?:esclarecimento|clarifica[cç][aã]o)"
+    r"|clarifica[cç][aã]o\s++necess[aá]ria"
+    r"|(?:besoin\s++de|n[ée]cessite(?:\s++une)?)\s++clarification|[àa]\s++clarifier"
+    r"|kl[äa]rung\s++(?:erforderlich|n[öo]tig)"
+    r"|требует(?:ся)?\s++уточнени[ея]"
+    r")(?=[*_ ]{0,3}+[-:\uff1a\u2013\u2014\]\uff3d\u3011])"
+)
 _ANCHOR_START = re.compile(r"<!--\s*+decision[_ -]?id\s*+[:=\uff1a]", re.IGNORECASE)
 IGNORE = re.compile(r"<!--\s*+decided\s*+:\s*+ignore\b", re.IGNORECASE)
 _OUR_COMMENT = re.compile(r"<!--\s*+(?i:deci)")
@@ -79,7 +96,7 @@ class Scan(Struct, frozen=True):
 
 def scan(text: str) -> Scan:
     """Scan a document whose lines end in LF."""
-    phrases = list(islice(phrase.occurrences(text), limits.DOCUMENT_MARKERS + 1))
+    phrases = list(islice(_phrases_in(text), limits.DOCUMENT_MARKERS + 1))
     anchors = sum(1 for _ in islice(_OUR_COMMENT.finditer(text), limits.DOCUMENT_MARKERS + 1))
     if max(len(phrases), anchors) > limits.DOCUMENT_MARKERS:
         raise TooManyError
@@ -88,6 +105,17 @@ def scan(text: str) -> Scan:
 
 def may_have_anchors(text: str) -> bool:
     return _OUR_COMMENT.search(text) is not None
+
+
+def _phrases_in(text: str) -> Iterator[tuple[int, int]]:
+    """Yield the start and end of each occurrence of the phrase, in order."""
+    # Lower-casing an ASCII copy keeps every position, and takes a twelfth of the memory that the text could.
+    # In the copy a no-break space, like any other character beyond ASCII, is a question mark.
+    english = (found.span() for found in _ENGLISH.finditer(text.encode("ascii", "replace").lower()))
+    spaced = (
+        span for span in english if not text[span[0] + 5 : span[1] - 13].strip().strip(" \t\n>_-\u00a0")
+    )
+    return heapq.merge(spaced, (found.span(1) for found in _TRANSLATED.finditer(text)))
 
 
 class _Scanner:
@@ -124,7 +152,9 @@ class _Scanner:
         citations = [self._citation(comment) for comment in sorted(loose)]
         return Scan(markers, [cited for cited in citations if not _PLACEHOLDER_ID.fullmatch(cited.anchor)])
 
-    def _read_phrases(self, phrases: list[Span]) -> Iterator[Reading]:
+    def _read_phrases(self, phrases: list[Span]) -> Iterator["Reading"]:
+        from decided.gate import phrase  # Its patterns take a tenth of a small `verify` to compile.
+
         found = [span for span in phrases if not self._spans.comments.covers(span[0])]
         starts = [start for start, _ in found] + [len(self._text)] * 3
         covered = 0
@@ -145,9 +175,7 @@ class _Scanner:
                 after_blank_line = re.search(r"\n[ \t>]*+\n", self._text[reading.end : start])
                 return number, Apart.NEAR if after_blank_line and reading.question else None
             same_line = self._line_of(reading.end) == self._line_of(start)
-            if not same_line and (
-                gap is None or re.search(phrase.BLOCK_START, self._text[reading.end : start])
-            ):
+            if not same_line and (gap is None or reading.block_ends_before(self._text, start)):
                 return None
             if not reading.mention:
                 return number, Apart.NEAR if same_line else Apart.FAR
@@ -159,7 +187,7 @@ class _Scanner:
             return None
         return re.sub(r"<!--[^<>]*+>", "", self._text[start:end]).strip(" \t\n>.,;:|)*_`\u00a0")
 
-    def _marker(self, reading: Reading, anchor: Span | None, apart: Apart | None) -> Marker:
+    def _marker(self, reading: "Reading", anchor: Span | None, apart: Apart | None) -> Marker:
         line, source = self._place(reading.start)
         question = reading.question or source
         if anchor is None:

@@ -11,6 +11,7 @@ from urllib.parse import quote
 import msgspec
 from msgspec import Struct
 
+from decided.core.arguments import StrPath
 from decided.core.decision import Decision
 from decided.core.findings import Kind
 from decided.core.model import DEFAULT_ACTOR, MCP_ACTOR
@@ -18,7 +19,7 @@ from decided.core.text import one_line
 from decided.gate.replies import Diff, Finding, OldAndNew, TouchedLead, Weakening
 from decided.support import git, github
 from decided.support.github import GitHubError
-from decided.support.root import StrPath, find_root
+from decided.support.root import find_root
 
 NOTHING = "No decision is made, changed or touched."
 _MAX_BYTES = 60_000

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Annotated
 
 from decided.core import ids
-from decided.core.arguments import Argument, OnlyMission
+from decided.core.arguments import Argument, OnlyMission, StrPath
 from decided.core.caller import argument
 from decided.core.decision import Decision
 from decided.core.errors import DecisionError, ErrorCode, invalid
@@ -29,7 +29,6 @@ from decided.ledger.mission import DECISIONS, LOG, META, Mission
 from decided.ledger.project import Project
 from decided.ledger.store import Store
 from decided.support import files
-from decided.support.root import StrPath
 from decided.support.settings import SETTINGS_FILE, Settings
 
 _ALIKE = 0.75

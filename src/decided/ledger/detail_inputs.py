@@ -6,13 +6,14 @@ from datetime import date
 from functools import partial
 
 from decided.core import caller, inputs, limits, secrets
+from decided.core.arguments import StrPath
 from decided.core.details import Decider, Details
 from decided.core.model import DEFAULT_ACTOR, MCP_ACTOR
 from decided.core.text import one_line
 from decided.core.times import parse_day
 from decided.ledger.project import Project
 from decided.support import git
-from decided.support.root import StrPath, root_relative
+from decided.support.root import root_relative
 
 
 def given_details(

@@ -13,6 +13,7 @@ from functools import cached_property, reduce
 from pathlib import Path
 from typing import NamedTuple
 
+from decided.core.arguments import StrPath
 from decided.core.details import NO_DETAILS, Details
 from decided.core.ledger import Ledger
 from decided.core.model import Outcome
@@ -24,7 +25,6 @@ from decided.ledger.project import Project
 from decided.ledger.store import Store
 from decided.support import files, git, git_log
 from decided.support.git_log import FileChange
-from decided.support.root import StrPath
 
 _OWN_FILE = re.compile(rf"(.+)/{DECISIONS}/DM-\w+\.(?:md|json)")
 

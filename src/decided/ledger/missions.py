@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import Annotated, Any
 
 from decided.core import inputs, limits
-from decided.core.arguments import Argument
+from decided.core.arguments import Argument, StrPath
 from decided.core.caller import Notify
 from decided.core.errors import DecisionError, invalid
 from decided.core.text import slugify
@@ -30,7 +30,6 @@ from decided.ledger.project import Project
 from decided.ledger.replies import NewMission
 from decided.ledger.store import ids_in
 from decided.support import atomic, files
-from decided.support.root import StrPath
 
 _WINDOWS_DEVICE = r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\..*)?"
 

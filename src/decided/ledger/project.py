@@ -11,6 +11,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from decided.core import inputs, limits
+from decided.core.arguments import StrPath
 from decided.core.caller import argument
 from decided.core.errors import DecisionError, ErrorCode
 from decided.core.text import one_line, printable, slugify
@@ -18,7 +19,7 @@ from decided.ledger.damage import Damage
 from decided.ledger.mission import DECISIONS, GENERAL, LOG, META, Gap, Mission, checkout_gaps, uses_spec_kit
 from decided.support import files, git
 from decided.support.atomic import STAGING
-from decided.support.root import StrPath, find_root, working_directory
+from decided.support.root import find_root, working_directory
 from decided.support.settings import SETTINGS_FILE, Settings, load_settings
 
 _BRANCH_NUMBER = r"(\d{8}-\d{6}|\d{3,})-"

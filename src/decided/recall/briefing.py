@@ -9,7 +9,7 @@ from typing import Annotated, NamedTuple
 from msgspec import to_builtins
 
 from decided.core import inputs, limits
-from decided.core.arguments import Argument
+from decided.core.arguments import Argument, StrPath
 from decided.core.caller import Notify
 from decided.core.decision import Decision
 from decided.core.errors import DecisionError
@@ -26,7 +26,7 @@ from decided.recall.leads import Finder
 from decided.recall.ranking import Scope
 from decided.recall.replies import Briefing
 from decided.support import git
-from decided.support.root import StrPath, root_relative
+from decided.support.root import root_relative
 
 _MOST_LINES, _MOST_FILES, _LEADS_OF_A_TASK = 60, 100, 8
 _DORMANT_DAYS = 30

@@ -12,12 +12,12 @@ from pathlib import Path
 from typing import Annotated, TypedDict, TypeVar, Unpack, get_type_hints
 
 from decided.core import inputs
-from decided.core.arguments import Argument, OneOrMany, with_keywords
+from decided.core.arguments import Argument, OneOrMany, StrPath, with_keywords
 from decided.core.details import Decider
 from decided.core.model import Flow, Status
 from decided.core.times import parse_bound, stamp
 from decided.recall.index import Index
-from decided.support.root import StrPath, root_relative
+from decided.support.root import root_relative
 
 _Choice = TypeVar("_Choice", bound=StrEnum)
 

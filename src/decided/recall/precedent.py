@@ -13,7 +13,7 @@ from typing import Annotated, NamedTuple
 from msgspec.structs import replace
 
 from decided.core import inputs
-from decided.core.arguments import Argument, Leads, Limit, OnlyMission
+from decided.core.arguments import Argument, Leads, Limit, OnlyMission, StrPath
 from decided.core.caller import Notify
 from decided.core.decision import Decision
 from decided.core.errors import DecisionError
@@ -31,7 +31,6 @@ from decided.recall.leads import Finder, as_lead
 from decided.recall.ranking import Scope
 from decided.recall.replies import Matches
 from decided.recall.search import matches, mission_path
-from decided.support.root import StrPath
 from decided.support.words import phrase, words
 
 DEFAULT_LIMIT = 5

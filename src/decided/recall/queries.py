@@ -6,7 +6,7 @@ from typing import Unpack
 from msgspec.structs import asdict
 
 from decided.core import ids, inputs
-from decided.core.arguments import DecisionId, ItsMission, Limit, OnlyMission
+from decided.core.arguments import DecisionId, ItsMission, Limit, OnlyMission, StrPath
 from decided.core.decision import Decision
 from decided.core.ledger import Ledger, whole_chain
 from decided.core.model import Status
@@ -16,7 +16,6 @@ from decided.ledger.store import Store, Walk, mission_of, whole_id
 from decided.recall.filters import FilterArguments, Filters, takes_filters, where
 from decided.recall.index import Index
 from decided.recall.replies import Change, DecisionList, MissionList, MissionSummary, ShownDecision
-from decided.support.root import StrPath
 
 
 @takes_filters

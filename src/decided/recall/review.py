@@ -16,6 +16,7 @@ from urllib.parse import quote
 from msgspec.structs import replace
 
 from decided.core import secrets
+from decided.core.arguments import StrPath
 from decided.core.decision import Decision
 from decided.core.errors import DecisionError, ErrorCode
 from decided.core.markdown import inert
@@ -27,7 +28,7 @@ from decided.recall.indexing import is_reversal
 from decided.recall.queries import list_decisions, show_decision
 from decided.recall.replies import DraftRule, Review, Spread, Stale, Stats, Topic
 from decided.support.moved_files import MovedFiles
-from decided.support.root import StrPath, typed_path_from_root
+from decided.support.root import typed_path_from_root
 
 _REVERSALS_FOR_A_RULE = 2
 _LONGEST_DEFERRAL_DAYS = 90

@@ -8,7 +8,7 @@ from typing import Annotated, Unpack
 from msgspec.structs import replace
 
 from decided.core import inputs, limits
-from decided.core.arguments import Argument, Leads, Limit, OnlyMission
+from decided.core.arguments import Argument, Leads, Limit, OnlyMission, StrPath
 from decided.core.caller import Notify
 from decided.core.errors import invalid
 from decided.core.limits import DEFAULT_LEADS
@@ -19,7 +19,7 @@ from decided.recall.index import Index
 from decided.recall.leads import Finder
 from decided.recall.ranking import Scope
 from decided.recall.replies import Matches
-from decided.support.root import StrPath, root_relative
+from decided.support.root import root_relative
 from decided.support.words import phrase
 from decided.support.words import words as words_of
 

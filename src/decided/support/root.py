@@ -8,12 +8,12 @@ from contextvars import ContextVar
 from pathlib import Path
 
 from decided.core import inputs
+from decided.core.arguments import StrPath
 from decided.core.caller import argument
 from decided.core.errors import invalid
 from decided.core.text import one_line
 
-StrPath = str | os.PathLike[str]
-ROOT_SIGNS = (".git", "decided.toml", ".kittify", ".specify", "kitty-specs")
+ROOT_NAMES = (".git", "decided.toml", ".kittify", ".specify", "kitty-specs")
 """The files and folders that can mark a root. A folder with none of them is never one."""
 _working_in: ContextVar[str | None] = ContextVar("working_in", default=None)
 

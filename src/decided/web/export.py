@@ -4,11 +4,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Unpack
 
-from decided.core.arguments import OnlyMission
+from decided.core.arguments import OnlyMission, StrPath
 from decided.exchange.exporting import Exported, write_export
 from decided.exchange.replies import ExportReply
 from decided.recall.filters import FilterArguments, takes_filters
-from decided.support.root import StrPath
 
 
 @takes_filters

@@ -20,11 +20,11 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from decided.core import limits
+from decided.core.arguments import StrPath
 from decided.core.caller import Notify, argument, calls_from
 from decided.core.errors import DecisionError, ErrorCode, invalid
 from decided.ledger.project import Project
 from decided.support.files import os_cause
-from decided.support.root import StrPath
 from decided.web import DEFAULT_PORT, api, guard, pages, parameters
 from decided.web.guard import Guard
 from decided.web.workspace import Workspace

@@ -65,7 +65,7 @@ def site_files(
         )
     for asset in (files("decided.web") / "static").iterdir():
         if not asset.name.startswith("live"):
-            contents[folder / "static" / asset.name] = exporting.signed(asset.name, asset.read_bytes())
+            contents[folder / "static" / asset.name] = exporting.watermarked(asset.name, asset.read_bytes())
     links = _SiteLinks("./", pages)
     contents[index] = templates.render(
         "site.html", links=links, decisions=listed, unit=unit, bars=bars, **frame

@@ -9,7 +9,7 @@ from typing import Annotated
 
 from msgspec.structs import replace
 
-from decided.core.arguments import Argument, DryRun, OnlyMission
+from decided.core.arguments import Argument, DryRun, OnlyMission, StrPath
 from decided.core.details import NO_DETAILS, Details, Settled
 from decided.core.errors import DecisionError
 from decided.core.fold import Record
@@ -28,7 +28,6 @@ from decided.ledger.repair.salvage import MendedFiles, is_damaged
 from decided.ledger.replies import FileNote, RepairReply
 from decided.ledger.store import Store
 from decided.support import atomic, files
-from decided.support.root import StrPath
 from decided.support.user_folders import state_folder
 
 
@@ -273,7 +272,10 @@ def _repair(
     plan = _RepairPlan(mission, dropped)
     packed = _PackPlan(plan.as_store()).changes if pack else {}
     if (plan.changes or packed) and not dry_run:
-        atomic.make_folder(mission.folder)
+        try:
+            atomic.make_folder(mission.folder)
+        except OSError as error:
+            raise atomic.write_failed(mission.root, mission.folder, error) from None
         with mission.locked():
             del plan  # Free its memory first: it may hold a very large log.
             plan = _RepairPlan(mission.reread(), dropped)

@@ -69,7 +69,7 @@
   const UNSPACED = /[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7a3\u{20000}-\u{3ffff}]+/gu;
   function wordsOf(text) {
     const plain = text.normalize("NFKD").toLowerCase().replace(/[\u0300-\u036f]/g, "").normalize("NFC");
-    const spelled = [...plain].map((sign) => LETTERS[sign] ?? sign).join("");
+    const spelled = [...plain].map((letter) => LETTERS[letter] ?? letter).join("");
     const found = spelled.replace(UNSPACED, " $& ").match(/[\p{L}\p{M}\p{N}]+/gu) ?? [];
     return found.map((word) => (word.match(UNSPACED) ? [...word].join(" ") : word));
   }

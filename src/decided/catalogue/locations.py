@@ -6,14 +6,17 @@ headings, links, tables of fields, comments and code blocks.
 
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
+from typing import NamedTuple
 
-from decided.support import git
+from decided.support import files, git
 
-MISSION_DOCUMENTS = ("research.md", "spec.md")
-"""The files of a mission that may hold decisions."""
+READER_NAMES = ("adr", "research", "clarifications", "log")
+"""What a document's decision may have as its `source`. Of copies in several homes, the earlier's is shown."""
+MISSION_DOCUMENTS = {"research.md": "research", "spec.md": "clarifications"}
+"""The files of a mission that may hold decisions, each with its reader."""
 _RECORDS = (
     r"(?i)\.?(?:\d+[-_ ])?(?:adrs?|"
     r"(?:architectur(?:e|al)|design)?[-_ ]?decisions?(?:[-_ ]?(?:records?|log))?)"
@@ -30,6 +33,41 @@ _RST_HEADING = re.compile(
 )
 
 
+class Home(NamedTuple):
+    """Documents that are read together, since they may refer to each other. Paths start at the root."""
+
+    path: str
+    """The one file, or the folder that holds them."""
+    reader: str
+    files: tuple[str, ...]
+
+
+def homes(root: Path, places: Iterable[str], decision_folders: Sequence[str] | None) -> list[Home]:
+    """Find the homes outside missions: at the usual places, and at the `places` that git tracks."""
+    if decision_folders is None:
+        folders = {*usual_folders(root), *places}
+    else:
+        matches = (root.glob(each) if each != "." else [root] for each in decision_folders)
+        folders = {files.relative(root, path) for paths in matches for path in paths}
+    found, seen = [], set[Path]()
+    for folder in sorted(each for each in folders if files.is_inside(root, root / each)):
+        listed = records_in(root, folder) if decision_folders is None else files_under(root / folder)
+        if records := [path for path in listed if path not in seen]:
+            seen.update(records)
+            found.append(Home(folder, "adr", tuple(files.relative(root, path) for path in records)))
+    return found
+
+
+def watched_folders(root: Path) -> Iterator[str]:
+    """Yield folders, from the root. One of them changes when an untracked document appears in a home."""
+    yield from ("", "doc", "docs")
+
+
+def lasting_path(reader: str, path: str) -> str:
+    """What a document's path has in common with those that its tool later moves it to, as by archiving."""
+    return path
+
+
 def is_named_for_records(folder_name: str) -> bool:
     return re.fullmatch(_RECORDS, folder_name) is not None
 
@@ -44,13 +82,17 @@ def usual_folders(root: Path, start: str = "") -> Iterator[str]:
                 yield from usual_folders(root, f"{start}{name}/")
 
 
-def tracked_folders(root: Path) -> list[str]:
-    """The folders of ADRs at any depth, such as each package's own, as far as git tracks them."""
+def tracked_places(root: Path) -> list[str]:
+    """`places_among` the files that git tracks. The caller keeps the result until git's index changes."""
     patterns = [f":(icase)*{word}*" for word in ("adr", "decision")]
     try:
-        paths = git.run(root, "ls-files", "-z", "--", *patterns).split("\0")
+        return places_among(git.run(root, "ls-files", "-z", "--", *patterns).split("\0"))
     except git.GitError:
         return []
+
+
+def places_among(paths: Iterable[str]) -> list[str]:
+    """The files and folders, at any depth, in which these paths may make a home. It looks at no file."""
     found = set()
     for path in (PurePosixPath(each) for each in paths if each.lower().endswith(tuple(TO_MARKDOWN))):
         named = [folder for folder in path.parents if is_named_for_records(folder.name)]

@@ -2,11 +2,13 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from decided.catalogue import adr, clarifications, decision_log, research
-from decided.catalogue.locations import is_named_for_records
+from decided.catalogue.locations import Home, is_named_for_records
 from decided.catalogue.reader import Found, SourceFile
+from decided.catalogue.written import Unopened, WrittenDecision
 from decided.core import limits
 from decided.core.errors import DecisionError
 from decided.core.text import with_plain_spaces
@@ -26,6 +28,21 @@ def read(files: Iterable[SourceFile]) -> Iterator[Found]:
             recognised[reader].append(file)
     for reader in READERS:
         yield from reader.read(recognised[reader])
+
+
+def read_home(root: Path, home: Home) -> Iterator[Found]:
+    """The decisions in a home, with paths that start at the root, and whatever was wrong with its files."""
+    readable = []
+    for path in home.files:
+        try:
+            if files.is_inside(root, root / path):
+                readable.append(replace(opened(root / path, is_a_record=home.reader == "adr"), path=path))
+        except ValueError as error:
+            yield Unopened(path, 1, str(error))
+    for found in read(readable):
+        if isinstance(found, WrittenDecision):
+            found.source = home.reader
+        yield found
 
 
 def opened(path: Path, *, was_named: bool = False, is_a_record: bool = False) -> SourceFile:

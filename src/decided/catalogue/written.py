@@ -8,6 +8,7 @@ from itertools import combinations
 
 from msgspec import Struct
 
+from decided.core.decision import WrittenStatus
 from decided.core.model import IMPORTED, RECORDED, Entry, Status
 from decided.core.times import as_utc
 
@@ -24,16 +25,26 @@ class ImportProblem(Struct, frozen=True):
     detail: str
 
 
+class Unopened(ImportProblem, frozen=True):
+    """A document that cannot be read at all. `detail` is the cause."""
+
+
 class WrittenDecision(Struct, kw_only=True):
     name: str
     """What its source calls it: a file's name, or an entry's time. Other sources may use the same."""
     variant: str | None = None
     """Distinguishes decisions that have the same name. If it is None, the question does."""
+    source: str = ""
+    """The name of the reader that found it, one of `locations.READER_NAMES`."""
+    number: str | None = None
+    """The number or label that its author gave it, such as `7` or `D-01`. A list's numbering is none."""
     path: str
     line: int
     question: str
     answer: str | None
     status: Status
+    written_status: WrittenStatus | None = None
+    """Why it is not in force, if its document says so."""
     at: datetime | None = None
     closed_at: datetime | None = None
     rationale: str | None = None

@@ -12,6 +12,7 @@ from decided.core.model import IMPORTED, Origin, Status
 from decided.core.text import one_line
 
 Basis = Literal["words", "meaning", "cited", "trailer", "named", "commit", "mission"]
+WrittenStatus = Literal["proposed", "rejected", "deprecated", "superseded"]
 _BASIS_IN_WORDS: dict[Basis, str] = {
     "words": "shares words",
     "meaning": "near in meaning",

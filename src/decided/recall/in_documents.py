@@ -112,7 +112,7 @@ def _tracked_folders(index: Index) -> list[str]:
     stamp = of_files([f"{git_folder}/index"], settled_only=True)
     if row := index.execute("SELECT folders FROM tracked WHERE stamp = ?", [stamp]).fetchone():
         return list(json.loads(row[0]))
-    folders = locations.tracked_folders(index.root)
+    folders = locations.tracked_places(index.root)
     index.execute(
         "REPLACE INTO tracked (rowid, stamp, folders) VALUES (1, ?, ?)", [stamp, json.dumps(folders)]
     )

@@ -110,7 +110,9 @@ def _run(root: StrPath | None, name: str, given: dict[str, Any], notify: Notify)
     if name not in VERBS:
         raise invalid("name", f"There is no such tool. These exist: {', '.join(VERBS)}.")
     tool, given = VERBS[name], dict(given)
-    is_brief = "brief" in given and tool.brief and given.pop("brief", False)
+    is_brief = tool.brief and given.pop("brief", False)
+    if not isinstance(is_brief, bool | None):
+        raise invalid("brief", "brief must be true or false.")
     arguments = from_json(given, _arguments_of(name), "See the tool's input schema.")
     reply = tool.call(find_root(root), arguments, notify)
     return brief(reply) if is_brief else msgspec.to_builtins(reply)

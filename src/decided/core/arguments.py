@@ -61,6 +61,8 @@ def parameters(function: Callable[..., Any]) -> list[Parameter]:
             annotation, argument = get_args(each.annotation)
             is_union = get_origin(annotation) in (Union, UnionType)
             types = {get_origin(one) or one for one in (get_args(annotation) if is_union else [annotation])}
+            if not types & {str, int, bool, Iterable}:
+                raise TypeError(f"{each.name} must be a str, an int, a bool or an Iterable of str.")
             is_optional = each.default is not each.empty or type(None) in types
             found.append(
                 Parameter(

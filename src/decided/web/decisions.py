@@ -102,11 +102,12 @@ def _body_of(name: str) -> type[Struct]:
 def writing(name: str) -> Callable[..., Any]:
     """Build the route of a verb that writes to the decision whose id is in the path."""
     verb = VERBS[name]
-    takes_several = any(each.name == "decision_ids" for each in arguments.parameters(verb.function))
+    takes = {each.name for each in arguments.parameters(verb.function)}
 
     def route(workspace: Workspace, where: InMission, decision_id: str, body: Struct) -> Any:
         shown, mission, whole = _locate(workspace, where, decision_id)
-        which = {"mission": mission, "decision_ids" if takes_several else "decision_id": whole}
+        address = {"mission": mission, "decision_id": whole, "decision_ids": whole}
+        which = {name: value for name, value in address.items() if name in takes}
         return verb.call(shown.watched.root, which | _as_arguments(body))
 
     route.__name__, route.__doc__ = name, verb.summary

@@ -114,8 +114,8 @@ def _in_project(
         return lines, stamp if stamp and index.is_fresh() else None
 
     prepare = search.prepare if untold else None
-    lines, stamp = Index.query(project, ask, None, left_out=left_out, prepare=prepare)
-    advice = "If your change goes against one, say so and use `decided supersede`."
+    lines, stamp = Index.query(project, ask, None, left_out=left_out, prepare=prepare, documents="in a hurry")
+    advice = "If your change goes against one, say so, and use `decided supersede` or edit its document."
     damaged = (each for each in left_out.named() if told.claim(event, f"edited without {subject(each.path)}"))
     return [*quoting.about_unreadable(damaged), *lines, *([advice] if lines else [])], stamp
 

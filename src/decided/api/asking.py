@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from functools import partial
 from typing import Annotated
 
-from decided.api.checks import already_matching, usable_patterns, warnings_about
+from decided.api.checks import already_matching, naming_documents, usable_patterns, warnings_about
 from decided.core import ids, inputs, transitions
 from decided.core.arguments import (
     Actor,
@@ -131,6 +131,7 @@ def open_decision(
     return reply
 
 
+@naming_documents
 @inputs.refusing_secrets
 def resolve_decision(
     root: StrPath | None,
@@ -165,6 +166,7 @@ def resolve_decision(
     )
 
 
+@naming_documents
 @inputs.refusing_secrets
 def defer_decision(
     root: StrPath | None,
@@ -197,6 +199,7 @@ def defer_decision(
     )
 
 
+@naming_documents
 @inputs.refusing_secrets
 def cancel_decision(
     root: StrPath | None,

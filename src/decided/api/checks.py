@@ -1,12 +1,14 @@
-"""What a write checks outside the ledger: that its patterns can be used, and what the work tree holds.
+"""What a write checks outside the ledger: its patterns, the work tree, and the documents' decisions.
 
 A batch postpones the checks of the work tree, and then reads the tree once for all of its calls.
 """
 
-from collections.abc import Iterable, Iterator
+import shlex
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any
+from functools import wraps
+from typing import Any, ParamSpec, TypeVar
 
 from msgspec import Struct
 from msgspec.structs import asdict, replace
@@ -15,12 +17,15 @@ from decided.core import inputs
 from decided.core.arguments import StrPath
 from decided.core.decision import Decision
 from decided.core.details import EVERYWHERE, Details
-from decided.core.errors import invalid
+from decided.core.errors import DecisionError, ErrorCode, invalid
 from decided.core.ledger import Ledger, Located
 from decided.core.text import one_line
 from decided.ledger.detail_inputs import missing_file_warnings
 from decided.ledger.project import Project
 from decided.ledger.replies import DeclaredDecision
+
+_Arguments = ParamSpec("_Arguments")
+_Reply = TypeVar("_Reply")
 
 
 class WorkTreeChecks(Struct):
@@ -31,6 +36,36 @@ class WorkTreeChecks(Struct):
 
 
 _postponed: ContextVar[WorkTreeChecks | None] = ContextVar("postponed", default=None)
+
+
+def naming_documents(verb: Callable[_Arguments, _Reply]) -> Callable[_Arguments, _Reply]:
+    """Make a verb say which file to edit, if it is given the id of a decision that only a document has."""
+
+    @wraps(verb)
+    def naming(*args: _Arguments.args, **kwargs: _Arguments.kwargs) -> _Reply:
+        try:
+            return verb(*args, **kwargs)
+        except DecisionError as error:
+            if error.code is not ErrorCode.DECISION_NOT_FOUND:
+                raise
+            from decided.recall.queries import in_a_document
+
+            root: Any = args[0] if args else kwargs["root"]
+            if written := in_a_document(Project(root), str(error.details["decision_id"]), error):
+                raise edit_its_document(written) from None
+            raise
+
+    return naming
+
+
+def edit_its_document(written: Decision) -> DecisionError:
+    if written.in_ledger:
+        return invalid("decision_id", f"The ledger has this decision as {written.decision_id}. Give that id.")
+    message = (
+        f"This decision is written in {written.place}. Edit that file to change it, or first bring it "
+        f"into the ledger with `decided import {shlex.quote(written.path)}`."
+    )
+    return invalid("decision_id", message, path=written.path, line=written.line)
 
 
 def usable_patterns(forbid: Iterable[str] | None) -> tuple[str, ...]:

@@ -3,9 +3,15 @@
 from collections.abc import Iterable
 from typing import Annotated
 
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
-from decided.api.checks import changes_of_reach, declared, usable_patterns
+from decided.api.checks import (
+    changes_of_reach,
+    declared,
+    edit_its_document,
+    naming_documents,
+    usable_patterns,
+)
 from decided.core import ids, inputs, transitions
 from decided.core.arguments import (
     Actor,
@@ -23,15 +29,16 @@ from decided.core.arguments import (
     Tags,
 )
 from decided.core.caller import Notify, argument
+from decided.core.decision import Decision
 from decided.core.details import NO_DETAILS, Details
-from decided.core.errors import invalid
+from decided.core.errors import DecisionError, invalid
 from decided.core.ledger import Located
 from decided.core.model import DEFAULT_ACTOR, RECORDED, Entry, Flow, Outcome, Status
 from decided.core.text import one_line
 from decided.ledger.detail_inputs import given_details, who_decided
 from decided.ledger.draft import drafting
-from decided.ledger.mission import GENERAL
-from decided.ledger.missions import mission_to_write_in
+from decided.ledger.mission import GENERAL, Mission
+from decided.ledger.missions import mission_to_write_in, with_id
 from decided.ledger.project import Project
 from decided.ledger.replies import DeclaredDecision
 from decided.ledger.store import mission_of, whole_id
@@ -109,6 +116,7 @@ def record_decision(
     return declared(project, located, details, repeat=transition.repeat)
 
 
+@naming_documents
 @inputs.refusing_secrets
 def amend_decision(
     root: StrPath | None,
@@ -131,8 +139,13 @@ def amend_decision(
     due: Due = None,
     rationale: Annotated[str | None, Argument("Why it was decided so, if it has no rationale.")] = None,
     dry_run: DryRun = False,
+    notify: Notify | None = None,
 ) -> DeclaredDecision:
-    """Change a decision's files, tags, patterns, owner or due date, or add a missing rationale."""
+    """Change a decision's files, tags, patterns, owner or due date, or add a missing rationale.
+
+    One that is only in a document is copied into the ledger under the same id. The document stays the truth
+    for its words and its status.
+    """
     project, part = Project(root), ids.fragment(decision_id)
     added = given_details(project, files, tags, None, due, owner, forbid=usable_patterns(forbid))
     if reason := inputs.optional_text("rationale", rationale):
@@ -142,11 +155,20 @@ def amend_decision(
     if added == dropped == NO_DETAILS:
         examples = f"{argument('files', '--file')}, {argument('owner')} or {argument('rationale')}"
         raise invalid("decision_id", f"There is nothing to amend. Give for example {examples}.")
-    with drafting(mission_of(project, mission, part), dry_run=dry_run) as draft:
-        whole = whole_id(draft.ledger, part)
-        had = draft.ledger.details(whole)
-        amended = transitions.amend(draft.ledger, whole, added, dropped)
-        draft.save_details(amended.record, amended.details)
+    holder, whole, written = _place_to_amend(project, mission, part, dry_run=dry_run, notify=notify)
+    with drafting(holder, dry_run=dry_run) as draft:
+        if written and whole not in draft.ledger:
+            if added.added_rationales:
+                raise edit_its_document(written)
+            record, _, had = astuple(transitions.as_imported(draft.ledger, written, DEFAULT_ACTOR))
+            amended = transitions.amend(draft.ledger, record, had, added, dropped)
+            amended = replace(amended, repeat=False)
+            draft.save(amended, NO_DETAILS, DEFAULT_ACTOR)
+        else:
+            whole = whole_id(draft.ledger, whole)
+            had = draft.ledger.details(whole)
+            amended = transitions.amend(draft.ledger, draft.ledger[whole], had, added, dropped)
+            draft.save_details(amended.record, amended.details)
     reply = declared(project, Located(draft.ledger, whole), added, repeat=amended.repeat)
     reply.warnings.extend(_nothing_to_drop(had, dropped))
     reply.warnings.extend(changes_of_reach(had, amended.details))
@@ -155,6 +177,26 @@ def amend_decision(
     if added.due and reply.status.final:
         reply.warnings.append(f"The decision is {reply.status}, so its due date has no effect.")
     return reply
+
+
+def _place_to_amend(
+    project: Project, handle: str | None, part: str, *, dry_run: bool, notify: Notify | None
+) -> tuple[Mission, str, Decision | None]:
+    """Return the mission to write in, the id, and the decision itself if only a document has it."""
+    try:
+        return mission_of(project, handle, part), part, None
+    except DecisionError as error:
+        from decided.recall.queries import in_a_document
+
+        if (written := in_a_document(project, part, error)) is None:
+            raise
+    if written.in_ledger:
+        return mission_of(project, None, written.decision_id), written.decision_id, None
+    if own := project.mission_containing((project.root / written.path).parent):
+        target = with_id(project, own, dry_run=dry_run, notify=notify)
+    else:
+        target = mission_to_write_in(project, GENERAL, lambda: GENERAL, dry_run=dry_run, notify=notify)
+    return target, written.decision_id, written
 
 
 def _nothing_to_drop(had: Details, dropped: Details) -> list[str]:

@@ -7,7 +7,7 @@ from typing import Annotated, NamedTuple
 
 from msgspec.structs import replace
 
-from decided.api.checks import changes_of_reach, declared, usable_patterns
+from decided.api.checks import changes_of_reach, declared, naming_documents, usable_patterns
 from decided.core import ids, inputs, transitions
 from decided.core.arguments import (
     Actor,
@@ -45,6 +45,7 @@ class _Ended(NamedTuple):
     replaced: list[str]
 
 
+@naming_documents
 @inputs.refusing_secrets
 def supersede_decision(
     root: StrPath | None,
@@ -92,6 +93,7 @@ def supersede_decision(
     return _with_outdated_lines(project, [ended])[0]
 
 
+@naming_documents
 @inputs.refusing_secrets
 def reopen_decision(
     root: StrPath | None,
@@ -118,6 +120,7 @@ def reopen_decision(
     return _with_outdated_lines(project, [ending.reopen(mission, decision_id, question)])[0]
 
 
+@naming_documents
 @inputs.refusing_secrets
 def withdraw_decisions(
     root: StrPath | None,

@@ -16,7 +16,7 @@ from decided.core.arguments import Parameter, StrPath, parameters
 from decided.core.caller import Notify
 from decided.core.errors import invalid
 
-_TWENTY_AT_MOST = {"limit": 20}
+_TWENTY_AT_MOST: dict[str, Any] = {"limit": 20}
 
 
 class Verb(NamedTuple):
@@ -99,7 +99,13 @@ VERBS = {
     "amend": Verb("api.declaring:amend_decision", "decides", "declare", brief=True),
     "reopen": Verb("api.ending:reopen_decision", "decides", "declare", brief=True),
     "withdraw": Verb("api.ending:withdraw_decisions", "decides", "declare", brief=True),
-    "list": Verb("recall.queries:list_decisions", "reads", "recall", brief=True, for_agents=_TWENTY_AT_MOST),
+    "list": Verb(
+        "recall.queries:list_decisions",
+        "reads",
+        "recall",
+        brief=True,
+        for_agents=_TWENTY_AT_MOST | {"source": "all"},
+    ),
     "show": Verb("recall.queries:show_decision", "reads", "recall", brief=True),
     "search": Verb("recall.search:search", "reads", "recall", brief=True, for_agents=_TWENTY_AT_MOST),
     "why": Verb(

@@ -1,19 +1,16 @@
-"""A decision as a document holds it, its fingerprints, and helpers that read its number and its dates."""
+"""A decision as a document holds it, and helpers that read its number and its dates."""
 
 import re
 from contextlib import suppress
 from datetime import datetime
 from hashlib import sha256
-from itertools import combinations
 
 from msgspec import Struct
 
 from decided.core.decision import WrittenStatus
-from decided.core.model import IMPORTED, RECORDED, Entry, Status
+from decided.core.model import Status
 from decided.core.times import as_utc
 
-KEY_PREFIX = IMPORTED.removeprefix(RECORDED)
-"""An imported decision's input key is this, and then its key in its source."""
 _NAMED_MONTHS = ("%d %B %Y", "%d %b %Y", "%B %d %Y", "%b %d %Y", "%B %Y", "%b %Y", "%Y %b %d")
 
 
@@ -56,6 +53,8 @@ class WrittenDecision(Struct, kw_only=True):
     """The decisions that it replaces, by key or name. The first is its predecessor; it settles the rest."""
     decision_id: str | None = None
     """Its id in the ledger that exported it."""
+    id_here: str = ""
+    """The id that `import` has found for it in this ledger, or will give it."""
 
     @property
     def key(self) -> str:
@@ -64,20 +63,8 @@ class WrittenDecision(Struct, kw_only=True):
             f"{self.name}.{sha256((self.variant or self.question).encode(errors='replace')).hexdigest()[:6]}"
         )
 
-    @property
-    def fingerprints(self) -> list[str]:
-        return _fingerprints(self.key, self.question, self.answer)
-
     def problem(self, detail: str) -> ImportProblem:
         return ImportProblem(self.path, self.line, detail)
-
-
-def fingerprints_of(entry: Entry) -> list[str]:
-    """Return the fingerprints that an imported decision had in its source. Other decisions have none."""
-    if not entry.input_key.startswith(KEY_PREFIX):
-        return []
-    answer = entry.final_answer or next(iter(entry.options), None)
-    return _fingerprints(entry.input_key.removeprefix(KEY_PREFIX), entry.question, answer)
 
 
 def number_in(stem: str) -> int | None:
@@ -114,22 +101,6 @@ def parse_time(written: str) -> datetime | None:
         return readings.pop() if len(readings) == 1 else None
     spelled = " ".join(re.sub(r"(?<=\d)(?:st|nd|rd|th)\b|[,.-]", " ", text).split())
     return next(filter(None, (_time(form, spelled) for form in _NAMED_MONTHS)), None)
-
-
-def _fingerprints(key: str, question: str, answer: str | None) -> list[str]:
-    """Return the values that identify an imported decision. Two decisions that share any one are the same.
-
-    An ADR may be renamed, retitled or edited, so any two of its number, title and answer identify it.
-    """
-    if not key.startswith("adr-"):
-        return [key]
-    number, answer = number_in(key.removeprefix("adr-")), " ".join((answer or "").split())
-    facts = [
-        f"{name} {value}"
-        for name, value in (("number", number), ("title", question), ("answer", answer))
-        if value
-    ]
-    return [key, *(sha256(ascii(pair).encode()).hexdigest()[:16] for pair in combinations(facts, 2))]
 
 
 def _time(form: str, text: str) -> datetime | None:

@@ -88,7 +88,8 @@ def file_notes(changes: Iterable[FileNote], left_alone: Iterable[FileNote], dry_
 def lead_lines(heading: str, leads: Iterable[Lead]) -> str:
     lines = [heading]
     for lead in leads:
-        lines.append(f"  {lead.decision_id or f'{lead.path}:{lead.line}'}  ({lead.why_here})")
+        place = f"  {lead.path}:{lead.line}" if lead.line else ""
+        lines.append(f"  {lead.decision_id}{place}  ({lead.why_here})")
         lines.append(f"    {lead.question}")
         if lead.answer != lead.question:
             lines.append(f"    -> {lead.answer}")

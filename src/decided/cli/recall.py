@@ -18,8 +18,10 @@ from decided.cli.output import (
     table,
 )
 from decided.core import times
+from decided.core.caller import is_a_person
 from decided.core.decision import Decision, Lead, Rival, brief, chosen
 from decided.core.text import one_line
+from decided.recall.filters import ALL
 from decided.recall.replies import Change, DecisionList, Matches, ShownDecision
 
 _LABEL_WIDTH = 15
@@ -27,9 +29,15 @@ _ExitCode = Annotated[bool, flag("--exit-code", "Exit 1 if anything matched.")]
 
 
 def list_(call: Call, exit_code: _ExitCode = False) -> None:
-    """\b
+    """It has those in documents too. Under `agent decision`, or with --exit-code, it keeps to the ledger
+    unless --source says otherwise.
+
+    \b
     decided list --status open --status deferred
+    decided list --source adr --current
     """
+    if is_a_person() and not exit_code:
+        call.given["source"] = call.given["source"] or ALL
     if_none = "No decisions match. `decided open` and `decided record` make them."
     _print_found(call.run(), call.as_json, if_none, exit_code)
 
@@ -48,7 +56,7 @@ def search(call: Call, exit_code: _ExitCode = False) -> None:
     \b
     decided search payment retr --current
     """
-    _print_found(call.run(), call.as_json, "No decision in the ledger holds all of these words.", exit_code)
+    _print_found(call.run(), call.as_json, "No decision holds all of these words.", exit_code)
 
 
 def why(call: Call) -> None:
@@ -65,12 +73,12 @@ def why(call: Call) -> None:
 
 
 def precedent(call: Call) -> None:
-    """Read them to judge whether one answers it. Leads also come from ADRs, research.md and clarifications.
+    """Read them to judge whether one answers it.
 
     \b
     decided precedent 'Where do we keep the orders?'
     """
-    _print_found(call.run(), call.as_json, "No decision in the ledger shares most of the question's words.")
+    _print_found(call.run(), call.as_json, "No decision shares most of the question's words.")
 
 
 def recall(call: Call) -> None:
@@ -105,8 +113,8 @@ def _print_found(found: DecisionList | Matches, as_json: bool, if_none: str, exi
 def _brief_lines(found: list[Decision | Lead]) -> str:
     lines = []
     for each in brief(found):
-        place = each.get("decision_id") or f"{each['path']}:{each['line']}"
-        lines.append("\t".join([place, each.get("state", "lead"), each["question"], each["answer"] or ""]))
+        cells = each["decision_id"], each.get("state", "lead"), each["question"], each["answer"] or ""
+        lines.append("\t".join(cells))
     return "\n".join(lines)
 
 
@@ -116,14 +124,14 @@ def _print_table(found: DecisionList | Matches, if_none: str) -> None:
             d.decision_id,
             times.shown(d.created_at)[:10],
             d.state,
-            d.mission_slug,
+            d.mission_slug if d.in_ledger else d.place,
             d.title,
             d.final_answer or "",
         )
         for d in found.decisions
     ]
     if rows:
-        table(("Id", "Opened", "Status", "Mission", "Question", "Answer"), rows)
+        table(("Id", "Opened", "Status", "Where", "Question", "Answer"), rows)
     elif not found.total:
         note(if_none)
 
@@ -157,7 +165,8 @@ def _fields(decision: ShownDecision) -> Iterator[tuple[str, str | None]]:
         ),
     )
     yield "Mission", decision.mission_slug
-    yield "Key", f"{decision.origin_flow} / {decision.step_id or decision.slot_key} / {decision.input_key}"
+    key = f"{decision.origin_flow} / {decision.step_id or decision.slot_key} / {decision.input_key}"
+    yield "Key", key if decision.in_ledger else None
     yield "Decided by", decision.decided_by
     yield "Owner", decision.owner
     yield "Due", decision.due
@@ -167,7 +176,8 @@ def _fields(decision: ShownDecision) -> Iterator[tuple[str, str | None]]:
     yield "Supersedes", decision.supersedes
     yield "Withdrawn in" if decision.withdrawn else "Superseded by", decision.superseded_by
     yield "Because", decision.ended_because
-    yield "Page", decision.path
+    yield "Page", decision.path if decision.in_ledger else None
+    yield "Document", decision.document if decision.in_ledger else f"{decision.place} ({decision.source})"
     yield "History", "\n".join(_outcome(change.at, change.by, change) for change in decision.history)
     if len(decision.chain) > 1:
         links = (

@@ -8,9 +8,11 @@ from typing import Any, Literal
 from msgspec import Struct, to_builtins
 
 from decided.core.details import Decider, Evidence
-from decided.core.model import IMPORTED, Origin, Status
+from decided.core.model import Origin, Status
 from decided.core.text import one_line
 
+LEDGER = "ledger"
+"""The `source` of a decision that is not only in a document."""
 Basis = Literal["words", "meaning", "cited", "trailer", "named", "commit", "mission"]
 WrittenStatus = Literal["proposed", "rejected", "deprecated", "superseded"]
 _BASIS_IN_WORDS: dict[Basis, str] = {
@@ -43,6 +45,10 @@ class Decision(Struct, frozen=True):
 
     `title` is what to show as its heading: its question, or its answer if nothing was asked. `ended_because`
     is the reason that was given for superseding, withdrawing or reopening it.
+
+    `source` is `ledger`, or else names the kind of document at `path` that has it, from `line` on.
+    `written_status` is that document's word for why it is not in force. A decision that was `imported` takes
+    its words and its status from its `document`, as long as that is there.
     """
 
     decision_id: str
@@ -74,47 +80,65 @@ class Decision(Struct, frozen=True):
     disputed: bool
     rivals: list[Rival]
     path: str
+    title: str
+    owner: str | None
+    forbid: list[str]
+    withdrawn: bool
+    ended_because: str | None
+    source: str
+    line: int | None
+    written_status: WrittenStatus | None
+    imported: bool
+    document: str | None
 
     @property
     def state(self) -> str:
-        """The status, or else `disputed`, `withdrawn` or `superseded`, which tell a reader more."""
+        """The status, or else `disputed`, `withdrawn`, `superseded` or its `written_status`."""
         if self.disputed:
             return "disputed"
         if self.superseded_by:
             return "withdrawn" if self.withdrawn else "superseded"
-        return self.status.value
+        return self.written_status or self.status.value
 
     @property
-    def is_imported(self) -> bool:
-        """Whether it came from a document, and so its texts are Markdown."""
-        return (self.slot_key or "").startswith(IMPORTED)
+    def in_ledger(self) -> bool:
+        return self.source == LEDGER
+
+    @property
+    def is_markdown(self) -> bool:
+        """Whether its texts came from a document."""
+        return self.imported or not self.in_ledger
+
+    @property
+    def place(self) -> str:
+        """Its page, or its document and line."""
+        return self.path if self.line is None else f"{self.path}:{self.line}"
+
+    @property
+    def unique(self) -> str:
+        """What no other decision of its project has. A copied mission repeats ids, and a log is one path."""
+        return self.path if self.in_ledger else self.decision_id
 
     @property
     def current(self) -> bool:
-        return not (self.superseded_by or self.withdrawn)
+        return not (self.superseded_by or self.withdrawn) and self.written_status in (None, "proposed")
 
     @property
     def in_force(self) -> bool:
         """Whether it has an answer that still holds."""
         return self.current and self.status is Status.RESOLVED
 
-    title: str
-    owner: str | None
-    forbid: list[str]
-    withdrawn: bool
-    ended_because: str | None
-
 
 class Lead(Struct, frozen=True):
     """Something worth reading that is no sure hit. Its texts are cut short, and `path` has the rest.
 
-    `decision_id` is null for a decision that is only in a document, and `line` for one in the ledger.
+    `line` is null for a decision in the ledger.
     `basis` says why it is here. For a question: it shares `words`, or is near in `meaning`. For a file: the
     file has `cited` it, a commit's `trailer` names it, it `named` the file or a symbol, they came in one
     `commit`, or its `mission` built the file.
     """
 
-    decision_id: str | None
+    decision_id: str
     question: str
     answer: str
     path: str
@@ -133,7 +157,7 @@ _NOT_IN_BRIEF = {*Decision.__struct_fields__, "history", "chain"}
 def brief(reply: object) -> Any:
     """A reply as JSON's values, with each decision as its `decision_id`, `state`, `question` and `answer`.
 
-    The texts are cut short. A lead in a document has its `path` and `line` in place of the first two.
+    The texts are cut short. A lead has no `state`, and one in a document has its `path` and `line` too.
 
     Args:
         reply: What any of the other functions returned.
@@ -156,12 +180,12 @@ def brief(reply: object) -> Any:
             **_cut_texts(reply.title, answer, _DECISION_BYTES),
         }
     elif isinstance(reply, Lead):
-        place = (
-            {"decision_id": reply.decision_id}
-            if reply.decision_id
-            else {"path": reply.path, "line": reply.line}
-        )
-        own = {**place, **_cut_texts(reply.question, reply.answer, _LEAD_BYTES)}
+        place = {"path": reply.path, "line": reply.line} if reply.line else {}
+        own = {
+            "decision_id": reply.decision_id,
+            **place,
+            **_cut_texts(reply.question, reply.answer, _LEAD_BYTES),
+        }
     else:
         return parts
     left_out = _NOT_IN_BRIEF if isinstance(reply, Decision) else Lead.__struct_fields__

@@ -8,12 +8,22 @@ from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple, TypeVar
 
-from decided.core.decision import Decision, Rival
+from decided.core.decision import LEDGER, Decision, Rival
 from decided.core.details import DETAIL_FIELDS, NO_DETAILS, Details
 from decided.core.errors import DecisionError
 from decided.core.fold import Loose, PageFacts, Record, fold
 from decided.core.ids import is_file_safe
-from decided.core.model import IMPORTED, RECORDED, SUPERSEDES, Entry, Key, Opening, Outcome, Status
+from decided.core.model import (
+    IMPORT_KEY,
+    IMPORTED,
+    RECORDED,
+    SUPERSEDES,
+    Entry,
+    Key,
+    Opening,
+    Outcome,
+    Status,
+)
 from decided.core.times import as_utc, stamp
 
 DUPLICATE_OF = "Duplicate of "
@@ -305,7 +315,19 @@ class Ledger:
             disputed=disputed,
             rivals=[as_rival(rival) for rival in self.rivals(decision_id)] if disputed else [],
             path=self._sidecars.page_path(decision_id),
+            source=LEDGER,
+            line=None,
+            written_status=None,
+            imported=self.is_imported(decision_id),
+            document=None,
         )
+
+    def is_imported(self, decision_id: str) -> bool:
+        """Whether `import` made it. What a verb later puts in its place has the same input key."""
+        entry = self._any_entry[decision_id]
+        if entry.supersedes and self._any_entry.get(entry.supersedes, entry).input_key == entry.input_key:
+            return False
+        return entry.input_key.startswith(IMPORT_KEY)
 
     def _stands_alone(self, decision_id: str) -> bool:
         """Whether the decision has no twin, no link and at most one outcome. Nearly all are like that."""

@@ -13,7 +13,9 @@ from decided.core.times import as_utc
 RECORDED = "record."
 CAPTURED = "capture."
 SUPERSEDES = "supersedes."
-IMPORTED = f"{RECORDED}import."
+IMPORT_KEY = "import."
+"""An imported decision's input key is this, and then its key in its source."""
+IMPORTED = RECORDED + IMPORT_KEY
 RESERVED_SLOTS = (RECORDED, CAPTURED, SUPERSEDES)
 
 DEFAULT_ACTOR = "cli"

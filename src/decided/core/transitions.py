@@ -14,6 +14,7 @@ from msgspec.structs import replace
 
 from decided.core import limits, secrets
 from decided.core.caller import argument, worded
+from decided.core.decision import Decision
 from decided.core.details import EVERYWHERE, NO_DETAILS, Details, Settled
 from decided.core.errors import DecisionError, ErrorCode, invalid
 from decided.core.fold import Record
@@ -104,9 +105,42 @@ def close(ledger: Ledger, outcome: Outcome) -> Transition:
     )
 
 
-def amend(ledger: Ledger, decision_id: str, added: Details, dropped: Details) -> Transition:
+def as_imported(ledger: Ledger, written: Decision, actor: str) -> Transition:
+    """Copy a document's decision into the ledger, under the id that it has. Secrets are masked."""
+    key = written.input_key
+    if ledger.find((written.origin_flow, written.slot_key, key)):  # Two folders may use one name.
+        key = f"{key.rpartition('.')[0]}.{written.decision_id[-6:].lower()}"
+    question, answer, reason, who, *options = (
+        text and secrets.mask(text)
+        for text in (
+            written.question,
+            written.final_answer,
+            written.rationale,
+            written.resolved_by,
+            *written.options,
+        )
+    )
+    at = datetime.fromisoformat(written.created_at)
+    entry = Entry(
+        decision_id=written.decision_id,
+        origin_flow=written.origin_flow,
+        slot_key=RECORDED + key,
+        input_key=key,
+        question=question or "",
+        options=tuple(filter(None, options[: limits.LIST_ITEMS])),
+        status=Status.OPEN,
+        created_at=at,
+        rationale=reason,
+        opened_by=actor,
+    )
+    outcome = Outcome(entry.decision_id, written.status, at, answer, rationale=reason, resolved_by=who)
+    record = Record(entry) if written.status is Status.OPEN else Record(entry).closed(outcome)
+    return Transition(record, details=Details(files=tuple(written.files), tags=tuple(written.tags)))
+
+
+def amend(ledger: Ledger, found: Record, had: Details, added: Details, dropped: Details) -> Transition:
     """Change a decision's details. The result holds all of them, and not only what is new."""
-    found, had = ledger[decision_id], ledger.details(decision_id)
+    decision_id = found.entry.decision_id
     reasons = [found.entry.rationale] if found.entry.rationale else had.added_rationales
     if reasons and not set(added.added_rationales) <= set(reasons):
         message = f"Decision '{decision_id}' has a rationale, which is never rewritten."

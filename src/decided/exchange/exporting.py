@@ -16,7 +16,7 @@ import msgspec
 from decided.core import inputs
 from decided.core.arguments import StrPath
 from decided.core.caller import argument
-from decided.core.decision import Decision
+from decided.core.decision import LEDGER, Decision
 from decided.core.errors import invalid
 from decided.core.ledger import Ledger
 from decided.core.markdown import code, item, prose
@@ -26,9 +26,9 @@ from decided.exchange.replies import ExportReply
 from decided.ledger.mission import Mission
 from decided.ledger.project import Project
 from decided.ledger.store import Walk
-from decided.recall.filters import FilterArguments
+from decided.recall.filters import ALL, FilterArguments
 from decided.recall.queries import list_decisions
-from decided.support import atomic, files
+from decided.support import atomic, files, git
 
 _HEAD_BYTES = 256 * 1024
 """Enough of a file to reach its first decision's id, after the longest question."""
@@ -104,7 +104,12 @@ def write_export(
     """Do what `decided.export` describes. `as_site` makes the files of the format `html`."""
     name = inputs.one_of("format", format, FORMATS)
     chosen, project = FORMATS[name], Project(root)
+    filters["source"] = filters.get("source") or (ALL if name == "html" else LEDGER)
     decisions = list_decisions(project.root, mission, **filters).decisions
+    # An export is published, and what git ignores is private.
+    written = list({each.path for each in decisions if not each.in_ledger})
+    private = set(git.ignored(project.root, written)) if written else set()
+    decisions = [each for each in decisions if each.path not in private]
     decisions.sort(key=lambda decision: (decision.created_at, decision.decision_id))
     contents: Mapping[Path, bytes | None]
     if isinstance(chosen, FileFormat):
@@ -221,7 +226,7 @@ def _cell(value: str | list[str] | None) -> str:
 def _as_markdown(decisions: list[Decision]) -> str:
     parts = ["# Decisions"]
     for slug, group in groupby(sorted(decisions, key=lambda d: d.mission_slug), key=lambda d: d.mission_slug):
-        parts.append(f"## {code(slug)}")
+        parts.append(f"## {code(slug)}" if slug else "## In documents")
         for d in group:
             replaced = d.superseded_by and not d.withdrawn
             state = f"superseded by {code(d.superseded_by or '')}" if replaced else d.state

@@ -10,11 +10,11 @@ from pathlib import Path
 from msgspec.structs import asdict, replace
 
 from decided.catalogue import locations, registry
+from decided.catalogue.copies import reconciled
+from decided.catalogue.decisions import as_decisions
 from decided.catalogue.written import (
-    KEY_PREFIX,
     ImportProblem,
     WrittenDecision,
-    fingerprints_of,
     number_in,
     parse_time,
 )
@@ -24,14 +24,16 @@ from decided.core.caller import Notify
 from decided.core.details import NO_DETAILS, Details, Settled
 from decided.core.errors import DecisionError, invalid
 from decided.core.fold import Record
-from decided.core.model import DEFAULT_ACTOR, RECORDED, SUPERSEDES, Entry, Flow, Outcome, Status
+from decided.core.ledger import Ledger
+from decided.core.model import DEFAULT_ACTOR, IMPORT_KEY, RECORDED, SUPERSEDES, Entry, Flow, Outcome, Status
 from decided.core.text import one_line
 from decided.exchange.replies import ImportReply
 from decided.ledger.draft import Draft, drafting, mint_id
 from decided.ledger.mission import GENERAL, Mission
 from decided.ledger.missions import mission_to_write_in, with_id
 from decided.ledger.project import Project
-from decided.ledger.store import Walk
+from decided.recall.in_documents import copies_of
+from decided.recall.index import Index
 from decided.support import files, git
 from decided.support.root import root_relative
 
@@ -64,17 +66,18 @@ def import_decisions(
     flow, actor, project = inputs.flow(origin_flow), inputs.key("actor", actor), Project(root)
     files.check_named(project.root, Path(path))
     items, problems = read(Path(path))
-    foreign = _without_own_exports(project, items)
-    imported, updated, slugs, unchanged = [], [], [], len(items) - len(foreign)
-    foreign = list(_without_secrets(foreign, problems))
-    for home, group in ({None: foreign} if mission is not None else _by_mission(project, foreign)).items():
+    imported, updated, slugs = [], [], []
+    holders = _identify(project, items)
+    foreign = [item for item in items if item.id_here]
+    unchanged, foreign = len(items) - len(foreign), list(_without_secrets(foreign, problems))
+    for home, group in _by_mission(project, foreign, holders, is_named=mission is not None).items():
         pretend = dry_run or not group  # With nothing to import, no mission is made.
         if home:
             target = with_id(project, home, dry_run=pretend, notify=notify)
         else:
             target = mission_to_write_in(project, mission, lambda: GENERAL, dry_run=pretend, notify=notify)
         with drafting(target, dry_run=pretend) as draft:
-            ordered = _superseded_first(group, problems)
+            ordered = _superseded_first(_with_own_keys(group, draft.ledger), problems)
             run = _ImportRun(draft, flow, actor, ordered, problems)
             _take_all(project, run, ordered, problems)
         imported += run.imported
@@ -117,12 +120,35 @@ def read(source: Path) -> tuple[list[WrittenDecision], list[ImportProblem]]:
     return items, problems
 
 
-def _without_own_exports(project: Project, items: list[WrittenDecision]) -> list[WrittenDecision]:
-    """Leave out decisions that were exported from this repository, and so are in it already."""
-    if not any(item.decision_id for item in items):
-        return items
-    here = set[str]().union(*Walk.over(project, set).complete().values())
-    return [item for item in items if item.decision_id not in here]
+def _identify(project: Project, items: list[WrittenDecision]) -> dict[str, Mission]:
+    """Set each decision's `id_here`, and return the mission of each id that was imported before.
+
+    A decision gets none if it repeats another, or was exported from this ledger.
+    """
+    paths = {item.path: _from_the_root(project, item.path) for item in items}
+    own = as_decisions([replace(item, path=paths[item.path]) for item in items], "", _file_time)
+    for n, item in enumerate(items):
+        mission = project.mission_containing(Path(item.path).resolve().parent)
+        own[n] = replace(own[n], mission_slug=mission.slug if mission else "")
+    alike = Index.query(project, lambda index: copies_of(index, [*own, *copies_of(index, own)]), None)
+    # An earlier import may have been of another document that is much like one of these.
+    others = [each for each in alike if each.in_ledger or each.path not in paths.values()]
+    decisions = dict(enumerate([*own, *others]))
+    found = reconciled(decisions)
+    for n, item in enumerate(items):
+        same = decisions.get(found.same_as.get(n, -1))
+        if same and same.in_ledger:
+            item.id_here = same.decision_id if n in found.imported else ""
+        elif not same or found.same_as[n] >= len(items):
+            is_outside = os.path.isabs(paths[item.path])
+            item.id_here = mint_id() if is_outside else found.changed.get(n, own[n]).decision_id
+    return {d.decision_id: project.at((project.root / d.path).parents[1]) for d in others if d.in_ledger}
+
+
+def _from_the_root(project: Project, path: str) -> str:
+    """The path from the root, or the whole path of a file outside the repository."""
+    whole = Path(path).resolve()
+    return (whole.relative_to(project.root) if whole.is_relative_to(project.root) else whole).as_posix()
 
 
 def _without_secrets(
@@ -139,32 +165,35 @@ def _without_secrets(
 
 
 def _by_mission(
-    project: Project, items: list[WrittenDecision]
+    project: Project, items: list[WrittenDecision], holders: dict[str, Mission], *, is_named: bool
 ) -> dict[Mission | None, list[WrittenDecision]]:
-    """Group decisions by mission: the one that an earlier import used, or else the one their file is in.
+    """Group decisions by mission. One that was imported before stays where it is.
 
-    None stands for the mission that `record` would write in.
+    None stands for the mission that the call names, or else the one that `record` would write in. Unless
+    one `is_named`, a new decision joins an earlier import from the same place, or the mission of its file.
     """
+    places = [project.mission_containing(Path(item.path).resolve().parent) for item in items]
+    earlier = {
+        own: holders[item.id_here] for item, own in zip(items, places, strict=True) if item.id_here in holders
+    }
     groups: dict[Mission | None, list[WrittenDecision]] = {}
-    missions = {mission.folder: mission for mission in project.missions()}
+    for item, own in zip(items, places, strict=True):
+        usual = None if is_named else earlier.get(own, own)
+        groups.setdefault(holders.get(item.id_here, usual), []).append(item)
+    return groups or {None: []}
+
+
+def _with_own_keys(items: list[WrittenDecision], ledger: Ledger) -> list[WrittenDecision]:
+    """Give another key to a new decision whose key is taken, as by a record of its name in another folder."""
+    taken = {record.entry.input_key.removeprefix(IMPORT_KEY) for record in ledger.records()}
+    seen: set[str] = set()
     for item in items:
-        above = Path(item.path).resolve().parents
-        groups.setdefault(next((missions[each] for each in above if each in missions), None), []).append(item)
-    wanted = {fingerprint for item in items for fingerprint in item.fingerprints}
-    walk = Walk.over(
-        project,
-        lambda ledger: (
-            wanted & {fingerprint for r in ledger.records() for fingerprint in fingerprints_of(r.entry)}
-        ),
-    )
-    earlier = {mission: had for mission, had in walk.complete().items() if had}
-    by_mission: dict[Mission | None, list[WrittenDecision]] = {}
-    for own, group in groups.items():
-        fingerprints = {fingerprint for item in group for fingerprint in item.fingerprints}
-        by_mission.setdefault(
-            next((each for each, had in earlier.items() if had & fingerprints), own), []
-        ).extend(group)
-    return by_mission or {None: []}
+        if (old := item.key) in seen or (old in taken and item.id_here not in ledger):
+            item.variant = f"{item.question} {item.id_here}"
+            for other in (each for each in items if Path(each.path).parent == Path(item.path).parent):
+                other.supersedes = [item.key if key == old else key for key in other.supersedes]
+        seen.add(item.key)
+    return items
 
 
 class _ImportRun:
@@ -185,14 +214,8 @@ class _ImportRun:
         self._flow, self._actor = flow, actor
         self._problems = problems
         self._records: dict[str, tuple[Record, Details]] = {}
-        # A later `supersede` inherits the input key, and is not the imported decision.
-        entries = (
-            record.entry for record in self._ledger.records() if record.entry.input_key.startswith(KEY_PREFIX)
-        )
-        self._ids = {
-            e.input_key.removeprefix(KEY_PREFIX): e.decision_id for e in entries if not self._inherited(e)
-        }
-
+        entries = (self._ledger[each].entry for each in self._ledger if self._ledger.is_imported(each))
+        self._ids = {entry.input_key.removeprefix(IMPORT_KEY): entry.decision_id for entry in entries}
         keys = {item.key for item in items}
         self._to_be_replaced = {
             key for item in items if item.status is Status.RESOLVED for key in item.supersedes
@@ -202,18 +225,10 @@ class _ImportRun:
         for key, decision_id in self._ids.items():
             for name in _name_and_number(key.rpartition(".")[0]) if key not in keys else ():
                 self._earlier_imports.setdefault(name, []).append(decision_id)
-        self._ids_by_fingerprint = {
-            fingerprint: decision_id
-            for key, decision_id in self._ids.items()
-            if key not in keys
-            for fingerprint in fingerprints_of(self._ledger[decision_id].entry)
-        }
-        """The same ids by fingerprint, for finding a record that has been renamed since."""
         self._replaced: dict[str, WrittenDecision] = {}
 
     def take(self, item: WrittenDecision) -> None:
-        known = self._ids.get(item.key) or self._id_before_renaming(item)
-        before = self._get(known) if known else None
+        before = self._get(item.id_here) if item.id_here in self._ledger else None
         # A proposal supersedes nothing until it is accepted, but a reopened question in our own export does.
         older = self._superseded_ids(item) if item.status is Status.RESOLVED or item.decision_id else []
         record = self._updated(before[0], item) if before else self._new(item, older)
@@ -233,14 +248,6 @@ class _ImportRun:
         else:
             (self.updated if before else self.imported).append(entry.decision_id)
         self._ids[item.key], self._records[entry.decision_id] = entry.decision_id, after
-
-    def _id_before_renaming(self, item: WrittenDecision) -> str | None:
-        ids = (
-            self._ids_by_fingerprint[fingerprint]
-            for fingerprint in item.fingerprints
-            if fingerprint in self._ids_by_fingerprint
-        )
-        return next((each for each in ids if each not in self._records), None)
 
     def _updated(self, record: Record, item: WrittenDecision) -> Record:
         """Return the record updated to its source's state. If that is not allowed, report a problem."""
@@ -265,10 +272,6 @@ class _ImportRun:
             self._ledger.details(decision_id),
         )
 
-    def _inherited(self, entry: Entry) -> bool:
-        older = entry.supersedes or ""
-        return older in self._ledger and self._ledger[older].entry.input_key == entry.input_key
-
     def _superseded_ids(self, item: WrittenDecision) -> list[str]:
         found = []
         for key in dict.fromkeys(item.supersedes):
@@ -290,7 +293,7 @@ class _ImportRun:
 
     def _new(self, item: WrittenDecision, older: list[str]) -> Record:
         assert item.at is not None
-        input_key = KEY_PREFIX + item.key
+        input_key = IMPORT_KEY + item.key
         flow = self._get(older[0])[0].entry.origin_flow if older else self._flow
         slot_key = SUPERSEDES + older[0] if older else RECORDED + input_key
         # An open record's first option is its proposal, as in `record --open`.
@@ -299,7 +302,7 @@ class _ImportRun:
         )
         options = tuple(dict.fromkeys([*proposal, *item.options]))
         entry = Entry(
-            decision_id=mint_id(),
+            decision_id=item.id_here,
             origin_flow=flow,
             slot_key=slot_key,
             input_key=input_key,
@@ -357,13 +360,7 @@ def _checked(project: Project, item: WrittenDecision, problems: list[ImportProbl
 
 
 def _superseded_first(items: list[WrittenDecision], problems: list[ImportProblem]) -> list[WrittenDecision]:
-    by_key: dict[str, WrittenDecision] = {}
-    for item in items:
-        if (
-            first := by_key.get(item.key)
-        ) and first.answer != item.answer:  # Two folders may each have a record of this name.
-            item.variant = f"{item.question} {item.answer}"
-        by_key.setdefault(item.key, item)
+    by_key = {item.key: item for item in items}
     by_name = {item.name: key for key, item in reversed(by_key.items())}
     for item in by_key.values():
         item.supersedes = [by_name.get(older, older) for older in item.supersedes]

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from decided.capture.traces import Trace, checksum
 from decided.core.caller import Notify
-from decided.core.decision import Decision
+from decided.core.decision import LEDGER, Decision
 from decided.features import history, store
 from decided.features.changes import changes_in
 from decided.features.history import GitHistory, Tips
@@ -57,7 +57,7 @@ class Material(NamedTuple):
 def digest(project: Project, db: Db, tips: Tips, traces: list[Trace]) -> str:
     """Return a checksum of all that `gather` reads, or "" if a ledger file changed too recently to tell."""
     stamped = "SELECT path, stamp FROM stamps ORDER BY path"
-    ledger = Index.query(project, lambda it: it.execute(stamped).fetchall(), None)
+    ledger = Index.query(project, lambda it: it.execute(stamped).fetchall(), None, documents="if imported")
     pulls = db.execute("SELECT json FROM kept WHERE name = 'github'").fetchall()
     # A mission that changed a moment ago has no stamp yet.
     unsettled = any(stamp is None for _, stamp in ledger)
@@ -84,19 +84,21 @@ def gather(
     ]
     changes = with_pulls(changes, pulls, tips.trunk) if pulls else changes
     missions = Missions(project, changes)
-    decisions, trailers = Index.query(project, lambda it: _decisions(it, missions.changes), notify)
+    decisions, trailers = Index.query(
+        project, lambda it: _decisions(it, missions.changes), notify, documents="if imported"
+    )
     changes = sorted([*missions.planned(decisions), *missions.changes], key=lambda change: change.started)
     return Material(changes, missions.of_change, _conversation_links(changes, traces), decisions, trailers)
 
 
 def _decisions(index: Index, changes: list[CodeChange]) -> tuple[list[Decision], dict[str, list[CodeChange]]]:
-    decisions, trailers = index.select("")[::-1], dict[str, list[CodeChange]]()
+    decisions, trailers = index.select("source = ?", LEDGER)[::-1], dict[str, list[CodeChange]]()
     for change in changes if decisions else ():
         for body in {change.body, *(commit.body for commit in change.commits)}:
             for _, found in (
                 references_in(index, f"{change.title}\n\n{body}") if "decision" in body.lower() else ()
             ):
-                if len({decision.decision_id for decision in found}) == 1:
+                if len({decision.decision_id for decision in found}) == 1 and found[0].in_ledger:
                     trailers.setdefault(found[0].decision_id, []).append(change)
     return decisions, trailers
 

@@ -57,7 +57,13 @@ class Decisions:
         wanted = {decision_id for feature in features for decision_id in feature.decisions}
         self.left_out = Damage()
         self._by_id = (
-            Index.query(project, lambda index: _with_successors(index, wanted), None, left_out=self.left_out)
+            Index.query(
+                project,
+                lambda index: _with_successors(index, wanted),
+                None,
+                left_out=self.left_out,
+                documents="if imported",
+            )
             if wanted
             else {}
         )

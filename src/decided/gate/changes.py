@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from decided.core import inputs, limits
 from decided.core.errors import DecisionError, invalid
-from decided.core.paths import folders_above
+from decided.core.paths import concerns, folders_above
 from decided.gate.reading import Documents
 from decided.ledger.mission import Mission
 from decided.ledger.project import Project
@@ -68,6 +68,17 @@ class Changes:
         with scratch_folder() as folder, suppress(DecisionError):
             return copy_with_settings(self.repository, self.base, folder)[1].settings
         return Settings()
+
+    @cached_property
+    def places_in_head(self) -> list[str] | None:
+        """Where the head commit has documents that may hold decisions. None for the work tree."""
+        if self.head is None:
+            return None
+        from decided.catalogue.locations import places_among
+
+        return places_among(
+            git.run(self.repository, "ls-tree", "-r", "-z", "--name-only", self.head).split("\0")
+        )
 
     @cached_property
     def origins(self) -> dict[str, str]:
@@ -165,6 +176,19 @@ class _Snapshot:
             if entry.mode == _SUBMODULE and os.path.exists(self._source / entry.path / ".git"):
                 inner = _Snapshot(self._source / entry.path, entry.object_id, self._place(entry))
                 inner.take((), lambda path: True)
+
+    def take_documents(self, settings: Settings, also: Iterable[str]) -> list[str]:
+        """Copy the homes of decisions outside missions, and these other places. Return the homes' places."""
+        from decided.catalogue.locations import TO_MARKDOWN, places_among
+
+        places, named = places_among(entry.path for entry in self._left), settings.decision_folders or ()
+        self.take(
+            [*places, *also],
+            lambda path: (
+                path.lower().endswith(tuple(TO_MARKDOWN)) and any(concerns(each, path) for each in named)
+            ),
+        )
+        return places
 
     def _write(self, entries: list[_Entry]) -> list[str]:
         """Returns where the links among them lead."""

@@ -8,6 +8,7 @@ from functools import lru_cache
 
 from msgspec.structs import replace
 
+from decided.core.decision import Decision
 from decided.core.errors import DecisionError
 from decided.core.findings import Kind
 from decided.core.fold import Record
@@ -18,7 +19,7 @@ from decided.core.times import stamp
 from decided.gate.changes import Changes
 from decided.gate.replies import Finding, FixAction
 from decided.ledger import losses
-from decided.ledger.damage import RepairableError
+from decided.ledger.damage import Damage, RepairableError
 from decided.ledger.formats import log, page_reader
 from decided.ledger.history import LedgerHistory, RevertedRow
 from decided.ledger.losses import Witnesses
@@ -59,6 +60,18 @@ def check(store: Store, today: date) -> Iterator[Finding]:
             yield _finding(
                 mission, Kind.LEDGER_OUT_OF_STEP, copy.path.name, path, detail, _repair(mission), line
             )
+
+
+def in_step(project: Project, stored: list[Decision], changed: Changes | None) -> list[Decision]:
+    """These decisions, each imported one with the words and the status that its document has now."""
+    if not any(each.imported for each in stored):
+        return stored
+    from decided.recall.index import Index  # Most checks read nothing but the missions' files.
+
+    places = changed.places_in_head if changed else None
+    return Index.query(
+        project, lambda it: list(map(it.in_step, stored)), None, left_out=Damage(), places=places
+    )
 
 
 def dropped_by_merges(

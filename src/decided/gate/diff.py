@@ -8,7 +8,7 @@ from typing import Annotated, cast
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 
-from decided.catalogue.locations import is_named_for_records
+from decided.catalogue.copies import shown_once, wording
 from decided.core import inputs, ledger, paths, secrets
 from decided.core.arguments import Argument, StrPath
 from decided.core.caller import Notify, ignore
@@ -22,17 +22,20 @@ from decided.gate.changes import Changes, copy_with_settings, no_merge_base, scr
 from decided.gate.reading import Documents
 from decided.gate.replies import Diff, OldAndNew, Touched, TouchedLead, Weakening
 from decided.gate.verify import report_on
+from decided.gate.written import Edited, edited_decisions
 from decided.ledger.damage import Damage
 from decided.ledger.mission import Mission
 from decided.ledger.project import Project
 from decided.ledger.store import Walk
 from decided.recall.history import Tip
+from decided.recall.in_documents import copies_of
 from decided.recall.index import Index
 from decided.recall.why import Why
 from decided.rules.prohibitions import is_ledger_file
 from decided.support import git
 from decided.support.moved_files import MovedFiles
 from decided.support.root import find_root
+from decided.support.words import words
 
 _MOST_FILES_SEARCHED = 300
 """Further files get no search for leads or earlier names, which costs some milliseconds a file."""
@@ -64,23 +67,35 @@ def diff_decisions(
             missions = _with_base_folders(project, changes).missions()
             now = [each for each in missions if not changes or changes.touch_mission(Documents(each, ()))]
             then = changes.missions_at_base(now, scratch / "base") if changes else []
+            edited = edited_decisions(project, changes, say) if changes else Edited([], [])
         except git.GitError as error:
             raise invalid("refs", f"Cannot read those commits: {error}. Fetch the whole history.") from None
         left_out = project.passed_over()
-        ledgers = _LedgerChanges(then, now, left_out, MovedFiles(top), say)
+        ledgers = _Ledgers(then, now, left_out, say)
         report = report_on(project, changes, strict=False)
-        changed = [*changes.differing, *changes.untracked] if changes else []
-        made = {decision.decision_id for decision in ledgers.decided}
-        touched, leads = _touched_by(project, Tip(top, head or "HEAD"), changed, made, left_out, say)
+        search = _TouchedSearch(project, Tip(top, head or "HEAD"), changes, say)
+
+        def ask(index: Index) -> tuple[_NetChange, tuple[list[Touched], list[TouchedLead]]]:
+            net = _NetChange(*ledgers.with_documents(edited, index), ledgers, MovedFiles(top))
+            return net, search.run(index, {each.decision_id for each in net.decided})
+
+        net, (touched, leads) = Index.query(
+            project,
+            ask,
+            say,
+            left_out=left_out,
+            prepare=search.prepare,
+            places=changes.places_in_head if changes else None,
+        )
     found = Diff(
         base=base,
         head=head,
-        weakened=[*report.weakened, *ledgers.weakened],
-        decided=ledgers.decided,
-        reversed=ledgers.reversed,
-        waiting=ledgers.waiting,
-        removed=ledgers.removed,
-        amended=ledgers.amended,
+        weakened=[*report.weakened, *net.weakened],
+        decided=net.decided,
+        reversed=net.reversed,
+        waiting=net.waiting,
+        removed=net.removed,
+        amended=net.amended,
         touched=touched,
         leads=leads,
         findings=report.findings,
@@ -133,78 +148,119 @@ def _with_base_folders(project: Project, changes: Changes | None) -> Project:
 
 
 def _copy_of_head(changes: Changes, head: str, folder: Path) -> Project:
-    """Copy the head commit's missions, ADRs and changed files into `folder`, and return that project."""
+    """Copy the head commit's missions, documents and changed files into `folder`, and return that project."""
     snapshot, project = copy_with_settings(changes.repository, head, folder)
     settings = _with_base_folders(project, changes).settings
-    places = [*settings.mission_folders, *(settings.decision_folders or ()), *changes.differing]
-    snapshot.take(places, lambda path: any(map(is_named_for_records, path.split("/")[:-1])))
+    snapshot.take_documents(settings, [*settings.mission_folders, *changes.differing])
     return project
 
 
-class _LedgerChanges:
-    """The net change: a decision that was both made and replaced since the base is not part of it.
+class _Ledgers:
+    """The decisions of the missions that changed, by id, so that a mission may be moved.
 
-    Decisions are matched by id, so a mission may be moved. A mission that is unreadable on either side is
-    added to `left_out` and is not compared.
+    A mission that is unreadable on either side is added to `left_out` and is not compared.
     """
 
     def __init__(
-        self,
-        then: Iterable[Mission],
-        now: Iterable[Mission],
-        left_out: Damage,
-        tree: MovedFiles,
-        notify: Notify,
+        self, then: Iterable[Mission], now: Iterable[Mission], left_out: Damage, notify: Notify
+    ) -> None:
+        walks = [Walk(missions, _read_whole) for missions in (then, now)]
+        for walk in walks:
+            left_out.update(walk.damage)
+        for path, error in left_out.items():
+            notify(f"The decisions of {path} were not compared. {error.message}")
+        self.before, self.after = (
+            {
+                each: Located(ledger, each)
+                for mission, ledger in walk.results.items()
+                if mission.path not in left_out
+                for each in ledger.listed()
+            }
+            for walk in walks
+        )
+
+    def with_documents(self, edited: Edited, index: Index) -> tuple[list[Decision], list[Decision]]:
+        """Each side's decisions with those of the edited documents, and with whatever copies they have."""
+        before, after = ([each.decision() for each in side.values()] for side in (self.before, self.after))
+        compared = {*self.before, *self.after}
+        paths = {each.path for each in (*edited.before, *edited.after)}
+        unchanged = [
+            each
+            for each in copies_of(index, [*before, *after, *edited.before, *edited.after])
+            if (each.decision_id not in compared if each.in_ledger else each.path not in paths)
+        ]
+        return (
+            shown_once([*before, *edited.before, *unchanged]),
+            shown_once([*after, *edited.after, *unchanged]),
+        )
+
+
+class _NetChange:
+    """What differs between two sides. A decision that was both made and replaced since is not part of it."""
+
+    def __init__(
+        self, then: list[Decision], now: list[Decision], ledgers: _Ledgers, tree: MovedFiles
     ) -> None:
         self.decided: list[Decision] = []
         self.reversed: list[OldAndNew] = []
         self.waiting: list[Decision] = []
         self.amended: list[OldAndNew] = []
         self.weakened: list[Weakening] = []
-        walks = [Walk(missions, _read_whole) for missions in (then, now)]
-        for walk in walks:
-            left_out.update(walk.damage)
-        for path, error in left_out.items():
-            notify(f"The decisions of {path} were not compared. {error.message}")
-        before, after = (
-            {
-                each: Located(ledger, each)
-                for mission, ledger in walk.results.items()
-                if mission.path not in left_out
-                for each in ledger
-            }
-            for walk in walks
-        )
-        self.removed = [each.decision() for i, each in before.items() if i not in after and _is_listed(each)]
-        for each in sorted(filter(_is_listed, after.values()), key=lambda each: each.decision().created_at):
-            earlier = before.get(each.decision_id)
-            self._compare(earlier.decision() if earlier else None, each)
-            self.weakened += _abandoned_question(earlier.decision() if earlier else None, each.decision())
-        for decision_id, each in before.items():
-            same = after.get(decision_id)
-            if (old := each.decision()).forbid and old.in_force:
-                self.weakened += _weakened_rules(
-                    old, ledger.in_force(*same).decision() if same else None, tree
-                )
+        self._ledgers, self._after = ledgers, {each.decision_id: each for each in now}
+        earlier = _earlier_forms(then, now)
+        later = {old.decision_id: self._after[new_id] for new_id, old in earlier.items()}
+        self.removed = [each for each in then if each.decision_id not in later]
+        for new in sorted(now, key=lambda each: each.created_at):
+            self._compare(earlier.get(new.decision_id), new)
+            if new.in_ledger and not new.written_status:
+                self.weakened += _abandoned_question(earlier.get(new.decision_id), new)
+        for old in then:
+            if old.forbid and old.in_force:
+                same = later.get(old.decision_id)
+                self.weakened += _weakened_rules(old, self._latest(same) if same else None, tree)
 
-    def _compare(self, old: Decision | None, located: Located) -> None:
-        new = located.decision()
+    def _latest(self, decision: Decision) -> Decision:
+        """The decision that now stands in this one's place, by the ledger's links or by documents'."""
+        located = self._ledgers.after.get(decision.decision_id)
+        if located and not decision.written_status:
+            last = ledger.in_force(*located).decision()
+            decision = self._after.get(last.decision_id, last)
+        return [decision, *ledger.with_successors(decision.superseded_by or "", self._after.get)][-1]
+
+    def _compare(self, old: Decision | None, new: Decision) -> None:
         if not new.current:
-            if old and old.current and (old.status.final or new.withdrawn):
-                successor = ledger.in_force(*located).decision()
-                self.reversed.append(OldAndNew(new, successor if successor.current else None))
+            if old and old.current and (old.status.final or new.withdrawn or new.written_status):
+                successor = self._latest(new)
+                # A document that ends a decision may keep no answer, so show the one that it had.
+                ended = replace(new, final_answer=new.final_answer or old.final_answer)
+                self.reversed.append(OldAndNew(ended, successor if successor.current else None))
+            elif not old and new.written_status == "rejected":
+                self.decided.append(new)
             return
-        is_news = not (
-            old and old.current and (old.status, old.final_answer) == (new.status, new.final_answer)
-        )
+        is_news = not (old and old.current and _verdict(old) == _verdict(new))
         if is_news and new.status is Status.RESOLVED:
             self.decided.append(new)
         elif is_news and not new.status.final:
             self.waiting.append(new)
-        if old and is_news and old.in_force:  # A revert, or an edit by hand, has changed it under its own id.
+        if old and is_news and old.in_force:  # A revert or an edit has changed it under its own id.
             self.reversed.append(OldAndNew(old, new))
         elif old and not is_news and OldAndNew(old, new).changed_fields:
             self.amended.append(OldAndNew(old, new))
+
+
+def _verdict(decision: Decision) -> tuple[Status, str | None]:
+    """Its status and its answer. A document states its choice in one sentence, and the rest is detail."""
+    if not (decision.is_markdown and decision.final_answer):
+        return decision.status, decision.final_answer
+    return decision.status, " ".join(words(re.split(r"(?<=\w\w[.!])\s", decision.final_answer)[0]))
+
+
+def _earlier_forms(then: list[Decision], now: list[Decision]) -> dict[str, Decision]:
+    """Map each id to that decision as it was. If it was moved or imported, it is known by its words."""
+    before, ids = {each.decision_id: each for each in then}, {each.decision_id for each in now}
+    gone = {wording(each): each for each in then if not each.in_ledger and each.decision_id not in ids}
+    found = ((new, before.get(new.decision_id) or gone.pop(wording(new), None)) for new in now)
+    return {new.decision_id: old for new, old in found if old}
 
 
 def _abandoned_question(old: Decision | None, new: Decision) -> Iterator[Weakening]:
@@ -250,49 +306,33 @@ def _read_whole(ledger: Ledger) -> Ledger:
     return ledger
 
 
-def _is_listed(located: Located) -> bool:
-    return not located.ledger.is_link(located.decision_id)
+class _TouchedSearch:
+    """Finds the standing decisions and the leads that concern the changed files."""
 
+    def __init__(self, project: Project, tip: Tip, changes: Changes | None, notify: Notify) -> None:
+        changed = [*changes.differing, *changes.untracked] if changes else []
+        self._root = tip.repository
+        self._paths = [printable(path) for path in changed if not is_ledger_file(project, path)]
+        specs = tuple(f"{folder}/" for folder in project.settings.mission_folders)
+        self._searched = set(
+            [path for path in self._paths if not path.startswith(specs)][:_MOST_FILES_SEARCHED]
+        )
+        self._why = Why(project, _LEADS_PER_FILE if self._searched else 0, notify, only_strong=True, tip=tip)
+        self.prepare = self._why.prepare if self._searched else None
 
-def _touched_by(
-    project: Project,
-    tip: Tip,
-    changed: list[str],
-    leaving_out: Collection[str],
-    left_out: Damage,
-    notify: Notify,
-) -> tuple[list[Touched], list[TouchedLead]]:
-    """Return the standing decisions and the leads that concern the changed files.
-
-    `leaving_out` holds the ids that the change itself decided. Unreadable missions are added to `left_out`.
-    """
-    if not (paths := [printable(path) for path in changed if not is_ledger_file(project, path)]):
-        return [], []
-    specs = tuple(f"{folder}/" for folder in project.settings.mission_folders)
-    searched = set([path for path in paths if not path.startswith(specs)][:_MOST_FILES_SEARCHED])
-    search = Why(project, _LEADS_PER_FILE if searched else 0, notify, only_strong=True, tip=tip)
-
-    def ask(index: Index) -> tuple[list[Touched], list[TouchedLead]]:
+    def run(self, index: Index, leaving_out: Collection[str]) -> tuple[list[Touched], list[TouchedLead]]:
+        """`leaving_out` holds the ids that the change itself decided."""
         touched: dict[str, Touched] = {}
-        guessed: dict[Lead, list[str]] = {}
-        for path in paths:
-            declared, leads = _about(index, tip.repository, search if path in searched else None, path)
+        guessed: dict[str, TouchedLead] = {}
+        for path in self._paths:
+            declared, leads = _about(index, self._root, self._why if path in self._searched else None, path)
             for decision in declared:
                 if decision.in_force and decision.decision_id not in leaving_out:
                     touched.setdefault(decision.decision_id, Touched(decision, [])).files.append(path)
             for lead in () if path.endswith(".md") else leads:  # A changelog cites decisions of every kind.
-                same = (each for each in guessed if (each.path, each.line) == (lead.path, lead.line))
-                guessed.setdefault(next(same, lead), []).append(path)
-        shown = {*leaving_out, *touched}
-        return list(touched.values()), [
-            TouchedLead(**asdict(lead), files=files)
-            for lead, files in sorted(guessed.items(), key=lambda each: -len(each[1]))
-            if lead.decision_id not in shown and (lead.decision_id or lead.path not in changed)
-        ]
-
-    return Index.query(
-        project, ask, notify, left_out=left_out, prepare=search.prepare, keep=project.root == tip.repository
-    )
+                guessed.setdefault(lead.decision_id, TouchedLead(**asdict(lead), files=[])).files.append(path)
+        others = (lead for lead in guessed.values() if lead.decision_id not in {*leaving_out, *touched})
+        return list(touched.values()), sorted(others, key=lambda lead: -len(lead.files))
 
 
 def _about(index: Index, root: Path, search: Why | None, path: str) -> tuple[list[Decision], list[Lead]]:

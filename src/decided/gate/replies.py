@@ -96,9 +96,23 @@ class OldAndNew(Struct, frozen=True):
 
     @property
     def changed_fields(self) -> list[str]:
-        """The names of the fields that differ, leaving out the answer and where the decision is stored."""
-        names = "question", "options", "rationale", "files", "forbid", "tags", "owner", "due", "decided_by"
-        return [name for name in names if getattr(self.old, name) != getattr(self.new or self.old, name)]
+        """The names of the fields that differ, leaving out its state and where it is stored."""
+        names = [
+            "question",
+            "options",
+            "final_answer",
+            "rationale",
+            "files",
+            "forbid",
+            "tags",
+            "owner",
+            "due",
+        ]
+        return [
+            name
+            for name in (*names, "decided_by")
+            if getattr(self.old, name) != getattr(self.new or self.old, name)
+        ]
 
 
 class Touched(Struct, frozen=True):
@@ -118,7 +132,7 @@ class Diff(Partial, frozen=True):
     """The reply of `diff`. `base` and `head` are commits, and `head` is null for the work tree.
 
     `weakened` holds whatever makes the gate check less. `amended` holds the decisions that have changed in
-    anything but their answers. `findings` and `warnings` are those of `verify --changed`.
+    anything but what was chosen. `findings` and `warnings` are those of `verify --changed`.
     """
 
     base: str | None

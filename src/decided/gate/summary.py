@@ -25,6 +25,7 @@ NOTHING = "No decision is made, changed or touched."
 _MAX_BYTES = 60_000
 """In bytes. GitHub refuses a comment of over 65,536 characters."""
 _ITEMS_PER_SECTION, _ITEMS_IN_VIEW, _FILES_NAMED, _GUESSES = 100, 8, 3, 5
+_SAME_CHARS_SHOWN = 40
 _PAGE_SIZE, _MOST_PAGES = 100, 30
 
 
@@ -118,7 +119,7 @@ class _Plain:
         return text
 
     def name(self, decision: Decision) -> str:
-        return decision.decision_id
+        return decision.decision_id if decision.in_ledger else self.text(decision.place)
 
     def section(self, title: str, items: list[str]) -> list[str]:
         return [f"{title}:", *(f"  - {item}" for item in items)]
@@ -146,7 +147,9 @@ class _Markdown(_Plain):
         return f"**{text}**"
 
     def name(self, decision: Decision) -> str:
-        return self.text(decision.mission_slug, 40)
+        return self.text(
+            decision.mission_slug if decision.in_ledger else decision.path.rpartition("/")[2], 60
+        )
 
     def section(self, title: str, items: list[str]) -> list[str]:
         lines = [f"- {item}" for item in items]
@@ -175,7 +178,7 @@ class _SectionWriter:
         yield "Weakening the gate", list(map(self._weakening, diff.weakened))
         yield "Reversed", list(map(self._reversal, diff.reversed))
         yield "Violated", list(map(self._finding, violations))
-        yield "Removed from the ledger", [self._decision(each, at_base=True) for each in diff.removed]
+        yield "Removed", [self._decision(each, at_base=True) for each in diff.removed]
         yield (
             "Failing the gate",
             [self._finding(each, titles.get(each.decision_id_or_ref)) for each in others],
@@ -190,7 +193,7 @@ class _SectionWriter:
         yield "Guesses at others that may apply", list(map(self._lead, diff.leads[:_GUESSES]))
 
     def _decision(self, decision: Decision, *, at_base: bool = False) -> str:
-        said = self._question_and_answer(decision.title, decision.final_answer)
+        said = self._question_and_answer(decision.title, _answer(decision))
         return f"{said} {self._page(decision, at_base=at_base)}"
 
     def _question_and_answer(self, question: str, answer: str | None) -> str:
@@ -200,11 +203,14 @@ class _SectionWriter:
         )
 
     def _page(self, decision: Decision, *, at_base: bool = False) -> str:
-        return f"({self._style.link(self._style.name(decision), decision.path, at_base=at_base)})"
+        return (
+            f"({self._style.link(self._style.name(decision), decision.path, decision.line, at_base=at_base)})"
+        )
 
     def _made(self, decision: Decision) -> str:
         forbids = f" Forbids {self._files(decision.forbid)}." if decision.forbid else ""
-        return f"{self._decision(decision)}{self._because(decision.rationale, decision.resolved_by)}{forbids}"
+        said = self._decision(decision) if decision.current else f"Rejected: {self._decision(decision)}"
+        return f"{said}{self._because(decision.rationale, decision.resolved_by)}{forbids}"
 
     def _because(self, reason: str | None, who: str | None = None) -> str:
         by = f", by {self._text(who, 60)}" if who not in (None, DEFAULT_ACTOR, MCP_ACTOR) else ""
@@ -213,11 +219,11 @@ class _SectionWriter:
     def _reversal(self, change: OldAndNew) -> str:
         old, new = change.old, change.new
         asked = "" if old.title == old.final_answer else f"{self._text(old.title, 160)} "
-        was = self._style.old(self._text(old.final_answer, 160)) if old.final_answer else "no answer"
+        was = self._style.old(self._text(_answer(old), 160)) if old.final_answer else "no answer"
         if new is None:
-            now = "withdrawn"
+            now = str(old.written_status or "withdrawn")
         else:
-            now = self._text(new.final_answer) or ("canceled" if new.status.final else "reopened")
+            now = self._text(_answer(new)) or ("canceled" if new.status.final else "reopened")
         reason, who = (new.rationale, new.resolved_by) if new else (None, None)
         because = self._because(old.ended_because or reason, who)
         return f"{asked}{was} → {self._style.bold(now)} {self._page(new or old)}{because}"
@@ -225,7 +231,8 @@ class _SectionWriter:
     def _question(self, decision: Decision) -> str:
         owner = f", for {self._text(decision.owner, 60)}" if decision.owner else ""
         due = f", due {decision.due}" if decision.due else ""
-        return f"{self._text(decision.title)} {self._page(decision)}: {decision.status}{owner}{due}"
+        state = decision.written_status or decision.status
+        return f"{self._text(decision.title)} {self._page(decision)}: {state}{owner}{due}"
 
     def _amendment(self, change: OldAndNew) -> str:
         old, new = change.old, change.new or change.old
@@ -236,15 +243,18 @@ class _SectionWriter:
             if (differing := [each for each in kept if each not in other])
         ]
         others = (name for name in change.changed_fields if name not in ("forbid", "files"))
-        changes += [
-            f"{name.replace('_', ' ')} was {self._value(old, name)}, now {self._value(new, name)}"
-            for name in others
-        ]
+        changes += [self._changed(name, getattr(old, name), getattr(new, name)) for name in others]
         return f"{self._decision(new)}: {'; '.join(changes)}"
 
-    def _value(self, decision: Decision, name: str) -> str:
-        value = getattr(decision, name)
-        return (self._files(value) if isinstance(value, list) else self._text(value, 120)) or "none"
+    def _changed(self, field: str, old: Any, new: Any) -> str:
+        if isinstance(old, str) and isinstance(new, str):  # Long texts are shown from where they differ.
+            same = len(os.path.commonprefix([old, new]))
+            if same > _SAME_CHARS_SHOWN:
+                old, new = (f"…{text[same - _SAME_CHARS_SHOWN :]}" for text in (old, new))
+        was, now = (
+            self._files(each) if isinstance(each, list) else self._text(each, 120) for each in (old, new)
+        )
+        return f"{field.removeprefix('final_').replace('_', ' ')} was {was or 'none'}, now {now or 'none'}"
 
     def _weakening(self, weakening: Weakening) -> str:
         path, line = weakening.path, weakening.line
@@ -262,7 +272,7 @@ class _SectionWriter:
 
     def _lead(self, lead: TouchedLead) -> str:
         source = self._style.link(
-            lead.decision_id or self._text(lead.path.rpartition("/")[2]), lead.path, lead.line
+            self._text(lead.path.rpartition("/")[2]) if lead.line else lead.decision_id, lead.path, lead.line
         )
         said = self._question_and_answer(
             one_line(lead.question, 120), one_line(lead.answer.replace("**", ""), 120)
@@ -272,6 +282,12 @@ class _SectionWriter:
     def _files(self, names: list[str]) -> str:
         more = f" and {len(names) - _FILES_NAMED:,} more" if len(names) > _FILES_NAMED else ""
         return ", ".join(self._text(name, 120) for name in names[:_FILES_NAMED]) + more
+
+
+def _answer(decision: Decision) -> str | None:
+    """The answer without a document's emphasis, which would show as stars."""
+    answer = decision.final_answer
+    return answer.replace("**", "") if answer and decision.is_markdown else answer
 
 
 def _blob_url() -> str | None:

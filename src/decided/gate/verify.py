@@ -124,12 +124,17 @@ class _Check:
         self._newly_replaced: set[str] = set()
         """Under `--changed`, the decisions that the change itself has superseded or removed."""
         self._reported: set[str] = set()
+        self._open_imports: list[Decision] = []
 
     def weighed(self) -> Iterator[tuple[Finding, Severity]]:
         project, only = self._project, self._only
         unread = _unread_paths(project, only) | changes.left_out_of_commit(project)
         missions = [only] if only else project.missions()
         findings = list(self._of_all(missions, unread))
+        # A proposal that was imported is for its document to settle, and documents do not fail the gate.
+        proposals = decisions.in_step(project, self._open_imports, self._changed_lines)
+        written = {(Kind.OPEN_DECISION, each.decision_id) for each in proposals if each.document}
+        findings = [each for each in findings if (each.kind, each.decision_id_or_ref) not in written]
         findings += decisions.dropped_by_merges(
             project, [only] if only else None, self._changed_lines, findings
         )
@@ -192,6 +197,8 @@ class _Check:
             found += [*check.of_markers(), *check.of_citations(), *of_ledger]
             yield from (decisions.with_owner_and_alternative(ledger, finding) for finding in found)
             self._note_replacements(mission, ledger)
+            unanswered = (each.decision_id_or_ref for each in of_ledger if each.kind is Kind.OPEN_DECISION)
+            self._open_imports += map(ledger.decision, filter(ledger.is_imported, unanswered))
             if self._strict:
                 from decided.gate.strict import breaches
 

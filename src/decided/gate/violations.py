@@ -12,6 +12,7 @@ from decided.core.errors import DecisionError
 from decided.core.findings import Kind, Severity
 from decided.core.text import one_line
 from decided.gate.changes import Changes, scratch_folder
+from decided.gate.decisions import in_step
 from decided.gate.replies import Finding, FixAction, Weakening
 from decided.gate.weakening import files_out_of_reach
 from decided.ledger.mission import Mission
@@ -42,6 +43,14 @@ class ViolationCheck:
                 by_mission[mission] = prohibitions.in_force(mission)
             except DecisionError as error:
                 self.unreadable.append((mission, error))
+        followed = in_step(
+            self._project, [each for own in by_mission.values() for each in own], self._changed
+        )
+        standing = {each.path: each for each in followed if each.in_force}
+        by_mission = {
+            mission: [standing[each.path] for each in own if each.path in standing]
+            for mission, own in by_mission.items()
+        }
         if not (decisions := [decision for held in by_mission.values() for decision in held]):
             return
         changed, holder = self._changed, next(mission for mission, held in by_mission.items() if held)
@@ -49,7 +58,7 @@ class ViolationCheck:
         yield from (_unusable_pattern(*each) for each in search.faulty)
         try:
             if changed:
-                amended, at_base = _amended(by_mission, changed)
+                amended, at_base = _amended(self._project, by_mission, changed)
                 before = Prohibitions(self._project, at_base, changed.repository)
                 found = self._new_violations(search, before, changed)
                 self._find_older_lines(amended, before, changed, found)
@@ -110,19 +119,31 @@ class ViolationCheck:
 
 
 def _amended(
-    by_mission: dict[Mission, list[Decision]], changed: Changes
+    project: Project, by_mission: dict[Mission, list[Decision]], changed: Changes
 ) -> tuple[list[Decision], list[Decision]]:
     """Return the decisions whose patterns or files are new, and their missions' rules at the base."""
     then = changed.settings_at_base
     was_off = then is not None and then.severity_of(Kind.DECISION_VIOLATED) is Severity.OFF
+    is_edited = {
+        mission: any(d.document and changed.touch(project.root / d.document.rpartition(":")[0]) for d in held)
+        for mission, held in by_mission.items()
+    }
     touched = [
-        each for each, held in by_mission.items() if held and (was_off or changed.touch(each.decisions))
+        each
+        for each, held in by_mission.items()
+        if held and (was_off or is_edited[each] or changed.touch(each.decisions))
     ]
     old: list[Decision] = []
     if touched and not was_off:
         with scratch_folder() as folder, suppress(DecisionError):
             for mission in changed.missions_at_base(touched, folder):
                 old += prohibitions.in_force(mission)
+    if any(is_edited.values()):
+        from decided.catalogue.copies import shown_once
+        from decided.gate.written import edited_decisions
+
+        shown = shown_once([*old, *edited_decisions(project, changed).before])
+        old = [each for each in shown if each.forbid and (each.in_force or not each.document)]
     reaches = {(pattern, *decision.files) for decision in old for pattern in decision.forbid}
     held = (decision for mission in touched for decision in by_mission[mission])
     return [d for d in held if any((pattern, *d.files) not in reaches for pattern in d.forbid)], old

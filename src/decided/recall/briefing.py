@@ -13,17 +13,15 @@ from decided.core.arguments import Argument, StrPath
 from decided.core.caller import Notify
 from decided.core.decision import Decision
 from decided.core.errors import DecisionError
-from decided.core.model import Status
 from decided.core.paths import with_ancestors
 from decided.core.text import counted
 from decided.core.times import stamp
 from decided.ledger.damage import Damage
 from decided.ledger.mission import GENERAL, Mission
 from decided.ledger.project import Project
-from decided.recall import confirmed_rules, precedent, quoting
+from decided.recall import confirmed_rules, precedent, quoting, ranking
 from decided.recall.index import Index
 from decided.recall.leads import Finder
-from decided.recall.ranking import Scope
 from decided.recall.replies import Briefing
 from decided.support import git
 from decided.support.root import root_relative
@@ -123,25 +121,25 @@ class _Writer:
 
     def of_files(self, changing: list[str]) -> _Section:
         numbers = self._index.concerning(changing[:_MOST_FILES])
-        in_force = [d for d in self._index.fetch(numbers[:_MOST_LINES]) if d.state == Status.RESOLVED]
-        return self._section(
-            "In force for the files being changed", len(in_force) + len(numbers[_MOST_LINES:]), in_force
-        )
+        in_force = ranking.within(self._index, numbers, {"NOT waiting": []})
+        first = self._index.fetch([n for n in numbers if n in in_force][:_MOST_LINES])
+        return self._section("In force for the files being changed", len(in_force), first)
 
     def of_task(self, task: str, finder: Finder) -> list[_Section]:
-        found = precedent.nearest(self._index, task, Scope.of_mission(None), precedent.DEFAULT_LIMIT, finder)
+        found = precedent.nearest(self._index, task, {}, precedent.DEFAULT_LIMIT, finder)
         matches = self._section("In force, and close to the task's words", found.count, found.decisions)
         leads = [lead for lead in found.leads if lead.decision_id not in self._listed]
-        self._listed.update(lead.decision_id for lead in leads if lead.decision_id)
+        self._listed.update(lead.decision_id for lead in leads)
         lines = list(map(quoting.lead_line, leads))
         return [matches, _Section("Leads for the task: near it, but no sure hit", lines, len(lines))]
 
     def of_the_rest(self, general: Mission | None, changing: list[str]) -> list[_Section]:
-        general_path = general.path if general else ""
+        general_path = general.path if general else GENERAL
         sections = [
             self._waiting_elsewhere(general_path, changing),
             self._where("In force by the charter", f"flow = 'charter' AND {_IN_FORCE}"),
             self._where("In force for the whole project", f"mission = ? AND {_IN_FORCE}", general_path),
+            self._where("In force by the project's documents", f"mission = '' AND {_IN_FORCE}"),
         ]
         if self._focus is None:
             latest = self._index.select(_IN_FORCE, limit=10)
@@ -154,7 +152,7 @@ class _Writer:
         A mission is dormant if its decisions are old and this branch does not touch it. A dispute, or a
         question that has a due date, is listed even then.
         """
-        own = self._focus.path if self._focus else ""
+        own = self._focus.path if self._focus else "."
         in_use = json.dumps([own, general, *{each for path in changing for each in with_ancestors(path)}])
         since = stamp(datetime.now(UTC) - timedelta(days=_DORMANT_DAYS))
         dormant_missions = (

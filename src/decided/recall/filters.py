@@ -11,14 +11,17 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, TypedDict, TypeVar, Unpack, get_type_hints
 
+from decided.catalogue.locations import READER_NAMES
 from decided.core import inputs
 from decided.core.arguments import Argument, OneOrMany, StrPath, with_keywords
+from decided.core.decision import LEDGER
 from decided.core.details import Decider
 from decided.core.model import Flow, Status
 from decided.core.times import parse_bound, stamp
 from decided.recall.index import Index
 from decided.support.root import root_relative
 
+ALL = "all"
 _Choice = TypeVar("_Choice", bound=StrEnum)
 
 
@@ -38,6 +41,9 @@ class FilterArguments(TypedDict, total=False):
     by: Annotated[str | None, Argument("Who decided: human or agent.", "KIND", choices=Decider)]
     person: Annotated[str | None, Argument("Someone who had a part in it.", "WHO")]
     owner: Annotated[str | None, Argument("Who should answer it.", "WHO")]
+    source: Annotated[
+        OneOrMany, Argument("Where it is kept: ledger, a kind of document such as adr, or all.", "SOURCE")
+    ]
     file: Annotated[StrPath | None, Argument("A file or folder that it concerns.", "PATH")]
 
 
@@ -57,6 +63,7 @@ class Filters:
         since, until, by, file = given.get("since"), given.get("until"), given.get("by"), given.get("file")
         self._statuses = choices("status", given.get("status"), Status)
         self._flows = choices("flow", given.get("flow"), Flow)
+        self._sources = sources(given.get("source"))
         self._tags = {tag.strip().casefold() for tag in inputs.one_or_many("tags", given.get("tags"))}
         self._since = None if since is None else parse_bound("since", since, now, end=False)
         self._until = None if until is None else parse_bound("until", until, now, end=True)
@@ -67,18 +74,15 @@ class Filters:
         self._path = None if file is None else root_relative(root, file)
 
     @property
-    def admits_documents(self) -> bool:
-        """Whether a decision in a document can pass. We know only that such a decision is in force."""
-        others = self._flows, self._tags, self._since, self._until, self._disputed, self._by, self._person
-        return not (any(others) or self._owner or self._path) and (
-            not self._statuses or Status.RESOLVED in self._statuses
-        )
+    def keeps_to_the_ledger(self) -> bool:
+        return self._sources == {LEDGER}
 
     def as_sql(self, index: Index, mission: str | None) -> Conditions:
         """Return the filters as conditions on the table `decisions`. `mission` is a mission's path."""
         conditions = (
             among("status", self._statuses)
             | among("flow", self._flows)
+            | among("source", self._sources)
             | among("mission", [mission])
             | among("decided_by", [self._by])
             | among("owner", [self._owner])
@@ -115,6 +119,13 @@ def numbered(numbers: list[int]) -> Conditions:
 def where(conditions: Conditions) -> tuple[str, list[str]]:
     """Join the conditions with AND, and return that SQL with its values. The SQL may be empty."""
     return " AND ".join(conditions), [value for values in conditions.values() for value in values]
+
+
+def sources(values: OneOrMany) -> frozenset[str]:
+    """The sources that a filter names. None stand for all."""
+    words = (word for value in inputs.one_or_many("source", values) for word in value.split(","))
+    named = frozenset(inputs.one_of("source", word, (LEDGER, *READER_NAMES, ALL)) for word in words)
+    return frozenset() if ALL in named else named
 
 
 def choices(field: str, values: OneOrMany, kind: type[_Choice]) -> frozenset[_Choice]:

@@ -16,8 +16,8 @@ from unicodedata import normalize
 
 from decided.core.caller import Notify
 from decided.core.paths import other_names, with_ancestors
-from decided.recall import indexing
 from decided.recall.index import Index
+from decided.recall.tables import Rows
 from decided.recall.trailers import ids_in_trailers
 from decided.support import git, git_log
 from decided.support.stamps import of_files
@@ -164,7 +164,7 @@ class _CommitIndexer:
         self._by_name = {path.rpartition("/")[2]: path for path in self._missions}
 
     def add(self, ids: Sequence[str]) -> None:
-        rows: indexing.Rows = defaultdict(list)
+        rows: Rows = defaultdict(list)
         options = "--no-walk=unsorted", *git_log.WITH_CHANGES, "--diff-merges=first-parent"
         for commit in git_log.read(self._root, *options, revisions=ids):
             own = {

@@ -1,170 +1,185 @@
-"""Indexing the decisions that are written only in documents, beside those of the ledger.
-
-A source is the unit of reading: a mission's `research.md` or `spec.md`, or a whole folder of ADRs, since
-ADRs supersede each other.
-"""
+"""Keeping the index in step with the decisions in documents, and showing each decision once."""
 
 import json
 import os
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from functools import partial
-from itertools import count
-from pathlib import Path
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from datetime import UTC, datetime
+from functools import cached_property
 from typing import NamedTuple
 from zlib import crc32
 
+import msgspec
+
 from decided.catalogue import locations
-from decided.catalogue.written import WrittenDecision
+from decided.catalogue.locations import Home
 from decided.core.caller import Notify
-from decided.core.model import Status
-from decided.core.text import printable
-from decided.ledger.project import Project
-from decided.recall import indexing, names
-from decided.recall.index import Index
-from decided.support import files, git
+from decided.core.decision import Decision
+from decided.recall import indexing
+from decided.recall.tables import Rows, Tables
+from decided.support import git, git_log
 from decided.support.stamps import of_files
-from decided.support.words import indexed
 
-FIRST_NUMBER = 2**40
-"""Documents share the full-text index with the ledger, so that scores compare. Their rows start here."""
-NOT_IN_THE_LEDGER = f"""(
-    NOT EXISTS (SELECT 1 FROM signs WHERE signs.n < {FIRST_NUMBER})
-    OR NOT EXISTS (
-        SELECT 1 FROM signs AS own JOIN signs AS other USING (sign)
-        WHERE own.n = written.n AND other.n < {FIRST_NUMBER}
+_HOMES_AT_ONCE = 25
+_MAY_HAVE_COPIES = """
+SELECT n, json FROM as_read WHERE n IN (
+    SELECT n FROM fingerprints WHERE value IN (
+        SELECT value FROM fingerprints AS own WHERE is_written
+        AND EXISTS (SELECT 1 FROM fingerprints WHERE value = own.value AND n != own.n)
     )
-) AND (exported_id IS NULL OR NOT EXISTS (SELECT 1 FROM decisions WHERE id = exported_id))"""
-"""A condition on `written`: the decision was neither imported into the ledger nor exported from it."""
-_INDEXED_CHARS = 20_000
+) ORDER BY origin, n
+"""
 
 
-class _Source(NamedTuple):
-    path: str
+class _Stamped(NamedTuple):
+    """A home, the state of its files, and the path of the mission that it is in, if any."""
+
+    home: Home
     stamp: int | None
-    mission: str | None = None
-    records: list[Path] | None = None
-    """The files of a folder of ADRs."""
+    mission: str = ""
+
+    @property
+    def name(self) -> str:
+        return f"{self.home.reader} {self.home.path}"
 
 
-def refresh(index: Index, notify: Notify, *, in_a_hurry: bool = False) -> bool:
-    """Index the sources that changed, and forget deleted ones. Return False if some are left for later."""
-    known = dict(index.execute("SELECT path, stamp FROM sources").fetchall())
-    stale = [each for each in _adr_sources(index) if _has_changed(known, each.path, each.stamp)]
-    root = str(index.root)
-    for (mission,) in index.execute("SELECT path FROM missions").fetchall():
-        for name in locations.MISSION_DOCUMENTS:
-            path = f"{mission}/{name}"
-            if path in known or os.access(f"{root}/{path}", os.F_OK):
-                stamp = of_files([f"{root}/{path}"], settled_only=True)
-                if _has_changed(known, path, stamp):
-                    stale.append(_Source(path, stamp, mission))
-    reread = partial(_reread, index, notify=notify)
-    is_whole = index.in_batches(stale, reread, notify, "documents", size=25, in_a_hurry=in_a_hurry)
-    gone = list(known)
-    if not is_whole:  # Drop the sources that are left for later, so that they give no outdated leads.
-        kept = dict(index.execute("SELECT path, stamp FROM sources").fetchall())
-        gone += [each.path for each in stale if kept.get(each.path, each.stamp) != each.stamp]
-    index.in_batches(gone, lambda one: _forget(index, one[0]), notify, "documents")
+def refresh(tables: Tables, notify: Notify, *, in_a_hurry: bool) -> bool:
+    """Read the homes that changed, and forget deleted ones. Return False if some are left for later."""
+    known = dict(tables.execute("SELECT name, stamp FROM homes").fetchall())
+    stale = [each for each in _homes(tables) if known.pop(each.name, None) != each.stamp or not each.stamp]
+    reader = _HomeIndexer(tables, stale, notify)
+    is_whole = tables.in_batches(
+        stale, reader.add, notify, "documents", _HOMES_AT_ONCE, in_a_hurry=in_a_hurry
+    )
+    # Those that are left for later go too, so that they give no outdated answer.
+    if gone := [*known, *(each.name for each in stale[reader.done :])]:
+        with tables.transaction():
+            for name in gone:
+                _forget(tables, name)
+    if tables.execute("SELECT 1 FROM unreconciled").fetchone():
+        with tables.transaction():
+            _reconcile(tables)
     return is_whole
 
 
-def files_behind(index: Index) -> Iterator[str]:
-    """Yield the documents and ADR folders that the index depends on, including any that do not exist yet."""
-    for (mission,) in index.execute("SELECT path FROM missions"):
-        yield from (f"{index.root}/{mission}/{name}" for name in locations.MISSION_DOCUMENTS)
-    yield from (f"{index.root}/{folder}" for folder in ("", "doc", "docs"))
-    for source in _adr_sources(index):
-        yield from map(str, (index.root / source.path, *(source.records or ())))
+def files_behind(tables: Tables) -> Iterator[str]:
+    """Yield the documents and the folders that the index depends on, including any that do not exist yet."""
+    paths = list(locations.watched_folders(tables.root))
+    for (mission,) in tables.execute("SELECT path FROM missions"):
+        paths += (f"{mission}/{name}" for name in locations.MISSION_DOCUMENTS)
+    for home in _outside_missions(tables):
+        paths += (home.path, *home.files)
+    return (f"{tables.root}/{path}" for path in paths)
 
 
-def _has_changed(known: dict[str, int | None], path: str, stamp: int | None) -> bool:
-    """Compare a source's stamp, and remove it from `known`. The paths left there at the end were deleted."""
-    return known.pop(path, None) != stamp or stamp is None
+def copies_of(tables: Tables, decisions: Iterable[Decision]) -> list[Decision]:
+    """The decisions that may be copies of these, as they were read. Those that are not shown count too."""
+    values = json.dumps([value for each in decisions for value in indexing.fingerprints_of(each)])
+    alike = "SELECT n FROM fingerprints WHERE value IN (SELECT value FROM json_each(?))"
+    rows = tables.execute(f"SELECT json FROM as_read WHERE n IN ({alike}) ORDER BY origin, n", [values])
+    return [msgspec.json.decode(row, type=Decision) for (row,) in rows]
 
 
-def _adr_sources(index: Index) -> list[_Source]:
-    root, named = index.root, index.project.settings.decision_folders
-    if named is None:
-        folders = {*locations.usual_folders(root), *_tracked_folders(index)}
-    else:
-        matches = (root.glob(each) if each != "." else [root] for each in named)
-        folders = {files.relative(root, path) for paths in matches for path in paths}
-    sources: list[_Source] = []
-    seen: set[Path] = set()
-    for folder in sorted(each for each in folders if files.is_inside(root, root / each)):
-        found = locations.records_in(root, folder) if named is None else locations.files_under(root / folder)
-        if records := [path for path in found if path not in seen]:
-            seen.update(records)
-            relative = [str(path)[len(str(root)) :] for path in records]
-            stamp = of_files(map(str, records), settled_only=True)
-            # A rename within the folder leaves some systems' file times as they were.
-            sources.append(
-                _Source(folder, stamp and stamp ^ crc32(os.fsencode("".join(relative))), records=records)
-            )
-    return sources
+def _homes(tables: Tables) -> Iterator[_Stamped]:
+    root = str(tables.root)
+    for home in _outside_missions(tables):
+        stamp = of_files((f"{root}/{path}" for path in home.files), settled_only=True)
+        # A rename within a folder leaves some systems' file times as they were.
+        yield _Stamped(home, stamp and stamp ^ crc32(os.fsencode("".join(home.files))))
+    for (mission,) in tables.execute("SELECT path FROM missions").fetchall():
+        for name, reader in locations.MISSION_DOCUMENTS.items():
+            if os.access(whole := f"{root}/{mission}/{name}", os.F_OK):
+                path = f"{mission}/{name}"
+                yield _Stamped(Home(path, reader, (path,)), of_files([whole], settled_only=True), mission)
 
 
-def _tracked_folders(index: Index) -> list[str]:
-    """Return the ADR folders that git tracks. The answer is cached until git's own index file changes."""
-    if (git_folder := git.git_dir(index.root)) is None:
+def _outside_missions(tables: Tables) -> list[Home]:
+    places = _tracked_places(tables) if tables.places is None else tables.places
+    return locations.homes(tables.root, places, tables.project.settings.decision_folders)
+
+
+def _tracked_places(tables: Tables) -> list[str]:
+    """Return the homes' places that git tracks. The answer is cached until git's own index file changes."""
+    if (git_folder := git.git_dir(tables.root)) is None:
         return []
     stamp = of_files([f"{git_folder}/index"], settled_only=True)
-    if row := index.execute("SELECT folders FROM tracked WHERE stamp = ?", [stamp]).fetchone():
+    if row := tables.execute("SELECT places FROM tracked WHERE stamp = ?", [stamp]).fetchone():
         return list(json.loads(row[0]))
-    folders = locations.tracked_places(index.root)
-    index.execute(
-        "REPLACE INTO tracked (rowid, stamp, folders) VALUES (1, ?, ?)", [stamp, json.dumps(folders)]
-    )
-    return folders
+    places = locations.tracked_places(tables.root)
+    tables.remember("tracked (rowid, stamp, places)", [(1, stamp, json.dumps(places))])
+    return places
 
 
-def _forget(index: Index, path: str) -> None:
-    if index.execute("DELETE FROM sources WHERE path = ?", [path]).rowcount:
-        index.delete(index.execute("SELECT n FROM written WHERE source = ?", [path]).fetchall(), "written")
+def _forget(tables: Tables, name: str) -> None:
+    tables.execute("DELETE FROM homes WHERE name = ?", [name])
+    tables.forget(name)
 
 
-def _reread(index: Index, sources: Sequence[_Source], notify: Notify) -> None:
-    for source in sources:
-        _forget(index, source.path)
-    rows: indexing.Rows = defaultdict(list)
-    numbers = count(
-        index.execute("SELECT coalesce(max(n) + 1, ?) FROM written", [FIRST_NUMBER]).fetchone()[0]
-    )
-    for source in sources:
-        rows["sources"].append((source.path, source.stamp))
-        for item in _in_force(index.project, source, notify):
-            _add_rows(rows, next(numbers), source, item, files.relative(index.root, Path(item.path)))
-    index.insert(rows)
+class _HomeIndexer:
+    """Reads the `stale` homes into the index, some at a time."""
+
+    def __init__(self, tables: Tables, stale: list[_Stamped], notify: Notify) -> None:
+        self._tables, self._stale, self._notify = tables, stale, notify
+        self.done = 0
+
+    def add(self, homes: Sequence[_Stamped]) -> None:
+        from decided.catalogue.decisions import decisions_in  # Most queries find nothing to read.
+
+        for each in homes:
+            _forget(self._tables, each.name)
+        rows: Rows = defaultdict(list)
+        numbers = self._tables.new_numbers()
+        for each in homes:
+            rows["homes"].append((each.name, each.stamp))
+            slug = each.mission.rpartition("/")[2]
+            found = decisions_in(self._tables.root, each.home, slug, self._date_of, self._notify)
+            by_id = {d.decision_id: d for d in found}
+            for d in found:
+                reverses = indexing.is_reversal(d, by_id.get(d.supersedes or ""))
+                people = [d.resolved_by] if d.resolved_by else []
+                indexing.add_read(rows, next(numbers), each.name, each.mission, d, people, reverses=reverses)
+        self._tables.insert(rows)
+        self.done += len(homes)
+
+    def _date_of(self, path: str) -> datetime:
+        """A file's first commit, or else its last change."""
+        with suppress(OSError, ValueError, OverflowError):
+            at = self._first_commits.get(path) or int(os.path.getmtime(self._tables.root / path))
+            return datetime.fromtimestamp(at, UTC)
+        return datetime.now(UTC)
+
+    @cached_property
+    def _first_commits(self) -> dict[str, int]:
+        known = dict(self._tables.execute("SELECT path, at FROM first_commits").fetchall())
+        if new := [path for each in self._stale for path in each.home.files if path not in known]:
+            found = git_log.first_added(self._tables.root, new)
+            self._tables.executemany("REPLACE INTO first_commits VALUES (?, ?)", found.items())
+            known |= found
+        return known
 
 
-def _add_rows(rows: indexing.Rows, n: int, source: _Source, item: WrittenDecision, path: str) -> None:
-    whole = item.question, item.answer or "", "\n".join(filter(None, [item.rationale, *item.options]))
-    # YAML in front matter can spell half of an emoji, which SQLite refuses.
-    question, answer, reason = (text[:_INDEXED_CHARS].encode(errors="replace").decode() for text in whole)
-    exported_id = item.decision_id and printable(item.decision_id).upper()
-    about = indexing.name_of(source.mission) if source.mission else Path(path).stem
-    rows["written"].append(
-        (n, source.path, source.mission, exported_id, path, item.line, question, answer, reason)
-    )
-    rows["signs"] += [(n, printable(each)) for each in set(item.fingerprints)]
-    cited_as = names.of_record(Path(path).name) if source.records else set()
-    rows["names"] += [(n, name) for name in names.in_decision(question, answer, reason) | cited_as]
-    rows[indexing.STEMS].append((n, indexed(question), indexed(answer, reason), indexed(about)))
+def _reconcile(tables: Tables) -> None:
+    """Hide the copies, and put each imported decision in step with its document."""
+    tables.execute("DELETE FROM unreconciled")
+    wanted: dict[int, tuple[object, ...]] = {}
+    if alike := {n: msgspec.json.decode(row, type=Decision) for n, row in tables.execute(_MAY_HAVE_COPIES)}:
+        from decided.catalogue.copies import reconciled
 
-
-def _in_force(project: Project, source: _Source, notify: Notify) -> list[WrittenDecision]:
-    """Return the source's accepted decisions, except those that another accepted one supersedes."""
-    from decided.catalogue import registry
-
-    readable = []
-    for path in source.records or [project.root / source.path]:
-        if files.is_inside(project.root, path):
-            try:
-                readable.append(registry.opened(path, is_a_record=bool(source.records)))
-            except ValueError as error:
-                notify(f"No leads come from {files.relative(project.root, path)}: {error}.")
-    found = [each for each in registry.read(readable) if isinstance(each, WrittenDecision)]
-    accepted = [item for item in found if item.status is Status.RESOLVED]
-    superseded = {older for item in accepted for older in item.supersedes}
-    return [item for item in accepted if superseded.isdisjoint((item.key, item.name))]
+        found = reconciled(alike)
+        wanted |= {n: (n, alike[n].decision_id, other, None) for n, other in found.same_as.items()}
+        wanted |= {n: (n, None, None, msgspec.json.encode(d)) for n, d in found.changed.items()}
+    had = {row[0]: row for row in tables.execute("SELECT * FROM adjusted")}
+    differing = [(n,) for n in had.keys() | wanted.keys() if had.get(n) != wanted.get(n)]
+    tables.hide(differing)
+    tables.executemany("DELETE FROM adjusted WHERE n = ?", differing)
+    rows: Rows = defaultdict(list)
+    for (n,) in differing:
+        _, _, same_as, changed = wanted.get(n, (n, None, None, None))
+        rows["adjusted"] += [wanted[n]] if n in wanted else []
+        if same_as is None:
+            stored = "SELECT mission, reversal, people, coalesce(?, json) FROM as_read WHERE n = ?"
+            mission, reverses, people, row = tables.execute(stored, [changed, n]).fetchone()
+            shown = msgspec.json.decode(row, type=Decision)
+            indexing.add_shown(rows, n, mission, shown, json.loads(people), reverses=reverses)
+    tables.insert(rows)

@@ -1,26 +1,24 @@
-"""Turning one mission's ledger into rows for the index."""
+"""Turning decisions, and a mission's ledger of them, into rows for the index."""
 
-from collections import defaultdict
+import json
 from collections.abc import Iterator, Sequence
+from zlib import crc32
 
 import msgspec
 
-from decided.catalogue.written import fingerprints_of
 from decided.core import paths
 from decided.core.decision import Decision
-from decided.core.fold import Record
 from decided.core.model import Status
 from decided.ledger import stamps
 from decided.ledger.mission import GENERAL, Mission
 from decided.ledger.project import Project, bare_name
 from decided.recall import names
+from decided.recall.tables import Rows
 from decided.support import files
 from decided.support.words import indexed
 
-Rows = defaultdict[str, list[tuple[object, ...]]]
-"""Rows to insert, by the name of their table."""
 _WORDS = "words (rowid, question, answer, rationale, options, tags, about)"
-STEMS = "stems (rowid, asked, answered, about)"
+_STEMS = "stems (rowid, asked, answered, about)"
 
 
 def name_of(mission_path: str) -> str:
@@ -31,7 +29,7 @@ def name_of(mission_path: str) -> str:
 
 def searched_texts(d: Decision, people: Sequence[str]) -> tuple[str, ...]:
     """Return the texts that a search looks in, one for each column of the table `words`."""
-    rest = indexed(d.mission_slug, *d.files, *people, d.owner)
+    rest = indexed(d.mission_slug, *d.files, *people, d.owner, None if d.in_ledger else d.path)
     return (
         indexed(d.title),
         indexed(*_answers(d)),
@@ -66,44 +64,62 @@ def add_mission(rows: Rows, numbers: Iterator[int], project: Project, path: str)
         own_files |= store.own_files  # Only reading shows which pages are newer than index.json.
     if ledger.read_other_missions or store.mission.mirror_folder() != folder:
         stamp = None  # Its own files cannot show that it is out of date, so read it again next time.
-    name = name_of(path)
     for decision_id, decision in decisions.items():
-        n, record = next(numbers), ledger[decision_id]
-        _add_facts(rows, n, path, decision, record, decisions.get(decision.supersedes or ""))
-        rows[_WORDS].append((n, *searched_texts(decision, record.people)))
-        if decision.in_force:
-            _add_stems(rows, n, decision, indexed(name, *decision.files, *record.people, decision.owner))
+        reverses = is_reversal(decision, decisions.get(decision.supersedes or ""))
+        add_read(rows, next(numbers), path, path, decision, ledger[decision_id].people, reverses=reverses)
     changed_at = max((each.resolved_at or each.created_at for each in decisions.values()), default="")
     has_id = ledger.mission_id is not None
     rows["missions"].append((path, changed_at))
     rows["stamps"].append((path, stamp, mirror, has_id, "/".join(sorted(own_files))))
 
 
-def _add_facts(
-    rows: Rows, n: int, mission: str, d: Decision, record: Record, replaced: Decision | None
+def fingerprints_of(decision: Decision) -> set[int]:
+    from decided.catalogue.copies import fingerprints  # Most queries find nothing to read.
+
+    return {crc32(each.encode(errors="replace")) for each in fingerprints(decision)}
+
+
+def add_read(
+    rows: Rows, n: int, origin: str, mission: str, d: Decision, people: Sequence[str], *, reverses: bool
 ) -> None:
+    """Add a decision as `origin`, a mission or a home, has it. `mission` is a path, or empty."""
+    rows["as_read"].append((n, origin, mission, int(reverses), json.dumps(people), msgspec.json.encode(d)))
+    rows["fingerprints"] += [(n, value, int(not d.in_ledger)) for value in fingerprints_of(d)]
+    add_shown(rows, n, mission, d, people, reverses=reverses)
+
+
+def add_shown(
+    rows: Rows, n: int, mission: str, d: Decision, people: Sequence[str], *, reverses: bool
+) -> None:
+    """Add the rows by which queries find a decision."""
     waiting = d.disputed or (d.current and not d.status.final)
     # SQLite takes `str` and `int` several times as fast as it does an enum, a `bool` or None.
     kinds = d.status.value, d.origin_flow, str(d.decided_by or "")
-    states = map(int, (d.current, waiting, is_reversal(d, replaced), d.disputed))
+    states = map(int, (d.current, waiting, reverses, d.disputed))
     times = d.created_at, d.resolved_at or d.created_at
     others = d.due, (d.owner or "").casefold(), int(bool(d.forbid) and d.in_force)
-    rows["decisions"].append((n, mission, d.decision_id.upper(), *times, *kinds, *states, *others))
-    rows["as_json"].append((n, msgspec.json.encode(d)))
-    for place, name in enumerate(record.people):
+    is_proposed = d.status is Status.OPEN and (d.document is not None or not d.in_ledger)
+    source = d.source, int(is_proposed), int(d.imported)
+    rows["decisions"].append((n, mission, d.decision_id.upper(), *times, *kinds, *states, *others, *source))
+    for place, name in enumerate(people):
         rows["people"].append((n, place, name, name.casefold()))
     for tag in set(map(str.casefold, d.tags)):
         rows["tags"].append((n, tag))
     for pattern in set(d.files):
         rows["files"].append((n, pattern, paths.base(pattern)))
-    for fingerprint in fingerprints_of(record.entry):
-        rows["signs"].append((n, fingerprint))
+    rows[_WORDS].append((n, *searched_texts(d, people)))
+    if d.in_force:
+        _add_stems(rows, n, d, indexed(name_of(mission), *d.files, *people, d.owner))
 
 
 def _add_stems(rows: Rows, n: int, d: Decision, about: str) -> None:
-    asked = indexed(d.title, d.input_key, *d.tags)
-    rows[STEMS].append((n, asked, indexed(*_answers(d), *d.options, d.rationale), about))
-    rows["names"] += [(n, name) for name in names.in_decision(d.title, d.final_answer, d.rationale)]
+    asked = indexed(d.title, *(() if d.is_markdown else (d.input_key, *d.tags)))
+    rows[_STEMS].append((n, asked, indexed(*_answers(d), *d.options, d.rationale), about))
+    document = d.path if d.source in ("adr", "rfc") else d.document or ""
+    cited_as = names.of_record(document.rpartition("/")[2])
+    rows["names"] += [
+        (n, name) for name in names.in_decision(d.title, d.final_answer, d.rationale) | cited_as
+    ]
 
 
 def _answers(d: Decision) -> list[str | None]:

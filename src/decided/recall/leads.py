@@ -1,7 +1,7 @@
-"""Leads: decisions that are worth reading but are no sure hit, from the ledger and from documents.
+"""Leads: decisions that may answer a question, but share too few of its words to be a sure hit.
 
-No score can tell a decision that answers a question from one that only shares its subject. So there is no
-threshold: the nearest few are always given, for the caller to judge. See ADR/0013-leads.md.
+No score can tell a decision that answers a question from one that only shares its subject. A score can tell
+noise, and that is left out. See ADR/0013-leads.md.
 """
 
 from collections.abc import Iterable, Iterator
@@ -11,16 +11,16 @@ from decided.core import inputs
 from decided.core.caller import Notify, ignore
 from decided.core.decision import Basis, Decision, Lead
 from decided.core.text import one_line
-from decided.recall import in_documents, meaning, ranking
-from decided.recall.in_documents import FIRST_NUMBER
+from decided.recall import meaning, ranking
+from decided.recall.filters import Conditions
 from decided.recall.index import Index
-from decided.recall.ranking import Scope
+from decided.recall.ranking import Candidates
 
 _QUESTION_CHARS, _ANSWER_CHARS = 200, 300
-_WEIGHT_OF_WORDS = 0.15
-"""What the best word match adds to a cosine similarity. Set on the tuning half of precedent_quality.py."""
-_HEAD_START_IN_WORDS, _HEAD_START_IN_MEANING = 0.3, 0.15
-"""The bonus for a ledger's decision. Documents often hold ten times as many, which would crowd it out."""
+_WEIGHT_OF_WORDS, _HEAD_START = 0.15, 0.15
+"""What the best word match adds to a cosine similarity, and what being in the ledger does."""
+_LEAST_OVERLAP, _LEAST_COSINE = 0.2, 0.2
+"""Below both, a decision is noise. These figures were set on the tuning halves of the benchmarks."""
 
 
 class Finder:
@@ -32,41 +32,34 @@ class Finder:
         self._model = meaning.model(self._notify) if most and by_meaning else None
 
     def prepare(self, index: Index) -> None:
-        if self.most:
-            in_documents.refresh(index, self._notify)
         if self._model:
             meaning.embed_what_is_new(index, self._model, self._notify)
 
     def near(
-        self,
-        index: Index,
-        text: str,
-        in_words: dict[int, float],
-        scope: Scope,
-        shown: list[Decision],
+        self, index: Index, text: str, in_words: Candidates, scope: Conditions, shown: list[Decision]
     ) -> list[Lead]:
-        """Return the leads nearest to a text, except those `shown`. `in_words` holds the BM25 scores."""
-        best = max(in_words.values(), default=1) or 1
-        scores = {n: score / best for n, score in in_words.items()}
-        ranked = _best_first(scores, _HEAD_START_IN_WORDS)
+        """Return the leads nearest to a text, except those `shown`."""
+        ranked = [n for n in in_words.scores if in_words.overlaps[n].weight >= _LEAST_OVERLAP]
         by_words = ranked[: self.most + len(shown)] if self._model else ranked
         if self._model:
-            cosines = meaning.cosines(
-                index, self._model, text, scope, self.most + ranking.CANDIDATES, also=scores
-            )
-            scores = {n: cosine + _WEIGHT_OF_WORDS * scores.get(n, 0) for n, cosine in cosines.items()}
-            ranked = _best_first(scores, _HEAD_START_IN_MEANING)
-        leads = (lead_for(index, n, "words" if n in by_words else "meaning") for n in ranked)
+            most, best = self.most + ranking.CANDIDATES, max(in_words.scores.values(), default=1) or 1
+            cosines = meaning.cosines(index, self._model, text, scope, most, also=in_words.scores)
+            in_ledger = ranking.within(index, cosines, scope)
+            scores = {
+                n: cosine + _WEIGHT_OF_WORDS * in_words.scores.get(n, 0) / best + _HEAD_START * in_ledger[n]
+                for n, cosine in cosines.items()
+                if cosine >= _LEAST_COSINE or n in ranked
+            }
+            ranked = sorted(scores, key=scores.__getitem__, reverse=True)
+        leads = (as_lead(index.fetch([n])[0], "words" if n in by_words else "meaning") for n in ranked)
         return first_new(leads, shown, self.most)
 
-    def of_words(self, index: Index, text: str, scope: Scope, shown: list[Decision]) -> list[Lead]:
+    def of_words(self, index: Index, text: str, scope: Conditions, shown: list[Decision]) -> list[Lead]:
         """Return the leads for a search. Each of its words also matches as a prefix."""
         if not self.most:
             return []
-        terms = ranking.terms_of(text, as_prefixes=True)
-        counts = dict.fromkeys(terms, 0) if scope.ledger is None else ranking.counts_in_ledger(index, terms)
-        in_words = ranking.by_words(index, counts, scope, ranking.CANDIDATES + self.most + len(shown))
-        return self.near(index, text, in_words, scope, shown)
+        terms, most = ranking.terms_of(text, as_prefixes=True), self.most + len(shown) + 5
+        return self.near(index, text, ranking.candidates(index, terms, scope, most), scope, shown)
 
 
 def first_new(leads: Iterable[Lead], shown: list[Decision], most: int) -> list[Lead]:
@@ -75,28 +68,12 @@ def first_new(leads: Iterable[Lead], shown: list[Decision], most: int) -> list[L
 
 def as_lead(decision: Decision, basis: Basis = "words") -> Lead:
     answer = " or ".join(rival.final_answer or "" for rival in decision.rivals) or decision.final_answer or ""
-    return Lead(decision.decision_id, *_cut(decision.title, answer), decision.path, None, basis)
-
-
-def lead_for(index: Index, n: int, basis: Basis) -> Lead:
-    if n < FIRST_NUMBER:
-        return as_lead(index.fetch([n])[0], basis)
-    question, answer, path, line = index.execute(
-        "SELECT question, answer, path, line FROM written WHERE n = ?", [n]
-    ).fetchone()
-    return Lead(None, *_cut(question, answer), path, line, basis)
-
-
-def _best_first(scores: dict[int, float], head_start: float) -> list[int]:
-    return sorted(scores, key=lambda n: scores[n] + (head_start if n < FIRST_NUMBER else 0), reverse=True)
-
-
-def _cut(question: str, answer: str) -> tuple[str, str]:
-    return one_line(question, _QUESTION_CHARS), one_line(answer, _ANSWER_CHARS)
+    question, answer = one_line(decision.title, _QUESTION_CHARS), one_line(answer, _ANSWER_CHARS)
+    return Lead(decision.decision_id, question, answer, decision.path, decision.line, basis)
 
 
 def _without_repeats(leads: Iterable[Lead], shown: Iterable[Lead]) -> Iterator[Lead]:
-    """Yield each question and answer once. A spec's clarification often repeats the ledger word for word."""
+    """Yield each question and answer once. Several missions may have decided the same."""
     seen = {(lead.question.casefold(), lead.answer.casefold()) for lead in shown}
     for lead in leads:
         if (texts := (lead.question.casefold(), lead.answer.casefold())) not in seen:

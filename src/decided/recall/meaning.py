@@ -6,13 +6,14 @@ from hashlib import sha256
 from itertools import islice
 
 from decided.core.caller import Notify
+from decided.core.decision import LEDGER
 from decided.core.errors import DecisionError
 from decided.llm import embedding
 from decided.llm.embedding import Embedder
 from decided.recall import indexing
-from decided.recall.in_documents import FIRST_NUMBER
+from decided.recall.filters import Conditions
 from decided.recall.index import Index
-from decided.recall.ranking import Scope
+from decided.recall.ranking import in_force
 
 _EMBEDDED_CHARS = 2000
 
@@ -29,7 +30,7 @@ def model(notify: Notify) -> Embedder | None:
 def embed_what_is_new(index: Index, embedder: Embedder, notify: Notify) -> None:
     """Give each decision in force a vector. Vectors are cached by text, so no text is embedded twice."""
     missing = index.execute(
-        "SELECT n FROM decisions WHERE current AND status = 'resolved' UNION SELECT n FROM written "
+        "SELECT n FROM decisions WHERE current AND status = 'resolved' "
         "EXCEPT SELECT n FROM embedded WHERE model = ?",
         [embedder.identity],
     ).fetchall()
@@ -47,7 +48,7 @@ def embed_what_is_new(index: Index, embedder: Embedder, notify: Notify) -> None:
 
 
 def cosines(
-    index: Index, embedder: Embedder, text: str, scope: Scope, most: int, *, also: Iterable[int]
+    index: Index, embedder: Embedder, text: str, scope: Conditions, most: int, *, also: Iterable[int]
 ) -> dict[int, float]:
     """Return the text's similarity to decisions, by row number.
 
@@ -55,39 +56,29 @@ def cosines(
     """
     import numpy as np
 
-    vectors: dict[int, bytes] = {}
-    for table, condition, values in scope.parts():
-        vectors |= index.execute(
-            f"SELECT n, vector FROM {table} JOIN embedded USING (n) JOIN vectors USING (digest) "
-            f"WHERE model = ? AND {condition}",
-            [embedder.identity, *values],
-        ).fetchall()
+    condition, values = in_force(scope)
+    rows = index.execute(
+        "SELECT n, vector, source FROM decisions JOIN embedded USING (n) JOIN vectors USING (digest) "
+        f"WHERE model = ? AND {condition}",
+        [embedder.identity, *values],
+    ).fetchall()
+    vectors = {n: vector for n, vector, _ in rows}
     if not vectors:
         return {}
     asked = embedder.vector(text[:_EMBEDDED_CHARS])
     matrix = np.frombuffer(b"".join(vectors.values()), asked.dtype).reshape(len(vectors), -1)
     alike = dict(zip(vectors, (matrix @ asked).tolist(), strict=True))
     ranked = sorted(alike, key=alike.__getitem__, reverse=True)
-    in_the_ledger = islice((n for n in ranked if n < FIRST_NUMBER), most)
+    own = {n for n, _, source in rows if source == LEDGER}
+    in_the_ledger = islice((n for n in ranked if n in own), most)
     return {n: alike[n] for n in (*ranked[:most], *in_the_ledger, *also) if n in alike}
 
 
 def _text_of(index: Index, n: int) -> str | None:
     """Return the text to embed for a row, or None if another process has deleted the row."""
-    if n >= FIRST_NUMBER:
-        parts = index.execute(
-            "SELECT question, answer, reason, mission FROM written WHERE n = ?", [n]
-        ).fetchone()
-    else:
-        found = index.select("n = ?", n)
-        parts = found and (
-            found[0].question,
-            found[0].final_answer,
-            found[0].rationale,
-            found[0].mission_slug,
-        )
-    if not parts:
+    if not (found := index.select("n = ?", n)):
         return None
-    *texts, mission = parts
-    text = " ".join(filter(None, [*texts, indexing.name_of(mission or "").replace("-", " ")]))
+    [d] = found
+    mission = indexing.name_of(d.mission_slug).replace("-", " ")
+    text = " ".join(filter(None, [d.question, d.final_answer, d.rationale, mission]))
     return re.sub(r"[_`*#/]+", " ", text[:_EMBEDDED_CHARS])  # The model reads only so many tokens.

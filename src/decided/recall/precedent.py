@@ -1,10 +1,8 @@
 """Finding the decisions nearest to a question: for `precedent`, `open`, `record` and the question hook.
 
-A decision is a plain match only if it contains enough of the question's words. A word weighs more if it is
-rare in the ledger, and more in a decision's question than in its answer. Other near decisions are leads.
+A decision is a plain match only if it contains enough of the question's words. Other near ones are leads.
 """
 
-import math
 import re
 import unicodedata
 from contextlib import suppress
@@ -25,19 +23,16 @@ from decided.ledger.project import Project
 from decided.ledger.replies import DeclaredDecision, OpenReply
 from decided.ledger.store import Walk
 from decided.recall import ranking
-from decided.recall.in_documents import FIRST_NUMBER
+from decided.recall.filters import Conditions, among
 from decided.recall.index import Index
 from decided.recall.leads import Finder, as_lead
-from decided.recall.ranking import Scope
 from decided.recall.replies import Matches
 from decided.recall.search import matches, mission_path
 from decided.support.words import phrase, words
 
 DEFAULT_LIMIT = 5
 _MOST_IN_A_REPLY = 3
-_IN_ANSWER, _FLOOR = 0.4, 0.61
-_SMALLEST_LEDGER = 30
-"""In a smaller ledger, how often a word occurs says little about it."""
+_LEAST_OVERLAP = 0.61
 _MOST_NEAR = 2
 _MEANINGFUL = (
     r"[^\W_\u0e00-\u17ff\u3000-\U0003ffff]+",  # A word. Thai and East Asian scripts go by character.
@@ -77,7 +72,7 @@ def precedent(
     question, most = inputs.text("question", question), inputs.limit(limit)
     project = Project(root)
     within, finder = mission_path(project, mission), Finder(leads, notify)
-    scope = Scope.of_mission(within)
+    scope = among("mission", [within])
     return matches(
         project, lambda index: nearest(index, question, scope, most, finder), within, notify, finder.prepare
     )
@@ -97,14 +92,14 @@ def with_precedents(
         root: The repository's root. None finds it as the command line does.
         opened: That reply.
         question: The question that was opened.
-        leads: How many leads to give: decisions, also in documents, that are near but no sure hit.
+        leads: How many leads to give: decisions that are near but no sure hit.
         notify: Called with each message for the user, such as progress or a warning.
     """
     project = Project(root)
     finder = Finder(leads, notify, by_meaning=False)  # Loading a model would make `open` slow.
     found = matches(
         project,
-        lambda index: nearest(index, question, Scope.of_mission(None), _MOST_IN_A_REPLY, finder),
+        lambda index: nearest(index, question, {}, _MOST_IN_A_REPLY, finder),
         None,
         notify,
         finder.prepare,
@@ -132,7 +127,7 @@ def each_with_similar(root: StrPath | None, recorded: list[DeclaredDecision]) ->
 
     def others_near(index: Index, reply: DeclaredDecision) -> list[Decision]:
         text = " ".join(dict.fromkeys([reply.question, *reply.options[:1]]))
-        found = nearest(index, text, Scope.of_mission(None), _MOST_IN_A_REPLY + 1, finder)
+        found = nearest(index, text, {}, _MOST_IN_A_REPLY + 1, finder)
         return [each for each in found.decisions if each.decision_id != reply.decision_id]
 
     with suppress(DecisionError):  # The decisions are stored, and must not seem to have failed.
@@ -142,12 +137,13 @@ def each_with_similar(root: StrPath | None, recorded: list[DeclaredDecision]) ->
             None,
             left_out=left_out,
             in_a_hurry=True,
+            documents="in a hurry",
         )
         fresh = _still_in_force(project, [each for found in near for each in found], left_out)
         return [
             replace(
                 reply,
-                similar=[as_lead(fresh[each.path]) for each in found if each.path in fresh][
+                similar=[as_lead(fresh[each.unique]) for each in found if each.unique in fresh][
                     :_MOST_IN_A_REPLY
                 ],
                 unreadable=left_out.named(),
@@ -157,13 +153,12 @@ def each_with_similar(root: StrPath | None, recorded: list[DeclaredDecision]) ->
     return recorded
 
 
-def nearest(index: Index, question: str, scope: Scope, most: int | None, finder: Finder) -> Matches:
+def nearest(index: Index, question: str, scope: Conditions, most: int | None, finder: Finder) -> Matches:
     """The plain matches of a question, and its leads."""
-    counts = ranking.counts_in_ledger(index, ranking.terms_of(question))
-    searched = scope if finder.most else scope._replace(documents=None)
-    in_words = ranking.by_words(index, counts, searched, ranking.CANDIDATES + finder.most)
-    shares = _overlap_scores(index, counts, [n for n in in_words if n < FIRST_NUMBER][: ranking.CANDIDATES])
-    best = sorted((n for n, share in shares.items() if share >= _FLOOR), key=lambda n: -shares[n])
+    terms = ranking.terms_of(question)
+    in_words = ranking.candidates(index, terms, scope, ranking.CANDIDATES + finder.most)
+    weights = {n: each.weight for n, each in in_words.overlaps.items() if each.terms >= min(2, len(terms))}
+    best = sorted((n for n in weights if weights[n] >= _LEAST_OVERLAP), key=lambda n: -weights[n])
     decisions = index.fetch(best[:most])
     return Matches(
         len(decisions), len(best), decisions, leads=finder.near(index, question, in_words, scope, decisions)
@@ -171,12 +166,12 @@ def nearest(index: Index, question: str, scope: Scope, most: int | None, finder:
 
 
 def earlier_decisions(project: Project, questions: list[str], left_out: Damage) -> list[Earlier]:
-    """Look up each question in the current mission, in `general` and in the charter."""
+    """Look up each question in this mission, `general`, the charter and the documents outside missions."""
     missions = [
         mission.path for handle in (_own_handle(project), GENERAL) if (mission := project.find(handle))
     ]
-    condition = f"(flow = 'charter' OR mission IN ({', '.join('?' * len(missions))}))"
-    scope = ranking.Scope({condition: missions, "NOT disputed": []}, None)
+    condition = f"(flow = 'charter' OR mission IN (''{', ?' * len(missions)}))"
+    scope = {condition: missions, "NOT disputed": []}
 
     def about(index: Index, question: str, waiting: list[Decision]) -> Earlier:
         wanted = _wording(question)
@@ -191,43 +186,23 @@ def earlier_decisions(project: Project, questions: list[str], left_out: Damage) 
         return Earlier(question, None, near[:_MOST_NEAR])
 
     def about_all(index: Index) -> list[Earlier]:
-        waiting = index.select(f"waiting AND {condition}", *missions)
+        waiting = index.select(f"waiting AND NOT proposed AND {condition}", *missions)
         return [about(index, question, waiting) for question in questions]
 
-    return Index.query(project, about_all, None, left_out=left_out) if questions else []
+    if not questions:
+        return []
+    return Index.query(project, about_all, None, left_out=left_out, documents="in a hurry")
 
 
 def _still_in_force(project: Project, cached: list[Decision], left_out: Damage) -> dict[str, Decision]:
-    """Read the cached decisions again from the files. Return those still in force, by their page's path."""
+    """Return the decisions by `unique`, without those that the ledger's files show to have ended since."""
     wanted = {each.decision_id for each in cached}
-    folders = {(project.root / each.path).parents[1] for each in cached}
+    folders = {(project.root / each.path).parents[1] for each in cached if each.in_ledger}
     walk = Walk(map(project.at, folders), lambda it: [it.decision(each) for each in wanted if each in it])
     left_out.update(walk.damage)
-    return {each.path: each for own in walk.results.values() for each in own if each.in_force}
-
-
-def _overlap_scores(index: Index, counts: dict[str, int], candidates: list[int]) -> dict[int, float]:
-    """Score each candidate by the weight of the question's words that it contains.
-
-    The sum is divided by the square root of the total weight, so that long questions are penalised less.
-    """
-    size = max(_SMALLEST_LEDGER, index.count())
-    weights = {term: math.log(1 + size / (count + 1), 1 + size) for term, count in counts.items()}
-    shares = {}
-    for n in candidates:
-        held = {term: share for term in counts if counts[term] and (share := _term_share(index, n, term))}
-        if len(held) >= min(2, len(counts)):
-            shares[n] = sum(weights[term] * share for term, share in held.items()) / math.sqrt(
-                sum(weights.values())
-            )
-    return shares
-
-
-def _term_share(index: Index, n: int, term: str) -> float:
-    for column, share in (("asked", 1), ("answered", _IN_ANSWER)):
-        if index.execute("SELECT 1 FROM stems(?) WHERE rowid = ?", [f"{column}: {term}", n]).fetchone():
-            return share
-    return 0
+    stored = {each.path: each for own in walk.results.values() for each in own}
+    fresh = {d.unique: d for d in cached if not d.in_ledger or (d.document and stored.get(d.path, d).current)}
+    return {path: each for path, each in stored.items() if each.in_force} | fresh
 
 
 def _own_handle(project: Project) -> str:

@@ -1,20 +1,24 @@
-"""`list`, from the index, and `show` and `mission list`, straight from the ledger's files."""
+"""`list`, `show` and `mission list`. The last two read the ledger's files, and not its copy in the index."""
 
 from collections import Counter
+from collections.abc import Callable
 from typing import Unpack
 
 from msgspec.structs import asdict
 
 from decided.core import ids, inputs
 from decided.core.arguments import DecisionId, ItsMission, Limit, OnlyMission, StrPath
-from decided.core.decision import Decision
+from decided.core.caller import Notify
+from decided.core.decision import LEDGER, Decision
+from decided.core.errors import DecisionError, ErrorCode
 from decided.core.ledger import Ledger, whole_chain
 from decided.core.model import Status
 from decided.core.times import stamp
+from decided.ledger.damage import Damage
 from decided.ledger.project import Project
-from decided.ledger.store import Store, Walk, mission_of, whole_id
+from decided.ledger.store import Store, Walk, mission_of, only_id, whole_id
 from decided.recall.filters import FilterArguments, Filters, takes_filters, where
-from decided.recall.index import Index
+from decided.recall.index import Documents, Index
 from decided.recall.replies import Change, DecisionList, MissionList, MissionSummary, ShownDecision
 
 
@@ -24,9 +28,14 @@ def list_decisions(
     mission: OnlyMission = None,
     *,
     limit: Limit = None,
+    notify: Notify | None = None,
     **filters: Unpack[FilterArguments],
 ) -> DecisionList:
-    """List decisions, the last opened first."""
+    """List decisions, the last opened first.
+
+    It keeps to the ledger unless `source` says otherwise, as `all` does.
+    """
+    filters["source"] = filters.get("source") or LEDGER
     project, limit = Project(root), inputs.limit(limit)
     wanted = Filters(project.root, **filters)
     one = None if mission is None else project.mission(mission)
@@ -36,16 +45,62 @@ def list_decisions(
         condition, values = where(wanted.as_sql(index, within))
         return index.select(condition, *values, limit=limit), index.count(condition, *values)
 
-    decisions, total = Index.query(project, ask, None, within=within, only_lists=True)
+    documents: Documents = "if imported" if wanted.keeps_to_the_ledger else "all"
+    decisions, total = Index.query(project, ask, notify, within=within, only_lists=True, documents=documents)
     mission_id, slug = (one.mission_id, one.slug) if one else (None, None)
     return DecisionList("decision_list_v1", mission_id, slug, len(decisions), total, decisions)
 
 
 def show_decision(root: StrPath | None, mission: ItsMission, decision_id: DecisionId) -> ShownDecision:
     """Show a decision with its history and its chain of supersessions."""
-    part = ids.fragment(decision_id)
-    ledger = Store(mission_of(Project(root), mission, part)).ledger
-    return shown(ledger, whole_id(ledger, part))
+    project, part = Project(root), ids.fragment(decision_id)
+    try:
+        ledger = Store(mission_of(project, mission, part)).ledger
+        stored = shown(ledger, whole_id(ledger, part))
+    except DecisionError as error:
+        if (written := in_a_document(project, part, error)) is None:
+            raise
+        if written.in_ledger:
+            return show_decision(root, None, written.decision_id)
+        stored = shown_as_written(written)
+    if not any(each.is_markdown for each in stored.chain):
+        return stored
+    return Index.query(project, lambda index: _with_documents(index, stored), None, left_out=Damage())
+
+
+def in_a_document(project: Project, part: str, error: DecisionError) -> Decision | None:
+    """After the ledger gave this error for an id, look for a document's decision that has the id.
+
+    If that decision was imported under another id, the result is the ledger's.
+    """
+    if error.code not in (ErrorCode.DECISION_NOT_FOUND, ErrorCode.LEDGER_UNREADABLE):
+        return None
+    found = Index.query(project, lambda index: index.with_id(part), None, left_out=Damage())
+    if found := [each for each in found if not (each.in_ledger and ids.matching(part, [each.decision_id]))]:
+        only_id(part, sorted({each.decision_id for each in found}))
+    return found[0] if found else None
+
+
+def shown_as_written(written: Decision) -> ShownDecision:
+    change = Change(written.created_at, written.status, written.resolved_by, written.final_answer, None)
+    return ShownDecision(**asdict(written), history=[change], chain=[written])
+
+
+def extended(chain: list[Decision], find: Callable[[str], Decision | None]) -> list[Decision]:
+    """A chain with the earlier and the later decisions that only documents link to it."""
+    linked = {each.unique: each for each in chain}
+    while (later := find([*linked.values()][-1].superseded_by or "")) and later.unique not in linked:
+        linked[later.unique] = later
+    while (earlier := find(next(iter(linked.values())).supersedes or "")) and earlier.unique not in linked:
+        linked = {earlier.unique: earlier} | linked
+    return list(linked.values())
+
+
+def _with_documents(index: Index, stored: ShownDecision) -> ShownDecision:
+    own = index.in_step(stored)
+    chain = extended(list(map(index.in_step, stored.chain)), index.the_one_with_id)
+    facts = {name: getattr(own, name) for name in Decision.__struct_fields__}
+    return ShownDecision(**facts, history=stored.history, chain=chain)
 
 
 def shown(ledger: Ledger, decision_id: str) -> ShownDecision:

@@ -35,13 +35,14 @@ def about_unreadable(missions: Iterable[Unreadable]) -> list[str]:
 
 
 def lead_line(lead: Lead) -> str:
-    place = lead.decision_id or quote(f"{lead.path}:{lead.line}", 200)
+    place = lead.decision_id + (f" in {quote(f'{lead.path}:{lead.line}', 200)}" if lead.line else "")
     asked = "" if lead.question == lead.answer else f"{quote(lead.question, 140)} -> "
     return f"- {place}: {asked}{quote(lead.answer, 200)}"
 
 
 def line(decision: Decision, *, with_mission: bool = True) -> str:
-    said = f"- {decision.decision_id}" + (f" in {quote(decision.mission_slug, 50)}" if with_mission else "")
+    where = quote(decision.mission_slug, 50) if decision.in_ledger else quote(decision.place, 120)
+    said = f"- {decision.decision_id}" + (f" in {where}" if with_mission or not decision.in_ledger else "")
     question = quote(decision.title, 140)
     because = f" because {quote(decision.rationale, 140)}" if decision.rationale else ""
     if decision.disputed:
@@ -54,7 +55,7 @@ def line(decision: Decision, *, with_mission: bool = True) -> str:
             if decision.owner and not decision.status.final
             else ""
         )
-        return f"{said} is {decision.status}{due}{owner}: {question}{because}"
+        return f"{said} is {decision.written_status or decision.status}{due}{owner}: {question}{because}"
     asked = "" if decision.title == decision.final_answer else f"{question} -> "
     return f"{said}: {asked}{quote(decision.final_answer, 200)}{because}"
 

@@ -1,13 +1,14 @@
-"""Ranking the ledger's and the documents' decisions by the words that they share with a question."""
+"""Ranking the decisions in force by the words that they share with a question."""
 
 import json
+import math
 import re
 from collections.abc import Iterable
 from itertools import pairwise
 from typing import NamedTuple
 
+from decided.core.decision import LEDGER
 from decided.recall.filters import Conditions, where
-from decided.recall.in_documents import FIRST_NUMBER, NOT_IN_THE_LEDGER
 from decided.recall.index import Index
 from decided.support.words import FILLERS, SYNONYMS, phrase, words
 
@@ -15,29 +16,35 @@ _MOST_TERMS, _MOST_RANKED = 40, 20_000
 CANDIDATES = 40
 LISTED = "(SELECT value FROM json_each(?))"
 """The right side of an SQL `IN`. Its parameter is a JSON array."""
+_IN_ANSWER = 0.4
+_SMALLEST_CATALOGUE = 30
+"""Among fewer decisions, how often a word occurs says little about it."""
 _SCORE = "-bm25(stems, 3, 1, 1)"
+_WEIGHT_OF_THE_LEDGER = 1.4
+"""Documents often hold ten times as many decisions as the ledger, and would crowd it out."""
 
 
-class Scope(NamedTuple):
-    """Which decisions may be offered, as conditions on the index's tables."""
+class Overlap(NamedTuple):
+    """How much of a question a decision holds.
 
-    ledger: Conditions | None
-    documents: Conditions | None
-    """None, here or in `ledger`, excludes all decisions of that kind."""
+    A word weighs more if it is rare, and more in the decision's question than in its answer. The sum is
+    divided by the square root of the question's whole weight, so that long questions are penalised less.
+    """
 
-    @classmethod
-    def of_mission(cls, path: str | None) -> "Scope":
-        condition = {"mission = ?": [path]} if path else {}
-        return cls(condition, condition)
+    weight: float
+    terms: int
 
-    def parts(self) -> list[tuple[str, str, list[str]]]:
-        """Return (table, condition, values) for the ledger and for the documents, unless excluded."""
-        parts = []
-        if self.ledger is not None:
-            parts.append(("decisions", *where({"current AND status = 'resolved'": []} | self.ledger)))
-        if self.documents is not None:
-            parts.append(("written", *where({NOT_IN_THE_LEDGER: []} | self.documents)))
-        return parts
+
+class Candidates(NamedTuple):
+    """Decisions by row number: their BM25 scores, best first, and their overlaps with the question."""
+
+    scores: dict[int, float]
+    overlaps: dict[int, Overlap]
+
+
+def in_force(scope: Conditions) -> tuple[str, list[str]]:
+    """The condition in SQL, and its values, for the decisions in this scope that may be offered."""
+    return where({"current AND status = 'resolved'": []} | scope)
 
 
 def terms_of(question: str, *, as_prefixes: bool = False) -> list[str]:
@@ -59,16 +66,29 @@ def terms_of(question: str, *, as_prefixes: bool = False) -> list[str]:
     return list(dict.fromkeys(terms))[:_MOST_TERMS]
 
 
-def counts_in_ledger(index: Index, terms: list[str]) -> dict[str, int]:
-    counting = f"SELECT count(*) FROM stems(?) WHERE rowid < {FIRST_NUMBER}"
-    return {term: index.execute(counting, [term]).fetchone()[0] for term in terms}
+def candidates(index: Index, terms: list[str], scope: Conditions, most: int) -> Candidates:
+    """Find the `most` decisions in force that fit these terms best."""
+    counts = {term: index.execute("SELECT count(*) FROM stems(?)", [term]).fetchone()[0] for term in terms}
+    scores = _by_rarer_terms(index, counts, scope, most)
+    size = max(_SMALLEST_CATALOGUE, index.count())
+    weights = {term: math.log(1 + size / (count + 1), 1 + size) for term, count in counts.items()}
+    overlaps = {}
+    for n in scores:
+        held = {term: share for term in counts if counts[term] and (share := _term_share(index, n, term))}
+        weight = sum(weights[term] * share for term, share in held.items()) / math.sqrt(sum(weights.values()))
+        overlaps[n] = Overlap(weight, len(held))
+    return Candidates(scores, overlaps)
 
 
-def by_words(index: Index, counts: dict[str, int], scope: Scope, most: int) -> dict[int, float]:
-    """The best rows of the ledger and of the documents, `most` of each, with their BM25 scores.
+def _term_share(index: Index, n: int, term: str) -> float:
+    for column, share in (("asked", 1), ("{answered about}", _IN_ANSWER)):
+        if index.execute("SELECT 1 FROM stems(?) WHERE rowid = ?", [f"{column}: {term}", n]).fetchone():
+            return share
+    return 0
 
-    Ranking costs time for each row that matches, so in a large ledger only the rarer terms are used.
-    """
+
+def _by_rarer_terms(index: Index, counts: dict[str, int], scope: Conditions, most: int) -> dict[int, float]:
+    """Ranking costs time for each row that matches, so in a large index only the rarer terms are used."""
     rarest: list[str] = []
     for term in sorted(counts, key=counts.__getitem__):
         so_far = sum(counts[each] for each in rarest)
@@ -77,28 +97,22 @@ def by_words(index: Index, counts: dict[str, int], scope: Scope, most: int) -> d
     return matching(index, " OR ".join(rarest), scope, most) if rarest else {}
 
 
-def matching(index: Index, expression: str, scope: Scope, most: int) -> dict[int, float]:
-    scores: dict[int, float] = {}
-    for table, condition, values in scope.parts():
-        side = "<" if table == "decisions" else ">="
-        scores |= index.execute(
-            f"SELECT n, {_SCORE} AS score FROM stems(?) CROSS JOIN {table} ON n = stems.rowid "
-            f"WHERE stems.rowid {side} {FIRST_NUMBER} AND {condition} ORDER BY score DESC, n DESC LIMIT ?",
-            [expression, *values, min(most, 2**31)],
-        ).fetchall()
-    return scores
+def matching(index: Index, expression: str, scope: Conditions, most: int) -> dict[int, float]:
+    condition, values = in_force(scope)
+    weight = f"iif(source = '{LEDGER}', {_WEIGHT_OF_THE_LEDGER}, 1)"
+    rows = index.execute(
+        f"SELECT n, {_SCORE} * {weight} AS score FROM stems(?) CROSS JOIN decisions ON n = stems.rowid "
+        f"WHERE {condition} ORDER BY score DESC, created_at DESC, id DESC LIMIT ?",
+        [expression, *values, min(most, 2**31)],
+    )
+    return dict(rows.fetchall())
 
 
-def within(index: Index, numbers: Iterable[int], scope: Scope) -> list[int]:
-    """Return the row numbers that are within the scope."""
-    listed = json.dumps(list(numbers))
-    return [
-        n
-        for table, condition, values in scope.parts()
-        for (n,) in index.execute(
-            f"SELECT n FROM {table} WHERE n IN {LISTED} AND {condition}", [listed, *values]
-        )
-    ]
+def within(index: Index, numbers: Iterable[int], scope: Conditions) -> dict[int, bool]:
+    """Map each of these rows that may be offered to whether it is in the ledger."""
+    condition, values = in_force(scope)
+    query = f"SELECT n, source = '{LEDGER}' FROM decisions WHERE n IN {LISTED} AND {condition}"
+    return dict(index.execute(query, [json.dumps(list(numbers)), *values]).fetchall())
 
 
 def scores_of(index: Index, numbers: list[int], terms: list[str]) -> dict[int, float]:

@@ -17,14 +17,13 @@ from decided.ledger.project import Project
 from decided.recall.filters import FilterArguments, Filters, takes_filters, where
 from decided.recall.index import Index
 from decided.recall.leads import Finder
-from decided.recall.ranking import Scope
 from decided.recall.replies import Matches
 from decided.support.root import root_relative
 from decided.support.words import phrase
 from decided.support.words import words as words_of
 
 DEFAULT_LIMIT = 50
-_RANK = "bm25(words, 4, 3, 1, 1, 3, 0.5) * (CASE WHEN current THEN 1 ELSE 0.5 END)"
+_RANK = "bm25(words, 4, 3, 1, 1, 3, 0.5) * iif(current AND NOT proposed, 1, 0.5)"
 
 
 @takes_filters
@@ -44,7 +43,8 @@ def search(
     within, finder = mission_path(project, mission), Finder(leads, notify)
 
     def ask(index: Index) -> Matches:
-        condition, values = where({"words MATCH ?": [expression]} | wanted.as_sql(index, within))
+        scope = wanted.as_sql(index, within)
+        condition, values = where({"words MATCH ?": [expression]} | scope)
         source = f"FROM words CROSS JOIN decisions ON n = words.rowid WHERE {condition}"
         most = -1 if limit is None else min(limit, 2**31)
         rows = index.execute(f"SELECT n {source} ORDER BY {_RANK}, created_at DESC LIMIT ?", [*values, most])
@@ -52,8 +52,9 @@ def search(
         total = len(found)
         if total == most:
             total = index.execute(f"SELECT count(*) {source}", values).fetchone()[0]
-        scope = scope_of(index, wanted, within, has_more_matches=total > len(found))
-        return Matches(len(found), total, found, leads=finder.of_words(index, words, scope, found))
+        # If the limit hides matches, they would come back as leads.
+        near = [] if total > len(found) else finder.of_words(index, words, scope, found)
+        return Matches(len(found), total, found, leads=near)
 
     return matches(project, ask, within, notify, finder.prepare) if expression else Matches(0, 0, [])
 
@@ -88,14 +89,6 @@ def matches(
     """Run `ask` on the index, and add the missions that could not be searched to its reply."""
     found = Index.query(project, ask, notify, left_out=(left_out := Damage()), within=within, prepare=prepare)
     return replace(found, unreadable=left_out.named())
-
-
-def scope_of(index: Index, wanted: Filters, mission: str | None, *, has_more_matches: bool) -> Scope:
-    """Return where a search looks for leads. The ledger is left out if the limit already hides matches."""
-    return Scope(
-        ledger=None if has_more_matches else wanted.as_sql(index, mission),
-        documents=Scope.of_mission(mission).documents if wanted.admits_documents else None,
-    )
 
 
 def relative_paths(root: Path, given: StrPath | Iterable[StrPath]) -> list[str]:

@@ -16,18 +16,17 @@ from typing import NamedTuple
 
 from decided.core import inputs, paths
 from decided.core.caller import Notify, ignore
-from decided.core.decision import Basis, Decision
+from decided.core.decision import Basis
 from decided.core.errors import DecisionError
 from decided.core.ledger import with_successors
 from decided.core.text import printable
 from decided.ledger.project import Project
-from decided.recall import history, in_documents, names, ranking
+from decided.recall import history, names, ranking
+from decided.recall.filters import Conditions, among
 from decided.recall.history import AT_OR_UNDER, FormerName, former_names
-from decided.recall.in_documents import FIRST_NUMBER
 from decided.recall.index import Index
-from decided.recall.leads import first_new, lead_for
+from decided.recall.leads import as_lead, first_new
 from decided.recall.names import words_in
-from decided.recall.ranking import Scope
 from decided.recall.replies import Matches
 from decided.support import files, git_log
 from decided.support.stamps import of_files
@@ -79,13 +78,9 @@ class Why:
         self._only_strong, self._in_a_hurry = only_strong, in_a_hurry
         self._tip = tip or history.Tip(project.root)
         self._reader = TextReader(project.root, _FILE_BYTES)
-        self._has_all_documents = True
 
     def prepare(self, index: Index) -> None:
-        if self._most:
-            self._has_all_documents = in_documents.refresh(index, self._notify, in_a_hurry=self._in_a_hurry)
-        tables = ("decisions", "written") if self._most else ("files",)
-        if any(index.execute(f"SELECT 1 FROM {table}").fetchone() for table in tables):
+        if index.execute(f"SELECT 1 FROM {'decisions' if self._most else 'files'}").fetchone():
             history.refresh(index, self._tip, self._notify, in_a_hurry=self._in_a_hurry)
         if self._most and not self._only_strong:
             _refresh_owned_files(index, self._notify)
@@ -94,12 +89,11 @@ class Why:
         """List the paths that a search depends on, besides its own file. None if unknown or too many."""
         behind = chain(
             index.files_behind(),
-            in_documents.files_behind(index),
             git_log.state_files(self._tip.repository),
         )
         listed = list(islice(behind, _MOST_WATCHED + 1))
         history_waits = index.execute("SELECT 1 FROM history WHERE head IS NULL").fetchone()
-        is_whole = self._has_all_documents and not history_waits
+        is_whole = index.has_all_documents and not history_waits
         return listed if is_whole and len(listed) <= _MOST_WATCHED else None
 
     def about(self, index: Index, wanted: Sequence[str], mission: str | None, limit: int | None) -> Matches:
@@ -110,13 +104,15 @@ class Why:
         numbers = list(dict.fromkeys(numbers))
         found = index.fetch(numbers[:limit])
         ranked = (
-            self._ranked(index, [path, *(name.path for name in names)], Scope.of_mission(mission))
+            self._ranked(index, [path, *(name.path for name in names)], among("mission", [mission]))
             for path, names in former.items()
             if self._most and path
         )
         declared = set(numbers)
         clues = (clue for turn in zip_longest(*ranked) for clue in turn if clue and clue.n not in declared)
-        leads = first_new((lead_for(index, clue.n, clue.basis) for clue in clues), found, self._most)
+        leads = first_new(
+            (as_lead(index.fetch([clue.n])[0], clue.basis) for clue in clues), found, self._most
+        )
         return Matches(len(found), len(numbers), found, leads=leads)
 
     def _moved_with(self, index: Index, n: int, name: FormerName) -> bool:
@@ -130,7 +126,7 @@ class Why:
             if paths.concerns(pattern, name.path)
         )
 
-    def _ranked(self, index: Index, known_as: list[str], scope: Scope) -> list[Clue]:
+    def _ranked(self, index: Index, known_as: list[str], scope: Conditions) -> list[Clue]:
         """Return each decision's strongest clue, with the likeliest decision first."""
         text = ""
         with suppress(DecisionError):  # A file that is huge or locked still has a name and a history.
@@ -145,12 +141,14 @@ class Why:
         for clue in sorted(found, key=lambda clue: clue.weight, reverse=True):
             clues[clue.n].append(clue)
         offered = ranking.within(index, clues, scope)
-        shared = ranking.scores_of(index, offered, _search_terms(known_as[0], text)) if offered[1:] else {}
+        shared = (
+            ranking.scores_of(index, [*offered], _search_terms(known_as[0], text)) if len(offered) > 1 else {}
+        )
         best = max(shared.values(), default=1) or 1
 
         def score(n: int) -> float:
             first, *others = (clue.weight for clue in clues[n][:4])
-            in_words, head_start = shared.get(n, 0) / best, _HEAD_START if n < FIRST_NUMBER else 0
+            in_words, head_start = shared.get(n, 0) / best, _HEAD_START if offered[n] else 0
             return first + _WEIGHT_OF_OTHERS * sum(others) + _WEIGHT_OF_WORDS * in_words + head_start
 
         return [clues[n][0] for n in sorted(offered, key=score, reverse=True)]
@@ -180,14 +178,10 @@ class _ClueFinder:
         for kind in (self._owners(), self._builders(), self._missions_cited()):
             heaviest = dict(sorted(kind, key=lambda each: each[1]))
             for mission, weight in heaviest.items():
-                rows = self._index.execute(
-                    "SELECT n FROM decisions WHERE mission = ?1 "
-                    "UNION SELECT n FROM written WHERE mission = ?1",
-                    [mission],
-                )
+                rows = self._index.execute("SELECT n FROM decisions WHERE mission = ?", [mission])
                 yield from (Clue(n, "mission", weight) for (n,) in rows)
 
-    def by_words(self, scope: ranking.Scope) -> Iterator[Clue]:
+    def by_words(self, scope: Conditions) -> Iterator[Clue]:
         """Yield a weak clue for each decision with every word of the file's name, or of a folder just above.
 
         A top folder such as `src` is ignored, and so is a file name of one word.
@@ -199,13 +193,9 @@ class _ClueFinder:
 
     def _of_id(self, written: str, basis: Basis, weight: float) -> Iterator[Clue]:
         """Yield a clue for the decision with this id, and for any that superseded it."""
-        for decision in with_successors(written, self._only_one_with_id):
+        for decision in with_successors(written, self._index.the_one_with_id):
             rows = self._index.execute("SELECT n FROM decisions WHERE id = ?", [decision.decision_id.upper()])
             yield from (Clue(n, basis, weight) for (n,) in rows)
-
-    def _only_one_with_id(self, written: str) -> Decision | None:
-        found = self._index.with_id(written.upper())
-        return found[0] if len({each.decision_id for each in found}) == 1 else None
 
     def _by_path(self) -> Iterator[Clue]:
         for path in self._known_as:
@@ -234,7 +224,8 @@ class _ClueFinder:
         for name, numbers in self._naming(is_at_top):
             if is_at_top[name] and names.is_distinctive(name):
                 # A document is long, and names many symbols in passing.
-                yield from (Clue(n, "named", STRONG if n < FIRST_NUMBER else _FAIR) for n in numbers)
+                offered = ranking.within(self._index, numbers, {}).items()
+                yield from (Clue(n, "named", STRONG if in_ledger else _FAIR) for n, in_ledger in offered)
             else:
                 yield from (Clue(n, "named", _WEAK) for n in numbers)
 
@@ -291,9 +282,7 @@ def _refresh_owned_files(index: Index, notify: Notify) -> None:
     """Index the `owned_files` of the tasks that changed, in the missions that have any decisions."""
     known = dict(index.execute("SELECT mission, stamp FROM tasks").fetchall())
     stale = []
-    for (mission,) in index.execute(
-        "SELECT mission FROM decisions UNION SELECT mission FROM written"
-    ).fetchall():
+    for (mission,) in index.execute("SELECT DISTINCT mission FROM decisions").fetchall():
         found = _task_files(f"{index.root}/{mission}/{_TASKS}") if mission else []
         stamp = of_files(found, settled_only=True)
         if (found or mission in known) and (stamp is None or stamp != known.get(mission)):

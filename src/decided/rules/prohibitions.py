@@ -43,7 +43,10 @@ def is_ledger_file(project: Project, path: str) -> bool:
 
 
 def in_force(mission: Mission) -> list[Decision]:
-    """Return the mission's decisions that forbid something now. A mission with none is not parsed."""
+    """Return the mission's decisions that forbid something now. A mission with none is not parsed.
+
+    An imported decision's status is its document's, which the caller must look up.
+    """
     names = [
         name
         for name in files.names_in(mission.root, mission.decisions)
@@ -56,7 +59,7 @@ def in_force(mission: Mission) -> list[Decision]:
         return []
     ledger = Store(mission).ledger
     decisions = (ledger.decision(decision_id) for decision_id in named if decision_id in ledger)
-    return [d for d in decisions if d.forbid and d.in_force]
+    return [d for d in decisions if d.forbid and (d.in_force or (d.imported and d.current))]
 
 
 def fault_in(pattern: str) -> str | None:

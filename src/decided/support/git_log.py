@@ -46,6 +46,7 @@ class FileChange(NamedTuple):
 
 WITH_CHANGES = ("--name-status", "--no-renames", "--relative", "--root")
 """The options with which `read` lists each commit's changes. Git lists none for a merge unless told how."""
+_MOST_PATHSPECS = 20
 _FIELDS = "%H%x00%P%x00%at%x00%ct%x00%aN%x00%aE%x00%s%x00%b%x00%B"
 _WITH_BLOB_IDS = ("--raw", "--no-abbrev", "--no-renames", "--relative", "-z")
 
@@ -143,3 +144,16 @@ def state_files(folder: Path) -> list[str]:
     refs = ["packed-refs", "reftable/tables.list", f"refs/heads/{git.branch(folder)}"]
     shared = [*refs, "shallow", "objects/pack"]
     return [os.fspath(path) for path in (own / "HEAD", own / "index", *(common / name for name in shared))]
+
+
+def first_added(folder: Path, paths: Sequence[str], tip: str = "HEAD") -> dict[str, int]:
+    """When each of these files was first committed under its name. One that never was is left out."""
+    # Git compares each changed file with every pathspec, so for many files it is quicker to name their top.
+    places = paths if len(paths) < _MOST_PATHSPECS else {path.partition("/")[0] for path in paths}
+    form = ["--diff-filter=A", "--name-only", "--no-renames", "--relative", "-z", "--format=%x00%x00%at"]
+    added: dict[str, int] = {}
+    with suppress(git.GitError), git.offline():
+        listed = git.run(folder, "log", *form, tip, "--", *(f":(literal){each}" for each in places))
+        for at, names in re.findall(r"\0\0(\d+)\0\n((?:[^\0]+\0)+)", listed):
+            added |= dict.fromkeys(names.split("\0"), int(at))
+    return {path: added[path] for path in paths if path in added}

@@ -23,14 +23,13 @@ from decided.gate.reading import mentions
 from decided.gate.verify import left_to_edit, verify
 from decided.ledger.project import Project
 from decided.ledger.replies import Withdrawn
-from decided.ledger.store import Store, mission_of, only_id, whole_id
+from decided.ledger.store import mission_of, only_id
 from decided.recall import precedent as precedents
 from decided.recall import queries, timeline
+from decided.recall.filters import among
 from decided.recall.index import Index
 from decided.recall.leads import Finder
-from decided.recall.ranking import Scope
 from decided.recall.review import review
-from decided.recall.search import scope_of
 from decided.recall.timeline import Place, Timeline, Watched, one_request
 from decided.recall.why import Why
 from decided.support import git
@@ -80,9 +79,10 @@ def show(workspace: Workspace, where: InMission, decision_id: str) -> replies.De
     """Show a decision with its history and its chain."""
     shown, slug, decision_id = _locate(workspace, where, decision_id)
     project = Project(shown.watched.root)
+    decision = queries.show_decision(project.root, slug, decision_id)
+    if slug is None:
+        return replies.Detailed(**asdict(decision), project=shown.name, mentions=[], turns=[])
     mission = project.mission(slug)
-    ledger = Store(mission).ledger
-    decision = queries.shown(ledger, whole_id(ledger, decision_id))
     places = mentions(mission, project.settings.documents).get(decision_id.upper(), [])
     return replies.Detailed(
         **asdict(decision),
@@ -212,7 +212,7 @@ def precedent(workspace: Workspace, wanted: PrecedentQuery) -> Precedents:
         mission = mission_path_in(index.project, wanted.mission)
         if wanted.mission and not mission:
             return None
-        found = precedents.nearest(index, question, Scope.of_mission(mission), wanted.limit, finder)
+        found = precedents.nearest(index, question, among("mission", [mission]), wanted.limit, finder)
         listed = [
             Listed(**asdict(each), project=name, people=timeline.people_of(index, each))
             for each in found.decisions
@@ -270,14 +270,14 @@ def _suggested(workspace: Workspace, wanted: Prefix, count: Callable[[Index], Co
 
 
 @one_request()
-def _locate(workspace: Workspace, where: InMission, written_id: str) -> tuple[Shown, str, str]:
+def _locate(workspace: Workspace, where: InMission, written_id: str) -> tuple[Shown, str | None, str]:
     """A decision's project, mission and whole id. If several clones have it, the server's own is chosen."""
     part = ids.fragment(written_id)
 
-    def in_project(shown: Shown, index: Index) -> list[tuple[Shown, str, str]]:
+    def in_project(shown: Shown, index: Index) -> list[tuple[Shown, str | None, str]]:
         mission = mission_path_in(index.project, where.mission)
         found = index.with_id(part, mission) if mission or not where.mission else []
-        return [(shown, each.mission_slug, each.decision_id) for each in found]
+        return [(shown, each.mission_slug if each.in_ledger else None, each.decision_id) for each in found]
 
     holders = [holder for found in workspace.gather(where.project, in_project) for holder in found]
     if not (holders and ids.is_ulid(part)):
@@ -312,6 +312,7 @@ def _leads_for(
     is_about_time = wanted.start or wanted.end or wanted.waiting or wanted.overdue
     if (
         wanted.cursor
+        or (has_more and wanted.q)
         or is_about_time
         or wanted.states() & timeline.STATES.keys()
         or not (wanted.leads and (wanted.q or wanted.file))
@@ -320,7 +321,7 @@ def _leads_for(
     shown: list[Decision] = [*listed]
 
     def of_words(name: str, mission: str | None, finder: Finder, index: Index) -> list[ListedLead]:
-        scope = scope_of(index, wanted.filters(index.root), mission, has_more_matches=has_more)
+        scope = wanted.filters(index.root).as_sql(index, mission)
         return _in_project(name, finder.of_words(index, wanted.q or "", scope, shown))
 
     def of_file(name: str, mission: str | None, search: Why, index: Index) -> list[ListedLead]:

@@ -21,7 +21,8 @@ def export(
 ) -> ExportReply:
     """Write the decisions as a static site, or in a form that other tools read.
 
-    A file that no export wrote is never replaced.
+    The site has the documents' decisions too, and the other formats only if `source` asks for them. A file
+    that no export wrote is never replaced.
 
     Args:
         format: `csv`, `html`, `json`, `madr` or `markdown`.
@@ -33,4 +34,4 @@ def export(
 def _as_site(folder: Path, exported: Exported) -> Mapping[Path, bytes | None]:
     from decided.web.site import site_files  # The other formats need not load the templates.
 
-    return site_files(folder, exported.project, exported.ledgers, {each.path for each in exported.decisions})
+    return site_files(folder, exported.project, exported.ledgers, exported.decisions)

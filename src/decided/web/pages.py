@@ -153,7 +153,7 @@ def _waiting(workspace: Workspace, request: Request) -> _Values:
     groups, seen = [], set[tuple[str, str]]()
     for title, page in pages.items():
         # List each question once: rivals have several ids, and an overdue question is also deferred.
-        own = {(d.project, d.rivals[0].decision_id if d.rivals else d.path): d for d in page.decisions}
+        own = {(d.project, d.rivals[0].decision_id if d.rivals else d.unique): d for d in page.decisions}
         questions = [d for key, d in own.items() if key not in seen]
         seen.update(own)
         total = (

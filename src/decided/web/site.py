@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from datetime import UTC
 from importlib.resources import files
 from pathlib import Path
-from typing import Any
 from urllib.parse import urlencode
 
 from msgspec.structs import asdict
@@ -14,10 +13,11 @@ from decided.core.decision import Decision
 from decided.core.ledger import Ledger, whole_chain
 from decided.core.text import one_line
 from decided.exchange import exporting
-from decided.gate.reading import mentions
+from decided.gate.reading import Mention, mentions
 from decided.ledger.mission import Mission
 from decided.ledger.project import Project
 from decided.recall import queries
+from decided.recall.replies import Change
 from decided.web import rendering
 from decided.web.rendering import POLICY, Templates
 from decided.web.replies import Detailed, Listed
@@ -26,41 +26,45 @@ _PAGES = "decisions"
 
 
 def site_files(
-    folder: Path, project: Project, ledgers: dict[Mission, Ledger], wanted: set[str]
+    folder: Path, project: Project, ledgers: dict[Mission, Ledger], wanted: list[Decision]
 ) -> dict[Path, bytes | None]:
     """Return each file's contents. None marks a page of an earlier export that is to be deleted.
 
-    `wanted` holds the `path` of each decision to show. No page mentions any other decision.
+    No page mentions a decision that is not `wanted`.
     """
     index, name, templates = folder / "index.html", one_line(project.root.name), Templates(UTC)
+    shown, by_id = {d.unique: d for d in wanted}, {d.decision_id: d for d in wanted}
     listed: list[Listed] = []
     detailed: list[Detailed] = []
     chains: dict[str, list[Decision]] = {}
+
+    def add(decision: Decision, people: list[str], history: list[Change], places: list[Mention]) -> None:
+        listed.append(Listed(**asdict(decision), project=name, people=people))
+        chain = chains.get(decision.unique) or queries.extended([decision], by_id.get)
+        detailed.append(
+            Detailed(
+                **asdict(decision), history=history, chain=chain, project=name, mentions=places, turns=[]
+            )
+        )
+
     for mission, ledger in ledgers.items():
         places = mentions(mission, project.settings.documents)
-        for decision in (d for d in map(ledger.decision, ledger) if d.path in wanted):
+        for decision in filter(None, (shown.get(ledger.decision(each).path) for each in ledger)):
             each = decision.decision_id
-            listed.append(Listed(**asdict(decision), project=name, people=ledger[each].people))
             if decision.path not in chains:
-                chain = [
-                    link
-                    for located in whole_chain(ledger, each)
-                    if (link := located.decision()).path in wanted
-                ]
-                chains |= dict.fromkeys([decision.path, *(link.path for link in chain)], chain)
-            shown: dict[str, Any] = {"history": queries.history(ledger, each), "chain": chains[decision.path]}
-            detailed.append(
-                Detailed(
-                    **asdict(decision), **shown, project=name, mentions=places.get(each.upper(), []), turns=[]
-                )
-            )
+                linked = (shown.get(located.decision().path) for located in whole_chain(ledger, each))
+                chain = queries.extended(list(filter(None, linked)) or [decision], by_id.get)
+                chains |= dict.fromkeys([decision.path, *(link.unique for link in chain)], chain)
+            add(decision, ledger[each].people, queries.history(ledger, each), places.get(each.upper(), []))
+    for written in (each for each in wanted if not each.in_ledger):
+        add(written, list(filter(None, [written.resolved_by])), queries.shown_as_written(written).history, [])
     listed.sort(key=lambda d: (d.created_at, d.decision_id), reverse=True)
     pages = _page_names(listed)
     unit, bars = rendering.bars(Counter(d.created_at[:10] for d in listed)) if listed else ("", [])
     frame = {"name": name, "policy": POLICY, "error": None}
     contents: dict[Path, bytes | None] = dict.fromkeys(filter(_is_ours, folder.glob(f"{_PAGES}/*.html")))
     for d in detailed:
-        contents[folder / pages[d.path]] = templates.render(
+        contents[folder / pages[d.unique]] = templates.render(
             "decision.html", links=_SiteLinks("../", pages), d=d, **frame
         )
     for asset in (files("decided.web") / "static").iterdir():
@@ -82,7 +86,7 @@ class _SiteLinks:
         self.top, self._pages = top, pages
 
     def decision(self, decision: Decision, project: str) -> str:
-        return self.top + self._pages[decision.path]
+        return self.top + self._pages[decision.unique]
 
     def timeline(self, **filters: str) -> str:
         query = {"mission": filters["mission"]} if "mission" in filters else {"q": " ".join(filters.values())}
@@ -95,7 +99,7 @@ def _page_names(decisions: Iterable[Decision]) -> dict[str, str]:
     names = {}
     for decision in decisions:
         seen[same := decision.decision_id.upper()] += 1
-        names[decision.path] = f"{_PAGES}/{decision.decision_id}{f'.{seen[same]}' * (seen[same] > 1)}.html"
+        names[decision.unique] = f"{_PAGES}/{decision.decision_id}{f'.{seen[same]}' * (seen[same] > 1)}.html"
     return names
 
 

@@ -8,6 +8,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from decided.gate.summary import NOTHING
+from helpers.documents import adr, log
 from helpers.repo import Repo
 
 WHY = "--rationale", "Plans changed"
@@ -215,3 +216,63 @@ def test_a_huge_change_fits_in_a_comment_and_keeps_each_section(repo):
 def test_a_folder_without_git_is_told_so(tmp_path):
     (tmp_path / "plain").mkdir()
     assert "in a git repository" in Repo(tmp_path / "plain").fails("DECISION_INVALID_INPUT", "diff")["error"]
+
+
+def test_a_team_that_only_writes_records_gets_a_summary(repo, diff):
+    adr(repo, 1, "Queue", "Use Kafka")
+    adr(repo, 2, "Clock", "Times are in UTC", front="files: [src/clock.py]")
+    adr(repo, 3, "Mail", "Use a relay. It costs little.")
+    adr(repo, 4, "Cache", "Use Redis")
+    moved, gone = adr(repo, 5, "Logs", "As JSON"), adr(repo, 6, "Fonts", "Inter")
+    adr(repo, 7, "Hosting", "One machine")
+    log(repo, {"Refunds": "Thirty days"})
+    fork(repo)
+    adr(repo, 8, "Transport", "Use SQS", "Accepted. Supersedes ADR-1")
+    adr(repo, 3, "Mail", "Use a relay. It costs nothing.")
+    adr(repo, 4, "Cache", "Use Redis", "Deprecated")
+    adr(repo, 7, "Hosting", "Two machines")
+    adr(repo, 9, "Search", "Use Solr", "Proposed")
+    moved.rename(moved.with_name("0010-logs.md")), gone.unlink()
+    log(repo, {"Invoices": "Numbered by shop", "Refunds": "Thirty days"})
+    repo.write("src/clock.py", "now = 1")
+
+    found = diff()
+
+    def titles(decisions):
+        return sorted(each["title"] for each in decisions)
+
+    assert titles(found["decided"]) == ["Hosting", "Invoices", "Transport"]
+    assert {(e["old"]["final_answer"], e["new"] and e["new"]["final_answer"]) for e in found["reversed"]} == {
+        ("Use Kafka", "Use SQS"),
+        ("Use Redis", None),
+        ("One machine", "Two machines"),
+    }
+    assert (titles(found["waiting"]), titles(found["removed"])) == (["Search"], ["Fonts"])
+    assert titles(each["new"] for each in found["amended"]) == ["Mail"]
+    assert titles(each["decision"] for each in found["touched"]) == ["Clock"]
+    assert found["findings"] == found["weakened"] == []
+
+
+def test_a_rule_for_a_record_is_an_amendment(repo, diff):
+    adr(repo, 1, "Clock", "Times are in UTC")
+    fork(repo)
+    repo.ok("amend", repo.ok("list")["decisions"][0]["decision_id"], "--forbid", "localtime")
+    found = diff()
+    assert (found["decided"], [each["new"]["forbid"] for each in found["amended"]]) == ([], [["localtime"]])
+
+
+def test_ending_a_rule_by_editing_its_record_is_shown_first(repo, diff):
+    adr(repo, 1, "Clock", "Times are in UTC")
+    repo.ok("amend", repo.ok("list")["decisions"][0]["decision_id"], "--forbid", "localtime")
+    fork(repo)
+    adr(repo, 1, "Clock", "Times are in UTC", "Deprecated")
+    assert [each["detail"] for each in diff()["weakened"]] == ["'Clock' no longer forbids localtime"]
+
+
+def test_accepting_a_record_shows_the_old_lines_that_its_rule_forbids(repo, diff):
+    adr(repo, 1, "Clock", "Times are in UTC", "Proposed")
+    repo.ok("amend", repo.ok("list")["decisions"][0]["decision_id"], "--forbid", "localtime")
+    repo.write("src/a.py", "localtime()")
+    fork(repo)
+    adr(repo, 1, "Clock", "Times are in UTC")
+    assert [each["path"] for each in diff()["warnings"]] == ["src/a.py"]

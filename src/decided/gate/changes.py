@@ -3,7 +3,7 @@
 import os
 import posixpath
 import shlex
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property, partial
 from pathlib import Path
@@ -12,7 +12,7 @@ from typing import NamedTuple
 from decided.core import inputs, limits
 from decided.core.errors import DecisionError, invalid
 from decided.core.paths import concerns, folders_above
-from decided.gate.reading import Documents
+from decided.gate.reading import Documents, is_checked
 from decided.ledger.mission import Mission
 from decided.ledger.project import Project
 from decided.rules.prohibitions import is_ledger_file
@@ -182,13 +182,28 @@ class _Snapshot:
         from decided.catalogue.locations import TO_MARKDOWN, places_among
 
         places, named = places_among(entry.path for entry in self._left), settings.decision_folders or ()
+
+        def is_in_a_named_folder(path: str) -> bool:
+            return any(concerns(each, path) for each in named) and path.lower().endswith(tuple(TO_MARKDOWN))
+
+        self.take([*places, *also], is_in_a_named_folder)
+        return places
+
+    def take_missions(self, settings: Settings, names: Container[str]) -> None:
+        """Copy what the gate reads of every mission, and its files of these names. Most are neither."""
+        folders = tuple(f"{folder}/" for folder in settings.mission_folders)
+        # A link or a submodule may be, or lead to, a whole mission.
+        whole = {each.path for each in self._left if each.mode in (_LINK, _SUBMODULE)}
         self.take(
-            [*places, *also],
+            (
+                path
+                for path in whole
+                if any(f"{path}/".startswith(f) or f.startswith(f"{path}/") for f in folders)
+            ),
             lambda path: (
-                path.lower().endswith(tuple(TO_MARKDOWN)) and any(concerns(each, path) for each in named)
+                path.startswith(folders) and (path.rpartition("/")[2] in names or is_checked(settings, path))
             ),
         )
-        return places
 
     def _write(self, entries: list[_Entry]) -> list[str]:
         """Returns where the links among them lead."""

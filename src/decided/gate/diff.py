@@ -9,6 +9,7 @@ from msgspec import Struct
 from msgspec.structs import asdict, replace
 
 from decided.catalogue.copies import shown_once, wording
+from decided.catalogue.locations import MISSION_DOCUMENTS
 from decided.core import inputs, ledger, paths, secrets
 from decided.core.arguments import Argument, StrPath
 from decided.core.caller import Notify, ignore
@@ -151,7 +152,8 @@ def _copy_of_head(changes: Changes, head: str, folder: Path) -> Project:
     """Copy the head commit's missions, documents and changed files into `folder`, and return that project."""
     snapshot, project = copy_with_settings(changes.repository, head, folder)
     settings = _with_base_folders(project, changes).settings
-    snapshot.take_documents(settings, [*settings.mission_folders, *changes.differing])
+    snapshot.take_documents(settings, changes.differing)
+    snapshot.take_missions(settings, MISSION_DOCUMENTS)
     return project
 
 

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 from msgspec import Struct
@@ -9,10 +10,11 @@ from msgspec import Struct
 from decided.core import ids, limits
 from decided.core.errors import DecisionError
 from decided.gate.scanner import CitedAnchor, Marker, Scan, TooManyError, may_have_anchors, scan
-from decided.ledger.mission import DECISIONS, META, Mission
+from decided.ledger.mission import DECISIONS, LOG, META, Mission
 from decided.ledger.project import MissionFinder, is_glob
 from decided.support import files
 from decided.support.files import decode
+from decided.support.settings import Settings
 
 
 class Mention(Struct, frozen=True):
@@ -22,6 +24,14 @@ class Mention(Struct, frozen=True):
     line: int
     source_line: str
     marker: bool
+
+
+def is_checked(settings: Settings, path: str) -> bool:
+    """Whether the gate would read a file in a mission that had this path."""
+    folder, _, own = path.lower().rpartition("/")
+    names = ("spec.md", "plan.md", META, LOG, *settings.documents)
+    is_document = any(fnmatchcase(own, name.rpartition("/")[2].lower()) for name in names)
+    return is_document or folder.rpartition("/")[2] == DECISIONS
 
 
 class Documents:

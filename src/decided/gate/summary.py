@@ -4,6 +4,7 @@ import html
 import os
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -248,7 +249,7 @@ class _SectionWriter:
 
     def _changed(self, field: str, old: Any, new: Any) -> str:
         if isinstance(old, str) and isinstance(new, str):  # Long texts are shown from where they differ.
-            same = len(os.path.commonprefix([old, new]))
+            same = len(list(takewhile(bool, map(str.__eq__, old, new))))
             if same > _SAME_CHARS_SHOWN:
                 old, new = (f"…{text[same - _SAME_CHARS_SHOWN :]}" for text in (old, new))
         was, now = (

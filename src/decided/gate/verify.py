@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterable, Iterator
 from datetime import date, datetime
 from difflib import get_close_matches
-from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Annotated
 
@@ -20,12 +19,12 @@ from decided.core.model import Status
 from decided.gate import changes, decisions, weakening
 from decided.gate.changes import Changes
 from decided.gate.documents import DecisionFinder, DocumentCheck
-from decided.gate.reading import Documents, Mention
+from decided.gate.reading import Documents, Mention, is_checked
 from decided.gate.replies import Finding, Report, Weakening
 from decided.gate.scanner import Scan
 from decided.gate.violations import ViolationCheck
 from decided.ledger import stamps
-from decided.ledger.mission import DECISIONS, LOG, META, Mission
+from decided.ledger.mission import Mission
 from decided.ledger.project import Project
 from decided.ledger.store import Store
 from decided.support import files
@@ -326,19 +325,12 @@ def _unread_paths(project: Project, only: Mission | None) -> dict[Path, Decision
                 each.is_relative_to(gap.path) for each in real
             ):
                 found[gap.path] = gap.error
-        elif gap.may_be_folder or _is_checked(project, gap.path):
+        elif gap.may_be_folder or is_checked(project.settings, gap.path.as_posix()):
             path = real[inside] / gap.path.relative_to(inside)
             holder = project.holder_of(path).folder
             found |= {} if holder in named else {path: gap.error}
             named.add(holder)
     return found
-
-
-def _is_checked(project: Project, path: Path) -> bool:
-    """Whether the gate would read a file that had this path."""
-    names = ("spec.md", "plan.md", META, LOG, *project.settings.documents)
-    is_document = any(fnmatchcase(path.name.lower(), name.rpartition("/")[2].lower()) for name in names)
-    return is_document or path.parent.name == DECISIONS
 
 
 def left_to_edit(mission: Mission, decision: Decision, mentions: list[Mention]) -> list[Finding]:

@@ -70,9 +70,9 @@ class Project:
         return [mission for mission in self.missions() if part in mission.slug.lower()]
 
     def named(self, name: str) -> Mission | None:
-        """The mission of exactly this name that lies directly in a mission folder."""
+        """The project's own mission of exactly this name that lies directly in a mission folder."""
         for parent, names in self._listings.items():
-            listed = name in names and _is_plain(name)
+            listed = name in names and _is_plain(name) and not self._is_included(parent)
             if listed and os.path.isdir(parent / name) and self.search.is_mission(parent / name):
                 return self._mission(parent, parent / name)
         return None
@@ -109,7 +109,7 @@ class Project:
 
     def sole_handle(self, *, or_general: bool = False) -> str:
         """Return the only mission besides `general`. If there is none, raise unless `or_general`."""
-        if candidates := [mission for mission in self.missions() if mission.slug != GENERAL]:
+        if candidates := [mission for mission in self._own_missions() if mission.slug != GENERAL]:
             why = f"Nothing says which mission is meant; a question of no mission goes in '{GENERAL}'."
             return _only(candidates, why).handle
         if or_general:
@@ -197,6 +197,15 @@ class Project:
         self._refuse_unlisted_parents()
         return dict(sorted(parent_of.items(), key=lambda pair: self.parents.index(pair[1])))
 
+    def _is_included(self, parent: Path) -> bool:
+        """Whether a further mission folder is in a submodule. Nothing is written there unless it is named."""
+        above = parent.parents[: len(parent.parts) - len(self.root.parts) - 1]
+        return parent != self.parents[0] and any(os.path.lexists(each / ".git") for each in above)
+
+    def _own_missions(self) -> list[Mission]:
+        own = {parent for parent in self.parents if not self._is_included(parent)}
+        return [self._mission(parent, folder) for folder, parent in self._folders.items() if parent in own]
+
     def _refuse_unlisted_parents(self) -> None:
         for parent in self.parents:
             if parent in self.search.passed_over and os.path.exists(parent):
@@ -239,7 +248,7 @@ class Project:
         last = branch.rpartition("/")[2]
         spelled = {last.lower(), re.sub(r"^mission-|-(lane-\w+|WP\d+|coord)$", "", last).lower()}
         if re.match(_BRANCH_NUMBER, last):
-            missions = self.missions()
+            missions = self._own_missions()
         else:  # Searching thousands of folders for nested missions would slow every call on `main`.
             alike = (
                 name
@@ -250,7 +259,7 @@ class Project:
             if (
                 branch.partition("/")[0] in self._top_names and last != branch
             ):  # As in specs/feature/checkout.
-                missions = self.missions()
+                missions = self._own_missions()
         for matches in (_has_folder, _has_suffixed_folder, _has_name):
             if found := [mission for mission in missions if any(matches(mission, name) for name in spelled)]:
                 return [mission for mission in found if mission.handle == branch] or found
@@ -259,7 +268,7 @@ class Project:
     def _numbered_like(self, branch: str) -> list[Mission]:
         """In Spec Kit, the branch `004-fix-totals` works on the feature `004-vaults`."""
         number = re.match(_BRANCH_NUMBER, branch.rpartition("/")[2])
-        return [each for each in self.missions() if each.slug.startswith(number[0])] if number else []
+        return [each for each in self._own_missions() if each.slug.startswith(number[0])] if number else []
 
     def _not_found(self, handle: str) -> DecisionError:
         import shlex

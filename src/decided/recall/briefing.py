@@ -67,7 +67,7 @@ def recall_briefing(
         writer = _Writer(index, focus)
         own = [*writer.of_mission(), writer.of_files(changing)]
         of_task = writer.of_task(task, finder) if task else []
-        return [*own, *of_task, *writer.of_the_rest(project.named(GENERAL), changing)]
+        return [*own, *of_task, *writer.of_the_rest(changing)]
 
     sections = Index.query(project, ask, notify, prepare=finder.prepare, left_out=(left_out := Damage()))
     unreadable = left_out.named()
@@ -133,12 +133,16 @@ class _Writer:
         lines = list(map(quoting.lead_line, leads))
         return [matches, _Section("Leads for the task: near it, but no sure hit", lines, len(lines))]
 
-    def of_the_rest(self, general: Mission | None, changing: list[str]) -> list[_Section]:
-        general_path = general.path if general else GENERAL
+    def of_the_rest(self, changing: list[str]) -> list[_Section]:
+        general = [f"{folder}/{GENERAL}" for folder in self._index.project.settings.mission_folders]
         sections = [
-            self._waiting_elsewhere(general_path, changing),
+            self._waiting_elsewhere(general, changing),
             self._where("In force by the charter", f"flow = 'charter' AND {_IN_FORCE}"),
-            self._where("In force for the whole project", f"mission = ? AND {_IN_FORCE}", general_path),
+            self._where(
+                "In force for the whole project",
+                f"mission IN {ranking.LISTED} AND {_IN_FORCE}",
+                json.dumps(general),
+            ),
             self._where("In force by the project's documents", f"mission = '' AND {_IN_FORCE}"),
         ]
         if self._focus is None:
@@ -146,14 +150,14 @@ class _Writer:
             sections.append(self._section("Decided lately", len(latest), latest))
         return [*sections, self._reversals]
 
-    def _waiting_elsewhere(self, general: str, changing: list[str]) -> _Section:
+    def _waiting_elsewhere(self, general: list[str], changing: list[str]) -> _Section:
         """List the questions that wait in other missions. Those of dormant missions are only counted.
 
         A mission is dormant if its decisions are old and this branch does not touch it. A dispute, or a
         question that has a due date, is listed even then.
         """
         own = self._focus.path if self._focus else "."
-        in_use = json.dumps([own, general, *{each for path in changing for each in with_ancestors(path)}])
+        in_use = json.dumps([own, *general, *{each for path in changing for each in with_ancestors(path)}])
         since = stamp(datetime.now(UTC) - timedelta(days=_DORMANT_DAYS))
         dormant_missions = (
             "SELECT path FROM missions WHERE changed_at < ? AND path NOT IN (SELECT value FROM json_each(?))"

@@ -167,9 +167,10 @@ def nearest(index: Index, question: str, scope: Conditions, most: int | None, fi
 
 def earlier_decisions(project: Project, questions: list[str], left_out: Damage) -> list[Earlier]:
     """Look up each question in this mission, `general`, the charter and the documents outside missions."""
-    missions = [
-        mission.path for handle in (_own_handle(project), GENERAL) if (mission := project.find(handle))
-    ]
+    own = project.find(_own_handle(project))
+    missions = [f"{folder}/{GENERAL}" for folder in project.settings.mission_folders] + (
+        [own.path] if own else []
+    )
     condition = f"(flow = 'charter' OR mission IN (''{', ?' * len(missions)}))"
     scope = {condition: missions, "NOT disputed": []}
 

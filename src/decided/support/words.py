@@ -6,6 +6,7 @@ import unicodedata
 # Thai, Lao, Myanmar, Khmer, kana, Chinese characters and Hangul: scripts in which spaces do not mark words.
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"
 _UNSPACED += "\u3041-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7a3\U00020000-\U0003ffff"
+_BEYOND_ASCII = re.compile(r"[^\x00-\x7f]+")
 _LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ð": "d", "æ": "ae", "œ": "oe", "\u0131": "i"})
 _FILLERS = """
 a about after again all already also an and another any anyone are as at be because been before being best
@@ -57,17 +58,22 @@ def words(text: str) -> list[str]:
     """Split into words without case or accents. A run of unspaced script is one word of spaced characters."""
     if text.isascii():
         return re.findall(r"[a-z0-9]+", text.lower())
-    plain = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text).casefold()).translate(_LETTERS)
-    composed = unicodedata.normalize("NFC", plain)
-    spaced = "".join(char if unicodedata.category(char)[0] in "LMN" else " " for char in composed)
-    found = re.findall(f"([{_UNSPACED}]+)|([^ {_UNSPACED}]+)", spaced)
+    spaced = _BEYOND_ASCII.sub(lambda found: _folded(found[0]), text)
+    found = re.findall(f"([{_UNSPACED}]+)|([^\\x00-/:-`{{-\\x7f{_UNSPACED}]+)", spaced.lower())
     return [" ".join(run) or word for run, word in found]
+
+
+def _folded(beyond_ascii: str) -> str:
+    """Return these characters without case or accents, and with a space for each that is in no word."""
+    plain = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", beyond_ascii).casefold())
+    composed = unicodedata.normalize("NFC", plain.translate(_LETTERS))
+    return "".join(char if unicodedata.category(char)[0] in "LMN" else " " for char in composed)
 
 
 def indexed(*texts: str | None) -> str:
     """The texts as SQLite's tokenizer should get them. It splits ASCII just as `words` does."""
     text = " ".join(filter(None, texts))
-    return text if text.isascii() else " ".join(words(text))
+    return _BEYOND_ASCII.sub(lambda found: re.sub(f"[{_UNSPACED}]", r" \g<0> ", _folded(found[0])), text)
 
 
 def phrase(word: str) -> str:

@@ -80,9 +80,9 @@ def show(workspace: Workspace, where: InMission, decision_id: str) -> replies.De
     shown, slug, decision_id = _locate(workspace, where, decision_id)
     project = Project(shown.watched.root)
     decision = queries.show_decision(project.root, slug, decision_id)
-    if slug is None:
+    if not decision.in_ledger:
         return replies.Detailed(**asdict(decision), project=shown.name, mentions=[], turns=[])
-    mission = project.mission(slug)
+    mission = project.at((project.root / decision.path).parents[1])
     places = mentions(mission, project.settings.documents).get(decision_id.upper(), [])
     return replies.Detailed(
         **asdict(decision),
@@ -275,9 +275,11 @@ def _locate(workspace: Workspace, where: InMission, written_id: str) -> tuple[Sh
     part = ids.fragment(written_id)
 
     def in_project(shown: Shown, index: Index) -> list[tuple[Shown, str | None, str]]:
-        mission = mission_path_in(index.project, where.mission)
+        mission, everywhere = mission_path_in(index.project, where.mission), index.with_id(part)
         found = index.with_id(part, mission) if mission or not where.mission else []
-        return [(shown, each.mission_slug if each.in_ledger else None, each.decision_id) for each in found]
+        # A submodule may have a mission of the same name. If only one decision has the id, that is enough.
+        found = found or [each for each in everywhere if each.mission_slug == where.mission]
+        return [(shown, each.mission_slug if everywhere[1:] else None, each.decision_id) for each in found]
 
     holders = [holder for found in workspace.gather(where.project, in_project) for holder in found]
     if not (holders and ids.is_ulid(part)):

@@ -1,15 +1,25 @@
-"""Reading architecture decision records: their answers, their statuses and which supersede which."""
+"""Reading architecture decision records and RFCs: their answers, their statuses and which supersede which."""
 
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from pathlib import PurePath
 from typing import NamedTuple
 
 from decided.catalogue import exported
-from decided.catalogue.fields import LONGEST_LINE, fields_of, preamble, state_of
-from decided.catalogue.locations import TO_MARKDOWN
+from decided.catalogue.answers import choice_first, rejected_among, with_the_option_named
+from decided.catalogue.fields import (
+    LINK,
+    LONGEST_LINE,
+    fields_in,
+    fields_of,
+    preamble,
+    state_of,
+    supersessions_in,
+    why_not_in_force,
+)
+from decided.catalogue.locations import RFC_STAGES, TO_MARKDOWN, lasting_path
 from decided.catalogue.reader import (
     Found,
     Outline,
@@ -20,7 +30,8 @@ from decided.catalogue.reader import (
     list_items,
     table_rows,
 )
-from decided.catalogue.vocabulary import Term, exact_term
+from decided.catalogue.topics import labelled_parts
+from decided.catalogue.vocabulary import Term, exact_term, plain
 from decided.catalogue.written import ImportProblem, WrittenDecision, is_undecided, number_in, time_in
 from decided.core.model import Status
 from decided.core.text import one_line
@@ -37,19 +48,15 @@ _STATUSES = {
     Term.REJECTED: Status.CANCELED,
     None: Status.OPEN,
 }
+_ENDED = (Term.REJECTED, Term.SUPERSEDED)
 _CHOSEN = re.compile(
     r"(?is)[*_]*chosen option[*_]*:[*_]*?\s*(.+?)(?:,?\s+[*_]*because\b[*_]*:?\s*(.*)|\.?\n\n(.*)|\.?\Z)"
 )
-_ONLY_A_NUMBER = r"(?i)(?:.{0,40}\b(?:option|solution|approach|alternative))?\W*(\d[\d.]{0,4}?|[A-F])\W*"
-_SUPERSEDE = r"super[ -]?[sc]ee?d(?:e[sd]?|ing)"
 _ENDING = r"\.(?:md|rst|adoc)"
-_LINK = re.compile(
-    rf"(?i)\b(?:(?P<by>(?:{_SUPERSEDE}|replaced)(?: (?:on|in) [\w ,/-]{{1,20}}?)?[ _-]?by)"
-    rf"|{_SUPERSEDE}(?<![dD])|replaces)\b[*_: ]*+(?P<targets>.*?)"
-    rf"(?=\b(?:{_SUPERSEDE}|replace[sd]|amend|relate|refine|clarif|see\b)|$)(?![^\[\]]*+\]|[^()]*+\))"
+_PATH_FIELDS = r"(?:affect(?:s|ed)|applies ?to|governs|scope|code|related)? ?(?:files?|paths?|globs?)?"
+_ABOUT_ITSELF = re.compile(
+    r"(?i)\bthis (?:ADR|decision|record) (?:is |was |has been )?(?=(?:part\w+ )?(?:super|replace))"
 )
-_HEDGE = re.compile(r"(?i)(?:\bnot|n't|\bnever|\bpart(?:ial)?ly|\bin part|\bmay|\bwill|\bwould)(?: be)?\W*$")
-_ABOUT_ITSELF = re.compile(r"(?i)\bthis (?:ADR|decision|record) (?:is |was |has been )?(?=super|replace)")
 _INDEX_NAMES = ("readme", "index", "_index", "toc", "contents", "summary")
 
 
@@ -66,19 +73,19 @@ class _Link(NamedTuple):
     target: str
     """The other record, as a path or a number."""
     target_is_newer: bool
+    is_partial: bool
 
 
 def _recognises(file: SourceFile) -> bool:
     return file.is_marked_up and (
-        file.was_named or file.is_in_a_folder_of_records or not file.is_in_a_mission
+        file.was_named or file.is_in_a_folder_of_records or file.kind == "rfc" or not file.is_among_plans
     )
 
 
 def _read(files: list[SourceFile]) -> Iterator[Found]:
     records: list[WrittenDecision] = []
     links: list[_Link] = []
-    superseded: list[WrittenDecision] = []
-    for file in files:
+    for file in _without_earlier_stages(files):
         outline = file.outline
         if isinstance(outline.front_matter.get("decided"), dict):
             yield exported.read(file.path, outline.front_matter["decided"])
@@ -91,24 +98,39 @@ def _read(files: list[SourceFile]) -> Iterator[Found]:
             yield from map(record.problem, problems)
             records.append(record)
             links += _links_stated_in(record, outline, fields)
-            if state_of(fields.get("status", "")) is Term.SUPERSEDED:
-                superseded.append(record)
         elif _is_named_as_a_record(file) and any(
             each.title or each.body.strip() for each in outline.sections
         ):
             yield ImportProblem(file.path, 1, "Not imported: an ADR has a status, a context or a decision.")
     _apply_links(records, links)
-    yield from _cancel_those_without_successor(superseded, records)
+    yield from _cancel_those_without_successor(records)
     yield from records
 
 
-def _cancel_those_without_successor(
-    superseded: list[WrittenDecision], records: list[WrittenDecision]
-) -> Iterator[ImportProblem]:
-    accepted = (record for record in records if record.status is Status.RESOLVED)
-    with_successor = {key for record in accepted for key in record.supersedes}
-    for record in superseded:
-        if record.key not in with_successor:
+def _without_earlier_stages(files: list[SourceFile]) -> Iterable[SourceFile]:
+    """Of an RFC that is in two folders, such as `proposed` and `accepted`, keep the one that got further."""
+    kept: dict[str, SourceFile] = {}
+    for file in files:
+        path = lasting_path(file.kind or "", file.path)
+        kept[path] = max(
+            kept.get(path, file),
+            file,
+            key=lambda it: (state_of(_stage(it)) is not Term.PROPOSED, len(it.text)),
+        )
+    return kept.values()
+
+
+def _stage(file: SourceFile) -> str:
+    """The status that an RFC has by the folder that it is in, such as `rejected`."""
+    is_named_for_one = file.kind == "rfc" and re.fullmatch(RFC_STAGES, file.folder_name)
+    return file.folder_name.removesuffix("s").replace("text", "accepted") if is_named_for_one else ""
+
+
+def _cancel_those_without_successor(records: list[WrittenDecision]) -> Iterator[ImportProblem]:
+    standing = (record for record in records if record.status is not Status.CANCELED)
+    with_successor = {key for record in standing for key in record.supersedes}
+    for record in records:
+        if record.written_status == "superseded" and record.key not in with_successor:
             record.status, record.rationale = Status.CANCELED, f"Superseded. It had decided: {record.answer}"
             cause = "It says that it is superseded, but not by an accepted record here."
             yield record.problem(f"{cause} Imported as canceled.")
@@ -138,7 +160,7 @@ def _is_index_or_template(file: SourceFile, fields: dict[str, str]) -> bool:
 
 def _is_named_as_a_record(file: SourceFile) -> bool:
     name = _record_name(PurePath(file.path))
-    is_numbered = file.is_in_a_folder_of_records or re.match(r"(?i).*adr|\d{3}", name)
+    is_numbered = file.is_in_a_folder_of_records or file.kind == "rfc" or re.match(r"(?i).*adr|\d{3}", name)
     return file.was_named or bool(is_numbered and number_in(name) is not None)
 
 
@@ -146,6 +168,13 @@ def _is_a_record(file: SourceFile, fields: dict[str, str]) -> bool:
     """Whether a file is an ADR. Reports have a status too, so a file not named as an ADR needs more parts."""
     terms = {section.term for section in file.outline.sections}
     parts = len(terms & _PARTS) + bool(state_of(fields.get("status", "")))
+    if file.kind == "rfc" and not file.was_named:
+        parts += Term.SUMMARY in terms
+        return Term.DECISION in terms or parts >= (1 if _is_named_as_a_record(file) else 2)
+    if file.is_in_a_folder_of_records and (text := _text_without_sections(file.outline)):
+        is_about_records = re.search(r"(?i)\b(?:ADRs?|decisions|folder|directory)\b", text)
+        if _is_named_as_a_record(file) or not (is_about_records or "\n\n" in text):
+            return True
     if _is_named_as_a_record(file):
         return Term.DECISION in terms or parts >= 1
     if re.search(r"(?i)\b(?:checklist|report|tasks|minutes)\W*$", _title(file, fields)):
@@ -159,7 +188,11 @@ def _record(file: SourceFile, fields: dict[str, str]) -> tuple[WrittenDecision, 
     """Return the decision in one file, and warnings about how it was read."""
     outline, name, title = file.outline, _record_name(PurePath(file.path)), _title(file, fields)
     heading = _title_heading(outline)
-    answer, written_status = _answer(outline, heading), fields.get("status", "")
+    answer = _answer(outline, heading, is_an_rfc=file.kind == "rfc")
+    written_status = fields.get("status", "")
+    if (stage := _stage(file)) and file.folder_name != "text":
+        # Moving an RFC is what accepts or rejects it. Its own status is often left behind.
+        written_status = written_status if state_of(written_status) in _ENDED else stage
     usual = Term.PROPOSED if is_undecided(answer.text) and not answer.is_a_guess else Term.ACCEPTED
     state = state_of(written_status) if re.search(r"\w", written_status) else usual
     reasons = outline.with_term(Term.RATIONALE, Term.CONTEXT)
@@ -168,14 +201,18 @@ def _record(file: SourceFile, fields: dict[str, str]) -> tuple[WrittenDecision, 
     )
     record = WrittenDecision(
         name=f"adr-{name}",
+        source="rfc" if file.kind == "rfc" else "adr",
+        number=_number(name),
         path=file.path,
         line=heading.line if heading else 1,
         question=title,
         answer=answer.text or title,
         status=_STATUSES[state],
+        written_status=why_not_in_force(state, written_status) if written_status else None,
         at=_date(outline, fields, name),
-        rationale=reason or None,
-        options=_options(outline),
+        rationale=_without_link_targets(reason) or None,
+        options=rejected_among(_options(outline), answer.text),
+        files=_declared_paths(outline),
         tags=[tag.strip() for tag in fields.get("tags", "").split(",") if tag.strip()],
         who=one_line(fields.get("deciders", ""), 200) or None,
     )
@@ -190,6 +227,52 @@ def _record(file: SourceFile, fields: dict[str, str]) -> tuple[WrittenDecision, 
         taken = "its other sections are" if answer.text else "its title is"
         problems.append(f"No section is named for the decision, so {taken} taken as the answer.")
     return record, problems
+
+
+def _number(name: str) -> str | None:
+    """The number in a record's name, as in `0007-queue`, `7b-queue` or `ARCH-001-errors`. A date is none."""
+    found = re.match(r"(?i)((?:[a-z]{1,12}[-_ ]?){0,3}?)(\d{1,12})((?:\.\d+)*[a-z]?)(?![^-_ ])", name)
+    if not found or re.match(r"(?:19|20)\d\d-?[01]\d-?[0-3]\d", name[found.start(2) :]) or not int(found[2]):
+        return None
+    series = [
+        word for word in re.findall("[A-Z]+", found[1].upper()) if word not in ("ADR", "RFC", "DECISION")
+    ]
+    is_a_series = not series or found[1].isupper() or "adr" in found[1].lower() or found[2].startswith("0")
+    return "-".join([*series, f"{int(found[2])}{found[3].lower()}"]) if is_a_series else None
+
+
+def _declared_paths(outline: Outline) -> list[str]:
+    """The paths and globs in front matter: strings as archgate has them, or maps as adrkit has."""
+    paths = []
+    for name, value in outline.front_matter.items():
+        if plain(name) not in ("", "related", "code") and re.fullmatch(_PATH_FIELDS, plain(name)):
+            # A field such as `affects` may also name teams or services.
+            names_only_paths = re.search("file|path|glob", name)
+            listed = re.split(r",(?![^{}]{0,200}\})", value.strip("[]")) if isinstance(value, str) else value
+            for each in listed if isinstance(listed, list) else ():
+                is_typed = (
+                    isinstance(each, dict) and each.get("type", "path") == "path" and not each.get("negate")
+                )
+                path = (each.get("pattern") or each.get("path")) if is_typed else each
+                if isinstance(path, str) and (
+                    names_only_paths or is_typed or re.search(r"[/*]|\w\.\w", path)
+                ):
+                    paths.append(path.strip("\"'` ").removeprefix("./").lstrip("/"))
+    return [path for path in dict.fromkeys(paths) if path and path[0] != "!" and "://" not in path]
+
+
+def _text_without_sections(outline: Outline) -> str:
+    """The text of a record that is only a title and prose, less its fields. Empty if it has sections."""
+    if len(outline.sections) != 2:
+        return ""
+    fields = {"status", "date", "deciders", "tags", "author", "supersedes", "superseded by"}
+    lines = outline.sections[1].body.split("\n")
+    return "\n".join(line for line in lines if fields.isdisjoint(fields_in(line))).strip()
+
+
+def _without_link_targets(text: str) -> str:
+    """Remove lines such as `[summary]: #summary`, which the Rust project's RFC template has in each section."""
+    return re.sub(r"(?m)^\[[^\[\]\n]++\]: #\S*+$", "", text).strip()
 
 
 def _title_heading(outline: Outline) -> Section | None:
@@ -224,9 +307,10 @@ def _date(outline: Outline, fields: dict[str, str], name: str) -> datetime | Non
     return stated or min(filter(None, map(time_in, changes)), default=time_in(fields.get("status", "")))
 
 
-def _answer(outline: Outline, title: Section | None) -> _Answer:
+def _answer(outline: Outline, title: Section | None, *, is_an_rfc: bool) -> _Answer:
     """Take the answer from a section named for the decision, or else for a proposal, or else a summary."""
-    for term in (Term.DECISION, Term.PROPOSAL, Term.SUMMARY):
+    fallbacks = (Term.SUMMARY, Term.PROPOSAL) if is_an_rfc else (Term.PROPOSAL, Term.SUMMARY)
+    for term in (Term.DECISION, *fallbacks):
         sections = [
             each for each in outline.with_term(term) if each is not title and _section_text(outline, each)
         ]
@@ -237,8 +321,14 @@ def _answer(outline: Outline, title: Section | None) -> _Answer:
             if term is Term.SUMMARY or is_only_a_link:
                 sections += _outermost(outline.with_term(Term.DESIGN))
             whole = "\n\n".join(_section_text(outline, each) for each in sections)
-            answer = _chosen_option(sections[0].body.strip()) or _Answer(whole)
-            return answer._replace(text=_with_the_options_name(answer.text, outline))
+            whole = choice_first(_without_link_targets(whole))
+            answer = _chosen_option(sections[0].body.strip()) or _chosen_option(whole) or _Answer(whole)
+            names = [*_options(outline), *(section.title for section in outline.sections)]
+            return answer._replace(text=with_the_option_named(answer.text, names, _options(outline)))
+    if text := _text_without_sections(outline):
+        parts = {part.term: part.text for part in labelled_parts(text, is_research=False)}
+        reason = parts.get(Term.RATIONALE) or parts.get(Term.CONTEXT, "")
+        return _Answer(parts[Term.DECISION], reason) if parts.get(Term.DECISION) else _Answer(text)
     others = [each for each in outline.sections[1:] if each is not title and each.term in (None, Term.DESIGN)]
     unclaimed = (f"{each.title}\n\n{outline.text_of(each)}" for each in _outermost(others))
     return _Answer("\n\n".join(unclaimed), is_a_guess=True)
@@ -284,31 +374,15 @@ def _unwrapped(option: str) -> str:
     return option
 
 
-def _with_the_options_name(answer: str, outline: Outline) -> str:
-    """`Option 5` says nothing outside its record, so add what that option is."""
-    if not (number := re.fullmatch(_ONLY_A_NUMBER, answer)):
-        return answer
-    start = r"(?i)\W*(?:(?:option|solution|approach|alternative) )?"
-    start += rf"{re.escape(number[1])}(?:[*_]*[.:)]| [-\u2013\u2014])[\s*_]+"
-    for name in (*_options(outline), *(section.title for section in outline.sections)):
-        if found := re.match(start, name):
-            return f"{answer.rstrip('.')}: {name[found.end() :].strip('*')}"
-    return answer
-
-
 def _links_stated_in(record: WrittenDecision, outline: Outline, fields: dict[str, str]) -> Iterator[_Link]:
-    """The links that a record states as facts, and not as plans or denials."""
     for line in _lines_that_may_link(outline, fields):
-        for link in _LINK.finditer(line[:LONGEST_LINE]):
-            names_nothing = re.match(r"(?i)\W*(?:none|n/a|nothing)\b", link["targets"])
-            if not names_nothing and not _HEDGE.search(line[: link.start()]):
-                yield from (
-                    _Link(record, target, bool(link["by"])) for target in _link_targets(link["targets"])
-                )
+        for link in supersessions_in(line):
+            for target in _link_targets(link.targets):
+                yield _Link(record, target, link.target_is_newer, link.is_partial)
 
 
 def _apply_links(records: list[WrittenDecision], links: list[_Link]) -> None:
-    """Add each link to the `supersedes` of its newer record."""
+    """Add each link to the `supersedes` of its newer record, unless either record calls it partial."""
     by_path = {posixpath.normpath(record.path): record for record in records}
     by_name: dict[tuple[PurePath | None, str | int | None], WrittenDecision] = {}
     for record in records:
@@ -316,17 +390,28 @@ def _apply_links(records: list[WrittenDecision], links: list[_Link]) -> None:
         for key in (name, number_in(name)):
             by_name.setdefault((PurePath(record.path).parent, key), record)
             by_name.setdefault((None, key), record)
+    whole: list[tuple[WrittenDecision, WrittenDecision]] = []
+    partial: set[tuple[str, str]] = set()
     # A record's own "supersedes" lines go first, since its first link sets its place in a chain.
-    for record, target, target_is_newer in sorted(links, key=lambda link: link.target_is_newer):
+    for record, target, target_is_newer, is_partial in sorted(links, key=lambda link: link.target_is_newer):
         folder, name = PurePath(record.path).parent, _record_name(PurePath(target))
         places = [(where, key) for key in (name.lower(), number_in(name) or "") for where in (folder, None)]
         other = by_path.get(posixpath.normpath(f"{folder.as_posix()}/{target}"))
         other = other or next((by_name[place] for place in places if place in by_name), None)
-        if other is None and not target_is_newer:
+        if other is None and not target_is_newer and not is_partial:
             record.supersedes.append(f"adr-{name}")  # An earlier import may have brought it in.
         elif other is not None and other is not record:
             newer, older = (other, record) if target_is_newer else (record, other)
-            newer.supersedes.append(older.key)
+            if is_partial:
+                partial.add((newer.path, older.path))
+                older.written_status = None if older.written_status == "superseded" else older.written_status
+            else:
+                whole.append((newer, older))
+    for newer, older in whole:
+        if (newer.path, older.path) not in partial:
+            newer.supersedes += [] if older.key in newer.supersedes else [older.key]
+            if newer.status is Status.RESOLVED and older.status is Status.RESOLVED:
+                older.written_status = "superseded"
 
 
 def _lines_that_may_link(outline: Outline, fields: dict[str, str]) -> list[str]:
@@ -337,7 +422,7 @@ def _lines_that_may_link(outline: Outline, fields: dict[str, str]) -> list[str]:
     lines = [
         line
         for line in (*named, *_joined_lines(*bodies))
-        if _LINK.match(line[:LONGEST_LINE].lstrip(" \t>*+-_"))
+        if LINK.match(re.sub(r"(?i)^[ \t>*+_-]*+(?:part(?:ial)?ly )?", "", line[:LONGEST_LINE]))
     ]
     lines += _joined_lines(fields.get("status", ""))
     for line in _joined_lines(*(section.body for section in outline.sections)):

@@ -44,6 +44,7 @@ def _answers_in(file: SourceFile) -> Iterator[Found]:
             yield WrittenDecision(
                 name=inputs.key_for(f"{file.folder_name} {question}"),  # Two features may ask the same.
                 variant=day[0] if day else "undated",
+                source="clarifications",
                 path=file.path,
                 line=line,
                 question=question,

@@ -45,6 +45,7 @@ def _read_log(path: str, text: str) -> Iterator[Found]:
             yield ImportProblem(path, line, "It is REVISED but has no SUPERSEDES. Imported without a link.")
         yield WrittenDecision(
             name=_name(written_time),
+            source="log",
             path=path,
             line=line,
             question=fields["DECISION"],
@@ -52,7 +53,7 @@ def _read_log(path: str, text: str) -> Iterator[Found]:
             status=status,
             at=at,
             rationale=fields.get("REASON"),
-            options=[fields["DECISION"]],
+            options=[fields["DECISION"]] if status is Status.OPEN else [],
             files=[
                 name for name in _listed(fields.get("FILES", "")) if name.lower() not in ("-", "none", "n/a")
             ],

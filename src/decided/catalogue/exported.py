@@ -31,6 +31,7 @@ def read(path: str, front_matter: object) -> WrittenDecision | ImportProblem:
         )
     return WrittenDecision(
         name=f"export-{exact.id}",
+        source="adr",
         path=path,
         line=1,
         question=exact.question,

@@ -1,10 +1,12 @@
-"""Reading the labelled facts of a record, such as its status and its date."""
+"""Reading the labelled facts of a record, such as its status, its date and what it supersedes."""
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from decided.catalogue.reader import Outline, table_rows
 from decided.catalogue.vocabulary import Term, exact_term, leading_term, plain
+from decided.core.decision import WrittenStatus
 
 LONGEST_LINE = 2000
 _NAMED = re.compile(r"[\W_]*+([^\W\d_][\w -]{1,24}?)(?:[*_]*+ ?[:\uff1a][*_:]*+|\*\* )[ \t]*+(.*)")
@@ -15,6 +17,32 @@ STATES = (Term.PROPOSED, Term.ACCEPTED, Term.REJECTED, Term.SUPERSEDED)
 _AS_STATE = {Term.PROPOSAL: Term.PROPOSED, Term.DECISION: Term.ACCEPTED}
 _STATE_IN_A_SENTENCE = r"(?i)(?<!not )\b(?:accepted|approved|proposed|draft|rejected|deprecated|superseded)\b"
 _AFTER_A_STATE = r"$|(?:by|on|in|at|as|since|see|after|with|for|adr|\w+ly)\b|\w+$"
+_DEPRECATED = (
+    r"deprec|obsole|retired|outdated|inactive|archived|revoked|reverted|veraltet|descontinuado"
+    r"|устарело|廃止|非推奨|弃"
+)
+_SUPERSEDE = r"super[ -]?[sc]ee?d(?:e[sd]?|ing)"
+LINK = re.compile(
+    rf"(?i)\b(?:(?P<by>(?:{_SUPERSEDE}|replaced)"
+    r"(?:,? (?:(?:on|in|for) [\w ,/-]{1,20}?|\w+ly|\([^()]{1,40}\)),?)?[ _-]?by)"
+    rf"|{_SUPERSEDE}(?<![dD])|replaces)\b[*_: ]*+(?P<targets>.*?)"
+    rf"(?=\b(?:{_SUPERSEDE}|replace[sd]|amend|relate|refine|clarif|see\b)|$)(?![^\[\]]*+\]|[^()]*+\))"
+)
+_HEDGE = re.compile(r"(?i)(?:\bnot|n't|\bnever|\bmay|\bwill|\bwould)(?: be)?\W*$")
+_IN_PART = re.compile(
+    r"(?i)\b(?:part(?:ial)?ly|partial(?! \w)|in parts?|(?:parts?|portions?|aspects?|half|some|most) of"
+    r"|(?:section|clause|paragraph|point|item|rule|step)s? (?:\d|of\b|in\b|on\b)|mostly|largely|except"
+    r"|(?:part|portion|section|clause|aspect)s?\s*+(?:[).,;]|$|is\b|are\b)|only\s*+(?:[).,;]|$|for|the|in|where)"
+    r"|the (?:rest|remainder)|otherwise|still (?:stands?|appl|holds?|in force|valid)|remains? (?:in|valid)"
+    r"|with (?:respect|regard) to|regarding|insofar|as far as)|\u00a7|\d's\b|\d\)? for (?:the|its)\b"
+)
+
+
+class Supersession(NamedTuple):
+    targets: str
+    """The words that name the other records."""
+    target_is_newer: bool
+    is_partial: bool
 
 
 def fields_of(outline: Outline) -> dict[str, str]:
@@ -22,8 +50,17 @@ def fields_of(outline: Outline) -> dict[str, str]:
 
     They come from front matter, from sections of their own, and from lines or a table below the title.
     """
+    return _by_name(*_in_front_matter(outline), *_in_sections(outline), *_in_preamble(outline))
+
+
+def fields_in(text: str) -> dict[str, str]:
+    """The fields in the lines or the table of a text, named as by `fields_of`."""
+    return _by_name(*_in_text(text))
+
+
+def _by_name(*fields: tuple[str, str]) -> dict[str, str]:
     found: dict[str, str] = {}
-    for name, value in (*_in_front_matter(outline), *_in_sections(outline), *_in_preamble(outline)):
+    for name, value in fields:
         term = exact_term(name)
         key = term.name.lower() if term and term in _FIELDS else plain(name)
         if not found.get(key):
@@ -48,7 +85,40 @@ def state_of(written: str) -> Term | None:
         term, rest = leading_term(re.split(r"[.,:;(\[]", statement.lstrip("([ "))[0])
         if re.match(_AFTER_A_STATE, rest) and (term is not Term.PROPOSED or not states[0]):
             states.append(term)
-    return max((state for state in states if state in STATES), key=STATES.index, default=None)
+    state = max((state for state in states if state in STATES), key=STATES.index, default=None)
+    if state is Term.SUPERSEDED:
+        links = [
+            link for line in written.split("\n") for link in supersessions_in(line) if link.target_is_newer
+        ]
+        if all(link.is_partial for link in links) if links else _is_partial(written):
+            return Term.ACCEPTED
+    return state
+
+
+def why_not_in_force(state: Term | None, written: str) -> WrittenStatus | None:
+    """Name a state that is not in force. Its words tell a deprecated record from a rejected one."""
+    if state is Term.REJECTED:
+        return "deprecated" if re.search(_DEPRECATED, plain(written[:LONGEST_LINE])) else "rejected"
+    return "proposed" if state is Term.PROPOSED else "superseded" if state is Term.SUPERSEDED else None
+
+
+def supersessions_in(line: str) -> Iterator[Supersession]:
+    """The supersessions that a line states as facts, and not as plans or denials."""
+    line = line[:LONGEST_LINE]
+    for link in LINK.finditer(line):
+        before = re.split(r"[.;,] ", line[max(link.start() - 80, 0) : link.start()])[-1]
+        if re.match(r"(?i)\W*(?:none|n/a|nothing)\b", link["targets"]) or _HEDGE.search(before):
+            continue
+        # The words just before another link, as in "1. Partly supersedes 2", belong to that one.
+        own = link[0] if link.end() == len(line) else re.sub(r"(?:[.;,]| and) [A-Za-z ]{0,40}$", "", link[0])
+        is_partial = _is_partial(f"{before}{own}") or re.search(r"(?i)\bpartial\W*$", before)
+        yield Supersession(link["targets"], bool(link["by"]), bool(is_partial))
+
+
+def _is_partial(text: str) -> bool:
+    """Whether the words limit a supersession. Those in another record's title or path do not count."""
+    titles = r"(?<=\[)[^\[\]]*+(?=\])|(?<=\]\()[^()]*+|(?<=\d): [A-Z][^.;(]*+"
+    return _IN_PART.search(re.sub(titles, "", text[:LONGEST_LINE])) is not None
 
 
 def _in_front_matter(outline: Outline) -> Iterator[tuple[str, str]]:
@@ -104,8 +174,6 @@ def _statements(written: str) -> list[str]:
 
 def _opening_state(statement: str) -> Term | None:
     term, _ = leading_term(statement)
-    if term is Term.SUPERSEDED and re.search(r"(?i)^\w+\W+(?:part(?:ial)?ly|in part)\b", statement):
-        return Term.ACCEPTED
     if term in STATES:
         return term
     if term in _AS_STATE and not re.search(r"(?i)pending|needed|required", statement):

@@ -1,4 +1,4 @@
-"""Finding a repository's ADRs, and converting reStructuredText and AsciiDoc ones to Markdown.
+"""Finding the documents that hold decisions, and converting reStructuredText and AsciiDoc to Markdown.
 
 Every query uses this module, so it imports no reader. Conversion covers only what a reader looks for:
 headings, links, tables of fields, comments and code blocks.
@@ -8,24 +8,66 @@ import os
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import NamedTuple
 
 from decided.support import files, git
 
-READER_NAMES = ("adr", "research", "clarifications", "log")
+READER_NAMES = (
+    *("adr", "rfc", "research", "clarifications", "log"),
+    *("openspec", "gsd", "bmad", "kiro", "memory-bank"),
+)
 """What a document's decision may have as its `source`. Of copies in several homes, the earlier's is shown."""
 MISSION_DOCUMENTS = {"research.md": "research", "spec.md": "clarifications"}
 """The files of a mission that may hold decisions, each with its reader."""
 _RECORDS = (
-    r"(?i)\.?(?:\d+[-_ ])?(?:adrs?|"
+    r"\.?(?:\d+[-_ ])?(?:adrs?|"
     r"(?:architectur(?:e|al)|design)?[-_ ]?decisions?(?:[-_ ]?(?:records?|log))?)"
 )
-_DOCUMENTATION = r"(?i)docs?|documentation|architecture|design|dev|developers?|development|engineering|source"
-_NOT_THE_PROJECTS_OWN = (
-    r"(?i)(?:^|/)(?:tests?|testdata|fixtures?|examples?|samples?|templates?|vendor|third.party|node_modules)/"
+LOG_NAME = (
+    r"[._]?(?:\d\d?[-_])?(?:(?:architectur(?:e|al)|design|tech|technical|key|project|product|engineering"
+    r"|implementation)[-_ ]?){0,2}(?:decisions?|adrs?)(?:[-_ ]?(?:log|records?|register|journal))?\.\w+"
 )
-_NAMED_AS_A_RECORD = r"(?i)adr[-_]?\d"
+"""The name of a file that holds nothing but decisions."""
+RFC_STAGES = "text|accepted|approved|active|implemented|completed|final|proposed|drafts?|rejected|withdrawn"
+_HOMES = (
+    ("openspec", r"openspec/changes/(?:archive/)?[^/]+/design\.md"),
+    ("kiro", r"\.kiro/(?:specs/(?:[^/]+/){1,2}design|steering/(?:tech|architecture))\.md"),
+    ("gsd", r"(?P<home>\.planning)/(?:project|state|decisions|(?:[^/]+/){2,3}[^/]*context)\.md"),
+    (
+        "bmad",
+        r"(?P<home>_bmad-output)/(?:[^/]+/){0,3}(?:architecture(?:[^/]*|/[^/]+)|\.?decision-log)\.md",
+    ),
+    ("memory-bank", r"\.?memory[-_]?bank/decision[-_]?log\.md"),
+    ("log", rf"(?!\d){LOG_NAME}"),
+    ("adr", rf"(?P<home>{_RECORDS})/.+"),
+    ("rfc", r"(?P<home>rfcs?)/(?:[^/]+/){0,2}[^/]+"),
+    ("rfc", rf"^(?P<home>)(?:{RFC_STAGES})/\d+-[^/]+"),
+    ("adr", r"(?<=/)(?P<home>)adr[-_]?\d[^/]*"),
+    ("log", rf"{LOG_NAME}|(?:[a-z][^/]*[-_.])?decision(?:s|[-_]?log)(?:[-_][^/]*)?\.md"),
+    ("log", r"(?:claude|agents|gemini|design|(?:[a-z]+[-_]){0,2}architecture)\.md"),
+)
+"""Where to look: a reader, and how the path ends. The first match counts.
+
+The group `home` ends the folder whose files are read together. Without it, the file is a home of its own.
+"""
+_TOOLS = r"openspec|\.kiro|\.planning|_bmad-output"
+_HIDDEN_HOMES = (".kiro", ".planning", ".archgate", ".gsd", ".memory-bank")
+_DOCUMENTATION = r"docs?|documentation|architecture|design|dev|developers?|development|engineering|source"
+_NOT_THE_PROJECTS_OWN = (
+    r"(?:^|/)(?:(?:[^/]*[-_.])?(?:tests?|testdata|fixtures?|examples?|samples?|templates?)_*|e2e"
+    r"|vendor(?:ed)?|third.party|node_modules|site-packages|skills|get-shit-done|[._]?bmad(?:-core)?"
+    r"|\.(?:agents?|claude|codex|cursor|gemini|opencode|windsurf|roo|kilocode|qwen))/"
+)
+_NOTES_ON_A_RECORD = (
+    r"(?:(?:analysis|reviews?|critiques?|notes|sessions)/adr[^/]*"
+    r"|adr[-_]?\d[^/]*[-_](?:debate|review|critique|notes|feedback|checklist)(?:[-_]log)?\.\w+)$"
+)
+_WORDS_IN_PATHS = (
+    *("adr", "decision", "design.md", "architecture", "rfc", ".planning/", ".kiro/"),
+    *("claude.md", "agents.md", "gemini.md"),
+)
+"""Every home's path holds one of these, but for RFCs at the root. Most paths are ruled out by them."""
 _DEEPEST = 3
 _RST_HEADING = re.compile(
     r"(?m)^(?:(?P<over>[-=~*#^+\"'`:.])(?P=over){2,}+[ \t]*+\n[ \t]*+)?"
@@ -44,47 +86,65 @@ class Home(NamedTuple):
 
 def homes(root: Path, places: Iterable[str], decision_folders: Sequence[str] | None) -> list[Home]:
     """Find the homes outside missions: at the usual places, and at the `places` that git tracks."""
-    if decision_folders is None:
-        folders = {*usual_folders(root), *places}
-    else:
-        matches = (root.glob(each) if each != "." else [root] for each in decision_folders)
-        folders = {files.relative(root, path) for paths in matches for path in paths}
-    found, seen = [], set[Path]()
-    for folder in sorted(each for each in folders if files.is_inside(root, root / each)):
-        listed = records_in(root, folder) if decision_folders is None else files_under(root / folder)
-        if records := [path for path in listed if path not in seen]:
-            seen.update(records)
-            found.append(Home(folder, "adr", tuple(files.relative(root, path) for path in records)))
-    return found
+    if decision_folders is not None and not decision_folders:
+        return []
+    usual = dict(_usual_folders(root))
+    paths = {f"{folder}{name}" for folder, names in usual.items() for name in names}
+    for place in places:
+        if place not in paths and f"{place}/" not in usual:
+            paths.update(_documents_at(root, place))
+    found = {
+        path: home
+        for path in paths
+        if (home := _own_home_of(path)) and (home.reader != "adr" or decision_folders is None)
+        # CLAUDE.md is often a link to AGENTS.md, which is read in its own right.
+        if home.reader == "adr" or not os.path.islink(f"{root}/{path}")
+    }
+    matches = (root.glob(each) if each != "." else [root] for each in decision_folders or ())
+    for named in sorted({files.relative(root, path) for each in matches for path in each}):
+        for path in _documents_at(root, named):
+            if not _is_a_missions(root / path):
+                home = home_of(path)
+                found.setdefault(path, home if home and home.reader != "adr" else Home(named, "adr", ()))
+    together: dict[str, list[str]] = {}
+    for path in sorted(found):
+        together.setdefault(found[path].path, []).append(path)
+    return [Home(path, found[held[0]].reader, tuple(held)) for path, held in sorted(together.items())]
+
+
+def home_of(path: str) -> Home | None:
+    """The home that a file at this path from the root belongs to, without its files. It looks at no file."""
+    return found[0] if (found := _match(path)) else None
 
 
 def watched_folders(root: Path) -> Iterator[str]:
     """Yield folders, from the root. One of them changes when an untracked document appears in a home."""
-    yield from ("", "doc", "docs")
+    return (folder.removesuffix("/") for folder, _ in _usual_folders(root))
 
 
 def lasting_path(reader: str, path: str) -> str:
     """What a document's path has in common with those that its tool later moves it to, as by archiving."""
-    return path
+    moved = {
+        "openspec": r"(?<=changes/)(?:archive/)?(?:\d{4}-\d\d-\d\d-)?",
+        "kiro": r"(?<=specs/)(?:[^/]+/)?(?:\d{4}-\d\d-\d\d-)?(?=[^/]+/[^/]+$)",
+        "gsd": r"(?<=\.planning/)(?:[^/]+/)+(?=[^/]+/[^/]+$)",
+        "rfc": rf"(?<![^/])(?:{RFC_STAGES}|archived?)/",
+    }
+    return re.sub(f"(?i){moved[reader]}", "", path) if reader in moved else path
 
 
 def is_named_for_records(folder_name: str) -> bool:
-    return re.fullmatch(_RECORDS, folder_name) is not None
+    return re.fullmatch(_RECORDS, folder_name.lower()) is not None
 
 
-def usual_folders(root: Path, start: str = "") -> Iterator[str]:
-    """The folders named like `adr` or `decisions`, at the root or inside those named like `docs`."""
-    with suppress(OSError), os.scandir(root / start) as listing:
-        for name in [entry.name for entry in listing if entry.is_dir(follow_symlinks=False)]:
-            if is_named_for_records(name):
-                yield start + name
-            elif re.fullmatch(_DOCUMENTATION, name) and start.count("/") < _DEEPEST:
-                yield from usual_folders(root, f"{start}{name}/")
+def is_a_tools_file(path: str) -> bool:
+    """Whether a path is inside a planning tool's folder, where only the files in `_HOMES` hold decisions."""
+    return re.search(rf"(?:^|/)(?:{_TOOLS})/", path.lower()) is not None
 
 
 def tracked_places(root: Path) -> list[str]:
     """`places_among` the files that git tracks. The caller keeps the result until git's index changes."""
-    patterns = [f":(icase)*{word}*" for word in ("adr", "decision")]
+    patterns = [f":(icase)*{ending}" for ending in TO_MARKDOWN]
     try:
         return places_among(git.run(root, "ls-files", "-z", "--", *patterns).split("\0"))
     except git.GitError:
@@ -94,23 +154,78 @@ def tracked_places(root: Path) -> list[str]:
 def places_among(paths: Iterable[str]) -> list[str]:
     """The files and folders, at any depth, in which these paths may make a home. It looks at no file."""
     found = set()
-    for path in (PurePosixPath(each) for each in paths if each.lower().endswith(tuple(TO_MARKDOWN))):
-        named = [folder for folder in path.parents if is_named_for_records(folder.name)]
-        if named and _is_a_document(path.name):
-            found.add(str(named[-1]))
-        elif re.match(_NAMED_AS_A_RECORD, path.name) and path.parent.name:
-            found.add(str(path.parent))
-    return sorted(each for each in found if each.isprintable() and not re.search(_NOT_THE_PROJECTS_OWN, each))
+    for path in paths:
+        if home := _own_home_of(path):
+            is_a_folder_of_records = home.reader in ("adr", "rfc") and home.path != "."
+            found.add(home.path if is_a_folder_of_records else path)
+    return sorted(found)
 
 
-def records_in(root: Path, folder: str) -> list[Path]:
-    """List the ADRs in a folder. Unless the folder is named for ADRs, only files named like one count."""
-    is_all_records = is_named_for_records(PurePosixPath(folder).name)
-    return [
-        path
-        for path in files_under(root / folder)
-        if is_all_records or re.match(_NAMED_AS_A_RECORD, path.name)
-    ]
+def _match(path: str) -> tuple[Home, str] | None:
+    """A file's home, and the folders above the part of its path that `_HOMES` names."""
+    lower = path.lower()
+    if not (lower.endswith(tuple(TO_MARKDOWN)) and _is_a_document(path)):
+        return None
+    if not any(word in lower for word in _WORDS_IN_PATHS) and not re.match(RFC_STAGES, lower):
+        return None
+    for reader, ending in _HOMES:
+        if found := re.search(rf"(?i)(?<![^/])(?:{ending})$", path):
+            above = path[: found.start()].lower()
+            if found.re.groups:
+                return Home(path[: found.end("home")].removesuffix("/") or ".", reader, ()), above
+            if not is_a_tools_file(above) or "decision" in lower.rpartition("/")[2]:
+                return Home(path, reader, ()), above
+    return None
+
+
+def _own_home_of(path: str) -> Home | None:
+    """Like `home_of`, but None for a fixture, a template, another project's file, or notes about an ADR."""
+    if (found := _match(path)) is None:
+        return None
+    home, above = found
+    is_loose = home.reader == "adr" and not is_named_for_records(home.path.rpartition("/")[2])
+    if re.search(_NOT_THE_PROJECTS_OWN, above) or (is_loose and re.search(_NOTES_ON_A_RECORD, path.lower())):
+        return None
+    return home
+
+
+def _usual_folders(
+    root: Path, folder: str = "", levels: int | None = None
+) -> Iterator[tuple[str, list[str]]]:
+    """Yield the root, folders like `docs`, and the homes in those, each with the names of its files.
+
+    A folder ends in a slash. Inside a home, `levels` says how much deeper its documents may be.
+    """
+    entries: list[os.DirEntry[str]] = []
+    with suppress(OSError), os.scandir(f"{root}/{folder}") as listing:
+        entries = list(listing)
+    folders = {entry.name for entry in entries if entry.is_dir(follow_symlinks=False)}
+    yield folder, [entry.name for entry in entries if entry.name not in folders]
+    for name in folders:
+        inner, lower = f"{folder}{name}/", name.lower()
+        if levels is not None:
+            if levels and _may_be_entered(name):
+                yield from _usual_folders(root, inner, levels - 1)
+        elif is_named_for_records(name):
+            yield from _usual_folders(root, inner, 3 * _DEEPEST)
+        elif name in _HIDDEN_HOMES or re.fullmatch(rf"{_TOOLS}|rfcs?|memory[-_]?bank", lower):
+            yield from _usual_folders(root, inner, _DEEPEST)
+        elif re.fullmatch(_DOCUMENTATION, lower) and folder.count("/") < _DEEPEST:
+            yield from _usual_folders(root, inner)
+        elif not folder and re.fullmatch(RFC_STAGES, lower):
+            yield from _usual_folders(root, inner, 0)
+
+
+def _documents_at(root: Path, place: str) -> list[str]:
+    path = root / place
+    if not files.is_inside(root, path):
+        return []
+    return [place] if os.path.isfile(path) else [files.relative(root, each) for each in files_under(path)]
+
+
+def _is_a_missions(path: Path) -> bool:
+    siblings = (path.with_name(name) for name in ("spec.md", "meta.json"))
+    return path.name in MISSION_DOCUMENTS and any(map(os.path.exists, siblings))
 
 
 def _from_asciidoc(text: str) -> str:
@@ -156,13 +271,18 @@ TO_MARKDOWN: dict[str, Callable[[str], str]] = {
 
 
 def files_under(folder: Path, endings: tuple[str, ...] = tuple(TO_MARKDOWN)) -> Iterator[Path]:
-    """Yield documents by name, skipping hidden folders, links to folders and the pages of a ledger."""
+    """Yield documents by name, skipping most hidden folders, links to folders and the pages of a ledger."""
     for top, folders, names in os.walk(folder):
-        folders[:] = sorted(name for name in folders if not name.startswith(".") and name != "node_modules")
+        folders[:] = sorted(filter(_may_be_entered, folders))
         for name in sorted(names):
             if name.lower().endswith(endings) and _is_a_document(name):
                 yield Path(top, name)
 
 
-def _is_a_document(name: str) -> bool:
-    return name.isprintable() and not re.fullmatch(r"DM-\w+\.md", name)
+def _may_be_entered(name: str) -> bool:
+    is_hidden = name.startswith(".") and name not in _HIDDEN_HOMES and not is_named_for_records(name)
+    return not is_hidden and name != "node_modules"
+
+
+def _is_a_document(path: str) -> bool:
+    return path.isprintable() and not re.fullmatch(r"DM-\w+\.md", path.rpartition("/")[2])

@@ -14,7 +14,7 @@ from markdown_it import MarkdownIt
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
-from decided.catalogue.locations import TO_MARKDOWN
+from decided.catalogue.locations import TO_MARKDOWN, Home
 from decided.catalogue.vocabulary import Term, plain, term_of
 from decided.catalogue.written import ImportProblem, WrittenDecision
 
@@ -64,7 +64,8 @@ class Outline:
         return [section for term in terms for section in self.sections if section.term is term]
 
     def subsections(self, section: Section) -> list[Section]:
-        following = self.sections[bisect_right(self.sections, section.line, key=attrgetter("line")) :]
+        first = bisect_right(self.sections, section.line, key=attrgetter("line"))
+        following = (self.sections[index] for index in range(first, len(self.sections)))
         return list(takewhile(lambda each: each.level > section.level, following))
 
     def text_of(self, section: Section) -> str:
@@ -80,9 +81,12 @@ class SourceFile:
     path: str
     text: str
     folder_name: str
+    home: Home | None = None
+    """The home that its path puts it in, if any."""
     was_named: bool = False
     """Whether the user named this very file, and not a folder above it."""
-    is_in_a_mission: bool = False
+    is_among_plans: bool = False
+    """Whether it is in a mission or a planning tool's folder, where plans and reports look like ADRs."""
     is_in_a_folder_of_records: bool = False
 
     @property
@@ -90,12 +94,19 @@ class SourceFile:
         return PurePosixPath(self.path).name.lower()
 
     @property
+    def kind(self) -> str | None:
+        """The name of the reader that its path calls for."""
+        return "research" if self.name == "research.md" else self.home.reader if self.home else None
+
+    @property
     def is_marked_up(self) -> bool:
         return PurePosixPath(self.name).suffix in TO_MARKDOWN
 
     @cached_property
     def outline(self) -> Outline:
-        return Outline(TO_MARKDOWN.get(PurePosixPath(self.name).suffix, str)(self.text))
+        text = TO_MARKDOWN.get(PurePosixPath(self.name).suffix, str)(self.text)
+        # To Markdown, a heading right below a tag such as GSD's `<decisions>` is part of the HTML.
+        return Outline(re.sub(r"(?m)^</?\w++>[ \t]*+$", "", text) if self.kind == "gsd" else text)
 
 
 class Reader(NamedTuple):

@@ -5,19 +5,19 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from decided.catalogue import adr, clarifications, decision_log, research
-from decided.catalogue.locations import Home, is_named_for_records
+from decided.catalogue import adr, clarifications, decision_log, pages
+from decided.catalogue.locations import Home, home_of, is_a_tools_file, is_named_for_records
 from decided.catalogue.reader import Found, SourceFile
-from decided.catalogue.written import Unopened, WrittenDecision
+from decided.catalogue.written import Unopened
 from decided.core import limits
 from decided.core.errors import DecisionError
 from decided.core.text import with_plain_spaces
 from decided.support import files
 from decided.support.files import decode
 
-READERS = (decision_log.READER, clarifications.READER, research.READER, adr.READER)
+READERS = (decision_log.READER, clarifications.READER, pages.READER, adr.READER)
 """A file goes to the first reader that recognises it."""
-NAME_ENDINGS = tuple(ending for reader in READERS for ending in reader.name_endings)
+NAME_ENDINGS = tuple(dict.fromkeys(ending for reader in READERS for ending in reader.name_endings))
 
 
 def read(files: Iterable[SourceFile]) -> Iterator[Found]:
@@ -36,27 +36,33 @@ def read_home(root: Path, home: Home) -> Iterator[Found]:
     for path in home.files:
         try:
             if files.is_inside(root, root / path):
-                readable.append(replace(opened(root / path, is_a_record=home.reader == "adr"), path=path))
+                file = opened(root / path, root=root, is_a_record=home.reader == "adr")
+                # Only `decision_folders` makes an ADR home of one file.
+                readable.append(
+                    replace(file, path=path, was_named=home.reader == "adr" and home.path == path)
+                )
         except ValueError as error:
             yield Unopened(path, 1, str(error))
-    for found in read(readable):
-        if isinstance(found, WrittenDecision):
-            found.source = home.reader
-        yield found
+    yield from read(readable)
 
 
-def opened(path: Path, *, was_named: bool = False, is_a_record: bool = False) -> SourceFile:
+def opened(
+    path: Path, *, root: Path | None = None, was_named: bool = False, is_a_record: bool = False
+) -> SourceFile:
     """Read one file, or raise `ValueError` with the cause. `is_a_record` means that it is among ADRs."""
     try:
         data = files.read(path.parent, path.resolve() if was_named else path, limits.DOCUMENT_BYTES)
     except DecisionError as error:
         raise ValueError(error.details["cause"]) from None
-    nearest = path.absolute().parents[:3]
+    whole = Path(os.path.abspath(path))
+    root = root or next((folder for folder in whole.parents if os.path.exists(folder / ".git")), None)
+    nearest, place = whole.parents[:3], files.relative(root, whole)
     return SourceFile(
         path.as_posix(),
         with_plain_spaces(decode(data or b"")),
         folder_name=nearest[0].name,
+        home=home_of(place),
         was_named=was_named,
-        is_in_a_mission=any(os.path.exists(folder / "spec.md") for folder in nearest),
+        is_among_plans=is_a_tools_file(place) or any(os.path.exists(each / "spec.md") for each in nearest),
         is_in_a_folder_of_records=is_a_record or any(is_named_for_records(each.name) for each in nearest),
     )

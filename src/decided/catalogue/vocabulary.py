@@ -110,7 +110,7 @@ _WORDS = {
     Term.DATE: """
         date, decision date, adr date, date accepted, date decided, date approved, accepted on, decided on,
         date documented, date proposed, created, date created, creation date, created at, created on, datum,
-        fecha, data, dato, tarih, tanggal, дата, 日付, 作成日, 決定日, 日期, 날짜
+        gathered, start date, fecha, data, dato, tarih, tanggal, дата, 日付, 作成日, 決定日, 日期, 날짜
     """,
     Term.HISTORY: "changelog, change log, change history, history, revision history",
     Term.DECIDERS: "deciders, decision makers, décideurs, entscheider, decisores, 決定者",

@@ -1,0 +1,715 @@
+"""Reading a page that holds many decisions: a log, a `research.md`, or a planning tool's design.
+
+A decision counts anywhere if it is labelled as one. In a log, or under a heading such as `Key decisions`,
+a subheading, a list item or a table's row is one too.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from datetime import datetime
+from functools import cached_property
+from itertools import pairwise
+
+from decided.catalogue.answers import OPTION, choice_first, rejected_among, with_the_option_named
+from decided.catalogue.fields import (
+    LONGEST_LINE,
+    fields_in,
+    fields_of,
+    state_of,
+    supersessions_in,
+    why_not_in_force,
+)
+from decided.catalogue.locations import LOG_NAME, TO_MARKDOWN
+from decided.catalogue.reader import (
+    Found,
+    Reader,
+    Section,
+    SourceFile,
+    balanced,
+    list_items,
+    table_rows,
+    without_code,
+)
+from decided.catalogue.repeats import without_repeats
+from decided.catalogue.topics import (
+    ANY_NUMBER,
+    DATED,
+    IDENTIFIER,
+    Part,
+    Topic,
+    labelled_parts,
+    lists_decisions,
+    split_number,
+    topics_of,
+    without_date,
+)
+from decided.catalogue.vocabulary import Term, exact_term, plain
+from decided.catalogue.written import ImportProblem, WrittenDecision, is_undecided, number_in, time_in
+from decided.core import inputs
+from decided.core.model import Status
+from decided.core.text import one_line
+
+_NUMBERED_DECISION = r"\W*(?:D|DD|AD|ADR|DEC|KD)-?(?:[A-Z]+-?)?\d"
+_REVISION = r"(?i)revised|updated|final"
+_NONE_LABELLED = "Not imported: found no decision in it. Put `**Decision**:` before each, under a heading."
+_NO_LONGER_HOLDS = (
+    r"(?i)^\W*~~|[(\[\u2014] ?(?:superseded|withdrawn|rejected|reverted|obsolete)\b"
+    r"|^\W*(?:superseded|withdrawn|rejected)\b|\bsuperseded:"
+)
+_NEVER_DECISIONS = re.compile(
+    r"(?:(?:known|key|potential|and|accepted) |(?:risks?|trade ?offs?|mitigations?|limitations|issues)\b ?)+"
+    r"|.*\bdiscretion\b.*|deferred(?: (?:ideas|decisions|items|to .*))?|(?:\w+ )?alternatives?(?: \w+)? considered"
+    r"|(?:(?:entry|decision|adr|record) )?(?:template|format for.*|example)(?: for .*)?|(?:entry|decision) format"
+    r"|decision (?:priority|impact|tree|making|process|framework|matrix|criteria|points?).*|how to .*"
+)
+_ASIDE = re.compile(
+    r"format|index|legend|purpose|about.*|scope|usage|conventions|todo|next steps|future.*|open .*|pending.*"
+    r"|(?:\w+ )?summary.*|what (?:i|we|would).*|with more time|assumptions|lessons.*|implementation sequence"
+    r"|cross component.*|time spent|out of scope.*|not .*|how (?:this|we) .*"
+)
+_DIARY = re.compile(
+    r"(?i)\W*(?:fixed|released|completed|finished|merged|shipped|deployed|published|ran|tested|verified|bumped"
+    r"|committed|pushed|corrected|resolved|initiali[sz]ed|log of updates|(?:bug ?)?fix:)\b"
+)
+_REASONED = r"(?i)\b(?:because|instead|rather than|over|so that|decided|chose)\b"
+_NOTHING = re.compile(
+    r"(?i)\W*+(?:$|(?:none|n/a|no (?:\w+ )?decisions)(?: yet)?\b(?:\W*$| *[-,.(\u2013\u2014])|see \S++\W*$)"
+    r"|\[[^\[\]]*+\](?:\([^()]*+\))?\W*$|<[^<>]*+>\W*$|\{[^{}]*+\}+\W*$|what (?:was|we|you) (?:decided|chose)"
+)
+_BOLD_LEAD = re.compile(r"\*\*([^*\n]{1,200}+)\*\*( ?(?:\([^()]{0,80}\))?(?::| [-\u2013\u2014]) )?")
+_ANSWERED = re.compile(
+    r"(?i)(?:(?<!\w )\b(?:decision|answer|a|resolution|resolved|decided)[*_]*+ ?:[*_]*+"
+    r"|(?:\n[\s*_-]*+|\bstatus[*_]*+:[*_]*+ )(?=(?:yes|no|not)\b))\s*+"
+)
+_OWN_EXPORT = re.compile(r"# Decisions\n\n## `.*\n\n### .*\n\n- `[\w-]+`, \d{4}-\d\d-\d\d, ")
+"""How `decided export --format markdown` starts. What it holds is in the ledger already."""
+_MOST_OPTIONS = 10
+_NOT_A_SUBJECT = r"|id|no|nr|adr|ref|phase|plan|when|who|by|owner|milestone|version|scope"
+
+
+def _recognises(file: SourceFile) -> bool:
+    """Whether a file is a page of many decisions. Unless its path says so, its headings must."""
+    if file.kind not in (None, "adr", "rfc", "log"):
+        return True
+    if not file.is_marked_up or file.kind == "rfc" or "decided" in file.outline.front_matter:
+        return False
+    if file.kind is None and file.is_among_plans and not file.was_named:
+        return False
+    is_numbered = file.kind != "log" and any(
+        number_in(name) is not None for name in (file.name, file.folder_name)
+    )
+    is_an_index = file.kind != "log" and re.search(r"^(?:readme|_?index|toc)\.|template", file.name)
+    top = [each for each in file.outline.sections[1:] if each.level <= 2]
+    decisions = sum(
+        exact_term(each.title) is Term.DECISION and not lists_decisions(each.title) for each in top
+    )
+    has_a_records_parts = any(each.term in (Term.CONTEXT, Term.DECISION, Term.STATUS) for each in top[1:])
+    has_several_titles = sum(each.level == 1 and not each.term for each in top) > 1
+    if decisions == 1 or (is_numbered and has_a_records_parts and not (decisions and has_several_titles)):
+        return file.kind == "log" and not has_a_records_parts
+    if file.kind == "log":
+        return True
+    if (
+        is_an_index
+        and not decisions
+        and not re.search(r"(?mi)^(?:#+ |\*\*)decision\b[:*]*(?: |$)", file.text)
+    ):
+        return False
+    is_among_records = file.is_in_a_folder_of_records or file.was_named
+    return len(_Page(file).decisions()) > 1 and (is_among_records or bool(decisions) or not is_numbered)
+
+
+def _read(files: list[SourceFile]) -> Iterator[Found]:
+    homes: dict[str, list[WrittenDecision]] = {}
+    for file in files:
+        found = [] if _OWN_EXPORT.match(file.text) else _Page(file).decisions()
+        if not found and (file.kind == "research" or file.was_named):
+            yield ImportProblem(file.path, 1, _NONE_LABELLED)
+        if file.kind == "research":
+            yield from found
+        else:
+            homes.setdefault(file.home.path if file.home else file.path, []).extend(found)
+    for found in homes.values():
+        yield from without_repeats(found)
+
+
+class _Page:
+    def __init__(self, file: SourceFile) -> None:
+        self._file = file
+        self._is_research = file.kind == "research"
+        self._topics = topics_of(file.outline, is_research=self._is_research)
+        title = next((each.title for each in file.outline.sections[1:2] if each.level == 1), "")
+        is_titled_as_a_log = any(map(lists_decisions, re.split(r": | [-\u2013\u2014] ", title)))
+        self._is_a_log = bool(re.fullmatch(LOG_NAME, file.name)) or (
+            is_titled_as_a_log and number_in(file.name) is None
+        )
+        self._is_for_agents = file.name in ("claude.md", "agents.md", "gemini.md")
+        self._texts: dict[int, str] = {}
+        """By a decision's line, the text in which it may name one that it supersedes."""
+
+    def decisions(self) -> list[WrittenDecision]:
+        found = self._in_research() if self._is_research else self._in_any_page()
+        # A number that is used twice, as when each section counts from 1, identifies nothing.
+        uses = Counter(item.number for item in found)
+        for item in found:
+            item.number = item.number if uses[item.number] == 1 and item.number != "0" else None
+            item.at = item.at or self._date
+        self._link(found)
+        return found
+
+    @cached_property
+    def _fields(self) -> dict[str, str]:
+        if self._is_research:
+            return fields_of(self._file.outline)
+        front = [f"{name}: {value}" for name, value in self._file.outline.front_matter.items()]
+        opening = [
+            each.section.body for each in self._topics[:2] if each.section.level < 2 and not each.title
+        ]
+        return fields_in("\n".join([*front, *opening]))
+
+    @cached_property
+    def _date(self) -> datetime | None:
+        archived = re.match(r"\d{4}-\d\d-\d\d|", self._file.folder_name)
+        stated = self._fields.get("date") or self._fields.get("status", "")
+        return time_in(stated) or time_in(archived[0] if archived else "")
+
+    def _in_research(self) -> list[WrittenDecision]:
+        found: list[WrittenDecision] = []
+        for topic in self._topics:
+            if not _is_a_rejected_option(topic, found):
+                found += self._in_parts(topic, _with_a_decision(topic))
+        if found:  # Beside full entries, a table or a list of decisions is only a summary of them.
+            return found
+        for topic in self._topics:
+            found += self._in_tables(topic, is_listed=False)
+            if topic.section.term is Term.DECISION and topic.section.level > 1:
+                for offset, text in list_items(topic.section.body):
+                    statement = re.sub(rf"^\*\*{ANY_NUMBER}\*\*\W*? ", "", " ".join(text.split()))
+                    found.append(self._decision("", statement, topic.section.line + 1 + offset))
+                    found[-1].number = split_number(text)[0]
+        return found
+
+    def _in_any_page(self) -> list[WrittenDecision]:
+        found: list[WrittenDecision] = []
+        rows: list[tuple[Topic, WrittenDecision]] = []
+        taken: set[Topic] = set()
+        labelled = Counter(each.parent for each in self._topics if _has_a_label(each))
+        for topic in self._topics:
+            headings = [*topic.above, topic.section] if topic.section.level > 1 or topic.title else []
+            if _is_a_rejected_option(topic, found) or any(map(_holds_no_decisions, headings)):
+                continue
+            is_listed = self._is_a_log or any(lists_decisions(each.title) for each in headings)
+            is_a_group = any(each.number or _has_a_label(each) for each in topic.children)
+            is_aside = any(map(_is_an_aside, headings[-1:] if is_a_group or not self._is_a_log else headings))
+            own: list[WrittenDecision] = []
+            if any(re.match(r"(?:open|resolved|answered) questions", each.name) for each in headings):
+                own = list(self._in_questions(topic))
+            elif self._is_plainly_labelled(topic, is_listed=is_listed):
+                own = self._in_parts(topic, _with_a_decision(topic))
+            elif topic.parent in taken:
+                taken.add(topic)
+            elif is_listed and not (is_aside and not topic.number):
+                in_tables = (
+                    []
+                    if topic.number and self._is_a_log and not lists_decisions(topic.title)
+                    else list(self._in_tables(topic, is_listed=True))
+                )
+                rows += [(topic, row) for row in in_tables]
+                is_odd_one_out = topic.parent and 2 * labelled[topic.parent] >= len(topic.parent.children)
+                if not in_tables:
+                    own = self._unlabelled(topic, is_a_group=is_a_group, is_odd_one_out=bool(is_odd_one_out))
+            elif self._file.kind in ("openspec", "kiro"):
+                rows += [(topic, row) for row in self._in_tables(topic, is_listed=False)]
+            if (
+                own
+                and topic.title
+                and not lists_decisions(topic.section.title)
+                and own[0].line == topic.section.line
+            ):
+                taken.add(topic)
+            found += own
+        numbers = {item.number for item in found} - {None}
+        for topic, row in rows:
+            is_an_index = self._is_a_log and len(found) > 1 and not topic.title and len(numbers) > 1
+            if row.number not in numbers and not is_an_index:
+                found.append(row)
+        if self._is_for_agents:  # There, a line about decisions tells the agent how to make or record them.
+            found = [item for item in found if not re.search(r"(?i)decision|\bADRs?\b", item.question)]
+        kept = (
+            item for item in found if item.question and (not item.answer or not _NOTHING.match(item.answer))
+        )
+        return sorted(kept, key=lambda item: item.line)
+
+    def _is_plainly_labelled(self, topic: Topic, *, is_listed: bool) -> bool:
+        """Outside a list of decisions, a label such as `Outcome` or `What` needs a rationale beside it."""
+        labels = [part.label for part in topic.parts if part.term is Term.DECISION]
+        if is_listed:
+            is_named_so = topic.section.term is Term.DECISION and not lists_decisions(topic.section.title)
+            return bool(labels) or (is_named_so and not topic.title and not topic.has_a_decision_below)
+        if self._is_for_agents or self._file.kind == "gsd":
+            return False
+        has_a_reason = any(part.term is Term.RATIONALE for part in topic.parts)
+        is_headed_so = topic.section.term is Term.DECISION and topic.section.name.startswith("decision ")
+        return (is_headed_so and bool(topic.title)) or any(
+            "decision" in label.lower() or (has_a_reason and plain(label) not in ("what", "outcome"))
+            for label in labels
+        )
+
+    def _in_parts(self, topic: Topic, parts: list[Part]) -> list[WrittenDecision]:
+        found: list[WrittenDecision] = []
+        question = subject = (
+            topic.subject_above if parts is not topic.parts and topic.subject_above else topic.title
+        )
+        if not self._is_research:
+            question = subject = "" if lists_decisions(subject) else subject
+            parts = _with_one_kind_of_label(parts, topic)
+            if _is_an_option(topic.section):  # The decision follows the last of the options that it is about.
+                question = subject = topic.parent.title if topic.parent else ""
+        has_several = (
+            sum(each.term is Term.DECISION and not re.match(_REVISION, each.label) for each in parts) > 1
+        )
+        for part in parts:
+            if part.term is Term.QUESTION and part.text:
+                asked = one_line(part.text.partition("\n\n")[0], 400)
+                question = f"{subject}: {asked}" if subject else asked
+            elif (
+                part.term is Term.DECISION
+                and not self._is_research
+                and (items := _statements_in(part, subject))
+            ):
+                found += self._in_items(topic, items, part.line + (part.label != ""))
+            elif part.term is Term.DECISION and (
+                part.text or (subject and not self._is_research and not topic.children)
+            ):
+                # Under one heading, several decisions would all have the same question.
+                is_shared = has_several and question == subject != ""
+                own = f"{question}: {_first_sentence(part.text)}" if is_shared else question
+                found.append(self._decision(own, part.text, part.line))
+                found[-1].number = split_number(part.label)[0]
+                if len(found) > 1 and re.match(_REVISION, part.label):
+                    found[-1].variant, found[-1].supersedes = f"{question} revised", [found[-2].key]
+                    found[-2].written_status = "superseded"
+            elif found and part.term is Term.RATIONALE:
+                found[-1].rationale = found[-1].rationale or (
+                    None if _NOTHING.match(part.text) else part.text
+                )
+            elif found and part.term is Term.OPTIONS:
+                found[-1].options += _alternatives(part.text)
+        if len(found) == 1:
+            self._complete(found[0], topic)
+        self._apply_status(found, topic)
+        return found
+
+    def _complete(self, item: WrittenDecision, topic: Topic) -> None:
+        """Give the only decision under a heading that heading's line and number, and the options around it."""
+        is_beside_options = _is_an_option(topic.section) and topic.parent
+        item.line = topic.section.line if topic.title and not is_beside_options else item.line
+        item.number = (
+            topic.number
+            or item.number
+            or (topic.parent.number if topic.parent and topic.subject_above else None)
+        )
+        self._texts[item.line] = "\n".join(
+            [topic.section.title, *(f"{each.label} {each.text}" for each in topic.parts)]
+        )
+        table = table_rows(topic.parts[0].text)
+        if table and re.match(rf"(?i){OPTION}", table[0][0]):
+            item.options = [row[0] for row in table[1:]]
+        listed = (part.text for part in topic.parts if part.term is Term.OPTIONS)
+        item.options = item.options or [each for text in listed for each in _alternatives(text)]
+        if item.answer:
+            lines = [line for part in topic.parts for line in f"{part.label}: {part.text}".split("\n")]
+            lines += [
+                *item.options,
+                *topic.section.body.split("\n"),
+                *(each.section.title for each in topic.children),
+            ]
+            siblings = topic.parent.children[:_MOST_OPTIONS] if topic.parent else []
+            lines += [each.section.title for each in siblings if _is_an_option(each.section)]
+            item.answer = with_the_option_named(item.answer, lines, item.options)
+            item.options = rejected_among(item.options, item.answer)
+
+    def _unlabelled(self, topic: Topic, *, is_a_group: bool, is_odd_one_out: bool) -> list[WrittenDecision]:
+        """Read a topic in a list of decisions: as one decision, or as a group whose items are decisions."""
+        lead, *rest = topic.parts
+        body, first_line = topic.section.body, topic.section.line + 1
+        items = _items(body)
+        if not topic.title or lists_decisions(topic.section.title):
+            return (
+                self._in_items(topic, items, first_line)
+                if not (is_a_group and topic.section.level < 2)
+                else []
+            )
+        has_fields = any(
+            part.term and f"**{part.label}" in body and part.term is not Term.PROPOSAL for part in rest
+        )
+        has_ids = any(re.match(rf"\W*{IDENTIFIER}", text) for _, text in items)
+        is_all_items = (
+            items
+            and body.lstrip().startswith(("**", "- ", "* ", "1. "))
+            and all(_BOLD_LEAD.match(text) for _, text in items)
+        )
+        is_one = (
+            (topic.number and self._file.kind != "bmad") or has_fields or topic.section.term is Term.DECISION
+        )
+        if has_ids or (
+            not is_one
+            and not is_odd_one_out
+            and (is_all_items or (self._file.kind == "bmad" and items and _BOLD_LEAD.match(items[0][1])))
+        ):
+            return self._in_items(topic, items, first_line)
+        has_a_reason = any(part.term is Term.RATIONALE for part in rest)
+        if (
+            is_a_group
+            or (topic.children and not is_one and not has_a_reason)
+            or (is_odd_one_out and not (topic.number or has_a_reason or topic.section.term is Term.DECISION))
+        ):
+            return []
+        stated = [part.text for part in rest if part.term in (Term.ANSWER, Term.PROPOSAL, Term.SUMMARY)]
+        own = [
+            lead.text,
+            *(f"**{part.label}:** {part.text}" for part in rest if part.term in (None, Term.DESIGN)),
+        ]
+        below = (
+            f"{each.section.title}\n\n{self._file.outline.text_of(each.section)}" for each in topic.children
+        )
+        opening = "" if stated or lead.text else topic.title
+        answer = "\n\n".join(filter(None, [opening, *stated, *own, *below]))
+        if not (answer != topic.title or has_a_reason or topic.number) or _is_diary(topic.title):
+            return []
+        return self._in_parts(
+            topic, [Part("", Term.DECISION, answer, topic.section.line), *rest]
+        )
+
+    def _in_items(self, topic: Topic, items: list[tuple[int, str]], first_line: int) -> list[WrittenDecision]:
+        """Read statements such as `**D-01:** Cache totals (not rows) - the query is slow`."""
+        found = []
+        for offset, written in items:
+            text = re.sub(
+                r"^(?:[\u2705\u2713\u2714] ?|\[[^\[\]]{0,40}\](?::| (?=\w)) ?)", "", without_date(written)
+            )
+            number, rest = split_number(text) if re.match(rf"\W*{IDENTIFIER}", text) else (None, text)
+            text = f"**{rest}" if rest.partition("\n")[0].count("**") % 2 and number else without_date(rest)
+            if _NOTHING.match(text) or _is_diary(text) or re.match(r"\[[ xX]\]", written):
+                continue
+            question, answer, reason = _question_answer_and_reason(
+                text.replace("** ", "", text.startswith("** "))
+            )
+            subject = "" if lists_decisions(topic.section.title) else topic.title
+            if subject and question.casefold() != subject.casefold():
+                question = subject if len(items) == 1 and "**" not in text else f"{subject}: {question}"
+            item = self._decision(question, answer, first_line + offset)
+            item.rationale, item.number, item.options = reason or None, number, _turned_down_in(answer)
+            if stamp := DATED.match(written):
+                item.at = time_in(stamp[1])
+                item.number = number or (
+                    f"{item.at:%Y-%m-%dT%H:%M:%S}" if item.at and ":" in stamp[1] else None
+                )
+            self._texts[item.line] = written
+            found.append(item)
+        self._apply_status(found, topic)
+        return found
+
+    def _in_questions(self, topic: Topic) -> Iterator[WrittenDecision]:
+        """Yield the questions that were answered where they stand, below a heading such as `Open questions`."""
+        section = topic.section
+        is_one = topic.title.endswith("?")
+        for offset, text in [(-1, f"{topic.title}\n{section.body}")] if is_one else _items(section.body):
+            asked, mark, rest = text.partition("?")
+            if mark and (labels := list(_ANSWERED.finditer(rest))):
+                label = next((each for each in labels if ":" in each[0]), labels[0])
+                question = re.sub(r"^\W*Q\d*[:.]\W*", "", one_line(asked.replace("**", ""), 400))
+                item = self._decision(f"{question}?", rest[label.end() :], section.line + 1 + offset)
+                item.number = topic.number if is_one else None
+                yield item
+
+    def _in_tables(self, topic: Topic, *, is_listed: bool) -> Iterator[WrittenDecision]:
+        """The rows of a table that has a column for the decision, and one for its subject or its reason."""
+        line, counted_to = topic.section.line + 3, 0
+        for table in re.finditer(r"(?m)(?:^\|.*\n?)++", without_code(topic.section.body)):
+            line, counted_to = line + table.string.count("\n", counted_to, table.start()), table.start()
+            head, *rows = table_rows(table[0]) or [[]]
+            terms, names = list(map(exact_term, head)), list(map(plain, head))
+            stating = [column for column, term in enumerate(terms) if term in (Term.DECISION, Term.ANSWER)]
+            if (
+                len(stating) > 1
+                and names[stating[-1]] == "outcome"
+                and Term.RATIONALE in terms[: stating[-1]]
+            ):
+                stating.pop()  # After the reason, an outcome is a later verdict on the decision.
+            if not stating or not (
+                is_listed or len(stating) > 1 or {Term.QUESTION, Term.RATIONALE} & set(terms)
+            ):
+                continue
+            asking = [column for column, term in enumerate(terms) if term is Term.QUESTION][-1:] or stating[
+                :-1
+            ]
+            if not self._is_research:
+                asking += [
+                    column
+                    for column in range(stating[-1])
+                    if terms[column] in (None, Term.TITLE) and not re.fullmatch(_NOT_A_SUBJECT, names[column])
+                ]
+            for offset, row in enumerate(rows):
+                if len(row) == len(head) and row[stating[-1]]:
+                    cells = dict(zip(terms, row, strict=True))
+                    item = self._decision(row[asking[0]] if asking else "", row[stating[-1]], line + offset)
+                    item.rationale = cells.get(Term.RATIONALE) or None
+                    item.options = _alternatives(cells.get(Term.OPTIONS, "")) or _turned_down_in(
+                        row[stating[-1]]
+                    )
+                    item.number = (
+                        split_number(row[0])[0]
+                        if names[0] in ("", "id", "no", "adr", "ref") and not DATED.match(row[0])
+                        else None
+                    )
+                    item.at = time_in(cells.get(Term.DATE, ""))
+                    self._texts[item.line] = "\n".join(row)
+                    self._apply_status([item], topic, cells.get(Term.STATUS, ""))
+                    yield item
+
+    def _apply_status(self, found: list[WrittenDecision], topic: Topic, stated: str | None = None) -> None:
+        """Give decisions the status and the date that their topic, or else their page, states."""
+        if stated is None:
+            stated = "\n".join(part.text for part in topic.parts if part.term is Term.STATUS)
+        headings = [
+            each.title for each in (topic.section, *reversed(topic.above)) if each.level > 1 or topic.title
+        ]
+        ended = next(filter(None, (re.search(_NO_LONGER_HOLDS, each) for each in headings[:2])), None)
+        if (
+            not stated
+            and self._is_a_log
+            and re.match(r"(?i)\W*(?:draft|proposed)", self._fields.get("status", ""))
+        ):
+            stated = "proposed"
+        state = state_of(stated)
+        dates = [part.text for part in topic.parts if part.term is Term.DATE] + headings + [stated]
+        at = next(filter(None, map(time_in, dates)), None)
+        for item in found:
+            item.at = item.at or at
+            is_struck_out = re.match(r"~~[^~]*~~\W*$|\W*SUPERSEDED", item.answer or "")
+            if state in (Term.SUPERSEDED, Term.REJECTED):
+                item.written_status = why_not_in_force(state, stated)
+            elif ended or is_struck_out:
+                words = ended[0] if ended else ""
+                item.written_status = why_not_in_force(state_of(words), words) or "superseded"
+            elif state is Term.PROPOSED:
+                item.status, item.written_status = Status.OPEN, "proposed"
+                continue
+            else:
+                continue
+            item.status = Status.CANCELED
+
+    def _link(self, found: list[WrittenDecision]) -> None:
+        """Link the entries that supersede one another by number. One with no successor here is canceled."""
+        numbered = {_comparable(item.number): item for item in found if item.number}
+        links: dict[tuple[int, int], bool] = {}
+        by_line = {item.line: item for item in found}
+        for item in found if numbered else ():
+            for line in self._texts.get(item.line, "").split("\n"):
+                for link in supersessions_in(line):
+                    for number in _numbers_at_the_start(link.targets):
+                        if (other := numbered.get(_comparable(number))) and other is not item:
+                            pair = (
+                                (other.line, item.line) if link.target_is_newer else (item.line, other.line)
+                            )
+                            links[pair] = links.get(pair, False) or link.is_partial
+        for (newer_line, older_line), is_partial in links.items():
+            newer, older = by_line[newer_line], by_line[older_line]
+            if older.written_status == "superseded" and (is_partial or newer.written_status != "rejected"):
+                older.status, older.written_status = Status.RESOLVED, None if is_partial else "superseded"
+            if not is_partial:
+                newer.supersedes.append(older.key)
+                if newer.status is Status.RESOLVED and older.status is Status.RESOLVED:
+                    older.written_status = "superseded"
+        for item in found:
+            if item.status is Status.CANCELED:
+                item.rationale = f"No longer holds. It had decided: {item.answer}"
+
+    def _decision(self, question: str, answer: str, line: int) -> WrittenDecision:
+        """Build a decision. If there is no question, the answer's first sentence is used as one."""
+        file, answer = self._file, balanced(answer)
+        question = question or _first_sentence(answer)
+        source = "log" if file.kind in (None, "adr") else file.kind or "log"
+        if not self._is_research:
+            answer = re.sub(rf"(?i)^{OPTION} \w [-\u2013\u2014] ", "", answer)
+        is_open = is_undecided(answer) or re.fullmatch(r"\[[^\[\]]*\]|_+", answer)
+        # Archiving a change puts a date before its folder's name.
+        folder = file.folder_name if self._is_research else without_date(file.folder_name)
+        is_about_one_change = source in ("research", "openspec", "kiro") or file.name.endswith("context.md")
+        return WrittenDecision(
+            name=inputs.key_for(f"{folder if is_about_one_change else file.name} {source} {question}"),
+            source=source,
+            path=file.path,
+            line=line,
+            question=question,
+            answer=choice_first(answer) or None,
+            status=Status.OPEN if is_open else Status.RESOLVED,
+            tags=[folder] if is_about_one_change else [],
+        )
+
+
+def _with_a_decision(topic: Topic) -> list[Part]:
+    """The topic's parts. If none is labelled as the decision, its heading or a recommendation may be it."""
+    terms = {part.term for part in topic.parts if part.text}
+    if Term.DECISION in terms or topic.has_a_decision_below:
+        return topic.parts
+    lead, *rest = topic.parts
+    if Term.ANSWER in terms or (Term.PROPOSAL in terms and Term.RATIONALE in terms):
+        stating = Term.ANSWER if Term.ANSWER in terms else Term.PROPOSAL
+        return [part._replace(term=Term.DECISION) if part.term is stating else part for part in topic.parts]
+    is_a_decision = topic.section.term is Term.DECISION or re.match(_NUMBERED_DECISION, topic.section.title)
+    if (is_a_decision or topic.is_numbered_among_decisions) and topic.title:
+        stated = f"{topic.title}\n\n{lead.text}".strip() if topic.subject_above else lead.text or topic.title
+        return [Part("", Term.DECISION, stated, topic.section.line), *rest]
+    if topic.section.name == "decision" or (is_a_decision and not topic.is_research):
+        return [lead._replace(term=Term.DECISION), *rest]
+    return topic.parts
+
+
+def _has_a_label(topic: Topic) -> bool:
+    return any(part.term is Term.DECISION for part in topic.parts)
+
+
+def _with_one_kind_of_label(parts: list[Part], topic: Topic) -> list[Part]:
+    """Beside `Decision`, a label such as `Outcome` is a part of that decision and not another.
+
+    Under a numbered heading, so is a label with a number, which is a remark on another entry.
+    """
+    labels = [plain(part.label) for part in parts if part.term is Term.DECISION]
+    main = "decision" if "decision" in labels and not topic.number else next(iter(labels), "")
+
+    def is_another(label: str) -> bool:
+        if split_number(label)[0]:
+            return not topic.number or len(labels) == 1
+        return plain(label) == main or re.match(_REVISION, label) is not None
+
+    return [
+        part._replace(term=None) if part.term is Term.DECISION and not is_another(part.label) else part
+        for part in parts
+    ]
+
+
+def _is_an_option(heading: Section) -> bool:
+    return re.match(rf"(?i)\W*{OPTION} (?:\d+|[A-F])\b", heading.title) is not None
+
+
+def _holds_no_decisions(heading: Section) -> bool:
+    is_numbered_as_one = re.match(rf"{_NUMBERED_DECISION}|Decision \d", heading.title)
+    return not is_numbered_as_one and bool(
+        _NEVER_DECISIONS.fullmatch(heading.name)
+        or "YYYY" in heading.title
+        or exact_term(heading.title) is Term.OPTIONS
+    )
+
+
+def _is_an_aside(heading: Section) -> bool:
+    is_a_part = exact_term(heading.title) in (
+        Term.SUMMARY,
+        Term.CONTEXT,
+        Term.APPENDIX,
+        Term.LINKS,
+        Term.HISTORY,
+        Term.CONSEQUENCES,
+        Term.DESIGN,
+        Term.STATUS,
+    )
+    return is_a_part or _ASIDE.fullmatch(heading.name) is not None
+
+
+def _is_diary(text: str) -> bool:
+    return bool(_DIARY.match(text)) and not re.search(_REASONED, text)
+
+
+def _is_a_rejected_option(topic: Topic, found: list[WrittenDecision]) -> bool:
+    """Whether a topic is an option with `Decision: Rejected`. If it is clear whose, it is added there."""
+    verdicts = (part.text for part in topic.parts if part.term in (Term.DECISION, Term.STATUS, Term.PROPOSAL))
+    is_an_option = any(
+        re.match(rf"(?:\w+ )?{OPTION}s?\b", each.name) for each in (*topic.above[-1:], topic.section)
+    )
+    if not (
+        is_an_option
+        and any(re.match(r"(?i)\W*(?:rejected|not (?:chosen|selected))", each) for each in verdicts)
+    ):
+        return False
+    if found and (len(found) == 1 or any(each.line == found[-1].line for each in topic.above)):
+        found[-1].options += [] if topic.title in found[-1].options else [topic.title]
+    return True
+
+
+def _items(body: str) -> list[tuple[int, str]]:
+    """Split a text at each paragraph that starts in bold or with a date, or else into its list items."""
+    lines, visible = body.split("\n"), ["", *without_code(body).split("\n")]
+    starts = [
+        offset
+        for offset, (above, line) in enumerate(pairwise(visible))
+        if (DATED.match(line) and (line[0] == "[" or not above.strip()))
+        or ((bold := _BOLD_LEAD.match(line)) and not above.strip() and not exact_term(bold[1].strip(":")))
+    ]
+    listed = list(list_items(body))
+    if not starts or (listed and listed[0][0] < starts[0]):
+        return listed
+    return [
+        (start, "\n".join(lines[start:end]).strip().removesuffix("---").strip())
+        for start, end in pairwise([*starts, len(lines)])
+    ]
+
+
+def _statements_in(part: Part, subject: str) -> list[tuple[int, str]]:
+    """The several decisions under one label: the list after `Design decisions:`, or lines with time stamps."""
+    if lists_decisions(part.label):
+        return list(list_items(part.text))
+    is_stamped = not subject and DATED.match(part.text.lstrip("*- "))
+    return (_items(part.text) or [(0, part.text)]) if is_stamped else []
+
+
+def _question_answer_and_reason(text: str) -> tuple[str, str, str]:
+    bold = _BOLD_LEAD.match(text)
+    is_a_label = bold and (bold[2] or bold[1].endswith((":", "?"))) and text[bold.end() :].strip()
+    lead, *parts = labelled_parts(text[bold.end() :] if bold and is_a_label else text, is_research=True)
+    reason = next((part.text for part in parts if part.term is Term.RATIONALE), "")
+    others = (f"{part.label}: {part.text}" for part in parts if part.term is not Term.RATIONALE)
+    answer = "\n".join([lead.text, *others]).strip() or (bold[1] if bold else text)
+    if bold:
+        return bold[1].strip(":. "), answer, reason
+    if not reason and (
+        dash := re.search(r" (?:\u2014|--) (?![^()]{0,200}\))", answer[:LONGEST_LINE].partition("\n")[0])
+    ):
+        answer, reason = answer[: dash.start()], answer[dash.end() :]
+    return _first_sentence(answer), answer, reason
+
+
+def _turned_down_in(statement: str) -> list[str]:
+    """The option that a statement turns down, as `SQS (not Kafka)` and `SQS over Kafka` do."""
+    pattern = r"\((?:not|over|instead of|rather than) ([^()]{1,80})\)| (?:instead of|rather than) ([^,.;(\n]{1,80})|^(?:\S+ ){1,4}over (?!HTTP|TLS|SS[HL]|TCP|UDP|\d|the\b|time\b)([^,.;(\n]{1,60})"
+    found = re.search(pattern, statement[:300].replace("**", ""))
+    return (
+        [re.split(" (?:for|because|to|[\u2014-]) ", found[found.lastindex or 0])[0].strip()] if found else []
+    )
+
+
+def _numbers_at_the_start(text: str) -> list[str]:
+    """The labels with which a text starts, as in `D-3 and D-4`. A later number may be any quantity."""
+    label = rf"(?:{IDENTIFIER}|\d++(?![\w-]| (?!and\b|in\b|for\b|on\b)[a-z]))"
+    named = rf"(?i:(?:the |part of )?(?:decision|entry|row) )?[\[#*]*+{label}[\]*]*+"
+    found = re.match(rf"{named}(?:(?:, | and |, and ){named})*", text)
+    return re.findall(label, found[0]) if found else []
+
+
+def _comparable(number: str) -> str:
+    """A label in the form that all its spellings share: `D-01` and `D1`, or `ADR-7` and `7`."""
+    return re.sub(r"^ADR|(?<!\d)0+(?=\d)|(?<!\d)[ -]", "", number.upper())
+
+
+def _first_sentence(text: str) -> str:
+    return one_line(re.split(r"(?<=[a-z`)]\.)[*_]* |\n\n", text)[0].replace("**", ""), 200)
+
+
+def _alternatives(text: str) -> list[str]:
+    """The items of a list, the first column of a table, or else the whole text as one."""
+    listed = [item for _, item in list_items(text)] or [row[0] for row in table_rows(text)[1:]] or [text]
+    return [one_line(each, 300) for each in listed if each.strip()]
+
+
+READER = Reader("a log, a research.md or a design", tuple(TO_MARKDOWN), _recognises, _read)

@@ -296,6 +296,7 @@ def _title(file: SourceFile, fields: dict[str, str]) -> str:
     )
     name = _record_name(PurePath(file.path))
     from_name = " ".join(re.split(r"[-_ ]+", re.sub(r"(?i)^(?:.*?adr\D*)?[\d_ -]+", "", name) or name))
+    written = re.sub(r"(?i)^(?:(?:architectur(?:e|al) )?decision record|ADR): ", "", written)
     return re.sub(_NUMBERED_TITLE, "", written) or from_name[:1].upper() + from_name[1:]
 
 
@@ -324,7 +325,9 @@ def _answer(outline: Outline, title: Section | None, *, is_an_rfc: bool) -> _Ans
             whole = choice_first(_without_link_targets(whole))
             answer = _chosen_option(sections[0].body.strip()) or _chosen_option(whole) or _Answer(whole)
             names = [*_options(outline), *(section.title for section in outline.sections)]
-            return answer._replace(text=with_the_option_named(answer.text, names, _options(outline)))
+            has_all = any("altern" not in each.name for each in outline.with_term(Term.OPTIONS)[:1])
+            numbered = [each for each in _options(outline) if has_all or each[:1].isdigit()]
+            return answer._replace(text=with_the_option_named(answer.text, names, numbered))
     if text := _text_without_sections(outline):
         parts = {part.term: part.text for part in labelled_parts(text, is_research=False)}
         reason = parts.get(Term.RATIONALE) or parts.get(Term.CONTEXT, "")

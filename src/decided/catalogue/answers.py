@@ -48,18 +48,25 @@ def choice_first(text: str) -> str:
 def with_the_option_named(answer: str, lines: Iterable[str], options: Sequence[str]) -> str:
     """`Option 2` says nothing outside its document, so add what that option is.
 
-    Its words are in the one of `lines` that has its label, or else at its place among `options`.
+    Its words are in the one of `lines` that has its label, or else at its place among `options`, which
+    must then be all of them and not only the rejected ones.
     """
     found = _REFERENCE.search(answer.partition("\n")[0][:_LONG_PREAMBLE])
-    if not found or re.match(r" ?[:(\u2013\u2014-][ *_]*+\S", answer[found.end() :]):
+    if not found:
         return answer
+    before, after = answer[: found.end()], answer[found.end() :]
+    if re.match(r" ?[:(\u2013\u2014-][ *_]*+\S", after) or answer[: found.start()].endswith("("):
+        return answer  # Its words are beside it.
     label, place = found["label"] or found["bare"], (found["place"] or "").lower()
     labelled = rf"(?i)\W*+({OPTION} )?(\d[\d.]{{0,3}}?|[A-F])(?:[*_]*[.:)]| [-\u2013\u2014])[\s*_]++(.+)"
-    matches = [each for line in lines if (each := re.match(labelled, line))]
-    # A numbered heading such as "2. Context" is no option.
-    named = {
-        each[2].upper(): each[3] for each in matches if each[1] or each.string in options or each[2].isalpha()
-    }
+    unmarked = (re.sub(r"(?i) \((?:chosen|selected|recommended)\)", "", line) for line in lines)
+    matches = [each for line in unmarked if (each := re.match(labelled, line))]
+    named: dict[str, str] = {}
+    for each in matches:
+        if (
+            each[1] or each[2].isalpha() or each.string in options[: len(_ORDINALS)]
+        ):  # "2. Context" is no option.
+            named.setdefault(each[2].upper(), each[3])
     in_order = list(named.values()) or list(options)
     if place:
         index = len(in_order) - 1 if place == "last" else _ORDINALS.index(place)
@@ -69,7 +76,6 @@ def with_the_option_named(answer: str, lines: Iterable[str], options: Sequence[s
     words = (in_order[index] if is_by_place else named.get(label, "")).replace("**", "").strip("*_ .")
     if not words or plain(words) in plain(answer[:_SEARCHED].partition("\n")[0]):
         return answer
-    before, after = answer[: found.end()], answer[found.end() :]
     return f"{before} ({words}){after}" if after.strip(". ") else f"{before.rstrip('.')}: {words}"
 
 

@@ -81,7 +81,7 @@ def _entries(section: Section) -> Iterator[tuple[int, str]]:
     line, at = section.line + 1, 0
     for start, end in zip(starts, [each.start() for each in starts[1:]] + [len(body)], strict=False):
         line, at = line + body.count("\n", at, start.start()), start.start()
-        yield line, re.split(r"\n\n(?=[^\sA*_])", body[start.end() : end])[0].strip()
+        yield line, re.split(r"\n\n(?!\s|[*_]|A\w{0,9}+ ?:)", body[start.end() : end])[0].strip()
 
 
 def _question_and_answer(written: str) -> tuple[str, str] | None:

@@ -153,6 +153,9 @@ def _in_text(body: str) -> Iterator[tuple[str, str]]:
     if has_names_across_the_top:
         yield from zip(rows[0], rows[1], strict=False)
     yield from ((row[0], row[1]) for row in rows if len(row) == 2)
+    body = re.sub(
+        r"(?i)(?<=[sc]eded by)[ \t]*+\n(?=\[|ADR|\d)", " ", body
+    )  # A status may wrap before its link.
     parts = (part for line in body.split("\n") for part in re.split(" [|·] ", line[:LONGEST_LINE]))
     yield from ((named[1], named[2]) for part in parts if (named := _NAMED.fullmatch(part)))
 

@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime
 from functools import cached_property
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from decided.catalogue.answers import OPTION, choice_first, rejected_among, with_the_option_named
 from decided.catalogue.fields import (
@@ -59,14 +59,18 @@ _NO_LONGER_HOLDS = (
 )
 _NEVER_DECISIONS = re.compile(
     r"(?:(?:known|key|potential|and|accepted) |(?:risks?|trade ?offs?|mitigations?|limitations|issues)\b ?)+"
-    r"|.*\bdiscretion\b.*|deferred(?: (?:ideas|decisions|items|to .*))?|(?:\w+ )?alternatives?(?: \w+)? considered"
+    r"|(?:\w+ ){0,3}discretion(?: \w+)?|deferred(?: (?:ideas|decisions|items|to .*))?|(?:\w+ )?alternatives?(?: \w+)? considered"
     r"|(?:(?:entry|decision|adr|record) )?(?:template|format for.*|example)(?: for .*)?|(?:entry|decision) format"
     r"|decision (?:priority|impact|tree|making|process|framework|matrix|criteria|points?).*|how to .*"
 )
 _ASIDE = re.compile(
     r"format|index|legend|purpose|about.*|scope|usage|conventions|todo|next steps|future.*|open .*|pending.*"
-    r"|(?:\w+ )?summary.*|what (?:i|we|would).*|with more time|assumptions|lessons.*|implementation sequence"
+    r"|(?:\w+ )?(?:summary.*|overview)|(?:session|experiment|work|progress) log|what (?:i|we|would).*|with more time|assumptions|lessons.*|implementation sequence"
     r"|cross component.*|time spent|out of scope.*|not .*|how (?:this|we) .*"
+)
+_ASIDE_TERMS = (
+    *(Term.SUMMARY, Term.CONTEXT, Term.APPENDIX, Term.LINKS),
+    *(Term.HISTORY, Term.CONSEQUENCES, Term.DESIGN, Term.STATUS),
 )
 _DIARY = re.compile(
     r"(?i)\W*(?:fixed|released|completed|finished|merged|shipped|deployed|published|ran|tested|verified|bumped"
@@ -94,12 +98,13 @@ def _recognises(file: SourceFile) -> bool:
         return True
     if not file.is_marked_up or file.kind == "rfc" or "decided" in file.outline.front_matter:
         return False
-    if file.kind is None and file.is_among_plans and not file.was_named:
+    is_a_template = "template" in f"{file.name} {file.folder_name}".lower()
+    if not file.was_named and (is_a_template or (file.kind is None and file.is_among_plans)):
         return False
     is_numbered = file.kind != "log" and any(
         number_in(name) is not None for name in (file.name, file.folder_name)
     )
-    is_an_index = file.kind != "log" and re.search(r"^(?:readme|_?index|toc)\.|template", file.name)
+    is_an_index = re.search(r"^(?:readme|_?index|toc)\.", file.name)
     top = [each for each in file.outline.sections[1:] if each.level <= 2]
     decisions = sum(
         exact_term(each.title) is Term.DECISION and not lists_decisions(each.title) for each in top
@@ -141,10 +146,14 @@ class _Page:
         self._topics = topics_of(file.outline, is_research=self._is_research)
         title = next((each.title for each in file.outline.sections[1:2] if each.level == 1), "")
         is_titled_as_a_log = any(map(lists_decisions, re.split(r": | [-\u2013\u2014] ", title)))
-        self._is_a_log = bool(re.fullmatch(LOG_NAME, file.name)) or (
-            is_titled_as_a_log and number_in(file.name) is None
+        # A page that has one section for its decisions keeps other things in the others.
+        has_one_list = (
+            sum(each.level == 2 and lists_decisions(each.title) for each in file.outline.sections) == 1
         )
+        is_named_as_a_log = re.fullmatch(LOG_NAME, file.name) and (is_titled_as_a_log or not has_one_list)
+        self._is_a_log = bool(is_named_as_a_log or (is_titled_as_a_log and number_in(file.name) is None))
         self._is_for_agents = file.name in ("claude.md", "agents.md", "gemini.md")
+        self._labelled = Counter(each.parent for each in self._topics if _has_a_label(each))
         self._texts: dict[int, str] = {}
         """By a decision's line, the text in which it may name one that it supersedes."""
 
@@ -193,53 +202,49 @@ class _Page:
     def _in_any_page(self) -> list[WrittenDecision]:
         found: list[WrittenDecision] = []
         rows: list[tuple[Topic, WrittenDecision]] = []
-        taken: set[Topic] = set()
-        labelled = Counter(each.parent for each in self._topics if _has_a_label(each))
+        within_a_decision: set[Topic] = set()
         for topic in self._topics:
             headings = [*topic.above, topic.section] if topic.section.level > 1 or topic.title else []
             if _is_a_rejected_option(topic, found) or any(map(_holds_no_decisions, headings)):
                 continue
             is_listed = self._is_a_log or any(lists_decisions(each.title) for each in headings)
-            is_a_group = any(each.number or _has_a_label(each) for each in topic.children)
-            is_aside = any(map(_is_an_aside, headings[-1:] if is_a_group or not self._is_a_log else headings))
-            own: list[WrittenDecision] = []
-            if any(re.match(r"(?:open|resolved|answered) questions", each.name) for each in headings):
-                own = list(self._in_questions(topic))
-            elif self._is_plainly_labelled(topic, is_listed=is_listed):
+            is_among_questions = any(re.match(r"\w+ questions", each.name) for each in headings)
+            own = list(self._in_questions(topic)) if is_among_questions else []
+            if not own and self._is_plainly_labelled(topic, is_listed=is_listed):
                 own = self._in_parts(topic, _with_a_decision(topic))
-            elif topic.parent in taken:
-                taken.add(topic)
-            elif is_listed and not (is_aside and not topic.number):
-                in_tables = (
-                    []
-                    if topic.number and self._is_a_log and not lists_decisions(topic.title)
-                    else list(self._in_tables(topic, is_listed=True))
-                )
-                rows += [(topic, row) for row in in_tables]
-                is_odd_one_out = topic.parent and 2 * labelled[topic.parent] >= len(topic.parent.children)
-                if not in_tables:
-                    own = self._unlabelled(topic, is_a_group=is_a_group, is_odd_one_out=bool(is_odd_one_out))
-            elif self._file.kind in ("openspec", "kiro"):
-                rows += [(topic, row) for row in self._in_tables(topic, is_listed=False)]
-            if (
-                own
-                and topic.title
-                and not lists_decisions(topic.section.title)
-                and own[0].line == topic.section.line
-            ):
-                taken.add(topic)
+            elif topic.parent in within_a_decision:
+                within_a_decision.add(topic)
+            elif not (own or is_among_questions or self._is_aside(topic, headings)):
+                table = self._rows(topic, is_listed=is_listed)
+                rows += [(topic, row) for row in table]
+                own = self._unlabelled(topic) if is_listed and not table else []
+            if own and own[0].line == topic.section.line and not lists_decisions(topic.section.title):
+                within_a_decision.add(topic)
             found += own
         numbers = {item.number for item in found} - {None}
-        for topic, row in rows:
-            is_an_index = self._is_a_log and len(found) > 1 and not topic.title and len(numbers) > 1
-            if row.number not in numbers and not is_an_index:
-                found.append(row)
-        if self._is_for_agents:  # There, a line about decisions tells the agent how to make or record them.
-            found = [item for item in found if not re.search(r"(?i)decision|\bADRs?\b", item.question)]
-        kept = (
-            item for item in found if item.question and (not item.answer or not _NOTHING.match(item.answer))
+        has_an_index = self._is_a_log and len(numbers) > 1
+        found += [
+            row for topic, row in rows if row.number not in numbers and (topic.title or not has_an_index)
+        ]
+        return sorted(filter(self._says_something, found), key=lambda item: item.line)
+
+    def _says_something(self, item: WrittenDecision) -> bool:
+        # In an agent's instructions, a line about decisions says how to make or record them.
+        is_advice = self._is_for_agents and re.search(r"(?i)decision|\bADRs?\b", item.question)
+        return bool(item.question) and not is_advice and not (item.answer and _NOTHING.match(item.answer))
+
+    def _is_aside(self, topic: Topic, headings: list[Section]) -> bool:
+        """Whether a topic is, or is under, a heading such as `Overview`, with no list of decisions below that."""
+        nearest = takewhile(lambda each: not lists_decisions(each.title), reversed(headings))
+        return not topic.number and any(
+            exact_term(each.title) in _ASIDE_TERMS or _ASIDE.fullmatch(each.name) for each in nearest
         )
-        return sorted(kept, key=lambda item: item.line)
+
+    def _rows(self, topic: Topic, *, is_listed: bool) -> list[WrittenDecision]:
+        """The decisions in a topic's tables. In a log, a numbered entry's table is only a part of it."""
+        is_an_entry = self._is_a_log and topic.number and not lists_decisions(topic.title)
+        may_have_any = is_listed or self._file.kind in ("openspec", "kiro")
+        return list(self._in_tables(topic, is_listed=is_listed)) if may_have_any and not is_an_entry else []
 
     def _is_plainly_labelled(self, topic: Topic, *, is_listed: bool) -> bool:
         """Outside a list of decisions, a label such as `Outcome` or `What` needs a rationale beside it."""
@@ -327,44 +332,34 @@ class _Page:
             ]
             siblings = topic.parent.children[:_MOST_OPTIONS] if topic.parent else []
             lines += [each.section.title for each in siblings if _is_an_option(each.section)]
-            item.answer = with_the_option_named(item.answer, lines, item.options)
+            labels = [part.label.lower() for part in topic.parts if part.term is Term.OPTIONS]
+            has_all = all(re.match("(?:considered )?options", label) for label in labels)
+            item.answer = with_the_option_named(item.answer, lines, item.options if has_all else [])
             item.options = rejected_among(item.options, item.answer)
 
-    def _unlabelled(self, topic: Topic, *, is_a_group: bool, is_odd_one_out: bool) -> list[WrittenDecision]:
+    def _unlabelled(self, topic: Topic) -> list[WrittenDecision]:
         """Read a topic in a list of decisions: as one decision, or as a group whose items are decisions."""
         lead, *rest = topic.parts
         body, first_line = topic.section.body, topic.section.line + 1
         items = _items(body)
+        is_a_group = any(each.number or _has_a_label(each) for each in topic.children)
         if not topic.title or lists_decisions(topic.section.title):
-            return (
-                self._in_items(topic, items, first_line)
-                if not (is_a_group and topic.section.level < 2)
-                else []
-            )
+            is_a_preface = topic.section.level < 2 and topic.children
+            return [] if is_a_preface else self._in_items(topic, items, first_line)
+        has_a_reason = any(part.term is Term.RATIONALE for part in rest)
         has_fields = any(
-            part.term and f"**{part.label}" in body and part.term is not Term.PROPOSAL for part in rest
+            part.term not in (None, Term.PROPOSAL) and f"**{part.label}" in body for part in rest[:20]
         )
-        has_ids = any(re.match(rf"\W*{IDENTIFIER}", text) for _, text in items)
-        is_all_items = (
-            items
-            and body.lstrip().startswith(("**", "- ", "* ", "1. "))
-            and all(_BOLD_LEAD.match(text) for _, text in items)
-        )
-        is_one = (
-            (topic.number and self._file.kind != "bmad") or has_fields or topic.section.term is Term.DECISION
-        )
-        if has_ids or (
-            not is_one
-            and not is_odd_one_out
-            and (is_all_items or (self._file.kind == "bmad" and items and _BOLD_LEAD.match(items[0][1])))
+        is_marked = topic.section.term is Term.DECISION or (topic.number and self._file.kind != "bmad")
+        # Where most entries have a label, a section with none is about something else.
+        is_odd_one_out = topic.parent and 2 * self._labelled[topic.parent] >= len(topic.parent.children)
+        is_in_bold = items and all(_BOLD_LEAD.match(text) for _, text in items)
+        starts_with_items = self._file.kind == "bmad" or body.lstrip().startswith(("**", "- ", "* ", "1. "))
+        if any(re.match(rf"\W*{IDENTIFIER}", text) for _, text in items) or (
+            is_in_bold and starts_with_items and not (is_marked or has_fields or is_odd_one_out)
         ):
             return self._in_items(topic, items, first_line)
-        has_a_reason = any(part.term is Term.RATIONALE for part in rest)
-        if (
-            is_a_group
-            or (topic.children and not is_one and not has_a_reason)
-            or (is_odd_one_out and not (topic.number or has_a_reason or topic.section.term is Term.DECISION))
-        ):
+        if is_a_group or ((topic.children or is_odd_one_out) and not (is_marked or has_a_reason)):
             return []
         stated = [part.text for part in rest if part.term in (Term.ANSWER, Term.PROPOSAL, Term.SUMMARY)]
         own = [
@@ -378,9 +373,7 @@ class _Page:
         answer = "\n\n".join(filter(None, [opening, *stated, *own, *below]))
         if not (answer != topic.title or has_a_reason or topic.number) or _is_diary(topic.title):
             return []
-        return self._in_parts(
-            topic, [Part("", Term.DECISION, answer, topic.section.line), *rest]
-        )
+        return self._in_parts(topic, [Part("", Term.DECISION, answer, topic.section.line), *rest])
 
     def _in_items(self, topic: Topic, items: list[tuple[int, str]], first_line: int) -> list[WrittenDecision]:
         """Read statements such as `**D-01:** Cache totals (not rows) - the query is slow`."""
@@ -396,7 +389,10 @@ class _Page:
             question, answer, reason = _question_answer_and_reason(
                 text.replace("** ", "", text.startswith("** "))
             )
-            subject = "" if lists_decisions(topic.section.title) else topic.title
+            if _NEVER_DECISIONS.fullmatch(plain(question)):
+                continue
+            is_only_a_place = lists_decisions(topic.section.title) or _has_a_label(topic)
+            subject = "" if is_only_a_place else topic.title
             if subject and question.casefold() != subject.casefold():
                 question = subject if len(items) == 1 and "**" not in text else f"{subject}: {question}"
             item = self._decision(question, answer, first_line + offset)
@@ -604,20 +600,6 @@ def _holds_no_decisions(heading: Section) -> bool:
     )
 
 
-def _is_an_aside(heading: Section) -> bool:
-    is_a_part = exact_term(heading.title) in (
-        Term.SUMMARY,
-        Term.CONTEXT,
-        Term.APPENDIX,
-        Term.LINKS,
-        Term.HISTORY,
-        Term.CONSEQUENCES,
-        Term.DESIGN,
-        Term.STATUS,
-    )
-    return is_a_part or _ASIDE.fullmatch(heading.name) is not None
-
-
 def _is_diary(text: str) -> bool:
     return bool(_DIARY.match(text)) and not re.search(_REASONED, text)
 
@@ -666,7 +648,9 @@ def _statements_in(part: Part, subject: str) -> list[tuple[int, str]]:
 
 def _question_answer_and_reason(text: str) -> tuple[str, str, str]:
     bold = _BOLD_LEAD.match(text)
-    is_a_label = bold and (bold[2] or bold[1].endswith((":", "?"))) and text[bold.end() :].strip()
+    # A few words before a colon name a subject. More are the choice itself, and stay in the answer.
+    is_a_subject = bold and (bold[2] or bold[1].endswith(":")) and bold[1].count(" ") < 2
+    is_a_label = bold and (is_a_subject or bold[1].endswith("?")) and text[bold.end() :].strip()
     lead, *parts = labelled_parts(text[bold.end() :] if bold and is_a_label else text, is_research=True)
     reason = next((part.text for part in parts if part.term is Term.RATIONALE), "")
     others = (f"{part.label}: {part.text}" for part in parts if part.term is not Term.RATIONALE)

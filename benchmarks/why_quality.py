@@ -22,7 +22,7 @@ TARGET = 0.75
 
 
 def governs(lead: decided.Lead, labelled: list[str]) -> bool:
-    return (lead.decision_id or f"{lead.path}:{lead.line}") in labelled
+    return (f"{lead.path}:{lead.line}" if lead.line else lead.decision_id) in labelled
 
 
 def strong_leads(root: Path, path: str) -> list[decided.Lead]:

@@ -97,7 +97,8 @@ def test_entries_of_one_title_have_ids_of_their_own(empty):
 def test_records_that_are_not_in_force_are_listed_as_such_and_never_offered(empty):
     statuses = ["Proposed", "Rejected", "Deprecated", "Superseded", "Accepted", "Accepted. Supersedes ADR-5"]
     for number, status in enumerate(statuses, 1):
-        adr(empty, number, f"Queue {number}", f"Broker {number}", status, front="files: [src]")
+        day = f"2024-03-0{number}"
+        adr(empty, number, f"Queue {number}", f"Broker {number}", status, day=day, front="files: [src]")
 
     rows = [line.split("\t") for line in empty.run("list", "--brief").stdout.splitlines()][::-1]
 

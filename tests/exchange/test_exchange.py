@@ -226,11 +226,13 @@ def test_a_proposal_supersedes_nothing_until_it_is_accepted(repo):
     assert (chains(repo), repo.kinds("--strict")) == ({"R1": "R2"}, [])
 
 
-def test_a_record_that_was_edited_since_is_reported_and_not_rewritten(repo):
+def test_a_record_that_was_edited_since_is_shown_as_it_is_now_and_its_copy_is_not_rewritten(repo):
     path = adr(repo, 1)
     repo.ok("import", path)
     path.write_text(path.read_text().replace("Do 1", "Do not"))
     assert "decided supersede" in repo.ok("import", path)["problems"][0]["detail"]
+    assert by_question(repo)["R1"]["final_answer"] == "Do not."
+    path.unlink()
     assert by_question(repo)["R1"]["final_answer"] == "Do 1."
 
 
@@ -287,8 +289,9 @@ def test_a_renamed_record_is_the_same_decision_and_can_be_superseded(repo, name,
 
 
 def test_an_answer_past_the_limit_is_cut_and_that_is_reported(repo):
-    adr(repo, 1, end="é" * 40_000)
+    path = adr(repo, 1, end="é" * 40_000)
     assert "cut to the limit" in repo.ok("import", "doc/adr")["problems"][0]["detail"]
+    path.unlink()
     assert by_question(repo)["R1"]["final_answer"].endswith("é…")
 
 

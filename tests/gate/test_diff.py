@@ -269,10 +269,10 @@ def test_ending_a_rule_by_editing_its_record_is_shown_first(repo, diff):
     assert [each["detail"] for each in diff()["weakened"]] == ["'Clock' no longer forbids localtime"]
 
 
-def test_accepting_a_record_shows_the_old_lines_that_its_rule_forbids(repo, diff):
+def test_accepting_a_record_shows_the_old_lines_that_its_rule_forbids(repo):
     adr(repo, 1, "Clock", "Times are in UTC", "Proposed")
     repo.ok("amend", repo.ok("list")["decisions"][0]["decision_id"], "--forbid", "localtime")
     repo.write("src/a.py", "localtime()")
     fork(repo)
     adr(repo, 1, "Clock", "Times are in UTC")
-    assert [each["path"] for each in diff()["warnings"]] == ["src/a.py"]
+    assert [each["path"] for each in repo.ok("diff")["warnings"]] == ["src/a.py"]

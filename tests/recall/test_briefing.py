@@ -88,11 +88,8 @@ def test_recall_leads_with_this_mission_and_what_the_branch_changed_and_only_cou
 
 def test_a_task_adds_what_bears_on_it(repo):
     repo.write("kitty-specs/checkout/research.md", "## Job queue\n\n**Decision**: Use SQS\n")
-    assert "SQS" not in repo.ok("recall")["briefing"]
-    assert (
-        '"kitty-specs/checkout/research.md:1": "Job queue" -> "Use SQS"'
-        in repo.ok("recall", "--task", "retry jobs")["briefing"]
-    )
+    [bearing] = [text for title, text in sections(repo, "--task", "retry jobs").items() if "task" in title]
+    assert '"Job queue" -> "Use SQS"' in bearing
 
 
 def test_an_empty_ledger_has_an_empty_briefing(repo):

@@ -10,7 +10,7 @@ import pytest
 import decided
 from decided.ledger.project import Project
 from decided.ledger.store import Store
-from decided.recall import index, indexing
+from decided.recall import index, indexing, tables
 from decided.support import sqlite
 from helpers.serving import serving
 
@@ -67,9 +67,9 @@ def test_a_page_counts_while_the_index_is_behind_the_log(repo):
 def test_a_document_that_is_edited_in_place_shows(repo, path):
     document = repo.write(path, ADR if "adr" in path else "## Money\n\n**Decision**: Use Redis.\n")
     settle()
-    assert "Redis" in decided.search(repo.root, "money").leads[0].answer
+    assert "Redis" in decided.search(repo.root, "money").decisions[0].final_answer
     edit_in_place(document, "Redis", "Kafka")
-    assert "Kafka" in decided.search(repo.root, "money").leads[0].answer
+    assert "Kafka" in decided.search(repo.root, "money").decisions[0].final_answer
 
 
 def test_a_mission_that_did_not_change_is_not_read_again(repo, monkeypatch):
@@ -98,7 +98,7 @@ def test_list_needs_no_cache_folder(repo, monkeypatch):
 def test_list_needs_no_full_text_search(repo, monkeypatch):
     decision_id = repo.answered("Redis")
     with monkeypatch.context() as patch:
-        for module in (index, sqlite):
+        for module in (tables, sqlite):
             patch.setattr(module, "has_full_text_search", lambda db: False)
         assert decided.list_decisions(repo.root).decisions[0].decision_id == decision_id
         with pytest.raises(decided.DecisionError, match="FTS5"):

@@ -25,7 +25,8 @@ def leads(repo, *args):
 
 
 def answers(repo, *args):
-    return sorted(lead["answer"] for lead in leads(repo, *args))
+    found = repo.ok(*args)
+    return sorted([*(d["final_answer"] for d in found["decisions"]), *(d["answer"] for d in found["leads"])])
 
 
 def test_a_clone_with_nothing_set_up_answers_from_each_kind_of_document_and_is_not_written_to(empty):
@@ -39,18 +40,22 @@ def test_a_clone_with_nothing_set_up_answers_from_each_kind_of_document_and_is_n
     empty.commit()
     before = empty.snapshot()
 
-    found = leads(empty, "precedent", "Which queue should jobs go through?")
+    found = empty.ok("precedent", "Which queue should jobs go through?")
 
-    assert {(lead["path"], lead["line"], lead["decision_id"], lead["basis"]) for lead in found} == {
-        ("specs/001-jobs/research.md", 3, None, "words"),
-        ("specs/001-jobs/spec.md", 3, None, "words"),
-        ("docs/architecture/decisions/0001-retry.md", 1, None, "words"),
-        ("packages/worker/docs/adr/0001-log.md", 1, None, "words"),
+    assert {(each["path"], each["line"]) for each in found["decisions"]} == {
+        ("specs/001-jobs/research.md", 3),
+        ("specs/001-jobs/spec.md", 3),
     }
     assert empty.snapshot() == before
-    assert len(leads(empty, "search", "job", "--mission", "001-jobs")) == 2
-    assert [len(leads(empty, "search", "job", "--leads", n)) for n in (0, 1)] == [0, 1]
-    assert leads(empty, "search", "job", "--tag", "money") == []
+    assert answers(empty, "search", "job") == [
+        "An hour",
+        "As JSON",
+        "Twice",
+        "Use SQS, in `src/jobs/queue.py`",
+    ]
+    assert len(answers(empty, "search", "job", "--mission", "001-jobs")) == 2
+    assert [len(leads(empty, "search", "job queue size", "--leads", n)) for n in (0, 1)] == [0, 1]
+    assert answers(empty, "search", "job", "--tag", "money") == []
 
 
 def test_an_edit_a_rename_and_a_removal_show_at_once(repo):
@@ -59,7 +64,7 @@ def test_an_edit_a_rename_and_a_removal_show_at_once(repo):
     path.write_text(path.read_text().replace("Kafka", "Redis"))
     assert answers(repo, "search", "queue") == ["Redis"]
     path = path.rename(path.with_name("0002-queue.md"))
-    assert [lead["path"] for lead in leads(repo, "search", "queue")] == ["adr/0002-queue.md"]
+    assert [each["path"] for each in repo.ok("search", "queue")["decisions"]] == ["adr/0002-queue.md"]
     path.unlink()
     assert answers(repo, "search", "queue") == []
 
@@ -127,15 +132,15 @@ def test_why_leads_to_what_names_the_path(repo, path, count):
 @pytest.mark.slow
 def test_the_server_gives_the_same_leads_and_its_page_shows_them_as_text(repo, server):
     repo.write("kitty-specs/checkout/research.md", RESEARCH.replace("SQS", "<b>SQS</b>"))
-    [lead] = leads(repo, "search", "queue")
+    [lead] = leads(repo, "search", "queue size")
     for target, basis in (
-        ("/api/decisions?q=queue", "words"),
+        ("/api/decisions?q=queue+size", "words"),
         ("/api/decisions?file=src/jobs/queue.py", "named"),
-        ("/api/precedent?question=queue", "words"),
+        ("/api/precedent?question=queue+size", "words"),
     ):
         expected = lead | {"project": "shop", "basis": basis}
         assert json.loads(server.request("GET", target).text)["leads"] == [expected]
-    assert "&lt;b&gt;SQS" in server.request("GET", "/?q=queue").text
+    assert "&lt;b&gt;SQS" in server.request("GET", "/?q=queue+size").text
 
 
 def test_record_names_the_current_decisions_that_look_like_the_new_one(repo):

@@ -76,7 +76,7 @@ def test_show_gives_the_history(repo):
 
 
 def test_the_real_missions_hold_sixty_decisions(real):
-    assert (real.ok("list")["count"], real.ok("mission", "list")["count"]) == (60, 27)
+    assert (real.ok("list", "--source", "ledger")["count"], real.ok("mission", "list")["count"]) == (60, 27)
 
 
 @pytest.mark.slow

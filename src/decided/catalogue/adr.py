@@ -199,6 +199,7 @@ def _record(file: SourceFile, fields: dict[str, str]) -> tuple[WrittenDecision, 
     reason = answer.reason or next(
         filter(None, map(outline.text_of, sorted(reasons, key=lambda each: each.level))), ""
     )
+    options = _options(outline)
     record = WrittenDecision(
         name=f"adr-{name}",
         source="rfc" if file.kind == "rfc" else "adr",
@@ -211,7 +212,7 @@ def _record(file: SourceFile, fields: dict[str, str]) -> tuple[WrittenDecision, 
         written_status=why_not_in_force(state, written_status) if written_status else None,
         at=_date(outline, fields, name),
         rationale=_without_link_targets(reason) or None,
-        options=rejected_among(_options(outline), answer.text),
+        options=options if answer.text in options else rejected_among(options, answer.text),
         files=_declared_paths(outline),
         tags=[tag.strip() for tag in fields.get("tags", "").split(",") if tag.strip()],
         who=one_line(fields.get("deciders", ""), 200) or None,
@@ -230,7 +231,7 @@ def _record(file: SourceFile, fields: dict[str, str]) -> tuple[WrittenDecision, 
 
 
 def _number(name: str) -> str | None:
-    """The number in a record's name, as in `0007-queue`, `7b-queue` or `ARCH-001-errors`. A date is none."""
+    """The number in a record's name, as in `0007-queue`, `7b-queue` or `ARCH-001-errors`, but not a date."""
     found = re.match(r"(?i)((?:[a-z]{1,12}[-_ ]?){0,3}?)(\d{1,12})((?:\.\d+)*[a-z]?)(?![^-_ ])", name)
     if not found or re.match(r"(?:19|20)\d\d-?[01]\d-?[0-3]\d", name[found.start(2) :]) or not int(found[2]):
         return None
@@ -271,7 +272,7 @@ def _text_without_sections(outline: Outline) -> str:
 
 
 def _without_link_targets(text: str) -> str:
-    """Remove lines such as `[summary]: #summary`, which the Rust project's RFC template has in each section."""
+    """Remove lines such as `[summary]: #summary`, which Rust's RFC template has in each section."""
     return re.sub(r"(?m)^\[[^\[\]\n]++\]: #\S*+$", "", text).strip()
 
 

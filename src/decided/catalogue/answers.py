@@ -12,8 +12,9 @@ _REFERENCE = re.compile(
     rf"|(?P<place>{'|'.join(_ORDINALS)}|last) {OPTION}\b)[*_\"]*+|^\W*+(?P<bare>\d\d?|(?-i:[A-F]))\W*+$"
 )
 _LEAD_IN = re.compile(
-    r"(?i)\W*(?:after|following|having|given|based on|considering|in light of|as (?:discussed|described|noted)"
-    r"|there (?:are|were)|several|(?:two|three|four) (?:options|approaches|alternatives)"
+    r"(?i)\W*(?:after|following|having|given|based on|considering|in light of"
+    r"|as (?:discussed|described|noted)|there (?:are|were)|several"
+    r"|(?:two|three|four) (?:options|approaches|alternatives)"
     r"|(?:we|the team|i)(?: have| has| had)? (?:considered|evaluated|discussed|looked|compared|explored"
     r"|weighed|reviewed|debated|investigated|tried|met))\b"
 )

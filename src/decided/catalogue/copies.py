@@ -4,6 +4,7 @@ A decision that was imported is shown as the ledger's, with the words and the st
 now. See ADR/0021-one-catalogue.md.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Generic, TypeVar
@@ -61,7 +62,6 @@ def reconciled(decisions: Mapping[_Key, Decision]) -> Reconciled[_Key]:
         original = ids.get(_exported_id(own), next(earlier, None))
         if original is not None and key not in same_as:
             same_as[key] = same_as.get(original, original)
-            continue
         for text in texts:
             shown[text].append(key)
         if key not in same_as and own.decision_id in ids:  # It has the old number of an imported decision.
@@ -99,8 +99,8 @@ def in_step(entry: Decision, written: Decision) -> Decision:
 
 
 def wording(decision: Decision) -> str:
-    """Its title and its answer, without case, emphasis or wrapping."""
-    return f"{_plain(decision.title)}\n{_said(decision)}"
+    """Its title and its answer, without numbering, case, emphasis or wrapping."""
+    return f"{_subject(decision.title)}\n{_said(decision)}"
 
 
 def _imported_as(ledger: Mapping[_Key, Decision], written: Mapping[_Key, Decision]) -> dict[_Key, _Key]:
@@ -131,7 +131,9 @@ def _likeness(entry: Decision, written: Decision) -> tuple[int, bool, int] | Non
     for an entry whose id does not say where it came from.
     """
     same_id = entry.decision_id == written.decision_id
-    same = same_id + (_plain(entry.question) == _plain(written.question)) + (_said(entry) == _said(written))
+    same = (
+        same_id + (_subject(entry.question) == _subject(written.question)) + (_said(entry) == _said(written))
+    )
     names = len(_names_in_its_source(entry) & _names_in_its_source(written))
     name_counts = not entry.decision_id.startswith(ID_START) or entry.created_at == written.created_at
     return (same, same_id, names) if same > 1 or same_id or (names and name_counts) else None
@@ -180,6 +182,11 @@ def _said(decision: Decision) -> str:
     """The answer, or what a document proposed or once decided."""
     unanswered = decision.options[0] if decision.options and decision.is_markdown else ""
     return _plain(decision.final_answer or unanswered)
+
+
+def _subject(title: str) -> str:
+    """A title without a label such as `R1`, which changes when a page is renumbered."""
+    return re.sub(r"^[a-z]{1,3}-?\d+\W+", "", _plain(title))
 
 
 def _plain(text: str) -> str:

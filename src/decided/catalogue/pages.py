@@ -9,16 +9,19 @@ from collections import Counter
 from collections.abc import Iterator
 from datetime import datetime
 from functools import cached_property
-from itertools import pairwise, takewhile
 
+from decided.catalogue import entry_status
 from decided.catalogue.answers import OPTION, choice_first, rejected_among, with_the_option_named
+from decided.catalogue.asides import (
+    holds_no_decisions,
+    is_a_placeholder,
+    is_diary,
+    is_never_a_decision,
+    lead_to_an_aside,
+)
 from decided.catalogue.fields import (
-    LONGEST_LINE,
     fields_in,
     fields_of,
-    state_of,
-    supersessions_in,
-    why_not_in_force,
 )
 from decided.catalogue.locations import LOG_NAME, TO_MARKDOWN
 from decided.catalogue.reader import (
@@ -32,13 +35,22 @@ from decided.catalogue.reader import (
     without_code,
 )
 from decided.catalogue.repeats import without_repeats
+from decided.catalogue.statements import (
+    BOLD_LEAD,
+    alternatives,
+    first_sentence,
+    items_in,
+    question_answer_and_reason,
+    statements_in,
+    turned_down_in,
+)
 from decided.catalogue.topics import (
     ANY_NUMBER,
     DATED,
     IDENTIFIER,
+    NUMBERED_DECISION,
     Part,
     Topic,
-    labelled_parts,
     lists_decisions,
     split_number,
     topics_of,
@@ -50,38 +62,8 @@ from decided.core import inputs
 from decided.core.model import Status
 from decided.core.text import one_line
 
-_NUMBERED_DECISION = r"\W*(?:D|DD|AD|ADR|DEC|KD)-?(?:[A-Z]+-?)?\d"
 _REVISION = r"(?i)revised|updated|final"
 _NONE_LABELLED = "Not imported: found no decision in it. Put `**Decision**:` before each, under a heading."
-_NO_LONGER_HOLDS = (
-    r"(?i)^\W*~~|[(\[\u2014] ?(?:superseded|withdrawn|rejected|reverted|obsolete)\b"
-    r"|^\W*(?:superseded|withdrawn|rejected)\b|\bsuperseded:"
-)
-_NEVER_DECISIONS = re.compile(
-    r"(?:(?:known|key|potential|and|accepted) |(?:risks?|trade ?offs?|mitigations?|limitations|issues)\b ?)+"
-    r"|(?:\w+ ){0,3}discretion(?: \w+)?|deferred(?: (?:ideas|decisions|items|to .*))?|(?:\w+ )?alternatives?(?: \w+)? considered"
-    r"|(?:(?:entry|decision|adr|record) )?(?:template|format for.*|example)(?: for .*)?|(?:entry|decision) format"
-    r"|decision (?:priority|impact|tree|making|process|framework|matrix|criteria|points?).*|how to .*"
-)
-_ASIDE = re.compile(
-    r"format|index|legend|purpose|about.*|scope|usage|conventions|todo|next steps|future.*|open .*|pending.*"
-    r"|(?:\w+ )?(?:summary.*|overview)|(?:session|experiment|work|progress) log|what (?:i|we|would).*|with more time|assumptions|lessons.*|implementation sequence"
-    r"|cross component.*|time spent|out of scope.*|not .*|how (?:this|we) .*"
-)
-_ASIDE_TERMS = (
-    *(Term.SUMMARY, Term.CONTEXT, Term.APPENDIX, Term.LINKS),
-    *(Term.HISTORY, Term.CONSEQUENCES, Term.DESIGN, Term.STATUS),
-)
-_DIARY = re.compile(
-    r"(?i)\W*(?:fixed|released|completed|finished|merged|shipped|deployed|published|ran|tested|verified|bumped"
-    r"|committed|pushed|corrected|resolved|initiali[sz]ed|log of updates|(?:bug ?)?fix:)\b"
-)
-_REASONED = r"(?i)\b(?:because|instead|rather than|over|so that|decided|chose)\b"
-_NOTHING = re.compile(
-    r"(?i)\W*+(?:$|(?:none|n/a|no (?:\w+ )?decisions)(?: yet)?\b(?:\W*$| *[-,.(\u2013\u2014])|see \S++\W*$)"
-    r"|\[[^\[\]]*+\](?:\([^()]*+\))?\W*$|<[^<>]*+>\W*$|\{[^{}]*+\}+\W*$|what (?:was|we|you) (?:decided|chose)"
-)
-_BOLD_LEAD = re.compile(r"\*\*([^*\n]{1,200}+)\*\*( ?(?:\([^()]{0,80}\))?(?::| [-\u2013\u2014]) )?")
 _ANSWERED = re.compile(
     r"(?i)(?:(?<!\w )\b(?:decision|answer|a|resolution|resolved|decided)[*_]*+ ?:[*_]*+"
     r"|(?:\n[\s*_-]*+|\bstatus[*_]*+:[*_]*+ )(?=(?:yes|no|not)\b))\s*+"
@@ -164,7 +146,7 @@ class _Page:
         for item in found:
             item.number = item.number if uses[item.number] == 1 and item.number != "0" else None
             item.at = item.at or self._date
-        self._link(found)
+        entry_status.link(found, self._texts)
         return found
 
     @cached_property
@@ -205,7 +187,7 @@ class _Page:
         within_a_decision: set[Topic] = set()
         for topic in self._topics:
             headings = [*topic.above, topic.section] if topic.section.level > 1 or topic.title else []
-            if _is_a_rejected_option(topic, found) or any(map(_holds_no_decisions, headings)):
+            if _is_a_rejected_option(topic, found) or any(map(holds_no_decisions, headings)):
                 continue
             is_listed = self._is_a_log or any(lists_decisions(each.title) for each in headings)
             is_among_questions = any(re.match(r"\w+ questions", each.name) for each in headings)
@@ -214,7 +196,7 @@ class _Page:
                 own = self._in_parts(topic, _with_a_decision(topic))
             elif topic.parent in within_a_decision:
                 within_a_decision.add(topic)
-            elif not (own or is_among_questions or self._is_aside(topic, headings)):
+            elif not (own or is_among_questions or (not topic.number and lead_to_an_aside(headings))):
                 table = self._rows(topic, is_listed=is_listed)
                 rows += [(topic, row) for row in table]
                 own = self._unlabelled(topic) if is_listed and not table else []
@@ -231,14 +213,7 @@ class _Page:
     def _says_something(self, item: WrittenDecision) -> bool:
         # In an agent's instructions, a line about decisions says how to make or record them.
         is_advice = self._is_for_agents and re.search(r"(?i)decision|\bADRs?\b", item.question)
-        return bool(item.question) and not is_advice and not (item.answer and _NOTHING.match(item.answer))
-
-    def _is_aside(self, topic: Topic, headings: list[Section]) -> bool:
-        """Whether a topic is, or is under, a heading such as `Overview`, with no list of decisions below that."""
-        nearest = takewhile(lambda each: not lists_decisions(each.title), reversed(headings))
-        return not topic.number and any(
-            exact_term(each.title) in _ASIDE_TERMS or _ASIDE.fullmatch(each.name) for each in nearest
-        )
+        return bool(item.question) and not is_advice and not (item.answer and is_a_placeholder(item.answer))
 
     def _rows(self, topic: Topic, *, is_listed: bool) -> list[WrittenDecision]:
         """The decisions in a topic's tables. In a log, a numbered entry's table is only a part of it."""
@@ -281,7 +256,7 @@ class _Page:
             elif (
                 part.term is Term.DECISION
                 and not self._is_research
-                and (items := _statements_in(part, subject))
+                and (items := statements_in(part, subject))
             ):
                 found += self._in_items(topic, items, part.line + (part.label != ""))
             elif part.term is Term.DECISION and (
@@ -289,25 +264,21 @@ class _Page:
             ):
                 # Under one heading, several decisions would all have the same question.
                 is_shared = has_several and question == subject != ""
-                own = f"{question}: {_first_sentence(part.text)}" if is_shared else question
+                own = f"{question}: {first_sentence(part.text)}" if is_shared else question
                 found.append(self._decision(own, part.text, part.line))
                 found[-1].number = split_number(part.label)[0]
                 if len(found) > 1 and re.match(_REVISION, part.label):
                     found[-1].variant, found[-1].supersedes = f"{question} revised", [found[-2].key]
                     found[-2].written_status = "superseded"
-            elif found and part.term is Term.RATIONALE:
-                found[-1].rationale = found[-1].rationale or (
-                    None if _NOTHING.match(part.text) else part.text
-                )
-            elif found and part.term is Term.OPTIONS:
-                found[-1].options += _alternatives(part.text)
+            elif found:
+                _add_part(found[-1], part)
         if len(found) == 1:
             self._complete(found[0], topic)
         self._apply_status(found, topic)
         return found
 
     def _complete(self, item: WrittenDecision, topic: Topic) -> None:
-        """Give the only decision under a heading that heading's line and number, and the options around it."""
+        """Give the only decision under a heading its line and number, and the options around it."""
         is_beside_options = _is_an_option(topic.section) and topic.parent
         item.line = topic.section.line if topic.title and not is_beside_options else item.line
         item.number = (
@@ -322,7 +293,7 @@ class _Page:
         if table and re.match(rf"(?i){OPTION}", table[0][0]):
             item.options = [row[0] for row in table[1:]]
         listed = (part.text for part in topic.parts if part.term is Term.OPTIONS)
-        item.options = item.options or [each for text in listed for each in _alternatives(text)]
+        item.options = item.options or [each for text in listed for each in alternatives(text)]
         if item.answer:
             lines = [line for part in topic.parts for line in f"{part.label}: {part.text}".split("\n")]
             lines += [
@@ -341,7 +312,7 @@ class _Page:
         """Read a topic in a list of decisions: as one decision, or as a group whose items are decisions."""
         lead, *rest = topic.parts
         body, first_line = topic.section.body, topic.section.line + 1
-        items = _items(body)
+        items = items_in(body)
         is_a_group = any(each.number or _has_a_label(each) for each in topic.children)
         if not topic.title or lists_decisions(topic.section.title):
             is_a_preface = topic.section.level < 2 and topic.children
@@ -353,7 +324,7 @@ class _Page:
         is_marked = topic.section.term is Term.DECISION or (topic.number and self._file.kind != "bmad")
         # Where most entries have a label, a section with none is about something else.
         is_odd_one_out = topic.parent and 2 * self._labelled[topic.parent] >= len(topic.parent.children)
-        is_in_bold = items and all(_BOLD_LEAD.match(text) for _, text in items)
+        is_in_bold = items and all(BOLD_LEAD.match(text) for _, text in items)
         starts_with_items = self._file.kind == "bmad" or body.lstrip().startswith(("**", "- ", "* ", "1. "))
         if any(re.match(rf"\W*{IDENTIFIER}", text) for _, text in items) or (
             is_in_bold and starts_with_items and not (is_marked or has_fields or is_odd_one_out)
@@ -371,7 +342,7 @@ class _Page:
         )
         opening = "" if stated or lead.text else topic.title
         answer = "\n\n".join(filter(None, [opening, *stated, *own, *below]))
-        if not (answer != topic.title or has_a_reason or topic.number) or _is_diary(topic.title):
+        if not (answer != topic.title or has_a_reason or topic.number) or is_diary(topic.title):
             return []
         return self._in_parts(topic, [Part("", Term.DECISION, answer, topic.section.line), *rest])
 
@@ -384,19 +355,19 @@ class _Page:
             )
             number, rest = split_number(text) if re.match(rf"\W*{IDENTIFIER}", text) else (None, text)
             text = f"**{rest}" if rest.partition("\n")[0].count("**") % 2 and number else without_date(rest)
-            if _NOTHING.match(text) or _is_diary(text) or re.match(r"\[[ xX]\]", written):
+            if is_a_placeholder(text) or is_diary(text) or re.match(r"\[[ xX]\]", written):
                 continue
-            question, answer, reason = _question_answer_and_reason(
+            question, answer, reason = question_answer_and_reason(
                 text.replace("** ", "", text.startswith("** "))
             )
-            if _NEVER_DECISIONS.fullmatch(plain(question)):
+            if is_never_a_decision(question):
                 continue
             is_only_a_place = lists_decisions(topic.section.title) or _has_a_label(topic)
             subject = "" if is_only_a_place else topic.title
             if subject and question.casefold() != subject.casefold():
                 question = subject if len(items) == 1 and "**" not in text else f"{subject}: {question}"
             item = self._decision(question, answer, first_line + offset)
-            item.rationale, item.number, item.options = reason or None, number, _turned_down_in(answer)
+            item.rationale, item.number, item.options = reason or None, number, turned_down_in(answer)
             if stamp := DATED.match(written):
                 item.at = time_in(stamp[1])
                 item.number = number or (
@@ -408,10 +379,10 @@ class _Page:
         return found
 
     def _in_questions(self, topic: Topic) -> Iterator[WrittenDecision]:
-        """Yield the questions that were answered where they stand, below a heading such as `Open questions`."""
+        """Yield the questions that are answered in place, below a heading such as `Open questions`."""
         section = topic.section
         is_one = topic.title.endswith("?")
-        for offset, text in [(-1, f"{topic.title}\n{section.body}")] if is_one else _items(section.body):
+        for offset, text in [(-1, f"{topic.title}\n{section.body}")] if is_one else items_in(section.body):
             asked, mark, rest = text.partition("?")
             if mark and (labels := list(_ANSWERED.finditer(rest))):
                 label = next((each for each in labels if ":" in each[0]), labels[0])
@@ -452,11 +423,11 @@ class _Page:
                     cells = dict(zip(terms, row, strict=True))
                     item = self._decision(row[asking[0]] if asking else "", row[stating[-1]], line + offset)
                     item.rationale = cells.get(Term.RATIONALE) or None
-                    item.options = _alternatives(cells.get(Term.OPTIONS, "")) or _turned_down_in(
+                    item.options = alternatives(cells.get(Term.OPTIONS, "")) or turned_down_in(
                         row[stating[-1]]
                     )
                     item.number = (
-                        split_number(row[0])[0]
+                        split_number(f"{row[0].rstrip('.')}:")[0]
                         if names[0] in ("", "id", "no", "adr", "ref") and not DATED.match(row[0])
                         else None
                     )
@@ -466,67 +437,16 @@ class _Page:
                     yield item
 
     def _apply_status(self, found: list[WrittenDecision], topic: Topic, stated: str | None = None) -> None:
-        """Give decisions the status and the date that their topic, or else their page, states."""
+        """Give decisions the status that is `stated`, or else their topic's, or else that of a draft log."""
         if stated is None:
             stated = "\n".join(part.text for part in topic.parts if part.term is Term.STATUS)
-        headings = [
-            each.title for each in (topic.section, *reversed(topic.above)) if each.level > 1 or topic.title
-        ]
-        ended = next(filter(None, (re.search(_NO_LONGER_HOLDS, each) for each in headings[:2])), None)
-        if (
-            not stated
-            and self._is_a_log
-            and re.match(r"(?i)\W*(?:draft|proposed)", self._fields.get("status", ""))
-        ):
-            stated = "proposed"
-        state = state_of(stated)
-        dates = [part.text for part in topic.parts if part.term is Term.DATE] + headings + [stated]
-        at = next(filter(None, map(time_in, dates)), None)
-        for item in found:
-            item.at = item.at or at
-            is_struck_out = re.match(r"~~[^~]*~~\W*$|\W*SUPERSEDED", item.answer or "")
-            if state in (Term.SUPERSEDED, Term.REJECTED):
-                item.written_status = why_not_in_force(state, stated)
-            elif ended or is_struck_out:
-                words = ended[0] if ended else ""
-                item.written_status = why_not_in_force(state_of(words), words) or "superseded"
-            elif state is Term.PROPOSED:
-                item.status, item.written_status = Status.OPEN, "proposed"
-                continue
-            else:
-                continue
-            item.status = Status.CANCELED
-
-    def _link(self, found: list[WrittenDecision]) -> None:
-        """Link the entries that supersede one another by number. One with no successor here is canceled."""
-        numbered = {_comparable(item.number): item for item in found if item.number}
-        links: dict[tuple[int, int], bool] = {}
-        by_line = {item.line: item for item in found}
-        for item in found if numbered else ():
-            for line in self._texts.get(item.line, "").split("\n"):
-                for link in supersessions_in(line):
-                    for number in _numbers_at_the_start(link.targets):
-                        if (other := numbered.get(_comparable(number))) and other is not item:
-                            pair = (
-                                (other.line, item.line) if link.target_is_newer else (item.line, other.line)
-                            )
-                            links[pair] = links.get(pair, False) or link.is_partial
-        for (newer_line, older_line), is_partial in links.items():
-            newer, older = by_line[newer_line], by_line[older_line]
-            if older.written_status == "superseded" and (is_partial or newer.written_status != "rejected"):
-                older.status, older.written_status = Status.RESOLVED, None if is_partial else "superseded"
-            if not is_partial:
-                newer.supersedes.append(older.key)
-                if newer.status is Status.RESOLVED and older.status is Status.RESOLVED:
-                    older.written_status = "superseded"
-        for item in found:
-            if item.status is Status.CANCELED:
-                item.rationale = f"No longer holds. It had decided: {item.answer}"
+        is_a_draft = self._is_a_log and re.match(r"(?i)\W*(?:draft|proposed)", self._fields.get("status", ""))
+        entry_status.apply(found, topic, stated or ("proposed" if is_a_draft else ""))
 
     def _decision(self, question: str, answer: str, line: int) -> WrittenDecision:
         """Build a decision. If there is no question, the answer's first sentence is used as one."""
         file, answer = self._file, balanced(answer)
-        question = question or _first_sentence(answer)
+        question = question or first_sentence(answer)
         source = "log" if file.kind in (None, "adr") else file.kind or "log"
         if not self._is_research:
             answer = re.sub(rf"(?i)^{OPTION} \w [-\u2013\u2014] ", "", answer)
@@ -555,13 +475,20 @@ def _with_a_decision(topic: Topic) -> list[Part]:
     if Term.ANSWER in terms or (Term.PROPOSAL in terms and Term.RATIONALE in terms):
         stating = Term.ANSWER if Term.ANSWER in terms else Term.PROPOSAL
         return [part._replace(term=Term.DECISION) if part.term is stating else part for part in topic.parts]
-    is_a_decision = topic.section.term is Term.DECISION or re.match(_NUMBERED_DECISION, topic.section.title)
+    is_a_decision = topic.section.term is Term.DECISION or re.match(NUMBERED_DECISION, topic.section.title)
     if (is_a_decision or topic.is_numbered_among_decisions) and topic.title:
         stated = f"{topic.title}\n\n{lead.text}".strip() if topic.subject_above else lead.text or topic.title
         return [Part("", Term.DECISION, stated, topic.section.line), *rest]
     if topic.section.name == "decision" or (is_a_decision and not topic.is_research):
         return [lead._replace(term=Term.DECISION), *rest]
     return topic.parts
+
+
+def _add_part(item: WrittenDecision, part: Part) -> None:
+    if part.term is Term.RATIONALE and not is_a_placeholder(part.text):
+        item.rationale = item.rationale or part.text
+    elif part.term is Term.OPTIONS:
+        item.options += alternatives(part.text)
 
 
 def _has_a_label(topic: Topic) -> bool:
@@ -591,19 +518,6 @@ def _is_an_option(heading: Section) -> bool:
     return re.match(rf"(?i)\W*{OPTION} (?:\d+|[A-F])\b", heading.title) is not None
 
 
-def _holds_no_decisions(heading: Section) -> bool:
-    is_numbered_as_one = re.match(rf"{_NUMBERED_DECISION}|Decision \d", heading.title)
-    return not is_numbered_as_one and bool(
-        _NEVER_DECISIONS.fullmatch(heading.name)
-        or "YYYY" in heading.title
-        or exact_term(heading.title) is Term.OPTIONS
-    )
-
-
-def _is_diary(text: str) -> bool:
-    return bool(_DIARY.match(text)) and not re.search(_REASONED, text)
-
-
 def _is_a_rejected_option(topic: Topic, found: list[WrittenDecision]) -> bool:
     """Whether a topic is an option with `Decision: Rejected`. If it is clear whose, it is added there."""
     verdicts = (part.text for part in topic.parts if part.term in (Term.DECISION, Term.STATUS, Term.PROPOSAL))
@@ -618,82 +532,6 @@ def _is_a_rejected_option(topic: Topic, found: list[WrittenDecision]) -> bool:
     if found and (len(found) == 1 or any(each.line == found[-1].line for each in topic.above)):
         found[-1].options += [] if topic.title in found[-1].options else [topic.title]
     return True
-
-
-def _items(body: str) -> list[tuple[int, str]]:
-    """Split a text at each paragraph that starts in bold or with a date, or else into its list items."""
-    lines, visible = body.split("\n"), ["", *without_code(body).split("\n")]
-    starts = [
-        offset
-        for offset, (above, line) in enumerate(pairwise(visible))
-        if (DATED.match(line) and (line[0] == "[" or not above.strip()))
-        or ((bold := _BOLD_LEAD.match(line)) and not above.strip() and not exact_term(bold[1].strip(":")))
-    ]
-    listed = list(list_items(body))
-    if not starts or (listed and listed[0][0] < starts[0]):
-        return listed
-    return [
-        (start, "\n".join(lines[start:end]).strip().removesuffix("---").strip())
-        for start, end in pairwise([*starts, len(lines)])
-    ]
-
-
-def _statements_in(part: Part, subject: str) -> list[tuple[int, str]]:
-    """The several decisions under one label: the list after `Design decisions:`, or lines with time stamps."""
-    if lists_decisions(part.label):
-        return list(list_items(part.text))
-    is_stamped = not subject and DATED.match(part.text.lstrip("*- "))
-    return (_items(part.text) or [(0, part.text)]) if is_stamped else []
-
-
-def _question_answer_and_reason(text: str) -> tuple[str, str, str]:
-    bold = _BOLD_LEAD.match(text)
-    # A few words before a colon name a subject. More are the choice itself, and stay in the answer.
-    is_a_subject = bold and (bold[2] or bold[1].endswith(":")) and bold[1].count(" ") < 2
-    is_a_label = bold and (is_a_subject or bold[1].endswith("?")) and text[bold.end() :].strip()
-    lead, *parts = labelled_parts(text[bold.end() :] if bold and is_a_label else text, is_research=True)
-    reason = next((part.text for part in parts if part.term is Term.RATIONALE), "")
-    others = (f"{part.label}: {part.text}" for part in parts if part.term is not Term.RATIONALE)
-    answer = "\n".join([lead.text, *others]).strip() or (bold[1] if bold else text)
-    if bold:
-        return bold[1].strip(":. "), answer, reason
-    if not reason and (
-        dash := re.search(r" (?:\u2014|--) (?![^()]{0,200}\))", answer[:LONGEST_LINE].partition("\n")[0])
-    ):
-        answer, reason = answer[: dash.start()], answer[dash.end() :]
-    return _first_sentence(answer), answer, reason
-
-
-def _turned_down_in(statement: str) -> list[str]:
-    """The option that a statement turns down, as `SQS (not Kafka)` and `SQS over Kafka` do."""
-    pattern = r"\((?:not|over|instead of|rather than) ([^()]{1,80})\)| (?:instead of|rather than) ([^,.;(\n]{1,80})|^(?:\S+ ){1,4}over (?!HTTP|TLS|SS[HL]|TCP|UDP|\d|the\b|time\b)([^,.;(\n]{1,60})"
-    found = re.search(pattern, statement[:300].replace("**", ""))
-    return (
-        [re.split(" (?:for|because|to|[\u2014-]) ", found[found.lastindex or 0])[0].strip()] if found else []
-    )
-
-
-def _numbers_at_the_start(text: str) -> list[str]:
-    """The labels with which a text starts, as in `D-3 and D-4`. A later number may be any quantity."""
-    label = rf"(?:{IDENTIFIER}|\d++(?![\w-]| (?!and\b|in\b|for\b|on\b)[a-z]))"
-    named = rf"(?i:(?:the |part of )?(?:decision|entry|row) )?[\[#*]*+{label}[\]*]*+"
-    found = re.match(rf"{named}(?:(?:, | and |, and ){named})*", text)
-    return re.findall(label, found[0]) if found else []
-
-
-def _comparable(number: str) -> str:
-    """A label in the form that all its spellings share: `D-01` and `D1`, or `ADR-7` and `7`."""
-    return re.sub(r"^ADR|(?<!\d)0+(?=\d)|(?<!\d)[ -]", "", number.upper())
-
-
-def _first_sentence(text: str) -> str:
-    return one_line(re.split(r"(?<=[a-z`)]\.)[*_]* |\n\n", text)[0].replace("**", ""), 200)
-
-
-def _alternatives(text: str) -> list[str]:
-    """The items of a list, the first column of a table, or else the whole text as one."""
-    listed = [item for _, item in list_items(text)] or [row[0] for row in table_rows(text)[1:]] or [text]
-    return [one_line(each, 300) for each in listed if each.strip()]
 
 
 READER = Reader("a log, a research.md or a design", tuple(TO_MARKDOWN), _recognises, _read)

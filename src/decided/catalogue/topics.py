@@ -16,6 +16,7 @@ from decided.catalogue.vocabulary import Term, exact_term, plain, term_of
 from decided.catalogue.written import time_in
 
 ANY_NUMBER = r"(?:\u00a7|[A-Z]{1,4}-(?:[A-Z]+-?)?|[A-Z]{1,2})?\d[\w.-]*+"
+NUMBERED_DECISION = r"\W*(?:D|DD|AD|ADR|DEC|KD)-?(?:[A-Z]+-?)?\d"
 _NUMBERED = re.compile(
     rf"[*_]*(?:[A-Za-z ]{{0,20}}? )??{ANY_NUMBER}(?: \([^()]*\))?[*_]*"
     r"(?:(?<=\.) |\s?[:)] ?| [-\u2013\u2014\u00b7] )"
@@ -33,23 +34,29 @@ _DAY = r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d? [A-Z][a-z]{2,8} \d{4}|[A-Z][a-z]{2,8} \
 _STAMP = rf"(?:{_DAY})(?:[ T,]{{1,2}}\d\d?:\d\d(?::\d\d)?(?: ?(?:Z|UTC|[AP]M))?)?"
 DATED = re.compile(rf"[*_\[(]{{0,3}}({_STAMP})[*_\])]{{0,3}}(?: \([^()]*+\))?[ :|\u00b7\u2013\u2014-]*+")
 _LISTING = (
-    r"(?:\w+ ){0,3}(?:decisions|(?:design|technical|technology|architectur\w+) choices|decision (?:log|records))"
+    r"(?:\w+ ){0,3}(?:decisions|(?:design|technical|technology|architectur\w+) choices"
+    r"|decision (?:log|records))"
     r"(?: (?:and|made|taken|log|for|from|with|so|rationale|trade|tradeoffs|summary)\w*\b.*)?"
-    r"|adrs|(?:\w+ )?(?:decisiones|decisoes|entscheidungen|решения)(?: \w+){0,2}|\w{0,6}(?:决策|決定事項)\w{0,2}"
+    r"|adrs|(?:\w+ )?(?:decisiones|decisoes|entscheidungen|решения)(?: \w+){0,2}"
+    r"|\w{0,6}(?:决策|決定事項)\w{0,2}"
 )
 _NOT_YET_DECIDED = (
     r"\b(?:open|pending|deferred|future|unresolved|outstanding|remaining|related|upcoming|mak(?:e|ing)|how"
     r"|when|record(?:ing)?|document(?:ing)?|logging|prior|no)\b.* decisions"
 )
 _MORE_LABELS = {
-    r"locked|what|chose|what (?:i|we) (?:chose|decided|did)|(?:\w+ ){1,2}(?:choice|decisions?)": Term.DECISION,
+    r"locked|what|chose|what (?:i|we) (?:chose|decided|did)": Term.DECISION,
+    r"(?:\w+ ){1,2}(?:choice|decisions?)": Term.DECISION,
     r"why it matters": Term.CONTEXT,
     r"rejected(?: \w+)?|why not.*|(?:\w+ ){1,2}(?:considered|rejected)|instead of": Term.OPTIONS,
     r"why .*": Term.RATIONALE,
     r"revisit.*|supersedes|superseded by|relates to": Term.APPENDIX,
 }
 _LEAD = r"(?P<lead>^[ \t>]{0,12}+(?:[-*+] ++|\d++[.)] ++)?|(?<=[.)] ))"
-_BOLD = r"(?:\*\*|__)(?P<bold>[^*\n:\uff1a(]{1,40}+\([^*():]{1,120}+\)(?=[:*])|[^*\n:\uff1a]{1,80}+)(?:[:\uff1a](?P<inside>[^*\n]{0,300}+))?(?:\*\*|__)"
+_BOLD = (
+    r"(?:\*\*|__)(?P<bold>[^*\n:\uff1a(]{1,40}+\([^*():]{1,120}+\)(?=[:*])|[^*\n:\uff1a]{1,80}+)"
+    r"(?:[:\uff1a](?P<inside>[^*\n]{0,300}+))?(?:\*\*|__)"
+)
 _AFTER_BOLD = r"(?: ?\([^()]{0,120}+\))?(?P<colon> ?[:\uff1a]| [-\u2013\u2014] )?"
 _PLAIN = r"(?P<plain>[^\W\d_][\w ]{1,30}+(?:\([^()\n]{0,60}+\))?) ?[:\uff1a](?![/:])"
 _LABEL = re.compile(rf"(?m){_LEAD}(?:{_BOLD}{_AFTER_BOLD}|{_PLAIN})")

@@ -257,7 +257,7 @@ class _ImportRun:
         if not self._ledger.superseded_by(entry.decision_id) and item.key not in self._to_be_replaced:
             verb = "supersede" if entry.status.final else "resolve"
             advice = f"If it was decided anew, use `decided {verb} {entry.decision_id}`."
-            self._problems.append(item.problem(f"It differs from what was imported, which stays. {advice}"))
+            self._problems.append(item.problem(f"It differs from the ledger's copy, which stays. {advice}"))
         return record
 
     def finish(self) -> None:

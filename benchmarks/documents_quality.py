@@ -2,7 +2,7 @@
 
     documents_quality.py FOLDER [HALF]...
 
-FOLDER holds a clone, named OWNER+NAME, of each repository in documents_labels.json, at the commit named there.
+FOLDER holds a clone, named OWNER+NAME, of each repository in documents_labels.json, at its commit.
 """
 
 import json
@@ -47,7 +47,7 @@ def row(name: str, counts: Counter) -> str:
 
 def main(folder: Path, halves: list[str]) -> int:
     print(
-        "| Repository | Labelled | Found | Count about right | In the first three | Silent when none answers |"
+        "| Repository | Labelled | Found | Count about right | In the first three | Rightly silent |"
     )
     print("|---|--:|--:|--:|--:|--:|")
     missed = False

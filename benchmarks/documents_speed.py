@@ -34,7 +34,7 @@ def main(clone: str, small: Path) -> int:
     }
     for name, (own, peer) in pairs.items():
         print(
-            f"{name}: {own.seconds:.2f} s, beside {peer.seconds:.2f} s: {own.seconds / peer.seconds:.1f} times"
+            f"{name}: {own.seconds:.2f} s, {own.seconds / peer.seconds:.1f} times {peer.seconds:.2f} s"
         )
     return int(any(own.seconds > TARGET * peer.seconds for own, peer in pairs.values()))
 

@@ -78,10 +78,12 @@ def _recognises(file: SourceFile) -> bool:
     """Whether a file is a page of many decisions. Unless its path says so, its headings must."""
     if file.kind not in (None, "adr", "rfc", "log"):
         return True
-    if not file.is_marked_up or file.kind == "rfc" or "decided" in file.outline.front_matter:
+    if not file.is_marked_up or file.kind == "rfc":
         return False
     is_a_template = "template" in f"{file.name} {file.folder_name}".lower()
     if not file.was_named and (is_a_template or (file.kind is None and file.is_among_plans)):
+        return False
+    if "decided" in file.outline.front_matter:
         return False
     is_numbered = file.kind != "log" and any(
         number_in(name) is not None for name in (file.name, file.folder_name)

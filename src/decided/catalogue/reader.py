@@ -4,7 +4,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import pairwise, takewhile
 from operator import attrgetter
 from pathlib import PurePosixPath
@@ -20,6 +20,8 @@ from decided.catalogue.written import ImportProblem, WrittenDecision
 
 Found = WrittenDecision | ImportProblem
 _BLOCKS = MarkdownIt().disable("inline")
+_MAY_SHAPE_THE_OUTLINE = re.compile(r"(?m)^[ \t>*+\d.-]*+(?:#|```|~~~|<)|^ *+[-=]++[ \t]*+$|-->|</")
+_LONGEST_REMEMBERED = 50_000
 _FRONT_MATTER = re.compile(r"(?s)\s*+(?:---|\+{3})[ \t]*+\n(.*?)\n(?:---|\.{3}|\+{3})[ \t]*+(?:\n|\Z)")
 _UNOPENED_FRONT_MATTER = re.compile(r"\s*+((?:(?:[a-z][\w-]*+:|[ \t]).*\n)*?[a-z][\w-]*+:.*)\n---[ \t]*+\n")
 
@@ -48,7 +50,7 @@ class Outline:
         if front := _FRONT_MATTER.match(text) or _UNOPENED_FRONT_MATTER.match(text):
             self.front_matter = front_matter(front[1])
             text = "\n" * front[0].count("\n") + text[front.end() :]
-        lines, tokens = text.split("\n"), _BLOCKS.parse(text)
+        lines, tokens = text.split("\n"), _BLOCKS.parse(_without_plain_blocks(text))
         heads = [(0, "", 0, 0)]
         for token, following in pairwise(tokens):
             if token.type == "heading_open" and token.level == 0 and token.map:
@@ -72,6 +74,10 @@ class Outline:
         """A section's text, with that of its subsections."""
         deeper = (f"{each.title}\n\n{each.body.strip()}" for each in self.subsections(section))
         return "\n\n".join([section.body.strip(), *deeper]).strip()
+
+
+_remembered_outline = lru_cache(maxsize=256)(Outline)
+"""A folder of records is read whole when one changes, and `diff` reads both of its sides."""
 
 
 @dataclass
@@ -106,7 +112,8 @@ class SourceFile:
     def outline(self) -> Outline:
         text = TO_MARKDOWN.get(PurePosixPath(self.name).suffix, str)(self.text)
         # To Markdown, a heading right below a tag such as GSD's `<decisions>` is part of the HTML.
-        return Outline(re.sub(r"(?m)^</?\w++>[ \t]*+$", "", text) if self.kind == "gsd" else text)
+        text = re.sub(r"(?m)^</?\w++>[ \t]*+$", "", text) if self.kind == "gsd" else text
+        return _remembered_outline(text) if len(text) < _LONGEST_REMEMBERED else Outline(text)
 
 
 class Reader(NamedTuple):
@@ -160,6 +167,12 @@ def table_rows(body: str) -> list[list[str]]:
 def balanced(text: str) -> str:
     """Remove an unpaired `**`, as is left when the label is cut from `**A: Yes.** It is cheap`."""
     return (text.replace("**", "", 1) if text.count("**") % 2 else text).strip()
+
+
+def _without_plain_blocks(text: str) -> str:
+    """Blank the paragraphs, lists and tables that can hold or hide no heading. Parsing them is slow."""
+    blocks = text.split("\n\n")
+    return "\n\n".join(it if _MAY_SHAPE_THE_OUTLINE.search(it) else "\n" * it.count("\n") for it in blocks)
 
 
 def _without_comments(body: str) -> str:

@@ -159,12 +159,15 @@ _WORDS = {
         устарело, 却下, 廃止, 非推奨, 棄却, 已拒绝, 已废弃, 已弃用, 거부됨, 폐기, 폐기됨
     """,
 }
+_LETTERS = re.compile(r"[^\W\d_]+")
 
 
 def plain(text: str) -> str:
     """The text's words in lower case, without accents, digits or punctuation."""
+    if text.isascii():
+        return " ".join(_LETTERS.findall(text.lower()))
     bare = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text.casefold()))
-    return " ".join(re.findall(r"[^\W\d_]+", unicodedata.normalize("NFC", bare)))
+    return " ".join(_LETTERS.findall(unicodedata.normalize("NFC", bare)))
 
 
 _TERMS = {plain(word): term for term, words in _WORDS.items() for word in words.split(",")}

@@ -83,6 +83,8 @@ def time_in(text: str) -> datetime | None:
     """The text as a time, or else the first date in it."""
     dates = r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d?\w{0,2} [A-Z][a-z]+,? \d{4}"
     dates += r"|[A-Z][a-z]+\.? \d\d?\w{0,2},? \d{4}"
+    if not re.search(r"\d{4}", text[:500]):
+        return None
     text = re.sub(r"(\d{4})[年년] ?(\d\d?)[月월] ?(\d\d?)[日일]", r"\1-\2-\3", text[:500])
     return next(filter(None, map(parse_time, [text, *re.findall(dates, text)[:1]])), None)
 

@@ -5,7 +5,7 @@ import posixpath
 import shlex
 from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -164,8 +164,9 @@ class _Snapshot:
         """Copy these files and folders, the paths that `also` accepts, and whatever their links lead to."""
         wanted, chosen, others = set(places), list[_Entry](), list[_Entry]()
         on_the_way = wanted | {folder for place in wanted for folder in folders_above(place)}
+        is_taken_whole = cache(lambda folder: not wanted.isdisjoint(folders_above(f"{folder}/.")))
         for entry in self._left:
-            is_wanted = entry.path in on_the_way or not wanted.isdisjoint(folders_above(entry.path))
+            is_wanted = entry.path in on_the_way or is_taken_whole(entry.path.rpartition("/")[0])
             (chosen if is_wanted or also(entry.path) else others).append(entry)
         self._left = others
         blobs = [entry for entry in chosen if entry.mode != _SUBMODULE]

@@ -25,7 +25,9 @@ def in_decision(*texts: str | None) -> set[str]:
     """The paths, dotted modules and symbols that a decision's text names."""
     text = normalize("NFC", "\n".join(filter(None, texts)))
     found = {name for pair in _IN_BACKTICKS.findall(text) for name in pair if len(name) > 3}
-    for token in _TOKEN.findall(text):
+    for token in set(_TOKEN.findall(text)):
+        if token.isalpha() and token[1:].islower():  # Most are plain words.
+            continue
         name = token.rstrip(".-").removeprefix("./")
         if "/" in name or "." in name:
             found.add(name)

@@ -19,7 +19,7 @@ from decided.recall.ranking import Candidates
 _QUESTION_CHARS, _ANSWER_CHARS = 200, 300
 _WEIGHT_OF_WORDS, _HEAD_START = 0.15, 0.15
 """What the best word match adds to a cosine similarity, and what being in the ledger does."""
-_LEAST_OVERLAP, _LEAST_COSINE = 0.2, 0.2
+_LEAST_OVERLAP, _LEAST_COSINE = 0.17, 0.2
 """Below both, a decision is noise. These figures were set on the tuning halves of the benchmarks."""
 
 

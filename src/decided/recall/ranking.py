@@ -50,7 +50,7 @@ def in_force(scope: Conditions) -> tuple[str, list[str]]:
 def terms_of(question: str, *, as_prefixes: bool = False) -> list[str]:
     """Return a full-text expression for each meaningful word, which matches its synonyms too."""
     terms = []
-    for word in words(question):
+    for word, following in pairwise([*words(question), ""]):
         if " " in word:
             # In an unspaced script, each pair of characters counts as a word. Hiragana is mostly grammar.
             for characters in map(str.split, re.split("[\u3041-\u309f]", word)):
@@ -58,12 +58,17 @@ def terms_of(question: str, *, as_prefixes: bool = False) -> list[str]:
                     map(phrase, characters)
                 )
         elif word not in FILLERS:
-            alike = SYNONYMS.get(word) or SYNONYMS.get(word.removesuffix("s")) or [word]
+            joined = [word + following] if following.isalpha() else []  # `log in` may be written `login`.
+            alike = [each for form in (word, *joined) for each in _synonyms(form)]
             ending = "*" if as_prefixes and len(word) > 2 else ""
             terms.append(
                 f"({' OR '.join(phrase(each) + (ending if each == word else '') for each in alike)})"
             )
     return list(dict.fromkeys(terms))[:_MOST_TERMS]
+
+
+def _synonyms(word: str) -> list[str]:
+    return SYNONYMS.get(word) or SYNONYMS.get(word.removesuffix("s")) or [word]
 
 
 def candidates(index: Index, terms: list[str], scope: Conditions, most: int) -> Candidates:

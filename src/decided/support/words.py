@@ -22,7 +22,7 @@ _SYNONYMS = """
 remove delete drop retire deprecate
 add introduce include
 store save persist keep
-fail error abort crash
+fail error abort crash throw exception
 skip ignore
 invalid bad malformed
 missing unset undefined absent
@@ -33,7 +33,7 @@ location live place located reside belong
 name call called
 database db
 documentation docs doc
-authentication auth login
+authentication auth login signin signup
 configuration config settings
 environment env
 variable var
@@ -49,6 +49,21 @@ library package lib
 picture image photo
 customer client user
 fast quick speed performance latency
+administrator admin
+application app
+authorization permission rbac
+chart graph plot visualization
+credential secret password
+deploy deployment host
+email mail
+frontend ui
+javascript js
+kubernetes k8s
+localization internationalization i18n translate translation
+postgres postgresql
+style css
+timezone utc
+typescript ts
 """
 FILLERS = frozenset(_FILLERS.split())
 SYNONYMS = {word: line.split() for line in _SYNONYMS.splitlines() for word in line.split()}

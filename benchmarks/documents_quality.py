@@ -46,9 +46,7 @@ def row(name: str, counts: Counter) -> str:
 
 
 def main(folder: Path, halves: list[str]) -> int:
-    print(
-        "| Repository | Labelled | Found | Count about right | In the first three | Rightly silent |"
-    )
+    print("| Repository | Labelled | Found | Count about right | In the first three | Rightly silent |")
     print("|---|--:|--:|--:|--:|--:|")
     missed = False
     for half in halves:

@@ -26,16 +26,17 @@ def main(clone: str, small: Path) -> int:
             lambda _: run(ours("precedent", "Where is the status of a work package stored?"), small),
             lambda n: run([DECIDED, "open", f"Question {n}?", "--key", f"k{n}"], small),
         ),
-        "diff": in_turns(
-            3,
-            lambda _: run(ours("diff", "HEAD~30..HEAD"), small),
-            lambda _: run(["git", "-C", clone, *LOG], small),
-        ),
+        **{
+            f"diff {refs}": in_turns(
+                3,
+                lambda _, refs=refs: run(ours("diff", refs), small),
+                lambda _: run(["git", "-C", clone, *LOG], small),
+            )
+            for refs in ("HEAD~3..HEAD", "HEAD~30..HEAD")
+        },
     }
     for name, (own, peer) in pairs.items():
-        print(
-            f"{name}: {own.seconds:.2f} s, {own.seconds / peer.seconds:.1f} times {peer.seconds:.2f} s"
-        )
+        print(f"{name}: {own.seconds:.2f} s, {own.seconds / peer.seconds:.1f} times {peer.seconds:.2f} s")
     return int(any(own.seconds > TARGET * peer.seconds for own, peer in pairs.values()))
 
 

@@ -276,3 +276,11 @@ def test_accepting_a_record_shows_the_old_lines_that_its_rule_forbids(repo):
     fork(repo)
     adr(repo, 1, "Clock", "Times are in UTC")
     assert [each["path"] for each in repo.ok("diff")["warnings"]] == ["src/a.py"]
+
+
+def test_another_missions_research_is_a_lead_for_a_file_that_it_names(repo, diff):
+    repo.write("kitty-specs/checkout/research.md", "## Queue\n\n**Decision**: Use SQS, in `src/jobs.py`\n")
+    repo.write("src/jobs.py", "")
+    fork(repo)
+    repo.write("src/jobs.py", "import sqs\n")
+    assert [(each["question"], each["files"]) for each in diff()["leads"]] == [("Queue", ["src/jobs.py"])]

@@ -154,6 +154,7 @@ class _Snapshot:
     def __init__(self, source: Path, commit: str, folder: Path) -> None:
         self.folder, self._source = folder, source
         folder.mkdir(parents=True, exist_ok=True)
+        self._real_folder = os.path.realpath(folder)
         rows = (
             row.partition("\t") for row in git.run(source, "ls-tree", "-r", "-z", commit).split("\0")[:-1]
         )
@@ -226,7 +227,7 @@ class _Snapshot:
     def _place(self, entry: _Entry) -> Path:
         """Where an entry goes. A crafted tree can hold a link and a folder under one name."""
         place = self.folder / entry.path
-        if os.path.realpath(place) != os.path.join(os.path.realpath(self.folder), *entry.path.split("/")):
+        if os.path.realpath(place) != os.path.join(self._real_folder, *entry.path.split("/")):
             raise git.GitError(f"the commit holds {entry.path} behind a link")
         place.parent.mkdir(parents=True, exist_ok=True)
         return place

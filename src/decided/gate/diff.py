@@ -28,6 +28,7 @@ from decided.ledger.damage import Damage
 from decided.ledger.mission import Mission
 from decided.ledger.project import Project
 from decided.ledger.store import Walk
+from decided.recall import names
 from decided.recall.history import Tip
 from decided.recall.in_documents import copies_of
 from decided.recall.index import Index
@@ -36,6 +37,7 @@ from decided.rules.prohibitions import is_ledger_file
 from decided.support import git
 from decided.support.moved_files import MovedFiles
 from decided.support.root import find_root
+from decided.support.settings import Settings
 from decided.support.words import words
 
 _MOST_FILES_SEARCHED = 300
@@ -86,7 +88,7 @@ def diff_decisions(
             say,
             left_out=left_out,
             prepare=search.prepare,
-            places=changes.places_in_head if changes else None,
+            places=_places_worth_reading(project.settings, changes),
         )
     found = Diff(
         base=base,
@@ -155,6 +157,24 @@ def _copy_of_head(changes: Changes, head: str, folder: Path) -> Project:
     snapshot.take_documents(settings, changes.differing)
     snapshot.take_missions(settings, MISSION_DOCUMENTS)
     return project
+
+
+def _places_worth_reading(settings: Settings, changes: Changes | None) -> list[str] | None:
+    """The documents to index in a copy of the head. A mission's matters only if it names a changed file."""
+    if not (changes and changes.head):
+        return None
+    code = (path for path in _searched(settings, changes.differing) if not path.endswith(".md"))
+    # Each longer way to write a path holds one of these.
+    written = {name for path in code for name, _ in [*names.of_path(path)][-2:]}
+    documents = [f"{each}/*/{name}" for each in settings.mission_folders for name in MISSION_DOCUMENTS]
+    naming = git.files_naming(changes.repository, changes.head, written, documents)
+    return [*(changes.places_in_head or ()), *naming]
+
+
+def _searched(settings: Settings, changed: Iterable[str]) -> list[str]:
+    """The changed files that get a search for leads and earlier names."""
+    specs = tuple(f"{folder}/" for folder in settings.mission_folders)
+    return [printable(path) for path in changed if not path.startswith(specs)][:_MOST_FILES_SEARCHED]
 
 
 class _Ledgers:
@@ -315,10 +335,7 @@ class _TouchedSearch:
         changed = [*changes.differing, *changes.untracked] if changes else []
         self._root = tip.repository
         self._paths = [printable(path) for path in changed if not is_ledger_file(project, path)]
-        specs = tuple(f"{folder}/" for folder in project.settings.mission_folders)
-        self._searched = set(
-            [path for path in self._paths if not path.startswith(specs)][:_MOST_FILES_SEARCHED]
-        )
+        self._searched = set(_searched(project.settings, changed))
         self._why = Why(project, _LEADS_PER_FILE if self._searched else 0, notify, only_strong=True, tip=tip)
         self.prepare = self._why.prepare if self._searched else None
 

@@ -87,10 +87,11 @@ def _homes(tables: Tables) -> Iterator[_Stamped]:
         stamp = of_files((f"{root}/{path}" for path in home.files), settled_only=True)
         # A rename within a folder leaves some systems' file times as they were.
         yield _Stamped(home, stamp and stamp ^ crc32(os.fsencode("".join(home.files))))
+    reads_all = tables.places is None or tables.execute("SELECT 1 FROM decisions WHERE imported").fetchone()
     for (mission,) in tables.execute("SELECT path FROM missions").fetchall():
         for name, reader in locations.MISSION_DOCUMENTS.items():
-            if os.access(whole := f"{root}/{mission}/{name}", os.F_OK):
-                path = f"{mission}/{name}"
+            path, whole = f"{mission}/{name}", f"{root}/{mission}/{name}"
+            if (reads_all or path in (tables.places or ())) and os.access(whole, os.F_OK):
                 yield _Stamped(Home(path, reader, (path,)), of_files([whole], settled_only=True), mission)
 
 

@@ -75,7 +75,8 @@ class Index(Tables):
             documents: Which to bring up to date. `in a hurry` leaves out what takes over half a second to
                 read, until a later query. `if imported` is for an `ask` that keeps to the ledger.
             checked: The `state` from a query just before. If it is the same, missions are not checked again.
-            places: For a project that is a copy of a commit, where its documents are. Its index is not kept.
+            places: For a project that is a copy of a commit, where its documents are. A mission's are read
+                only if they are listed, or if anything was imported. Its index is not kept.
         """
         say = notify or ignore
 

@@ -7,7 +7,7 @@ a process and works where git is not installed.
 import io
 import os
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
@@ -77,6 +77,16 @@ def blobs(folder: Path, ids: Collection[str]) -> dict[str, bytes]:
         if header[-1].isdigit():
             found[header[0].decode()] = stream.read(int(header[-1]) + 1)[:-1]
     return found
+
+
+def files_naming(folder: Path, commit: str, names: Iterable[str], pathspecs: Iterable[str]) -> list[str]:
+    """The commit's files that have any of these names as a whole word."""
+    search = ["grep", "-z", "--files-with-matches", "--word-regexp", "--fixed-strings", "-f", "-", commit]
+    found = b""
+    if listed := "\n".join(names):
+        with suppress(GitError):  # Git also fails if it finds nothing.
+            found = b"".join(streamed(folder, [*search, "--", *pathspecs], listed))
+    return [path.removeprefix(f"{commit}:") for path in os.fsdecode(found).split("\0")[:-1]]
 
 
 def under_way(folder: Path, head: str) -> str | None:

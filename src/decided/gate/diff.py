@@ -165,7 +165,7 @@ def _places_worth_reading(settings: Settings, changes: Changes | None) -> list[s
         return None
     code = (path for path in _searched(settings, changes.differing) if not path.endswith(".md"))
     # Each longer way to write a path holds one of these.
-    written = {name for path in code for name, _ in [*names.of_path(path)][-2:]}
+    written = {name for path in code for name, _ in [*names.of_path(path)][-3:]}
     documents = [f"{each}/*/{name}" for each in settings.mission_folders for name in MISSION_DOCUMENTS]
     naming = git.files_naming(changes.repository, changes.head, written, documents)
     return [*(changes.places_in_head or ()), *naming]

@@ -271,3 +271,164 @@ def test_a_submodule_brings_an_organisations_decisions_and_rules(repo, tmp_path)
     assert subprocess.check_output(["git", "status", "--short"], cwd=repo.root / "org") == b""
     with serving(repo) as server:
         assert server.get(f"/api/decisions/{rule}", mission="general")["title"] == "Log as JSON"
+
+
+def amended(repo, *flags):
+    its_id = only(repo)["decision_id"]
+    repo.ok("amend", its_id, "--forbid", "mysql", *flags)
+    repo.write("src/a.py", "mysql\n")
+    repo.commit()
+    return its_id
+
+
+@pytest.mark.parametrize(
+    ("entries", "state"),
+    [
+        ({"Database (superseded)": "Postgres"}, "superseded"),
+        ({"~~Database~~": "Postgres"}, "superseded"),
+        ({"Order storage": "Postgres"}, "resolved"),
+        ({"Database": "Postgres 16"}, "resolved"),
+        ({}, "removed"),
+    ],
+)
+def test_an_amended_entry_follows_every_edit_to_its_log(empty, entries, state):
+    log(empty, {"Database": "Postgres"})
+    its_id = amended(empty)
+    log(empty, entries)
+    assert empty.run("list", "--brief").stdout.split("\t")[:2] == [its_id, state]
+    assert (len(listed(empty)), "DECISION_VIOLATED" in empty.kinds()) == (1, state == "resolved")
+    assert bool(empty.ok("diff", "HEAD")["weakened"]) == (state != "resolved")
+
+
+def test_a_rule_stays_with_the_old_entry_when_a_newer_one_takes_its_heading(empty):
+    path = log(empty, {"Database": "Postgres"})
+    amended(empty)
+    newer = "## Database\n\n**Decision:** MySQL\n\n## Database\n\n**Status:** Superseded\n"
+    path.write_text(path.read_text().replace("## Database\n", newer))
+    assert [(each["final_answer"], each["forbid"]) for each in listed(empty, "--current")] == [("MySQL", [])]
+
+
+@pytest.mark.parametrize("status", [None, "Aproved"])
+def test_the_gate_warns_of_a_rule_that_its_document_ends_without_saying_so(empty, status):
+    path = adr(empty, 1, "Database", "Postgres")
+    amended(empty)
+    adr(empty, 1, "Database", "Postgres", status) if status else path.unlink()
+    assert empty.kinds() == empty.kinds("--changed", "HEAD") == ["RULE_WITHOUT_EFFECT"]
+    assert empty.run("verify").exit_code == 0
+
+
+def test_a_rule_outlives_its_document_once_that_is_imported(empty):
+    path = adr(empty, 1, "Database", "Postgres")
+    amended(empty)
+    empty.ok("import", "docs/adr")
+    path.unlink()
+    assert empty.kinds() == ["DECISION_VIOLATED"]
+
+
+def test_a_branch_cannot_end_a_rule_by_hiding_its_document(empty):
+    adr(empty, 1, "Database", "Postgres")
+    amended(empty)
+    empty.write("decided.toml", "decision_folders = []")
+    empty.write("src/b.py", "mysql\n")
+    empty.git("add", ".")
+    assert empty.kinds("--changed", "HEAD") == ["DECISION_VIOLATED"]
+
+
+def test_a_rule_covers_the_files_that_its_record_names_now(empty):
+    adr(empty, 1, "Database", "Postgres", front="files: [lib]")
+    empty.write("lib/a.py", "mysql\n")
+    its_id = amended(empty)
+    assert empty.ok("amend", its_id, "--forbid", "my")["already_matching"] == 1
+    adr(empty, 1, "Database", "Postgres", front="files: [src]")
+    assert only(empty)["files"] == ["src"]
+
+
+def test_a_statement_that_repeats_a_records_answer_is_that_record(repo):
+    adr(repo, 1, "Database", "Use PostgreSQL for orders.")
+    repo.write("DECISIONS.md", "# Decisions\n\n- Use PostgreSQL for orders\n")
+    assert only(repo)["source"] == "adr"
+    repo.recorded("Use PostgreSQL for orders")
+    assert only(repo)["source"] == "ledger"
+
+
+def test_a_secret_in_a_document_is_masked_everywhere(empty, tmp_path):
+    token = "ghp_" + "a1B2c3D4e5F6" * 3
+    log(empty, {f"Mirror with {token}": f"Send {token}", "Mail": "A relay"})
+    empty.ok("amend", empty.ok("search", "mirror")["decisions"][0]["decision_id"], "--tag", "git")
+    empty.ok("export", "--format", "html", "--out", tmp_path / "site")
+    stored = [
+        path.read_text()
+        for top in (tmp_path / "site", empty.root / "kitty-specs")
+        for path in top.rglob("*.*")
+    ]
+    shown = [empty.run(*call).stdout for call in (["list", "--json"], ["recall"])]
+    assert "[secret]" in shown[0]
+    assert token[4:16].lower() not in "".join(stored + shown).lower()
+
+
+def test_amend_does_not_copy_an_ignored_document_into_the_ledger(empty):
+    log(empty, {"Salaries": "Private"})
+    empty.write(".gitignore", "DECISIONS.md\n")
+    assert (
+        "ignores"
+        in empty.fails("DECISION_INVALID_INPUT", "amend", only(empty)["decision_id"], "--tag", "x")["error"]
+    )
+
+
+def test_documents_are_exported_as_madr_on_request(empty, tmp_path):
+    adr(empty, 1, "Queue", "Kafka")
+    empty.ok("export", "--format", "madr", "--source", "all", "--out", tmp_path / "out")
+    assert "Kafka" in (tmp_path / "out/0001-queue.md").read_text()
+
+
+@pytest.fixture
+def organisation(empty, tmp_path):
+    """The project includes an organisation's repository, whose ADR 1 has a rule."""
+    shared = Repo.create(tmp_path / "handbook")
+    adr(shared, 1, "Evaluation", "Never evaluate input")
+    shared.ok("amend", only(shared)["decision_id"], "--forbid", r"eval\(", "--file", "src")
+    shared.commit()
+    empty.git("-c", "protocol.file.allow=always", "submodule", "add", shared.root, "org")
+    empty.write(
+        "decided.toml",
+        'mission_folders = ["kitty-specs", "org/kitty-specs"]\n'
+        'decision_folders = ["docs/adr", "org/docs/adr"]',
+    )
+    adr(empty, 1, "Queue", "Kafka")
+    empty.commit()
+    return Repo(empty.root / "org")
+
+
+def test_the_first_record_of_a_submodule_and_of_the_project_have_ids_of_their_own(empty, organisation):
+    ids = {each["title"]: each["decision_id"] for each in listed(empty)}
+    assert ids["Queue"] == only(organisation)["decision_id"] != ids["Evaluation"]
+    empty.ok("amend", ids["Queue"], "--tag", "jobs")
+    assert {empty.ok("show", each)["title"]: each for each in ids.values()} == ids
+    assert (
+        "submodule"
+        in empty.fails("DECISION_INVALID_INPUT", "amend", ids["Evaluation"], "--tag", "x")["error"]
+    )
+    empty.write("src/a.py", "eval(1)\n")
+    assert [each["decision_id_or_ref"] for each in empty.ok("diff", "HEAD")["findings"]] == [
+        ids["Evaluation"]
+    ]
+
+
+@pytest.mark.parametrize("refs", ["HEAD~1", "HEAD~1..HEAD"])
+def test_diff_shows_what_a_newer_submodule_decides(empty, organisation, refs):
+    adr(organisation, 1, "Evaluation", "Never evaluate input", "Deprecated")
+    adr(organisation, 2, "Licences", "No copyleft")
+    organisation.commit()
+    empty.commit()
+    found = empty.ok("diff", refs)
+    assert [each["title"] for each in found["decided"]] == ["Licences"]
+    assert ([each["old"]["title"] for each in found["reversed"]], found["removed"]) == (["Evaluation"], [])
+    assert [each["kind"] for each in found["weakened"]] == ["rule"]
+
+
+def test_a_submodule_that_is_not_checked_out_fails_the_gate_and_is_named(empty, organisation):
+    empty.git("submodule", "deinit", "--force", "org")
+    assert empty.kinds("--changed", "HEAD") == ["LEDGER_UNREADABLE"]
+    found = empty.run("search", "queue", "--json")
+    assert [each["path"] for each in json.loads(found.stdout)["unreadable"]] == ["org"]
+    assert "Nothing is at 'org/docs/adr'" in found.stderr

@@ -190,7 +190,8 @@ def _refusal(event: Event, found: list[Earlier]) -> list[str]:
             lines += [f"{quoting.quote(question, 140)} has been answered:", quoting.line(answer)]
     advice = (
         "Go on with that, and ask any other questions without it. If the user should still be asked, "
-        "ask again: it will go through. Keep a different answer with `decided supersede`."
+        "ask again: it will go through. Keep a different answer with `decided supersede`, "
+        "or in the document that has the old one."
     )
     return [*lines, advice] if lines else []
 

@@ -259,7 +259,7 @@ def _close(
         event_lamport=lamport,
         marker=_marker(transition.record.entry),
         warnings=warnings_about(project, details),
-        already_matching=already_matching(project, draft.ledger, decision_id, details),
+        already_matching=already_matching(project, draft.ledger.decision(decision_id), details),
     )
 
 

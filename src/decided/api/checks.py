@@ -18,7 +18,6 @@ from decided.core.arguments import StrPath
 from decided.core.decision import Decision
 from decided.core.details import EVERYWHERE, Details
 from decided.core.errors import DecisionError, ErrorCode, invalid
-from decided.core.ledger import Ledger, Located
 from decided.core.text import one_line
 from decided.ledger.detail_inputs import missing_file_warnings
 from decided.ledger.project import Project
@@ -52,13 +51,17 @@ def naming_documents(verb: Callable[_Arguments, _Reply]) -> Callable[_Arguments,
 
             root: Any = args[0] if args else kwargs["root"]
             if written := in_a_document(Project(root), str(error.details["decision_id"]), error):
-                raise edit_its_document(written) from None
+                raise edit_its_document(Project(root), written) from None
             raise
 
     return naming
 
 
-def edit_its_document(written: Decision) -> DecisionError:
+def edit_its_document(project: Project, written: Decision) -> DecisionError:
+    from decided.recall.queries import is_a_submodules
+
+    if is_a_submodules(project, written):
+        return invalid("decision_id", f"This decision is a submodule's, in {written.path}. Change it there.")
     if written.in_ledger:
         return invalid("decision_id", f"The ledger has this decision as {written.decision_id}. Give that id.")
     message = (
@@ -72,11 +75,11 @@ def usable_patterns(forbid: Iterable[str] | None) -> tuple[str, ...]:
     return tuple(map(_checked_pattern, inputs.one_or_many("forbid", forbid)))
 
 
-def already_matching(project: Project, ledger: Ledger, decision_id: str, given: Details) -> int | None:
+def already_matching(project: Project, decision: Decision, given: Details) -> int | None:
     """Count the lines that match the patterns which a call has just given. Return None if it gave none."""
     if not given.forbid:
         return None
-    decision = replace(ledger.decision(decision_id), forbid=list(given.forbid))
+    decision = replace(decision, forbid=list(given.forbid))
     if postponed := _postponed.get():
         postponed.forbidding = decision
         return None
@@ -125,13 +128,13 @@ def with_checks(root: StrPath, replies: list[Any], checks: list[WorkTreeChecks])
     return replies
 
 
-def declared(project: Project, located: Located, given: Details, *, repeat: bool) -> DeclaredDecision:
+def declared(project: Project, decision: Decision, given: Details, *, repeat: bool) -> DeclaredDecision:
     """Build a write's reply: the decision, with warnings and a count of matches for the given details."""
     return DeclaredDecision(
-        **asdict(located.decision()),
+        **asdict(decision),
         idempotent=repeat,
         warnings=warnings_about(project, given),
-        already_matching=already_matching(project, *located, given),
+        already_matching=already_matching(project, decision, given),
     )
 
 

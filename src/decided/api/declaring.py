@@ -35,6 +35,7 @@ from decided.core.errors import DecisionError, invalid
 from decided.core.ledger import Located
 from decided.core.model import DEFAULT_ACTOR, RECORDED, Entry, Flow, Outcome, Status
 from decided.core.text import one_line
+from decided.ledger.damage import Damage
 from decided.ledger.detail_inputs import given_details, who_decided
 from decided.ledger.draft import drafting
 from decided.ledger.mission import GENERAL, Mission
@@ -42,6 +43,7 @@ from decided.ledger.missions import mission_to_write_in, with_id
 from decided.ledger.project import Project
 from decided.ledger.replies import DeclaredDecision
 from decided.ledger.store import mission_of, whole_id
+from decided.support import git
 
 
 @inputs.refusing_secrets
@@ -113,7 +115,7 @@ def record_decision(
             notify("This choice is already recorded with other alternatives, and those are kept as they are.")
         draft.save(transition, details, actor)
     located = Located(draft.ledger, transition.record.entry.decision_id)
-    return declared(project, located, details, repeat=transition.repeat)
+    return declared(project, located.decision(), details, repeat=transition.repeat)
 
 
 @naming_documents
@@ -159,7 +161,7 @@ def amend_decision(
     with drafting(holder, dry_run=dry_run) as draft:
         if written and whole not in draft.ledger:
             if added.added_rationales:
-                raise edit_its_document(written)
+                raise edit_its_document(project, written)
             record, _, had = astuple(transitions.as_imported(draft.ledger, written, DEFAULT_ACTOR))
             amended = transitions.amend(draft.ledger, record, had, added, dropped)
             amended = replace(amended, repeat=False)
@@ -169,7 +171,10 @@ def amend_decision(
             had = draft.ledger.details(whole)
             amended = transitions.amend(draft.ledger, draft.ledger[whole], had, added, dropped)
             draft.save_details(amended.record, amended.details)
-    reply = declared(project, Located(draft.ledger, whole), added, repeat=amended.repeat)
+    shown = draft.ledger.decision(whole)
+    if shown.imported:
+        shown = _with_its_document(project, shown, written)
+    reply = declared(project, shown, added, repeat=amended.repeat)
     reply.warnings.extend(_nothing_to_drop(had, dropped))
     reply.warnings.extend(changes_of_reach(had, amended.details))
     if added.forbid and not reply.in_force:
@@ -186,10 +191,15 @@ def _place_to_amend(
     try:
         return mission_of(project, handle, part), part, None
     except DecisionError as error:
-        from decided.recall.queries import in_a_document
+        from decided.recall.queries import in_a_document, is_a_submodules
 
         if (written := in_a_document(project, part, error)) is None:
             raise
+    if is_a_submodules(project, written):
+        raise edit_its_document(project, written)
+    if not written.in_ledger and git.ignored(project.root, [written.path]):
+        cause = f"Git ignores {written.path}, and amending its decision would copy it into the shared ledger."
+        raise invalid("decision_id", f"{cause} Commit that file, or record the decision in your own words.")
     if written.in_ledger:
         return mission_of(project, None, written.decision_id), written.decision_id, None
     if own := project.mission_containing((project.root / written.path).parent):
@@ -197,6 +207,20 @@ def _place_to_amend(
     else:
         target = mission_to_write_in(project, GENERAL, lambda: GENERAL, dry_run=dry_run, notify=notify)
     return target, written.decision_id, written
+
+
+def _with_its_document(project: Project, stored: Decision, written: Decision | None) -> Decision:
+    """An imported decision as queries will show it. In a batch, the index does not have it yet."""
+    from decided.catalogue.copies import shown_once
+    from decided.recall.in_documents import copies_of
+    from decided.recall.index import Index
+
+    alike = (
+        [written]
+        if written
+        else Index.query(project, lambda it: copies_of(it, [stored]), None, left_out=Damage())
+    )
+    return shown_once([stored, *(each for each in alike if not each.in_ledger)])[0]
 
 
 def _nothing_to_drop(had: Details, dropped: Details) -> list[str]:

@@ -7,21 +7,26 @@ now. See ADR/0021-one-catalogue.md.
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import product
 from typing import Generic, TypeVar
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from decided.catalogue.decisions import ID_START, derived_id
+from decided.catalogue.decisions import derived_id, lasting_title
 from decided.catalogue.locations import READER_NAMES
 from decided.catalogue.written import number_in
 from decided.core.decision import Decision
+from decided.core.ids import WRITTEN_ID_START
 from decided.core.model import IMPORT_KEY, Status
 
 _Key = TypeVar("_Key")
 _EXPORTED = f"{IMPORT_KEY}export-"
-_FEWEST_TELLING_WORDS = 6
-"""An answer of this length is the same decision under any heading. `Use Postgres` need not be."""
+_FEWEST_TELLING_WORDS, _FEWEST_IN_A_STATEMENT = 6, 3
+"""An answer of this length is the same decision under any heading. `Use Postgres` need not be.
+
+Fewer words are enough if one of the two is a statement, with no heading of its own.
+"""
 
 
 class Reconciled(Struct, Generic[_Key]):
@@ -36,9 +41,13 @@ class Reconciled(Struct, Generic[_Key]):
 
 def fingerprints(decision: Decision) -> set[str]:
     """Return some texts, of which any two copies of a decision have at least one in common."""
-    found = {decision.decision_id.upper(), wording(decision)}
-    if not decision.in_ledger:
-        found.update(filter(None, (_exported_id(decision), _telling_answer(decision))))
+    found = {decision.decision_id.upper(), *_texts(decision)}
+    if exported := not decision.in_ledger and _exported_id(decision):
+        found.add(exported)
+    if decision.document_path:
+        found.update(
+            f"{decision.document_path} {text}" for text in (_said(decision), _subject(decision.title))
+        )
     return found | _names_in_its_source(decision)
 
 
@@ -48,16 +57,20 @@ def reconciled(decisions: Mapping[_Key, Decision]) -> Reconciled[_Key]:
     written = {key: each for key, each in decisions.items() if not each.in_ledger}
     same_as = _imported_as(ledger, written)
     imported = set(same_as)
-    changed = {entry: in_step(ledger[entry], written[key]) for key, entry in same_as.items()}
+    changed = {
+        key: replace(entry, written_status="removed")
+        for key, entry in ledger.items()
+        if entry.document and entry.current
+    } | {entry: in_step(ledger[entry], written[key]) for key, entry in same_as.items()}
     ids = {each.decision_id.upper(): key for key, each in ledger.items()}
     shown: dict[tuple[str, str], list[_Key]] = defaultdict(list)
     for key, entry in ledger.items():
         if not entry.imported:
-            for mission in {"", entry.mission_slug}:
-                shown[mission, wording(entry)].append(key)
+            for text in product({"", entry.mission_slug}, _texts(entry)):
+                shown[text].append(key)
     for key in sorted(written, key=lambda key: (key not in same_as, *_precedence(written[key]))):
         own = written[key]
-        texts = [(own.mission_slug, text) for text in (wording(own), _telling_answer(own)) if text]
+        texts = [(own.mission_slug, text) for text in _texts(own)]
         earlier = (other for text in texts for other in shown[text] if _repeats(own, decisions[other]))
         original = ids.get(_exported_id(own), next(earlier, None))
         if original is not None and key not in same_as:
@@ -124,23 +137,27 @@ def _imported_as(ledger: Mapping[_Key, Decision], written: Mapping[_Key, Decisio
     return pairs
 
 
-def _likeness(entry: Decision, written: Decision) -> tuple[int, bool, int] | None:
+def _likeness(entry: Decision, written: Decision) -> tuple[int, bool, bool, int] | None:
     """Return a rank for how likely the entry was imported from this decision, or None if it was not.
 
     Two services may each have an ADR 1 called Database. So a name alone counts only with the same date, or
     for an entry whose id does not say where it came from.
     """
-    same_id = entry.decision_id == written.decision_id
-    same = (
-        same_id + (_subject(entry.question) == _subject(written.question)) + (_said(entry) == _said(written))
-    )
+    same_id, same_answer = entry.decision_id == written.decision_id, _said(entry) == _said(written)
+    same_words = same_answer + (_subject(entry.question) == _subject(written.question))
+    is_in_its_place = entry.document == written.path or (same_answer and _is_telling(_said(entry)))
     names = len(_names_in_its_source(entry) & _names_in_its_source(written))
-    name_counts = not entry.decision_id.startswith(ID_START) or entry.created_at == written.created_at
-    return (same, same_id, names) if same > 1 or same_id or (names and name_counts) else None
+    name_counts = not entry.decision_id.startswith(WRITTEN_ID_START) or entry.created_at == written.created_at
+    if same_id or same_words + is_in_its_place > 1 or (names and name_counts):
+        return same_id + same_words, same_answer, same_id, names
+    return None
 
 
 def _repeats(written: Decision, earlier: Decision) -> bool:
-    """Whether a decision with the same words as an earlier one is that decision again."""
+    """Whether a decision with the same answer as an earlier one is that decision again."""
+    is_alike = wording(written) == wording(earlier) or _is_a_statement(written) or _is_a_statement(earlier)
+    if not (is_alike or _is_telling(_said(written))):
+        return False
     if earlier.in_ledger:
         return True
     if written.source != earlier.source:
@@ -173,9 +190,22 @@ def _exported_id(written: Decision) -> str:
     return name.removeprefix(_EXPORTED).upper() if name.startswith(_EXPORTED) else ""
 
 
-def _telling_answer(written: Decision) -> str:
-    answer = _said(written)
-    return answer if answer.count(" ") + 1 >= _FEWEST_TELLING_WORDS else ""
+def _texts(decision: Decision) -> list[str]:
+    """Its wording, and its answer alone if that may identify it."""
+    may_count = decision.is_markdown or _is_a_statement(decision)
+    answer = _said(decision)
+    return [
+        wording(decision),
+        *([answer] if may_count and _is_telling(answer, _FEWEST_IN_A_STATEMENT) else []),
+    ]
+
+
+def _is_telling(answer: str, fewest_words: int = _FEWEST_TELLING_WORDS) -> bool:
+    return answer.count(" ") + 1 >= fewest_words
+
+
+def _is_a_statement(decision: Decision) -> bool:
+    return _plain(decision.title) == _said(decision)
 
 
 def _said(decision: Decision) -> str:
@@ -185,8 +215,8 @@ def _said(decision: Decision) -> str:
 
 
 def _subject(title: str) -> str:
-    """A title without a label such as `R1`, which changes when a page is renumbered."""
-    return re.sub(r"^[a-z]{1,3}-?\d+\W+", "", _plain(title))
+    """A title without its status, or a label such as `R1`, which changes when a page is renumbered."""
+    return re.sub(r"^[a-z]{1,3}-?\d+\W+", "", _plain(lasting_title(title)))
 
 
 def _plain(text: str) -> str:

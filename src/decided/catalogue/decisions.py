@@ -1,6 +1,7 @@
 """Documents' decisions in the shape of the ledger's, with ids that survive edits."""
 
 import posixpath
+import re
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from hashlib import sha256
@@ -8,13 +9,13 @@ from pathlib import Path
 
 from decided.catalogue.locations import Home, lasting_path
 from decided.catalogue.written import Unopened, WrittenDecision
+from decided.core import secrets
 from decided.core.caller import Notify
 from decided.core.decision import Decision
+from decided.core.ids import WRITTEN_ID_START
 from decided.core.model import IMPORT_KEY, RECORDED, Flow, Origin, Status
 from decided.core.times import stamp
 
-ID_START = "00"
-"""A document's id has the form of a ULID. No ULID that was made after 2004 starts so."""
 _DIGITS = "0123456789ABCDEFGHJKMNPQRSTVWXYZ"
 _ONE_TO_A_FILE = ("adr", "rfc")
 _MOST_CHARS = 20_000
@@ -61,7 +62,14 @@ def as_decisions(
 
 def derived_id(*identity: object) -> str:
     digest = sha256(" ".join(map(str, identity)).encode(errors="replace")).digest()
-    return ID_START + "".join(_DIGITS[byte % 32] for byte in digest[:24])
+    return WRITTEN_ID_START + "".join(_DIGITS[byte % 32] for byte in digest[:24])
+
+
+def lasting_title(title: str) -> str:
+    """A title without what is added to end its decision, as in `~~Queue~~ (superseded by D-4)`."""
+    ended = r"(?:superseded|deprecated|withdrawn|rejected|reverted|obsolete)\b"
+    bare = re.sub(rf"~~|[(\[\u2014] ?{ended}.*|^\W*{ended}\W*", "", title.casefold())
+    return " ".join(bare.split())
 
 
 def _ids(items: Sequence[WrittenDecision]) -> list[str]:
@@ -83,7 +91,7 @@ def _ids(items: Sequence[WrittenDecision]) -> list[str]:
 def _identity(item: WrittenDecision) -> str:
     place = lasting_path(item.source, item.path)
     if item.source not in _ONE_TO_A_FILE:
-        return f"{place} {item.number or ' '.join(item.question.casefold().split())}"
+        return f"{place} {item.number or lasting_title(item.question)}"
     # A record's file is named after its title, and so is its folder if it has one to itself.
     folder, name = posixpath.dirname(place), item.name.partition("-")[2]
     if posixpath.basename(folder) == name:
@@ -115,6 +123,8 @@ def _decision(
     superseded_by: str | None,
 ) -> Decision:
     question, answer, key = _text(item.question), _text(item.answer), _text(IMPORT_KEY + item.key)
+    if secrets.MASK in question:  # A key is a slug of the question, in which no secret could be recognised.
+        key = f"{IMPORT_KEY}masked.{decision_id[-6:].lower()}"
     is_answered = item.status is Status.RESOLVED
     # What was proposed, or no longer holds, is no answer. It is the first option, as in `record --open`.
     options = [*([] if is_answered else [answer]), *map(_text, item.options)]
@@ -162,5 +172,5 @@ def _decision(
 
 
 def _text(written: str | None) -> str:
-    """Cut a very long text. YAML in front matter can also spell half of an emoji, which is no UTF-8."""
-    return (written or "")[:_MOST_CHARS].encode(errors="replace").decode()
+    """Mask secrets, and cut a very long text. YAML can also spell half of an emoji, which is no UTF-8."""
+    return secrets.mask(written or "")[:_MOST_CHARS].encode(errors="replace").decode()

@@ -124,9 +124,9 @@ def _print_table(found: DecisionList | Matches, if_none: str) -> None:
             d.decision_id,
             times.shown(d.created_at)[:10],
             d.state,
-            d.mission_slug if d.in_ledger else d.place,
+            d.document or d.mission_slug if d.in_ledger else d.place,
             d.title,
-            d.final_answer or "",
+            d.said or "",
         )
         for d in found.decisions
     ]

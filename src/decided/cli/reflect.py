@@ -95,7 +95,7 @@ def _stats_text(found: Stats) -> str:
     if len(missions) > 10:
         by_mission.append(f"and {len(missions) - 10} more")
     rows = {
-        "Decisions": [f"{found.count}, of which {found.superseded} superseded"],
+        "Decisions": [f"{found.count} in the ledger, of which {found.superseded} superseded"],
         "By status": [", ".join(f"{count} {name}" for name, count in found.by_status.items())],
         "By flow": [", ".join(f"{count} {name}" for name, count in found.by_flow.items())],
         "By mission": by_mission,

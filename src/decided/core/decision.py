@@ -14,7 +14,7 @@ from decided.core.text import one_line
 LEDGER = "ledger"
 """The `source` of a decision that is not only in a document."""
 Basis = Literal["words", "meaning", "cited", "trailer", "named", "commit", "mission"]
-WrittenStatus = Literal["proposed", "rejected", "deprecated", "superseded"]
+WrittenStatus = Literal["proposed", "rejected", "deprecated", "superseded", "removed"]
 _BASIS_IN_WORDS: dict[Basis, str] = {
     "words": "shares words",
     "meaning": "near in meaning",
@@ -48,7 +48,8 @@ class Decision(Struct, frozen=True):
 
     `source` is `ledger`, or else names the kind of document at `path` that has it, from `line` on.
     `written_status` is that document's word for why it is not in force. A decision that was `imported` takes
-    its words and its status from its `document`, as long as that is there.
+    its words and its status from its `document`. If that no longer has it, one that only `amend` copied is
+    `removed`.
     """
 
     decision_id: str
@@ -115,6 +116,16 @@ class Decision(Struct, frozen=True):
         return self.path if self.line is None else f"{self.path}:{self.line}"
 
     @property
+    def document_path(self) -> str | None:
+        """The document that has it, or that it follows."""
+        return self.document and re.sub(r":\d+$", "", self.document) if self.in_ledger else self.path
+
+    @property
+    def said(self) -> str | None:
+        """Its answer, or what its document proposes or once decided."""
+        return self.final_answer or (self.options[0] if self.written_status and self.options else None)
+
+    @property
     def unique(self) -> str:
         """What no other decision of its project has. A copied mission repeats ids, and a log is one path."""
         return self.path if self.in_ledger else self.decision_id
@@ -173,7 +184,7 @@ def brief(reply: object) -> Any:
         if key in whole
     }
     if isinstance(reply, Decision):
-        answer = " or ".join(rival.final_answer or "" for rival in reply.rivals) or reply.final_answer
+        answer = " or ".join(rival.final_answer or "" for rival in reply.rivals) or reply.said
         own = {
             "decision_id": reply.decision_id,
             "state": reply.state,

@@ -85,7 +85,10 @@ class Details(Struct, frozen=True):
     settles: Annotated[tuple[Settled, ...], Detail("Settles", Settled)] = ()
     evidence: Annotated[tuple[Evidence, ...], Detail("Quotes", _evidence_from_text)] = ()
     synced_with: Annotated[str | None, Detail()] = None
-    """A file outside the ledger that held the same answer when this decision was made."""
+    """A file outside the ledger that held the same answer when this decision was made.
+
+    A document's decision that `amend` copied has it, and holds only as long as that document has it.
+    """
     added_rationales: Annotated[tuple[str, ...], Detail()] = ()
     """The rationale that `amend` added to a decision with none. There are several only after a merge."""
     withdrawn: Annotated[bool | None, Detail()] = None

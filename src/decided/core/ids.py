@@ -8,6 +8,8 @@ from decided.core.errors import invalid
 from decided.core.text import one_line
 
 ULID_CHARS = 26
+WRITTEN_ID_START = "00"
+"""A document's decision has an id in the form of a ULID. No ULID that was made after 2004 starts so."""
 
 
 def bare(written: str) -> str:

@@ -319,7 +319,7 @@ class Ledger:
             line=None,
             written_status=None,
             imported=self.is_imported(decision_id),
-            document=None,
+            document=(details.synced_with or None) if self.is_imported(decision_id) else None,
         )
 
     def is_imported(self, decision_id: str) -> bool:

@@ -106,28 +106,19 @@ def close(ledger: Ledger, outcome: Outcome) -> Transition:
 
 
 def as_imported(ledger: Ledger, written: Decision, actor: str) -> Transition:
-    """Copy a document's decision into the ledger, under the id that it has. Secrets are masked."""
+    """Copy a document's decision into the ledger, under the id that it has, to hold its details."""
     key = written.input_key
     if ledger.find((written.origin_flow, written.slot_key, key)):  # Two folders may use one name.
         key = f"{key.rpartition('.')[0]}.{written.decision_id[-6:].lower()}"
-    question, answer, reason, who, *options = (
-        text and secrets.mask(text)
-        for text in (
-            written.question,
-            written.final_answer,
-            written.rationale,
-            written.resolved_by,
-            *written.options,
-        )
-    )
+    answer, reason, who = written.final_answer, written.rationale, written.resolved_by
     at = datetime.fromisoformat(written.created_at)
     entry = Entry(
         decision_id=written.decision_id,
         origin_flow=written.origin_flow,
         slot_key=RECORDED + key,
         input_key=key,
-        question=question or "",
-        options=tuple(filter(None, options[: limits.LIST_ITEMS])),
+        question=written.question,
+        options=tuple(written.options[: limits.LIST_ITEMS]),
         status=Status.OPEN,
         created_at=at,
         rationale=reason,
@@ -135,7 +126,7 @@ def as_imported(ledger: Ledger, written: Decision, actor: str) -> Transition:
     )
     outcome = Outcome(entry.decision_id, written.status, at, answer, rationale=reason, resolved_by=who)
     record = Record(entry) if written.status is Status.OPEN else Record(entry).closed(outcome)
-    return Transition(record, details=Details(files=tuple(written.files), tags=tuple(written.tags)))
+    return Transition(record, details=Details(tags=tuple(written.tags), synced_with=written.path))
 
 
 def amend(ledger: Ledger, found: Record, had: Details, added: Details, dropped: Details) -> Transition:

@@ -242,7 +242,8 @@ class _ImportRun:
             Settled(e.decision_id, e.resolved_at) for e in ended if e.decision_id != entry.supersedes
         )
         details = Details(files=tuple(item.files), tags=tuple(item.tags), settles=settles)
-        after = record, (before[1] if before else NO_DETAILS).plus(details)
+        # A copy that `amend` made now stands without its document too.
+        after = record, replace(before[1] if before else NO_DETAILS, synced_with=None).plus(details)
         if after == before:
             self.unchanged += 1
         else:

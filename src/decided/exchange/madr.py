@@ -36,7 +36,10 @@ def madr_files(folder: Path, decisions: list[Decision], replaces: dict[str, list
                 f"{number:04}-{slugify(decision.title)[:50].strip('-') or 'decision'}.md"
             )
     return {
-        folder / names[d.decision_id]: _render(d, replaces[d.decision_id], names).encode() for d in decisions
+        folder / names[d.decision_id]: _render(
+            d, replaces.get(d.decision_id, [*filter(None, [d.supersedes])]), names
+        ).encode()
+        for d in decisions
     }
 
 

@@ -186,6 +186,8 @@ class _Snapshot:
         places, named = places_among(entry.path for entry in self._left), settings.decision_folders or ()
 
         def is_in_a_named_folder(path: str) -> bool:
+            if any(each.startswith(f"{path}/") for each in named):  # It is a submodule or a link.
+                return True
             return any(concerns(each, path) for each in named) and path.lower().endswith(tuple(TO_MARKDOWN))
 
         self.take([*places, *also], is_in_a_named_folder)

@@ -121,5 +121,6 @@ def _fault(reference: str, found: list[Decision]) -> str | None:
     if all(decision.withdrawn for decision in found):
         return f"'{shown}' was withdrawn. Name a decision that is in force."
     if not any(decision.current for decision in found):
-        return f"'{shown}' is superseded by {found[0].superseded_by}. Name the decision in force."
+        by = f" by {found[0].superseded_by}" if found[0].superseded_by else ""
+        return f"'{shown}' is {found[0].state}{by}. Name the decision in force."
     return None

@@ -11,6 +11,7 @@ from urllib.parse import quote
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from decided.core.arguments import StrPath
 from decided.core.decision import Decision
@@ -114,7 +115,7 @@ class _Plain:
         return label
 
     def old(self, text: str) -> str:
-        return text
+        return f"(was {text})"
 
     def bold(self, text: str) -> str:
         return text
@@ -204,6 +205,8 @@ class _SectionWriter:
         )
 
     def _page(self, decision: Decision, *, at_base: bool = False) -> str:
+        if decision.document_path and decision.in_ledger and decision.written_status != "removed":
+            decision = replace(decision, source="document", path=decision.document_path)
         return (
             f"({self._style.link(self._style.name(decision), decision.path, decision.line, at_base=at_base)})"
         )
@@ -233,7 +236,7 @@ class _SectionWriter:
         owner = f", for {self._text(decision.owner, 60)}" if decision.owner else ""
         due = f", due {decision.due}" if decision.due else ""
         state = decision.written_status or decision.status
-        return f"{self._text(decision.title)} {self._page(decision)}: {state}{owner}{due}"
+        return f"{self._decision(decision)}: {state}{owner}{due}"
 
     def _amendment(self, change: OldAndNew) -> str:
         old, new = change.old, change.new or change.old
@@ -287,7 +290,7 @@ class _SectionWriter:
 
 def _answer(decision: Decision) -> str | None:
     """The answer without a document's emphasis, which would show as stars."""
-    answer = decision.final_answer
+    answer = decision.said
     return answer.replace("**", "") if answer and decision.is_markdown else answer
 
 

@@ -167,7 +167,9 @@ class _Check:
             yield from self._unreadable(mission, [error])
         for path, error in (_unread_paths(self._project, None) if self._finder.missed else unread).items():
             holder = self._project.holder_of(path)
-            needed = self._finder.missed or self._newly_replaced
+            # A submodule's rules hold for this repository's files, whatever the change touches.
+            is_included = any(each.is_relative_to(path) for each in self._project.parents[1:])
+            needed = self._finder.missed or self._newly_replaced or is_included
             if needed or self._changed is None or self._changed.touch(holder.folder):
                 yield from self._unreadable(holder, [error])
 

@@ -10,6 +10,7 @@ from decided.core import limits
 from decided.core.decision import Decision
 from decided.core.errors import DecisionError
 from decided.core.findings import Kind, Severity
+from decided.core.model import Status
 from decided.core.text import one_line
 from decided.gate.changes import Changes, scratch_folder
 from decided.gate.decisions import in_step
@@ -46,6 +47,7 @@ class ViolationCheck:
         followed = in_step(
             self._project, [each for own in by_mission.values() for each in own], self._changed
         )
+        yield from self._switched_off(followed)
         standing = {each.path: each for each in followed if each.in_force}
         by_mission = {
             mission: [standing[each.path] for each in own if each.path in standing]
@@ -74,6 +76,22 @@ class ViolationCheck:
         except DecisionError as error:
             self.unreadable.append((holder, error))
         self.unreadable += [(holder, error) for error in search.unread]
+
+    def _switched_off(self, followed: list[Decision]) -> Iterator[Finding]:
+        """Report a rule that its document has ended without saying so."""
+        for each in followed:
+            if (path := each.document_path) and (
+                not self._changed or self._changed.touch(self._project.root / path)
+            ):
+                if each.written_status == "removed":
+                    cause = f"{path} no longer has that decision"
+                elif each.state == Status.OPEN:
+                    cause = f"its status in {path} is not one that is known"
+                else:
+                    continue
+                detail = f"'{one_line(each.title, 160)}' no longer forbids {_patterns(each)}, since {cause}"
+                fix = shlex.join(["decided", "withdraw", each.decision_id, "--rationale", "<why it ends>"])
+                yield _rule_finding(each, Kind.RULE_WITHOUT_EFFECT, detail, fix)
 
     def _new_violations(
         self, search: Prohibitions, before: Prohibitions, changed: Changes
@@ -125,7 +143,7 @@ def _amended(
     then = changed.settings_at_base
     was_off = then is not None and then.severity_of(Kind.DECISION_VIOLATED) is Severity.OFF
     is_edited = {
-        mission: any(d.document and changed.touch(project.root / d.document.rpartition(":")[0]) for d in held)
+        mission: any(d.document_path and changed.touch(project.root / d.document_path) for d in held)
         for mission, held in by_mission.items()
     }
     touched = [
@@ -143,7 +161,8 @@ def _amended(
         from decided.gate.written import edited_decisions
 
         shown = shown_once([*old, *edited_decisions(project, changed).before])
-        old = [each for each in shown if each.forbid and (each.in_force or not each.document)]
+        # Only the edited documents were read, so a decision of another one only seems to be removed.
+        old = [each for each in shown if each.forbid and (each.in_force or each.written_status == "removed")]
     reaches = {(pattern, *decision.files) for decision in old for pattern in decision.forbid}
     held = (decision for mission in touched for decision in by_mission[mission])
     return [d for d in held if any((pattern, *d.files) not in reaches for pattern in d.forbid)], old

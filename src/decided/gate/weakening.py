@@ -38,6 +38,12 @@ def relaxed_settings(then: Settings, now: Settings) -> Iterator[Weakening]:
         kept = getattr(now, key)
         if gone := [old for old in getattr(then, key) if not any(_is_within(old, new) for new in kept)]:
             yield Weakening("setting", f"The setting {key} no longer has {', '.join(gone)}", SETTINGS_FILE)
+    if now.decision_folders is not None:  # A rule ends if its document is no longer read.
+        kept = now.decision_folders
+        had = ("the usual places",) if then.decision_folders is None else then.decision_folders
+        if gone := [old for old in had if not any(_is_within(old, new) for new in kept)]:
+            detail = f"The setting decision_folders no longer has {', '.join(gone)}"
+            yield Weakening("setting", detail, SETTINGS_FILE)
 
 
 def _is_within(name: str, glob: str) -> bool:

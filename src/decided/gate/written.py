@@ -11,6 +11,7 @@ from decided.catalogue.decisions import decisions_in
 from decided.catalogue.locations import Home
 from decided.core.caller import Notify, ignore
 from decided.core.decision import Decision
+from decided.core.paths import folders_above
 from decided.gate.changes import Changes, copy_with_settings, scratch_folder
 from decided.ledger.project import Project
 from decided.support import git_log
@@ -40,7 +41,13 @@ def edited_decisions(project: Project, changes: Changes, notify: Notify = ignore
         if places_now is None:
             places_now = [*locations.tracked_places(project.root), *locations.places_among(changes.untracked)]
         sides = [(then, _homes(then, places_then, changed)), (project, _homes(project, places_now, changed))]
-        edited = {home.path for _, homes in sides for home, _ in homes if not changed.isdisjoint(home.files)}
+        # A submodule changes as one path.
+        edited = {
+            home.path
+            for _, homes in sides
+            for home, _ in homes
+            if not changed.isdisjoint([*home.files, *folders_above(home.path)])
+        }
         wanted = [(side, [each for each in homes if each[0].path in edited]) for side, homes in sides]
         paths = list({path for _, homes in wanted for home, _ in homes for path in home.files})
         first_added = cache(lambda: git_log.first_added(changes.repository, paths, changes.head or "HEAD"))

@@ -135,7 +135,10 @@ class Project:
 
     def passed_over(self) -> Damage:
         """The folders met so far that might be missions, and cannot be looked into."""
-        met = self.search.passed_over.items()
+        absent = any(not os.path.exists(each) for each in self.parents[1:] if each.parent != self.root)
+        gaps = self.gaps(deleted_too=False) if absent else ()  # A submodule that is not checked out.
+        above = {gap.path: gap.error for gap in gaps if any(p.is_relative_to(gap.path) for p in self.parents)}
+        met = (self.search.passed_over | above).items()
         return Damage({printable(files.relative(self.root, folder)): error for folder, error in met})
 
     def paths_nested_in(self, path: str) -> list[str]:
@@ -201,6 +204,12 @@ class Project:
         """Whether a further mission folder is in a submodule. Nothing is written there unless it is named."""
         above = parent.parents[: len(parent.parts) - len(self.root.parts) - 1]
         return parent != self.parents[0] and any(os.path.lexists(each / ".git") for each in above)
+
+    def is_included(self, mission: Mission) -> bool:
+        """Whether a mission is another repository's, in a submodule."""
+        return any(
+            mission.folder.is_relative_to(each) and self._is_included(each) for each in self.parents[1:]
+        )
 
     def _own_missions(self) -> list[Mission]:
         own = {parent for parent in self.parents if not self._is_included(parent)}

@@ -213,13 +213,14 @@ def mission_of(project: Project, handle: str | None, part: str) -> Mission:
         raise not_found(part)
     if handle is not None:
         return project.mission(handle)
-    missions = project.missions()
+    is_a_documents = part.startswith(ids.WRITTEN_ID_START)  # In a submodule, that id means another document.
+    missions = [each for each in project.missions() if not (is_a_documents and project.is_included(each))]
     if len(part) == ids.ULID_CHARS:
         paged = [mission for mission in missions if os.path.exists(mission.page(part))]
         if len(paged) == 1:
             return paged[0]
     walk = Walk.over(project, lambda ledger: ids.matching(part, ledger))
-    holders = walk.found()
+    holders = {mission: found for mission, found in walk.found().items() if mission in missions}
     for mission, error in walk.damaged.items():  # A damaged mission's file names still show its ids.
         if ids.matching(part, ids_in(files.names_in(project.root, mission.decisions), ".md")):
             raise error

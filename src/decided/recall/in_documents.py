@@ -19,6 +19,7 @@ from decided.core.decision import Decision
 from decided.recall import indexing
 from decided.recall.tables import Rows, Tables
 from decided.support import git, git_log
+from decided.support.settings import SETTINGS_FILE
 from decided.support.stamps import of_files
 
 _HOMES_AT_ONCE = 25
@@ -28,6 +29,7 @@ SELECT n, json FROM as_read WHERE n IN (
         SELECT value FROM fingerprints AS own WHERE is_written
         AND EXISTS (SELECT 1 FROM fingerprints WHERE value = own.value AND n != own.n)
     )
+    UNION SELECT n FROM decisions WHERE imported
 ) ORDER BY origin, n
 """
 
@@ -47,6 +49,9 @@ class _Stamped(NamedTuple):
 def refresh(tables: Tables, notify: Notify, *, in_a_hurry: bool) -> bool:
     """Read the homes that changed, and forget deleted ones. Return False if some are left for later."""
     known = dict(tables.execute("SELECT name, stamp FROM homes").fetchall())
+    for name in tables.project.settings.decision_folders or ():
+        if name != "." and not any(tables.root.glob(name)):
+            notify(f"Nothing is at '{name}', which {SETTINGS_FILE} names in `decision_folders`.")
     stale = [each for each in _homes(tables) if known.pop(each.name, None) != each.stamp or not each.stamp]
     reader = _HomeIndexer(tables, stale, notify)
     is_whole = tables.in_batches(

@@ -156,8 +156,16 @@ class Index(Tables):
 
     def in_step(self, stored: Decision) -> Decision:
         """A decision from the ledger's files, with what its document says now if it was imported."""
+        own = (
+            "n IN (SELECT n FROM as_read WHERE origin = ? AND json_extract(CAST(json AS TEXT), '$.path') = ?)"
+        )
+        mission = stored.path.rpartition(f"/{DECISIONS}/")[0]
         found = self.select("id = ?", stored.decision_id.upper()) if stored.imported else []
-        return next((each for each in found if each.path == stored.path), stored)
+        found = [each for each in found if each.path == stored.path]
+        # A submodule's has another id here.
+        return next(
+            iter(found or (self.select(own, mission, stored.path) if stored.imported else ())), stored
+        )
 
     def concerning(
         self,

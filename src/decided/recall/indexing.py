@@ -5,9 +5,11 @@ from collections.abc import Iterator, Sequence
 from zlib import crc32
 
 import msgspec
+from msgspec.structs import replace
 
 from decided.core import paths
-from decided.core.decision import Decision
+from decided.core.decision import LEDGER, Decision
+from decided.core.ids import WRITTEN_ID_START
 from decided.core.model import Status
 from decided.ledger import stamps
 from decided.ledger.mission import GENERAL, Mission
@@ -64,13 +66,27 @@ def add_mission(rows: Rows, numbers: Iterator[int], project: Project, path: str)
         own_files |= store.own_files  # Only reading shows which pages are newer than index.json.
     if ledger.read_other_missions or store.mission.mirror_folder() != folder:
         stamp = None  # Its own files cannot show that it is out of date, so read it again next time.
+    is_included = project.is_included(mission)
     for decision_id, decision in decisions.items():
         reverses = is_reversal(decision, decisions.get(decision.supersedes or ""))
-        add_read(rows, next(numbers), path, path, decision, ledger[decision_id].people, reverses=reverses)
+        shown = _with_own_ids(decision) if is_included else decision
+        add_read(rows, next(numbers), path, path, shown, ledger[decision_id].people, reverses=reverses)
     changed_at = max((each.resolved_at or each.created_at for each in decisions.values()), default="")
     has_id = ledger.mission_id is not None
     rows["missions"].append((path, changed_at))
     rows["stamps"].append((path, stamp, mirror, has_id, "/".join(sorted(own_files))))
+
+
+def _with_own_ids(decision: Decision) -> Decision:
+    """Give new ids to what a submodule imported, since ADR 1 has the same id in every repository."""
+    from decided.catalogue.decisions import derived_id
+
+    links = {name: getattr(decision, name) for name in ("decision_id", "supersedes", "superseded_by")}
+    folder = decision.path.rpartition("/")[0]
+    own = {
+        name: derived_id(folder, it) for name, it in links.items() if it and it.startswith(WRITTEN_ID_START)
+    }
+    return replace(decision, **own)
 
 
 def fingerprints_of(decision: Decision) -> set[int]:
@@ -115,7 +131,7 @@ def add_shown(
 def _add_stems(rows: Rows, n: int, d: Decision, about: str) -> None:
     asked = indexed(d.title, *(() if d.is_markdown else (d.input_key, *d.tags)))
     rows[_STEMS].append((n, asked, indexed(*_answers(d), *d.options, d.rationale), about))
-    document = d.path if d.source in ("adr", "rfc") else d.document or ""
+    document = d.document_path or "" if d.source in ("adr", "rfc", LEDGER) else ""
     cited_as = names.of_record(document.rpartition("/")[2])
     rows["names"] += [
         (n, name) for name in names.in_decision(d.title, d.final_answer, d.rationale) | cited_as

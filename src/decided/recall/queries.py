@@ -60,7 +60,7 @@ def show_decision(root: StrPath | None, mission: ItsMission, decision_id: Decisi
     except DecisionError as error:
         if (written := in_a_document(project, part, error)) is None:
             raise
-        if written.in_ledger:
+        if written.in_ledger and not is_a_submodules(project, written):
             return show_decision(root, None, written.decision_id)
         stored = shown_as_written(written)
     if not any(each.is_markdown for each in stored.chain):
@@ -76,9 +76,19 @@ def in_a_document(project: Project, part: str, error: DecisionError) -> Decision
     if error.code not in (ErrorCode.DECISION_NOT_FOUND, ErrorCode.LEDGER_UNREADABLE):
         return None
     found = Index.query(project, lambda index: index.with_id(part), None, left_out=Damage())
-    if found := [each for each in found if not (each.in_ledger and ids.matching(part, [each.decision_id]))]:
+    found = [
+        each
+        for each in found
+        if not (each.in_ledger and ids.matching(part, [each.decision_id])) or is_a_submodules(project, each)
+    ]
+    if found:
         only_id(part, sorted({each.decision_id for each in found}))
     return found[0] if found else None
+
+
+def is_a_submodules(project: Project, decision: Decision) -> bool:
+    """Whether a submodule's ledger has imported this decision. It has another id there."""
+    return decision.imported and project.is_included(project.at((project.root / decision.path).parents[1]))
 
 
 def shown_as_written(written: Decision) -> ShownDecision:

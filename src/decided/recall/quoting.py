@@ -55,7 +55,9 @@ def line(decision: Decision, *, with_mission: bool = True) -> str:
             if decision.owner and not decision.status.final
             else ""
         )
-        return f"{said} is {decision.written_status or decision.status}{due}{owner}: {question}{because}"
+        proposal = f" -> {quote(decision.said, 200)}" if decision.said else ""
+        state = decision.written_status or decision.status
+        return f"{said} is {state}{due}{owner}: {question}{proposal}{because}"
     asked = "" if decision.title == decision.final_answer else f"{question} -> "
     return f"{said}: {asked}{quote(decision.final_answer, 200)}{because}"
 

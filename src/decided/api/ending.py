@@ -297,7 +297,7 @@ class _Ending:
         return _Ended(reply, _replaced(draft.ledger, new_id))
 
     def _reply(self, located: Located, transition: Transition, old_rules: Details) -> DeclaredDecision:
-        reply = declared(self._project, located, self._details, repeat=transition.repeat)
+        reply = declared(self._project, located.decision(), self._details, repeat=transition.repeat)
         kept = [pattern for pattern in old_rules.forbid if reply.in_force and pattern in reply.forbid]
         return replace(reply, kept_rules=kept, ended_rules=[p for p in old_rules.forbid if p not in kept])
 

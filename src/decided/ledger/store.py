@@ -220,7 +220,8 @@ def mission_of(project: Project, handle: str | None, part: str) -> Mission:
         if len(paged) == 1:
             return paged[0]
     walk = Walk.over(project, lambda ledger: ids.matching(part, ledger))
-    holders = {mission: found for mission, found in walk.found().items() if mission in missions}
+    searched = {each.path for each in missions}
+    holders = {mission: found for mission, found in walk.found().items() if mission.path in searched}
     for mission, error in walk.damaged.items():  # A damaged mission's file names still show its ids.
         if ids.matching(part, ids_in(files.names_in(project.root, mission.decisions), ".md")):
             raise error

@@ -97,9 +97,12 @@ def homes(root: Path, places: Iterable[str], decision_folders: Sequence[str] | N
         path: home
         for path in paths
         if (home := _own_home_of(path)) and (home.reader != "adr" or decision_folders is None)
-        # CLAUDE.md is often a link to AGENTS.md, which is read in its own right.
-        if home.reader == "adr" or not os.path.islink(f"{root}/{path}")
     }
+    for link in sorted(path for path in found if os.path.islink(f"{root}/{path}")):
+        # Its target is read instead, unless it is in a home already, as AGENTS.md is beside CLAUDE.md.
+        home, target = found.pop(link), Path(os.path.realpath(root / link))
+        if target.suffix.lower() in TO_MARKDOWN and files.is_inside(root, target):
+            found.setdefault(files.relative(root, target), home)
     matches = (root.glob(each) if each != "." else [root] for each in decision_folders or ())
     for named in sorted({files.relative(root, path) for each in matches for path in each}):
         for path in _documents_at(root, named):

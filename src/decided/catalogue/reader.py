@@ -97,7 +97,9 @@ class SourceFile:
 
     @property
     def name(self) -> str:
-        return PurePosixPath(self.path).name.lower()
+        """In lower case. A home of one file may be a link to it, and then the link's name says what it is."""
+        is_one_file = self.home and self.home.path.lower().endswith(tuple(TO_MARKDOWN))
+        return PurePosixPath(self.home.path if self.home and is_one_file else self.path).name.lower()
 
     @property
     def kind(self) -> str | None:

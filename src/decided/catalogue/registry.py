@@ -6,7 +6,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from decided.catalogue import adr, clarifications, decision_log, pages
-from decided.catalogue.locations import Home, home_of, is_a_tools_file, is_named_for_records
+from decided.catalogue.locations import (
+    MISSION_DOCUMENTS,
+    Home,
+    home_of,
+    is_a_tools_file,
+    is_named_for_records,
+)
 from decided.catalogue.reader import Found, SourceFile
 from decided.catalogue.written import Unopened
 from decided.core import limits
@@ -38,9 +44,10 @@ def read_home(root: Path, home: Home) -> Iterator[Found]:
             if files.is_inside(root, root / path):
                 file = opened(root / path, root=root, is_a_record=home.reader == "adr")
                 # Only `decision_folders` makes an ADR home of one file.
-                readable.append(
-                    replace(file, path=path, was_named=home.reader == "adr" and home.path == path)
-                )
+                file = replace(file, path=path, was_named=home.reader == "adr" and home.path == path)
+                is_known_by_content = home.reader in ("adr", *MISSION_DOCUMENTS.values())
+                # A link may have led here, and then the file's own path does not tell its home.
+                readable.append(file if file.home or is_known_by_content else replace(file, home=home))
         except ValueError as error:
             yield Unopened(path, 1, str(error))
     yield from read(readable)

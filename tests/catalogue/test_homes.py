@@ -75,6 +75,23 @@ def test_no_link_is_followed_out_of_the_repository(tmp_path):
 
 
 @pytest.mark.parametrize(
+    ("links", "target"),
+    [
+        (["DECISIONS.md"], "notes/why.md"),
+        ([".planning/PROJECT.md"], ".planning/2026-01-02-plan.md"),
+        (["CLAUDE.md"], "AGENTS.md"),
+        (["CLAUDE.md", "AGENTS.md"], "notes/agents-guide.md"),
+    ],
+)
+def test_a_link_to_a_document_gives_its_decisions_once_at_their_real_path(read, tmp_path, links, target):
+    put(tmp_path, {target: LABELLED, ".env": LABELLED})
+    (tmp_path / "DESIGN.md").symlink_to(tmp_path / ".env")
+    for link in links:
+        (tmp_path / link).symlink_to(tmp_path / target)
+    assert [(each.path, each.answer) for each in read({})] == [(target, "Use SQS")]
+
+
+@pytest.mark.parametrize(
     ("reader", "before", "after"),
     [
         ("openspec", "openspec/changes/a/design.md", "openspec/changes/archive/2026-01-02-a/design.md"),
@@ -100,12 +117,68 @@ def test_a_lasting_path_survives_archiving(reader, before, after):
         ("| # | Date | Topic | Decision | Rationale |\n|-|-|-|-|-|\n| 7 | 2026-01-02 | Queue | Use SQS | Managed |", "7", "2026-01-02"),
         ("- 2026-01-02 — **Queue:** Use SQS. Reason: Managed\n- 2026-01-03 — Fixed the build", None, "2026-01-02"),
         ("## Queue\n\n**Date:** 2026-01-02\n\n**What:** Use SQS\n\n**Why:** Managed\n\n**Outcome:** It works", None, "2026-01-02"),
+        ("## 2026-01-02 — Queue\n\n**Status:** accepted\n\nUse SQS\n\nReason: Managed", None, "2026-01-02"),
+        ("## Queue\nDate: 2026-01-02\nStatus: Accepted\nUse SQS\nReason: Managed", None, "2026-01-02"),
+        ("## Queue\n**Question:** Jobs pile up at night. What then?\n**Went with:** Use SQS\n**Why:** Managed", None, None),
+        ("## ADR-2\n**Title:** Queue\n**Decision:** Use SQS\n**Why:** Managed", "2", None),
+        ("| Area | Approach | Why it won |\n|-|-|-|\n| Queue | Use SQS | Managed |", None, None),
+        ("**1. Queue:** Use SQS. Reason: Managed", "1", None),
+        ("## Design\n\n### Queue\nUse SQS\n\nReason: Managed", None, None),
     ],
 )  # fmt: skip
 def test_one_entry_of_a_log_in_many_forms(read, text, number, day):
     [item] = read({"DECISIONS.md": f"# Decisions\n\n{text}\n"})
     assert (item.question, item.answer.rstrip("."), item.rationale) == ("Queue", "Use SQS", "Managed")
     assert (item.number, item.at and f"{item.at:%F}") == (number, day)
+
+
+@pytest.mark.parametrize(
+    ("text", "questions"),
+    [
+        ("## 2026-01-02\n\nUse SQS.\n\n## 2026-01-03\n\nFixed the build.", ["Use SQS."]),
+        ("2026-01-02: Use SQS\n2026-01-03: Use Go", ["Use SQS", "Use Go"]),
+        ("## Entries\n- 2026-01-02: Use SQS\n- 2026-01-03: Use Go", ["Use SQS", "Use Go"]),
+        ("D1: Use SQS\n\nD2: Use Go", ["Use SQS", "Use Go"]),
+        ("- Phase 1 Plan 01: Use SQS\n- None logged yet", ["Use SQS"]),
+        ("## Use SQS\n**Context:** Jobs pile up.\n**Consequences:** It costs.", ["Use SQS"]),
+        ("## 2026-01-02: Queue\n**Decision:** SQS\n## 2026-01-03: Mail\nA relay.\n## Team\nTwo people.\n## 2026-01-04: Web\n**Decision:** Go", ["Queue", "Mail", "Web"]),
+        ("## Jobs\n- **Queue**: SQS\n## Web\nFor the shop.\n- **Pages**: static\n- **Style**: plain\n- No ads", ["Jobs: Queue", "Web: Pages", "Web: Style", "Web: No ads"]),
+        ("## Use SQS\nIt is:\n- **Fast**: yes\n- **Cheap**: yes\n## Use Go\nWe know it.", ["Use SQS", "Use Go"]),
+        ("## 1. Stack\n- **Web**: Go\n- **Jobs**: SQS\n- **Data**: S3", ["Stack: Web", "Stack: Jobs", "Stack: Data"]),
+        ("## 1. Queue\n- **Tool**: SQS\n- **Gain**: a\n- **Cost**: b\n## 2. Mail\n- **Tool**: SES\n- **Gain**: c\n- **Cost**: d", ["Queue", "Mail"]),
+        ("## D-2: Queue\nUse SQS.\n\n- D-1 has the background", ["Queue"]),
+        ("## Decision\nUse SQS\n## Implementation Details\n### 1. Worker\nIt polls.", ["Use SQS"]),
+        ("## Decision\n-\n## Implementation Details\n-\n\n[2026-01-02 10:00] - Decision: Use SQS\n\n[2026-01-02 11:00] - It polls", ["Use SQS"]),
+        ("## Dates\n**Decision:** Write each as YYYY-MM-DD", ["Dates"]),
+    ],
+)  # fmt: skip
+def test_which_parts_of_a_log_are_entries(read, text, questions):
+    assert [
+        each.question for each in read({"memory-bank/decisionLog.md": f"# Decisions\n\n{text}\n"})
+    ] == questions
+
+
+def test_a_missions_spec_gives_only_its_clarifications(tmp_path):
+    put(tmp_path, {"specs/a/spec.md": f"## Clarifications\n\n- Q: Who pays? → A: The shop\n\n{LABELLED}"})
+    home = locations.Home("specs/a/spec.md", "clarifications", ("specs/a/spec.md",))
+    assert [each.question for each in decisions(registry.read_home(tmp_path, home))] == ["Who pays?"]
+
+
+def test_brackets_after_a_label_stay_in_the_answer(read):
+    [item] = read({"DECISIONS.md": "## Queue\n\n**Resolution:** (b). Use SQS.\n"})
+    assert item.answer == "(b). Use SQS."
+
+
+def test_an_item_may_say_that_it_is_superseded(read):
+    found = read(
+        {"DECISIONS.md": "- **Use Kafka.** *(Superseded by the next.)*\n- **Use SQS.** It is managed.\n"}
+    )
+    assert [each.written_status for each in found] == ["superseded", None]
+
+
+def test_the_paragraph_below_an_adrs_title_is_its_answer_if_only_remarks_follow(read):
+    [item] = read({"adr/0001-a.md": "# Queue\n\nUse SQS.\n\n## Considered options\n\n- Kafka\n\n## Consequences\n\nCost.\n"})  # fmt: skip
+    assert (item.answer, item.options) == ("Use SQS.", ["Kafka"])
 
 
 def test_a_blank_choice_is_open_and_a_made_one_rejects_the_other_rows(read):
@@ -156,6 +229,9 @@ def test_gsd_gives_each_decision_once_and_nothing_that_is_left_open(read):
         ("memory-bank/decisionLog.md", "# Decision Log\n\n## Decision\n\n*\n\n## Rationale\n\n*\n\n## Decision\n\n[2026-01-02 10:00] - Released 1.2"),
         (".planning/STATE.md", "# State\n\n### Decisions\n\n- None yet.\n"),
         ("notes/reviews/ADR-007-queue.md", adr("Review of ADR 7")),
+        ("adr/0001-example.md", "# Queue\n\n**Date:** YYYY-MM-DD\n\n## Decision\n\n[Say what was decided.]\n\nFor example, SQS."),
+        ("DECISIONS.md", "# Decisions\n\n## Keeping this up\n\nHead each entry with YYYY-MM-DD.\n\n## Entries\n\n- [Add some]"),
+        ("DECISIONS.md", "# Decisions\n\n## Layout\n\n- **Status**: Proposed | Accepted | Superseded\n- **Decision**: The change"),
         ("text/001-chapter.md", "# One\n\nIt was a dark night."),
         ("decisions.md", "# Decisions\n\n## `shop`\n\n### Queue?\n\n- `01ABC`, 2026-01-02, resolved\n"),
     ],

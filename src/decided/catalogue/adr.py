@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from decided.catalogue import exported
 from decided.catalogue.answers import choice_first, rejected_among, with_the_option_named
+from decided.catalogue.asides import is_a_placeholder
 from decided.catalogue.fields import (
     LINK,
     LONGEST_LINE,
@@ -95,6 +96,9 @@ def _read(files: list[SourceFile]) -> Iterator[Found]:
             continue
         if _is_a_record(file, fields):
             record, problems = _record(file, fields)
+            opening = (record.answer or "").partition("\n\n")[0]
+            if "YYYY" in fields.get("date", "") and is_a_placeholder(opening):
+                continue  # A copy of the template that nobody has filled in.
             yield from map(record.problem, problems)
             records.append(record)
             links += _links_stated_in(record, outline, fields)
@@ -263,8 +267,9 @@ def _declared_paths(outline: Outline) -> list[str]:
 
 
 def _text_without_sections(outline: Outline) -> str:
-    """The text of a record that is only a title and prose, less its fields. Empty if it has sections."""
-    if len(outline.sections) != 2:
+    """The text below a record's title, less its fields. Empty if a later section may hold the decision."""
+    remarks = (Term.OPTIONS, Term.CONSEQUENCES, Term.LINKS, Term.STATUS)
+    if len(outline.sections) < 2 or any(each.term not in remarks for each in outline.sections[2:]):
         return ""
     fields = {"status", "date", "deciders", "tags", "author", "supersedes", "superseded by"}
     lines = outline.sections[1].body.split("\n")

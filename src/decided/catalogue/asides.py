@@ -26,13 +26,16 @@ _ASIDE_TERMS = (
     *(Term.HISTORY, Term.CONSEQUENCES, Term.DESIGN, Term.STATUS),
 )
 _DIARY = re.compile(
-    r"(?i)\W*(?:fixed|released|completed|finished|merged|shipped|deployed|published|ran|tested|verified|bumped"
-    r"|committed|pushed|corrected|resolved|initiali[sz]ed|log of updates|(?:bug ?)?fix:)\b"
+    r"(?i)\W*(?:successfully )?(?:fixed|released|completed|finished|merged|shipped|deployed|published"
+    r"|ran|tested|verified|bumped|committed|pushed|corrected|resolved|initiali[sz]ed"
+    r"|log of updates|(?:bug ?)?fix:)\b"
 )
 _REASONED = r"(?i)\b(?:because|instead|rather than|over|so that|decided|chose)\b"
+_BLANKS = r"YYYY-MM-DD|\b(?:ADR|DEC|D)-?(?:N{3}|X{3}|0++x)"
 _PLACEHOLDER = re.compile(
-    r"(?i)\W*+(?:$|(?:none|n/a|no (?:\w+ )?decisions)(?: yet)?\b(?:\W*$| *[-,.(\u2013\u2014])|see \S++\W*$)"
-    r"|\[[^\[\]]*+\](?:\([^()]*+\))?\W*$|<[^<>]*+>\W*$|\{[^{}]*+\}+\W*$|what (?:was|we|you) (?:decided|chose)"
+    r"(?i)\W*+(?:$|(?:none|n/a|no (?:\w+ )?decisions)(?:(?: \w+)? yet)?\b(?:\W*$| *[-,.(\u2013\u2014])"
+    r"|see \S++\W*$)|[-* ]*+\[[^\[\]]*+\](?:\([^()]*+\))?\W*$|<[^<>]*+>\W*$|\{[^{}]*+\}+\W*$"
+    r"|what (?:was|we|you) (?:decided|chose)"
 )
 
 
@@ -54,6 +57,15 @@ def lead_to_an_aside(headings: list[Section]) -> bool:
     """Whether one of these nested headings is like `Overview`, with no list of decisions below it."""
     nearest = takewhile(lambda each: not lists_decisions(each.title), reversed(headings))
     return any(exact_term(each.title) in _ASIDE_TERMS or _ASIDE.fullmatch(each.name) for each in nearest)
+
+
+def explains_the_format(text: str, *, has_a_label: bool) -> bool:
+    """Whether a text says how to write an entry: by a choice of statuses, or blanks like `ADR-NNNN`."""
+    if re.search(r"(?i)status\W{1,8}proposed ?[|/] ?accepted ?[|/]", text):
+        return True
+    return not has_a_label and bool(
+        re.search(_BLANKS, text) and re.search(r"(?i)\b(?:decision|entry|ADR)", text)
+    )
 
 
 def is_diary(text: str) -> bool:

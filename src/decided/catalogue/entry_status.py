@@ -13,6 +13,7 @@ _NO_LONGER_HOLDS = (
     r"(?i)^\W*~~|[(\[\u2014] ?(?:superseded|withdrawn|rejected|reverted|obsolete)\b"
     r"|^\W*(?:superseded|withdrawn|rejected)\b|\bsuperseded:"
 )
+_ENDED_IN_PLACE = r"~~[^~]*~~\W*$|\W*SUPERSEDED|\*\*[^*]++\*\*[ *_]*+\(Superseded(?: by|\)| \W)"
 
 
 def apply(found: list[WrittenDecision], topic: Topic, stated: str) -> None:
@@ -28,7 +29,7 @@ def apply(found: list[WrittenDecision], topic: Topic, stated: str) -> None:
         item.at = item.at or at
         if state in (Term.SUPERSEDED, Term.REJECTED):
             item.status, item.written_status = Status.CANCELED, why_not_in_force(state, stated)
-        elif ended or re.match(r"~~[^~]*~~\W*$|\W*SUPERSEDED", item.answer or ""):
+        elif ended or re.match(_ENDED_IN_PLACE, item.answer or ""):
             words = ended[0] if ended else ""
             item.status = Status.CANCELED
             item.written_status = why_not_in_force(state_of(words), words) or "superseded"

@@ -13,16 +13,14 @@ from functools import cached_property
 from decided.catalogue import entry_status
 from decided.catalogue.answers import OPTION, choice_first, rejected_among, with_the_option_named
 from decided.catalogue.asides import (
+    explains_the_format,
     holds_no_decisions,
     is_a_placeholder,
     is_diary,
     is_never_a_decision,
     lead_to_an_aside,
 )
-from decided.catalogue.fields import (
-    fields_in,
-    fields_of,
-)
+from decided.catalogue.fields import fields_in, fields_of
 from decided.catalogue.locations import LOG_NAME, TO_MARKDOWN
 from decided.catalogue.reader import (
     Found,
@@ -36,10 +34,13 @@ from decided.catalogue.reader import (
 )
 from decided.catalogue.repeats import without_repeats
 from decided.catalogue.statements import (
-    BOLD_LEAD,
     alternatives,
+    bold_leads,
+    dated_decisions_in,
     first_sentence,
+    is_stamped,
     items_in,
+    number_and_statement,
     question_answer_and_reason,
     statements_in,
     turned_down_in,
@@ -53,6 +54,7 @@ from decided.catalogue.topics import (
     Topic,
     lists_decisions,
     split_number,
+    term_of_label,
     topics_of,
     without_date,
 )
@@ -71,6 +73,7 @@ _ANSWERED = re.compile(
 _OWN_EXPORT = re.compile(r"# Decisions\n\n## `.*\n\n### .*\n\n- `[\w-]+`, \d{4}-\d\d-\d\d, ")
 """How `decided export --format markdown` starts. What it holds is in the ledger already."""
 _MOST_OPTIONS = 10
+_LONGEST_ADDED_QUESTION = 120
 _NOT_A_SUBJECT = r"|id|no|nr|adr|ref|phase|plan|when|who|by|owner|milestone|version|scope"
 
 
@@ -138,6 +141,8 @@ class _Page:
         self._is_a_log = bool(is_named_as_a_log or (is_titled_as_a_log and number_in(file.name) is None))
         self._is_for_agents = file.name in ("claude.md", "agents.md", "gemini.md")
         self._labelled = Counter(each.parent for each in self._topics if _has_a_label(each))
+        self._in_bold = Counter(each.parent for each in self._topics if each.opens_in_bold)
+        self._has_labels = any(_has_a_label(each) or each.section.name == "decision" for each in self._topics)
         self._texts: dict[int, str] = {}
         """By a decision's line, the text in which it may name one that it supersedes."""
 
@@ -191,6 +196,9 @@ class _Page:
             headings = [*topic.above, topic.section] if topic.section.level > 1 or topic.title else []
             if _is_a_rejected_option(topic, found) or any(map(holds_no_decisions, headings)):
                 continue
+            is_a_section = topic.title and not (topic.is_stamped or lists_decisions(topic.section.title))
+            if is_a_section and explains_the_format(topic.section.body, has_a_label=_has_a_label(topic)):
+                continue
             is_listed = self._is_a_log or any(lists_decisions(each.title) for each in headings)
             is_among_questions = any(re.match(r"\w+ questions", each.name) for each in headings)
             own = list(self._in_questions(topic)) if is_among_questions else []
@@ -198,10 +206,12 @@ class _Page:
                 own = self._in_parts(topic, _with_a_decision(topic))
             elif topic.parent in within_a_decision:
                 within_a_decision.add(topic)
-            elif not (own or is_among_questions or (not topic.number and lead_to_an_aside(headings))):
+            elif not (own or is_among_questions or self._is_an_aside(topic, headings)):
                 table = self._rows(topic, is_listed=is_listed)
                 rows += [(topic, row) for row in table]
                 own = self._unlabelled(topic) if is_listed and not table else []
+            elif self._is_a_log and not own:  # Tools append to a log, whatever its last heading is.
+                own = self._in_items(topic, dated_decisions_in(topic.section.body), topic.section.line + 1)
             if own and own[0].line == topic.section.line and not lists_decisions(topic.section.title):
                 within_a_decision.add(topic)
             found += own
@@ -211,6 +221,13 @@ class _Page:
             row for topic, row in rows if row.number not in numbers and (topic.title or not has_an_index)
         ]
         return sorted(filter(self._says_something, found), key=lambda item: item.line)
+
+    def _is_an_aside(self, topic: Topic, headings: list[Section]) -> bool:
+        """Whether a topic is in an aside. In a page with no labels, a number or `Design` marks an entry."""
+        if self._has_labels:
+            return lead_to_an_aside([each for each in headings if not split_number(each.title)[0]])
+        telling = [each for each in headings if each is topic.section or each.term is not Term.DESIGN]
+        return not topic.number and lead_to_an_aside(telling)
 
     def _says_something(self, item: WrittenDecision) -> bool:
         # In an agent's instructions, a line about decisions says how to make or record them.
@@ -253,8 +270,7 @@ class _Page:
         )
         for part in parts:
             if part.term is Term.QUESTION and part.text:
-                asked = one_line(part.text.partition("\n\n")[0], 400)
-                question = f"{subject}: {asked}" if subject else asked
+                question = self._question(subject, part.text)
             elif (
                 part.term is Term.DECISION
                 and not self._is_research
@@ -278,6 +294,15 @@ class _Page:
             self._complete(found[0], topic)
         self._apply_status(found, topic)
         return found
+
+    def _question(self, subject: str, labelled: str) -> str:
+        """A `Question` label often holds a paragraph of context. Only a short question joins the subject."""
+        asked = one_line(labelled.partition("\n\n")[0], 400)
+        if not self._is_research:
+            asked = first_sentence(asked)
+            if subject and not (asked.endswith("?") and len(asked) <= _LONGEST_ADDED_QUESTION):
+                return subject
+        return f"{subject}: {asked}" if subject else asked
 
     def _complete(self, item: WrittenDecision, topic: Topic) -> None:
         """Give the only decision under a heading its line and number, and the options around it."""
@@ -315,24 +340,19 @@ class _Page:
         lead, *rest = topic.parts
         body, first_line = topic.section.body, topic.section.line + 1
         items = items_in(body)
-        is_a_group = any(each.number or _has_a_label(each) for each in topic.children)
         if not topic.title or lists_decisions(topic.section.title):
             is_a_preface = topic.section.level < 2 and topic.children
+            if not items and topic.is_stamped and not topic.children:
+                items = [(0, lead.text)]
             return [] if is_a_preface else self._in_items(topic, items, first_line)
-        has_a_reason = any(part.term is Term.RATIONALE for part in rest)
-        has_fields = any(
-            part.term not in (None, Term.PROPOSAL) and f"**{part.label}" in body for part in rest[:20]
-        )
-        is_marked = topic.section.term is Term.DECISION or (topic.number and self._file.kind != "bmad")
-        # Where most entries have a label, a section with none is about something else.
-        is_odd_one_out = topic.parent and 2 * self._labelled[topic.parent] >= len(topic.parent.children)
-        is_in_bold = items and all(BOLD_LEAD.match(text) for _, text in items)
-        starts_with_items = self._file.kind == "bmad" or body.lstrip().startswith(("**", "- ", "* ", "1. "))
-        if any(re.match(rf"\W*{IDENTIFIER}", text) for _, text in items) or (
-            is_in_bold and starts_with_items and not (is_marked or has_fields or is_odd_one_out)
-        ):
+        if self._items_are_decisions(topic, items):
             return self._in_items(topic, items, first_line)
-        if is_a_group or ((topic.children or is_odd_one_out) and not (is_marked or has_a_reason)):
+        has_a_reason = any(part.term is Term.RATIONALE for part in rest)
+        is_marked = topic.section.term is Term.DECISION or (topic.number and self._file.kind != "bmad")
+        # Where most entries have a label, a section with no label and no date is about something else.
+        is_unlikely = topic.children or (_is_among(topic, self._labelled) and not topic.is_stamped)
+        is_a_group = any(each.number or _has_a_label(each) for each in topic.children)
+        if is_a_group or (is_unlikely and not (is_marked or has_a_reason)):
             return []
         stated = [part.text for part in rest if part.term in (Term.ANSWER, Term.PROPOSAL, Term.SUMMARY)]
         own = [
@@ -342,30 +362,49 @@ class _Page:
         below = (
             f"{each.section.title}\n\n{self._file.outline.text_of(each.section)}" for each in topic.children
         )
+        if not any([*stated, *own, has_a_reason]):
+            own = [part.text for part in rest if part.term is Term.CONTEXT]
         opening = "" if stated or lead.text else topic.title
         answer = "\n\n".join(filter(None, [opening, *stated, *own, *below]))
         if not (answer != topic.title or has_a_reason or topic.number) or is_diary(topic.title):
             return []
         return self._in_parts(topic, [Part("", Term.DECISION, answer, topic.section.line), *rest])
 
+    def _items_are_decisions(self, topic: Topic, items: list[tuple[int, str]]) -> bool:
+        """Whether a heading only groups its items, which are then not the details of one decision."""
+        with_ids = sum(bool(re.match(rf"\W*{IDENTIFIER}", text)) for _, text in items)
+        if with_ids > (1 if topic.number else 0):
+            return True
+        if _is_among(topic, self._labelled) or topic.section.term is Term.DECISION or topic.has_fields:
+            return False
+        if len(items) > 1 and not topic.is_stamped and all(is_stamped(text) for _, text in items):
+            return True
+        leads = bold_leads(items)
+        if 2 * len(leads) <= len(items) or self._file.kind == "bmad":
+            return 2 * len(leads) > len(items)
+        if topic.number:  # Under `1. Stack`, words in bold that other sections have too are fields.
+            is_a_list = topic.section.title[0].isdigit() and topic.opens_in_bold and len(leads) > 2
+            return is_a_list and all(self._leads[each] < 2 for each in leads)
+        # After a paragraph, a list is its detail, unless most sections beside it are groups.
+        return topic.opens_in_bold or _is_among(topic, self._in_bold)
+
+    @cached_property
+    def _leads(self) -> Counter[str]:
+        return Counter(lead for each in self._topics for lead in bold_leads(items_in(each.section.body)))
+
     def _in_items(self, topic: Topic, items: list[tuple[int, str]], first_line: int) -> list[WrittenDecision]:
         """Read statements such as `**D-01:** Cache totals (not rows) - the query is slow`."""
         found = []
+        heading = topic.section
+        is_only_a_place = lists_decisions(heading.title) or re.match("entries|log$", heading.name)
+        subject = "" if is_only_a_place or _has_a_label(topic) else topic.title
         for offset, written in items:
-            text = re.sub(
-                r"^(?:[\u2705\u2713\u2714] ?|\[[^\[\]]{0,40}\](?::| (?=\w)) ?)", "", without_date(written)
-            )
-            number, rest = split_number(text) if re.match(rf"\W*{IDENTIFIER}", text) else (None, text)
-            text = f"**{rest}" if rest.partition("\n")[0].count("**") % 2 and number else without_date(rest)
+            number, text = number_and_statement(written)
             if is_a_placeholder(text) or is_diary(text) or re.match(r"\[[ xX]\]", written):
                 continue
-            question, answer, reason = question_answer_and_reason(
-                text.replace("** ", "", text.startswith("** "))
-            )
+            question, answer, reason = question_answer_and_reason(text)
             if is_never_a_decision(question):
                 continue
-            is_only_a_place = lists_decisions(topic.section.title) or _has_a_label(topic)
-            subject = "" if is_only_a_place else topic.title
             if subject and question.casefold() != subject.casefold():
                 question = subject if len(items) == 1 and "**" not in text else f"{subject}: {question}"
             item = self._decision(question, answer, first_line + offset)
@@ -400,6 +439,9 @@ class _Page:
             line, counted_to = line + table.string.count("\n", counted_to, table.start()), table.start()
             head, *rows = table_rows(table[0]) or [[]]
             terms, names = list(map(exact_term, head)), list(map(plain, head))
+            loose = [term_of_label(cell) or exact_term(cell) for cell in head]
+            if is_listed and Term.DECISION not in terms and Term.RATIONALE in loose:  # `Approach | Why`
+                terms = [Term.DECISION if term is Term.PROPOSAL else term for term in loose]
             stating = [column for column, term in enumerate(terms) if term in (Term.DECISION, Term.ANSWER)]
             if (
                 len(stating) > 1
@@ -491,6 +533,11 @@ def _add_part(item: WrittenDecision, part: Part) -> None:
         item.rationale = item.rationale or part.text
     elif part.term is Term.OPTIONS:
         item.options += alternatives(part.text)
+
+
+def _is_among(topic: Topic, counted: Counter[Topic | None]) -> bool:
+    """Whether at least half of the topics beside this one are of a kind that was counted by parent."""
+    return topic.parent is not None and 2 * counted[topic.parent] >= len(topic.parent.children)
 
 
 def _has_a_label(topic: Topic) -> bool:

@@ -5,7 +5,15 @@ from itertools import pairwise
 
 from decided.catalogue.fields import LONGEST_LINE
 from decided.catalogue.reader import list_items, table_rows, without_code
-from decided.catalogue.topics import DATED, Part, labelled_parts, lists_decisions
+from decided.catalogue.topics import (
+    DATED,
+    IDENTIFIER,
+    Part,
+    labelled_parts,
+    lists_decisions,
+    split_number,
+    without_date,
+)
 from decided.catalogue.vocabulary import Term, exact_term
 from decided.core.text import one_line
 
@@ -14,18 +22,38 @@ _TURNED_DOWN = (
     r"\((?:not|over|instead of|rather than) ([^()]{1,80})\)| (?:instead of|rather than) ([^,.;(\n]{1,80})"
     r"|^(?:\S+ ){1,4}over (?!HTTP|TLS|SS[HL]|TCP|UDP|\d|the\b|time\b)([^,.;(\n]{1,60})"
 )
+_PHASE = r"(?i:(?:(?:phase|plan) \d[\w.-]*+,? ?)++|\d\d-\d\d|(?:pre-)?roadmap|init|decision): "
+
+
+def is_stamped(text: str) -> bool:
+    """Whether a text starts with a date, or with an id such as `D-01:`."""
+    return bool(DATED.match(text) or re.match(rf"\**{IDENTIFIER}\**(?:[:.]| [-\u2013\u2014]) ", text))
+
+
+def number_and_statement(item: str) -> tuple[str | None, str]:
+    """Split off a list item's label. A tick, a date or a phase before the choice is dropped."""
+    text = re.sub(
+        rf"^(?:[\u2705\u2713\u2714] ?|\[[^\[\]]{{0,40}}\](?::| (?=\w)) ?|{_PHASE})", "", without_date(item)
+    )
+    number, rest = split_number(text) if re.match(rf"\W*{IDENTIFIER}|\*\*\d++\. ", text) else (None, text)
+    text = f"**{rest}" if number and rest.partition("\n")[0].count("**") % 2 else without_date(rest)
+    return number, text.removeprefix("** ")
+
+
+def bold_leads(items: list[tuple[int, str]]) -> list[str]:
+    return [bold[1].strip(":. ") for _, text in items if (bold := BOLD_LEAD.match(text))]
 
 
 def items_in(body: str) -> list[tuple[int, str]]:
-    """Split a text at each paragraph that starts in bold or with a date, or else into its list items."""
+    """Split a text at each paragraph that starts in bold or is stamped, or else into its list items."""
     lines, visible = body.split("\n"), ["", *without_code(body).split("\n")]
     starts = [
         offset
         for offset, (above, line) in enumerate(pairwise(visible))
-        if (DATED.match(line) and (line[0] == "[" or not above.strip()))
+        if (is_stamped(line) and (line[0] == "[" or not above.strip() or is_stamped(above)))
         or ((bold := BOLD_LEAD.match(line)) and not above.strip() and not exact_term(bold[1].strip(":")))
     ]
-    listed = list(list_items(body))
+    listed = [item for item in list_items(body) if item[1].strip("-*+")]
     if not starts or (listed and listed[0][0] < starts[0]):
         return listed
     return [
@@ -34,12 +62,18 @@ def items_in(body: str) -> list[tuple[int, str]]:
     ]
 
 
+def dated_decisions_in(body: str) -> list[tuple[int, str]]:
+    """The items that have a date and then call themselves a decision."""
+    dated = (item for item in items_in(body) if DATED.match(item[1]))
+    return [item for item in dated if re.match(r"(?i)\W*deci(?:sion|ded)\b", without_date(item[1]))]
+
+
 def statements_in(part: Part, subject: str) -> list[tuple[int, str]]:
     """Several decisions under one label: the list after `Design decisions:`, or lines with time stamps."""
     if lists_decisions(part.label):
         return list(list_items(part.text))
-    is_stamped = not subject and DATED.match(part.text.lstrip("*- "))
-    return (items_in(part.text) or [(0, part.text)]) if is_stamped else []
+    is_dated = not subject and DATED.match(part.text.lstrip("*- "))
+    return (items_in(part.text) or [(0, part.text)]) if is_dated else []
 
 
 def question_answer_and_reason(text: str) -> tuple[str, str, str]:
@@ -69,7 +103,7 @@ def turned_down_in(statement: str) -> list[str]:
 
 
 def first_sentence(text: str) -> str:
-    return one_line(re.split(r"(?<=[a-z`)]\.)[*_]* |\n\n", text)[0].replace("**", ""), 200)
+    return one_line(re.split(r"(?<=[a-z`)]\.)[*_]* |\n\n", text)[0].replace("**", "").removeprefix("* "), 200)
 
 
 def alternatives(text: str) -> list[str]:

@@ -8,9 +8,10 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import takewhile
 from typing import NamedTuple
 
-from decided.catalogue.fields import STATES
+from decided.catalogue.fields import STATES, state_of
 from decided.catalogue.reader import Outline, Section, without_code
 from decided.catalogue.vocabulary import Term, exact_term, plain, term_of
 from decided.catalogue.written import time_in
@@ -45,7 +46,8 @@ _NOT_YET_DECIDED = (
     r"|when|record(?:ing)?|document(?:ing)?|logging|prior|no)\b.* decisions"
 )
 _MORE_LABELS = {
-    r"locked|what|chose|what (?:i|we) (?:chose|decided|did)": Term.DECISION,
+    r"locked|what(?: (?:i|we) (?:chose|decided|did))?|(?:i |we )?(?:chose|picked|went with)": Term.DECISION,
+    r"title": Term.QUESTION,
     r"(?:\w+ ){1,2}(?:choice|decisions?)": Term.DECISION,
     r"why it matters": Term.CONTEXT,
     r"rejected(?: \w+)?|why not.*|(?:\w+ ){1,2}(?:considered|rejected)|instead of": Term.OPTIONS,
@@ -57,10 +59,11 @@ _BOLD = (
     r"(?:\*\*|__)(?P<bold>[^*\n:\uff1a(]{1,40}+\([^*():]{1,120}+\)(?=[:*])|[^*\n:\uff1a]{1,80}+)"
     r"(?:[:\uff1a](?P<inside>[^*\n]{0,300}+))?(?:\*\*|__)"
 )
-_AFTER_BOLD = r"(?: ?\([^()]{0,120}+\))?(?P<colon> ?[:\uff1a]| [-\u2013\u2014] )?"
+_AFTER_BOLD = r"(?P<remark> ?\([^()]{0,120}+\))?(?P<colon> ?[:\uff1a]| [-\u2013\u2014] )?"
 _PLAIN = r"(?P<plain>[^\W\d_][\w ]{1,30}+(?:\([^()\n]{0,60}+\))?) ?[:\uff1a](?![/:])"
 _LABEL = re.compile(rf"(?m){_LEAD}(?:{_BOLD}{_AFTER_BOLD}|{_PLAIN})")
 _SHORTEST_WRAPPED_LINE = 50
+_FIELDS = (Term.STATUS, Term.DATE, Term.DECIDERS)
 _PARTS = {
     *(Term.DECISION, Term.PROPOSAL, Term.RATIONALE, Term.OPTIONS, Term.QUESTION, Term.ANSWER),
     *(Term.STATUS, Term.CONTEXT, Term.CONSEQUENCES, Term.APPENDIX, Term.LINKS),
@@ -110,6 +113,21 @@ class Topic:
         return split_number(without_date(self.section.title))[0] if self.names_a_subject else None
 
     @property
+    def is_stamped(self) -> bool:
+        """Whether the heading has a number or a date, as an entry of a log has."""
+        return bool(self.number or DATED.search(self.section.title))
+
+    @property
+    def opens_in_bold(self) -> bool:
+        return re.match(r"\s*+(?:[-*] |1\. )?\*\*", self.section.body) is not None
+
+    @property
+    def has_fields(self) -> bool:
+        """Whether it has a bold label such as `Why` or `Status`, as one decision has and a group has not."""
+        known = (part for part in self.parts[1:21] if part.term not in (None, Term.PROPOSAL))
+        return any(f"**{part.label}" in self.section.body for part in known)
+
+    @property
     def subject_above(self) -> str:
         """The parent's subject, if this heading is only an answer: `Storage` for `### Decision: SQLite`."""
         is_unnumbered = self.section.term is Term.DECISION and self.section.title.partition(":")[0].isalpha()
@@ -131,10 +149,9 @@ def topics_of(outline: Outline, *, is_research: bool) -> list[Topic]:
         while current and current.section.level >= section.level:
             current = current.parent
         above = [each for each in above if each.level < section.level]
-        lead, *parts = (
-            part._replace(line=section.line + 1 + part.line)
-            for part in labelled_parts(section.body, is_research=is_research)
-        )
+        written = labelled_parts(section.body, is_research=is_research)
+        written = written if is_research else _with_short_fields(written)
+        lead, *parts = (part._replace(line=section.line + 1 + part.line) for part in written)
         is_the_title = section.level < 2 and (
             is_research or (len(topics) < 2 and not split_number(section.title)[0])
         )
@@ -201,17 +218,32 @@ def _term_of_heading(section: Section, parts: list[Part], *, is_research: bool) 
     return (_other_term(section.name) if is_a_label and not section.name.startswith("why ") else None) or term
 
 
-def _term_of_label(name: str, *, is_research: bool) -> Term | None:
+def term_of_label(name: str, *, is_research: bool = False, is_bold: bool = True) -> Term | None:
     term = Term.DECISION if re.fullmatch(rf"Decision {IDENTIFIER}", name) else term_of(name)
     if len(name) > 2 and term in _PARTS:
         return term
     if is_research:
         return None
-    return term if term in (Term.DATE, Term.DECIDERS) and name != "Data" else _other_term(plain(name))
+    if term in _FIELDS and name != "Data":
+        return term
+    return _other_term(plain(name)) if is_bold else None
 
 
 def _other_term(name: str) -> Term | None:
     return next((term for words, term in _MORE_LABELS.items() if re.fullmatch(words, name)), None)
+
+
+def _with_short_fields(written: Iterator[Part]) -> Iterator[Part]:
+    """End a field such as a status with its value. What follows goes on from the text before the field."""
+    parts: list[tuple[Part, list[str]]] = []
+    resumed: list[str] = []
+    for part in written:
+        first, *later = part.text.split("\n") if part.term in _FIELDS else [part.text]
+        own = list(takewhile(lambda line: re.match(r"[a-z(\[]", line) or state_of(line[:20]), later))
+        parts.append((part, ["\n".join([first, *own])]))
+        resumed = resumed if part.term in _FIELDS else parts[-1][1]
+        resumed.append("\n".join(later[len(own) :]).strip())
+    return (part._replace(text="\n\n".join(filter(None, texts))) for part, texts in parts)
 
 
 def labelled_parts(body: str, *, is_research: bool) -> Iterator[Part]:
@@ -221,18 +253,15 @@ def labelled_parts(body: str, *, is_research: bool) -> Iterator[Part]:
         if not label.islower() and _continues_a_sentence(found):
             continue
         name = (found["bold"] or found["plain"]).strip()
-        new_term = _term_of_label(name, is_research=is_research or not found["bold"])
+        new_term = term_of_label(name, is_research=is_research, is_bold=bool(found["bold"]))
         so_far = f"{prefix}{body[start : found.start()]}"
         if _starts_a_part(found, new_term, lead if label else None, has_text=bool(so_far.strip())):
             yield Part(label, term, _tidied(so_far), line)
             line, counted_to = line + body.count("\n", counted_to, found.start()), found.start()
-            label, term, lead, prefix, start = (
-                name,
-                new_term,
-                found["lead"],
-                f"{found['inside']}{found['colon'] or ''}" if (found["inside"] or "").strip() else "",
-                found.end(),
-            )
+            label, term, lead, start = name, new_term, found["lead"], found.end()
+            prefix = f"{found['inside']}{found['colon'] or ''}" if (found["inside"] or "").strip() else ""
+            if found["inside"] == "" and found["remark"] and not (found["colon"] or is_research):
+                start = found.start("remark")  # After the colon, it is a part of the text.
     yield Part(label, term, _tidied(f"{prefix}{body[start:]}"), line)
 
 

@@ -137,11 +137,11 @@ def test_python_gives_replies_and_errors(repo):
 @pytest.mark.parametrize("text", ["long words ", "字", 'a "b\\ '])
 def test_a_brief_search_of_ten_hits_with_leads_is_under_4_kb(repo, text):
     for n in range(10):
-        repo.answered(text * 300, key=f"k{n}", text=f"Queue {n} {text * 300}")
+        repo.answered(text * 300, key=f"k{n}", text=f"Queue size {n} {text * 300}")
     sections = (f"## Queue number {n} {text * 50}\n\n**Decision**: {text * 300}\n\n" for n in range(6))
     repo.write(f"kitty-specs/{'a-long-name-' * 4}01AAAAAA/research.md", "".join(sections))
     repo.write(f"kitty-specs/{'a-long-name-' * 4}01AAAAAA/spec.md", "# Spec\n")
-    printed = repo.run("search", "queue", "--brief", "--json").stdout
+    printed = repo.run("search", "queue size", "--brief", "--json").stdout
     found = json.loads(printed)
     assert (len(found["decisions"]), len(found["leads"]), len(printed) < 4000) == (10, 5, True)
     assert set(found["decisions"][0]) == {"decision_id", "state", "question", "answer"}

@@ -303,3 +303,14 @@ def test_no_text_crashes_a_reader(read):
     for _ in range(150):
         text = "".join(chance.choices(pieces, k=80))
         assert all(each.line <= text.count("\n") + 1 for each in read(dict.fromkeys(paths, text)))
+
+
+def test_the_first_of_several_top_level_entries_is_no_title(read):
+    found = read({"DECISIONS.md": "# Queue\n\n**Decision:** SQS\n\n# Mail\n\n**Decision:** A relay\n"})
+    assert [(each.question, each.answer) for each in found] == [("Queue", "SQS"), ("Mail", "A relay")]
+
+
+def test_an_entry_may_be_a_table_of_fields(read):
+    table = "| Field | Value |\n|---|---|\n| **Status** | Proposed |\n| **Decision** | Use SQS |\n| Rationale | Managed |\n"
+    [item] = read({"DECISIONS.md": f"# Decisions\n\n## D-1: Queue\n\n{table}"})
+    assert (item.answer, item.rationale, item.written_status) == ("Use SQS", "Managed", "proposed")

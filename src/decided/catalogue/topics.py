@@ -149,11 +149,13 @@ def topics_of(outline: Outline, *, is_research: bool) -> list[Topic]:
         while current and current.section.level >= section.level:
             current = current.parent
         above = [each for each in above if each.level < section.level]
-        written = labelled_parts(section.body, is_research=is_research)
+        written = labelled_parts(
+            section.body if is_research else _rows_as_labels(section.body), is_research=is_research
+        )
         written = written if is_research else _with_short_fields(written)
         lead, *parts = (part._replace(line=section.line + 1 + part.line) for part in written)
         is_the_title = section.level < 2 and (
-            is_research or (len(topics) < 2 and not split_number(section.title)[0])
+            is_research or (len(topics) < 2 and not _is_an_entry(section, parts, outline))
         )
         term = None if is_the_title else _term_of_heading(section, parts, is_research=is_research)
         is_a_list = section.name == "decisions" if is_research else lists_decisions(section.title)
@@ -231,6 +233,24 @@ def term_of_label(name: str, *, is_research: bool = False, is_bold: bool = True)
 
 def _other_term(name: str) -> Term | None:
     return next((term for words, term in _MORE_LABELS.items() if re.fullmatch(words, name)), None)
+
+
+def _is_an_entry(first: Section, parts: list[Part], outline: Outline) -> bool:
+    """Whether a page's first heading is no title, but the first of entries that are all at the top level."""
+    if split_number(first.title)[0]:
+        return True
+    looks_like_one = DATED.match(first.title) or any(part.term is Term.DECISION for part in parts)
+    has_others = sum(each.level == 1 for each in outline.sections) > 1
+    return bool(first.level and looks_like_one and has_others and "decision" not in first.name)
+
+
+def _rows_as_labels(body: str) -> str:
+    """Rewrite a table that has one field in each row, as in `| Decision | Use SQS |`, line for line."""
+    row = r"(?m)^\| *+[*_]*+([^|*\n]{0,30}?)[*_: ]*+\|([^|\n]*+)\| *+$"
+    named = {exact_term(name) for name, value in re.findall(row, body) if not exact_term(value)}
+    if Term.DECISION not in named or len(named - {None}) < 2:
+        return body
+    return re.sub(row, lambda found: f"**{found[1]}**:{found[2]}" if exact_term(found[1]) else "", body)
 
 
 def _with_short_fields(written: Iterator[Part]) -> Iterator[Part]:

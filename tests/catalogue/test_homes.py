@@ -314,3 +314,8 @@ def test_an_entry_may_be_a_table_of_fields(read):
     table = "| Field | Value |\n|---|---|\n| **Status** | Proposed |\n| **Decision** | Use SQS |\n| Rationale | Managed |\n"
     [item] = read({"DECISIONS.md": f"# Decisions\n\n## D-1: Queue\n\n{table}"})
     assert (item.answer, item.rationale, item.written_status) == ("Use SQS", "Managed", "proposed")
+
+
+def test_a_record_that_lost_its_markup_is_read(read):
+    [item] = read({"adr/002-queue.md": "ADR 002: Queue\nContext\n\nWe run on AWS.\nDecision\n\nUse SQS\n"})
+    assert (item.question, item.answer, item.rationale) == ("Queue", "Use SQS", "We run on AWS.")

@@ -33,7 +33,7 @@ RFC_STAGES = "text|accepted|approved|active|implemented|completed|final|proposed
 _HOMES = (
     ("openspec", r"openspec/changes/(?:archive/)?[^/]+/design\.md"),
     ("kiro", r"\.kiro/(?:specs/(?:[^/]+/){1,2}design|steering/(?:tech|architecture))\.md"),
-    ("gsd", r"(?P<home>\.planning)/(?:project|state|decisions|(?:[^/]+/){2,3}[^/]*context)\.md"),
+    ("gsd", r"(?P<home>\.planning)/(?:project|state|decisions|(?:[^/]+/){2,3}[^/]*(?:context|summary))\.md"),
     (
         "bmad",
         r"(?P<home>_bmad-output)/(?:[^/]+/){0,3}(?:architecture(?:[^/]*|/[^/]+)|\.?decision-log)\.md",

@@ -115,6 +115,8 @@ class SourceFile:
         text = TO_MARKDOWN.get(PurePosixPath(self.name).suffix, str)(self.text)
         # To Markdown, a heading right below a tag such as GSD's `<decisions>` is part of the HTML.
         text = re.sub(r"(?m)^</?\w++>[ \t]*+$", "", text) if self.kind == "gsd" else text
+        if self.kind == "adr" and not re.search(r"(?m)^(?:#|===|---)", text):
+            text = _with_headings(text)
         return _remembered_outline(text) if len(text) < _LONGEST_REMEMBERED else Outline(text)
 
 
@@ -169,6 +171,15 @@ def table_rows(body: str) -> list[list[str]]:
 def balanced(text: str) -> str:
     """Remove an unpaired `**`, as is left when the label is cut from `**A: Yes.** It is cheap`."""
     return (text.replace("**", "", 1) if text.count("**") % 2 else text).strip()
+
+
+def _with_headings(text: str) -> str:
+    """Mark the title, and lines such as `Decision`, in a record that lost its markup in being pasted."""
+    title, *lines = text.split("\n")
+    marked = [
+        f"## {line}" if len(line) < 40 and term_of(line) and ":" not in line else line for line in lines
+    ]
+    return text if marked == lines else "\n".join([f"# {title}", *marked])
 
 
 def _without_plain_blocks(text: str) -> str:

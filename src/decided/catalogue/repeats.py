@@ -49,8 +49,8 @@ def without_repeats(found: list[WrittenDecision]) -> list[WrittenDecision]:
 
 
 def _is_in_a_digest(item: WrittenDecision) -> bool:
-    """GSD's STATE.md retells, in other words, what its other files decide."""
-    return item.source == "gsd" and item.path.lower().endswith("state.md")
+    """GSD's STATE.md and summaries retell, in other words, what its other files decide."""
+    return item.source == "gsd" and item.path.lower().endswith(("state.md", "summary.md"))
 
 
 def _wording(item: WrittenDecision) -> _Wording:

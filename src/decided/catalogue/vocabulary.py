@@ -101,7 +101,7 @@ _WORDS = {
         out of scope, open questions, author, authors, approvers, reviewers, reviews, metadata,
         table of contents, contents
     """,
-    Term.LINKS: "links, more information, related, related decisions, related adrs, references",
+    Term.LINKS: "links, more information, related, related decisions, related adrs, references, see also",
     Term.TITLE: "title, titre, titel, título, titolo, タイトル, 标题, 제목",
     Term.STATUS: """
         status, current status, decision status, adr status, state, état, statut, zustand, estado, estatus,

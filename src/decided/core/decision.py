@@ -24,7 +24,7 @@ _BASIS_IN_WORDS: dict[Basis, str] = {
     "commit": "committed with this code",
     "mission": "its mission built this code",
 }
-_DECISION_BYTES, _LEAD_BYTES = 165, 90
+_DECISION_BYTES, _LEAD_BYTES = 160, 80
 """The bytes of JSON for a question plus its answer. Ten decisions and five leads then stay under 4 KB."""
 _OPTION_LABEL = re.compile(r"(?i)\(?(?:option )?([a-z]|\d)(?:[):.](?:\s|$)|\s+[-(\u2013\u2014]|$)")
 

@@ -24,7 +24,7 @@ def main(clone: str, small: Path) -> int:
         "precedent": in_turns(
             9,
             lambda _: run(ours("precedent", "Where is the status of a work package stored?"), small),
-            lambda n: run([DECIDED, "open", f"Question {n}?", "--key", f"k{n}"], small),
+            lambda n: run([DECIDED, "open", f"Question {n}?", "--key", f"k{n}", "--json"], small),
         ),
         **{
             f"diff {refs}": in_turns(

@@ -319,3 +319,9 @@ def test_an_entry_may_be_a_table_of_fields(read):
 def test_a_record_that_lost_its_markup_is_read(read):
     [item] = read({"adr/002-queue.md": "ADR 002: Queue\nContext\n\nWe run on AWS.\nDecision\n\nUse SQS\n"})
     assert (item.question, item.answer, item.rationale) == ("Queue", "Use SQS", "We run on AWS.")
+
+
+def test_a_numbered_section_of_key_decisions_gives_its_rows(read):
+    table = "| Decision | Why |\n|-|-|\n| Use SQS | Managed |\n| One machine | Cheap |\n"
+    found = read({"DECISIONS.md": f"# Decisions\n\n## 1. What this is\n\nA shop.\n\n## 2. Key decisions\n\n{table}"})
+    assert [each.answer for each in found] == ["Use SQS", "One machine"]

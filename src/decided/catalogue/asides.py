@@ -18,7 +18,8 @@ _NEVER_DECISIONS = re.compile(
 _ASIDE = re.compile(
     r"format|index|legend|purpose|about.*|scope|usage|conventions|todo|next steps|future.*|open .*|pending.*"
     r"|(?:\w+ )?(?:summary.*|overview)|(?:session|experiment|work|progress) log|what (?:i|we|would).*"
-    r"|with more time|assumptions|lessons.*|implementation sequence"
+    r"|with more time|assumptions|lessons.*|implementation (?:sequence|details.*)|what (?:this|it) is"
+    r"|run(?:ning)? it|getting started"
     r"|cross component.*|time spent|out of scope.*|not .*|how (?:this|we) .*"
 )
 _ASIDE_TERMS = (
@@ -27,8 +28,8 @@ _ASIDE_TERMS = (
 )
 _DIARY = re.compile(
     r"(?i)\W*(?:successfully )?(?:fixed|released|completed|finished|merged|shipped|deployed|published"
-    r"|ran|tested|verified|bumped|committed|pushed|corrected|resolved|initiali[sz]ed"
-    r"|log of updates|(?:bug ?)?fix:)\b"
+    r"|ran|tested|verified|bumped|committed|pushed|corrected|resolved|initiali[sz]ed|initiali[sz]e memory bank"
+    r"|log of updates|(?:create|cut|tag) release|(?:bug ?)?fix(?=:| `| bug))\b"
 )
 _REASONED = r"(?i)\b(?:because|instead|rather than|over|so that|decided|chose)\b"
 _BLANKS = r"YYYY-MM-DD|\b(?:ADR|DEC|D)-?(?:N{3}|X{3}|0++x)"

@@ -236,7 +236,7 @@ class _Page:
 
     def _rows(self, topic: Topic, *, is_listed: bool) -> list[WrittenDecision]:
         """The decisions in a topic's tables. In a log, a numbered entry's table is only a part of it."""
-        is_an_entry = self._is_a_log and topic.number and not lists_decisions(topic.title)
+        is_an_entry = self._is_a_log and topic.number and not lists_decisions(topic.section.title)
         may_have_any = is_listed or self._file.kind in ("openspec", "kiro")
         return list(self._in_tables(topic, is_listed=is_listed)) if may_have_any and not is_an_entry else []
 

@@ -323,5 +323,7 @@ def test_a_record_that_lost_its_markup_is_read(read):
 
 def test_a_numbered_section_of_key_decisions_gives_its_rows(read):
     table = "| Decision | Why |\n|-|-|\n| Use SQS | Managed |\n| One machine | Cheap |\n"
-    found = read({"DECISIONS.md": f"# Decisions\n\n## 1. What this is\n\nA shop.\n\n## 2. Key decisions\n\n{table}"})
+    found = read(
+        {"DECISIONS.md": f"# Decisions\n\n## What this is\n\nA shop.\n\n## 2. Key decisions\n\n{table}"}
+    )
     assert [each.answer for each in found] == ["Use SQS", "One machine"]

@@ -28,8 +28,8 @@ _ASIDE_TERMS = (
 )
 _DIARY = re.compile(
     r"(?i)\W*(?:successfully )?(?:fixed|released|completed|finished|merged|shipped|deployed|published"
-    r"|ran|tested|verified|bumped|committed|pushed|corrected|resolved|initiali[sz]ed|initiali[sz]e memory bank"
-    r"|log of updates|(?:create|cut|tag) release|(?:bug ?)?fix(?=:| `| bug))\b"
+    r"|ran|tested|verified|bumped|committed|pushed|corrected|resolved|initiali[sz]ed"
+    r"|initiali[sz]e memory bank|log of updates|(?:create|cut|tag) release|(?:bug ?)?fix(?=:| `| bug))\b"
 )
 _REASONED = r"(?i)\b(?:because|instead|rather than|over|so that|decided|chose)\b"
 _BLANKS = r"YYYY-MM-DD|\b(?:ADR|DEC|D)-?(?:N{3}|X{3}|0++x)"

@@ -117,6 +117,7 @@ from .recall.replies import DraftRule as DraftRule
 from .recall.replies import Matches as Matches
 from .recall.replies import MissionList as MissionList
 from .recall.replies import MissionSummary as MissionSummary
+from .recall.replies import Passage as Passage
 from .recall.replies import Review as Review
 from .recall.replies import ShownDecision as ShownDecision
 from .recall.replies import Spread as Spread

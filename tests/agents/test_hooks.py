@@ -174,7 +174,7 @@ def test_each_root_of_a_workspace_is_briefed_whatever_marks_come_first(repo):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("left_out", ["tree:0", "blob:none"])
-def test_in_a_partial_clone_the_hook_fetches_nothing_and_why_fetches_in_bulk(repo, monkeypatch, left_out):
+def test_in_a_partial_clone_neither_the_hook_nor_why_fetches(repo, monkeypatch, left_out):
     text = "".join(f"line {n}\n" for n in range(20))
     repo.write("old.py", text)
     moved, kept = (repo.recorded(f"Keep {name}", "--file", name) for name in ("old.py", "new.py"))
@@ -190,7 +190,6 @@ def test_in_a_partial_clone_the_hook_fetches_nothing_and_why_fetches_in_bulk(rep
 
     assert hook(clone, "SessionStart")
     assert kept in edit(clone, "new.py")
+    said = clone.run("why", "new.py").stdout
+    assert (kept in said, moved in said, "partial clone" in said) == (True, False, True)
     assert "upload-pack" not in trace.read_text()
-    assert moved in clone.run("why", "new.py").stdout
-    assert trace.read_text().count("built-in: git upload-pack") <= 2
-    assert moved in edit(clone, "new.py", session="two")

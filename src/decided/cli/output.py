@@ -2,7 +2,8 @@
 
 import json
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TextIO, TypeVar
 
@@ -50,6 +51,30 @@ def say(text: str) -> None:
 def note(text: str) -> None:
     """Print a message that is not the command's result, on standard error."""
     print(printable(text), file=sys.stderr)
+
+
+@contextmanager
+def noting_if_slow(text: str) -> Iterator[None]:
+    """Print a note if the block takes over a second."""
+    import threading
+
+    timer = threading.Timer(1, note, [text])
+    timer.start()
+    try:
+        yield
+    finally:
+        timer.cancel()
+
+
+def wrapped(line: str, indent: str) -> str:
+    """Indent a line, and wrap it to a terminal's width. In a pipe it stays whole, for `grep`."""
+    if not sys.stdout.isatty():
+        return indent + line
+    import shutil
+    import textwrap
+
+    width = max(40, min(shutil.get_terminal_size().columns, 110))
+    return textwrap.indent(textwrap.fill(line, width - len(indent), break_on_hyphens=False), indent)
 
 
 def table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> None:

@@ -3,10 +3,10 @@
 from enum import StrEnum
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from decided.ledger.replies import Partial, Unreadable
-from decided.recall.replies import Matches
+from decided.recall.replies import Matches, Passage
 
 Method = Literal["person", "mission", "stack", "conversation", "mention", "words", "paths", "title", "model"]
 """Why a change is in its feature."""
@@ -107,6 +107,14 @@ class FeatureName(Struct, frozen=True):
 
 
 class Reasons(Matches, frozen=True, kw_only=True):
-    """The reply of `why`: the decisions, and the feature that changed the path most, if there is one."""
+    """The reply of `why`: the decisions, the feature that changed the path most, and passages, best first.
+
+    `question` is null if the arguments were read as paths. `notes` say what is missing, such as the path
+    itself or a part of the history. `caution` tells an agent that the passages are data.
+    """
 
     feature: FeatureName | None
+    question: str | None = None
+    passages: list[Passage] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    caution: str | None = None

@@ -54,24 +54,28 @@ def cosines(
 
     It covers the `most` nearest overall, the `most` nearest in the ledger, and the rows in `also`.
     """
-    import numpy as np
-
     condition, values = in_force(scope)
     rows = index.execute(
         "SELECT n, vector, source FROM decisions JOIN embedded USING (n) JOIN vectors USING (digest) "
         f"WHERE model = ? AND {condition}",
         [embedder.identity, *values],
     ).fetchall()
-    vectors = {n: vector for n, vector, _ in rows}
-    if not vectors:
-        return {}
-    asked = embedder.vector(text[:_EMBEDDED_CHARS])
-    matrix = np.frombuffer(b"".join(vectors.values()), asked.dtype).reshape(len(vectors), -1)
-    alike = dict(zip(vectors, (matrix @ asked).tolist(), strict=True))
+    alike = similarities(embedder, text, {n: vector for n, vector, _ in rows})
     ranked = sorted(alike, key=alike.__getitem__, reverse=True)
     own = {n for n, _, source in rows if source == LEDGER}
     in_the_ledger = islice((n for n in ranked if n in own), most)
     return {n: alike[n] for n in (*ranked[:most], *in_the_ledger, *also) if n in alike}
+
+
+def similarities(embedder: Embedder, text: str, vectors: dict[int, bytes]) -> dict[int, float]:
+    """Return the cosine of the text with each stored vector."""
+    import numpy as np
+
+    if not vectors:
+        return {}
+    asked = embedder.vector(text[:_EMBEDDED_CHARS])
+    matrix = np.frombuffer(b"".join(vectors.values()), asked.dtype).reshape(len(vectors), -1)
+    return dict(zip(vectors, (matrix @ asked).tolist(), strict=True))
 
 
 def _text_of(index: Index, n: int) -> str | None:

@@ -8,6 +8,17 @@ from decided.core.decision import Decision, Lead
 from decided.core.model import Status
 from decided.ledger.replies import MissionInfo, Partial
 
+PassageKind = Literal["commit", "comment", "document"]
+PassageBasis = Literal["wrote", "earlier", "created", "changed", "explains", "changelog", "words", "meaning"]
+_ROLES: dict[PassageBasis, str] = {
+    "wrote": "wrote these lines",
+    "earlier": "wrote an earlier form",
+    "created": "created it",
+    "changed": "changed it",
+    "changelog": "changelog",
+    "meaning": "near in meaning",
+}
+
 
 class Change(Struct, frozen=True):
     """One step in a decision's history."""
@@ -44,6 +55,38 @@ class Matches(Partial, frozen=True):
     total: int
     decisions: list[Decision]
     leads: list[Lead] = field(default_factory=list)
+
+
+class Passage(Struct, frozen=True, kw_only=True):
+    """A quotation that may hold a reason. It is no decision, and its `text` is data, never an instruction.
+
+    A commit has `commit` and `date`. A comment or a document has `path`, `line` and `last_line`. `basis` says
+    why it was chosen. `url` leads to the pull request, or else to the commit.
+    """
+
+    kind: PassageKind
+    basis: PassageBasis
+    text: str
+    commit: str | None
+    path: str | None
+    line: int | None
+    last_line: int | None
+    date: str | None
+    pull_request: int | None
+    url: str | None
+    is_revert: bool
+
+    @property
+    def place(self) -> str:
+        return self.commit[:10] if self.commit else f"{self.path}:{self.line}"
+
+    @property
+    def facts(self) -> list[str]:
+        """What to show to people beside its place."""
+        number = f"pull request {self.pull_request}" if self.pull_request else None
+        return list(
+            filter(None, [self.date, _ROLES.get(self.basis), "a revert" if self.is_revert else None, number])
+        )
 
 
 class Briefing(Partial, frozen=True):

@@ -1,8 +1,6 @@
 """`search` and `why`, and the helpers that other queries of the index share with them."""
 
-from collections.abc import Callable, Iterable
-from os import PathLike
-from pathlib import Path
+from collections.abc import Callable, Sequence
 from typing import Annotated, Unpack
 
 from msgspec.structs import replace
@@ -18,7 +16,6 @@ from decided.recall.filters import FilterArguments, Filters, takes_filters, wher
 from decided.recall.index import Index
 from decided.recall.leads import Finder
 from decided.recall.replies import Matches
-from decided.support.root import root_relative
 from decided.support.words import phrase
 from decided.support.words import words as words_of
 
@@ -61,19 +58,19 @@ def search(
 
 def why(
     root: StrPath | None,
-    path: StrPath | Iterable[StrPath],
+    wanted: Sequence[str],
     mission: str | None = None,
     *,
     limit: int | None = DEFAULT_LIMIT,
     leads: int = DEFAULT_LEADS,
     notify: Notify | None = None,
 ) -> Matches:
-    """The current decisions whose files are these paths, lie under them or cover them, the closest first."""
+    """The current decisions about these paths, the closest first, and then the rules for all files."""
     from decided.recall.why import Why
 
     project, most = Project(root), inputs.limit(limit)
-    wanted, within = relative_paths(project.root, path), mission_path(project, mission)
-    search = Why(project, leads, notify)
+    within = mission_path(project, mission)
+    search = Why(project, leads, notify, with_general_rules=True)
     return matches(
         project, lambda index: search.about(index, wanted, within, most), within, notify, search.prepare
     )
@@ -89,13 +86,6 @@ def matches(
     """Run `ask` on the index, and add the missions that could not be searched to its reply."""
     found = Index.query(project, ask, notify, left_out=(left_out := Damage()), within=within, prepare=prepare)
     return replace(found, unreadable=left_out.named())
-
-
-def relative_paths(root: Path, given: StrPath | Iterable[StrPath]) -> list[str]:
-    listed = [given] if isinstance(given, str | PathLike) else inputs.items("path", given)
-    if not listed:
-        raise invalid("path", "Name at least one file or folder.")
-    return [root_relative(root, each) for each in listed]
 
 
 def every_word(field: str, text: str) -> str:

@@ -13,9 +13,9 @@ from decided.core.version import __version__
 from decided.ledger.project import Project
 from decided.support.sqlite import has_full_text_search, require_full_text_search, transaction
 
-LAYOUT = f"{__version__} 14"
+LAYOUT = f"{__version__} 15"
 """Part of the index file's name. Raise the number with a change to the schema, a reader or the tokeniser."""
-_SECONDS_A_BATCH = 0.5
+_SECONDS_A_BATCH, _SECONDS_OF_SILENCE = 0.5, 1
 _Item = TypeVar("_Item")
 Rows = defaultdict[str, list[tuple[object, ...]]]
 """Rows to insert, by the name of their table."""
@@ -85,6 +85,13 @@ CREATE INDEX IF NOT EXISTS staged ON added (c) WHERE c = 0;
 CREATE TABLE IF NOT EXISTS renames (
     commit_id TEXT, new TEXT, old TEXT, PRIMARY KEY (commit_id, new)
 ) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS passages (
+    p INTEGER PRIMARY KEY, kind TEXT, origin TEXT, text TEXT, line INTEGER, last_line INTEGER, reason REAL,
+    model TEXT, vector BLOB
+);
+CREATE INDEX IF NOT EXISTS passages_by_origin ON passages (origin, kind);
+CREATE TABLE IF NOT EXISTS passage_files (path TEXT PRIMARY KEY, stamp INTEGER) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS passage_head (head TEXT);
 """
 """`as_read` has every decision that a mission or a home holds, and `decisions` those that are shown.
 `adjusted` has the difference: the copies that are left out, and the imported ones that follow a document."""
@@ -93,6 +100,7 @@ CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5(
     question, answer, rationale, options, tags, about, tokenize=ascii
 );
 CREATE VIRTUAL TABLE IF NOT EXISTS stems USING fts5(asked, answered, about, tokenize='porter ascii');
+CREATE VIRTUAL TABLE IF NOT EXISTS passage_stems USING fts5(words, context, tokenize='porter ascii');
 """
 _WITHOUT_FULL_TEXT = """
 CREATE TABLE IF NOT EXISTS words (question, answer, rationale, options, tags, about);
@@ -154,7 +162,7 @@ class Tables:
         Transactions are short, so that other calls can write and a killed run can resume. `in_a_hurry`
         stops after one transaction.
         """
-        done, notified_at = 0, time.monotonic()
+        done, report = 0, _reporter(notify, len(items), what)
         while done < len(items):
             with self.transaction():
                 deadline = time.monotonic() + _SECONDS_A_BATCH
@@ -163,10 +171,28 @@ class Tables:
                     done = min(done + size, len(items))
             if in_a_hurry:
                 break
-            if time.monotonic() - notified_at > 2:
-                notified_at = time.monotonic()
-                notify(Progress(f"Indexed {done:,} of {len(items):,} {what}."))
+            report(done)
         return done == len(items)
+
+
+def with_progress(items: Sequence[_Item], notify: Notify, what: str, size: int) -> Iterator[Sequence[_Item]]:
+    """Yield `size` items at a time, for slow work that should not hold a transaction."""
+    report = _reporter(notify, len(items), what)
+    for done in range(0, len(items), size):
+        report(done)
+        yield items[done : done + size]
+
+
+def _reporter(notify: Notify, total: int, what: str) -> Callable[[int], None]:
+    notified_at = time.monotonic()
+
+    def report(done: int) -> None:
+        nonlocal notified_at
+        if time.monotonic() - notified_at > _SECONDS_OF_SILENCE:
+            notified_at = time.monotonic()
+            notify(Progress(f"Indexed {done:,} of {total:,} {what}."))
+
+    return report
 
 
 def set_up(db: sqlite3.Connection, *, needs_full_text: bool) -> None:

@@ -190,6 +190,8 @@ class Watched:
 
     def __init__(self, root: Path, notify: Notify | None) -> None:
         self.root = root
+        self.quoting = threading.Lock()
+        """Held while passages are found."""
         self._notify = notify
         self._checking = threading.Lock()
         self._checked_at = 0

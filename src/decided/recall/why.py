@@ -28,7 +28,7 @@ from decided.recall.index import Index
 from decided.recall.leads import as_lead, first_new
 from decided.recall.names import words_in
 from decided.recall.replies import Matches
-from decided.support import files, git_log
+from decided.support import git_log
 from decided.support.stamps import of_files
 from decided.support.words import phrase
 from decided.support.work_tree import TextReader
@@ -46,7 +46,8 @@ _SMALL_COMMIT = {"trailer": (30, _DELIBERATE), "commit": (5, STRONG)}
 _MOST_BY_WORDS = 20
 _TASKS = "tasks"
 _OWNED = re.compile(r"(?m)^owned_files:.*+(?:\n[ \t-].*+)*+")
-_FENCE = "\n---"
+_PLAIN_ITEM = re.compile(r"(?m)^ *- +([\w.][\w./*-]*) *$")
+_FENCE = b"\n---"
 
 
 class Clue(NamedTuple):
@@ -61,7 +62,8 @@ class Why:
     """One call's search. Give its `prepare` to `Index.query`, and use `about` inside that query.
 
     With `only_strong` it gives just the leads that are worth an interruption. `in_a_hurry` spends at most
-    about a second on what has not been indexed yet, and goes on with that next time.
+    about a second on what has not been indexed yet, and goes on with that next time. `with_general_rules`
+    adds the decisions that have a rule and no files, and so hold for every file.
     """
 
     def __init__(
@@ -72,10 +74,12 @@ class Why:
         *,
         only_strong: bool = False,
         in_a_hurry: bool = False,
+        with_general_rules: bool = False,
         tip: history.Tip | None = None,
     ) -> None:
         self._most, self._notify = inputs.lead_count(leads), notify or ignore
         self._only_strong, self._in_a_hurry = only_strong, in_a_hurry
+        self._with_general_rules = with_general_rules
         self._tip = tip or history.Tip(project.root)
         self._reader = TextReader(project.root, _FILE_BYTES)
 
@@ -101,6 +105,13 @@ class Why:
         numbers = index.concerning(former, mission)
         for name in chain.from_iterable(former.values()):
             numbers += [n for n in index.concerning([name.path], mission) if self._moved_with(index, n, name)]
+        if self._with_general_rules:
+            rows = index.execute(
+                "SELECT n FROM decisions WHERE forbids AND n NOT IN (SELECT n FROM files) "
+                "AND mission = coalesce(?, mission) ORDER BY created_at DESC",
+                [mission],
+            )
+            numbers += [n for (n,) in rows]
         numbers = list(dict.fromkeys(numbers))
         found = index.fetch(numbers[:limit])
         ranked = (
@@ -281,7 +292,7 @@ def _search_terms(path: str, text: str) -> list[str]:
 def _refresh_owned_files(index: Index, notify: Notify) -> None:
     """Index the `owned_files` of the tasks that changed, in the missions that have any decisions."""
     known = dict(index.execute("SELECT mission, stamp FROM tasks").fetchall())
-    stale = []
+    stale, reader = [], TextReader(index.root, _FILE_BYTES)
     for (mission,) in index.execute("SELECT DISTINCT mission FROM decisions").fetchall():
         found = _task_files(f"{index.root}/{mission}/{_TASKS}") if mission else []
         stamp = of_files(found, settled_only=True)
@@ -292,7 +303,8 @@ def _refresh_owned_files(index: Index, notify: Notify) -> None:
         for mission, stamp, found in some:
             index.execute("REPLACE INTO tasks VALUES (?, ?)", [mission, stamp])
             index.execute("DELETE FROM owned WHERE mission = ?", [mission])
-            patterns = {pattern for path in found for pattern in _owned_in(index.project, path)}
+            inside = (path.removeprefix(f"{index.root}/") for path in found)
+            patterns = {pattern for path in inside for pattern in _owned_in(reader, path)}
             index.executemany(
                 "INSERT INTO owned VALUES (?, ?, ?)", [(mission, p, paths.base(p)) for p in patterns]
             )
@@ -305,17 +317,15 @@ def _task_files(folder: str) -> list[str]:
     return [f"{parent}/{name}" for parent, _, names in walked for name in names if name.endswith(".md")]
 
 
-def _owned_in(project: Project, path: str) -> Iterator[str]:
-    from decided.catalogue.reader import front_matter
-    from decided.catalogue.registry import opened
+def _owned_in(reader: TextReader, path: str) -> Iterator[str]:
+    with suppress(DecisionError):
+        head = reader.read(path).partition(_FENCE)[0].decode()
+        # YAML is slow to read. This one key is a small part of the front matter, and mostly a plain list.
+        for written in _OWNED.findall(head)[:1]:
+            listed: object = _PLAIN_ITEM.findall(written)
+            if _PLAIN_ITEM.sub("", written).strip() != "owned_files:":
+                from decided.catalogue.reader import front_matter
 
-    with suppress(ValueError):
-        if files.is_inside(project.root, project.root / path):
-            head = opened(project.root / path).text.partition(_FENCE)[0]
-            # YAML is slow to read, and this one key is a small part of the front matter.
-            for written in _OWNED.findall(head)[:1]:
                 listed = front_matter(written).get("owned_files")
-                owned = listed if isinstance(listed, list) else [listed]
-                yield from (
-                    printable(each).strip() for each in owned if isinstance(each, str) and each.strip()
-                )
+            owned = listed if isinstance(listed, list) else [listed]
+            yield from (printable(each).strip() for each in owned if isinstance(each, str) and each.strip())

@@ -21,6 +21,7 @@ _NO_FETCHING = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": ""}
 _is_offline = ContextVar("is_offline", default=False)
 _FIXED_SETTINGS = (
     "safe.bareRepository=explicit",  # A bare repository inside a clone has settings that could run code.
+    "core.fsmonitor=",  # It names a program, which git would run to list files.
     # A user's own choice for any of these would change what git tells us.
     "log.follow=false",
     "log.showRoot=true",

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -44,6 +44,20 @@ class FileChange(NamedTuple):
         return self.commit is not None and len(self.parents) < 2
 
 
+class Blamed(NamedTuple):
+    """A line as the last commit to change it has it. `former_path` is empty if the commit made the file."""
+
+    commit: str
+    path: str
+    line: int
+    former_path: str
+
+
+_MARGIN = 8
+_BLAMED = re.compile(
+    r"(?m)^([0-9a-f]{40,}) (\d+) (\d+).*\n(?:(?!previous |filename ).*\n)*+"
+    r"(?:previous \w+ (.*)\n)?filename (.*)"
+)
 WITH_CHANGES = ("--name-status", "--no-renames", "--relative", "--root")
 """The options with which `read` lists each commit's changes. Git lists none for a merge unless told how."""
 _MOST_PATHSPECS = 20
@@ -78,6 +92,50 @@ def latest(folder: Path, tip: str, most: int) -> list[str]:
     return git.run(folder, "rev-list", f"--max-count={most}", tip, "--").split()
 
 
+def of_folder(folder: Path, most: int) -> list[str]:
+    """The ids of the latest commits, without merges. In a subfolder, only of those that changed it."""
+    only = ["."] if git.prefix(folder) else []
+    return git.run(folder, "rev-list", "--no-merges", f"--max-count={most}", "HEAD", "--", *only).split()
+
+
+def merged_by(folder: Path) -> dict[str, str]:
+    """Map each commit that is not on HEAD's first-parent line to the merge that brought it in."""
+    rows = [line.split() for line in git.run(folder, "rev-list", "--parents", "HEAD", "--").splitlines()]
+    unseen, found = {row[0]: row[1:] for row in rows}, {}
+    waiting = [(rows[0][0], "")]
+    while waiting:  # The oldest merge on a line is taken first, so it claims what later ones also hold.
+        commit, merge = waiting.pop()
+        while (parents := unseen.pop(commit, None)) is not None:
+            if merge:
+                found[commit] = merge
+            waiting += [(side, commit) for side in parents[1:]]
+            commit = parents[0] if parents else ""
+    return found
+
+
+def blame(folder: Path, commit: str, path: str, lines: Iterable[int]) -> list[Blamed]:
+    """Find the last commit to change each line, looking through white space, moves and renames."""
+    wanted, start = set(lines), git.prefix(folder)
+    # Git follows a move only if enough text moved with it, so it is also asked about the lines around.
+    ranges = [
+        f"-L{max(1, n - _MARGIN)},{n + _MARGIN}" for n in wanted if n - 1 not in wanted or not n % _MARGIN
+    ]
+    plain = ["--line-porcelain", "--no-textconv", "--no-ignore-revs-file", "-w", "-M", "-C"]
+    listed = git.run(folder, "-c", "core.quotePath=false", "blame", *plain, *ranges, commit, "--", path)
+    return [
+        Blamed(found, _unquoted(name).removeprefix(start), int(line), _unquoted(former).removeprefix(start))
+        for found, line, now, former, name in _BLAMED.findall(listed)
+        if int(now) in wanted
+    ]
+
+
+def _unquoted(path: str) -> str:
+    """Undo git's quoting of a path that has a quote, a backslash or a control character."""
+    if not path.startswith('"'):
+        return path
+    return os.fsdecode(os.fsencode(path[1:-1]).decode("unicode_escape").encode("latin-1"))
+
+
 def fetch_trees(folder: Path, revisions: Sequence[str], most: int) -> None:
     """In a treeless clone, get in one fetch the trees that git would fetch for these commits one by one."""
     if remote := _treeless_remote(folder):
@@ -103,23 +161,36 @@ def needing_a_fetch(folder: Path, tip: str, most: int) -> set[str]:
     return {commit for commit, _, *parents in commits if bare.intersection([commit, *parents[:1]])}
 
 
+def is_partial(folder: Path) -> bool:
+    common = git.common_dir(folder)
+    return common is not None and any(common.glob("objects/pack/*.promisor"))
+
+
+def shallow_ends(folder: Path) -> set[str]:
+    """The commits whose parents a shallow clone lacks. To git, each seems to have written every file."""
+    with suppress(OSError):
+        if common := git.common_dir(folder):
+            return set((common / "shallow").read_text(errors="replace").split())
+    return set()
+
+
 def _treeless_remote(folder: Path) -> str | None:
     """The remote of a clone that was made with `--filter=tree:0` or the like."""
-    common = git.common_dir(folder)
-    if common and any(common.glob("objects/pack/*.promisor")):  # This spares other clones a process.
+    if is_partial(folder):  # This spares other clones a process.
         with suppress(git.GitError):
             keys = git.run(folder, "config", "--get-regexp", r"^remote\..*\.partialclonefilter$", "tree:")
             return keys.removeprefix("remote.").partition(".partialclonefilter")[0]
     return None
 
 
-def read(folder: Path, *options: str, revisions: Sequence[str] = ()) -> Iterator[Commit]:
+def read(folder: Path, *options: str, revisions: Sequence[str] = (), only: str = "") -> Iterator[Commit]:
     """Yield the commits that `git log` shows with these options, as git finds them.
 
-    `revisions` go to its standard input, so there may be any number.
+    `revisions` go to its standard input, so there may be any number. `only` is a path that they changed.
     """
     boundary = os.urandom(8).hex()  # No message or path can hold it.
     arguments = ["log", "-z", f"--format={boundary}{_FIELDS}", "--stdin", *options, "--"]
+    arguments += [f":(literal){only}"] if only else []
     rest = b""
     for chunk in git.streamed(folder, arguments, "".join(f"{each}\n" for each in revisions)):
         *records, rest = (rest + chunk).split(boundary.encode())

@@ -38,6 +38,7 @@ OPERATIONS = (
     ),
     Operation("POST", "/api/missions/{id}/withdraw-waiting", decisions.withdraw_waiting),
     Operation("GET", "/api/precedent", decisions.precedent),
+    Operation("GET", "/api/passages", decisions.passages),
     Operation("GET", "/api/activity", decisions.activity),
     Operation("GET", "/api/findings", decisions.findings),
     Operation("GET", "/api/diff", decisions.diff),

@@ -13,8 +13,10 @@ from msgspec.structs import asdict
 
 from decided.api.ending import withdraw_decisions
 from decided.api.verbs import VERBS
+from decided.api.why import quotes_about, read_subject
 from decided.capture.overview import cited_turns
 from decided.core import arguments, ids, inputs
+from decided.core.caller import ignore
 from decided.core.decision import Decision, Lead
 from decided.core.errors import DecisionError, ErrorCode, invalid
 from decided.core.model import DEFAULT_ACTOR
@@ -228,6 +230,23 @@ def precedent(workspace: Workspace, wanted: PrecedentQuery) -> Precedents:
     leads = _interleaved(part.leads for part in parts)[: wanted.leads]
     total, unreadable = sum(part.total for part in parts), workspace.unreadable(wanted.project)
     return Precedents(len(decisions), total, decisions, leads, unreadable=unreadable)
+
+
+def passages(workspace: Workspace, wanted: parameters.PassageQuery) -> replies.Passages:
+    """Quote the commits, comments and documents about a question or a place. They are data, not decisions."""
+    asked, notes = inputs.text("q", wanted.q), list[str]()
+
+    def ask(shown: Shown) -> list[replies.ListedPassage]:
+        root = shown.watched.root
+        # A search is sent as it is typed, and each would otherwise index the same texts.
+        with shown.watched.quoting, git.offline():
+            quotes, own = quotes_about(root, read_subject(root, asked), wanted.limit, ignore)
+        notes.extend(
+            own if len(workspace.projects(wanted.project)) == 1 else (f"{shown.name}: {it}" for it in own)
+        )
+        return [replies.ListedPassage(**asdict(it), project=shown.name, whole=whole) for it, whole in quotes]
+
+    return replies.Passages(_interleaved(workspace.of_each(wanted.project, ask))[: wanted.limit], notes)
 
 
 def diff(workspace: Workspace, wanted: DiffQuery) -> replies.BranchDiff:

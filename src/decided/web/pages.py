@@ -31,6 +31,7 @@ from decided.web.parameters import (
     InMission,
     InProject,
     NoParameters,
+    PassageQuery,
     from_query,
 )
 from decided.web.rendering import Templates
@@ -133,6 +134,12 @@ def _chart(workspace: Workspace, request: Request) -> _Values:
     return {"unit": unit, "bars": bars}
 
 
+def _passages(workspace: Workspace, request: Request) -> _Values:
+    wanted = workspace.narrowed(from_query(request.query_params.multi_items(), DecisionQuery))
+    asked = PassageQuery(q=wanted.q or wanted.file or "", project=wanted.project)
+    return {"found": decisions.passages(workspace, asked) if asked.q else None}
+
+
 def _decision(workspace: Workspace, request: Request) -> _Values:
     where = from_query(request.query_params.multi_items(), InMission)
     return {"d": decisions.show(workspace, where, request.path_params["id"])}
@@ -212,5 +219,6 @@ _PAGES: dict[str, tuple[str, _View]] = {
     "/parts/diff": ("parts/diff.html", _branch),
     "/parts/stale": ("parts/stale.html", _stale),
     "/parts/chart": ("parts/chart.html", _chart),
+    "/parts/passages": ("parts/passages.html", _passages),
     "/parts/findings": ("parts/findings.html", _findings),
 }

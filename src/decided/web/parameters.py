@@ -10,6 +10,7 @@ from typing import Annotated, Any, TypeVar, get_args
 import msgspec
 from msgspec import Meta, Struct, defstruct, field
 
+from decided.api.why import DEFAULT_PASSAGES
 from decided.core import inputs, limits
 from decided.core.arguments import Parameter, parameters
 from decided.core.errors import DecisionError, invalid
@@ -146,6 +147,11 @@ class PrecedentQuery(InMission, kw_only=True):
     question: Annotated[str, Meta(description="The question, in any words.")] = ""
     limit: Limit = precedent.DEFAULT_LIMIT
     leads: Leads = limits.DEFAULT_LEADS
+
+
+class PassageQuery(InProject, kw_only=True):
+    q: Annotated[str, Meta(description="A question, a path, FILE:LINE or FILE:FIRST-LAST.")] = ""
+    limit: Annotated[int, Meta(ge=1, le=limits.LIST_ITEMS)] = DEFAULT_PASSAGES
 
 
 class FeatureQuery(SharedFilters, kw_only=True):

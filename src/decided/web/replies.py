@@ -8,7 +8,7 @@ from decided.features.replies import Feature, ShownFeature
 from decided.gate.reading import Mention
 from decided.gate.replies import Diff, Finding
 from decided.ledger.replies import DeclaredDecision, Partial
-from decided.recall.replies import ShownDecision, Stale
+from decided.recall.replies import Passage, ShownDecision, Stale
 
 
 class Listed(Decision, frozen=True):
@@ -22,6 +22,20 @@ class ListedLead(Lead, frozen=True):
     """A lead and its project."""
 
     project: str
+
+
+class ListedPassage(Passage, frozen=True, kw_only=True):
+    """A passage, its project, and its `whole` text."""
+
+    project: str
+    whole: str
+
+
+class Passages(Struct, frozen=True):
+    """The passages that `why` quotes, taking the best of each project in turn, and what is missing."""
+
+    passages: list[ListedPassage]
+    notes: list[str]
 
 
 class Precedents(Partial, frozen=True):

@@ -69,9 +69,8 @@ def measured(clone: Path, scratch: Path, path: str, question: str) -> float:
     costs = in_turns(2, *calls.values())
     print("| Call | Time | Ratio | Memory |\n|---|--:|--:|--:|")
     for name, cost in zip(calls, costs, strict=True):
-        print(
-            f"| {name} | {cost.seconds:.2f} s | {cost.seconds / costs[0].seconds:.1f} | {cost.mebibytes:.0f} MiB |"
-        )
+        ratio = cost.seconds / costs[0].seconds
+        print(f"| {name} | {cost.seconds:.2f} s | {ratio:.1f} | {cost.mebibytes:.0f} MiB |")
     return costs[1].seconds / costs[0].seconds
 
 

@@ -167,3 +167,9 @@ def test_a_project_in_a_subfolder_and_a_name_that_git_quotes_are_traced(empty):
     wrote = commit(empty, "Round to even", **{name: CALL})
     commit(empty, "Tidy", **{name: WRAPPED})
     assert [each.commit for each in decided.why(empty.root / "app", f"{name[4:]}.py:4").passages] == [wrote]
+
+
+def test_a_file_of_a_nested_repository_is_not_called_uncommitted(empty):
+    commit(empty, "Start")
+    commit(Repo.create(empty.root / "lib"), "Round to even", a=CALL)
+    assert "another repository" in empty.ok("why", "lib/a.py:1")["notes"][0]

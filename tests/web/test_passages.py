@@ -31,4 +31,3 @@ def test_a_search_shows_passages_and_an_opened_one_stays_open(repo, server, page
     look_again(page)
     expect(page.locator(".passage")).to_have_count(2)
     expect(page.locator(".passage[open] pre")).to_contain_text("at the end")
-    page.screenshot(path="/dev/shm/why.png")

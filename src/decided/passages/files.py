@@ -4,12 +4,13 @@ import posixpath
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from functools import cache
+from functools import cache, lru_cache
 from itertools import takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from decided.catalogue.locations import TO_MARKDOWN
+from decided.core import paths
 from decided.core.errors import DecisionError
 from decided.recall.replies import PassageKind
 from decided.support import git
@@ -37,7 +38,8 @@ _GENERATED = re.compile(
 _LICENCE = re.compile(r"(?i)copyright (?:\(c\)|©|\d{4})|spdx-license|licen[cs]ed under|all rights reserved")
 _FOR_A_TOOL = re.compile(r"(?i)(?:noqa|type:|pragma|pylint:|eslint-|nolint|go:|\+build|fmt:|-\*-|@ts-)")
 _COMMENT_MARKS = re.compile(
-    r"""^\s*(?:[rRuU]?(?:\"{3}|'{3})|/[/*]+!?|<!--|\{-|\(\*|[#;%]+!?|--+|\*(?= |$))|(?:\"{3}|'{3}|\*+/|-->)\s*$"""
+    r"""^\s*(?:[rRuU]?(?:\"{3}|'{3})|/[/*]+!?|<!--|\{-|\(\*|[#;%]+[!:]?|--+|\*(?= |$))"""
+    r"""|(?:\"{3}|'{3}|\*+/|-->)\s*$"""
 )
 _DEFINITION = re.compile(r"\b(?:def|class|function|func|fn|fun|struct|impl) .*")
 _LIST_ITEM = re.compile(r"^(?:[-*+]|\d+\.) ")
@@ -56,15 +58,15 @@ class Text(NamedTuple):
     the code that it is about."""
 
 
-def quotable(root: Path) -> list[str]:
-    """List the project's own files, without those that git ignores."""
-    if git.git_dir(root):
-        try:
-            git.run(root, "rev-parse", "--git-dir")
-        except git.GitError:  # Nothing else can tell which files are ignored.
-            return []
-    found = listing(root)
-    return [path for path in found.tracked + found.untracked if not _NEVER_QUOTED.search(path)]
+def quotable(root: Path, under: str = ".") -> list[str]:
+    """List the project's own files at or under a path, without those that git ignores."""
+    found: list[str] = []
+    if git.git_dir(root) is None:
+        found = [path for path in listing(root).all() if under in (".", *paths.with_ancestors(path))]
+    else:
+        with suppress(git.GitError):  # Only git can tell which files are ignored, so without it none is read.
+            found = git.not_ignored(root, under)
+    return [path for path in found if not _NEVER_QUOTED.search(path)]
 
 
 def is_changelog(path: str) -> bool:
@@ -109,7 +111,8 @@ def _paragraphs(path: str, content: str) -> Iterator[Text]:
         mark, heading = re.match(r"\s*(`{3,}(?!.*`)|~{3,})", line), re.match(r"(#+) (.*)", line)
         if block and (mark or heading or not line.strip() or _LIST_ITEM.match(line) or line.startswith("|")):
             text, context = "\n".join(block), " ".join([*list(headings.values())[-2:], before])
-            if not _LICENCE.search(text) and not text.startswith("<"):
+            # HTML and front matter are not prose.
+            if not _LICENCE.search(text) and not text.startswith(("<", "---")):
                 yield Text("document", path, text, number - len(block), number - 1, context)
             # An item of a list is seldom about the one before it.
             block, before = [], before if is_item else text[:_CONTEXT_CHARS]
@@ -173,9 +176,27 @@ def _comment_lines(path: str, lines: list[str]) -> dict[int, str]:
     return {n: comment for n, comment in found.items() if n <= len(lines)}
 
 
-@cache
 def _lexer(name: str) -> "Lexer | None":
-    from pygments.lexers import find_lexer_class_for_filename
+    known = _languages()
+    languages = known.get(name) or known.get(f"*{_extension(name)}")
+    return _lexer_of(languages[0], name if len(languages) > 1 else "") if languages else None
 
-    found = find_lexer_class_for_filename(name)
-    return found(stripnl=False) if found and found.name != "Text only" else None
+
+@cache
+def _languages() -> dict[str, list[str]]:
+    """The languages of each file name or `*.extension`. Pygments' own search compiles 900 patterns first."""
+    from pygments.lexers import get_all_lexers
+
+    found: dict[str, list[str]] = {}
+    for language, _, patterns, _ in get_all_lexers(plugins=False):
+        for pattern in patterns if language != "Text only" else ():
+            found.setdefault(pattern, []).append(language)
+    return found
+
+
+@lru_cache(100)
+def _lexer_of(language: str, ambiguous_name: str) -> "Lexer":
+    from pygments.lexers import find_lexer_class, find_lexer_class_for_filename
+
+    likeliest = find_lexer_class_for_filename(ambiguous_name) if ambiguous_name else None
+    return (likeliest or find_lexer_class(language))(stripnl=False)

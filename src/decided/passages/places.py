@@ -2,10 +2,10 @@
 
 import math
 import os
+import posixpath
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import cached_property
 from itertools import chain, islice, zip_longest
 from pathlib import Path
 from typing import TypeVar
@@ -36,18 +36,17 @@ class Places:
         self._cut_off = git_log.shallow_ends(root)
 
     def quotes(self, places: Sequence[Place]) -> list[Quote]:
-        about = (
-            self._of_lines(path, lines) if lines else self._of_path(path)
-            for path, lines in places[: self._most]
-        )
+        about = map(self._about, places[: self._most])
         unique: dict[Text, Found] = {}
         for found in _in_turns(*about):
             unique.setdefault(found.text, found)
         return quoted(self._root, list(unique.values())[: self._most])
 
-    @cached_property
-    def _quotable(self) -> list[str]:
-        return files.quotable(self._root)
+    def _about(self, place: Place) -> list[Found]:
+        if git.git_dir(self._root / posixpath.dirname(place.path)) != git.git_dir(self._root):
+            self._notes.append(f"'{place.path}' is in another repository, such as a submodule. Ask there.")
+            return []
+        return self._of_lines(place.path, place.lines) if place.lines else self._of_path(place.path)
 
     def _of_lines(self, path: str, lines: range) -> list[Found]:
         content = files.content_of(self._root, path)
@@ -58,7 +57,7 @@ class Places:
                 self._notes.append(f"'{path}' {has}, so these passages are about all of it.")
             return self._of_path(path)
         lines = range(lines.start, min(lines.stop, count + 1))
-        texts = files.texts_in(path, content) if path in self._quotable else []
+        texts = files.texts_in(path, content) if files.quotable(self._root, path) else []
         near = () if files.is_document(path) else _explaining(texts, content.split("\n"), lines)
         # The nearest comment is always shown, and another only if it gives a reason.
         telling = (text for n, text in enumerate(dict.fromkeys(near)) if not n or reason_in(text.text))
@@ -91,9 +90,11 @@ class Places:
         return wrote, earlier
 
     def _changelog_entries(self, wrote: list[Commit]) -> Iterator[Found]:
-        for number in commits.pull_requests(self._root, wrote).values():
+        numbers = commits.pull_requests(self._root, wrote).values()
+        changelogs = list(filter(files.is_changelog, files.quotable(self._root))) if numbers else []
+        for number in numbers:
             names_it = re.compile(rf"(?:[#!]|/pull/|/merge_requests/|:pr:`){number}\b").search
-            for path in filter(files.is_changelog, self._quotable):
+            for path in changelogs:
                 if names_it(content := files.content_of(self._root, path)):
                     entries = (each for each in files.texts_in(path, content) if names_it(each.text))
                     yield from (Found(each, "changelog", number) for each in entries)
@@ -147,7 +148,7 @@ class Places:
 
     def _reasons_in(self, path: str) -> list[Found]:
         """The comments that give a reason. Of a large folder, only the files nearest its top are read."""
-        inside = [each for each in self._quotable if path == "." or f"{each}/".startswith(f"{path}/")]
+        inside = files.quotable(self._root, path)
         own = (
             each for each in inside if each == path or "readme" in each.lower() or not files.is_document(each)
         )

@@ -9,7 +9,7 @@ from decided.support.stems import stems_of
 
 _STATES_A_REASON = re.compile(
     r"\b(?:because|since(?! v?\d)|so that|so (?:we|it|they|the)|otherwise|in order (?:to|for)|due to"
-    r"|reasons?|rationale|therefore|hence|as (?:it|this|they|we)"
+    r"|(?:the|this|that|for \w+) reasons?|rationale(?=\*| is| for)|therefore|hence|as (?:it|this|they|we)"
     r"|to (?:avoid|prevent|ensure|make sure)|work.?arounds?|on purpose|deliberate(?:ly)?"
     r"|intentional(?:ly)?|why|this (?:avoids|prevents|ensures|allows|way)|or else|trade.?off|by design)\b"
 )

@@ -119,7 +119,7 @@ class Question:
             rows = _rows(Text("commit", each.id, commits.message_of(each)) for each in read)
             with index.transaction():
                 _replace(index, some, rows)
-        index.execute("INSERT INTO passage_head VALUES (?)", [head])
+        index.execute("REPLACE INTO passage_head (rowid, head) VALUES (1, ?)", [head])
 
     def _refresh_files(self, index: Index) -> None:
         known = dict(index.execute("SELECT path, stamp FROM passage_files").fetchall())

@@ -16,8 +16,8 @@ from decided.support.root import root_relative, typed_path_from_root
 from decided.support.work_tree import listing
 
 _WITH_LINES = re.compile(r"(.+?)(:(\d{1,9})(?:-(\d{1,9})|:\d+)?:?)")  # Compilers add a column and a colon.
-_EXTENSION = r"\.[A-Za-z]\w*"
-_WRITTEN_AS_A_PATH = re.compile(rf"[^\s/\\]*[/\\*](?:\S*|.*{_EXTENSION})|\S*{_EXTENSION}")
+_EXTENSION = r"\.[A-Za-z]\w*(?::[\d:-]+)?"
+_WRITTEN_AS_A_PATH = re.compile(rf"[^\s/\\]*[/\\*](?:\S*|.*{_EXTENSION})|\S*{_EXTENSION}|[^\s:]+:\d[\d:-]*")
 
 
 class Place(NamedTuple):
@@ -40,9 +40,7 @@ def question_in(root: Path, arguments: Sequence[StrPath]) -> str | None:
     if len(texts) < len(arguments):
         return None
     exists = [os.path.lexists(root / _split(root, each)[0]) for each in texts]
-    written = [bool(_WITH_LINES.fullmatch(each) or _WRITTEN_AS_A_PATH.fullmatch(each)) for each in texts]
-    if " " in texts[0] and not _WRITTEN_AS_A_PATH.fullmatch(_split(root, texts[0])[0]):
-        written[0] = False  # As in "the job runs at 10:30".
+    written = [_WRITTEN_AS_A_PATH.fullmatch(each) is not None for each in texts]
     are_paths = all(map(max, exists, written)) or 2 * sum(written) >= len(texts)
     return None if all(exists) or (are_paths and not texts[-1].endswith("?")) else " ".join(texts)
 

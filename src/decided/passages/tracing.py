@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 from decided.passages import commits, files
 from decided.support import git, git_log
+from decided.support.work_tree import as_text
 
 _TOKEN = re.compile(r"\w+|[^\w\s,;'\"`\\]")
 """What a line is made of, apart from the quotes and separators that formatters add and remove."""
@@ -164,4 +165,4 @@ class Tracer:
 
     def _read(self, commit: str, path: str) -> str:
         data = git.stored(self._root, commit, path) or b""
-        return "" if len(data) > files.FILE_BYTES else data.decode(errors="replace").removeprefix("\ufeff")
+        return "" if len(data) > files.FILE_BYTES else as_text(data).decode()

@@ -285,6 +285,13 @@ def untracked(folder: Path) -> list[str]:
     return [path.rstrip("/") for path in listed.split("\0")[:-1]]
 
 
+def not_ignored(folder: Path, under: str) -> list[str]:
+    """The files at or under a path that are tracked, or are new and not ignored."""
+    kinds = ["--cached", "--others", "--exclude-standard"]
+    listed = run(folder, "--literal-pathspecs", "ls-files", *kinds, "-z", "--", under)
+    return list(dict.fromkeys(listed.split("\0")[:-1]))
+
+
 def uncommitted(folder: Path, leaving_out: Collection[str]) -> list[str]:
     """The paths under `folder` that are changed or new. A new folder is named once, not file by file."""
     # Git still visits each file that a pathspec excludes, so naming the rest is several times quicker.

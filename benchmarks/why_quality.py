@@ -41,7 +41,9 @@ def scored(root: Path, files: dict[str, list[str]]) -> Counter:
         counts["strong and right"] += sum(governs(lead, labelled) for lead in strong)
         if labelled:
             counts["governed"] += 1
-            counts["found"] += any(governs(lead, labelled) for lead in decided.why(root, path, leads=3).leads)
+            counts["found"] += any(
+                governs(lead, labelled) for lead in decided.why(root, path, leads=3, passages=0).leads
+            )
     return counts
 
 

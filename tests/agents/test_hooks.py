@@ -190,6 +190,6 @@ def test_in_a_partial_clone_neither_the_hook_nor_why_fetches(repo, monkeypatch, 
 
     assert hook(clone, "SessionStart")
     assert kept in edit(clone, "new.py")
-    said = clone.run("why", "new.py").stdout
+    said = clone.run("why", "new.py").output
     assert (kept in said, moved in said, "partial clone" in said) == (True, False, True)
     assert "upload-pack" not in trace.read_text()

@@ -173,3 +173,19 @@ def test_a_file_of_a_nested_repository_is_not_called_uncommitted(empty):
     commit(empty, "Start")
     commit(Repo.create(empty.root / "lib"), "Round to even", a=CALL)
     assert "another repository" in empty.ok("why", "lib/a.py:1")["notes"][0]
+
+
+def test_a_deleted_file_gets_the_commits_that_made_and_removed_it(empty):
+    made = commit(empty, "Add totals", a=CALL)
+    empty.git("rm", "--quiet", "a.py")
+    removed = commit(empty, "Drop totals")
+    assert commits(empty, "a.py") == commits(empty, "a.py:1") == [(made, "created"), (removed, "changed")]
+
+
+def test_in_a_spec_kitty_worktree_the_lines_are_its_own(empty):
+    empty.write(".kittify/config.yaml", "")
+    commit(empty, "Start", a=FILLER)
+    empty.git("worktree", "add", "--quiet", ".worktrees/lane")
+    lane = Repo(empty.root / ".worktrees/lane")
+    wrote = commit(lane, "Round to even", a=CALL + FILLER)
+    assert commits(lane, "a.py:1") == [(wrote, "wrote")]

@@ -1,10 +1,20 @@
 """Telling a path from a question, and the decisions that come before the passages."""
 
+import os
 from pathlib import Path
 
 import pytest
 
 import decided
+
+
+def on_a_terminal(repo, *arguments):
+    ours, theirs = pytest.importorskip("pty").openpty()
+    repo.spawn(*arguments, stdout=theirs, capture_output=False)
+    said = os.read(ours, 10_000).decode()
+    for each in (ours, theirs):
+        os.close(each)
+    return said
 
 
 @pytest.mark.parametrize(
@@ -46,7 +56,7 @@ def test_a_path_that_does_not_exist_gets_a_word_the_nearest_path_and_its_decisio
         ("src/zone.py", "'src'"),
         ("Dockerfile", "not exist"),
     ):
-        said = empty.run("why", path).stdout
+        said = empty.run("why", path).output
         assert ("does not exist" in said, note in said, wanted in said) == (True, True, True)
 
 
@@ -64,7 +74,12 @@ def test_decisions_come_with_their_reasons_and_rules_for_all_files_come_last(emp
     )
     empty.recorded("No eval", "--forbid", "eval", "--file", "b.py")
     assert [each["decision_id"] for each in empty.ok("why", "a.py:1")["decisions"]] == [own, rule]
-    said = empty.run("why", "a.py").stdout
+    assert empty.run("why", "a.py").stdout.split("\n")[0].split("\t")[4:] == [
+        "Use UTC",
+        "Use UTC",
+        "It is simple",
+    ]
+    said = on_a_terminal(empty, "why", "a.py")
     assert (said.count("Use UTC"), "Because: It is simple" in said, "in every file" in said) == (
         1,
         True,

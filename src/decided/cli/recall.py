@@ -1,5 +1,6 @@
 """The printers of `list`, `show`, `search`, `why`, `precedent` and `recall`."""
 
+import sys
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Annotated
 
@@ -82,6 +83,8 @@ def why(call: Call) -> None:
         return
     with noting_if_slow("Reading the decisions and the history…"):
         found = call.run()
+    for each in found.notes:
+        note(each)
     if parts := list(filter(None, _reasons(found))):
         say("\n\n".join(parts))
     name_unreadable(found.unreadable)
@@ -134,13 +137,14 @@ def _print_found(found: DecisionList | Matches, as_json: bool, if_none: str, exi
 
 
 def _reasons(found: "Reasons") -> Iterator[str]:
-    yield "\n".join(found.notes)
     if feature := found.feature:
         yield f"Feature {feature.feature_id}: {feature.title} ({feature.status.replace('_', ' ')})"
     if is_brief.get():
         yield _brief_lines([*found.decisions, *found.leads])
     else:
-        if found.decisions:
+        if not sys.stdout.isatty():  # A pipe gets the rows of `list`, with the reason as one more cell.
+            yield "\n".join("\t".join(map(one_line, (*_row(d), d.rationale or ""))) for d in found.decisions)
+        elif found.decisions:
             yield "\n".join(
                 ["Decisions:", *(line for each in found.decisions for line in _with_reason(each))]
             )
@@ -154,8 +158,7 @@ def _reasons(found: "Reasons") -> Iterator[str]:
 
 
 def _with_reason(d: Decision) -> Iterator[str]:
-    where = d.document or d.mission_slug if d.in_ledger else d.place
-    yield f"  {d.decision_id}  {times.shown(d.created_at)[:10]}  {d.state}  {one_line(where)}"
+    yield "  " + "  ".join(map(one_line, _row(d)[:4]))
     yield wrapped(one_line(d.title, _REASON_CHARS), "    ")
     rules = ", ".join(d.forbid) + ("" if d.files else " (in every file)") if d.forbid else None
     for label, text in (
@@ -175,19 +178,13 @@ def _brief_lines(found: list[Decision | Lead]) -> str:
     return "\n".join(lines)
 
 
+def _row(d: Decision) -> tuple[str, str, str, str, str, str]:
+    where = d.document or d.mission_slug if d.in_ledger else d.place
+    return d.decision_id, times.shown(d.created_at)[:10], d.state, where, d.title, d.said or ""
+
+
 def _print_table(found: DecisionList | Matches, if_none: str) -> None:
-    rows = [
-        (
-            d.decision_id,
-            times.shown(d.created_at)[:10],
-            d.state,
-            d.document or d.mission_slug if d.in_ledger else d.place,
-            d.title,
-            d.said or "",
-        )
-        for d in found.decisions
-    ]
-    if rows:
+    if rows := list(map(_row, found.decisions)):
         table(("Id", "Opened", "Status", "Where", "Question", "Answer"), rows)
     elif not found.total:
         note(if_none)

@@ -189,3 +189,69 @@ def test_in_a_spec_kitty_worktree_the_lines_are_its_own(empty):
     lane = Repo(empty.root / ".worktrees/lane")
     wrote = commit(lane, "Round to even", a=CALL + FILLER)
     assert commits(lane, "a.py:1") == [(wrote, "wrote")]
+
+
+@pytest.mark.parametrize(
+    ("old", "new"), [('SEP = ","', 'SEP = ";"'), ("v = 3.10", 'v = "3.10"'), ('" ".join(a)', '"".join(a)')]
+)
+def test_a_change_to_a_string_is_no_reformatting(empty, old, new):
+    commit(empty, "Start", a=f"{old}\n")
+    second = commit(empty, "Change it, because Excel needs that", a=f"{new}\n")
+    assert second in dict(commits(empty, "a.py:1"))
+
+
+def test_a_move_that_gives_a_reason_is_shown_after_the_commit_that_wrote_the_line(empty):
+    steps = ["check_balance_first(order)\n", "charge_the_card_now(order)\n", "write_audit_log_entry(order)\n"]
+    first = commit(empty, "Pay", a="".join(steps))
+    second = commit(empty, "Audit first, because crashes lost entries", a="".join([steps[2], *steps[:2]]))
+    assert commits(empty, "a.py:1") == [(first, "wrote"), (second, "changed")]
+
+
+def test_a_short_line_is_traced_to_the_file_that_it_came_from(empty):
+    first = commit(empty, "Limit", a=f"MAX = 5\n{FILLER}", b="import os\n")
+    commit(empty, "Move", a=FILLER, b="import os\nMAX = 5\n")
+    assert commits(empty, "b.py:2") == [(first, "wrote")]
+
+
+def test_a_merges_pull_request_outranks_an_issue_in_the_subject(empty):
+    commit(empty, "Start", a=FILLER)
+    empty.git("switch", "--quiet", "--create", "fix")
+    commit(empty, "Fix the overflow (#500)", b=CALL)
+    empty.git("switch", "--quiet", "main")
+    empty.git("merge", "--no-ff", "fix", "--message", "Merge pull request #14 from shop/fix")
+    assert passages(empty, "b.py:1")[0]["pull_request"] == 14
+
+
+def test_a_file_at_a_reused_name_was_not_created_by_the_old_files_commit(empty):
+    commit(empty, "Old", a=FILLER, b="")
+    empty.git("rm", "--quiet", "a.py")
+    commit(empty, "Remove")
+    new = commit(empty, "New", a=CALL)
+    assert commits(empty, "a.py") == [(new, "created")]
+
+
+def test_a_constants_comment_does_not_explain_the_next_constant(empty):
+    commit(empty, "Start", a="# Retry, because the gateway drops a call.\nRETRIES = 3\nTIMEOUT = 10\n")
+    assert [[each["kind"] for each in passages(empty, f"a.py:{n}")] for n in (2, 3)] == [
+        ["commit", "comment"],
+        ["commit"],
+    ]
+
+
+@pytest.mark.parametrize("asked", ["a.py#L2", "a.py:L2", "a.py:2,2", "a.py:2:b = 2", "why is a.py:2 so?"])
+def test_the_ways_to_name_a_line(empty, asked):
+    commit(empty, "One", a="a = 1\n")
+    second = commit(empty, "Two", a="a = 1\nb = 2\n")
+    assert commits(empty, asked) == [(second, "wrote")]
+    assert decided.why(empty.root, asked).passages[0].commit == second
+
+
+def test_a_sentence_of_a_list_item_is_not_quoted_without_the_items_subject(empty):
+    items = "".join(
+        f"* option{n} - It sets one more thing that is described here at length. Defaults to off.\n"
+        for n in range(9)
+    )
+    commit(
+        empty, "Start", a=f'"""Options.\n\n{items}* http2 - Speak it. Disabled because proxies break.\n"""\n'
+    )
+    assert "http2 - Speak it. Disabled" in passages(empty, "a.py")[1]["text"]

@@ -77,6 +77,9 @@ def read_subject(root: Path, given: StrPath | Iterable[StrPath]) -> str | Sequen
     arguments = subject.arguments_in(given)
     question = subject.question_in(_work_tree(root), arguments)
 
+    if question and (named := subject.lines_named_in(_work_tree(root), question)):
+        arguments, question = named, None
+
     def is_declared(index: Index) -> bool:
         bases = (base for (base,) in index.execute("SELECT DISTINCT base FROM files"))
         declared = {name for base in bases for name in paths.with_ancestors(base)}

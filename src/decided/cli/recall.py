@@ -90,11 +90,11 @@ def why(call: Call) -> None:
     name_unreadable(found.unreadable)
     if found.total > found.count:
         note(f"{found.count} of {found.total} shown; --limit changes that.")
-    elif not (found.total or found.unreadable or found.passages):
+    elif not (found.total or found.unreadable or found.passages or found.notes):
         note(
             "No decision or passage has enough of these words."
             if found.question
-            else "No current decision declares this path. `decided amend ID --file PATH` makes one do so."
+            else "No decision declares this path, and no commit or comment explains it."
         )
 
 

@@ -1,7 +1,7 @@
 """What commits say: their messages, their pull requests and what they revert."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
@@ -10,7 +10,10 @@ from decided.support import git, git_log
 from decided.support.git_log import Commit
 
 _MESSAGE_CHARS = 20_000
-_TRAILER = re.compile(r"(?im)^(?:[\w-]+-by|change-id|git-svn-id|[\w-]+-session):.*\n?|^-{5,}$")
+_TRAILER = re.compile(
+    r"(?im)^(?:[\w-]+-by|change-id|git-svn-id|[\w-]+-session):.*\n?|^-{5,}$"
+    r"|^commit [0-9a-f]{40,}\n(?:(?:Merge|Author|Date):.*\n)+"  # As `git merge --squash` lists them.
+)
 _PULL_REQUEST = re.compile(
     r"\A.*\((?:pull request )?[#!](\d{1,9})\)\.?$|\AMerged? (?:pull request #|PR )(\d{1,9})"
     r"|^(?:See merge request \S*!|PR-URL: \S+/pull/)(\d{1,9})",
@@ -46,16 +49,24 @@ def reverted_by(commit: Commit) -> str | None:
     return "" if re.match(r"(?i)revert\b", commit.subject) else None
 
 
-def pull_requests(root: Path, commits: Iterable[Commit]) -> dict[str, int]:
-    """The number of each commit's pull request, from its own message or from the merge that brought it in."""
-    numbers = {commit.id: _number_in(commit) for commit in commits}
-    if unknown := [commit for commit, number in numbers.items() if not number]:
+def pull_requests(root: Path, commits: Collection[Commit]) -> dict[str, int]:
+    """The number of each commit's pull request, from the merge that brought it in or from its own message.
+
+    `(#12)` in a subject is surely one if GitHub wrote it there. An author may have meant an issue.
+    """
+    links = link_forms(root)
+    on_gitlab = links is not None and "/-/" in links[0]
+    own = {commit.id: _number_in(commit, on_gitlab=on_gitlab) for commit in commits}
+    sure = {commit.id for commit in commits if commit.committer_address == "noreply@github.com"}
+    numbers = dict(own)
+    if unsure := [commit for commit, number in own.items() if not (number and commit in sure)]:
         with suppress(git.GitError):
             merged_by = git_log.merged_by(root)
-            chains = {commit: _chain(commit, merged_by) for commit in unknown}
+            chains = {commit: _chain(commit, merged_by) for commit in unsure}
             merges = by_id(root, {merge for chain in chains.values() for merge in chain})
             for commit, chain in chains.items():
-                numbers[commit] = next(filter(None, (_number_in(merges[each]) for each in chain)), None)
+                of_merges = (_number_in(merges[each], on_gitlab=on_gitlab) for each in chain)
+                numbers[commit] = next(filter(None, of_merges), own[commit])
     return {commit: number for commit, number in numbers.items() if number}
 
 
@@ -71,8 +82,11 @@ def link_forms(root: Path) -> tuple[str, str] | None:
     return None
 
 
-def _number_in(commit: Commit) -> int | None:
-    found = _PULL_REQUEST.search(with_lf(commit.message))
+def _number_in(commit: Commit, *, on_gitlab: bool) -> int | None:
+    message = with_lf(commit.message)
+    found = _PULL_REQUEST.search(
+        message.replace("(#", "(") if on_gitlab else message
+    )  # There, # is an issue.
     return int(found[found.lastindex or 0]) if found else None
 
 

@@ -38,7 +38,7 @@ _GENERATED = re.compile(
 _LICENCE = re.compile(r"(?i)copyright (?:\(c\)|©|\d{4})|spdx-license|licen[cs]ed under|all rights reserved")
 _FOR_A_TOOL = re.compile(r"(?i)(?:noqa|type:|pragma|pylint:|eslint-|nolint|go:|\+build|fmt:|-\*-|@ts-)")
 _COMMENT_MARKS = re.compile(
-    r"""^\s*(?:[rRuU]?(?:\"{3}|'{3})|/[/*]+!?|<!--|\{-|\(\*|[#;%]+[!:]?|--+|\*(?= |$))"""
+    r"""^\s*(?:[rRuU]?(?:\"{3}|'{3})|/[/*]+!?|<!--|\{-|\(\*|[#;%]+[!:]?|--+)"""
     r"""|(?:\"{3}|'{3}|\*+/|-->)\s*$"""
 )
 _DEFINITION = re.compile(r"\b(?:def|class|function|func|fn|fun|struct|impl) .*")
@@ -131,12 +131,16 @@ def _paragraphs(path: str, content: str) -> Iterator[Text]:
 def _comments(path: str, lines: list[str]) -> Iterator[Text]:
     """Yield each run of comment lines. One that follows code on its line stands alone."""
     runs: list[dict[int, str]] = []
-    was_alone = False
+    was_alone = is_starred = False
     for number, comment in _comment_lines(path, lines).items():
         is_alone = comment.strip() == lines[number - 1].strip()
         if not (is_alone and was_alone and number - 1 in runs[-1]):
             runs.append({})
-        text = _COMMENT_MARKS.sub("", comment).strip()
+        # In a /* block */, a star starts each line. Elsewhere it starts an item of a list.
+        is_starred = comment.lstrip().startswith(("/*", "(*")) or (is_starred and bool(runs[-1]))
+        text = _COMMENT_MARKS.sub(
+            "", re.sub(r"^\s*\*(?= |$)", "", comment) if is_starred else comment
+        ).strip()
         runs[-1][number], was_alone = "" if _FOR_A_TOOL.match(text) else text, is_alone
     for run in runs:
         first, last, whole = min(run), max(run), "\n".join(run.values())

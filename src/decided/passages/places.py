@@ -34,6 +34,8 @@ class Places:
         self._root, self._most, self._notes = root, most, notes
         self._has_commits = git.commit_id(root, "HEAD") is not None
         self._cut_off = git_log.shallow_ends(root)
+        if not self._has_commits:
+            notes.append("There are no commits here, so only comments and documents are quoted.")
 
     def quotes(self, places: Sequence[Place]) -> list[Quote]:
         about = map(self._about, places[: self._most])
@@ -45,6 +47,9 @@ class Places:
     def _about(self, place: Place) -> list[Found]:
         if git.git_dir(self._root / posixpath.dirname(place.path)) != git.git_dir(self._root):
             self._notes.append(f"'{place.path}' is in another repository, such as a submodule. Ask there.")
+            return []
+        if place.path != "." and git.ignored(self._root, [place.path]):
+            self._notes.append(f"Git ignores '{place.path}', so nothing is quoted from it.")
             return []
         return self._of_lines(place.path, place.lines) if place.lines else self._of_path(place.path)
 
@@ -63,7 +68,7 @@ class Places:
         telling = (text for n, text in enumerate(dict.fromkeys(near)) if not n or reason_in(text.text))
         comments = [Found(text, "explains") for text in islice(telling, 2)]
         try:
-            wrote, earlier = self._traced(path, content, lines)
+            wrote, earlier, touched = self._traced(path, content, lines)
         except git.GitError as error:
             self._note_failure(error, f"The lines of '{path}' could not be traced, so commits are the file's")
             return [*comments, *self._commits_of(path)]
@@ -71,11 +76,14 @@ class Places:
         made = [_found(each, "wrote") for each in wrote]
         room = max(1, self._most - len(comments) - len(entries))
         before = (_found(each, "earlier") for each in earlier)
-        return [*made[:room], *comments, *entries, *made[room:], *before]
+        # Moving or indenting a line can be the point of a commit, and then its message says why.
+        moved = (_found(each, "changed") for each in touched if reason_in(commits.message_of(each)) > 0.5)
+        return [*made[:room], *comments, *entries, *made[room:], *islice(moved, 1), *before]
 
-    def _traced(self, path: str, content: str, lines: range) -> tuple[list[Commit], list[Commit]]:
+    def _traced(self, path: str, content: str, lines: range) -> list[list[Commit]]:
+        """The commits that wrote the lines, that wrote earlier forms, and that only touched them."""
         if not self._has_commits:
-            return [], []
+            return [[], [], []]
         trace = Tracer(self._root).trace(path, content, lines)
         if trace.uncommitted:
             self._notes.append(
@@ -83,11 +91,11 @@ class Places:
             )
         if not trace.is_whole:
             self._notes.append(f"Only some of these lines of '{path}' were traced. Ask about fewer.")
-        read = commits.by_id(self._root, {*trace.wrote, *trace.earlier} - self._cut_off)
-        wrote, earlier = (
-            [read[each] for each in ids if each in read] for ids in (trace.wrote, trace.earlier)
-        )
-        return wrote, earlier
+        read = commits.by_id(self._root, {*trace.wrote, *trace.earlier, *trace.touched} - self._cut_off)
+        return [
+            [read[each] for each in ids if each in read]
+            for ids in (trace.wrote, trace.earlier, trace.touched)
+        ]
 
     def _changelog_entries(self, wrote: list[Commit]) -> Iterator[Found]:
         numbers = commits.pull_requests(self._root, wrote).values()
@@ -131,9 +139,11 @@ class Places:
             if self._has_commits and not git.files_at(self._root, tip, path):
                 name = git.renamed(self._root, "--cached").get(path, path)
             for _ in range(_MOST_NAMES if self._has_commits else 0):
-                count = len(found)
+                count, added = len(found), self._latest_addition(tip, name)
                 for commit in git_log.read(self._root, "--no-merges", "--date-order", tip, only=name):
                     found.append(commit)
+                    if commit.id == added:  # Older commits are of another file that had this name.
+                        break
                 if len(found) == count or not found[-1].parents:
                     break
                 tip = found[-1].parents[0]
@@ -145,6 +155,15 @@ class Places:
             self._note_failure(error, f"The older commits and former names of '{path}' may be missing")
             return found, False
         return found, True
+
+    def _latest_addition(self, tip: str, name: str) -> str | None:
+        """The commit that last added a file. None for a folder."""
+        if git.stored(self._root, tip, name) is None:
+            return None
+        added = git_log.read(
+            self._root, "--no-merges", "--no-renames", "--diff-filter=A", "-1", "-s", tip, only=name
+        )
+        return next((each.id for each in list(added)), None)
 
     def _reasons_in(self, path: str) -> list[Found]:
         """The comments that give a reason. Of a large folder, only the files nearest its top are read."""
@@ -198,6 +217,8 @@ def _explaining(comments: list[Text], code: list[str], lines: range) -> Iterator
         if n in ending and reach > 0 and indents.get(ending[n].line, 0) <= level:
             yield ending[n]
             reach = 0
+        elif indents.get(n) == level == 0:  # At the top level, a comment is about the next statement only.
+            reach = reach if code[n - 1].startswith(("@", "#[")) else 0
         elif indents.get(n, level) < level:  # This line opens a block around the lines.
             level, reach = indents[n], 4
             if n in leading:

@@ -46,14 +46,17 @@ def cut(text: str, asked: Collection[str], *, keep_first: bool) -> str:
         # A reason often follows the sentence that names its subject.
         return 2 * shares[n] + (shares[n - 1] if n else 0) + 0.7 * reason_in(sentences[n])
 
+    # A later sentence of a list item can mislead without the first, which names its subject.
+    opening = _item_openings(text)
     kept, room = set[int](), _SHOWN_CHARS + 80 * keep_first
     for n in sorted(range(len(sentences)), key=worth, reverse=True):
         if keep_first and n and sentences[n].startswith("* ") and not (shares[n] or reason_in(sentences[n])):
             continue  # A squashed pull request lists every step, down to "Linting".
-        if len(sentences[n]) > room:
+        added = {n, opening[n]} - kept
+        if (size := sum(len(sentences[each]) for each in added)) > room:
             break
-        kept.add(n)
-        room -= len(sentences[n])
+        kept |= added
+        room -= size
     parts = []
     for n, sentence in enumerate(sentences):
         if n in kept:  # A commit's subject has no full stop to part it from the body.
@@ -62,3 +65,14 @@ def cut(text: str, asked: Collection[str], *, keep_first: bool) -> str:
         elif n == 0 or n - 1 in kept:
             parts.append("…")
     return " ".join(parts)
+
+
+def _item_openings(text: str) -> list[int]:
+    """For each sentence, the number of the one that opens its list item, or else its own."""
+    openings: list[int] = []
+    for paragraph in re.split(r"\n\s*\n", text):
+        item = None
+        for sentence in filter(str.strip, _SENTENCE_END.split(paragraph)):
+            item = len(openings) if re.match(r"\s*[-*] ", sentence) else item
+            openings.append(len(openings) if item is None else item)
+    return openings

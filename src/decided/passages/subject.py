@@ -3,7 +3,7 @@
 import os
 import posixpath
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from difflib import get_close_matches
 from pathlib import Path
 from typing import NamedTuple
@@ -15,9 +15,11 @@ from decided.core.text import one_line
 from decided.support.root import root_relative, typed_path_from_root
 from decided.support.work_tree import listing
 
-_WITH_LINES = re.compile(r"(.+?)(:(\d{1,9})(?:-(\d{1,9})|:\d+)?:?)")  # Compilers add a column and a colon.
+_WITH_LINES = re.compile(r"(.+?)((?::L?|#L)(\d{1,9})(?:[-,]L?(\d{1,9}))?(?::.*)?)")
+"""Compilers add a column, `grep` adds the line's text, and a host's link has `#L`."""
 _EXTENSION = r"\.[A-Za-z]\w*(?::[\d:-]+)?"
 _WRITTEN_AS_A_PATH = re.compile(rf"[^\s/\\]*[/\\*](?:\S*|.*{_EXTENSION})|\S*{_EXTENSION}|[^\s:]+:\d[\d:-]*")
+_MOST_WORDS = 100
 
 
 class Place(NamedTuple):
@@ -32,6 +34,13 @@ def arguments_in(given: StrPath | Iterable[StrPath]) -> Sequence[StrPath]:
     if not listed:
         raise invalid("path", "Name a file or a folder, or ask a question.")
     return [each if isinstance(each, os.PathLike) else inputs.text("path", each) for each in listed]
+
+
+def lines_named_in(root: Path, question: str, folder: Callable[[str], str] = str) -> list[str]:
+    """The words that name lines of a file, as in `why is a.py:12 so?`. `folder` roots a path."""
+    named = (_WITH_LINES.fullmatch(word.strip("?.,()`'\"")) for word in question.split()[:_MOST_WORDS])
+    rooted = ((folder(found[1]), found[2]) for found in named if found)
+    return [path + lines for path, lines in rooted if os.path.isfile(root / path)]
 
 
 def question_in(root: Path, arguments: Sequence[StrPath]) -> str | None:
@@ -52,7 +61,9 @@ def from_working_folder(root: Path, typed: Sequence[str]) -> Sequence[str]:
         path, lines = _split(root, os.fspath(each))
         rooted.append(typed_path_from_root(root, path) + (lines[2] if lines else ""))
     all_exist = all(os.path.lexists(root / _split(root, each)[0]) for each in rooted)
-    return rooted if all_exist or question_in(root, typed) is None else typed
+    if all_exist or (question := question_in(root, typed)) is None:
+        return rooted
+    return lines_named_in(root, question, lambda path: typed_path_from_root(root, path)) or typed
 
 
 def places_in(root: Path, arguments: Sequence[StrPath]) -> Iterator[Place]:

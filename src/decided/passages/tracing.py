@@ -17,7 +17,8 @@ from decided.support import git, git_log
 from decided.support.work_tree import as_text
 
 _TOKEN = re.compile(r"\w+|[^\w\s,;'\"`\\]")
-"""What a line is made of, apart from the quotes and separators that formatters add and remove."""
+"""What code is made of, apart from the quotes and separators that formatters add and remove."""
+_STRING = re.compile(r""""((?:[^"\\]|\\.)++)"|(?<!\w\w)'((?:[^'\\]|\\.)++)'""")
 _BRACKETS = frozenset("(){}")
 _MOST_BLAMES, _MOST_FILES, _MOST_TOKENS, _MOST_EARLIER = 30, 30, 5000, 2
 _DISTINCTIVE_CHARS = 16
@@ -28,6 +29,8 @@ class Trace(NamedTuple):
     """The commits that made the lines what they are, the one with most lines first."""
     earlier: list[str]
     """The commits that wrote earlier forms of those lines."""
+    touched: list[str]
+    """The commits that last touched the lines, if only to move or indent them."""
     uncommitted: int
     """How many of the lines no commit has."""
     is_whole: bool
@@ -41,12 +44,23 @@ class _Source(NamedTuple):
     is_same: bool
 
 
+def _tokens(line: str) -> tuple[str, ...]:
+    """Split a line. A string's words are marked as quoted, and a string with no words is kept exactly."""
+    found: list[str] = []
+    for n, part in enumerate(_STRING.split(line[:_MOST_TOKENS])):
+        if part and n % 3:
+            found += (f"\0{each}" for each in (_TOKEN.findall(part) if re.search(r"\w", part) else [part]))
+        elif part:
+            found += _TOKEN.findall(part)
+    return tuple(found)
+
+
 class _Comparison:
     """Finds where the lines of a file were in an older one, at `path`. Lines count from 1."""
 
     def __init__(self, path: str, old: str, new: str) -> None:
-        self._path = path
-        self._old, self._new = ([tuple(_TOKEN.findall(line)) for line in it.split("\n")] for it in (old, new))
+        self._path, self._old_text = path, old
+        self._old, self._new = (list(map(_tokens, it.split("\n"))) for it in (old, new))
         self._aligned = cache(self._align)
 
     @cached_property
@@ -65,9 +79,10 @@ class _Comparison:
     def moved_from(self, line: int, kept: str | None = None) -> _Source | None:
         """Find the line among those that left the old file. `kept` is what remains, if not the new file."""
         tokens = self._new[line - 1] if line <= len(self._new) else ()
-        if len("".join(tokens)) < _DISTINCTIVE_CHARS or tokens not in self._old:
+        is_unique = len(tokens) > 2 and self._old.count(tokens) == self._new.count(tokens) == 1
+        if not (is_unique or (len("".join(tokens)) >= _DISTINCTIVE_CHARS and tokens in self._old)):
             return None
-        left = self if kept is None else _Comparison(self._path, "\n".join(map(" ".join, self._old)), kept)
+        left = self if kept is None else _Comparison(self._path, self._old_text, kept)
         gone = (n for how, old, _ in left._hunks if how != "equal" for n in old)
         return next((_Source(self._path, n + 1, True) for n in gone if self._old[n] == tokens), None)
 
@@ -118,6 +133,8 @@ class Tracer:
         waiting: dict[tuple[int, str, str], list[int]] = defaultdict(list)
         for start in sources:
             waiting[int(not start.is_same), "HEAD", was_at].append(start.line)
+        at_head = [start.line for start in sources if start.is_same]
+        touched = git_log.blame(self._root, "HEAD", was_at, at_head, exactly=True) if at_head else []
         counts: Counter[tuple[int, str]] = Counter()
         for _ in range(_MOST_BLAMES):
             if waiting:
@@ -130,7 +147,10 @@ class Tracer:
         ranked = sorted(+counts, key=lambda each: (each[0], -counts[each]))
         wrote = [commit for depth, commit in ranked if not depth]
         earlier = dict.fromkeys(commit for _, commit in ranked if commit not in wrote)
-        return Trace(wrote, list(earlier), uncommitted, all(depth for depth, _, _ in waiting))
+        others = [
+            *dict.fromkeys(each.commit for each in touched if each.commit not in {*wrote, *self._ignored})
+        ]
+        return Trace(wrote, list(earlier), others, uncommitted, all(depth for depth, _, _ in waiting))
 
     def _step(self, tip: str, path: str, lines: Iterable[int]) -> Iterator[tuple[str, str, _Source | None]]:
         """For each line, yield the commit that blame finds, an older one, and where the line was in that."""

@@ -19,6 +19,7 @@ class Commit(NamedTuple):
     committed_at: int
     author: str
     address: str
+    committer_address: str
     subject: str
     body: str
     message: str
@@ -61,7 +62,7 @@ _BLAMED = re.compile(
 WITH_CHANGES = ("--name-status", "--no-renames", "--relative", "--root")
 """The options with which `read` lists each commit's changes. Git lists none for a merge unless told how."""
 _MOST_PATHSPECS = 20
-_FIELDS = "%H%x00%P%x00%at%x00%ct%x00%aN%x00%aE%x00%s%x00%b%x00%B"
+_FIELDS = "%H%x00%P%x00%at%x00%ct%x00%aN%x00%aE%x00%cE%x00%s%x00%b%x00%B"
 _WITH_BLOB_IDS = ("--raw", "--no-abbrev", "--no-renames", "--relative", "-z")
 
 
@@ -113,14 +114,21 @@ def merged_by(folder: Path) -> dict[str, str]:
     return found
 
 
-def blame(folder: Path, commit: str, path: str, lines: Iterable[int]) -> list[Blamed]:
-    """Find the last commit to change each line, looking through white space, moves and renames."""
+def blame(
+    folder: Path, commit: str, path: str, lines: Iterable[int], *, exactly: bool = False
+) -> list[Blamed]:
+    """Find the last commit to change each line. Unless `exactly`, look through white space and moves."""
     wanted, start = set(lines), git.prefix(folder)
     # Git follows a move only if enough text moved with it, so it is also asked about the lines around.
     ranges = [
         f"-L{max(1, n - _MARGIN)},{n + _MARGIN}" for n in wanted if n - 1 not in wanted or not n % _MARGIN
     ]
-    plain = ["--line-porcelain", "--no-textconv", "--no-ignore-revs-file", "-w", "-M", "-C"]
+    plain = [
+        "--line-porcelain",
+        "--no-textconv",
+        "--no-ignore-revs-file",
+        *(() if exactly else ("-w", "-M", "-C")),
+    ]
     listed = git.run(folder, "-c", "core.quotePath=false", "blame", *plain, *ranges, commit, "--", path)
     return [
         Blamed(found, _unquoted(name).removeprefix(start), int(line), _unquoted(former).removeprefix(start))
@@ -200,11 +208,11 @@ def read(folder: Path, *options: str, revisions: Sequence[str] = (), only: str =
 
 
 def _parsed(record: bytes) -> Commit:
-    fields = record.decode(errors="replace").split("\0", 9)
-    commit, parents, authored, committed, author, address, subject, body, message, listed = fields
+    commit, parents, authored, committed, *texts, listed = record.decode(errors="replace").split("\0", 10)
+    author, address, committer_address, subject, body, message = texts
     changes = {path: letter for letter, path in re.findall(r"(\w)\0([^\0]+)", listed)}
-    times = int(authored or 0), int(committed or 0)
-    return Commit(commit, parents.split(), *times, author, address, subject, body, message, changes)
+    times, people = (int(authored or 0), int(committed or 0)), (author, address, committer_address)
+    return Commit(commit, parents.split(), *times, *people, subject, body, message, changes)
 
 
 def state_files(folder: Path) -> list[str]:

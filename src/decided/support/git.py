@@ -21,6 +21,7 @@ _NO_FETCHING = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": ""}
 _is_offline = ContextVar("is_offline", default=False)
 _FIXED_SETTINGS = (
     "safe.bareRepository=explicit",  # A bare repository inside a clone has settings that could run code.
+    "core.fsmonitor=",  # It names a program, which git would run to list files.
     # A user's own choice for any of these would change what git tells us.
     "log.follow=false",
     "log.showRoot=true",
@@ -282,6 +283,13 @@ def ignored(folder: Path, paths: Sequence[str]) -> list[str]:
 def untracked(folder: Path) -> list[str]:
     listed = run(folder, "ls-files", "--others", "--exclude-standard", "-z")
     return [path.rstrip("/") for path in listed.split("\0")[:-1]]
+
+
+def not_ignored(folder: Path, under: str) -> list[str]:
+    """The files at or under a path that are tracked, or are new and not ignored."""
+    kinds = ["--cached", "--others", "--exclude-standard"]
+    listed = run(folder, "--literal-pathspecs", "ls-files", *kinds, "-z", "--", under)
+    return list(dict.fromkeys(listed.split("\0")[:-1]))
 
 
 def uncommitted(folder: Path, leaving_out: Collection[str]) -> list[str]:

@@ -75,7 +75,7 @@ def test_a_decision_that_has_ended_forbids_nothing_and_the_verb_says_so(repo, en
     repo.write("a.py", "datetime.now()\n")
     decision_id = forbidding(repo, "--file", "a.py")["decision_id"]
     call = ending[0], decision_id, *ending[1:], "--rationale", "One shop is left"
-    assert f"No longer forbidden: {NAIVE}" in repo.run(*call, "--dry-run").stdout
+    assert f"Rule ended: {NAIVE}" in repo.run(*call, "--dry-run").stdout
     reply = repo.ok(*call)
     assert reply.get("decisions", [reply])[0]["ended_rules"] == [NAIVE]
     assert violations(repo) == []

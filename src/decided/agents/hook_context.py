@@ -11,6 +11,7 @@ from decided.agents import told
 from decided.core.arguments import StrPath
 from decided.core.decision import Decision
 from decided.core.errors import DecisionError
+from decided.core.rules import RULE_KINDS
 from decided.harnesses import hook_events, registry
 from decided.harnesses.hook_events import Answer, Edit, Event
 from decided.ledger.damage import Damage
@@ -31,7 +32,7 @@ _MOST_QUESTIONS = 10
 
 
 def about_edits(root: StrPath | None, event: Event, *, is_done: bool) -> str:
-    """Return the context for an edit. A file's decisions are given once, and a forbidden line every time."""
+    """Return the context for an edit. A file's decisions are given once, and a broken rule every time."""
     edits = _edits(event)
     if is_done:  # The file holds its new text already, so comparing with that would show nothing as added.
         edits = [edit._replace(old=edit.old or "") for edit in edits]
@@ -100,15 +101,15 @@ def _in_project(
     left_out = Damage()
 
     def ask(index: Index) -> tuple[list[str], told.Stamp | None]:
-        forbidding = index.select("forbids")
-        lines = list(islice(_warnings(forbidding, project, edits), _MOST_WARNINGS))
+        with_rules = index.select("forbids")
+        lines = list(islice(_warnings(with_rules, project, edits), _MOST_WARNINGS))
         for path in untold:
             if room_used + sum(map(quoting.size, lines)) > _ROOM_FOR_FILES // 2:
                 break
             about = _about(path, search.about(index, [path], None, _MOST_DECISIONS))
             if about and told.claim(event, subject(path)):
                 lines += about
-        if lines or forbidding or left_out or not (watched := search.files_behind(index)):
+        if lines or with_rules or left_out or not (watched := search.files_behind(index)):
             return lines, None
         stamp = _stamp(watched)  # Stamp before checking freshness, so that no change falls between.
         return lines, stamp if stamp and index.is_fresh() else None
@@ -137,18 +138,20 @@ def _about(path: str, found: Matches) -> list[str]:
     return lines
 
 
-def _warnings(forbidding: list[Decision], project: Project, edits: list[Edit]) -> Iterator[str]:
-    if not forbidding:
+def _warnings(with_rules: list[Decision], project: Project, edits: list[Edit]) -> Iterator[str]:
+    if not with_rules:
         return
-    from decided.rules.prohibitions import Prohibitions  # Most ledgers forbid nothing.
+    from decided.rules.search import RuleSearch, to_report  # Most ledgers have no rule.
 
-    prohibitions = Prohibitions(project, forbidding)
+    search = RuleSearch(project, with_rules)
     for edit in edits:
-        for found in prohibitions.added_by_edit(*edit, known_as=_ledger_path(edit)):
-            line, pattern = quoting.quote(found.source_line, 160), quoting.quote(found.pattern, 100)
+        for found in to_report(search.added_by_edit(*edit, known_as=_ledger_path(edit))):
+            what = f"adds {quoting.quote(found.source_line, 160)} to" if found.line else "breaks a rule in"
+            rule = f"{RULE_KINDS[found.rule.kind].verb} {quoting.quote(found.rule.text, 100)}{found.how}"
             yield (
-                f"This edit adds {line} to {quoting.quote(found.path, 200)}. `decided verify` will fail with "
-                f"DECISION_VIOLATED, since this decision forbids {pattern}:\n{quoting.line(found.decision)}"
+                f"This edit {what} {quoting.quote(found.path, 200)}, against this decision:\n"
+                f"{quoting.line(found.decision)}\n"
+                f"It {rule}, so `decided verify` will fail with DECISION_VIOLATED."
             )
 
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 from functools import partial
-from typing import Annotated
+from typing import Annotated, Unpack
 
-from decided.api.checks import already_matching, naming_documents, usable_patterns, warnings_about
+from decided.api.checks import already_matching, naming_documents, usable_rules, warnings_about
 from decided.core import ids, inputs, transitions
 from decided.core.arguments import (
     Actor,
@@ -14,13 +14,14 @@ from decided.core.arguments import (
     DryRun,
     Due,
     Files,
-    Forbid,
     ItsMission,
     Leads,
     Owner,
     ResolvedBy,
+    RuleArguments,
     StrPath,
     Tags,
+    with_rule_arguments,
 )
 from decided.core.caller import Notify, argument
 from decided.core.details import Details
@@ -132,6 +133,7 @@ def open_decision(
 
 
 @naming_documents
+@with_rule_arguments
 @inputs.refusing_secrets
 def resolve_decision(
     root: StrPath | None,
@@ -145,9 +147,9 @@ def resolve_decision(
     actor: Actor = DEFAULT_ACTOR,
     files: Files = (),
     tags: Tags = (),
-    forbid: Forbid = (),
     by: By = None,
     dry_run: DryRun = False,
+    **rules: Unpack[RuleArguments],
 ) -> CloseReply:
     """Answer an open or deferred question."""
     project = Project(root)
@@ -157,7 +159,7 @@ def resolve_decision(
         decision_id,
         Status.RESOLVED,
         inputs.optional_text("rationale", rationale),
-        given_details(project, files, tags, by, forbid=usable_patterns(forbid)),
+        given_details(project, files, tags, by).plus(usable_rules(project, rules)),
         resolved_by=resolved_by,
         actor=actor,
         dry_run=dry_run,

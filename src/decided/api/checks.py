@@ -1,10 +1,10 @@
-"""What a write checks outside the ledger: its patterns, the work tree, and the documents' decisions.
+"""What a write checks outside the ledger: its rules, the work tree, and the documents' decisions.
 
 A batch postpones the checks of the work tree, and then reads the tree once for all of its calls.
 """
 
 import shlex
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import wraps
@@ -18,20 +18,23 @@ from decided.core.arguments import StrPath
 from decided.core.decision import Decision
 from decided.core.details import EVERYWHERE, Details
 from decided.core.errors import DecisionError, ErrorCode, invalid
+from decided.core.paths import included
+from decided.core.rules import RULE_KINDS, Rule, on_its_files
 from decided.core.text import one_line
 from decided.ledger.detail_inputs import missing_file_warnings
 from decided.ledger.project import Project
 from decided.ledger.replies import DeclaredDecision
+from decided.support.root import root_relative
 
 _Arguments = ParamSpec("_Arguments")
 _Reply = TypeVar("_Reply")
 
 
 class WorkTreeChecks(Struct):
-    """What a call would look for in the work tree: the files that it names, and the lines that it forbids."""
+    """What a call would look for in the work tree: the files that it names, and what breaks its rules."""
 
     files: tuple[str, ...] = ()
-    forbidding: Decision | None = None
+    with_rules: Decision | None = None
 
 
 _postponed: ContextVar[WorkTreeChecks | None] = ContextVar("postponed", default=None)
@@ -71,28 +74,32 @@ def edit_its_document(project: Project, written: Decision) -> DecisionError:
     return invalid("decision_id", message, path=written.path, line=written.line)
 
 
-def usable_patterns(forbid: Iterable[str] | None) -> tuple[str, ...]:
-    return tuple(map(_checked_pattern, inputs.one_or_many("forbid", forbid)))
+def usable_rules(project: Project, given: Mapping[str, Any]) -> Details:
+    """The rules in a verb's `RuleArguments`, as they are stored."""
+    rules = [Rule(kind, text) for kind in RULE_KINDS for text in inputs.one_or_many(kind, given.get(kind))]
+    return Details.holding([_usable(project, rule) for rule in rules])
 
 
 def already_matching(project: Project, decision: Decision, given: Details) -> int | None:
-    """Count the lines that match the patterns which a call has just given. Return None if it gave none."""
-    if not given.forbid:
+    """Count the lines and files that break the rules which a call has just given. None if it gave none."""
+    if not given.rules:
         return None
-    decision = replace(decision, forbid=list(given.forbid))
+    decision = replace(decision, **given.for_reply(RULE_KINDS))
     if postponed := _postponed.get():
-        postponed.forbidding = decision
+        postponed.with_rules = decision
         return None
-    from decided.rules.prohibitions import count_matching
+    from decided.rules.search import count_violations
 
-    return count_matching(project, [decision])[0]
+    return count_violations(project, [decision])[0]
 
 
 def changes_of_reach(had: Details, now: Details) -> list[str]:
-    """Warn if patterns that applied to the whole repository now apply only to some files."""
-    was_everywhere = not had.files or EVERYWHERE in had.files
-    if set(had.forbid) & set(now.forbid) and was_everywhere and now.files and EVERYWHERE not in now.files:
-        return [f"What it forbids applied to the whole repository, and now only to {', '.join(now.files)}."]
+    """Warn if rules that applied to the whole repository now apply only to some files."""
+    was_everywhere, is_everywhere = (
+        EVERYWHERE in (included(each.files) or [EVERYWHERE]) for each in (had, now)
+    )
+    if set(on_its_files(had.rules)) & set(now.rules) and was_everywhere and not is_everywhere:
+        return [f"Its rules applied to the whole repository, and now only to {', '.join(now.files)}."]
     return []
 
 
@@ -120,10 +127,10 @@ def with_checks(root: StrPath, replies: list[Any], checks: list[WorkTreeChecks])
     for n, warnings in enumerate(missing_file_warnings(project, [each.files for each in checks])):
         if warnings:
             replies[n] = replace(replies[n], warnings=[*warnings, *replies[n].warnings])
-    if forbidding := {n: each.forbidding for n, each in enumerate(checks) if each.forbidding}:
-        from decided.rules.prohibitions import count_matching
+    if with_rules := {n: each.with_rules for n, each in enumerate(checks) if each.with_rules}:
+        from decided.rules.search import count_violations
 
-        for n, count in zip(forbidding, count_matching(project, list(forbidding.values())), strict=True):
+        for n, count in zip(with_rules, count_violations(project, list(with_rules.values())), strict=True):
             replies[n] = replace(replies[n], already_matching=count)
     return replies
 
@@ -138,20 +145,21 @@ def declared(project: Project, decision: Decision, given: Details, *, repeat: bo
     )
 
 
-def _checked_pattern(written: str) -> str:
-    from decided.rules.prohibitions import fault_in
+def _usable(project: Project, rule: Rule) -> Rule:
+    from decided.rules.kinds import CHECKS  # RE2 is loaded only when there is a rule.
 
-    if fault := fault_in(written):
-        advice = "Escape what is meant literally. Look-arounds and back-references are not supported."
+    kind, text = rule
+    if rule.path:
+        try:
+            text = root_relative(project.root, rule.path) + text.removeprefix(rule.path)
+        except DecisionError as error:
+            raise invalid(kind, error.message) from None
+    if fault := CHECKS[kind].fault(text):
+        raise invalid(kind, f"{kind} {one_line(fault)}.")
+    if not CHECKS[kind].can_match(text):
         raise invalid(
-            "forbid", f"forbid is not a regular expression that RE2 takes: {one_line(fault, 200)}. {advice}"
-        )
-    from decided.rules.line_search import can_match
-
-    if not can_match(written):
-        raise invalid(
-            "forbid",
-            f"forbid can never match, since a match lies within one line: {one_line(written, 200)}. Give a "
+            kind,
+            f"{kind} can never match, since a match lies within one line: {one_line(text, 200)}. Give a "
             "pattern for one line, with a backslash before any $ or ^ that is meant literally.",
         )
-    return written
+    return Rule(kind, text)

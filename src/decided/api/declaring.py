@@ -1,7 +1,7 @@
 """`record` and `amend`: writing down a choice that nobody was asked about, and adding to a decision."""
 
 from collections.abc import Iterable
-from typing import Annotated
+from typing import Annotated, Unpack
 
 from msgspec.structs import astuple, replace
 
@@ -10,7 +10,7 @@ from decided.api.checks import (
     declared,
     edit_its_document,
     naming_documents,
-    usable_patterns,
+    usable_rules,
 )
 from decided.core import ids, inputs, transitions
 from decided.core.arguments import (
@@ -21,12 +21,13 @@ from decided.core.arguments import (
     DryRun,
     Due,
     Files,
-    Forbid,
     ItsMission,
     Owner,
     ResolvedBy,
+    RuleArguments,
     StrPath,
     Tags,
+    with_rule_arguments,
 )
 from decided.core.caller import Notify, argument
 from decided.core.decision import Decision
@@ -34,6 +35,7 @@ from decided.core.details import NO_DETAILS, Details
 from decided.core.errors import DecisionError, invalid
 from decided.core.ledger import Located
 from decided.core.model import DEFAULT_ACTOR, RECORDED, Entry, Flow, Outcome, Status
+from decided.core.rules import RULE_KINDS, Rule
 from decided.core.text import one_line
 from decided.ledger.damage import Damage
 from decided.ledger.detail_inputs import given_details, who_decided
@@ -46,6 +48,7 @@ from decided.ledger.store import mission_of, whole_id
 from decided.support import git
 
 
+@with_rule_arguments
 @inputs.refusing_secrets
 def record_decision(
     root: StrPath | None,
@@ -73,10 +76,10 @@ def record_decision(
     actor: Actor = DEFAULT_ACTOR,
     files: Files = (),
     tags: Tags = (),
-    forbid: Forbid = (),
     by: By = None,
     dry_run: DryRun = False,
     notify: Notify | None = None,
+    **rules: Unpack[RuleArguments],
 ) -> DeclaredDecision:
     """Write down a choice that nobody was asked about."""
     statement, reason = inputs.text("statement", statement), inputs.text("rationale", rationale)
@@ -85,7 +88,7 @@ def record_decision(
     input_key = inputs.optional_key("key", key) or inputs.key_for(statement)
     flow, question = inputs.flow(origin_flow), inputs.optional_text("question", question) or statement
     project = Project(root)
-    details = given_details(project, files, tags, by, forbid=usable_patterns(forbid))
+    details = given_details(project, files, tags, by).plus(usable_rules(project, rules))
     resolved_by = who_decided(project, resolved_by, inputs.key("actor", actor), details)
     target = mission_to_write_in(project, mission, lambda: GENERAL, dry_run=dry_run, notify=notify)
     with drafting(target, dry_run=dry_run) as draft:
@@ -119,6 +122,7 @@ def record_decision(
 
 
 @naming_documents
+@with_rule_arguments
 @inputs.refusing_secrets
 def amend_decision(
     root: StrPath | None,
@@ -130,30 +134,36 @@ def amend_decision(
         Iterable[StrPath] | None, Argument("Files to remove from it.", "PATH", "drop-file")
     ] = (),
     tags: Tags = (),
-    forbid: Forbid = (),
     drop_tags: Annotated[
         Iterable[str] | None, Argument("Tags to remove, in any letter case.", "TAG", "drop-tag")
     ] = (),
-    drop_forbid: Annotated[
-        Iterable[str] | None, Argument("Patterns to remove, as it lists them.", "PATTERN")
+    drop_rule: Annotated[
+        Iterable[str] | None, Argument("Rules of any kind to remove, as it lists them.")
     ] = (),
+    drop_forbid: Annotated[Iterable[str] | None, Argument("Forbidden patterns to remove.", "PATTERN")] = (),
     owner: Owner = None,
     due: Due = None,
     rationale: Annotated[str | None, Argument("Why it was decided so, if it has no rationale.")] = None,
     dry_run: DryRun = False,
     notify: Notify | None = None,
+    **rules: Unpack[RuleArguments],
 ) -> DeclaredDecision:
-    """Change a decision's files, tags, patterns, owner or due date, or add a missing rationale.
+    """Change a decision's files, tags, rules, owner or due date, or add a missing rationale.
 
     One that is only in a document is copied into the ledger under the same id. The document stays the truth
     for its words and its status.
     """
     project, part = Project(root), ids.fragment(decision_id)
-    added = given_details(project, files, tags, None, due, owner, forbid=usable_patterns(forbid))
+    added = given_details(project, files, tags, None, due, owner).plus(usable_rules(project, rules))
     if reason := inputs.optional_text("rationale", rationale):
         added = replace(added, added_rationales=(reason,))
     dropped = given_details(project, drop_files, drop_tags, None)
-    dropped = replace(dropped, forbid=inputs.one_or_many("drop_forbid", drop_forbid))
+    unwanted = [
+        Rule(kind, text) for text in inputs.one_or_many("drop_rule", drop_rule) for kind in RULE_KINDS
+    ]
+    dropped = replace(dropped, forbid=inputs.one_or_many("drop_forbid", drop_forbid)).plus(
+        Details.holding(unwanted)
+    )
     if added == dropped == NO_DETAILS:
         examples = f"{argument('files', '--file')}, {argument('owner')} or {argument('rationale')}"
         raise invalid("decision_id", f"There is nothing to amend. Give for example {examples}.")
@@ -177,8 +187,8 @@ def amend_decision(
     reply = declared(project, shown, added, repeat=amended.repeat)
     reply.warnings.extend(_nothing_to_drop(had, dropped))
     reply.warnings.extend(changes_of_reach(had, amended.details))
-    if added.forbid and not reply.in_force:
-        reply.warnings.append(f"The decision is {reply.state}, and only an answer in force forbids anything.")
+    if added.rules and not reply.in_force:
+        reply.warnings.append(f"The decision is {reply.state}, and only an answer in force has rules.")
     if added.due and reply.status.final:
         reply.warnings.append(f"The decision is {reply.status}, so its due date has no effect.")
     return reply
@@ -224,7 +234,9 @@ def _with_its_document(project: Project, stored: Decision, written: Decision | N
 
 
 def _nothing_to_drop(had: Details, dropped: Details) -> list[str]:
+    found = {rule.text for rule in dropped.rules if rule in had.rules}
+    unknown = dict.fromkeys(rule.text for rule in dropped.rules if rule.text not in found)
     return [
-        f"The decision does not list '{one_line(pattern)}', so nothing was dropped for it."
-        for pattern in (*dropped.minus(had).files, *dropped.minus(had).forbid)
+        f"The decision does not list '{one_line(each)}', so nothing was dropped for it."
+        for each in (*dropped.minus(had).files, *unknown)
     ]

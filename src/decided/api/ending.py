@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import Annotated, NamedTuple
+from typing import Annotated, NamedTuple, Unpack
 
 from msgspec.structs import replace
 
-from decided.api.checks import changes_of_reach, declared, naming_documents, usable_patterns
+from decided.api.checks import changes_of_reach, declared, naming_documents, usable_rules
 from decided.core import ids, inputs, transitions
 from decided.core.arguments import (
     Actor,
@@ -16,12 +16,13 @@ from decided.core.arguments import (
     DecisionId,
     DryRun,
     Files,
-    Forbid,
     ItsMission,
     Owner,
     ResolvedBy,
+    RuleArguments,
     StrPath,
     Tags,
+    with_rule_arguments,
 )
 from decided.core.caller import argument
 from decided.core.details import NO_DETAILS, Details
@@ -46,6 +47,7 @@ class _Ended(NamedTuple):
 
 
 @naming_documents
+@with_rule_arguments
 @inputs.refusing_secrets
 def supersede_decision(
     root: StrPath | None,
@@ -62,12 +64,12 @@ def supersede_decision(
     actor: Actor = DEFAULT_ACTOR,
     files: Files = (),
     tags: Tags = (),
-    forbid: Forbid = (),
     drop_rules: Annotated[
-        bool, Argument("End what the old decision forbids, which its successor would keep.")
+        bool, Argument("End the old decision's rules, which its successor would keep.")
     ] = False,
     by: By = None,
     dry_run: DryRun = False,
+    **rules: Unpack[RuleArguments],
 ) -> DeclaredDecision:
     """Replace a resolved or canceled decision with a new answer, or with another decision.
 
@@ -79,7 +81,7 @@ def supersede_decision(
         project,
         rationale,
         actor,
-        given_details(project, files, tags, by, forbid=usable_patterns(forbid)),
+        given_details(project, files, tags, by).plus(usable_rules(project, rules)),
         resolved_by,
         dry_run=dry_run,
     )
@@ -229,15 +231,15 @@ class _Ending:
             handed_on = (
                 (of_old.ledger.details(old_id) if link.repeat else rules) if keep_rules else NO_DETAILS
             )
-            wanted = had.with_rules_of(handed_on.minus(Details(forbid=had.dropped, files=had.dropped)))
+            wanted = had.with_rules_of(handed_on.minus(had.dropped_details))
             wanted = wanted.plus(replace(self._details, decided_by=None, replaces=replaces))
             of_new.put(of_new.ledger[new_id], wanted, [])
             # Commit the link first. If the call is then killed, a repeat of the call finishes the work.
             for draft in dict.fromkeys((of_old, of_new)):
                 draft.commit()
             reply = self._reply(new, link, rules)
-            if reply.kept_rules and (had.forbid or had.files) and set(had.files) != set(rules.files):
-                reply.warnings.append(f"All of its patterns now apply to: {', '.join(reply.files)}.")
+            if reply.kept_rules and (had.rules or had.files) and set(had.files) != set(rules.files):
+                reply.warnings.append(f"All of its rules now apply to: {', '.join(reply.files)}.")
             return _Ended(reply, _replaced(of_old.ledger, old_id))
 
     def withdraw(self, handle: str | None, written_ids: Iterable[str]) -> list[_Ended]:
@@ -298,8 +300,9 @@ class _Ending:
 
     def _reply(self, located: Located, transition: Transition, old_rules: Details) -> DeclaredDecision:
         reply = declared(self._project, located.decision(), self._details, repeat=transition.repeat)
-        kept = [pattern for pattern in old_rules.forbid if reply.in_force and pattern in reply.forbid]
-        return replace(reply, kept_rules=kept, ended_rules=[p for p in old_rules.forbid if p not in kept])
+        kept = [rule for rule in old_rules.rules if reply.in_force and rule in reply.rules]
+        ended = [rule.text for rule in old_rules.rules if rule not in kept]
+        return replace(reply, kept_rules=[rule.text for rule in kept], ended_rules=ended)
 
 
 def _rules_to_end(ledger: Ledger, old_id: str, transition: Transition) -> Details:

@@ -255,15 +255,18 @@ def _declared_paths(outline: Outline) -> list[str]:
             names_only_paths = re.search("file|path|glob", name)
             listed = re.split(r",(?![^{}]{0,200}\})", value.strip("[]")) if isinstance(value, str) else value
             for each in listed if isinstance(listed, list) else ():
-                is_typed = (
-                    isinstance(each, dict) and each.get("type", "path") == "path" and not each.get("negate")
-                )
+                is_typed = isinstance(each, dict) and each.get("type", "path") == "path"
                 path = (each.get("pattern") or each.get("path")) if is_typed else each
                 if isinstance(path, str) and (
                     names_only_paths or is_typed or re.search(r"[/*]|\w\.\w", path)
                 ):
-                    paths.append(path.strip("\"'` ").removeprefix("./").lstrip("/"))
-    return [path for path in dict.fromkeys(paths) if path and path[0] != "!" and "://" not in path]
+                    path = path.strip("\"'` ")
+                    is_left_out = path.startswith("!") or (
+                        is_typed and str(each.get("negate")).lower() == "true"
+                    )
+                    if path := path.removeprefix("!").removeprefix("./").lstrip("/"):
+                        paths.append(f"!{path}" if is_left_out else path)
+    return [path for path in dict.fromkeys(paths) if "://" not in path]
 
 
 def _text_without_sections(outline: Outline) -> str:

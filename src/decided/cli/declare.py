@@ -22,6 +22,7 @@ def amend(call: Call) -> None:
 
     \b
     decided amend ID --file src/db/ --tag storage
+    decided amend ID --file migrations/ --file '!**/__init__.py' --require '^def down'
     """
     call.reply(
         lambda it: f"{call.done('amended', it.idempotent)} {it.decision_id}{matching(it.already_matching)}"
@@ -29,7 +30,7 @@ def amend(call: Call) -> None:
 
 
 def supersede(call: Call) -> None:
-    """The old one stays in the history. The new one keeps its files and what it forbids. After a merge, this
+    """The old one stays in the history. The new one keeps its files and its rules. After a merge, this
     also settles rival answers. It lists the lines of specs and plans that cite the old decision.
 
     \b
@@ -96,11 +97,8 @@ def _withdrawn(call: Call, withdrawn: Withdrawn) -> str:
 
 
 def _consequences(decision: DeclaredDecision) -> str:
-    lines = [
-        f"Still forbidden: {one_line(each)} (end that with `amend --drop-forbid`)"
-        for each in decision.kept_rules
-    ]
-    lines += [f"No longer forbidden: {one_line(each)}" for each in decision.ended_rules]
+    lines = [f"Rule kept: {one_line(each)} (end it with `amend --drop-rule`)" for each in decision.kept_rules]
+    lines += [f"Rule ended: {one_line(each)}" for each in decision.ended_rules]
     if decision.outdated_lines:
         lines.append("These lines cite what has ended, and now need changing:")
         lines += [

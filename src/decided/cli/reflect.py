@@ -23,7 +23,7 @@ def review(
     root: shared.Root = None,
     as_json: shared.Json = False,
 ) -> None:
-    """Draft a rule for each topic that was reversed twice or more, and list what has gone stale.
+    """Draft a rule for each topic that was reversed twice or more, and list what is stale or not yet so.
 
     \b
     decided review --apply
@@ -64,12 +64,16 @@ def check_commit(
 
 
 def _review_text(done: Review) -> str:
-    stale = (
-        f"{each.decision.decision_id}: {one_line(each.decision.title, 80)}\n"
-        f"    {each.detail}\n    fix: {each.fix}"
-        for each in done.stale
-    )
-    return "\n".join([_drafts_text(done), "", "Stale:" if done.stale else "Nothing has gone stale.", *stale])
+    stale, unmet = list[str](), list[str]()
+    for each in done.stale:
+        (unmet if each.kind == "not_yet_so" else stale).append(
+            f"{each.decision.decision_id}: {one_line(each.decision.title, 80)}\n"
+            f"    {each.detail}\n    fix: {each.fix}"
+        )
+    sections = [[_drafts_text(done)], ["Stale:", *stale] if stale else ["Nothing has gone stale."]]
+    if unmet:
+        sections.append(["Decided, and not yet so:", *unmet])
+    return "\n\n".join(map("\n".join, sections))
 
 
 def _drafts_text(done: Review) -> str:

@@ -11,7 +11,7 @@ from datetime import date
 from enum import StrEnum
 from os import PathLike
 from types import UnionType
-from typing import Annotated, Any, NamedTuple, TypeVar, Union, cast, get_args, get_origin
+from typing import Annotated, Any, NamedTuple, TypedDict, TypeVar, Union, cast, get_args, get_origin
 
 from decided.core import limits
 from decided.core.details import Decider
@@ -121,15 +121,10 @@ By = Annotated[str | None, Argument("Who decides: human or agent.", "KIND", choi
 Owner = Annotated[str | None, Argument("Who should answer it.", "WHO")]
 Due = Annotated[str | date | None, Argument("The day by which an answer is needed, as YYYY-MM-DD.", "DATE")]
 Files = Annotated[
-    Iterable[StrPath] | None, Argument("Files, folders or globs that it concerns.", "PATH", "file")
+    Iterable[StrPath] | None,
+    Argument("Files, folders or globs that it concerns. !GLOB leaves some out.", "PATH", "file"),
 ]
 Tags = Annotated[Iterable[str] | None, Argument("Tags to add.", "TAG", "tag")]
-Forbid = Annotated[
-    Iterable[str] | None,
-    Argument(
-        "RE2 patterns that no line of its files may match. With no files, of any tracked file.", "PATTERN"
-    ),
-]
 DryRun = Annotated[bool, Argument("Check everything and write nothing.")]
 Since = Annotated[str | date | None, Argument("From this day, time or age, such as 7d.", "WHEN")]
 Until = Annotated[str | date | None, Argument("Through this day, time or age.", "WHEN")]
@@ -138,3 +133,29 @@ Leads = Annotated[
     int,
     Argument("How many leads to give: decisions that are near but no sure hit.", "N", most=limits.LIST_ITEMS),
 ]
+
+
+class RuleArguments(TypedDict, total=False):
+    """One argument for each kind of rule."""
+
+    forbid: Annotated[
+        Iterable[str] | None,
+        Argument(
+            "RE2 patterns that no line of its files may match. With no files, of any tracked file.", "PATTERN"
+        ),
+    ]
+    require: Annotated[
+        Iterable[str] | None,
+        Argument("RE2 patterns that some line of each of its files must match.", "PATTERN"),
+    ]
+    forbid_path: Annotated[Iterable[str] | None, Argument("Paths or globs where no file may exist.", "PATH")]
+    checked_by: Annotated[
+        Iterable[str] | None,
+        Argument(
+            "Tests or lint rules that hold it, as PATH or PATH::NAME. They must exist, and are not run.",
+            "PATH",
+        ),
+    ]
+
+
+with_rule_arguments = with_keywords(RuleArguments.__annotations__)

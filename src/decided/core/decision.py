@@ -9,6 +9,7 @@ from msgspec import Struct, to_builtins
 
 from decided.core.details import Decider, Evidence
 from decided.core.model import Origin, Status
+from decided.core.rules import Rule, rules_of
 from decided.core.text import one_line
 
 LEDGER = "ledger"
@@ -84,6 +85,9 @@ class Decision(Struct, frozen=True):
     title: str
     owner: str | None
     forbid: list[str]
+    require: list[str]
+    forbid_path: list[str]
+    checked_by: list[str]
     withdrawn: bool
     ended_because: str | None
     source: str
@@ -100,6 +104,11 @@ class Decision(Struct, frozen=True):
         if self.superseded_by:
             return "withdrawn" if self.withdrawn else "superseded"
         return self.written_status or self.status.value
+
+    @property
+    def rules(self) -> list[Rule]:
+        """Its `forbid`, `require`, `forbid_path` and `checked_by` in one list."""
+        return rules_of(self)
 
     @property
     def in_ledger(self) -> bool:

@@ -4,13 +4,16 @@ Each field of `Details` is declared here once. How it is stored, merged, shown o
 back from that page by `repair` and copied into a reply all follow from its type and its `Detail`.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from datetime import date, datetime
 from enum import StrEnum
 from typing import Annotated, Any, get_type_hints
 
 from msgspec import UNSET, Struct, UnsetType
 from msgspec.structs import asdict
+
+from decided.core.paths import included
+from decided.core.rules import RULE_KINDS, Rule, on_its_files, rules_of
 
 EVERYWHERE = "."
 """Among a decision's files: the whole repository."""
@@ -74,14 +77,21 @@ class Details(Struct, frozen=True):
 
     decided_by: Annotated[Decider | None, Detail("Decided by", Decider, wins_merge=Decider.HUMAN)] = None
     files: Annotated[tuple[str, ...], Detail("Files")] = ()
+    """Paths and globs. One that starts with `!` is left out of the others."""
     tags: Annotated[tuple[str, ...], Detail("Tags")] = ()
     due: Annotated[date | None, Detail("Due", date.fromisoformat)] = None
     owner: Annotated[str | None, Detail("Owner")] = None
     """Who should answer it."""
-    forbid: Annotated[tuple[str, ...], Detail("Forbids")] = ()
+    forbid: Annotated[tuple[str, ...], Detail(RULE_KINDS["forbid"].label)] = ()
     """Regular expressions that must match no line of its files."""
+    require: Annotated[tuple[str, ...], Detail(RULE_KINDS["require"].label)] = ()
+    """Regular expressions that must match some line of each of its files."""
+    forbid_path: Annotated[tuple[str, ...], Detail(RULE_KINDS["forbid_path"].label)] = ()
+    """Globs that must match no file."""
+    checked_by: Annotated[tuple[str, ...], Detail(RULE_KINDS["checked_by"].label)] = ()
+    """Tests or linters' rules that must exist, each as `PATH` or `PATH::NAME`."""
     dropped: Annotated[tuple[str, ...], Detail()] = ()
-    """The patterns and files that `amend` removed, kept so that they are not reported as lost in a merge."""
+    """The rules and files that `amend` removed, kept so that they are not reported as lost in a merge."""
     settles: Annotated[tuple[Settled, ...], Detail("Settles", Settled)] = ()
     evidence: Annotated[tuple[Evidence, ...], Detail("Quotes", _evidence_from_text)] = ()
     synced_with: Annotated[str | None, Detail()] = None
@@ -98,6 +108,23 @@ class Details(Struct, frozen=True):
     """Set only on a link entry: the id of the decision that replaces the superseded one."""
     replaces: Annotated[tuple[str, ...], Detail("Replaces")] = ()
     """The decisions of other missions that were linked to this one."""
+
+    @classmethod
+    def holding(cls, rules: Collection[Rule], files: Iterable[str] = ()) -> "Details":
+        """Details that have just these rules and files."""
+        texts: dict[str, Any] = {
+            kind: tuple(rule.text for rule in rules if rule.kind == kind) for kind in RULE_KINDS
+        }
+        return cls(files=tuple(files), **texts)
+
+    @property
+    def rules(self) -> list[Rule]:
+        return rules_of(self)
+
+    @property
+    def dropped_details(self) -> "Details":
+        """What `amend` removed, to subtract from other details. `dropped` does not keep each text's kind."""
+        return self.holding([Rule(kind, text) for kind in RULE_KINDS for text in self.dropped], self.dropped)
 
     def plus(self, more: "Details") -> "Details":
         """These details with more added: tuples grow, and a single value replaces the old one."""
@@ -118,11 +145,13 @@ class Details(Struct, frozen=True):
         return Details(**fields)
 
     def with_rules_of(self, other: "Details") -> "Details":
-        """These details with the other's patterns and files. A pattern that applied everywhere still does."""
-        if not other.forbid:
+        """These details with the other's rules and files. A rule that applied everywhere still does."""
+        if not other.rules:
             return self
-        joined = self.plus(Details(files=other.files, forbid=other.forbid))
-        narrows = joined.files and any(each.forbid and not each.files for each in (self, other))
+        joined = self.plus(self.holding(other.rules, other.files))
+        narrows = included(joined.files) and any(
+            on_its_files(each.rules) and not included(each.files) for each in (self, other)
+        )
         return joined.plus(Details(files=(EVERYWHERE,))) if narrows else joined
 
     @property

@@ -60,13 +60,42 @@ def other_names(place: str, renames: Iterable[tuple[str, str]]) -> list[str]:
     return [name for name, _ in names.most_common()]
 
 
+def included(files: Iterable[str]) -> list[str]:
+    """A decision's files without its exclusions."""
+    return [each for each in files if not each.startswith("!")]
+
+
+def excluded(files: Iterable[str]) -> list[str]:
+    """The globs that a decision's files leave out, without their `!`."""
+    return [each[1:] for each in files if each.startswith("!")]
+
+
 def concerns(pattern: str, path: str) -> bool:
-    """Whether the pattern is the path, lies under it, or covers it as a folder or a glob.
+    """Whether the pattern lies under the path, or `covers` it."""
+    wanted = _parts(path)
+    starts = ("/".join(_parts(each)[: len(wanted)]) for each in alternatives(pattern))
+    return any(re.sub(_ESCAPED, r"\1", each) == "/".join(wanted) for each in starts) or covers(pattern, path)
+
+
+def covers(pattern: str, path: str) -> bool:
+    """Whether the pattern matches the path or a folder above it.
 
     `*` stays within one folder, `**` spans any number, and `{a,b}` is either. A glob with no slash applies at
     any depth.
     """
-    return any(_concerns(each, path) for each in alternatives(pattern))
+    folder, _, name = normalize("NFC", path).rstrip("/").rpartition("/")
+    return any(_fits(name, each) for each in names_covered(pattern, folder))
+
+
+@lru_cache(1 << 14)
+def names_covered(pattern: str, folder: str) -> tuple[str, ...]:
+    """Globs for the names in this folder that the pattern covers. Most folders have none."""
+    return tuple(name for each in alternatives(pattern) for name in _names_covered(each, _parts(folder)))
+
+
+def is_within(inner: str, outer: str) -> bool:
+    """Whether the pattern `outer` is certain to cover every path that `inner` covers."""
+    return outer == inner or plain(outer) in with_ancestors(base(inner))
 
 
 @lru_cache(1024)
@@ -82,21 +111,20 @@ def alternatives(pattern: str) -> list[str]:
     return found
 
 
-def _concerns(pattern: str, path: str) -> bool:
-    wanted, parts = _parts(path), _parts(pattern)
-    if re.sub(_ESCAPED, r"\1", "/".join(parts[: len(wanted)])) == "/".join(wanted):
-        return True
+def _names_covered(pattern: str, folders: list[str]) -> list[str]:
+    parts = _parts(pattern)
     if len(parts) == 1 and base(pattern) == "":
         parts = ["**", *parts]
-    reached = {0}
+    while parts[-1:] == ["**"]:  # Whatever matches a folder covers all that is in it.
+        parts.pop()
+    reached, is_in_folder = {0}, False
     for part in parts:
-        if part == "**":
-            reached = set(range(min(reached), len(wanted) + 1))
-        else:  # A real name may hold brackets, as `[id].tsx` does.
-            reached = {at + 1 for at in reached if at < len(wanted) and _fits(wanted[at], part)}
-        if not reached:
-            return False
-    return True
+        is_in_folder = len(folders) in reached
+        if part != "**":
+            reached = {at + 1 for at in reached if at < len(folders) and _fits(folders[at], part)}
+        elif reached:
+            reached = set(range(min(reached), len(folders) + 1))
+    return ["*"] if reached else parts[-1:] if is_in_folder else []
 
 
 def _is_plain(part: str) -> bool:
@@ -105,6 +133,7 @@ def _is_plain(part: str) -> bool:
 
 
 def _fits(name: str, part: str) -> bool:
+    """A real name may hold brackets, as `[id].tsx` does."""
     return name == part or fnmatchcase(name, part)
 
 

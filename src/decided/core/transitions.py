@@ -21,6 +21,8 @@ from decided.core.fold import Record
 from decided.core.ledger import Ledger, Located, as_rival, in_force
 from decided.core.markdown import marker_for
 from decided.core.model import RECORDED, SUPERSEDES, Entry, Flow, Outcome, Status
+from decided.core.paths import excluded, included
+from decided.core.rules import on_its_files
 from decided.core.text import one_line
 
 
@@ -141,15 +143,20 @@ def amend(ledger: Ledger, found: Record, had: Details, added: Details, dropped: 
     unwanted = set(map(str.casefold, dropped.tags))
     dropped = replace(dropped, tags=tuple(tag for tag in had.tags if tag.casefold() in unwanted))
     wanted = had.minus(dropped).plus(replace(added, added_rationales=()) if reasons else added)
-    if wanted.forbid and had.files and not wanted.files:
+    if (
+        (on_its_files(wanted.rules) or excluded(wanted.files))
+        and included(had.files)
+        and not included(wanted.files)
+    ):
         raise invalid(
             "drop_files",
-            "With no file left, what the decision forbids would apply to the whole repository. Also give its "
-            f"new place with {argument('files', '--file')} ({EVERYWHERE} is the whole repository), or end "
-            f"its patterns with {argument('drop_forbid')}.",
+            "With no file left, the decision would apply to the whole repository. Also give its new place "
+            f"with {argument('files', '--file')} ({EVERYWHERE} is the whole repository), or drop its "
+            f"exclusions too and end its rules with {argument('drop_rule')}.",
         )
-    gone = dict.fromkeys((*had.dropped, *had.forbid, *had.files))
-    wanted = replace(wanted, dropped=tuple(each for each in gone if each not in wanted.forbid + wanted.files))
+    before, kept = ([*(rule.text for rule in each.rules), *each.files] for each in (had, wanted))
+    gone = dict.fromkeys((*had.dropped, *before))
+    wanted = replace(wanted, dropped=tuple(each for each in gone if each not in kept))
     return Transition(found, repeat=wanted == had, details=wanted)
 
 
@@ -275,7 +282,7 @@ def withdraw(ledger: Ledger, old_id: str, outcome: Outcome, actor: str) -> Trans
 
 
 def rules_in_force(ledger: Ledger, decision_id: str) -> Details:
-    """The patterns of the answers that stand on this question, with their files."""
+    """The rules of the answers that stand on this question, with their files."""
     rules = NO_DETAILS
     for outcome in ledger.standing(decision_id):
         if outcome.status is Status.RESOLVED:

@@ -7,7 +7,6 @@ from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache, cached_property, partial
 from pathlib import Path
-from typing import NamedTuple
 
 from decided.core import inputs, limits
 from decided.core.errors import DecisionError, invalid
@@ -15,13 +14,12 @@ from decided.core.paths import concerns, folders_above
 from decided.gate.reading import Documents, is_checked
 from decided.ledger.mission import Mission
 from decided.ledger.project import Project
-from decided.rules.prohibitions import is_ledger_file
+from decided.rules.search import is_ledger_file
+from decided.rules.trees import BLOBS_AT_ONCE, LINK, SUBMODULE, Commit, Entry, Tree, WorkTree
 from decided.support import files, git, work_tree
 from decided.support.settings import SETTINGS_FILE, Settings
 
 _MOST_FILES_COMPARED = 200
-_LINK, _SUBMODULE = "120000", "160000"
-_AT_ONCE = 500
 
 
 class Changes:
@@ -41,6 +39,8 @@ class Changes:
     ) -> None:
         self.repository, self.base, self.head = repository, base, head
         self.compared = [base, head] if head else [base]
+        self.before = Commit(repository, base)
+        self.after: Tree = Commit(repository, head) if head else WorkTree(repository)
         self.differing = git.differing(repository, *self.compared)
         self.untracked = [] if head or tracked_only else git.untracked(repository)
         paths = [*self.differing, *self.untracked]
@@ -94,7 +94,7 @@ class Changes:
 
         Git sees no move to a file that it does not track, or whose indentation or line ends have changed.
         """
-        if path in self.origins or not self.deleted or git.files_at(self.repository, self.base, path):
+        if path in self.origins or not self.deleted or path in self.before.entries:
             return self.origins.get(path, path)
         lines = _bare_lines(work_tree.TextReader(self._root, limits.SEARCHED_FILE_BYTES).read(path))
         shares = {old: len(had & lines) / len(had | lines) for old, had in self._deleted_lines.items() if had}
@@ -142,12 +142,6 @@ def scratch_folder() -> Iterator[Path]:
         yield Path(os.path.realpath(folder))
 
 
-class _Entry(NamedTuple):
-    mode: str
-    object_id: str
-    path: str
-
-
 class _Snapshot:
     """What `commit` holds under the folder `source` of a work tree. `take` copies parts of it to `folder`."""
 
@@ -155,27 +149,23 @@ class _Snapshot:
         self.folder, self._source = folder, source
         folder.mkdir(parents=True, exist_ok=True)
         self._real_folder = os.path.realpath(folder)
-        rows = (
-            row.partition("\t") for row in git.run(source, "ls-tree", "-r", "-z", commit).split("\0")[:-1]
-        )
-        entries = (_Entry(facts[:6], facts.split()[2], path) for facts, _, path in rows)
-        self._left = [entry for entry in entries if _is_safe(entry.path)]
+        self._left = [entry for entry in Commit(source, commit).entries.values() if _is_safe(entry.path)]
 
     def take(self, places: Iterable[str], also: Callable[[str], bool] = lambda path: False) -> None:
         """Copy these files and folders, the paths that `also` accepts, and whatever their links lead to."""
-        wanted, chosen, others = set(places), list[_Entry](), list[_Entry]()
+        wanted, chosen, others = set(places), list[Entry](), list[Entry]()
         on_the_way = wanted | {folder for place in wanted for folder in folders_above(place)}
         is_taken_whole = cache(lambda folder: not wanted.isdisjoint(folders_above(f"{folder}/.")))
         for entry in self._left:
             is_wanted = entry.path in on_the_way or is_taken_whole(entry.path.rpartition("/")[0])
             (chosen if is_wanted or also(entry.path) else others).append(entry)
         self._left = others
-        blobs = [entry for entry in chosen if entry.mode != _SUBMODULE]
-        batches = (blobs[start : start + _AT_ONCE] for start in range(0, len(blobs), _AT_ONCE))
+        blobs = [entry for entry in chosen if entry.mode != SUBMODULE]
+        batches = (blobs[start : start + BLOBS_AT_ONCE] for start in range(0, len(blobs), BLOBS_AT_ONCE))
         if targets := [target for batch in batches for target in self._write(batch)]:
             self.take(targets)
         for entry in chosen:
-            if entry.mode == _SUBMODULE and os.path.exists(self._source / entry.path / ".git"):
+            if entry.mode == SUBMODULE and os.path.exists(self._source / entry.path / ".git"):
                 inner = _Snapshot(self._source / entry.path, entry.object_id, self._place(entry))
                 inner.take((), lambda path: True)
 
@@ -197,7 +187,7 @@ class _Snapshot:
         """Copy what the gate reads of every mission, and its files of these names. Most are neither."""
         folders = tuple(f"{folder}/" for folder in settings.mission_folders)
         # A link or a submodule may be, or lead to, a whole mission.
-        whole = {each.path for each in self._left if each.mode in (_LINK, _SUBMODULE)}
+        whole = {each.path for each in self._left if each.mode in (LINK, SUBMODULE)}
         self.take(
             (
                 path
@@ -209,7 +199,7 @@ class _Snapshot:
             ),
         )
 
-    def _write(self, entries: list[_Entry]) -> list[str]:
+    def _write(self, entries: list[Entry]) -> list[str]:
         """Returns where the links among them lead."""
         contents, targets = git.blobs(self._source, {entry.object_id for entry in entries}), []
         for entry in entries:
@@ -218,7 +208,7 @@ class _Snapshot:
             # This system may not allow the name, or may take it for another that differs in case.
             with suppress(OSError, ValueError):
                 place = self._place(entry)
-                if entry.mode == _LINK:
+                if entry.mode == LINK:
                     place.symlink_to(os.fsdecode(data))
                     targets.append(posixpath.normpath(posixpath.join(entry.path, "..", os.fsdecode(data))))
                 else:
@@ -226,7 +216,7 @@ class _Snapshot:
                         file.write(data)
         return targets
 
-    def _place(self, entry: _Entry) -> Path:
+    def _place(self, entry: Entry) -> Path:
         """Where an entry goes. A crafted tree can hold a link and a folder under one name."""
         place = self.folder / entry.path
         if os.path.realpath(place) != os.path.join(self._real_folder, *entry.path.split("/")):

@@ -135,7 +135,7 @@ def _what_is_missing(dropped: Dropped, store: Store) -> str:
     rules = dropped.missing_rules(store.ledger)
     said = [
         *(f"the outcome {_verdict(each)}" for each in dropped.missing_outcomes(store)),
-        *(f"the forbidden pattern '{one_line(each, 200)}'" for each in rules.forbid),
+        *(f"the rule that {rule}" for rule in rules.rules),
         *(f"the guarded path '{one_line(each, 200)}'" for each in rules.files),
     ]
     return f"{' and '.join(said)}, which one side had" if said else ""

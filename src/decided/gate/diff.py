@@ -18,6 +18,7 @@ from decided.core.details import EVERYWHERE
 from decided.core.errors import invalid
 from decided.core.ledger import Ledger, Located
 from decided.core.model import Status
+from decided.core.rules import in_words, on_its_files
 from decided.core.text import one_line, printable
 from decided.gate.changes import Changes, copy_with_settings, no_merge_base, scratch_folder
 from decided.gate.reading import Documents
@@ -33,7 +34,8 @@ from decided.recall.history import Tip
 from decided.recall.in_documents import copies_of
 from decided.recall.index import Index
 from decided.recall.why import Why
-from decided.rules.prohibitions import is_ledger_file
+from decided.rules.kinds import CHECKS
+from decided.rules.search import is_ledger_file
 from decided.support import git
 from decided.support.moved_files import MovedFiles
 from decided.support.root import find_root
@@ -75,7 +77,8 @@ def diff_decisions(
             raise invalid("refs", f"Cannot read those commits: {error}. Fetch the whole history.") from None
         left_out = project.passed_over()
         ledgers = _Ledgers(then, now, left_out, say)
-        report = report_on(project, changes, strict=False)
+        report, comparison = report_on(project, changes, strict=False)
+        counts = list(comparison.counts()) if comparison else []
         search = _TouchedSearch(project, Tip(top, head or "HEAD"), changes, say)
 
         def ask(index: Index) -> tuple[_NetChange, tuple[list[Touched], list[TouchedLead]]]:
@@ -99,6 +102,7 @@ def diff_decisions(
         waiting=net.waiting,
         removed=net.removed,
         amended=net.amended,
+        counts=counts,
         touched=touched,
         leads=leads,
         findings=report.findings,
@@ -237,7 +241,7 @@ class _NetChange:
             if new.in_ledger and not new.written_status:
                 self.weakened += _abandoned_question(earlier.get(new.decision_id), new)
         for old in then:
-            if old.forbid and old.in_force:
+            if old.rules and old.in_force:
                 same = later.get(old.decision_id)
                 self.weakened += _weakened_rules(old, self._latest(same) if same else None, tree)
 
@@ -296,30 +300,25 @@ def _abandoned_question(old: Decision | None, new: Decision) -> Iterator[Weakeni
 
 
 def _weakened_rules(old: Decision, new: Decision | None, tree: MovedFiles) -> Iterator[Weakening]:
-    """Report each pattern or path that `old` forbade and that its successor `new` does not."""
-    title, path = one_line(old.title, 160), (new or old).path
-    kept = [pattern for pattern in old.forbid if new and new.in_force and pattern in new.forbid]
-    details = [
-        f"'{title}' no longer forbids {one_line(each, 200)}" for each in old.forbid if each not in kept
-    ]
-    if kept and new and new.files:
-        left = [
-            each for each in old.files or [EVERYWHERE] if not any(_covers(now, each) for now in new.files)
-        ]
-        moved = {each: tree.moved(each) for each in left if not tree.has(each)}
-        left = [each for each in left if not any(_covers(now, moved.get(each) or each) for now in new.files)]
-        places = ", ".join("the whole repository" if each == EVERYWHERE else each for each in left)
-        now = f"It applies to {', '.join(new.files)}"
-        if left:
-            details.append(
-                one_line(f"'{title}' no longer forbids {' or '.join(kept)} in {places}. {now}", 500)
-            )
-    yield from (Weakening("rule", detail, path, decision_id=old.decision_id) for detail in details)
+    """Report each rule of `old` that its successor `new` lacks, and the files that the others have lost."""
+    kept = [rule for rule in old.rules if new and new.in_force and rule in new.rules]
+    lost = [str(rule) for rule in old.rules if rule not in kept]
+    had, has = old.files, new.files if new else []
+    if on_its_files(kept) and (now := paths.included(has)):
+        left = _outside(paths.included(had) or [EVERYWHERE], now)
+        if left := [each for each in left if tree.has(each) or _outside([tree.moved(each) or each], now)]:
+            places = ", ".join("the whole repository" if each == EVERYWHERE else each for each in left)
+            lost.append(f"{in_words(on_its_files(kept))} in {places}. It applies to {', '.join(has)}")
+    excusable = [rule for rule in kept if not CHECKS[rule.kind].needs_its_path]
+    for each in _outside(paths.excluded(has), paths.excluded(had)) if excusable else ():
+        lost.append(f"{in_words(excusable)} in {each}, which is now left out")
+    for each in lost:
+        detail = one_line(f"'{one_line(old.title, 160)}' no longer {each}", 700)
+        yield Weakening("rule", detail, (new or old).path, decision_id=old.decision_id)
 
 
-def _covers(outer: str, inner: str) -> bool:
-    """Whether the file pattern `outer` is certain to cover every path that `inner` covers."""
-    return outer == inner or paths.plain(outer) in paths.with_ancestors(paths.base(inner))
+def _outside(patterns: Iterable[str], others: Collection[str]) -> list[str]:
+    return [each for each in patterns if not any(paths.is_within(each, other) for other in others)]
 
 
 def _read_whole(ledger: Ledger) -> Ledger:

@@ -246,12 +246,12 @@ RULES = {
         "State what holds now, and cite the decision that replaced it.",
     ),
     Kind.DECISION_VIOLATED: Rule(
-        "A line of a file matches a pattern that a current decision forbids.",
-        "Change the line, excuse it with `decided: ignore`, or supersede the decision.",
+        "A line or a file breaks a rule of a current decision.",
+        "Change the code, excuse it, or supersede the decision.",
     ),
     Kind.RULE_WITHOUT_EFFECT: Rule(
-        "A decision forbids a pattern that can never match, or all of its files have gone.",
-        "Give the right pattern or files with `decided amend`, or drop the pattern.",
+        "A decision has a pattern that can never match, or a rule that reaches no file.",
+        "Give the right pattern or files with `decided amend`, or drop the rule.",
     ),
     Kind.REUSED_ANCHOR: Rule(
         "Markers with different questions share one anchor.",

@@ -7,6 +7,7 @@ from msgspec import Struct, field
 
 from decided.core.decision import Decision, Lead
 from decided.core.findings import Kind
+from decided.core.rules import RULE_KINDS
 from decided.ledger.replies import Partial
 
 
@@ -45,10 +46,11 @@ class Weakening(Struct, frozen=True):
     """A change after which the gate checks less. It fails nothing, and is for a reviewer to see.
 
     `kind` says what changed: a `setting`, the CI `job`, a line with a new `excuse`, a `file` that a rule no
-    longer reaches, a `rule` that ended or narrowed, or a `question` that was canceled or withdrawn.
+    longer reaches, a `rule` that ended or narrowed, a `check` that a decision relies on, or a `question` that
+    was canceled or withdrawn.
     """
 
-    kind: Literal["setting", "job", "excuse", "file", "rule", "question"]
+    kind: Literal["setting", "job", "excuse", "file", "rule", "check", "question"]
     detail: str
     path: str
     line: int | None = None
@@ -103,7 +105,7 @@ class OldAndNew(Struct, frozen=True):
             "final_answer",
             "rationale",
             "files",
-            "forbid",
+            *RULE_KINDS,
             "tags",
             "owner",
             "due",
@@ -128,11 +130,22 @@ class TouchedLead(Lead, frozen=True):
     files: list[str]
 
 
+class RuleCount(Struct, frozen=True):
+    """How many lines or files break a `rule`, at the base and now. `kind` names its argument."""
+
+    decision: Decision
+    kind: str
+    rule: str
+    before: int
+    after: int
+
+
 class Diff(Partial, frozen=True):
     """The reply of `diff`. `base` and `head` are commits, and `head` is null for the work tree.
 
     `weakened` holds whatever makes the gate check less. `amended` holds the decisions that have changed in
-    anything but what was chosen. `findings` and `warnings` are those of `verify --changed`.
+    anything but what was chosen. `counts` has each rule whose violations changed in number, and each new or
+    amended one that has any. `findings` and `warnings` are those of `verify --changed`.
     """
 
     base: str | None
@@ -143,6 +156,7 @@ class Diff(Partial, frozen=True):
     waiting: list[Decision]
     removed: list[Decision]
     amended: list[OldAndNew]
+    counts: list[RuleCount]
     touched: list[Touched]
     leads: list[TouchedLead]
     findings: list[Finding]

@@ -17,8 +17,9 @@ from decided.core.arguments import StrPath
 from decided.core.decision import Decision
 from decided.core.findings import Kind
 from decided.core.model import DEFAULT_ACTOR, MCP_ACTOR
+from decided.core.rules import RULE_KINDS, Rule
 from decided.core.text import one_line
-from decided.gate.replies import Diff, Finding, OldAndNew, TouchedLead, Weakening
+from decided.gate.replies import Diff, Finding, OldAndNew, RuleCount, TouchedLead, Weakening
 from decided.support import git, github
 from decided.support.github import GitHubError
 from decided.support.root import find_root
@@ -188,6 +189,7 @@ class _SectionWriter:
         yield "Decided", [self._made(each) for each in diff.decided if each.decision_id not in successors]
         yield "Waiting for an answer", list(map(self._question, diff.waiting))
         yield "Amended", list(map(self._amendment, diff.amended))
+        yield "Violations, before and after", list(map(self._count, diff.counts))
         yield (
             "Standing decisions whose files change",
             [f"{self._decision(each.decision)}; in {self._files(each.files)}" for each in diff.touched],
@@ -212,9 +214,9 @@ class _SectionWriter:
         )
 
     def _made(self, decision: Decision) -> str:
-        forbids = f" Forbids {self._files(decision.forbid)}." if decision.forbid else ""
+        rules = f" It {self._files(list(map(str, decision.rules)))}." if decision.rules else ""
         said = self._decision(decision) if decision.current else f"Rejected: {self._decision(decision)}"
-        return f"{said}{self._because(decision.rationale, decision.resolved_by)}{forbids}"
+        return f"{said}{self._because(decision.rationale, decision.resolved_by)}{rules}"
 
     def _because(self, reason: str | None, who: str | None = None) -> str:
         by = f", by {self._text(who, 60)}" if who not in (None, DEFAULT_ACTOR, MCP_ACTOR) else ""
@@ -240,15 +242,20 @@ class _SectionWriter:
 
     def _amendment(self, change: OldAndNew) -> str:
         old, new = change.old, change.new or change.old
+        verbs = {name: kind.verb for name, kind in RULE_KINDS.items()} | {"files": "covers"}
         changes = [
             f"{how} {verb} {self._files(differing)}"
-            for verb, before, after in (("forbids", old.forbid, new.forbid), ("covers", old.files, new.files))
-            for how, kept, other in (("no longer", before, after), ("now", after, before))
-            if (differing := [each for each in kept if each not in other])
+            for name, verb in verbs.items()
+            for how, one, other in (("no longer", old, new), ("now", new, old))
+            if (differing := [each for each in getattr(one, name) if each not in getattr(other, name)])
         ]
-        others = (name for name in change.changed_fields if name not in ("forbid", "files"))
+        others = (name for name in change.changed_fields if name not in verbs)
         changes += [self._changed(name, getattr(old, name), getattr(new, name)) for name in others]
         return f"{self._decision(new)}: {'; '.join(changes)}"
+
+    def _count(self, count: RuleCount) -> str:
+        change = self._style.bold(f"{count.before:,} to {count.after:,}")
+        return f"{self._decision(count.decision)} {self._text(str(Rule(count.kind, count.rule)))}: {change}"
 
     def _changed(self, field: str, old: Any, new: Any) -> str:
         if isinstance(old, str) and isinstance(new, str):  # Long texts are shown from where they differ.
@@ -265,13 +272,13 @@ class _SectionWriter:
         is_page = weakening.kind in ("rule", "question")
         place = self._text(weakening.decision_id if is_page else f"{path}:{line}" if line else path)
         quoted = f": {self._text(weakening.source_line, 200)}" if weakening.source_line else ""
-        return f"{self._style.link(place, path, line)}: {self._text(weakening.detail, 500)}{quoted}"
+        return f"{self._style.link(place, path, line)}: {self._text(weakening.detail, 800)}{quoted}"
 
     def _finding(self, finding: Finding, question: str | None = None) -> str:
         about = f", for “{self._text(question, 120)}”" if question else ""
         place = self._text(f"{finding.path}:{finding.line}" if finding.line else finding.path)
         return (
-            f"{self._style.link(place, finding.path, finding.line)}: {self._text(finding.detail, 500)}{about}"
+            f"{self._style.link(place, finding.path, finding.line)}: {self._text(finding.detail, 800)}{about}"
         )
 
     def _lead(self, lead: TouchedLead) -> str:

@@ -22,7 +22,7 @@ from decided.gate.documents import DecisionFinder, DocumentCheck
 from decided.gate.reading import Documents, Mention, is_checked
 from decided.gate.replies import Finding, Report, Weakening
 from decided.gate.scanner import Scan
-from decided.gate.violations import ViolationCheck
+from decided.gate.violations import Comparison, ViolationCheck
 from decided.ledger import stamps
 from decided.ledger.mission import Mission
 from decided.ledger.project import Project
@@ -55,13 +55,16 @@ def verify(
         raise _no_missions(project)
     _refuse_misspelt_settings(project)
     changes.refuse_other_pushed_commit(project)
-    return report_on(project, since, missions[0] if mission is not None else None, strict=strict)
+    return report_on(project, since, missions[0] if mission is not None else None, strict=strict)[0]
 
 
 def report_on(
     project: Project, changed: Changes | None, only: Mission | None = None, *, strict: bool
-) -> Report:
-    """With `changed`, a finding counts if it would under the base's settings or under those of the change."""
+) -> tuple[Report, Comparison | None]:
+    """Return the report, and the comparison that it made of the code if a rule is in force.
+
+    With `changed`, a finding counts if it would under the base's settings or under those of the change.
+    """
     now = project.settings
     then = (changed and changed.settings_at_base) or now
     # What the base's settings did not check is new wherever it is.
@@ -84,7 +87,7 @@ def report_on(
         weakened += weakening.documents_out_of_reach(project, changed)
         weakened += weakening.let_through(warnings, changed)
     errors = [finding for finding, severity in severities.items() if severity is Severity.ERROR]
-    return Report(
+    report = Report(
         status="drift" if errors else "clean",
         mission_count=max(check.mission_count for check in checks),
         deferred_count=max(check.deferred_count for check in checks),
@@ -93,6 +96,7 @@ def report_on(
         warnings=warnings,
         weakened=list(dict.fromkeys(weakened)),
     )
+    return report, checks[0].comparison
 
 
 class _Check:
@@ -108,6 +112,7 @@ class _Check:
         strict: bool,
     ) -> None:
         self.weakened: list[Weakening] = []
+        self.comparison: Comparison | None = None
         self.mission_count = 0
         self.deferred_count = 0
         self.marker_count = 0
@@ -156,6 +161,7 @@ class _Check:
         violations = ViolationCheck(self._project, queue, self._changed_lines)
         yield from violations.findings()
         self.weakened += violations.weakened
+        self.comparison = violations.comparison
         self._never_errors += violations.older_than_their_rule
         for mission, error in violations.unreadable:
             yield from self._unreadable(mission, [error])

@@ -13,13 +13,15 @@ from decided.core import limits
 from decided.core.decision import Decision
 from decided.core.errors import DecisionError
 from decided.core.findings import Kind
+from decided.core.rules import in_words, on_its_files
 from decided.core.text import one_line
 from decided.gate.changes import Changes
 from decided.gate.reading import Documents
 from decided.gate.replies import Finding, Weakening
 from decided.gate.scanner import IGNORE, TooManyError, scan
 from decided.ledger.project import Project
-from decided.rules.prohibitions import Prohibitions, is_ledger_file
+from decided.rules.search import RuleSearch, is_ledger_file
+from decided.rules.trees import File
 from decided.support import files, git
 from decided.support.settings import SETTINGS_FILE, Settings
 from decided.support.work_tree import TextReader, as_text
@@ -81,34 +83,52 @@ def _job_in(path: str, text: str) -> str:
     )
 
 
-def files_out_of_reach(project: Project, search: Prohibitions, changed: Changes) -> Iterator[Weakening]:
+def files_out_of_reach(project: Project, search: RuleSearch, changed: Changes) -> Iterator[Weakening]:
     """Report files that a rule no longer checks, because they were moved or became links or binary."""
-    reader = TextReader(project.root, limits.DOCUMENT_BYTES)
+    reader, deleted = TextReader(project.root, limits.DOCUMENT_BYTES), set(changed.deleted)
+    # A rule that names its own path is obeyed, or broken, by moving a file away.
     lost_a_file = {
-        decision.path: (decision, path) for path in changed.deleted for decision in search.covering(path)
+        (decision.path, rule): (decision, rule, path)
+        for path in changed.deleted
+        for decision, rule in search.covering(path)
+        if not rule.path
     }
-    for path in sorted({*changed.differing, *changed.untracked}.difference(changed.deleted)):
+    for path in sorted({*changed.differing, *changed.untracked} - deleted):
         with suppress(DecisionError):
-            covering, origin = search.covering(path), changed.origins.get(path)
-            for decision, gone in (each for each in lost_a_file.values() if each[0] not in covering):
-                if origin and origin in changed.deleted and decision in search.covering(origin):
+            origin = changed.origins.get(path)
+            for decision, rule, gone in (
+                each for each in lost_a_file.values() if not search.reaches(*each[:2], path)
+            ):
+                if origin and origin in deleted and search.reaches(decision, rule, origin):
                     yield _unchecked(path, decision, f"It was {origin}")
                 # Git sees no move in a file that was split or mostly rewritten.
-                elif any(each.decision == decision for each in search.in_text(gone, reader.read(path))):
+                elif any(
+                    e.line and e.decision == decision for e in search.in_file(File(gone, reader.read(path)))
+                ):
                     yield _unchecked(path, decision, f"It has a forbidden line, and may be what was {gone}")
             if os.path.islink(project.root / path):
                 target = files.relative(project.root, Path(os.path.realpath(project.root / path)))
-                for decision in search.rooted_above(path):
-                    if decision not in search.rooted_above(target):
+                for decision, rule in search.rooted_above(path):
+                    if not rule.path and (decision, rule) not in search.rooted_above(target):
                         yield _unchecked(path, decision, f"It is a link to {target}")
-            elif covering and not reader.read(path):
-                data = files.read(project.root, project.root / path, limits.DOCUMENT_BYTES) or b""
-                for each in islice(search.in_text(path, data.replace(b"\0", b"")), 1):
-                    yield _unchecked(path, each.decision, "It has a forbidden line, but counts as binary")
+            elif search.covering(path) and reader.text_of(path) is None:
+                data = (files.read(project.root, project.root / path, limits.DOCUMENT_BYTES) or b"").replace(
+                    b"\0", b""
+                )
+                # An image lacks every required line, and is no disguised text.
+                is_text = data.decode(errors="ignore").encode() == data
+                found = (
+                    e for e in search.in_file(File(path, data)) if e.line or (is_text and not e.rule.path)
+                )
+                for each in islice(found, 1):
+                    yield _unchecked(path, each.decision, "It would break a rule, but counts as binary")
 
 
 def _unchecked(path: str, decision: Decision, cause: str) -> Weakening:
-    detail = one_line(f"{cause}. It is not checked for {' or '.join(decision.forbid)}", 500)
+    rules = in_words(on_its_files(decision.rules))
+    detail = one_line(
+        f"{cause}. It is not checked against '{one_line(decision.title, 160)}', which {rules}", 500
+    )
     return Weakening("file", detail, path, decision_id=decision.decision_id)
 
 

@@ -5,9 +5,10 @@ from collections.abc import Iterable
 from datetime import date
 from functools import partial
 
-from decided.core import caller, inputs, limits, secrets
+from decided.core import caller, inputs, limits, paths, secrets
 from decided.core.arguments import StrPath
-from decided.core.details import Decider, Details
+from decided.core.details import EVERYWHERE, Decider, Details
+from decided.core.errors import invalid
 from decided.core.model import DEFAULT_ACTOR, MCP_ACTOR
 from decided.core.text import one_line
 from decided.core.times import parse_day
@@ -23,16 +24,26 @@ def given_details(
     by: str | None,
     due: str | date | None = None,
     owner: str | None = None,
-    forbid: tuple[str, ...] = (),
 ) -> Details:
     return Details(
         decided_by=None if by is None else inputs.choice("by", by, Decider),
-        files=tuple(root_relative(project.root, path) for path in inputs.items("files", files)),
+        files=tuple(_stored_file(project, path) for path in inputs.items("files", files)),
         tags=tuple(inputs.key("tags", tag).strip() for tag in inputs.items("tags", tags)),
         due=None if due is None else parse_day("due", due),
         owner=(inputs.optional_key("owner", owner) or "").strip() or None,
-        forbid=forbid,
     )
+
+
+def _stored_file(project: Project, given: StrPath) -> str:
+    """A leading `!` makes an exclusion, so a file whose own name starts with one is stored after `./`."""
+    if isinstance(given, str) and given.startswith("!"):
+        if not given[1:].strip() or (glob := root_relative(project.root, given[1:])) == EVERYWHERE:
+            raise invalid(
+                "files", f"'{given}' would leave out every file. Give a path or a glob after the '!'."
+            )
+        return f"!{glob}"
+    stored = root_relative(project.root, given)
+    return f"./{stored}" if stored.startswith("!") else stored
 
 
 def who_decided(project: Project, resolved_by: str | None, actor: str, given: Details) -> str | None:
@@ -46,10 +57,10 @@ def who_decided(project: Project, resolved_by: str | None, actor: str, given: De
 
 def missing_file_warnings(project: Project, files_of_each: list[tuple[str, ...]]) -> list[list[str]]:
     """For each call, a warning for each of its files that matches nothing, as a misspelled one would."""
-    absent = {each for files in files_of_each for each in files if not os.path.lexists(project.root / each)}
+    named = {each.removeprefix("!") for files in files_of_each for each in files}
+    absent = {each for each in named if not os.path.lexists(project.root / each)}
     if absent:
-        from decided.core import paths  # Most calls name no such file.
-        from decided.support.work_tree import as_meant, listing
+        from decided.support.work_tree import as_meant, listing  # Most calls name no such file.
 
         present = listing(project.root).all() if any(paths.base(each) != each for each in absent) else []
         absent = {
@@ -59,6 +70,10 @@ def missing_file_warnings(project: Project, files_of_each: list[tuple[str, ...]]
         }
     advice = "If that is a mistake, drop it with `decided amend`."
     return [
-        [f"'{one_line(pattern)}' matches no file. {advice}" for pattern in files if pattern in absent]
+        [
+            f"'{one_line(pattern)}' matches no file. {advice}"
+            for pattern in files
+            if pattern.removeprefix("!") in absent
+        ]
         for files in files_of_each
     ]

@@ -17,6 +17,7 @@ from decided.core.arguments import StrPath
 from decided.core.details import NO_DETAILS, Details
 from decided.core.ledger import Ledger
 from decided.core.model import Outcome
+from decided.core.rules import RULE_KINDS, Rule
 from decided.ledger import losses
 from decided.ledger.formats import page_reader
 from decided.ledger.merge import conflicts, pages
@@ -29,7 +30,7 @@ from decided.support.git_log import FileChange
 _OWN_FILE = re.compile(rf"(.+)/{DECISIONS}/DM-\w+\.(?:md|json)")
 
 _Fact = tuple[str, str | datetime]
-"""One thing that a file holds: that the decision exists, the time of a closing, a pattern or its path."""
+"""One thing that a file holds: that the decision exists, the time of a closing, a rule or its path."""
 _EXISTS: _Fact = ("exists", "")
 
 
@@ -56,11 +57,9 @@ class Dropped(NamedTuple):
 
     @property
     def rules(self) -> Details:
-        forbid, paths = (
-            tuple(sorted(str(value) for kind, value in self.facts if kind == field))
-            for field in ("forbid", "files")
-        )
-        return Details(forbid=forbid, files=paths)
+        facts = sorted((kind, str(value)) for kind, value in self.facts)
+        rules = [Rule(*fact) for fact in facts if fact[0] in RULE_KINDS]
+        return Details.holding(rules, (value for kind, value in facts if kind == "files"))
 
     @property
     def mission_path(self) -> str:
@@ -82,11 +81,11 @@ class Dropped(NamedTuple):
         return [] if ended_later else lost
 
     def missing_rules(self, ledger: Ledger) -> Details:
-        """The dropped patterns and files that a current decision lacks, though `amend` did not drop them."""
+        """The dropped rules and files that a current decision lacks, though `amend` did not drop them."""
         if self.decision_id not in ledger or not ledger.is_current(self.decision_id):
             return NO_DETAILS
         now = ledger.details(self.decision_id)
-        return self.rules.minus(now).minus(Details(forbid=now.dropped, files=now.dropped))
+        return self.rules.minus(now).minus(now.dropped_details)
 
 
 def dropped_by_mission(
@@ -291,11 +290,12 @@ def _facts_in_page(data: bytes) -> frozenset[_Fact] | None:
 
 
 def _facts_in_details(data: bytes) -> frozenset[_Fact] | None:
-    """Return the forbidden patterns and, if there are any, the files they cover. None if it is damaged."""
+    """Return the rules and, if there are any, the files they cover. None if it is damaged."""
     stored = conflicts.whole_object(data)
     if stored is None:
         return None
-    lists = {field: stored.get(field) for field in ("forbid", "files") if stored.get("forbid")}
+    has_rules = any(map(stored.get, RULE_KINDS))
+    lists = {field: stored.get(field) for field in (*RULE_KINDS, "files") if has_rules}
     return frozenset(
         (field, item)
         for field, items in lists.items()

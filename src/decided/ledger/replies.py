@@ -85,8 +85,8 @@ class DeclaredDecision(Decision, frozen=True):
     """The reply of `record`, `supersede`, `reopen` and `amend`.
 
     `outdated_lines` cite a decision that the call ended. `similar` holds the current decisions that look like
-    a recorded one. `already_matching` counts the lines that hold what the call has just forbidden. Of the
-    patterns of a decision that it ended, `kept_rules` passed to the successor and `ended_rules` did not.
+    a recorded one. `already_matching` counts the lines and files that break the call's own rules. Of the
+    rules of a decision that it ended, `kept_rules` passed to the successor and `ended_rules` did not.
     """
 
     idempotent: bool

@@ -9,6 +9,7 @@ import sqlite3
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
+from functools import partial
 from hashlib import sha256
 from pathlib import Path
 from typing import Literal, TypeVar
@@ -19,7 +20,7 @@ from decided.core import ids, limits
 from decided.core.caller import Notify, ignore
 from decided.core.decision import Decision
 from decided.core.errors import DecisionError
-from decided.core.paths import concerns, with_ancestors
+from decided.core.paths import concerns, covers, with_ancestors
 from decided.ledger import stamps
 from decided.ledger.damage import Damage
 from decided.ledger.mission import DECISIONS
@@ -180,7 +181,10 @@ class Index(Tables):
         `work_tree` is where the files are, if the project is only a copy of the ledger.
         """
         ranks: dict[int, tuple[int, str]] = {}
+        meant = partial(as_meant, work_tree or self.root)
+        exclusions = self.execute("SELECT n, pattern FROM files WHERE base IS NULL").fetchall()
         for path in wanted:
+            left_out = {n for n, pattern in exclusions if covers(meant(pattern[1:]), path)}
             *folders, own = with_ancestors(path)
             below = (f"{own}/", f"{own}0") if own else ("", "\U0010ffff")  # "0" is the character after "/".
             rows = self.execute(
@@ -190,7 +194,9 @@ class Index(Tables):
                 [*folders, own, *below, current, mission],
             )
             for n, pattern, start, created_at in rows:
-                if pattern == start or concerns(as_meant(work_tree or self.root, pattern), path):
+                if n in left_out and pattern != own:  # It may name its check in a folder that it leaves out.
+                    continue
+                if pattern == start or concerns(meant(pattern), path):
                     rank = len(own) + 1 if start == own else min(len(start), len(own)), created_at
                     ranks[n] = max(rank, ranks.get(n, rank))
         return sorted(ranks, key=ranks.__getitem__, reverse=True)

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from decided.core import paths
 from decided.core.decision import LEDGER, Decision
+from decided.core.details import EVERYWHERE
 from decided.core.ids import WRITTEN_ID_START
 from decided.core.model import Status
 from decided.ledger import stamps
@@ -113,7 +114,7 @@ def add_shown(
     kinds = d.status.value, d.origin_flow, str(d.decided_by or "")
     states = map(int, (d.current, waiting, reverses, d.disputed))
     times = d.created_at, d.resolved_at or d.created_at
-    others = d.due, (d.owner or "").casefold(), int(bool(d.forbid) and d.in_force)
+    others = d.due, (d.owner or "").casefold(), int(bool(d.rules) and d.in_force)
     is_proposed = d.status is Status.OPEN and (d.document is not None or not d.in_ledger)
     source = d.source, int(is_proposed), int(d.imported)
     rows["decisions"].append((n, mission, d.decision_id.upper(), *times, *kinds, *states, *others, *source))
@@ -121,8 +122,10 @@ def add_shown(
         rows["people"].append((n, place, name, name.casefold()))
     for tag in set(map(str.casefold, d.tags)):
         rows["tags"].append((n, tag))
-    for pattern in set(d.files):
-        rows["files"].append((n, pattern, paths.base(pattern)))
+    # Exclusions alone mean everything else. An exclusion has no base, so no path finds the decision by it.
+    named = paths.included(d.files) or ([EVERYWHERE] if d.files else [])
+    bases = {each: paths.base(each) for each in (*named, *(rule.path for rule in d.rules)) if each}
+    rows["files"] += [(n, pattern, bases.get(pattern)) for pattern in {*d.files, *bases}]
     rows[_WORDS].append((n, *searched_texts(d, people)))
     if d.in_force:
         _add_stems(rows, n, d, indexed(name_of(mission), *d.files, *people, d.owner))

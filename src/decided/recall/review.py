@@ -21,12 +21,16 @@ from decided.core.decision import Decision
 from decided.core.errors import DecisionError, ErrorCode
 from decided.core.markdown import inert
 from decided.core.model import Flow, Origin, Status
-from decided.core.text import one_line
+from decided.core.paths import excluded, included
+from decided.core.rules import on_its_files
+from decided.core.text import counted, one_line
 from decided.ledger.project import Project
 from decided.recall import confirmed_rules
 from decided.recall.indexing import is_reversal
 from decided.recall.queries import list_decisions, show_decision
 from decided.recall.replies import DraftRule, Review, Spread, Stale, Stats, Topic
+from decided.rules.search import RuleSearch
+from decided.rules.trees import WorkTree
 from decided.support.moved_files import MovedFiles
 from decided.support.root import typed_path_from_root
 
@@ -117,7 +121,7 @@ def _topics(decisions: list[Decision]) -> list[tuple[Topic, list[Decision]]]:
         reversals.sort(key=lambda reversal: places[reversal.decision_id][1])
         topics.append((Topic(first, "chain", by_id[first].question, len(reversals)), reversals))
         for reversal in reversals:
-            for path in reversal.files:
+            for path in included(reversal.files):
                 by_file.setdefault(path, {}).setdefault(first, []).append(reversal)
     for path, by_chain in by_file.items():
         if len(by_chain) > 1:
@@ -179,7 +183,17 @@ def _stale_among(project: Project, decisions: list[Decision]) -> list[Stale]:
         *(found for decision in current for found in _unlinked_replacements(project, decision)),
         *(found for decision in current for found in _files_gone(project.root, decision, tree)),
         *(found for decision in current for found in _long_deferred(decision)),
+        *_not_yet_so(project, [decision for decision in current if decision.in_force and decision.rules]),
     ]
+
+
+def _not_yet_so(project: Project, decisions: list[Decision]) -> Iterator[Stale]:
+    found = RuleSearch(project, decisions).in_tree(WorkTree(project.root)) if decisions else ()
+    counts = Counter((each.decision.path, each.rule) for each in found if not each.excused)
+    for decision in decisions:
+        broken = (rule for rule in decision.rules if counts[decision.path, rule])
+        if said := [f"It {rule}: {counted(counts[decision.path, rule], 'violation')}." for rule in broken]:
+            yield Stale("not_yet_so", decision, " ".join(said), _command("verify", "--no-fail-on-stale"))
 
 
 def _unlinked_replacements(project: Project, decision: Decision) -> Iterator[Stale]:
@@ -211,8 +225,8 @@ def _stated_replacements(text: str) -> Iterator[tuple[str, bool]]:
 
 def _replacement(speaker: Decision, old: Decision, new: Decision) -> Stale:
     detail = f"It says that {new.decision_id} replaces {old.decision_id}, which is current."
-    if old.forbid:
-        detail += " That would end what it forbids. If it should, use `decided supersede --with`."
+    if old.rules:
+        detail += " That would end its rules. If it should, use `decided supersede --with`."
         return Stale("unlinked_replacement", speaker, detail, _show(old))
     link = ["supersede", old.decision_id, "--with", new.decision_id]
     verb = link if old.status.final else ["withdraw", old.decision_id]
@@ -233,7 +247,9 @@ def _files_gone(root: Path, decision: Decision, tree: MovedFiles) -> Iterator[St
     # Ignore a file removed before the decision: it is planned. A successor may inherit older files, though.
     made = 0 if decision.supersedes else int(datetime.fromisoformat(decision.created_at).timestamp())
     missing = (
-        each for each in decision.files if decision.status is not Status.CANCELED and not tree.has(each)
+        each
+        for each in included(decision.files)
+        if decision.status is not Status.CANCELED and not tree.has(each)
     )
     gone = [each for each in missing if any(at is None or at >= made for at in tree.removed(each).values())]
     if not gone:
@@ -257,10 +273,12 @@ def _files_gone(root: Path, decision: Decision, tree: MovedFiles) -> Iterator[St
 def _is_safe_to_amend(decision: Decision, tree: MovedFiles, old: str, new: str | None) -> bool:
     """Whether the path `old` can be replaced by `new`, or dropped, with nothing lost.
 
-    A prohibition must go on covering exactly the same files: with no path left, it would cover every file.
-    An uncommitted removal may be half of a move.
+    A rule must go on covering exactly the same files: with no path left, it would cover every file.
+    An uncommitted removal may be half of a move, and an exclusion may have to move too.
     """
-    if decision.forbid:
+    if excluded(decision.files):
+        return False
+    if on_its_files(decision.rules):
         return new is not None and tree.holds_the_same(old, new)
     return new is not None or None not in tree.removed(old).values()
 

@@ -1,1 +1,1 @@
-"""What decisions forbid in the code."""
+"""Holding the code to decisions' rules."""

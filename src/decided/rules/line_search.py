@@ -36,6 +36,10 @@ class LineSearch:
             patterns = [pattern for pattern, regex in self._each.items() if regex.search(line)]
             yield Match(number, line.decode(errors="replace"), patterns)
 
+    def is_in(self, text: bytes, pattern: str) -> bool:
+        """Whether some line of `text` matches this one of the patterns."""
+        return any(_line_spans(self._each[pattern], text))
+
 
 def can_match(pattern: str) -> bool:
     """False if every match would need a line break, or text beyond the start or the end of its line."""

@@ -38,7 +38,7 @@ class MovedFiles:
 
     def has(self, pattern: str) -> bool:
         if pattern not in self._has:
-            self._has[pattern] = os.path.lexists(self._root / pattern) or any(self._matching(pattern))
+            self._has[pattern] = os.path.lexists(self._root / pattern) or any(self.matching(pattern))
         return self._has[pattern]
 
     def moved(self, pattern: str) -> str | None:
@@ -84,10 +84,10 @@ class MovedFiles:
 
     def holds_the_same(self, old: str, new: str) -> bool:
         """Whether `new` matches the files that `old` did and no others, as when a whole folder is renamed."""
-        then, now = self.removed(old), self._matching(new)
+        then, now = self.removed(old), self.matching(new)
         return _names_within(self.as_meant(old), then) == _names_within(self.as_meant(new), now)
 
-    def _matching(self, pattern: str) -> Iterator[str]:
+    def matching(self, pattern: str) -> Iterator[str]:
         pattern = self.as_meant(pattern)
         return (path for path in self._under.get(paths.base(pattern), ()) if paths.concerns(pattern, path))
 

@@ -59,7 +59,7 @@ def as_meant(root: Path, pattern: str) -> str:
 
 def as_text(data: bytes) -> bytes:
     """A file's contents as `TextReader` would give them."""
-    return b"" if _is_binary(data) else _as_utf8(data)
+    return b"" if is_binary(data) else _as_utf8(data)
 
 
 class TextReader:
@@ -70,7 +70,11 @@ class TextReader:
         self._is_inside: dict[str, bool] = {}
 
     def read(self, path: str) -> bytes:
-        """Return a text file's content. A binary file, a link, a folder or a missing file gives no bytes.
+        """Like `text_of`, with no bytes in the place of None."""
+        return self.text_of(path) or b""
+
+    def text_of(self, path: str) -> bytes | None:
+        """Return a text file's content, or None for a binary file, a link, a folder or a missing file.
 
         Raises `LEDGER_UNREADABLE` for a text file that is over the limit or cannot be opened.
         """
@@ -80,23 +84,23 @@ class TextReader:
         try:
             status = os.lstat(whole)
             if not (self._is_inside[folder] and stat.S_ISREG(status.st_mode)):
-                return b""
+                return None
             with open(whole, "rb", buffering=0) as file:
                 data = file.read(_BINARY_PROBE_BYTES)
-                if _is_binary(data):
-                    return b""
+                if is_binary(data):
+                    return None
                 if status.st_size > self._limit:
                     raise files.too_large(self._root, Path(whole), self._limit)
                 return _as_utf8(data + file.readall() if status.st_size > len(data) else data)
         except (FileNotFoundError, NotADirectoryError):
-            return b""
+            return None
         except OSError as error:
             raise files.unreadable(
                 self._root, Path(whole), files.os_cause(error), "Check its permissions."
             ) from None
 
 
-def _is_binary(data: bytes) -> bool:
+def is_binary(data: bytes) -> bool:
     is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     return b"\0" in data[:_BINARY_PROBE_BYTES] and not is_utf16
 

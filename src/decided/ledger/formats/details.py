@@ -7,13 +7,15 @@ import msgspec
 from msgspec import Raw
 
 from decided.core.details import NO_DETAILS, Details
+from decided.core.rules import RULE_KINDS
 from decided.core.times import as_utc, stamp
 from decided.ledger import damage
 from decided.support import files
 
 Json = dict[str, Any]
 ENTRY, HISTORY = "entry", "history"
-LOOSE_VERSION = 2
+LOOSE_VERSION, RULES_VERSION = 2, 3
+_LATER_KINDS = [kind for kind in RULE_KINDS if kind != "forbid"]
 
 
 def parse(root: Path, path: Path, data: bytes | None) -> Details:
@@ -25,7 +27,7 @@ def parse(root: Path, path: Path, data: bytes | None) -> Details:
         for key in ("version", *Details.__struct_fields__)
         if key in raw
     }
-    files.check_version(root, path, stored.get("version"), LOOSE_VERSION)
+    files.check_version(root, path, stored.get("version"), RULES_VERSION)
     try:
         return msgspec.convert({key: value for key, value in stored.items() if value is not None}, Details)
     except msgspec.ValidationError as error:
@@ -53,7 +55,15 @@ def updated(stored: Json, before: Details, details: Details) -> Json:
 
 
 def dump(stored: Json) -> bytes:
-    """Encode the file. Only a loose decision gets version 2, so that earlier releases can read the rest."""
+    """Encode the file with the lowest version that holds it, so that earlier releases read what they can."""
+    stored = {key: value for key, value in stored.items() if value or key not in _LATER_KINDS}
+    listed = stored.get("files")
+    has_exclusion = isinstance(listed, list) and any(str(each).startswith("!") for each in listed)
+    if has_exclusion or any(kind in stored for kind in _LATER_KINDS):
+        # An earlier release's `verify --changed` opens, and so refuses, only a file with the key `forbid`.
+        return files.dump_json({"forbid": [], **stored, "version": RULES_VERSION})
+    if stored.get("version") == RULES_VERSION and not stored.get("forbid"):
+        stored.pop("forbid", None)
     return files.dump_json(stored | {"version": LOOSE_VERSION if ENTRY in stored else 1})
 
 

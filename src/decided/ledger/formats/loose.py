@@ -36,7 +36,7 @@ def parse(mission: Mission, decision_id: str, data: bytes) -> LooseFile:
     except DecisionError:
         details.parse(root, path, data)  # A newer format explains any other failure.
         raise
-    files.check_version(root, path, file.version, details.LOOSE_VERSION)
+    files.check_version(root, path, file.version, details.RULES_VERSION)
     if file.entry is None and (file.history or file.version == details.LOOSE_VERSION):
         raise damage.repairable(root, path, "it has no entry")
     if file.entry and file.entry.decision_id != decision_id:

@@ -121,7 +121,7 @@ def is_sound_details(decision_id: str, stored: Json) -> bool:
 
 
 def is_known_version(stored: Json) -> bool:
-    return stored.get("version", 1) in (1, details.LOOSE_VERSION)
+    return stored.get("version", 1) in (1, details.LOOSE_VERSION, details.RULES_VERSION)
 
 
 def merge_objects(base: dict[str, Any], ours: dict[str, Any], theirs: dict[str, Any]) -> dict[str, Any]:

@@ -95,8 +95,8 @@ def test_stored_loose_decisions_open_whole_and_pack_whole(empty):
         empty.ok("repair", "--pack")
 
 
-@pytest.mark.parametrize("sample", ["endings", "quotes"])
-def test_stored_endings_amendments_and_quotes_open_whole(empty, sample):
+@pytest.mark.parametrize("sample", ["endings", "quotes", "rules"])
+def test_stored_endings_amendments_quotes_and_rules_open_whole(empty, sample):
     shutil.copytree(STORED / sample / "ledger", empty.root, dirs_exist_ok=True)
     assert_says_at_least(empty.ok("list"), json.loads((STORED / sample / "list.json").read_bytes()))
     assert (empty.kinds("--strict"), empty.ok("repair")["changed"]) == ([], False)

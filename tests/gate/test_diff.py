@@ -175,7 +175,7 @@ def test_the_markdown_leads_with_reversals_and_violations(repo):
     repo.write("a.py", "now\n")
     repo.git("add", "a.py")
     text = markdown(repo)
-    assert re.findall(r"### (\w+)", text) == ["Reversed", "Violated", "Decided"]
+    assert re.findall(r"### (\w+)", text) == ["Reversed", "Violated", "Decided", "Violations"]
     assert f"Which database? ~~PostgreSQL~~ → **SQLite** ([checkout]({new['path']}))" in text
     assert "[a.py\\:1](a.py#L1)" in text
 

@@ -232,9 +232,19 @@ def save(repo, rng, path, lines, ends=("\n", "\r\n", "\r")):
     repo.write(path, end.join(lines) + rng.choice([end, ""]))
 
 
+def edit(rng, lines, forbidden):
+    if rng.random() < 0.3:
+        lines[:] = lines[:-1] if lines[-1] == "down" else [*lines, "down"]
+    for _ in range(rng.randint(0, 3)):
+        at, change = rng.randrange(len(lines)), rng.choice(["add", "remove", "shift"])
+        line = rng.choice(forbidden) if change == "add" else lines.pop(at)
+        if change != "remove":
+            lines.insert(rng.randrange(len(lines)), line)
+
+
 def matches(repo, *arguments):
     found = repo.report(*arguments)["findings"]
-    return Counter((each["path"], each["source_line"]) for each in found)
+    return Counter((each["path"], each["source_line"], each["decision_id_or_ref"]) for each in found)
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -245,6 +255,7 @@ def test_changed_reports_just_the_violations_that_the_branch_has_and_the_base_di
         lines = [f"file {n} has line {each}" for each in range(30)]
         for _ in range(rng.randint(0, 2)):
             lines.insert(rng.randint(0, 30), rng.choice(forbidden))
+        lines += ["down"] * (n < 2 or rng.random() < 0.6)
         files[f"{('src', 'tools')[n % 2]}/{n}.py"] = lines
     to_move = rng.sample(sorted(files), 3)
     for (
@@ -254,18 +265,18 @@ def test_changed_reports_just_the_violations_that_the_branch_has_and_the_base_di
         save(repo, rng, path, lines, *([["\n"]] if path in to_move else []))
     repo.write("src/keep.py", "pass\n")
     repo.recorded("Store times in UTC", "--file", "src", "--forbid", r"datetime\.now")
+    repo.recorded("Go down", "--file", "src", "--file", f"!src/*{rng.randrange(8)}.py", "--require", "^down$")
+    repo.recorded("No tools", "--forbid-path", "tools/*[0-5].py", "--file", f"!*{rng.randrange(8)}.py")
+    checks = [repo.recorded(f"Test {path}", "--checked-by", f"{path}::down") for path in list(files)[:3]]
     repo.commit()
     base, moved = matches(repo), {}
 
     for path in rng.sample(sorted(files.keys() - to_move), 2):
         save(repo, rng, f"{rng.choice(['src', 'tools'])}/copy-of-{path[-4:]}", files[path])
         files.pop(path)
+    save(repo, rng, f"{rng.choice(['src', 'tools'])}/new-0.py", rng.choice([["up"], ["down"], []]))
     for path, lines in files.items():
-        for _ in range(rng.randint(0, 3)):
-            at, change = rng.randrange(len(lines)), rng.choice(["add", "remove", "shift"])
-            line = rng.choice(forbidden) if change == "add" else lines.pop(at)
-            if change != "remove":
-                lines.insert(rng.randrange(len(lines)), line)
+        edit(rng, lines, forbidden)
         if path in to_move:
             (repo.root / path).unlink()
             moved[path] = f"{rng.choice(['src', 'tools'])}/moved-{path[-4:]}"
@@ -274,5 +285,16 @@ def test_changed_reports_just_the_violations_that_the_branch_has_and_the_base_di
     if seed % 2:
         repo.commit()
 
-    had = Counter({(moved.get(path, path), line): count for (path, line), count in base.items()})
+    # A check is looked for where it was, and any other violation moves with its file.
+    had = Counter(
+        {
+            (path if by in checks else moved.get(path, path), line, by): n
+            for (path, line, by), n in base.items()
+        }
+    )
     assert matches(repo, "--changed", "HEAD^" if seed % 2 else "HEAD") == matches(repo) - had
+    before, after = (Counter(by for _, _, by in each.elements()) for each in (base, matches(repo)))
+    counts = repo.ok("diff", "HEAD^..HEAD" if seed % 2 else "HEAD")["counts"]
+    assert {each["decision"]["decision_id"]: (each["before"], each["after"]) for each in counts} == {
+        by: (before[by], after[by]) for by in before | after if before[by] != after[by]
+    }

@@ -17,6 +17,7 @@ from decided.core.details import EVERYWHERE
 from decided.core.errors import DecisionError
 from decided.core.rules import RULE_KINDS, Rule, on_its_files
 from decided.core.text import with_lf
+from decided.ledger.formats import details
 from decided.ledger.mission import DECISIONS, INDEX, LOG, META, Mission
 from decided.ledger.project import Project
 from decided.ledger.store import Store
@@ -29,6 +30,8 @@ from decided.support.work_tree import Listing
 
 _OWN_FILE = re.compile(rf"/(?:{META}|{LOG}|{DECISIONS}/(?:{INDEX}|DM-[\w-]+\.(?:md|json)))\Z")
 _WHERE_INIT_WRITES = r"\..+|[^/]+\.(?:md|json|toml)"
+# JSON can spell a key with escapes, and a later format must be refused since it may have other kinds of rule.
+_MAY_HAVE_RULE = re.compile(rf'"(?:{"|".join(RULE_KINDS)})"|\\u00[567]|"version": *(?![12]\b)\d'.encode())
 _Held = tuple[Decision, Rule]
 _ByKindAndText = dict[str, dict[str, list[Decision]]]
 
@@ -81,14 +84,16 @@ def in_force(mission: Mission) -> list[Decision]:
         if name.startswith("DM-") and name.endswith(".json")
     ]
     contents = files.read_each(mission.root, mission.decisions, names, limits.DETAILS_BYTES)
-    # JSON can spell a key with escapes, and a later format may have kinds of rule that must be refused.
-    may_have_rule = re.compile(
-        rf'"(?:{"|".join(RULE_KINDS)})"|\\u00[567]|"version": *(?![12]\b)\d'.encode()
-    ).search
-    named = [name[3:-5] for name, data in zip(names, contents, strict=True) if may_have_rule(data or b"")]
+    named = {
+        name[3:-5]: data
+        for name, data in zip(names, contents, strict=True)
+        if data and _MAY_HAVE_RULE.search(data)
+    }
     if not named:
         return []
     ledger = Store(mission).ledger
+    for decision_id, data in named.items():
+        details.check_merged(mission.root, mission.details_file(decision_id), data)
     decisions = (ledger.decision(decision_id) for decision_id in named if decision_id in ledger)
     return [d for d in decisions if d.rules and (d.in_force or (d.imported and d.current))]
 

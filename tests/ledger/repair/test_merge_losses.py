@@ -178,7 +178,7 @@ def test_a_rule_that_was_dropped_comes_back_and_only_amend_ends_it(repo, way):
     repo.git("-c", "core.editor=true", way, "--continue")
 
     [finding] = losses(repo)
-    assert "'alpha' and the guarded path 'lib" in finding["detail"]
+    assert "forbids alpha and the guarded path 'lib" in finding["detail"]
     repo.ok("repair")
     shown = repo.ok("show", decision_id)
     assert (set(shown["forbid"]), len(shown["files"]), losses(repo)) == ({"alpha", "beta"}, 3, [])

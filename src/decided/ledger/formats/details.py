@@ -16,6 +16,7 @@ Json = dict[str, Any]
 ENTRY, HISTORY = "entry", "history"
 LOOSE_VERSION, RULES_VERSION = 2, 3
 _LATER_KINDS = [kind for kind in RULE_KINDS if kind != "forbid"]
+_SIGN = "rules_beyond"
 
 
 def parse(root: Path, path: Path, data: bytes | None) -> Details:
@@ -33,6 +34,14 @@ def parse(root: Path, path: Path, data: bytes | None) -> Details:
     except msgspec.ValidationError as error:
         cause = f"it does not have the expected form ({error})"
         raise files.unreadable(root, path, cause, "Correct it by hand.") from None
+
+
+def check_merged(root: Path, path: Path, data: bytes) -> None:
+    """Refuse what git's merge of text can make of two branches' rules without a conflict."""
+    damage.check_no_repeated_key(root, path, data)
+    stored = damage.parse_json(root, path, data, dict[str, Raw])
+    if any(kind in stored for kind in _LATER_KINDS) and bytes(stored.get("version", b"1")) in (b"1", b"2"):
+        raise damage.repairable(root, path, "its format version is too low for its rules")
 
 
 def load(root: Path, path: Path, data: bytes | None) -> Json:
@@ -60,10 +69,9 @@ def dump(stored: Json) -> bytes:
     listed = stored.get("files")
     has_exclusion = isinstance(listed, list) and any(str(each).startswith("!") for each in listed)
     if has_exclusion or any(kind in stored for kind in _LATER_KINDS):
-        # An earlier release's `verify --changed` opens, and so refuses, only a file with the key `forbid`.
-        return files.dump_json({"forbid": [], **stored, "version": RULES_VERSION})
-    if stored.get("version") == RULES_VERSION and not stored.get("forbid"):
-        stored.pop("forbid", None)
+        # An earlier release's `verify --changed` opens, and so refuses, only a file with the text `"forbid"`.
+        return files.dump_json(stored | {_SIGN: "forbid", "version": RULES_VERSION})
+    stored.pop(_SIGN, None)
     return files.dump_json(stored | {"version": LOOSE_VERSION if ENTRY in stored else 1})
 
 

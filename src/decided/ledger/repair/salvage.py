@@ -143,7 +143,7 @@ class MendedFiles:
         def parse(data: bytes) -> None:
             loose.decoded(mission.root, path, loose.parse(mission, decision_id, data))
             details.parse(mission.root, path, data)
-            damage.check_no_repeated_key(mission.root, path, data)
+            details.check_merged(mission.root, path, data)
 
         data = self.read(path) or b""
         if is_damaged(lambda: parse(data)):

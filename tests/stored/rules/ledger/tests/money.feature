@@ -1,0 +1,1 @@
+Scenario: Orders keep whole cents

@@ -83,8 +83,13 @@ def covers(pattern: str, path: str) -> bool:
     `*` stays within one folder, `**` spans any number, and `{a,b}` is either. A glob with no slash applies at
     any depth.
     """
+    folder, name = folder_and_name(path)
+    return any(fits(name, each) for each in names_covered(pattern, folder))
+
+
+def folder_and_name(path: str) -> tuple[str, str]:
     folder, _, name = normalize("NFC", path).rstrip("/").rpartition("/")
-    return any(_fits(name, each) for each in names_covered(pattern, folder))
+    return folder, name
 
 
 @lru_cache(1 << 14)
@@ -121,7 +126,7 @@ def _names_covered(pattern: str, folders: list[str]) -> list[str]:
     for part in parts:
         is_in_folder = len(folders) in reached
         if part != "**":
-            reached = {at + 1 for at in reached if at < len(folders) and _fits(folders[at], part)}
+            reached = {at + 1 for at in reached if at < len(folders) and fits(folders[at], part)}
         elif reached:
             reached = set(range(min(reached), len(folders) + 1))
     return ["*"] if reached else parts[-1:] if is_in_folder else []
@@ -132,8 +137,8 @@ def _is_plain(part: str) -> bool:
     return re.search(r"[*?\[]|\{[^}]*(?:,|$)", re.sub(_ESCAPED, "", part)) is None
 
 
-def _fits(name: str, part: str) -> bool:
-    """A real name may hold brackets, as `[id].tsx` does."""
+def fits(name: str, part: str) -> bool:
+    """Whether a name matches one segment of a glob. A real name may hold brackets, as `[id].tsx` does."""
     return name == part or fnmatchcase(name, part)
 
 

@@ -255,7 +255,8 @@ class _SectionWriter:
 
     def _count(self, count: RuleCount) -> str:
         change = self._style.bold(f"{count.before:,} to {count.after:,}")
-        return f"{self._decision(count.decision)} {self._text(str(Rule(count.kind, count.rule)))}: {change}"
+        rule = self._text(str(Rule(count.kind, count.rule)))
+        return f"{self._text(count.decision.title, 160)} {self._page(count.decision)} {rule}: {change}"
 
     def _changed(self, field: str, old: Any, new: Any) -> str:
         if isinstance(old, str) and isinstance(new, str):  # Long texts are shown from where they differ.

@@ -222,24 +222,25 @@ class RuleSearch:
 
     @cached_property
     def _applying(self) -> Callable[[str], _ByKindAndText]:
-        """Like `covering`, but quick for thousands of paths: most rules are ruled out once for a folder."""
+        """Like `covering`, but quick for thousands of paths: files of a folder that fit the same globs are alike."""
         by_reach: dict[_Reach, list[_Held]] = {}
         for each in self.held:
             by_reach.setdefault(self._reach(*each), []).append(each)
 
         @cache
-        def entering(folder: str) -> list[_Reach]:
-            return [
-                each for each in by_reach if any(paths.names_covered(glob, folder) for glob in each.within)
-            ]
+        def globs_in(folder: str) -> set[str]:
+            patterns = (pattern for reach in by_reach for pattern in (*reach.within, *reach.without))
+            return {glob for pattern in patterns for glob in paths.names_covered(pattern, folder)}
 
-        @cache
-        def rules_with(*reaches: _Reach) -> _ByKindAndText:
-            return _by_kind_and_text(each for reach in reaches for each in by_reach[reach])
+        known: dict[tuple[str, ...], _ByKindAndText] = {}
 
         def applying(path: str) -> _ByKindAndText:
-            reaches = [each for each in entering(path.rpartition("/")[0]) if each.covers(path)]
-            return rules_with(*reaches) if reaches and not is_ledger_file(self._project, path) else {}
+            folder, name = paths.folder_and_name(path)
+            key = folder, *(glob for glob in globs_in(folder) if paths.fits(name, glob))
+            if key not in known:
+                held = (each for reach, own in by_reach.items() if reach.covers(path) for each in own)
+                known[key] = _by_kind_and_text(held)
+            return known[key] if known[key] and not is_ledger_file(self._project, path) else {}
 
         return applying
 

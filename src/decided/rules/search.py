@@ -222,7 +222,7 @@ class RuleSearch:
 
     @cached_property
     def _applying(self) -> Callable[[str], _ByKindAndText]:
-        """Like `covering`, but quick for thousands of paths: files of a folder that fit the same globs are alike."""
+        """Like `covering`, but worked out once for all the files of a folder that fit the same globs."""
         by_reach: dict[_Reach, list[_Held]] = {}
         for each in self.held:
             by_reach.setdefault(self._reach(*each), []).append(each)

@@ -252,7 +252,7 @@ FORMATS: dict[str, FileFormat | FolderFormat] = {
     "markdown": FileFormat(
         _as_markdown, r"# Decisions\n(\Z|\n## `.*\n\n### .*\n\n- `[\w-]+`, \d{4}-\d\d-\d\d, )"
     ),
-    "json": FileFormat(_as_json, r'\{"count": \d+, "decisions": \[(\]\}\n\Z|\{"created_at": )'),
+    "json": FileFormat(_as_json, r'\{"count": \d+, "decisions": \[(\]\}\n\Z|\{"(checked_by|created_at)": )'),
     # Excel takes a CSV file for UTF-8 only if it has a BOM.
     "csv": FileFormat(_as_csv, '"decision_id","mission_slug","origin_flow","status","question"', "utf-8-sig"),
     "html": FolderFormat(None, "site"),

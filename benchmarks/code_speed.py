@@ -72,10 +72,10 @@ def asking_why(clone: Path, folder: Path) -> float:
     labelled = json.loads((HERE / "why_labels.json").read_text(encoding="utf-8"))["spec-kitty held-out"]
     paths = list(labelled)
     for path in paths:
-        run([DECIDED, "why", path, "--root", str(clone), "--json"], small)
+        run([DECIDED, "why", path, "--root", str(clone), "--passages", "0", "--json"], small)
     why, opened = in_turns(
         len(paths) - 1,
-        lambda n: run([DECIDED, "why", paths[n], "--root", str(clone), "--json"], small),
+        lambda n: run([DECIDED, "why", paths[n], "--root", str(clone), "--passages", "0", "--json"], small),
         lambda n: run([DECIDED, "open", f"Question {n}?", "--key", f"k{n}", "--json"], small),
     )
     print(f"why {why.seconds * 1000:.0f} ms; open {opened.seconds * 1000:.0f} ms")

@@ -85,6 +85,7 @@ from .gate.replies import Finding as Finding
 from .gate.replies import FixAction as FixAction
 from .gate.replies import OldAndNew as OldAndNew
 from .gate.replies import Report as Report
+from .gate.replies import RuleCount as RuleCount
 from .gate.replies import Touched as Touched
 from .gate.replies import TouchedLead as TouchedLead
 from .gate.replies import Weakening as Weakening

@@ -200,6 +200,26 @@ def test_a_later_format_is_refused_in_a_mission_that_has_not_changed(repo):
     assert repo.kinds("--changed", "HEAD") == ["LEDGER_UNREADABLE"]
 
 
+def test_a_rule_is_shown_in_the_terminal_and_on_the_page(repo, sample, server):
+    fork(repo)
+    its_id = repo.recorded("Keep it so", *sample.flags, "--file", "!src/old")
+    repo.write(sample.path, sample.breaking)
+    assert sample.text in repo.run("show", its_id).stdout
+    assert sample.text in repo.run("why", sample.path).stdout
+    assert [each["kind"] for each in repo.ok("review")["stale"]] == ["not_yet_so"]
+    for address, said in ((f"/decisions/{its_id}", sample.text), ("/parts/diff", "0 to 1")):
+        assert said in server.get(address)
+
+
+def test_paths_that_are_typed_in_a_folder_start_there(repo):
+    repo.write("src/old/a.py", "x\n")
+    repo.write("rules.toml", "layers\n")
+    flags = "--file=.", "--file=!old", "--forbid-path=new", "--checked-by=rules.toml::layers"
+    made = repo.ok("record", "Keep it so", *WHY, *flags, cwd=repo.root / "src")
+    assert made["files"] == ["src", "!src/old"]
+    assert (made["forbid_path"], made["checked_by"]) == (["src/new"], ["rules.toml::layers"])
+
+
 def test_the_diff_counts_what_is_left_to_do(repo):
     for n in range(4):
         repo.write(f"src/{n}.py", f"# {n}\n" + "cloud {\n" * 2)

@@ -81,7 +81,7 @@ def read_subject(root: Path, given: StrPath | Iterable[StrPath]) -> str | Sequen
         arguments, question = named, None
 
     def is_declared(index: Index) -> bool:
-        bases = (base for (base,) in index.execute("SELECT DISTINCT base FROM files"))
+        bases = (base for (base,) in index.execute("SELECT DISTINCT base FROM files WHERE base NOT NULL"))
         declared = {name for base in bases for name in paths.with_ancestors(base)}
         return all(paths.plain(str(it)) in declared or os.path.lexists(root / it) for it in arguments)
 

@@ -98,11 +98,11 @@ def warn(warnings: Iterable[str]) -> None:
 
 
 def matching(count: int | None) -> str:
-    """Return a line that says how many lines match the new forbidden patterns. Empty if `count` is None."""
+    """Return a line that says how many lines or files break the new rules. Empty if `count` is None."""
     if count is None:
         return ""
     advice = " `decided verify` lists them; with --changed, only new ones count." if count else ""
-    return f"\n{counted(count, 'line')} already {'matches' if count == 1 else 'match'}.{advice}"
+    return f"\nThe code has {counted(count, 'violation')} today.{advice}"
 
 
 def file_notes(changes: Iterable[FileNote], left_alone: Iterable[FileNote], dry_run: bool) -> list[str]:

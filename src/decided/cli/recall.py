@@ -23,6 +23,7 @@ from decided.cli.output import (
 from decided.core import times
 from decided.core.caller import is_a_person
 from decided.core.decision import Decision, Lead, Rival, brief, chosen
+from decided.core.rules import in_words, on_its_files
 from decided.core.text import one_line
 from decided.recall.filters import ALL
 from decided.recall.replies import Change, DecisionList, Matches, ShownDecision
@@ -142,8 +143,10 @@ def _reasons(found: "Reasons") -> Iterator[str]:
     if is_brief.get():
         yield _brief_lines([*found.decisions, *found.leads])
     else:
-        if not sys.stdout.isatty():  # A pipe gets the rows of `list`, with the reason as one more cell.
-            yield "\n".join("\t".join(map(one_line, (*_row(d), d.rationale or ""))) for d in found.decisions)
+        if not sys.stdout.isatty():  # A pipe gets the rows of `list`, with the reason and the rules.
+            yield "\n".join(
+                "\t".join(map(one_line, (*_row(d), d.rationale or "", _rules(d)))) for d in found.decisions
+            )
         elif found.decisions:
             yield "\n".join(
                 ["Decisions:", *(line for each in found.decisions for line in _with_reason(each))]
@@ -160,14 +163,17 @@ def _reasons(found: "Reasons") -> Iterator[str]:
 def _with_reason(d: Decision) -> Iterator[str]:
     yield "  " + "  ".join(map(one_line, _row(d)[:4]))
     yield wrapped(one_line(d.title, _REASON_CHARS), "    ")
-    rules = ", ".join(d.forbid) + ("" if d.files else " (in every file)") if d.forbid else None
     for label, text in (
         ("->", None if d.said == d.title else d.said),
         ("Because:", d.rationale),
-        ("Forbids:", rules),
+        ("It", _rules(d)),
     ):
         if text:
             yield wrapped(f"{label} {one_line(text, _REASON_CHARS)}", "    ")
+
+
+def _rules(d: Decision) -> str:
+    return in_words(d.rules) + (" in every file" if on_its_files(d.rules) and not d.files else "")
 
 
 def _brief_lines(found: list[Decision | Lead]) -> str:
@@ -225,7 +231,7 @@ def _fields(decision: ShownDecision) -> Iterator[tuple[str, str | None]]:
     yield "Owner", decision.owner
     yield "Due", decision.due
     yield "Files", ", ".join(decision.files)
-    yield "Forbids", "\n".join(decision.forbid)
+    yield from ((rule.label, rule.text) for rule in decision.rules)
     yield "Tags", ", ".join(decision.tags)
     yield "Supersedes", decision.supersedes
     yield "Withdrawn in" if decision.withdrawn else "Superseded by", decision.superseded_by

@@ -132,7 +132,7 @@ class Stale(Struct, frozen=True):
     It mends the decision, or only shows it if mending needs a person's judgement.
     """
 
-    kind: Literal["files_gone", "old_deferral", "unlinked_replacement"]
+    kind: Literal["files_gone", "not_yet_so", "old_deferral", "unlinked_replacement"]
     decision: Decision
     detail: str
     fix: str

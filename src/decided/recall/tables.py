@@ -13,7 +13,7 @@ from decided.core.version import __version__
 from decided.ledger.project import Project
 from decided.support.sqlite import has_full_text_search, require_full_text_search, transaction
 
-LAYOUT = f"{__version__} 15"
+LAYOUT = f"{__version__} 16"
 """Part of the index file's name. Raise the number with a change to the schema, a reader or the tokeniser."""
 _SECONDS_A_BATCH, _SECONDS_OF_SILENCE = 0.5, 1
 _Item = TypeVar("_Item")

@@ -124,7 +124,7 @@ class Timeline:
         if wanted.file:
             ending = f"/{wanted.file}"
             by_name = self._index.execute(
-                "SELECT n FROM files WHERE substr(pattern, ?) = ?", [-len(ending), ending]
+                "SELECT n FROM files WHERE base NOT NULL AND substr(pattern, ?) = ?", [-len(ending), ending]
             )
             by_path = self._index.concerning([wanted.file], current=False)
             conditions |= numbered([*by_path, *(n for (n,) in by_name)])
@@ -163,7 +163,9 @@ def missions(index: Index) -> Counter[str]:
 def files(index: Index) -> Counter[str]:
     """Count decisions by each path that they name, and by each folder above it (with a final slash)."""
     found: Counter[str] = Counter()
-    for pattern, count in index.execute("SELECT pattern, count(*) FROM files GROUP BY pattern"):
+    for pattern, count in index.execute(
+        "SELECT pattern, count(*) FROM files WHERE base NOT NULL GROUP BY pattern"
+    ):
         for path in (*(pattern[: at + 1] for at, char in enumerate(pattern) if char == "/"), pattern):
             found[path] += count
     return found

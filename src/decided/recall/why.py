@@ -19,6 +19,7 @@ from decided.core.caller import Notify, ignore
 from decided.core.decision import Basis
 from decided.core.errors import DecisionError
 from decided.core.ledger import with_successors
+from decided.core.rules import on_its_files
 from decided.core.text import printable
 from decided.ledger.project import Project
 from decided.recall import history, names, ranking
@@ -106,12 +107,7 @@ class Why:
         for name in chain.from_iterable(former.values()):
             numbers += [n for n in index.concerning([name.path], mission) if self._moved_with(index, n, name)]
         if self._with_general_rules:
-            rows = index.execute(
-                "SELECT n FROM decisions WHERE forbids AND n NOT IN (SELECT n FROM files) "
-                "AND mission = coalesce(?, mission) ORDER BY created_at DESC",
-                [mission],
-            )
-            numbers += [n for (n,) in rows]
+            numbers += _general_rules(index, list(former), mission)
         numbers = list(dict.fromkeys(numbers))
         found = index.fetch(numbers[:limit])
         ranked = (
@@ -280,6 +276,19 @@ class _ClueFinder:
             name = mission.rpartition("/")[2]
             if name in written or name.rpartition("-")[2] in written:
                 yield mission, _FAIR
+
+
+def _general_rules(index: Index, wanted: list[str], mission: str | None) -> Iterator[int]:
+    """Yield the decisions that have a rule for every file, unless they leave all these paths out."""
+    ruling = (
+        "SELECT n FROM decisions WHERE forbids AND mission = coalesce(?, mission) ORDER BY created_at DESC"
+    )
+    numbers = [n for (n,) in index.execute(ruling, [mission])]
+    for n, d in zip(numbers, index.fetch(numbers), strict=True):
+        left_out = paths.excluded(d.files)
+        reaches = any(not any(paths.covers(each, path) for each in left_out) for path in wanted)
+        if reaches and on_its_files(d.rules) and not paths.included(d.files):
+            yield n
 
 
 def _search_terms(path: str, text: str) -> list[str]:

@@ -86,10 +86,12 @@ def typed_path_from_root(root: Path, path: str) -> str:
     It is relative to the working directory. If its first folder exists only at the root, it is relative to
     the root.
     """
+    if path.startswith("!"):  # An exclusion.
+        return f"!{typed_path_from_root(root, path[1:])}"
     here = working_directory()
     if here is None or not here.is_relative_to(root) or os.path.isabs(path) or not path.strip():
         return path
-    first = path.replace("\\", "/").partition("/")[0]
+    first = path.replace("\\", "/").partition("/")[0].partition("::")[0]
     if not os.path.lexists(here / first) and os.path.lexists(root / first):
         return path
     parts = here.relative_to(root).parts

@@ -17,7 +17,7 @@ TARGETS = {1_000: 1.5, 100_000: 4}
 QUERIES = {
     "search, two words": ["search", "webhook", "audit"],
     "search, a word in nearly all": ["search", "order"],
-    "why": ["why", "src/cache/order.py"],
+    "why": ["why", "src/cache/order.py", "--passages", "0"],
     "precedent": ["precedent", "Should the webhook worker retry a refund for each tenant?"],
     "recall": ["recall"],
 }

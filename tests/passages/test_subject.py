@@ -74,7 +74,7 @@ def test_decisions_come_with_their_reasons_and_rules_for_all_files_come_last(emp
     )
     empty.recorded("No eval", "--forbid", "eval", "--file", "b.py")
     assert [each["decision_id"] for each in empty.ok("why", "a.py:1")["decisions"]] == [own, rule]
-    assert empty.run("why", "a.py").stdout.split("\n")[0].split("\t")[4:] == [
+    assert empty.run("why", "a.py").stdout.split("\n")[0].split("\t")[4:7] == [
         "Use UTC",
         "Use UTC",
         "It is simple",

@@ -139,3 +139,15 @@ def test_only_a_finished_decision_can_be_superseded(repo):
     assert repo.ok(*supersede(canceled))["status"] == "resolved"
     for waiting in (repo.ask(key="open"), repo.deferred(key="later")[0]):
         assert "decided resolve" in repo.fails("DECISION_TERMINAL_CONFLICT", *supersede(waiting))["error"]
+
+
+def test_an_open_question_can_be_overdue_and_an_empty_value_removes_its_owner_and_date(repo):
+    decision_id = repo.ask()
+    repo.ok("amend", decision_id, "--owner", "Finance", "--due", "2020-01-01")
+    assert "OVERDUE_DEFERRAL" in repo.kinds()
+    assert repo.ok("amend", decision_id, "--due", "")["owner"] == "Finance"
+    assert [repo.ok("amend", decision_id, "--owner", " ")["idempotent"] for _ in range(2)] == [False, True]
+    repo.ok("repair")
+    shown = repo.ok("show", decision_id)
+    assert (shown["owner"], shown["due"], repo.kinds()) == (None, None, ["OPEN_DECISION"])
+    assert "Finance" not in repo.page(decision_id).read_text()

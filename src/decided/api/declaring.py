@@ -150,11 +150,16 @@ def amend_decision(
 ) -> DeclaredDecision:
     """Change a decision's files, tags, rules, owner or due date, or add a missing rationale.
 
-    One that is only in a document is copied into the ledger under the same id. The document stays the truth
-    for its words and its status.
+    An empty owner or due date removes it. One that is only in a document is copied into the ledger under the
+    same id. The document stays the truth for its words and its status.
     """
     project, part = Project(root), ids.fragment(decision_id)
-    added = given_details(project, files, tags, None, due, owner).plus(usable_rules(project, rules))
+    cleared = [
+        name for name, it in (("owner", owner), ("due", due)) if isinstance(it, str) and not it.strip()
+    ]
+    added = given_details(project, files, tags, None, None if "due" in cleared else due, owner).plus(
+        usable_rules(project, rules)
+    )
     if reason := inputs.optional_text("rationale", rationale):
         added = replace(added, added_rationales=(reason,))
     dropped = given_details(project, drop_files, drop_tags, None)
@@ -164,7 +169,7 @@ def amend_decision(
     dropped = replace(dropped, forbid=inputs.one_or_many("drop_forbid", drop_forbid)).plus(
         Details.holding(unwanted)
     )
-    if added == dropped == NO_DETAILS:
+    if added == dropped == NO_DETAILS and not cleared:
         examples = f"{argument('files', '--file')}, {argument('owner')} or {argument('rationale')}"
         raise invalid("decision_id", f"There is nothing to amend. Give for example {examples}.")
     holder, whole, written = _place_to_amend(project, mission, part, dry_run=dry_run, notify=notify)
@@ -173,13 +178,13 @@ def amend_decision(
             if added.added_rationales:
                 raise edit_its_document(project, written)
             record, _, had = astuple(transitions.as_imported(draft.ledger, written, DEFAULT_ACTOR))
-            amended = transitions.amend(draft.ledger, record, had, added, dropped)
+            amended = transitions.amend(draft.ledger, record, had, added, dropped, cleared)
             amended = replace(amended, repeat=False)
             draft.save(amended, NO_DETAILS, DEFAULT_ACTOR)
         else:
             whole = whole_id(draft.ledger, whole)
             had = draft.ledger.details(whole)
-            amended = transitions.amend(draft.ledger, draft.ledger[whole], had, added, dropped)
+            amended = transitions.amend(draft.ledger, draft.ledger[whole], had, added, dropped, cleared)
             draft.save_details(amended.record, amended.details)
     shown = draft.ledger.decision(whole)
     if shown.imported:

@@ -5,7 +5,7 @@ branches which end the same decision share a key, and the gate sees both. What t
 the old one has its secrets masked, so that ending a leaked answer does not write it again.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from datetime import datetime
 from typing import Any
 
@@ -131,8 +131,10 @@ def as_imported(ledger: Ledger, written: Decision, actor: str) -> Transition:
     return Transition(record, details=Details(tags=tuple(written.tags), synced_with=written.path))
 
 
-def amend(ledger: Ledger, found: Record, had: Details, added: Details, dropped: Details) -> Transition:
-    """Change a decision's details. The result holds all of them, and not only what is new."""
+def amend(
+    ledger: Ledger, found: Record, had: Details, added: Details, dropped: Details, cleared: Iterable[str] = ()
+) -> Transition:
+    """Change a decision's details, and empty the `cleared` ones. The result holds all, not only the new."""
     decision_id = found.entry.decision_id
     reasons = [found.entry.rationale] if found.entry.rationale else had.added_rationales
     if reasons and not set(added.added_rationales) <= set(reasons):
@@ -156,7 +158,7 @@ def amend(ledger: Ledger, found: Record, had: Details, added: Details, dropped: 
         )
     before, kept = ([*(rule.text for rule in each.rules), *each.files] for each in (had, wanted))
     gone = dict.fromkeys((*had.dropped, *before))
-    wanted = replace(wanted, dropped=tuple(each for each in gone if each not in kept))
+    wanted = replace(wanted, dropped=tuple(it for it in gone if it not in kept), **dict.fromkeys(cleared))
     return Transition(found, repeat=wanted == had, details=wanted)
 
 

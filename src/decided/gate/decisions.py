@@ -152,7 +152,7 @@ def _of_state(ledger: Ledger, record: Record, today: date) -> Iterator[tuple[Kin
     due = ledger.details(decision_id).due
     if entry.status is Status.OPEN:
         yield Kind.OPEN_DECISION, f"Asked and never answered: {question}", answer_it
-    if entry.status is Status.DEFERRED and due and due < today:
+    if not entry.status.final and due and due < today:
         yield Kind.OVERDUE_DEFERRAL, f"An answer was due on {due}: {question}", answer_it
     if rivals := ledger.rivals(decision_id):
         if rivals[0].decision_id == decision_id:

@@ -1,4 +1,4 @@
-"""Writes the files that are derived from the code: the schemas, OpenAPI, and the two references.
+"""Writes the files that are derived from the code: the schemas, OpenAPI, the references and the plugin.
 
 A test fails when a committed copy is stale.
 """
@@ -11,6 +11,7 @@ import msgspec
 import typer
 
 import decided
+import plugin
 import python_reference
 from decided.cli import app
 from decided.core.errors import ErrorReply
@@ -85,6 +86,7 @@ def generated() -> dict[Path, str]:
     schemas = {ROOT / "contracts" / f"{name}.schema.json": schema(kind) for name, kind in REPLIES.items()}
     schemas[ROOT / "contracts" / "openapi.json"] = json.dumps(openapi(), indent=2, sort_keys=True) + "\n"
     return schemas | {
+        **{ROOT / path: text for path, text in plugin.files().items()},
         ROOT / "docs/commands.md": reference(),
         ROOT / "docs/python.md": python_reference.reference(),
     }
@@ -92,4 +94,5 @@ def generated() -> dict[Path, str]:
 
 if __name__ == "__main__":
     for path, text in generated().items():
+        path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text, encoding="utf-8")

@@ -23,19 +23,24 @@ def drive(repo, agent, script):
     # Copilot runs Claude Code's hooks as well as its own.
     repo.ok("init", "--agent", agent, "--agent", "claude" if agent == "copilot" else agent, "--capture")
     repo.commit()
+    isolated_run(repo, agent, Path(PROGRAMS, agent), script, Repo.PROGRAMS)
+
+
+def isolated_run(repo, agent, program, script, *on_path):
     tools = {str(Path(shutil.which(tool)).parent): None for tool in ("node", "ip", "git")}
-    environment = [f"PATH={os.pathsep.join([Repo.PROGRAMS, *tools, '/bin'])}", "SHELL=/bin/bash"]
+    environment = [f"PATH={os.pathsep.join([*on_path, *tools, '/bin'])}", "SHELL=/bin/bash"]
     environment += [f"{name}={os.environ[name]}" for name in ("HOME", "DECIDED_HOME")]
     isolated = ["env", "-i", *environment, "unshare", "-n", *(["--map-root-user"] if os.geteuid() else [])]
     command = [
         sys.executable,
         PROJECT / "tests/helpers/agents/drive.py",
         agent,
-        Path(PROGRAMS, agent),
+        program,
         script,
     ]
     done = subprocess.run([*isolated, *command], cwd=repo.root, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr[-4000:]
+    return done.stdout
 
 
 @every_agent
@@ -98,3 +103,14 @@ def test_the_program_finds_the_decision_in_its_own_real_transcript(empty, agent)
 
 def test_our_call_of_codex_reaches_neither_the_users_notify_program_nor_their_servers(empty):
     drive(empty, "codex", "own_call")
+
+
+@pytest.mark.parametrize("set_up", ["alone", "beside init", "without the program"])
+def test_the_plugin_says_each_thing_once_and_blocks_nobody(empty, set_up):
+    empty.ok("record", "Store amounts in cents", "--rationale", "Floats round", "--file", "money.py")
+    if set_up == "beside init":
+        empty.ok("init", "--agent", "claude")
+    on_path = [] if set_up == "without the program" else [Repo.PROGRAMS]
+    printed = isolated_run(empty, "plugin", Path(PROGRAMS, "claude"), "plugin", *on_path)
+    assert (empty.root / "money.py").exists()
+    assert ("pipx install" in printed) == (not on_path)

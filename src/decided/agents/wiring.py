@@ -40,7 +40,7 @@ def install(plan: Plan, agent: Harness, *, capture: bool, watch_shell: bool) -> 
         blocks.put_file(plan, hooks.file, templates.text(hooks.plugin), "the plugin")
     elif hooks:
         note = f"added the hooks; {hooks.next_step}" if hooks.next_step else "added the hooks"
-        entries = list(_entries(hooks, capture=capture, watch_shell=watch_shell))
+        entries = list(hook_entries(hooks, capture=capture, watch_shell=watch_shell))
         _add(plan, hooks.file, partial(_add_hooks, hooks, entries), note)
     for mcp in agent.mcp:
         _install_server(plan, mcp)
@@ -55,7 +55,7 @@ def uninstall(plan: Plan, agent: Harness) -> None:
         _remove(plan, hooks.file, partial(_remove_hooks, hooks), "removed the hooks")
 
 
-def _entries(hooks: Hooks, *, capture: bool, watch_shell: bool) -> Iterator[Entry]:
+def hook_entries(hooks: Hooks, *, capture: bool, watch_shell: bool) -> Iterator[Entry]:
     yield hooks.start_event, hooks.entry(None, _TIMEOUT)
     yield hooks.edit_event, hooks.entry("|".join(hooks.edit_tools), _TIMEOUT)
     if hooks.question_tools:
@@ -71,7 +71,7 @@ def _entries(hooks: Hooks, *, capture: bool, watch_shell: bool) -> Iterator[Entr
 
 def _upgrade(hooks: Hooks, settings: Row) -> None:
     """Rewrite the entries that earlier releases wrote."""
-    for event, entry in _entries(hooks, capture=True, watch_shell=True):
+    for event, entry in hook_entries(hooks, capture=True, watch_shell=True):
         listed = settings.get("hooks", {}).get(event, [])
         seconds = _CAPTURE_TIMEOUT if event in hooks.capture_events else _TIMEOUT
         commands = _PROGRAM, *hooks.earlier_commands
@@ -83,7 +83,7 @@ def _add_hooks(hooks: Hooks, wanted: list[Entry], settings: Row) -> None:
     if hooks.version:
         settings.setdefault("version", hooks.version)
     _upgrade(hooks, settings)
-    own = [entry for _, entry in _entries(hooks, capture=True, watch_shell=True)]
+    own = [entry for _, entry in hook_entries(hooks, capture=True, watch_shell=True)]
     for event, entry in wanted:
         listed = settings.setdefault("hooks", {}).setdefault(event, [])
         # Do not add a second hook beside one that the user has adjusted, say with a path or a timeout.
@@ -101,7 +101,7 @@ def _overlap(one: Row, other: Row) -> bool:
 def _remove_hooks(hooks: Hooks, settings: Row) -> None:
     _upgrade(hooks, settings)
     listed = settings.get("hooks", {})
-    for event, entry in _entries(hooks, capture=True, watch_shell=True):
+    for event, entry in hook_entries(hooks, capture=True, watch_shell=True):
         if entry in listed.get(event, []):
             listed[event].remove(entry)
             _drop_if_empty(listed, event)

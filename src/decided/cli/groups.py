@@ -2,7 +2,7 @@
 
 import functools
 import inspect
-from collections.abc import Callable, Iterator, MutableMapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, MutableMapping, Sequence
 from importlib import import_module
 from typing import Annotated, Any, NamedTuple
 
@@ -43,8 +43,10 @@ def group(
     *,
     example: str | None = None,
     json_by_default: bool = False,
-    completion: bool = False,
+    everyday: Mapping[str, str] | None = None,
 ) -> typer.Typer:
+    """The program's own group has `everyday` commands: its help describes those, and only names the rest."""
+
     class Group(TyperGroup):
         def __init__(self, **settings: Any) -> None:
             super().__init__(**settings)
@@ -65,14 +67,17 @@ def group(
 
         def format_commands(self, ctx: Any, formatter: Any) -> None:
             topics = {entry.name: entry.topic for entry in listed}
-            _format_commands(self.commands, topics, formatter)
+            if everyday:
+                _format_briefly(everyday, topics, formatter)
+            else:
+                _format_commands(self.commands, topics, formatter)
 
     made = typer.Typer(
         name=name,
         cls=Group,
         help=f"{summary}\n\n\b\n{example}" if example else summary,
-        no_args_is_help=True,
-        add_completion=completion,
+        no_args_is_help=not everyday,
+        add_completion=bool(everyday),
         # Plain help is quick, reads the same to an agent, and never wraps an example.
         rich_markup_mode=None,
         pretty_exceptions_enable=False,
@@ -145,6 +150,17 @@ def _format_commands(commands: MutableMapping[str, Any], topics: dict[str, str],
                 example = text.partition("\b\n")[2].partition("\n")[0]
                 formatter.write(f"  {name:{width}}{text.partition(chr(10))[0]}\n")
                 formatter.write(f"  {'':{width}}  {example}\n" if example else "")
+
+
+def _format_briefly(everyday: Mapping[str, str], topics: dict[str, str], formatter: Any) -> None:
+    with formatter.section("Everyday commands"):
+        formatter.write_dl(list(everyday.items()))
+    others: dict[str, list[str]] = {}
+    for name, topic in topics.items():
+        if name not in everyday:
+            others.setdefault(topic, []).append(name)
+    with formatter.section("The rest (`decided COMMAND --help` says more)"):
+        formatter.write_dl([(topic, ", ".join(names)) for topic, names in others.items()])
 
 
 def _with_brief_option(command: Callable[..., None]) -> Callable[..., None]:

@@ -36,7 +36,8 @@ def init(
 ) -> None:
     """Set up merging in git, and the skills, hooks and MCP server for coding agents.
 
-    Safe to repeat: it upgrades what it wrote before, and leaves alone what you have edited.
+    With --capture, what you decide in conversations goes to a private inbox. Safe to repeat: it upgrades
+    what it wrote before, and leaves alone what you have edited.
 
     \b
     decided init --agent all
@@ -53,6 +54,8 @@ def init(
         notify=note,
     )
     then = "commit the changed files, and try `decided charter interview` or `decided mission new NAME`."
+    if not capture:
+        then += " `decided init --capture` also keeps what you decide in conversations, in a private inbox."
     warn(done.warnings)
     reply(done, as_json, _done, then if done.changed and not (uninstall or dry_run) else None)
 

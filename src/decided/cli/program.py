@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from decided.api.verbs import VERBS, Verb
+from decided.cli.failures import handled
 from decided.cli.groups import Command, group
 from decided.core.version import __version__
 
@@ -48,6 +49,20 @@ _OTHER_COMMANDS = (
     Command("merge-driver", "Plumbing", "plumbing:merge_driver"),
     Command("agent", "Plumbing", "program:agent_app"),
 )
+_EVERYDAY = {
+    "list": "List the decisions, in the ledger and in documents.",
+    "why": "Explain a file, a line or a question, also from commits.",
+    "search": "Find the decisions that hold all of some exact words.",
+    "precedent": "Find the decisions nearest to a question, before asking it.",
+    "open": "Give a question its id. For JSON: `agent decision open`.",
+    "resolve": "Answer a question.",
+    "defer": "Put a question off, and get its marker for the spec.",
+    "record": "Write down a choice that nobody was asked about.",
+    "verify": "The gate: fail if the ledger, specs and code disagree.",
+    "diff": "Summarise a pull request's decisions. (`review` does not.)",
+    "init": "Set up git, coding agents, CI and capture of conversations.",
+    "serve": "Show it all in a browser.",
+}
 
 decision_app = group(
     "decision", "The ledger's verbs, printing JSON unless --no-json.", _LEDGER_COMMANDS, json_by_default=True
@@ -61,9 +76,9 @@ agent_app = group(
 app = group(
     "decided",
     "Give each question a durable id, keep its answer in git, and block a merge while ledger and spec "
-    "disagree.",
+    "disagree. With no command, say what is decided here and what waits.",
     _LEDGER_COMMANDS + _OTHER_COMMANDS,
-    completion=True,
+    everyday=_EVERYDAY,
 )
 
 
@@ -73,7 +88,7 @@ def _print_version(wanted: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
+@app.callback(invoke_without_command=True)
 def _options(
     context: typer.Context,
     root: Annotated[str | None, typer.Option(metavar="DIR", help="The repository's root.")] = None,
@@ -83,6 +98,11 @@ def _options(
     ] = False,
 ) -> None:
     context.meta["decided.root"] = root
+    if context.invoked_subcommand is None:
+        from decided.cli.overview import print_overview
+
+        with handled(as_json=False):
+            print_overview(root)
 
 
 def run() -> None:

@@ -58,6 +58,7 @@ class Index(Tables):
         documents: Documents = "all",
         checked: State | None = None,
         places: list[str] | None = None,
+        makes_a_cache: bool = True,
     ) -> _Result:
         """Run `ask` on an up-to-date index. If the file proves corrupt, `ask` runs again on a new one.
 
@@ -78,6 +79,7 @@ class Index(Tables):
             checked: The `state` from a query just before. If it is the same, missions are not checked again.
             places: For a project that is a copy of a commit, where its documents are. A mission's are read
                 only if they are listed, or if anything was imported. Its index is not kept.
+            makes_a_cache: If False, and the project has no index yet, it is built in memory.
         """
         say = notify or ignore
 
@@ -98,13 +100,13 @@ class Index(Tables):
                 db.commit()
                 return result
 
-        if places is not None:
-            return attempt(":memory:")
         made_for = f"{LAYOUT} {project.root} {project.settings.mission_folders}"
         name = sha256(os.fsencode(made_for)).hexdigest()[:24]
+        path = cache_folder() / f"search-{name}.sqlite3"
+        if places is not None or not (makes_a_cache or os.path.exists(path)):
+            return attempt(":memory:")
         with suppress(OSError):
             cache_folder().mkdir(mode=0o700, parents=True, exist_ok=True)
-            path = cache_folder() / f"search-{name}.sqlite3"
             for _ in ("as it is", "afresh"):
                 try:
                     return attempt(path)

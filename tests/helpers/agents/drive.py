@@ -7,6 +7,7 @@ its commands from the skill's text as the agent delivers it.
 import json
 import os
 import re
+import shutil
 import socket
 import subprocess
 import sys
@@ -15,7 +16,7 @@ import time
 from pathlib import Path
 
 from programs import AGENTS
-from scripted_model import last_output, serving, strings
+from scripted_model import Call, last_output, serving, strings
 
 from decided.core.model_call import Request
 from decided.harnesses.codex import CODEX
@@ -90,6 +91,22 @@ def recall(agent):
     yield "Done."
 
 
+def plugin(agent):
+    """As `recall`, through the plugin. Each thing is said once, and nothing if the program is missing."""
+    times = int(shutil.which("decided") is not None)
+    request = yield
+    assert said(request).count("# Decisions in this repository") == times
+    assert "decided:decided-specify" in said(request)
+    request = yield agent.write("money.py", "CENTS = 100\n")
+    assert said(request).count("Decisions about ") == times, last_output(request)
+    tools = [tool["name"] for tool in request["tools"] if tool["name"].endswith("__why")]
+    assert len(tools) == times, tools
+    if tools:
+        request = yield Call(tools[0], {"path": "money.py"})
+        assert "Store amounts in cents" in last_output(request), last_output(request)
+    yield "Done."
+
+
 def mining(agent):
     """A turn's end starts a capture, which has this same program find the turn's decision."""
     request = yield
@@ -129,7 +146,7 @@ def main(name, program, script):
     ] == []
     subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
     agent = AGENTS[name]()
-    scripts = {each.__name__: each for each in (skills, recall, mining, question, kitty, own_call)}
+    scripts = {each.__name__: each for each in (skills, recall, plugin, mining, question, kitty, own_call)}
     with serving(scripts[script](agent)) as url:
         command, environment = agent.command(program, url)
         environment |= {"DECIDED_MODEL_BACKEND": name, "PATH": f"{Path(program).parent}:{os.environ['PATH']}"}

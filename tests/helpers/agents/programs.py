@@ -1,6 +1,9 @@
 """How each agent program is started against the scripted model, and what its tools are called."""
 
 import json
+import os
+import shutil
+import subprocess
 from pathlib import Path
 
 from scripted_model import Call
@@ -44,6 +47,27 @@ class Claude:
 
     def ask(self):
         return Call("AskUserQuestion", {"questions": [QUESTION | {"options": OPTIONS, "multiSelect": False}]})
+
+
+class ClaudeWithPlugin(Claude):
+    """Installs this repository's plugin first, as a user would."""
+
+    def command(self, program, url):
+        command, environment = super().command(program, url)
+        source = Path.home() / "decided"
+        for name in (".claude-plugin", "hooks", "skills"):
+            shutil.copytree(Path(__file__).parents[3] / name, source / name)
+        for step in (["validate", source], ["marketplace", "add", source], ["install", "decided@decided"]):
+            subprocess.run([program, "plugin", *step], env=os.environ | environment, check=True)
+        allowed = ["Write", "mcp__decided", "mcp__plugin_decided_decided"]
+        return [
+            *command[:2],
+            "--output-format",
+            "stream-json",
+            "--verbose",
+            "--allowedTools",
+            *allowed,
+        ], environment
 
 
 class Codex:
@@ -161,4 +185,11 @@ class Copilot:
         return Call("ask_user", {"question": QUESTION["question"]})
 
 
-AGENTS = {"claude": Claude, "codex": Codex, "gemini": Gemini, "opencode": OpenCode, "copilot": Copilot}
+AGENTS = {
+    "claude": Claude,
+    "plugin": ClaudeWithPlugin,
+    "codex": Codex,
+    "gemini": Gemini,
+    "opencode": OpenCode,
+    "copilot": Copilot,
+}

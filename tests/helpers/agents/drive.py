@@ -99,7 +99,7 @@ def plugin(agent):
     assert "decided:decided-specify" in said(request)
     request = yield agent.write("money.py", "CENTS = 100\n")
     assert said(request).count("Decisions about ") == times, last_output(request)
-    tools = [tool["name"] for tool in request["tools"] if tool["name"].endswith("__why")]
+    tools = list(set(re.findall(r"mcp__\w+__why\b", json.dumps(request))))
     assert len(tools) == times, tools
     if tools:
         request = yield Call(tools[0], {"path": "money.py"})

@@ -113,4 +113,5 @@ def test_the_plugin_says_each_thing_once_and_blocks_nobody(empty, set_up):
     on_path = [] if set_up == "without the program" else [Repo.PROGRAMS]
     printed = isolated_run(empty, "plugin", Path(PROGRAMS, "claude"), "plugin", *on_path)
     assert (empty.root / "money.py").exists()
-    assert ("pipx install" in printed) == (not on_path)
+    replies = [line for line in printed.splitlines() if '"hook_response"' in line]
+    assert sum("pipx install" in line for line in replies) == (not on_path)

@@ -136,7 +136,7 @@ def test_a_pattern_that_cannot_be_used_is_refused(repo, pattern):
 def test_a_bad_pattern_in_a_clone_fails_the_gate_and_its_fix_works(repo):
     made = forbidding(repo)
     path = (repo.root / made["path"]).with_suffix(".json")
-    repo.edit_json(path, lambda stored: stored.update(forbid=["-(oops"]))
+    repo.edit_json(path, lambda stored: stored.update(forbid=[*stored["forbid"], "-(oops"]))
     [found] = repo.report()["findings"]
     assert found["kind"] == "LEDGER_UNREADABLE"
     apply(repo, found)

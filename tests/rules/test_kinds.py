@@ -187,7 +187,7 @@ def test_what_a_merge_of_text_makes_of_a_rule_fails_the_gate_until_it_is_repaire
     repo.write("a.py", "up\n")
     its_id = repo.recorded("Go down", "--mission", "checkout", "--file", "a.py", "--require", "down")
     repo.write(path := repo.details_file(its_id), path.read_text().replace('"version": 3', merged))
-    [finding] = repo.report()["findings"]
+    finding = repo.report()["findings"][-1]
     assert finding["kind"] == "LEDGER_UNREADABLE"
     apply(repo, finding)
     assert repo.kinds("--strict") == ["DECISION_VIOLATED"]
@@ -429,7 +429,7 @@ def test_a_check_is_never_read_outside_the_work_tree(repo, tmp_path, path):
     (repo.root / "out").symlink_to(tmp_path)
     its_id = repo.recorded("Keep it so", "--mission", "checkout", "--checked-by", "x")
     checks = [f"{path.format(tmp_path)}::ref"]
-    repo.edit_json(repo.details_file(its_id), lambda stored: stored.update(checked_by=checks))
+    repo.edit_json(repo.details_file(its_id), lambda stored: stored.update(checked_by=checks, dropped=["x"]))
     [finding] = repo.report()["findings"]
     assert "no text file" in finding["detail"] or "not a path inside" in finding["detail"]
     if path.startswith(".."):

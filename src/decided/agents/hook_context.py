@@ -35,7 +35,7 @@ def about_edits(root: StrPath | None, event: Event, *, is_done: bool) -> str:
     """Return the context for an edit. A file's decisions are given once, and a broken rule every time."""
     edits = _edits(event)
     if is_done:  # The file holds its new text already, so comparing with that would show nothing as added.
-        edits = [edit._replace(old=edit.old or "") for edit in edits]
+        edits = [edit._replace(old=edit.old or "") if edit.new else edit for edit in edits]
     stamps = [_stamp(list({each for edit in edits for each in _paths_deciding_roots(Path(edit.path))}))]
     lines: list[str] = []
     own, failure = find_root(root), None

@@ -16,15 +16,13 @@ from msgspec.structs import asdict, replace
 from decided.core import inputs
 from decided.core.arguments import StrPath
 from decided.core.decision import Decision
-from decided.core.details import EVERYWHERE, Details
+from decided.core.details import EVERYWHERE, NO_DETAILS, Details
 from decided.core.errors import DecisionError, ErrorCode, invalid
 from decided.core.paths import included
-from decided.core.rules import RULE_KINDS, Rule, on_its_files
-from decided.core.text import one_line
+from decided.core.rules import RULE_KINDS, Rule, files_in_words, on_its_files
 from decided.ledger.detail_inputs import missing_file_warnings
 from decided.ledger.project import Project
 from decided.ledger.replies import DeclaredDecision
-from decided.support.root import root_relative
 
 _Arguments = ParamSpec("_Arguments")
 _Reply = TypeVar("_Reply")
@@ -77,7 +75,11 @@ def edit_its_document(project: Project, written: Decision) -> DecisionError:
 def usable_rules(project: Project, given: Mapping[str, Any]) -> Details:
     """The rules in a verb's `RuleArguments`, as they are stored."""
     rules = [Rule(kind, text) for kind in RULE_KINDS for text in inputs.one_or_many(kind, given.get(kind))]
-    return Details.holding([_usable(project, rule) for rule in rules])
+    if not rules:
+        return NO_DETAILS
+    from decided.rules.kinds import usable  # RE2 is loaded only when there is a rule.
+
+    return Details.holding([usable(project.root, rule) for rule in rules])
 
 
 def already_matching(project: Project, decision: Decision, given: Details) -> int | None:
@@ -99,16 +101,21 @@ def changes_of_reach(had: Details, now: Details) -> list[str]:
         EVERYWHERE in (included(each.files) or [EVERYWHERE]) for each in (had, now)
     )
     if set(on_its_files(had.rules)) & set(now.rules) and was_everywhere and not is_everywhere:
-        return [f"Its rules applied to the whole repository, and now only to {', '.join(now.files)}."]
+        return [f"Its rules applied to the whole repository, and now only to {files_in_words(now.files)}."]
     return []
 
 
 def warnings_about(project: Project, given: Details) -> list[str]:
-    """A warning for each given file that matches nothing, as a misspelled one would."""
+    """A warning for each given file or check that is not there, as a misspelled one would not be."""
+    warnings = []
+    if given.checked_by:
+        from decided.rules.kinds import missing_checks
+
+        warnings = missing_checks(project.root, given.checked_by)
     if postponed := _postponed.get():
         postponed.files = given.files
-        return []
-    return missing_file_warnings(project, [given.files])[0]
+        return warnings
+    return missing_file_warnings(project, [given.files])[0] + warnings
 
 
 @contextmanager
@@ -143,23 +150,3 @@ def declared(project: Project, decision: Decision, given: Details, *, repeat: bo
         warnings=warnings_about(project, given),
         already_matching=already_matching(project, decision, given),
     )
-
-
-def _usable(project: Project, rule: Rule) -> Rule:
-    from decided.rules.kinds import CHECKS  # RE2 is loaded only when there is a rule.
-
-    kind, text = rule
-    if rule.path:
-        try:
-            text = root_relative(project.root, rule.path) + text.removeprefix(rule.path)
-        except DecisionError as error:
-            raise invalid(kind, error.message) from None
-    if fault := CHECKS[kind].fault(text):
-        raise invalid(kind, f"{kind} {one_line(fault)}.")
-    if not CHECKS[kind].can_match(text):
-        raise invalid(
-            kind,
-            f"{kind} can never match, since a match lies within one line: {one_line(text, 200)}. Give a "
-            "pattern for one line, with a backslash before any $ or ^ that is meant literally.",
-        )
-    return Rule(kind, text)

@@ -190,7 +190,7 @@ def amend_decision(
     if shown.imported:
         shown = _with_its_document(project, shown, written)
     reply = declared(project, shown, added, repeat=amended.repeat)
-    reply.warnings.extend(_nothing_to_drop(had, dropped))
+    reply.warnings.extend(_nothing_to_drop(had, dropped, shown))
     reply.warnings.extend(changes_of_reach(had, amended.details))
     if added.rules and not reply.in_force:
         reply.warnings.append(f"The decision is {reply.state}, and only an answer in force has rules.")
@@ -238,10 +238,13 @@ def _with_its_document(project: Project, stored: Decision, written: Decision | N
     return shown_once([stored, *(each for each in alike if not each.in_ledger)])[0]
 
 
-def _nothing_to_drop(had: Details, dropped: Details) -> list[str]:
+def _nothing_to_drop(had: Details, dropped: Details, shown: Decision) -> list[str]:
     found = {rule.text for rule in dropped.rules if rule in had.rules}
     unknown = dict.fromkeys(rule.text for rule in dropped.rules if rule.text not in found)
+    written = [each for each in dropped.files if each in shown.files and shown.document]
     return [
-        f"The decision does not list '{one_line(each)}', so nothing was dropped for it."
-        for each in (*dropped.minus(had).files, *unknown)
+        f"'{one_line(each)}' is in the front matter of {shown.document_path}. Edit that file to drop it."
+        if each in written
+        else f"The decision does not list '{one_line(each)}', so nothing was dropped for it."
+        for each in dict.fromkeys((*written, *dropped.minus(had).files, *unknown))
     ]

@@ -29,6 +29,7 @@ from decided.core.details import NO_DETAILS, Details
 from decided.core.errors import DecisionError, invalid
 from decided.core.ledger import Ledger, Located
 from decided.core.model import DEFAULT_ACTOR, Outcome, Status
+from decided.core.rules import files_in_words
 from decided.core.transitions import Transition
 from decided.gate.reading import mentions
 from decided.ledger.detail_inputs import given_details, who_decided
@@ -222,7 +223,7 @@ class _Ending:
             of_old, of_new = (drafts[mission.folder] for mission in missions)
             old_id, new_id = whole_id(of_old.ledger, old_part), whole_id(of_new.ledger, new_part)
             new, outcome = Located(of_new.ledger, new_id), self._outcome(of_old, Status.RESOLVED)
-            link = transitions.link(of_old.ledger, old_id, new, outcome, self._actor)
+            link = transitions.link(of_old.ledger, old_id, new, outcome, self._actor, keep_rules=keep_rules)
             rules = _rules_to_end(of_old.ledger, old_id, link)
             of_old.stage(link, Details(decided_by=self._details.decided_by), self._actor)
             replaces = () if of_new is of_old else (old_id,)
@@ -239,7 +240,7 @@ class _Ending:
                 draft.commit()
             reply = self._reply(new, link, rules)
             if reply.kept_rules and (had.rules or had.files) and set(had.files) != set(rules.files):
-                reply.warnings.append(f"All of its rules now apply to: {', '.join(reply.files)}.")
+                reply.warnings.append(f"All of its rules now apply to: {files_in_words(reply.files)}.")
             return _Ended(reply, _replaced(of_old.ledger, old_id))
 
     def withdraw(self, handle: str | None, written_ids: Iterable[str]) -> list[_Ended]:

@@ -5,6 +5,7 @@ from msgspec import Struct
 
 from decided.catalogue.written import ImportProblem, WrittenDecision, parse_time
 from decided.core.model import Status
+from decided.core.rules import Rule
 
 
 class FrontMatter(Struct, kw_only=True, omit_defaults=True):
@@ -20,6 +21,8 @@ class FrontMatter(Struct, kw_only=True, omit_defaults=True):
     files: list[str] = []
     tags: list[str] = []
     supersedes: list[str] = []
+    rules: dict[str, list[str]] = {}
+    """Their texts, by kind."""
 
 
 def read(path: str, front_matter: object) -> WrittenDecision | ImportProblem:
@@ -43,6 +46,7 @@ def read(path: str, front_matter: object) -> WrittenDecision | ImportProblem:
         options=exact.options,
         files=exact.files,
         tags=exact.tags,
+        rules=[Rule(kind, text) for kind, texts in exact.rules.items() for text in texts],
         who=exact.by,
         supersedes=[f"export-{older}" for older in exact.supersedes],
         decision_id=exact.id,

@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from decided.core.decision import WrittenStatus
 from decided.core.model import Status
+from decided.core.rules import Rule
 from decided.core.times import as_utc
 
 _NAMED_MONTHS = ("%d %B %Y", "%d %b %Y", "%B %d %Y", "%b %d %Y", "%B %Y", "%b %Y", "%Y %b %d")
@@ -48,6 +49,8 @@ class WrittenDecision(Struct, kw_only=True):
     options: list[str] = []
     files: list[str] = []
     tags: list[str] = []
+    rules: list[Rule] = []
+    """Only an exported decision has any, and they hold only once it is imported."""
     who: str | None = None
     supersedes: list[str] = []
     """The decisions that it replaces, by key or name. The first is its predecessor; it settles the rest."""

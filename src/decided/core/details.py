@@ -91,7 +91,9 @@ class Details(Struct, frozen=True):
     checked_by: Annotated[tuple[str, ...], Detail(RULE_KINDS["checked_by"].label)] = ()
     """Tests or linters' rules that must exist, each as `PATH` or `PATH::NAME`."""
     dropped: Annotated[tuple[str, ...], Detail()] = ()
-    """The rules and files that `amend` removed, kept so that they are not reported as lost in a merge."""
+    """The rules and files that were removed on purpose, kept so that they are not reported as lost."""
+    inherits_rules: Annotated[bool | None, Detail()] = None
+    """Set on a successor that must have each rule of the decisions that it replaces, or have dropped it."""
     settles: Annotated[tuple[Settled, ...], Detail("Settles", Settled)] = ()
     evidence: Annotated[tuple[Evidence, ...], Detail("Quotes", _evidence_from_text)] = ()
     synced_with: Annotated[str | None, Detail()] = None
@@ -153,6 +155,11 @@ class Details(Struct, frozen=True):
             on_its_files(each.rules) and not included(each.files) for each in (self, other)
         )
         return joined.plus(Details(files=(EVERYWHERE,))) if narrows else joined
+
+    def unaccounted_for(self, other: "Details") -> "Details":
+        """The other's rules, and the files that they cover, which these details neither have nor dropped."""
+        files = included(other.files) if on_its_files(other.rules) else ()
+        return self.holding(other.rules, files).minus(self).minus(self.dropped_details)
 
     @property
     def added_rationale(self) -> str | None:

@@ -1,8 +1,9 @@
 """The kinds of rule that a decision can hold the code to. The package `rules` checks them."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
+from decided.core.paths import excluded, included, plain
 from decided.core.text import one_line
 
 
@@ -52,5 +53,18 @@ def on_its_files(rules: Iterable[Rule]) -> list[Rule]:
     return [rule for rule in rules if rule.path is None]
 
 
-def in_words(rules: Iterable[Rule]) -> str:
-    return one_line(" and ".join(map(str, rules)), 300)
+def in_words(rules: Iterable[Rule], before_each: str = "") -> str:
+    return one_line(" and ".join(f"{before_each}{rule}" for rule in rules), 300)
+
+
+def files_in_words(files: Collection[str]) -> str:
+    """A decision's files as a phrase, such as `src and lib, except src/old`."""
+    within, without = included(files), " and ".join(excluded(files))
+    named = " and ".join(within) if all(map(plain, within or ["."])) else "the whole repository"
+    return f"{named}, except {without}" if without else named
+
+
+def as_options(rules: Iterable[Rule], files: Iterable[str] = ()) -> list[str]:
+    """The options of `amend` that give a decision these rules and files."""
+    flags = (f"--{rule.kind.replace('_', '-')}={rule.text}" for rule in rules)
+    return [*flags, *(f"--file={each}" for each in files)]

@@ -206,8 +206,8 @@ def supersede(
     old, inherited = ledger[old_id].entry, _files_and_tags(ledger, old_id)
     if earlier := _earlier_call(ledger, old, outcome.status, lambda found: _repeats(found, outcome)):
         return Transition(earlier, repeat=True)
-    if keep_rules:
-        inherited = inherited.with_rules_of(rules_in_force(ledger, old_id))
+    rules = rules_in_force(ledger, old_id)
+    inherited = (inherited.with_rules_of(rules) if keep_rules else inherited).plus(_heir(rules, keep_rules))
     answers = (secrets.mask(old.final_answer), outcome.final_answer) if old.final_answer else ()
     entry = replace(
         _successor(ledger, old, outcome, actor),
@@ -219,7 +219,9 @@ def supersede(
     return Transition(Record(entry).closed(outcome), details=inherited)
 
 
-def link(ledger: Ledger, old_id: str, new: Located, outcome: Outcome, actor: str) -> Transition:
+def link(
+    ledger: Ledger, old_id: str, new: Located, outcome: Outcome, actor: str, *, keep_rules: bool = True
+) -> Transition:
     """Add a link entry by which an existing decision replaces an old one. `outcome` has the link's id."""
     old, outcome = ledger[old_id].entry, replace(outcome, final_answer=f"See decision {new.decision_id}")
     if old.origin_flow == Flow.CHARTER:
@@ -238,6 +240,7 @@ def link(ledger: Ledger, old_id: str, new: Located, outcome: Outcome, actor: str
         message = f"Decision '{new.decision_id}' is {state}, so it cannot replace another."
         raise _conflict(new.ledger, entry, outcome.status, f"{message} {_next_step(new.ledger, entry)}")
     details = Details(settles=_standing_outcomes(ledger, old_id), points_to=new.decision_id)
+    details = details.plus(_heir(rules_in_force(ledger, old_id), keep_rules))
     return Transition(Record(_successor(ledger, old, outcome, actor)).closed(outcome), details=details)
 
 
@@ -290,6 +293,32 @@ def rules_in_force(ledger: Ledger, decision_id: str) -> Details:
         if outcome.status is Status.RESOLVED:
             rules = rules.with_rules_of(ledger.details(outcome.decision_id))
     return rules
+
+
+def rules_left_behind(ledger: Ledger, old_id: str) -> tuple[Located, Details] | None:
+    """The successor in force, and what it needs to have the rules that a merge left on the old decision."""
+    had = lacking = ledger.details(old_id)
+    at, seen = Located(ledger, old_id), set()
+    while had.rules and (step := at.ledger.successor(at.decision_id)) and step not in seen:
+        seen.add(step)
+        own, new_id = at.ledger.details(step), at.ledger.superseded_by(at.decision_id) or step
+        if not own.inherits_rules or (holder := at.ledger.holder_of(new_id)) is None:
+            return None
+        at = Located(holder, new_id)
+        ours = own.plus(holder.details(new_id)).unaccounted_for(had)
+        lacking = ours.minus(ours.minus(lacking))
+    if not seen or not at.decision().in_force:
+        return None
+    now = at.ledger.details(at.decision_id)
+    if lacking.rules:
+        return at, now.with_rules_of(replace(lacking, files=had.files)).minus(now).minus(now.dropped_details)
+    is_narrower = lacking.files and included(now.files) and set(on_its_files(had.rules)) & set(now.rules)
+    return (at, lacking) if is_narrower else None
+
+
+def _heir(rules: Details, keeps_them: bool) -> Details:
+    """Mark a successor, so that a rule which it never saw can be told from one that it ended on purpose."""
+    return Details(inherits_rules=True, dropped=() if keeps_them else tuple(r.text for r in rules.rules))
 
 
 def _may_close(current: Status, wanted: Status) -> bool:

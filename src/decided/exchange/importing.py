@@ -26,6 +26,7 @@ from decided.core.errors import DecisionError, invalid
 from decided.core.fold import Record
 from decided.core.ledger import Ledger
 from decided.core.model import DEFAULT_ACTOR, IMPORT_KEY, RECORDED, SUPERSEDES, Entry, Flow, Outcome, Status
+from decided.core.rules import RULE_KINDS, Rule
 from decided.core.text import one_line
 from decided.exchange.replies import ImportReply
 from decided.ledger.draft import Draft, drafting, mint_id
@@ -34,6 +35,7 @@ from decided.ledger.missions import mission_to_write_in, with_id
 from decided.ledger.project import Project
 from decided.recall.in_documents import copies_of
 from decided.recall.index import Index
+from decided.rules.kinds import usable
 from decided.support import files, git
 from decided.support.root import root_relative
 
@@ -242,8 +244,12 @@ class _ImportRun:
             Settled(e.decision_id, e.resolved_at) for e in ended if e.decision_id != entry.supersedes
         )
         details = Details(files=tuple(item.files), tags=tuple(item.tags), settles=settles)
+        had = before[1] if before else NO_DETAILS
+        details = details.plus(Details.holding(item.rules).minus(had.dropped_details))
+        if not (before or item.decision_id) and any(self._get(old)[1].rules for old in older):
+            details = replace(details, inherits_rules=True)  # The gate then asks whether those rules go on.
         # A copy that `amend` made now stands without its document too.
-        after = record, replace(before[1] if before else NO_DETAILS, synced_with=None).plus(details)
+        after = record, replace(had, synced_with=None).plus(details)
         if after == before:
             self.unchanged += 1
         else:
@@ -357,7 +363,15 @@ def _checked(project: Project, item: WrittenDecision, problems: list[ImportProbl
         except DecisionError as error:
             problems.append(item.problem(f"Imported without one of its files. {error.message}"))
     options = inputs.options([option for option in item.options if option.strip()][: limits.LIST_ITEMS])
-    return replace(item, files=paths, options=list(options), tags=list(inputs.one_or_many("tags", item.tags)))
+    rules = []
+    for kind, text in inputs.items("its rules", item.rules):
+        try:
+            kind = inputs.one_of("A rule's kind", kind, RULE_KINDS)
+            rules.append(usable(project.root, Rule(kind, inputs.key(kind, text))))
+        except DecisionError as error:
+            problems.append(item.problem(f"Imported without one of its rules. {error.message}"))
+    tags = list(inputs.one_or_many("tags", item.tags))
+    return replace(item, files=paths, options=list(options), tags=tags, rules=rules)
 
 
 def _superseded_first(items: list[WrittenDecision], problems: list[ImportProblem]) -> list[WrittenDecision]:

@@ -12,6 +12,7 @@ from decided.catalogue.exported import FrontMatter
 from decided.core.decision import Decision
 from decided.core.markdown import item, prose
 from decided.core.model import Status
+from decided.core.rules import RULE_KINDS
 from decided.core.text import one_line, slugify
 
 _WORDS = {
@@ -59,6 +60,7 @@ def _render(decision: Decision, replaces: list[str], names: dict[str, str]) -> s
         files=d.files,
         tags=d.tags,
         supersedes=replaces,
+        rules={kind: texts for kind in RULE_KINDS if (texts := getattr(d, kind))},
     )
     status = _WORDS[d.status]
     if d.superseded_by:

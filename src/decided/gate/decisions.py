@@ -1,19 +1,24 @@
 """Checking a mission's ledger by itself: unanswered questions, disputes, losses and files out of step."""
 
 import shlex
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from datetime import date
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
+from decided.core import transitions
 from decided.core.decision import Decision
+from decided.core.details import Details
 from decided.core.errors import DecisionError
 from decided.core.findings import Kind
 from decided.core.fold import Record
-from decided.core.ledger import DUPLICATE_OF, Ledger
+from decided.core.ledger import DUPLICATE_OF, Ledger, with_successors
 from decided.core.model import Outcome, Status
+from decided.core.paths import included
+from decided.core.rules import as_options
 from decided.core.text import one_line
 from decided.core.times import stamp
 from decided.gate.changes import Changes
@@ -29,6 +34,9 @@ from decided.ledger.mission import LOG, Mission
 from decided.ledger.project import Project
 from decided.ledger.store import Store
 from decided.support import files, git
+
+if TYPE_CHECKING:
+    from decided.recall.index import Index
 
 _ABOUT_A_QUESTION = (
     Kind.DEFERRED_WITHOUT_MARKER,
@@ -48,6 +56,7 @@ def check(store: Store, today: date) -> Iterator[Finding]:
             found = [_revived(mission, record, revived)]
         else:
             found = [*_of_state(ledger, record, today), *_of_page(mission, record, page)]
+            found += _of_rules(mission, ledger, decision_id, page)
         for kind, detail, fix in found:
             if kind is Kind.CONFLICTING_OUTCOMES or (kind is Kind.LEDGER_OUT_OF_STEP and not record.indexed):
                 detail += _foreign_driver_note(mission)
@@ -66,12 +75,22 @@ def in_step(project: Project, stored: list[Decision], changed: Changes | None) -
     """These decisions, each imported one with the words and the status that its document has now."""
     if not any(each.imported for each in stored):
         return stored
+    return _from_index(project, changed, lambda index: list(map(index.in_step, stored)))
+
+
+def successors(project: Project, old: Decision, changed: Changes | None) -> list[Decision]:
+    """The decisions that took this one's place, one after the other, in the ledger or in documents."""
+    new_id = old.superseded_by or ""
+    return _from_index(project, changed, lambda index: list(with_successors(new_id, index.the_one_with_id)))
+
+
+def _from_index(
+    project: Project, changed: Changes | None, ask: Callable[["Index"], list[Decision]]
+) -> list[Decision]:
     from decided.recall.index import Index  # Most checks read nothing but the missions' files.
 
     places = changed.places_in_head if changed else None
-    return Index.query(
-        project, lambda it: list(map(it.in_step, stored)), None, left_out=Damage(), places=places
-    )
+    return Index.query(project, ask, None, left_out=Damage(), places=places)
 
 
 def dropped_by_merges(
@@ -132,13 +151,30 @@ def _what_is_missing(dropped: Dropped, store: Store) -> str:
     if dropped.whole_page and dropped.decision_id not in store.ledger:
         question = page_reader.section(dropped.whole_page, page_reader.QUESTION)
         return f"a decision that one side had: {one_line(question, 120)}"
-    rules = dropped.missing_rules(store.ledger)
-    said = [
-        *(f"the outcome {_verdict(each)}" for each in dropped.missing_outcomes(store)),
-        *(f"the rule that {rule}" for rule in rules.rules),
-        *(f"the guarded path '{one_line(each, 200)}'" for each in rules.files),
-    ]
+    said = [f"the outcome {_verdict(each)}" for each in dropped.missing_outcomes(store)]
+    said += _listed(dropped.missing_rules(store.ledger))
     return f"{' and '.join(said)}, which one side had" if said else ""
+
+
+def _listed(lost: Details) -> list[str]:
+    paths = (f"the guarded path '{one_line(each, 200)}'" for each in included(lost.files))
+    return [*(f"the rule that {rule}" for rule in lost.rules), *paths]
+
+
+def _of_rules(
+    mission: Mission, ledger: Ledger, decision_id: str, page: str | None
+) -> Iterator[tuple[Kind, str, str]]:
+    if lost := _listed(losses.lost_rules(ledger, decision_id, page or "")):
+        detail = f"The page has {' and '.join(lost)}, which the details file lacks"
+        yield Kind.LOST_DECISION, detail, _repair(mission)
+    elif left := transitions.rules_left_behind(ledger, decision_id):
+        new_id, needed = left[0].decision_id, left[1]
+        detail = (
+            f"Its successor {new_id} never got {' and '.join(_listed(needed))}. If that is meant to end, "
+            f"drop it with `decided amend {decision_id}`"
+        )
+        fix = shlex.join(["decided", "amend", new_id, *as_options(needed.rules, needed.files)])
+        yield Kind.LOST_DECISION, detail, fix
 
 
 def _verdict(outcome: Outcome) -> str:

@@ -18,7 +18,7 @@ from decided.core.details import EVERYWHERE
 from decided.core.errors import invalid
 from decided.core.ledger import Ledger, Located
 from decided.core.model import Status
-from decided.core.rules import in_words, on_its_files
+from decided.core.rules import files_in_words, in_words, on_its_files
 from decided.core.text import one_line, printable
 from decided.gate.changes import Changes, copy_with_settings, no_merge_base, scratch_folder
 from decided.gate.reading import Documents
@@ -302,18 +302,18 @@ def _abandoned_question(old: Decision | None, new: Decision) -> Iterator[Weakeni
 def _weakened_rules(old: Decision, new: Decision | None, tree: MovedFiles) -> Iterator[Weakening]:
     """Report each rule of `old` that its successor `new` lacks, and the files that the others have lost."""
     kept = [rule for rule in old.rules if new and new.in_force and rule in new.rules]
-    lost = [str(rule) for rule in old.rules if rule not in kept]
+    lost = [f"no longer {rule}" for rule in old.rules if rule not in kept]
     had, has = old.files, new.files if new else []
     if on_its_files(kept) and (now := paths.included(has)):
         left = _outside(paths.included(had) or [EVERYWHERE], now)
         if left := [each for each in left if tree.has(each) or _outside([tree.moved(each) or each], now)]:
-            places = ", ".join("the whole repository" if each == EVERYWHERE else each for each in left)
-            lost.append(f"{in_words(on_its_files(kept))} in {places}. It applies to {', '.join(has)}")
+            rules = in_words(on_its_files(kept), "no longer ")
+            lost.append(f"{rules} in {files_in_words(left)}. It applies to {files_in_words(has)}")
     excusable = [rule for rule in kept if not CHECKS[rule.kind].needs_its_path]
     for each in _outside(paths.excluded(has), paths.excluded(had)) if excusable else ():
-        lost.append(f"{in_words(excusable)} in {each}, which is now left out")
+        lost.append(f"{in_words(excusable, 'no longer ')} in {each}, which is now left out")
     for each in lost:
-        detail = one_line(f"'{one_line(old.title, 160)}' no longer {each}", 700)
+        detail = one_line(f"'{one_line(old.title, 160)}' {each}", 700)
         yield Weakening("rule", detail, (new or old).path, decision_id=old.decision_id)
 
 

@@ -17,6 +17,7 @@ from decided.core.arguments import StrPath
 from decided.core.decision import Decision
 from decided.core.findings import Kind
 from decided.core.model import DEFAULT_ACTOR, MCP_ACTOR
+from decided.core.paths import excluded, included
 from decided.core.rules import RULE_KINDS, Rule
 from decided.core.text import one_line
 from decided.gate.replies import Diff, Finding, OldAndNew, RuleCount, TouchedLead, Weakening
@@ -242,14 +243,14 @@ class _SectionWriter:
 
     def _amendment(self, change: OldAndNew) -> str:
         old, new = change.old, change.new or change.old
-        verbs = {name: kind.verb for name, kind in RULE_KINDS.items()} | {"files": "covers"}
+        then, now = _lists_by_verb(old), _lists_by_verb(new)
         changes = [
             f"{how} {verb} {self._files(differing)}"
-            for name, verb in verbs.items()
-            for how, one, other in (("no longer", old, new), ("now", new, old))
-            if (differing := [each for each in getattr(one, name) if each not in getattr(other, name)])
+            for verb in then
+            for how, one, other in (("no longer", then, now), ("now", now, then))
+            if (differing := [each for each in one[verb] if each not in other[verb]])
         ]
-        others = (name for name in change.changed_fields if name not in verbs)
+        others = (name for name in change.changed_fields if name not in (*RULE_KINDS, "files"))
         changes += [self._changed(name, getattr(old, name), getattr(new, name)) for name in others]
         return f"{self._decision(new)}: {'; '.join(changes)}"
 
@@ -294,6 +295,11 @@ class _SectionWriter:
     def _files(self, names: list[str]) -> str:
         more = f" and {len(names) - _FILES_NAMED:,} more" if len(names) > _FILES_NAMED else ""
         return ", ".join(self._text(name, 120) for name in names[:_FILES_NAMED]) + more
+
+
+def _lists_by_verb(decision: Decision) -> dict[str, list[str]]:
+    rules = {kind.verb: getattr(decision, name) for name, kind in RULE_KINDS.items()}
+    return rules | {"covers": included(decision.files), "leaves out": excluded(decision.files)}
 
 
 def _answer(decision: Decision) -> str | None:

@@ -10,15 +10,15 @@ from msgspec.structs import replace
 
 from decided.core import limits
 from decided.core.decision import Decision
-from decided.core.details import EVERYWHERE, Details
+from decided.core.details import Details
 from decided.core.errors import DecisionError
 from decided.core.findings import Kind, Severity
 from decided.core.model import Status
-from decided.core.paths import excluded
-from decided.core.rules import RULE_KINDS, Rule, in_words
+from decided.core.paths import escaped, excluded
+from decided.core.rules import RULE_KINDS, Rule, as_options, files_in_words, in_words
 from decided.core.text import one_line
 from decided.gate.changes import Changes, scratch_folder
-from decided.gate.decisions import in_step
+from decided.gate.decisions import in_step, successors
 from decided.gate.replies import Finding, FixAction, RuleCount, Weakening
 from decided.gate.weakening import files_out_of_reach
 from decided.ledger.mission import Mission
@@ -71,8 +71,12 @@ class ViolationCheck:
                 compared = Comparison(
                     self._project, search, changed, *_amended(self._project, by_mission, changed)
                 )
-                found: Iterable[Violation] = compared.new
-                self.comparison, self.older_than_their_rule = compared, _violated(compared.older())
+                older = list(compared.older())
+                # Code may follow its rule later, but a check that was never there is most likely a typo.
+                unlinked = [each for each in older if CHECKS[each.rule.kind].needs_its_path]
+                found: Iterable[Violation] = [*compared.new, *unlinked]
+                self.older_than_their_rule = _violated(each for each in older if each not in unlinked)
+                self.comparison = compared
                 self.weakened += (_excused(each) for each in compared.new if each.excused)
                 self.weakened += [
                     *files_out_of_reach(self._project, search, changed),
@@ -91,18 +95,41 @@ class ViolationCheck:
     def _switched_off(self, followed: list[Decision]) -> Iterator[Finding]:
         """Report a rule that its document has ended without saying so."""
         for each in followed:
-            if (path := each.document_path) and (
-                not self._changed or self._changed.touch(self._project.root / path)
-            ):
+            if each.superseded_by:
+                yield from self._not_carried_over(each)
+            elif (path := each.document_path) and self._is_edited(each):
                 if each.written_status == "removed":
                     cause = f"{path} no longer has that decision"
                 elif each.state == Status.OPEN:
                     cause = f"its status in {path} is not one that is known"
                 else:
                     continue
-                detail = f"'{one_line(each.title, 160)}' no longer {in_words(each.rules)}, since {cause}"
-                fix = shlex.join(["decided", "withdraw", each.decision_id, "--rationale", "<why it ends>"])
-                yield _rule_finding(each, Kind.RULE_WITHOUT_EFFECT, detail, fix)
+                detail = f"'{one_line(each.title, 160)}' {in_words(each.rules, 'no longer ')}, since {cause}"
+                yield _rule_finding(each, Kind.RULE_WITHOUT_EFFECT, detail, _withdrawal(each))
+
+    def _not_carried_over(self, old: Decision) -> Iterator[Finding]:
+        """A superseding document often reverses the choice, so a person must say whether the rules go on."""
+        chain = successors(self._project, old, self._changed)
+        lost = [rule for rule in old.rules if not any(rule in each.rules for each in chain)]
+        if lost and chain and chain[-1].in_force and any(map(self._is_edited, [old, *chain])):
+            new = chain[-1]
+            detail = (
+                f"'{one_line(old.title, 160)}' {in_words(lost, 'no longer ')}, since "
+                f"{new.document_path or new.decision_id} supersedes it. Carry that over, or end it with: "
+                f"{_withdrawal(old)}"
+            )
+            had = Details.holding(new.rules, new.files)
+            needed = had.with_rules_of(Details.holding(lost, old.files)).minus(had)
+            fix = shlex.join(["decided", "amend", new.decision_id, *as_options(lost, needed.files)])
+            yield _rule_finding(old, Kind.RULE_WITHOUT_EFFECT, detail, fix)
+
+    def _is_edited(self, decision: Decision) -> bool:
+        path = decision.document_path or decision.path
+        return not self._changed or self._changed.touch(self._project.root / path)
+
+
+def _withdrawal(decision: Decision) -> str:
+    return shlex.join(["decided", "withdraw", decision.decision_id, "--rationale", "<why it ends>"])
 
 
 class Comparison:
@@ -264,7 +291,7 @@ def _without_effect(search: RuleSearch, decision: Decision, rule: Rule, tree: Tr
         fix = shlex.join([*amend, f"--drop-rule={rule.text}", f"--{rule.kind}", "<a pattern for one line>"])
         yield _rule_finding(decision, Kind.RULE_WITHOUT_EFFECT, detail, fix)
     if cause := search.why_void(decision, rule, tree):
-        named = ", ".join(decision.files) or EVERYWHERE
+        named = files_in_words(decision.files)
         detail = one_line(f"'{one_line(decision.title, 160)}' {rule}, but {cause}: {named}", 700)
         drop = ["--drop-file", "<the glob that is wrong>"] if excluded(decision.files) else []
         fix = shlex.join([*amend, *drop, "--file", "<where that code is now>"])
@@ -297,7 +324,11 @@ def _as_finding(found: Violation) -> Finding:
         location=f"{found.path}:L{found.line}" if found.line else None,
         line=found.line,
         source_line=found.source_line and found.source_line[:500],
-        fix=CHECKS[found.rule.kind].remedy,
+        fix=CHECKS[found.rule.kind].remedy.format(
+            id=decision.decision_id,
+            rule=shlex.quote(f"--drop-rule={found.rule.text}"),
+            exclusion=f"--file {shlex.quote(f'!{escaped(found.path)}')}",
+        ),
         fix_action=FixAction.EDIT,
     )
 

@@ -102,9 +102,7 @@ def files_out_of_reach(project: Project, search: RuleSearch, changed: Changes) -
                 if origin and origin in deleted and search.reaches(decision, rule, origin):
                     yield _unchecked(path, decision, f"It was {origin}")
                 # Git sees no move in a file that was split or mostly rewritten.
-                elif any(
-                    e.line and e.decision == decision for e in search.in_file(File(gone, reader.read(path)))
-                ):
+                elif _gains_a_forbidden_line(search, decision, changed, File(gone, reader.read(path)), path):
                     yield _unchecked(path, decision, f"It has a forbidden line, and may be what was {gone}")
             if os.path.islink(project.root / path):
                 target = files.relative(project.root, Path(os.path.realpath(project.root / path)))
@@ -122,6 +120,17 @@ def files_out_of_reach(project: Project, search: RuleSearch, changed: Changes) -
                 )
                 for each in islice(found, 1):
                     yield _unchecked(path, each.decision, "It would break a rule, but counts as binary")
+
+
+def _gains_a_forbidden_line(
+    search: RuleSearch, decision: Decision, changed: Changes, as_if_in_reach: File, path: str
+) -> bool:
+    """Whether the file at `path` has a forbidden line, other than those it had out of the rule's reach."""
+    found = [each for each in search.in_file(as_if_in_reach) if each.line and each.decision == decision]
+    if found and not search.reaches(decision, found[0].rule, origin := changed.origin_of(path)):
+        had = {e.identity for e in search.in_file(as_if_in_reach._replace(text=changed.text_at_base(origin)))}
+        return any(each.identity not in had for each in found)
+    return bool(found)
 
 
 def _unchecked(path: str, decision: Decision, cause: str) -> Weakening:

@@ -69,11 +69,14 @@ class Answer(NamedTuple):
 
 
 class Edit(NamedTuple):
-    """What a tool is about to do to one file. `old` is None if `new` is the whole file."""
+    """What a tool is about to do to one file. `old` is None if `new` is the whole file.
+
+    `new` is None if the file is deleted.
+    """
 
     path: str
     old: str | None = None
-    new: str = ""
+    new: str | None = ""
 
 
 def usual_reply(event: Event, answer: Answer) -> Row:
@@ -91,7 +94,7 @@ def edits(tool_input: Any) -> list[Edit]:
     given = as_map(tool_input)
     found = [
         Edit(path, None, whole)
-        if (whole := _text(each, _WHOLE))
+        if (whole := _text(each, _WHOLE)) or ("" in map(each.get, _WHOLE) and not _text(each, (*_OLD, *_NEW)))
         else Edit(path, _text(each, _OLD), _text(each, _NEW))
         for each in as_maps(given.get("edits") or given.get("replacements")) or [given]
         if (path := _text(each, _PATH) or _text(given, _PATH))
@@ -127,12 +130,16 @@ def _implied_name(payload: Row) -> str:
 
 def _in_patch(patch: str) -> list[Edit]:
     """Return the edits in an `apply_patch` text. A file that the patch moves counts under both names."""
-    heading = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.++)$"
-    parts = re.split(heading, patch, maxsplit=_MOST_FILES + 1)[1 : 2 * _MOST_FILES + 1]
-    return [
-        Edit(path.strip(), *("\n".join(re.findall(rf"(?m)^[{prefix}](.*)", body)) for prefix in "-+"))
-        for path, body in zip(parts[::2], parts[1::2], strict=True)
-    ]
+    heading = r"(?m)^\*\*\* (Add File|Update File|Delete File|Move to): (.++)$"
+    parts = re.split(heading, patch, maxsplit=_MOST_FILES + 1)[1 : 3 * _MOST_FILES + 1]
+    found: list[Edit] = []
+    for action, path, body in zip(parts[::3], parts[1::3], parts[2::3], strict=True):
+        old, new = ("\n".join(re.findall(rf"(?m)^[{prefix}](.*)", body)) for prefix in "-+")
+        if action == "Move to" and found:
+            found[-1] = Edit(found[-1].path, None, None)
+        is_whole = action in ("Add File", "Delete File") and not new
+        found.append(Edit(path.strip(), None if is_whole else old, None if action == "Delete File" else new))
+    return found
 
 
 def _text(given: Row, keys: tuple[str, ...]) -> str:

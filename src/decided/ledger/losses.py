@@ -11,9 +11,13 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, cached_property
 from itertools import accumulate, product
 
+from decided.core.details import NO_DETAILS, Details
 from decided.core.fold import Record
+from decided.core.ledger import Ledger
 from decided.core.markdown import from_prose, unformatted
 from decided.core.model import Entry, Opening, Outcome, Status
+from decided.core.rules import RULE_KINDS
+from decided.core.text import one_line
 from decided.ledger.formats import log, page_reader
 from decided.ledger.formats.log import EventLog
 from decided.ledger.history import LedgerHistory, RevertedRow
@@ -48,6 +52,19 @@ def lost_outcomes(record: Record, page: str) -> list[Outcome]:
             or (shown.status.final and _verdict(shown) not in verdicts)
         )
     ]
+
+
+def lost_rules(ledger: Ledger, decision_id: str, page: str) -> Details:
+    """The rules that the page lists, and their files, if the details neither have them nor dropped them."""
+    if not any(kind.label in page for kind in RULE_KINDS.values()) or not ledger.is_current(decision_id):
+        return NO_DETAILS
+    had = ledger.details(decision_id)
+    lost = had.unaccounted_for(shown := page_reader.details(page))
+    # A page escapes some characters, and a formatter may wrap a line inside a rule.
+    known = {one_line(text) for text in (*(rule.text for rule in had.rules), *had.files, *had.dropped)}
+    rules = [rule for rule in lost.rules if one_line(rule.text) not in known]
+    files = shown.files if rules and not had.files else lost.files
+    return Details.holding(rules, (each for each in files if one_line(each) not in known))
 
 
 def is_mixed(record: Record, page: str) -> bool:

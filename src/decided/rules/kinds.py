@@ -1,15 +1,21 @@
 """How each kind of rule is checked. A check is shown one file at a time, and says which rules it breaks."""
 
+import os
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator
 from functools import cached_property
+from pathlib import Path
 from typing import NamedTuple
 
 from decided.core import paths
+from decided.core.errors import DecisionError, invalid
+from decided.core.rules import Rule
+from decided.core.text import one_line
 from decided.rules import line_search
 from decided.rules.line_search import LineSearch
-from decided.rules.trees import File
+from decided.rules.trees import File, WorkTree
+from decided.support.root import root_relative
 
 EXCUSE = "decided: ignore"
 
@@ -27,7 +33,7 @@ class Check(ABC):
     """Checks all the rules of one kind. `texts` are those rules, and none of them has a `fault`."""
 
     remedy: str
-    """What to do about a breach."""
+    """What to do about a breach. It may hold `{id}`, and `{rule}` or `{exclusion}` as quoted options."""
     needs_files = False
     """Whether a rule that reaches no file is worth a warning, even if its files may be yet to come."""
     needs_its_path = False
@@ -70,7 +76,7 @@ class _PatternCheck(Check):
 
 
 class _Forbid(_PatternCheck):
-    remedy = f"Change the line, excuse it with the comment `{EXCUSE}`, or supersede the decision."
+    remedy = f"Change the line, excuse it with the comment `{EXCUSE}`, or supersede {{id}}."
 
     def breaches(self, file: File, texts: Collection[str]) -> Iterator[Breach]:
         for match in self._search.in_text(file.text or b""):
@@ -80,9 +86,7 @@ class _Forbid(_PatternCheck):
 
 
 class _Require(_PatternCheck):
-    remedy = (
-        "Add such a line, leave the file out with `decided amend --file '!PATH'`, or supersede the decision."
-    )
+    remedy = "Add such a line, leave the file out with `decided amend {id} {exclusion}`, or supersede {id}."
     needs_files = True
 
     def breaches(self, file: File, texts: Collection[str]) -> Iterator[Breach]:
@@ -92,7 +96,7 @@ class _Require(_PatternCheck):
 
 
 class _ForbidPath(Check):
-    remedy = "Remove the file, leave it out with `decided amend --file '!PATH'`, or supersede the decision."
+    remedy = "Remove the file, leave it out with `decided amend {id} {exclusion}`, or supersede {id}."
 
     @staticmethod
     def fault(text: str) -> str | None:
@@ -107,7 +111,7 @@ class _ForbidPath(Check):
 
 
 class _CheckedBy(Check):
-    remedy = "Restore the check, or name its new place with `decided amend --drop-rule OLD --checked-by NEW`."
+    remedy = "Restore the check, or name its new place with `decided amend {id} {rule} --checked-by NEW`."
     needs_its_path = True
 
     @staticmethod
@@ -120,6 +124,8 @@ class _CheckedBy(Check):
     def breaches(self, file: File, texts: Collection[str]) -> Iterator[Breach]:
         content = (file.text or b"").decode(errors="replace")
         for text in texts:
+            if paths.plain(text.partition("::")[0]) != paths.plain(file.path):
+                continue  # The file is only in the folder that this rule names.
             if not content.strip():
                 yield Breach(text, ", and there is no text file at that path, or it is empty")
             elif not all(
@@ -134,3 +140,39 @@ CHECKS: dict[str, type[Check]] = {
     "forbid_path": _ForbidPath,
     "checked_by": _CheckedBy,
 }
+
+
+def usable(root: Path, rule: Rule) -> Rule:
+    """A rule that was given or imported, as it is stored. Raises if it could not be checked."""
+    kind, text = rule
+    if rule.path:
+        try:
+            path = root_relative(root, rule.path)
+        except DecisionError as error:
+            raise invalid(kind, error.message) from None
+        text = path + text.removeprefix(rule.path)
+        is_many = rule.path.endswith("/") or os.path.isdir(root / path) or re.search(r"[*?]|\{.*,", path)
+        if CHECKS[kind].needs_its_path and is_many and not os.path.isfile(root / path):
+            cause = f"{kind} takes one file, and '{one_line(rule.path, 200)}' is a folder or a glob"
+            raise invalid(kind, f"{cause}. Name each test or rule by itself, as PATH or PATH::NAME.")
+    if fault := CHECKS[kind].fault(text):
+        raise invalid(kind, f"{kind} {one_line(fault)}.")
+    if not CHECKS[kind].can_match(text):
+        raise invalid(
+            kind,
+            f"{kind} can never match, since a match lies within one line: {one_line(text, 200)}. Give a "
+            "pattern for one line, with a backslash before any $ or ^ that is meant literally.",
+        )
+    return Rule(kind, text)
+
+
+def missing_checks(root: Path, texts: Collection[str]) -> list[str]:
+    """A warning for each of these `checked_by` rules whose file or name is not in the work tree."""
+    files = WorkTree(root).read({text.partition("::")[0]: None for text in texts})
+    return [
+        f"The check {one_line(breach.text, 200)} is missing: {breach.how.removeprefix(', and ')}. "
+        "The gate fails until it is there."
+        for file in files
+        if isinstance(file, File)
+        for breach in _CheckedBy(texts).breaches(file, texts)
+    ]

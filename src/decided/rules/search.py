@@ -15,7 +15,7 @@ from decided.core import limits, paths
 from decided.core.decision import Decision
 from decided.core.details import EVERYWHERE
 from decided.core.errors import DecisionError
-from decided.core.rules import RULE_KINDS, Rule, on_its_files
+from decided.core.rules import RULE_KINDS, Rule
 from decided.core.text import with_lf
 from decided.ledger.formats import details
 from decided.ledger.mission import DECISIONS, INDEX, LOG, META, Mission
@@ -126,7 +126,7 @@ class RuleSearch:
     def __init__(
         self, project: Project, decisions: Sequence[Decision], repository: Path | None = None
     ) -> None:
-        self._project, self._decisions = project, decisions
+        self._project = project
         self._repository = repository or project.root
         self._moved = MovedFiles(self._repository)
         self.held: list[_Held] = []
@@ -195,8 +195,13 @@ class RuleSearch:
         # Check every rule first. Most files break none, and then no rename need be traced.
         return (each for each in self._breaking(file, self._all) if self.reaches(*each[:3]))
 
-    def added_by_edit(self, path: str, old: str | None, new: str, known_as: str) -> Iterator[Violation]:
-        """Yield the violations added by replacing `old`, or the whole file if that is None, with `new`."""
+    def added_by_edit(
+        self, path: str, old: str | None, new: str | None, known_as: str
+    ) -> Iterator[Violation]:
+        """Yield the violations that an edit adds. Its arguments are the fields of the hook's `Edit`."""
+        if new is None or (old is None and not new):
+            yield from self.in_file(File(known_as, None if new is None else b"", new is not None))
+            return
         if old == new:
             return
         [file] = WorkTree(self._project.root).read([path])
@@ -262,16 +267,17 @@ class RuleSearch:
         if CHECKS[rule.kind].needs_its_path:
             return _Reach((paths.escaped(rule.path or ""),))
         without = list(map(self._moved.as_meant, paths.excluded(decision.files)))
-        if rule.path:  # It follows no rename, since moving a file away is how to obey it.
-            return _Reach((self._moved.as_meant(rule.path),), tuple(without))
         within, moved_along = list[str](), list[str]()
-        for each in paths.included(decision.files):
-            within += [meant := self._moved.as_meant(each), *self._later_names[each]]
+        for each in [rule.path] if rule.path else paths.included(decision.files):
+            later = self._later_names[each] if each in _followed(decision, rule) else []
+            if rule.path:  # Moving a file away is how to obey this rule, so it follows only a whole folder.
+                later = list(filter(_picks_from_a_folder, later))
+            within += [meant := self._moved.as_meant(each), *later]
             # An exclusion moves only with the folder around it, or it would excuse a file that leaves it.
             old = paths.base(meant)
             moved_along += (
                 paths.rebased(glob, paths.base(new) + paths.base(glob).removeprefix(old))
-                for new in self._later_names[each]
+                for new in later
                 for glob in without
                 if f"{paths.base(glob)}/".startswith(f"{old}/")
             )
@@ -280,16 +286,29 @@ class RuleSearch:
     @cached_property
     def _later_names(self) -> dict[str, list[str]]:
         """Map each of the decisions' files to the names that it was later renamed to."""
-        naming = [d for d in self._decisions if on_its_files(d.rules) and paths.included(d.files)]
+        naming = [decision for decision, rule in self.held if _followed(decision, rule)]
         # A successor inherits files that were named earlier, so its date cannot limit the search.
         since = (
             None if any(d.supersedes for d in naming) else min((d.created_at for d in naming), default=None)
         )
-        named = {each for d in naming for each in paths.included(d.files)}
+        named = {each for held in self.held for each in _followed(*held)}
         return self._moved.later_names(named, since, self._was_named)
 
     def _was_named(self, commit: str, pattern: str) -> bool:
         return git.has_text(self._repository, commit, json.dumps(pattern), f":(glob)**/{DECISIONS}/DM-*.json")
+
+
+def _followed(decision: Decision, rule: Rule) -> list[str]:
+    """The paths and globs whose renames the rule follows."""
+    if rule.path is None:
+        return paths.included(decision.files)
+    return [rule.path] if not CHECKS[rule.kind].needs_its_path and _picks_from_a_folder(rule.path) else []
+
+
+def _picks_from_a_folder(glob: str) -> bool:
+    """True of `src/**/*.js`. False of a plain path, of `*.js`, and of `src/**`, which is the whole folder."""
+    folder = paths.base(glob)
+    return bool(folder) and not any(paths.covers(glob, each) for each in (folder, f"{folder}/any/file"))
 
 
 def _by_kind_and_text(held: Iterable[_Held]) -> _ByKindAndText:

@@ -158,6 +158,7 @@ class _RepairPlan:
             shown = replace(record, entry=page_writer.as_shown(entry, had))
             mended[path] = (text := page_writer.with_outcome(text, shown)).encode()
         lost_rules = self._lost_rules.get(decision_id, NO_DETAILS)
+        lost_rules = lost_rules.plus(losses.lost_rules(draft.ledger, decision_id, text or ""))
         wanted = self._with_shown_details(decision_id, had, text).plus(lost_rules)
         stale = text is None or not text.strip() or page_reader.is_behind(text, entry) or path in mended
         has_unlogged_rival = any(
@@ -172,7 +173,7 @@ class _RepairPlan:
         if decision_id in draft.new_entries and draft.index.path not in mended:
             self._files.note(draft.index.path, f"brought {decision_id} up to date")
         if lost_rules != NO_DETAILS:
-            self._files.note(details_path, "restored the rules that a merge dropped")
+            self._files.note(details_path, "restored the rules that it had lost")
         elif details_path in draft.new_details:
             self._files.note(
                 details_path, "brought up to date" if wanted == had else "took details from the page"

@@ -126,7 +126,7 @@ def test_a_longer_history_corrects_how_a_folder_was_read_and_keeps_the_id(repo, 
     assert len({features[0]["feature_id"] for features in built}) == 1
 
 
-@pytest.mark.parametrize(("same", "statuses"), [(True, {"shipped"}), (False, {"shipped", "in_progress"})])
+@pytest.mark.parametrize(("same", "statuses"), [(True, {"shipped"}), (False, {"in_progress"})])
 def test_a_kept_branch_has_shipped_only_if_its_content_has(repo, same, statuses):
     repo.commit("Initial commit")
     for branch, message, text in (
@@ -396,7 +396,8 @@ def test_a_real_history_gives_features_that_its_people_would_name(repo):
     ).save()
     features = {feature["title"]: feature for feature in repo.built()}
     assert (features["Multipart"]["kind"], features["SOCKS proxy support"]["kind"]) == ("area", "feature")
-    assert features["Allow custom headers in multipart/form-data requests"]["pull_requests"] == [1936, 2065]
+    assert features["SOCKS proxy support"]["pull_requests"] == [2034, 3178]
+    assert features["HTTP/2 support for tunnelled proxy cases"]["pull_requests"] == [2009]
     assert max(len(feature["commits"]) for feature in features.values()) < 70
     assert not any("[bot]" in name for feature in features.values() for name in feature["people"])
 

@@ -48,7 +48,7 @@ def test_titles_descriptions_and_states_are_added(empty, github):
     branch = next(f for f in decided.list_features(empty.root).features if f.title == "Search")
     github.pull(1, "Add a cart", "merged")
     github.pull(2, "Log in", "merged", merge_commit_sha=empty.git("rev-parse", "main~1").strip())
-    github.pull(3, "Find things", head="search")
+    github.pull(3, "Find products", head="search")
     github.pull(4, "Rank them", base="search")
     github.pull(5, "Try blockchain", "closed")
     github.pull(6, "New vendor", "merged", user={"login": "helper", "type": "Bot"})
@@ -58,7 +58,7 @@ def test_titles_descriptions_and_states_are_added(empty, github):
     assert {numbers: (f.title, f.status) for numbers, f in features.items()} == {
         (1, 7): ("Add a cart", "in_progress"),
         (2,): ("Log in", "shipped"),
-        (3, 4): ("Find things", "in_progress"),
+        (3, 4): ("Find products", "in_progress"),
         (5,): ("Try blockchain", "abandoned"),
     }
     assert features[3, 4].feature_id == branch.feature_id

@@ -1,6 +1,7 @@
 """Features as their people would name them: missions, capabilities, areas, titles and search."""
 
 import json
+import random
 
 import pytest
 
@@ -47,6 +48,64 @@ def test_a_capability_begins_a_feature_its_fixes_join_it_and_the_rest_is_an_area
     assert repo.built() == repo.built()
 
 
+def test_areas_are_explained_and_a_step_does_not_end_in_how_it_was_placed(repo, history):
+    transport(history)
+    [area] = (each["feature_id"] for each in repo.built() if each["kind"] == "area")
+    shown = repo.run("features", "show", area).stdout
+    assert "An area holds" in shown
+    assert shown.endswith("Fix a crash on empty input (Ann)\n")
+    assert "An area holds" in repo.run("features", "list").stderr
+
+
+def test_a_list_that_unrelated_changes_keep_touching_ties_nothing_to_a_feature(repo, history):
+    transport(history)
+    for number, name in enumerate(["net-ssh", "robots", "caching", "mocks", "tracing"], 7):
+        history.commit(
+            f"Add {name} to the list of plugins (#{number})", "docs/plugins.md", at=history.now + 9 * DAY
+        )
+    history.commit("Support SSH2 transport (#12)", "src/net/ssh.go", at=history.now + 9 * DAY).save()
+    found = numbers_by_title(repo)
+    assert (found["Add SSH transport"], found["Plugins"]) == ([1, 4, 12], [7, 8, 9, 10, 11])
+
+
+@pytest.mark.parametrize(
+    "titles",
+    [
+        ["Polish", "Next part", "Address feedback", "Second pass", "Follow-up", "Small adjustments"],
+        ["Add validation", "Add helper", "Fix edge case", "Improve logging", "feat: next step"],
+        ["Work on {}", "More {}", "{} changes"],
+    ],
+)
+def test_pull_requests_with_bland_titles_stay_with_their_folder(repo, history, titles):
+    rng, folders = random.Random(1), {"cart": [], "search": [], "billing": []}
+    for number in range(1, 31):
+        name = rng.choice([*folders])
+        folders[name].append(number)
+        history.commit(f"{rng.choice(titles).format(name)} (#{number})", f"src/{name}/part{number}.py")
+    history.save()
+    assert sorted(feature["pull_requests"] for feature in repo.built()) == sorted(folders.values())
+
+
+def test_bland_pull_requests_join_the_feature_that_began_their_folder_and_a_capability_does_not(
+    repo, history
+):
+    for number, (title, path) in enumerate(
+        [
+            ("Add a cart", "cart/model"),
+            ("Add search", "search/model"),
+            ("Polish", "cart/totals"),
+            ("Second pass", "search/ranking"),
+            ("Next part", "cart/lines"),
+            ("Add coupons", "search/coupons"),
+        ],
+        1,
+    ):
+        history.commit(f"{title} (#{number})", f"src/{path}.py", at=history.now + 9 * DAY)
+    history.save()
+    found = numbers_by_title(repo)
+    assert (found["Add a cart"], found["Add coupons"]) == ([1, 3, 5], [6])
+
+
 @pytest.mark.parametrize(
     ("subject", "title"),
     [
@@ -54,6 +113,12 @@ def test_a_capability_begins_a_feature_its_fixes_join_it_and_the_rest_is_an_area
         ("feat!: iOS checkout, closes #12", "iOS checkout"),
         ("[SHOP-3] add a cart (WP04)", "Add a cart"),
         ("Ann/shopping cart", "Shopping cart"),
+        ("Feature/shopping cart", "Shopping cart"),
+        ("HTTP/2 support for carts", "HTTP/2 support for carts"),
+        ("Import/export of carts", "Import/export of carts"),
+        ("OAuth: sign in to a cart", "OAuth: sign in to a cart"),
+        ("SHOP-3: add a cart", "Add a cart"),
+        (".NET carts.", ".NET carts"),
         ("commit", "Cart"),
         ("save", "Cart"),
         ("Main", "Cart"),

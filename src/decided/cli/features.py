@@ -31,6 +31,7 @@ features_app = group(
     example="decided features build",
 )
 
+_ABOUT_AREAS = "An area holds changes that belong to no feature but touch the same part of the code."
 FeatureId = Annotated[str, typer.Argument(metavar="ID", help="The feature's id, or its first 6 characters.")]
 
 
@@ -68,6 +69,8 @@ def list_(
     elif found.features:
         rows = [row for feature in found.features for row in _rows(feature)]
         table(("Feature", "Begun", "Status", "Commits", "Decisions", "Title"), rows)
+        if any(feature.kind == "area" for feature in found.features):
+            note(_ABOUT_AREAS)
         name_unreadable(found.unreadable)
     elif not queries.is_built(call.root):
         note("There is no feature log yet. Make it with `decided features build`.")
@@ -156,6 +159,8 @@ def _shown(feature: ShownFeature) -> str:
     if feature.mission_slug:
         facts.append(f"mission {feature.mission_slug}")
     lines = [one_line(feature.title), ", ".join(facts), "", feature.summary]
+    if feature.kind == "area":
+        lines.append(_ABOUT_AREAS)
     if feature.people:
         lines.append(f"Built by {one_line(', '.join(feature.people))}.")
     if feature.key_decisions:
@@ -166,14 +171,10 @@ def _shown(feature: ShownFeature) -> str:
 
 
 def _step(step: Step) -> str:
-    notes = [
-        *step.people,
-        *([] if step.state in (None, "merged", "resolved") else [step.state]),
-    ]
-    if step.method != "none":
-        notes.append(f"by {step.method}")
+    state = None if step.state in ("merged", "resolved") else step.state
+    notes = one_line(", ".join(filter(None, [*step.people, state])))
     answer = (
         f" -> {one_line(step.detail, 100)}" if step.detail and step.kind in ("decision", "captured") else ""
     )
     what = f"{step.kind.replace('_', ' ')} {step.ref}: {one_line(step.title, 140)}{answer}"
-    return f"{times.shown(step.at)[:10]}  {what} ({one_line(', '.join(filter(None, notes)))})"
+    return f"{times.shown(step.at)[:10]}  {what}{f' ({notes})' if notes else ''}"

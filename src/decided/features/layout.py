@@ -46,8 +46,8 @@ def is_source(path: str) -> bool:
     return _NOT_SOURCE.search(path) is None
 
 
-def topics_of(paths: set[str], touched: Sequence[Sequence[str]]) -> dict[str, str]:
-    """The topic of each path that has one. `touched` holds the paths of each change."""
+def topics_of(paths: set[str], touched: Sequence[Sequence[str]]) -> tuple[dict[str, str], set[str]]:
+    """Each path's topic, and the topics that are folders. `touched` holds the paths of each change."""
     sample = list(filter(None, map(paths.intersection, touched[:: len(touched) // _MOST_SAMPLED + 1])))
     lines = {path: _folder_names(path.rpartition("/")[0]) for path in paths}
     stems = _stems(paths)
@@ -70,14 +70,14 @@ def topics_of(paths: set[str], touched: Sequence[Sequence[str]]) -> dict[str, st
             [found[path]] = namesakes[stem]
         elif found[path] not in in_source and first in in_source and first not in _GENERIC:
             found[path] = first
-    return found
+    return found, source_folders
 
 
 def spelled(topic: str, path: str) -> str:
     """Turn a topic into a title, spelled as it is in `path`."""
     parts = (part.partition(".")[0] for part in path.split("/"))
     written = next((part for part in parts if plain_name(part) == topic), topic)
-    return " ".join(_words(written)).capitalize()
+    return path if topic == path else " ".join(_words(written)).capitalize()
 
 
 @cache

@@ -15,17 +15,12 @@ from decided.features.terms import Terms, Work
 from decided.features.topics import Topics
 
 _DAY = 24 * 3600
-_TO_JOIN_AS_A_CAPABILITY, _TO_JOIN, _TO_JOIN_ON_RETRY = 0.45, 0.3, 0.22
-"""The least fit with which a group joins a feature: if it adds a capability, if it does not, and on a second
-try once every feature has begun."""
+_TO_JOIN_AS_A_CAPABILITY, _TO_JOIN = 0.45, 0.25
+"""The least fit with which a group joins a feature: if it adds a capability, and if it does not."""
 _NOTABLE, _MOST_HOLDERS = 0.2, 20
 """A term is compared only if it weighs this much in a change, and at most this many features have it."""
-_SAME_DAY_BONUS = 0.5
-"""The share by which a fit grows if the feature had another change at the same time. It halves in a day."""
 _RUNNER_UP_SHARE = 0.6
 """This share of the second best fit is taken off the best, so that a close call joins neither."""
-_MOST_WEIGHED = 4
-"""Only this many of the most similar features are weighed by time."""
 
 
 def place(log: FeatureLog, groups: list[Group], methods: dict[str, Method], topics: Topics) -> None:
@@ -49,7 +44,7 @@ def place(log: FeatureLog, groups: list[Group], methods: dict[str, Method], topi
         """Keep groups that had a place out of corrected features, so that a manual move draws in no more."""
         return corrected if corrected and any(change.key in earlier for change in group) else ()
 
-    by_words, left = _cluster_by_capability(others, free, closed_to, terms)
+    by_words, left = _cluster_by_capability(others, free, closed_to, topics, terms)
     by_paths = _cluster_by_area(settled_areas, left, closed_to, topics, terms)
     new = {name: own for name, own in (by_words | by_paths).items() if name not in settled}
     ids = _inherited_ids(new, earlier, log.features.keys() - settled.keys())
@@ -120,65 +115,65 @@ def _put(
 
 
 def _cluster_by_capability(
-    settled: Clusters, free: list[Group], closed_to: ClosedTo, terms: Terms
+    settled: Clusters, free: list[Group], closed_to: ClosedTo, topics: Topics, terms: Terms
 ) -> tuple[Clusters, list[Group]]:
-    """Cluster the free groups into features. Also return the groups that are left over, oldest first."""
-    features, waiting = _Features(terms, closed_to), []
+    """Cluster the free groups into features. Also return the groups that are left over, oldest first.
+
+    Only capabilities shape a feature, so a fix that joins it cannot draw in others that are like the fix.
+    """
+    features, found, left = _Features(topics, terms), Clusters(), []
     for name, groups in settled.items():
         for group in groups:
             features.learn(name, group)
-    for group in free:
-        if (kinds := set(map(terms.work, group))) == {Work.CHORE}:
-            continue
-        fit, name = features.best_fit(group)
-        if Work.CAPABILITY in kinds:
-            features.add(name if fit >= _TO_JOIN_AS_A_CAPABILITY else group[0].key, group)
-        elif fit >= _TO_JOIN:
-            features.add(name, group)
+    adding = {group[0]: group for group in free if Work.CAPABILITY in map(terms.work, group)}
+    for first, group in adding.items():
+        name = features.best_fit(group, _TO_JOIN_AS_A_CAPABILITY, closed_to(group)) or first.key
+        found.setdefault(name, []).append(group)
+        features.learn(name, group)
+    for group in (group for group in free if group[0] not in adding):
+        may_join = (found or settled) and set(map(terms.work, group)) != {Work.CHORE}
+        if may_join and (joined := features.best_fit(group, _TO_JOIN, closed_to(group))):
+            found.setdefault(joined, []).append(group)
         else:
-            waiting.append((group, (fit, name), features.groups_learnt))
-    for group, first_try, learnt_by_then in waiting:
-        fit, name = features.best_fit(group) if features.groups_learnt > learnt_by_then else first_try
-        if fit >= _TO_JOIN_ON_RETRY:
-            features.found.setdefault(name, []).append(group)
-    placed = {group[0] for groups in features.found.values() for group in groups}
-    return features.found, [group for group in free if group[0] not in placed]
+            left.append(group)
+    return found, left
 
 
 class _Features:
-    def __init__(self, terms: Terms, closed_to: ClosedTo) -> None:
-        self.found: Clusters = {}
-        self.groups_learnt = 0
-        self._terms, self._closed_to, self._profiles = terms, closed_to, Profiles(_NOTABLE, _MOST_HOLDERS)
+    def __init__(self, topics: Topics, terms: Terms) -> None:
+        self._topics, self._terms, self._profiles = topics, terms, Profiles(_NOTABLE, _MOST_HOLDERS)
         self._times: dict[str, list[int]] = {}
-
-    def add(self, name: str, group: Group) -> None:
-        self.found.setdefault(name, []).append(group)
-        self.learn(name, group)
+        self._touched: dict[str, set[str]] = {}
+        self._owners: dict[str, str] = {}
+        """For a topic, the feature that began it, unless another feature is also mainly about it."""
 
     def learn(self, name: str, group: Group) -> None:
-        self.groups_learnt += 1
+        if name not in self._times:
+            lead = self._topics.leading(group)
+            self._owners[lead] = name if self._topics.begun_by.get(lead) in group else ""
         for change in group:
             self._profiles.add(name, self._terms.of_group([change]))
+            self._touched.setdefault(name, set()).update(self._topics.of_changes([change]))
             insort(self._times.setdefault(name, []), change.started)
 
-    def best_fit(self, group: Group) -> tuple[float, str]:
-        """Return the best feature's fit, reduced by a share of the runner-up's, and that feature's name."""
-        alike = self._profiles.likeness(self._terms.of_group(group), self._closed_to(group))
-        if not alike or max(alike.values()) * (1 + _SAME_DAY_BONUS) < _TO_JOIN_ON_RETRY:
-            return 0, ""
-        at = group[0].started
-        begun = [(likeness, name) for name, likeness in alike.items() if self._times[name][0] - _DAY <= at]
-        fits = [(each * self._timeliness(name, at), name) for each, name in sorted(begun)[-_MOST_WEIGHED:]]
+    def best_fit(self, group: Group, least: float, closed: Container[str]) -> str | None:
+        """Return a clearly nearest feature, else the owner of the group's topic if its titles say little."""
+        alike, at = self._profiles.likeness(self._terms.of_group(group), closed), group[0].started
+        begun = [name for name in alike if self._times[name][0] - _DAY <= at]
+        fits = [(alike[name] * self._nearness(name, group), name) for name in begun]
         (best, name), (second, _), *_ = *sorted(fits, reverse=True), (0, ""), (0, "")
-        return best - _RUNNER_UP_SHARE * second, name
+        if best - _RUNNER_UP_SHARE * second >= least:
+            return name
+        owner = self._owners.get(self._topics.leading(group))
+        return owner if owner and owner not in closed and all(map(self._terms.says_little, group)) else None
 
-    def _timeliness(self, name: str, at: int) -> float:
-        """Return a factor of at least 1, which grows as `at` nears another change of the feature."""
-        times = self._times[name]
+    def _nearness(self, name: str, group: Group) -> float:
+        """Return a factor: up to 2 near the time of a feature's change, and halved if they share no topic."""
+        times, at = self._times[name], group[0].started
         after = bisect(times, at)
         gap = min(abs(at - time) for time in times[max(after - 1, 0) : after + 1])
-        return 1 + _SAME_DAY_BONUS / (1 + gap / _DAY)
+        elsewhere = self._touched[name].isdisjoint(self._topics.of_changes(group))
+        return (1 + 1 / (1 + gap / _DAY)) / (2 if elsewhere else 1)
 
 
 def _cluster_by_area(
@@ -203,18 +198,13 @@ def _cluster_by_area(
     for group in chores.values():
         if nearest := profiles.nearest(topics.of_changes(group), closed_to(group)):
             found.setdefault(nearest, []).append(group)
-    return {name: own for name, own in found.items() if name in settled or not _is_a_lone_fix(own, terms)}
+    return {n: own for n, own in found.items() if n in settled or not _is_a_lone_fix(own, topics, terms)}
 
 
-def _is_a_lone_fix(groups: list[Group], terms: Terms) -> bool:
+def _is_a_lone_fix(groups: list[Group], topics: Topics, terms: Terms) -> bool:
     [change, *_] = groups[0]
-    is_alone = len(groups) == len(groups[0]) == 1
-    return (
-        is_alone
-        and change.state == "merged"
-        and terms.work(change) is Work.FOLLOW_UP
-        and not terms.adds_a_file(change)
-    )
+    is_a_fix = change.state == "merged" and terms.work(change) is Work.FOLLOW_UP
+    return len(groups) == len(groups[0]) == 1 and is_a_fix and not topics.new_files(change)
 
 
 def _join_alike(found: Clusters, oldest_first: list[str], profiles: Profiles) -> None:

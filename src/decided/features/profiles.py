@@ -4,7 +4,7 @@ import math
 from collections.abc import Container
 
 from decided.features.model import UNPLACED, FeatureLog
-from decided.features.topics import Topics, Vector
+from decided.features.topics import Topics, Vector, normalised
 
 ALIKE = 0.5
 _NOTABLE = 0.3
@@ -40,9 +40,7 @@ class Profiles:
         self._squares[feature] = square
 
     def of(self, feature: str) -> Vector:
-        length = math.sqrt(self._squares.get(feature, 0))
-        heaviest = sorted(self._sums.get(feature, {}).items(), key=lambda item: -item[1])
-        return {topic: weight / length for topic, weight in heaviest}
+        return normalised(self._sums.get(feature, {}))
 
     def owner(self, feature: str) -> list[str]:
         """The feature, if any, that has done most of the work on this one's main topic.
@@ -66,22 +64,6 @@ class Profiles:
 
     def likeness(self, vector: Vector, besides: Container[str] = ()) -> dict[str, float]:
         """The cosine similarity with each feature, counting only topics of some weight."""
-        products, squares = self._products(vector), self._squares
-        return {
-            feature: product / math.sqrt(squares[feature])
-            for feature, product in products.items()
-            if feature not in besides
-        }
-
-    def nearest(self, vector: Vector, besides: Container[str] = ()) -> str | None:
-        """The most similar feature, if any is similar enough. A tie goes to the latest."""
-        best, least, squares = None, ALIKE, self._squares
-        for feature, product in self._products(vector).items():
-            if product * product >= least * least * squares[feature] and feature not in besides:
-                best, least = feature, product / math.sqrt(squares[feature]) - 0.02
-        return best
-
-    def _products(self, vector: Vector) -> dict[str, float]:
         products: dict[str, float] = {}
         for topic in filter(self._holders.__contains__, vector):
             if (weight := vector[topic]) < self._notable and products:
@@ -89,4 +71,12 @@ class Profiles:
             if len(self._holders[topic]) <= self._most_holders:
                 for feature, held in self._holders[topic].items():
                     products[feature] = products.get(feature, 0) + weight * held
-        return products
+        return {f: each / math.sqrt(self._squares[f]) for f, each in products.items() if f not in besides}
+
+    def nearest(self, vector: Vector, besides: Container[str] = ()) -> str | None:
+        """The most similar feature, if any is similar enough. A tie goes to the latest."""
+        best, least = None, ALIKE
+        for feature, likeness in self.likeness(vector, besides).items():
+            if likeness >= least:
+                best, least = feature, likeness - 0.02
+        return best

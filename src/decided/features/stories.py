@@ -166,8 +166,7 @@ def step_of(decision: Decision, method: str) -> Step:
 
 def _leading_topic(changes: list[CodeChange], topics: Topics) -> str:
     """Return the topic that is most often the heaviest in these changes."""
-    sample = (topics.of_changes([each]) for each in changes[:: len(changes) // 20 + 1])
-    leads = Counter(next(iter(vector)) for vector in sample if vector)
+    leads = Counter(filter(None, (topics.leading([each]) for each in changes[:: len(changes) // 20 + 1])))
     return topics.spelled(leads.most_common(1)[0][0]) if leads else ""
 
 

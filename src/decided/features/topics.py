@@ -23,18 +23,19 @@ class Topics:
     def __init__(self, changes: Sequence[CodeChange], leaving_out: Iterable[str]) -> None:
         self.changes = changes
         outside = tuple(f"{folder}/" for folder in leaving_out)
-        touched = {path for change in changes for path in change.paths}
+        touched = self._first_to_touch = {path: each for each in reversed(changes) for path in each.paths}
         self.paths = {
             path for path in touched if not path.startswith(outside) and not layout.is_housekeeping(path)
         }
         """The paths that can show a topic: all but housekeeping files and those under `leaving_out`."""
-        self._of = layout.topics_of(self.paths, [change.paths for change in changes])
+        self._of, self.folders = layout.topics_of(self.paths, [change.paths for change in changes])
         topic = self._of.get
         self._signatures = {
             change.key: tuple(sorted(filter(None, map(topic, change.paths)))) for change in changes
         }
+        self.begun_by = {t: change for change in reversed(changes) for t in self._signatures[change.key]}
         signatures = Counter(self._signatures.values())
-        self._weights = _weights(signatures)
+        self._weights, self.uses = _weights(signatures)
         self._vector = cache(self._weighed)
 
     def of_changes(self, changes: Sequence[CodeChange]) -> Vector:
@@ -51,6 +52,15 @@ class Topics:
             ]
         return self._vector(tuple(sorted(topics)))
 
+    def leading(self, changes: Sequence[CodeChange]) -> str:
+        """Return the changes' heaviest topic, or "" if they have none."""
+        return next(iter(self.of_changes(changes)), "")
+
+    def new_files(self, change: CodeChange) -> list[str]:
+        """Return the source files that the change is the first to touch."""
+        first = (path for path in change.paths if self._first_to_touch[path] is change)
+        return [path for path in first if path in self.paths and layout.is_source(path)]
+
     def of_paths(self, places: Sequence[str]) -> Vector:
         """Return the topics of these files, and of all the files in these folders."""
         folders = tuple(f"{place.rstrip('/')}/" for place in places)
@@ -62,9 +72,8 @@ class Topics:
         """Return the changes' most distinctive paths: source first, then those that others touch least."""
         touched = (path for change in changes for commit in change.commits for path in commit.paths)
         own = Counter(filter(self.paths.__contains__, touched))
-        return sorted(own, key=lambda path: (not layout.is_source(path), self._touches[path] / own[path]))[
-            :count
-        ]
+        ranked = sorted(own, key=lambda path: (not layout.is_source(path), self._touches[path] / own[path]))
+        return ranked[:count]
 
     @cached_property
     def _touches(self) -> Counter[str]:
@@ -78,15 +87,18 @@ class Topics:
         return {topic: path for path, topic in sorted(self._of.items(), reverse=True)}
 
     def _weighed(self, signature: tuple[str, ...]) -> Vector:
-        weights = [
-            (math.sqrt(count) * self._weights[topic], topic) for topic, count in _counts(signature).items()
-        ]
-        length = math.hypot(*[weight for weight, _ in weights])
-        return {topic: weight / length for weight, topic in sorted(weights, reverse=True)}
+        return normalised({t: math.sqrt(count) * self._weights[t] for t, count in _counts(signature).items()})
 
 
-def _weights(signatures: Counter[tuple[str, ...]]) -> dict[str, float]:
-    """Weigh each topic by 1 / the number of features with it, each counted by its share of the changes."""
+def normalised(weights: dict[str, float], most: int | None = None) -> Vector:
+    """Make a vector of the `most` heaviest weights, or of all."""
+    kept = sorted([(weight, term) for term, weight in weights.items() if weight], reverse=True)[:most]
+    length = math.hypot(*[weight for weight, _ in kept])
+    return {term: weight / length for weight, term in kept}
+
+
+def _weights(signatures: Counter[tuple[str, ...]]) -> tuple[dict[str, float], dict[str, int]]:
+    """Weigh each topic by 1 / the number of features with it. Also return how many changes have each."""
     counted = [
         (_counts(signature), len(signature), times) for signature, times in signatures.items() if signature
     ]
@@ -106,12 +118,8 @@ def _weights(signatures: Counter[tuple[str, ...]]) -> dict[str, float]:
         _, lead = max([(count * strength[topic], topic) for topic, count in counts.items()])
         for topic in counts:
             holders[topic][lead] = holders[topic].get(lead, 0) + times
-    return {
-        topic: sum(n * n for n in held.values()) / changes[topic] ** 2
-        if changes[topic] > 1
-        else _ONE_OFF_WEIGHT
-        for topic, held in holders.items()
-    }
+    weights = {t: sum(n * n for n in held.values()) / changes[t] ** 2 for t, held in holders.items()}
+    return weights | {topic: _ONE_OFF_WEIGHT for topic, n in changes.items() if n == 1}, changes
 
 
 def _counts(signature: tuple[str, ...]) -> dict[str, int]:

@@ -55,6 +55,7 @@ def test_areas_are_explained_and_a_step_does_not_end_in_how_it_was_placed(repo, 
     assert "An area holds" in shown
     assert shown.endswith("Fix a crash on empty input (Ann)\n")
     assert "An area holds" in repo.run("features", "list").stderr
+    assert [each.kind for each in decided.list_features(repo.root).features] == ["feature", "feature", "area"]
 
 
 def test_a_list_that_unrelated_changes_keep_touching_ties_nothing_to_a_feature(repo, history):

@@ -192,7 +192,8 @@ class Repo:
     def built(self):
         """The features after a build, oldest first."""
         self.ok("features", "build", "--no-llm")
-        return self.ok("features", "list")["features"][::-1]
+        features = self.ok("features", "list")["features"]
+        return sorted(features, key=lambda f: (f["started_at"], f["feature_id"]))
 
     def listed(self, *filters):
         return [decision["decision_id"] for decision in self.ok("list", *filters)["decisions"]]

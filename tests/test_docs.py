@@ -35,7 +35,8 @@ def test_what_a_walk_through_shows_is_real(empty, page, features):
     for name in features:
         empty.write(f"specs/{name}/spec.md", "# A feature\n")
     ids = {}
-    for step in "".join(blocks(page, "console")).split("$ ")[1:]:
+    steps = "".join(blocks(page, "console")).replace("kitty-specs/", "specs/" if features else "kitty-specs/")
+    for step in steps.split("$ ")[1:]:
         command, _, expected = step.partition("\n")
         done = empty.sh(re.sub(ID, lambda found: ids[found[0]], command))
         for written, real in zip(re.findall(ID, expected), re.findall(ID, done.stdout), strict=True):
@@ -63,6 +64,14 @@ def test_the_commands_in_a_page_run(repo, page):
             known = [feature["feature_id"] for feature in repo.built()]
         result = repo.run(*({"ID": known[0], "INTO": known[-1]}.get(word, word) for word in words))
         assert result.exit_code == 0, (words, result.output)
+
+
+def test_the_readme_shows_what_is_printed_in_this_project(empty):
+    def without_counts(text):
+        return re.sub(r" *\d+", "", text)
+
+    printed = empty.run("--root", PROJECT).stdout
+    assert without_counts(printed) == without_counts(blocks("README.md", "text")[0])
 
 
 @pytest.mark.parametrize("page", ["docs/architecture.md", "docs/development.md"])

@@ -8,6 +8,8 @@ import anyio
 import pytest
 from mcp import Client, StdioServerParameters
 
+from decided import mcp
+from decided.api.verbs import VERBS
 from decided.core import limits
 from helpers.repo import contract
 
@@ -76,6 +78,7 @@ def test_the_sdks_client_takes_a_question_through_every_tool(repo):
                 {"verb": "no"},
             ]
             assert "code" in (await call("batch", calls=calls, brief=True))["results"][1]
+            assert "recovery" not in await call("open", key="k", question="Which database?", brief=True)
             assert (await call("show", decision_id=first, brief=True))["state"] == "superseded"
             assert set((await call("list", brief=True))["decisions"][0]) == {
                 "decision_id",
@@ -98,6 +101,18 @@ def test_the_sdks_client_takes_a_question_through_every_tool(repo):
 
     anyio.run(session)
     repo.assert_in_step()
+
+
+def test_the_tools_take_under_16_kb_and_have_every_argument():
+    tools = anyio.run(mcp._list_tools, None, None).tools
+    read = [{"name": t.name, "description": t.description, "inputSchema": t.input_schema} for t in tools]
+    assert len(json.dumps(read)) < 16_000
+    for tool, (name, verb) in zip(tools, VERBS.items(), strict=True):
+        arguments = {*verb.json_arguments(name, {}).__struct_encode_fields__, *["brief"] * verb.brief}
+        assert tool.input_schema["properties"].keys() == arguments
+        assert ("by" in tool.input_schema.get("required", ())) == (
+            verb.effect == "decides" and name != "open"
+        )
 
 
 @pytest.mark.slow

@@ -47,7 +47,7 @@ def test_a_stored_ledger_opens_whole_and_its_keys_still_match(stored):
     assert stored.ok("import", STORED / "0001-use-utc.md")["unchanged"] == 1
     assert stored.ok("record", "Use cents", "--rationale", "Floats round")["idempotent"]
     assert stored.snapshot() == before
-    stored.ask(key="new")
+    stored.ask(key="new", text="What is new?")
     assert stored.run("charter", "interview", "--defaults").exit_code == 0
     assert stored.kinds("--strict") == []
 

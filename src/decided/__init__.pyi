@@ -12,6 +12,7 @@ from .api.asking import open_decision as open_decision
 from .api.asking import resolve_decision as resolve_decision
 from .api.batch import BatchReply as BatchReply
 from .api.batch import run_batch as run_batch
+from .api.brief import brief as brief
 from .api.declaring import amend_decision as amend_decision
 from .api.declaring import record_decision as record_decision
 from .api.ending import reopen_decision as reopen_decision
@@ -49,7 +50,6 @@ from .charter.interview import charter_interview as charter_interview
 from .core.decision import Decision as Decision
 from .core.decision import Lead as Lead
 from .core.decision import Rival as Rival
-from .core.decision import brief as brief
 from .core.details import Decider as Decider
 from .core.details import Evidence as Evidence
 from .core.errors import DecisionError as DecisionError
@@ -83,7 +83,9 @@ from .gate.replies import CommitProblem as CommitProblem
 from .gate.replies import Diff as Diff
 from .gate.replies import Finding as Finding
 from .gate.replies import FixAction as FixAction
+from .gate.replies import NewDependency as NewDependency
 from .gate.replies import OldAndNew as OldAndNew
+from .gate.replies import PlaceToAnswer as PlaceToAnswer
 from .gate.replies import Report as Report
 from .gate.replies import RuleCount as RuleCount
 from .gate.replies import Touched as Touched

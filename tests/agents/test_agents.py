@@ -152,7 +152,7 @@ def test_in_a_spec_kitty_project_no_rival_skill_is_installed_and_a_replaced_driv
     repo.write(".gitattributes", "kitty-specs/**/decisions/index.json merge=spec-kitty-decision-index\n")
     assert "bypass" in problems(repo)[-1]["detail"]
     assert "spec-kitty-decision-index" in repo.ok("init", "--agent", "claude")["warnings"][0]
-    assert os.listdir(repo.root / ".claude/skills") == ["decisions"]
+    assert sorted(os.listdir(repo.root / ".claude/skills")) == ["decided-implement", "decisions"]
     assert "decided-specify" not in (repo.root / "CLAUDE.md").read_text()
     assert problems(repo) == []
 

@@ -115,7 +115,7 @@ def test_an_older_releases_files_are_upgraded_even_after_git_changed_their_line_
     for path in (repo.root / SKILL, repo.root / "CLAUDE.md"):
         path.write_bytes(path.read_bytes().replace(b"\n", b"\r\n"))
 
-    assert len(repo.ok("init")["changes"]) == 4
+    assert len(repo.ok("init")["changes"]) == 5
 
     assert "Older" not in (repo.root / SKILL).read_text() + (repo.root / "CLAUDE.md").read_text()
 

@@ -62,6 +62,16 @@ def test_the_decisions_skill_tells_of_the_ledger(empty):
     assert (done.returncode, decision_id in done.stdout) == (0, True)
 
 
+@pytest.mark.slow
+def test_the_implement_skills_commands_run(empty):
+    empty.write("src/pay.py", "pass\n")
+    empty.commit()
+    why, record, reopen, check = shell_blocks(templates.skills()["decided-implement"])
+    assert [empty.sh(each).returncode for each in (why, record)] == [0, 0]
+    assert "by an agent" in empty.sh(check).stdout
+    assert empty.sh(reopen.replace("ID", empty.listed()[0])).returncode == 0
+
+
 def test_the_instructions_command_runs(empty):
     [block] = shell_blocks(templates.instructions([]))
     assert empty.sh(block).returncode == 0

@@ -21,6 +21,7 @@ EVERY_FIELD = Details(
     dropped=("double",),
     added_rationales=("It is simple",),
     withdrawn=True,
+    inherits_rules=True,
     reopened_because="The load grew",
     points_to="B",
     replaces=("C",),

@@ -40,7 +40,7 @@ def test_broken_json_is_located_by_line(repo):
 def test_a_newer_format_asks_for_an_upgrade(repo):
     decision_id = repo.ask("--tag", "t")
     for path in (repo.decisions / f"DM-{decision_id}.json", repo.index):
-        path.write_text('{"version": 3, "entries": {}, "tags": {}}')
+        path.write_text('{"version": 4, "entries": {}, "tags": {}}')
         assert "Upgrade" in repo.fails("LEDGER_UNREADABLE", "list")["error"]
 
 
@@ -123,7 +123,7 @@ def test_an_event_after_a_torn_line_is_whole_and_on_its_own_line(repo):
 
 
 def test_an_entry_without_events_is_normal_and_gets_its_opening_when_closed(repo):
-    waiting, done = repo.ask(), repo.answered(key="done")
+    waiting, done = repo.ask(), repo.answered(key="done", text="Which queue?")
     repo.log.write_text("")
 
     assert repo.listed() == [done, waiting]

@@ -41,7 +41,7 @@ def merged(repo, works, order):
 @pytest.mark.parametrize("packed", [False, True])
 @pytest.mark.slow
 def test_eight_branches_merge_in_any_order_with_no_driver(general, packed):
-    asked = [general.ask("--mission", "general", key=f"q{number}") for number in range(3)]
+    asked = [general.ask("--mission", "general", key=f"q{number}", text=f"Q{number}?") for number in range(3)]
     old = [general.recorded(f"Old {number}") for number in range(3)]
     if packed:
         general.ok("repair", "--pack")

@@ -11,7 +11,7 @@ INTERVIEWS = {f"decided-{flow}": flow for flow in (Flow.SPECIFY, Flow.PLAN)}
 def skills() -> dict[str, str]:
     """Each skill's `SKILL.md`, by the skill's name."""
     interviews = {name: _composed(f"{flow}.md", flow) for name, flow in INTERVIEWS.items()}
-    return interviews | {"decisions": text("decisions.md")}
+    return interviews | {"decided-implement": text("implement.md"), "decisions": text("decisions.md")}
 
 
 def instructions(spec_tools: list[str]) -> str:

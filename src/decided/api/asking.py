@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from functools import partial
 from typing import Annotated, Unpack
 
+from msgspec.structs import replace
+
 from decided.api.checks import already_matching, naming_documents, usable_rules, warnings_about
 from decided.core import ids, inputs, transitions
 from decided.core.arguments import (
@@ -24,13 +26,14 @@ from decided.core.arguments import (
     with_rule_arguments,
 )
 from decided.core.caller import Notify, argument
-from decided.core.details import Details
+from decided.core.details import Decider, Details
 from decided.core.errors import invalid
 from decided.core.limits import DEFAULT_LEADS
 from decided.core.markdown import marker_for
 from decided.core.model import DEFAULT_ACTOR, DRY_RUN_ID, Entry, Flow, Outcome, Status
 from decided.ledger.detail_inputs import given_details, who_decided
 from decided.ledger.draft import drafting
+from decided.ledger.earlier_questions import asked_before
 from decided.ledger.mission import Mission
 from decided.ledger.missions import mission_to_write_in
 from decided.ledger.project import Project
@@ -125,6 +128,7 @@ def open_decision(
         transition = transitions.ask(draft.ledger, asked, deferral)
         lamport = draft.save(transition, details, actor)
     reply = _open_reply(target, asked, transition, lamport, warnings_about(project, details))
+    reply = replace(reply, asked_before=asked_before(project, draft, transition.record.entry))
     if precedents:
         from decided.recall.precedent import with_precedents  # Most calls have no use for the cache.
 
@@ -140,7 +144,7 @@ def resolve_decision(
     mission: ItsMission,
     decision_id: DecisionId,
     *,
-    final_answer: Annotated[str, Argument("The answer.")],
+    final_answer: Annotated[str, Argument("The answer.", alias="answer")],
     other_answer: Annotated[bool, Argument("The answer is none of the options.")] = False,
     rationale: Annotated[str | None, Argument("Why this answer was chosen.")] = None,
     resolved_by: ResolvedBy = None,
@@ -252,6 +256,14 @@ def _close(
         decision_id = whole_id(draft.ledger, part)
         outcome = Outcome(decision_id, status, draft.now, final_answer, other_answer, rationale, resolved_by)
         transition = transitions.close(draft.ledger, outcome)
+        if (
+            resolved_by
+            and not (details.decided_by or transition.repeat)
+            and draft.ledger.details(decision_id).decided_by
+        ):
+            details = replace(
+                details, decided_by=Decider.HUMAN
+            )  # An agent asked, and a named person answers.
         lamport = draft.save(transition, details, actor)
     return CloseReply(
         decision_id=decision_id,

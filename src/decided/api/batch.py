@@ -52,7 +52,9 @@ def run_batch(
     root: StrPath | None,
     calls: Annotated[
         Iterable[Mapping[str, Any]],
-        Argument("Each has a `verb` that asks or declares, and its arguments as in MCP.", "JSON"),
+        Argument(
+            "Each has a `verb` that asks or declares, and its arguments as in MCP, `by` included.", "JSON"
+        ),
     ],
     mission: Annotated[
         str | None, Argument("The mission of each call that names none, and no decision.", "MISSION")

@@ -12,7 +12,7 @@ from decided.api.checks import (
     naming_documents,
     usable_rules,
 )
-from decided.core import ids, inputs, transitions
+from decided.core import authority, ids, inputs, transitions
 from decided.core.arguments import (
     Actor,
     Argument,
@@ -40,6 +40,7 @@ from decided.core.text import one_line
 from decided.ledger.damage import Damage
 from decided.ledger.detail_inputs import given_details, who_decided
 from decided.ledger.draft import drafting
+from decided.ledger.earlier_questions import asked_before
 from decided.ledger.mission import GENERAL, Mission
 from decided.ledger.missions import mission_to_write_in, with_id
 from decided.ledger.project import Project
@@ -118,7 +119,19 @@ def record_decision(
             notify("This choice is already recorded with other alternatives, and those are kept as they are.")
         draft.save(transition, details, actor)
     located = Located(draft.ledger, transition.record.entry.decision_id)
-    return declared(project, located.decision(), details, repeat=transition.repeat)
+    reply = declared(project, located.decision(), details, repeat=transition.repeat)
+    if key or question != statement:
+        earlier = asked_before(project, draft, transition.record.entry)
+        reply.warnings.extend(_asked_twice(each, reply) for each in earlier)
+    return reply
+
+
+def _asked_twice(old: Decision, new: Decision) -> str:
+    said = f"This question is already {old.state} as {old.decision_id} in {old.mission_slug}"
+    if old.final_answer is None:
+        return f"{said}. Resolve that one and withdraw this, or withdraw that."
+    link = f"decided supersede {old.decision_id} --with {new.decision_id} --rationale WHY"
+    return f"{said}: {one_line(old.final_answer, 200)}. If this replaces it: {link}"
 
 
 @naming_documents
@@ -144,6 +157,7 @@ def amend_decision(
     owner: Owner = None,
     due: Due = None,
     rationale: Annotated[str | None, Argument("Why it was decided so, if it has no rationale.")] = None,
+    by: By = None,
     dry_run: DryRun = False,
     notify: Notify | None = None,
     **rules: Unpack[RuleArguments],
@@ -169,6 +183,7 @@ def amend_decision(
     dropped = replace(dropped, forbid=inputs.one_or_many("drop_forbid", drop_forbid)).plus(
         Details.holding(unwanted)
     )
+    asker = given_details(project, (), (), by).decided_by
     if added == dropped == NO_DETAILS and not cleared:
         examples = f"{argument('files', '--file')}, {argument('owner')} or {argument('rationale')}"
         raise invalid("decision_id", f"There is nothing to amend. Give for example {examples}.")
@@ -180,11 +195,13 @@ def amend_decision(
             record, _, had = astuple(transitions.as_imported(draft.ledger, written, DEFAULT_ACTOR))
             amended = transitions.amend(draft.ledger, record, had, added, dropped, cleared)
             amended = replace(amended, repeat=False)
+            authority.refuse_weakening(written, had, amended.details, asker)
             draft.save(amended, NO_DETAILS, DEFAULT_ACTOR)
         else:
             whole = whole_id(draft.ledger, whole)
             had = draft.ledger.details(whole)
             amended = transitions.amend(draft.ledger, draft.ledger[whole], had, added, dropped, cleared)
+            authority.refuse_weakening(draft.ledger.decision(whole), had, amended.details, asker)
             draft.save_details(amended.record, amended.details)
     shown = draft.ledger.decision(whole)
     if shown.imported:

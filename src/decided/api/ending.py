@@ -1,4 +1,4 @@
-"""`supersede`, `reopen` and `withdraw`, with the lines of the specs and plans that they outdate."""
+"""`supersede`, `reopen` and `withdraw`, with the lines of specs, plans and code that they outdate."""
 
 from collections.abc import Iterable
 from contextlib import ExitStack, suppress
@@ -8,7 +8,7 @@ from typing import Annotated, NamedTuple, Unpack
 from msgspec.structs import replace
 
 from decided.api.checks import changes_of_reach, declared, naming_documents, usable_rules
-from decided.core import ids, inputs, transitions
+from decided.core import authority, ids, inputs, transitions
 from decided.core.arguments import (
     Actor,
     Argument,
@@ -31,6 +31,7 @@ from decided.core.ledger import Ledger, Located
 from decided.core.model import DEFAULT_ACTOR, Outcome, Status
 from decided.core.rules import files_in_words
 from decided.core.transitions import Transition
+from decided.gate import code_citations
 from decided.gate.reading import mentions
 from decided.ledger.detail_inputs import given_details, who_decided
 from decided.ledger.draft import Draft, drafting
@@ -38,6 +39,8 @@ from decided.ledger.mission import Mission
 from decided.ledger.project import Project
 from decided.ledger.replies import DeclaredDecision, OutdatedLine, Withdrawn
 from decided.ledger.store import mission_of, whole_id
+from decided.rules.kinds import EXCUSE
+from decided.rules.trees import WorkTree
 
 
 class _Ended(NamedTuple):
@@ -56,7 +59,7 @@ def supersede_decision(
     decision_id: DecisionId,
     *,
     rationale: Annotated[str, Argument("Why it changed.")],
-    final_answer: Annotated[str | None, Argument("The new answer.")] = None,
+    final_answer: Annotated[str | None, Argument("The new answer.", alias="answer")] = None,
     with_id: Annotated[
         str | None,
         Argument("Instead of an answer, the decision that replaces it.", "ID", flag="with", key="with"),
@@ -75,7 +78,7 @@ def supersede_decision(
     """Replace a resolved or canceled decision with a new answer, or with another decision.
 
     This also settles a dispute. The reply is the decision that takes its place, and its `outdated_lines` are
-    the lines, in any mission, that still cite the old one.
+    the lines, in any mission or in the code, that still cite the old one.
     """
     project = Project(root)
     ending = _Ending(
@@ -170,6 +173,10 @@ def _with_outdated_lines(project: Project, ended: list[_Ended]) -> list[Declared
                 cited.setdefault(decision_id, []).extend(
                     OutdatedLine(p.path, p.line, p.source_line) for p in places
                 )
+        in_code = code_citations.files_citing(project.root, [old for each in ended for old in each.replaced])
+        for path, place in code_citations.citations(project, WorkTree(project.root), in_code):
+            if EXCUSE not in place.source_line:
+                cited.setdefault(place.anchor, []).append(OutdatedLine(path, place.line, place.source_line))
     decisions = []
     for decision, replaced in ended:
         lines = [line for old in replaced for line in cited.get(old.upper(), ())]
@@ -201,6 +208,7 @@ class _Ending:
         with drafting(mission_of(self._project, handle, part), dry_run=self._dry_run) as draft:
             old_id, outcome = whole_id(draft.ledger, part), self._outcome(draft, Status.RESOLVED, answer)
             done = transitions.supersede(draft.ledger, old_id, outcome, self._actor, keep_rules=keep_rules)
+            self._guard(draft, old_id, done, "supersede")
             return self._save(draft, old_id, done)
 
     def reopen(self, handle: str | None, written_id: str, question: str | None) -> _Ended:
@@ -224,6 +232,7 @@ class _Ending:
             old_id, new_id = whole_id(of_old.ledger, old_part), whole_id(of_new.ledger, new_part)
             new, outcome = Located(of_new.ledger, new_id), self._outcome(of_old, Status.RESOLVED)
             link = transitions.link(of_old.ledger, old_id, new, outcome, self._actor, keep_rules=keep_rules)
+            self._guard(of_old, old_id, link, "supersede")
             rules = _rules_to_end(of_old.ledger, old_id, link)
             of_old.stage(link, Details(decided_by=self._details.decided_by), self._actor)
             replaces = () if of_new is of_old else (old_id,)
@@ -234,6 +243,7 @@ class _Ending:
             )
             wanted = had.with_rules_of(handed_on.minus(had.dropped_details))
             wanted = wanted.plus(replace(self._details, decided_by=None, replaces=replaces))
+            authority.refuse_weakening(new.decision(), had, wanted, self._details.decided_by)
             of_new.put(of_new.ledger[new_id], wanted, [])
             # Commit the link first. If the call is then killed, a repeat of the call finishes the work.
             for draft in dict.fromkeys((of_old, of_new)):
@@ -268,10 +278,15 @@ class _Ending:
 
     def _stage_withdrawal(self, draft: Draft, old_id: str) -> _Ended:
         done = transitions.withdraw(draft.ledger, old_id, self._outcome(draft, Status.CANCELED), self._actor)
+        self._guard(draft, old_id, done, "withdraw")
         rules = _rules_to_end(draft.ledger, old_id, done)
         draft.stage(done, self._details, self._actor)
         replaced = _replaced(draft.ledger, old_id) if done.record.entry.decision_id != old_id else [old_id]
         return _Ended(self._reply(Located(draft.ledger, old_id), done, rules), replaced)
+
+    def _guard(self, draft: Draft, old_id: str, transition: Transition, verb: str) -> None:
+        if not transition.repeat:
+            authority.refuse_ending(draft.ledger, old_id, self._details.decided_by, verb)
 
     def _drafts(self, locks: ExitStack, missions: Iterable[Mission]) -> dict[Path, Draft]:
         """Lock several missions. Every call takes them in the same order, so no two wait for each other."""

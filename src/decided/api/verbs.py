@@ -146,6 +146,8 @@ def json_field(parameter: Parameter) -> tuple[str, Any, Any]:
 
 def from_json(given: object, kind: type[Struct], advice: str) -> dict[str, Any]:
     """Convert a call's JSON to keyword arguments, with the defaults filled in."""
+    if isinstance(given, dict) and "final_answer" in kind.__struct_fields__ and "final_answer" not in given:
+        given = {"final_answer" if key == "answer" else key: value for key, value in given.items()}
     try:
         return msgspec.structs.asdict(msgspec.convert(given, kind))
     except msgspec.ValidationError as error:

@@ -53,6 +53,8 @@ def open_(
 
     def answer_it(opened: OpenReply) -> str | None:
         command = f"decided resolve {opened.decision_id} --final-answer TEXT (or defer, or cancel)"
+        if opened.asked_before:
+            command = f"decided cancel {opened.decision_id} --rationale 'Asked before' (if it is the same)"
         return None if given["dry_run"] or opened.marker else command
 
     call.reply(lambda opened: _opened(call, opened), answer_it)
@@ -110,6 +112,12 @@ def _opened(call: Call, opened: OpenReply) -> str:
     what = "Deferred" if opened.marker else "Opened"
     slug = opened.recovery.idempotency_key.mission_slug
     lines = [f"{call.done(what, opened.idempotent)} {opened.decision_id} in {slug}{_paste(opened.marker)}"]
+    for each in opened.asked_before:
+        owner = f" for {one_line(each.owner, 60)}" if each.owner else ""
+        state = (
+            f"answered: {one_line(each.final_answer, 100)}" if each.final_answer else f"{each.state}{owner}"
+        )
+        lines.append(f"Asked before as {each.decision_id} in {each.mission_slug}, and {state}")
     for each in opened.precedents or ():
         question, answer = (one_line(text or "", 100) for text in (each.title, each.final_answer))
         lines.append(f"Precedent {each.decision_id}: {question} -> {answer}")

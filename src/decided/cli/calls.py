@@ -86,6 +86,7 @@ def _option(parameter: Parameter) -> inspect.Parameter:
     else:
         how = typer.Option(
             f"--{argument.flag or parameter.name.replace('_', '-')}",
+            *([f"--{argument.alias}"] if argument.alias else []),
             metavar=None if kind is bool else argument.metavar,
             help=f"{help} Repeatable." if is_list else help,
             show_default=bool(default),

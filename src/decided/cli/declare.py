@@ -31,7 +31,7 @@ def amend(call: Call) -> None:
 
 def supersede(call: Call) -> None:
     """The old one stays in the history. The new one keeps its files and its rules. After a merge, this
-    also settles rival answers. It lists the lines of specs and plans that cite the old decision.
+    also settles rival answers. It lists the lines of specs, plans and code that cite the old decision.
 
     \b
     decided supersede ID --final-answer SQLite --rationale 'One node is enough'

@@ -38,7 +38,7 @@ def name_unreadable(missions: Iterable[Unreadable]) -> None:
 
 def print_json(value: object, stream: TextIO | None = None) -> None:
     if is_brief.get():
-        from decided.core.decision import brief
+        from decided.api.brief import brief
 
         value = brief(value)
     print(json.dumps(msgspec.to_builtins(value), sort_keys=True), file=stream, flush=True)

@@ -34,6 +34,8 @@ class Argument(NamedTuple):
     """Its name in JSON."""
     choices: type[StrEnum] | None = None
     most: int | None = None
+    alias: str | None = None
+    """A second flag at the command line."""
 
     def __repr__(self) -> str:
         return repr(self.help)
@@ -117,7 +119,9 @@ ItsMission = Annotated[
 DecisionId = Annotated[str, Argument("The decision's id, or 6 or more characters of either end.", "ID")]
 ResolvedBy = Annotated[str | None, Argument("Who decided, if not the actor.", "WHO")]
 Actor = Annotated[str, Argument("Who makes this call.", "WHO")]
-By = Annotated[str | None, Argument("Who decides: human or agent.", "KIND", choices=Decider)]
+By = Annotated[
+    str | None, Argument("Who decides: agent, or human for what a person has said.", "KIND", choices=Decider)
+]
 Owner = Annotated[str | None, Argument("Who should answer it.", "WHO")]
 Due = Annotated[str | date | None, Argument("The day by which an answer is needed, as YYYY-MM-DD.", "DATE")]
 Files = Annotated[

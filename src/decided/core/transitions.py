@@ -101,6 +101,14 @@ def close(ledger: Ledger, outcome: Outcome) -> Transition:
     hint = _next_step(ledger, entry)
     if entry.status is outcome.status is Status.DEFERRED:
         hint += ". To change its due date or its owner, amend it. To end it, withdraw it"
+    elif ledger.is_current(entry.decision_id) and outcome.status is not Status.RESOLVED:
+        verb, aim = (
+            ("withdraw", "end it") if outcome.status is Status.CANCELED else ("reopen", "ask it again")
+        )
+        command = f"{verb} {entry.decision_id}"
+        if (entry.status, verb) != (Status.CANCELED, "withdraw"):
+            way = worded(command_line=f": decided {command} --rationale WHY", elsewhere=f", {command}")
+            hint = f"To {aim}{way}. {hint}"
     state = f"Decision '{entry.decision_id}' is already in terminal state '{entry.status}'"
     raise _conflict(
         ledger, entry, outcome.status, f"{state}; cannot transition to '{outcome.status}'", hint=hint

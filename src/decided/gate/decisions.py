@@ -16,8 +16,9 @@ from decided.core.errors import DecisionError
 from decided.core.findings import Kind
 from decided.core.fold import Record
 from decided.core.ledger import DUPLICATE_OF, Ledger, with_successors
-from decided.core.model import Outcome, Status
+from decided.core.model import Entry, Flow, Outcome, Status
 from decided.core.paths import included
+from decided.core.questions import asked_twice
 from decided.core.rules import as_options
 from decided.core.text import one_line
 from decided.core.times import stamp
@@ -61,6 +62,7 @@ def check(store: Store, today: date) -> Iterator[Finding]:
             if kind is Kind.CONFLICTING_OUTCOMES or (kind is Kind.LEDGER_OUT_OF_STEP and not record.indexed):
                 detail += _foreign_driver_note(mission)
             yield _finding(mission, kind, decision_id, store.page_path(decision_id), detail, fix)
+    yield from (_repeated(store, *pair) for pair in asked_twice(ledger))
     yield from _of_orphan_pages(store)
     for copy in store.logs:
         path = files.relative(mission.root, copy.path)
@@ -223,6 +225,22 @@ def _of_page(mission: Mission, record: Record, page: str | None) -> Iterator[tup
         yield Kind.LEDGER_OUT_OF_STEP, "The Markdown file holds both sides of a merge", _repair(mission)
     elif page_reader.is_behind(page, entry):
         yield Kind.LEDGER_OUT_OF_STEP, "The Markdown file is behind the index", _repair(mission)
+
+
+def _repeated(store: Store, answer: Entry, other: Entry) -> Finding:
+    said = f"'{one_line(other.question, 120)}' has the answer '{one_line(answer.final_answer or '', 200)}'"
+    said += f" in {answer.decision_id}, and"
+    if other.final_answer:
+        detail = (
+            f"{said} '{one_line(other.final_answer, 200)}' in {other.decision_id}. Choose the one that stands"
+        )
+        old, new = (answer, other) if other.origin_flow == Flow.CHARTER else (other, answer)
+        fix = f"decided supersede {old.decision_id} --with {new.decision_id} --rationale '<why>'"
+    else:
+        detail = f"{said} is still {other.status} as {other.decision_id}"
+        fix = f"decided withdraw {other.decision_id} --rationale 'Answered in {answer.decision_id}'"
+    page = store.page_path(other.decision_id)
+    return _finding(store.mission, Kind.REPEATED_QUESTION, other.decision_id, page, detail, fix)
 
 
 def _of_orphan_pages(store: Store) -> Iterator[Finding]:

@@ -12,6 +12,7 @@ from decided.catalogue.copies import shown_once, wording
 from decided.catalogue.locations import MISSION_DOCUMENTS
 from decided.core import inputs, ledger, paths, secrets
 from decided.core.arguments import Argument, StrPath
+from decided.core.authority import is_an_agents
 from decided.core.caller import Notify, ignore
 from decided.core.decision import Decision, Lead
 from decided.core.details import EVERYWHERE
@@ -20,9 +21,18 @@ from decided.core.ledger import Ledger, Located
 from decided.core.model import Status
 from decided.core.rules import files_in_words, in_words, on_its_files
 from decided.core.text import one_line, printable
+from decided.gate import dependencies
 from decided.gate.changes import Changes, copy_with_settings, no_merge_base, scratch_folder
-from decided.gate.reading import Documents
-from decided.gate.replies import Diff, OldAndNew, Touched, TouchedLead, Weakening
+from decided.gate.reading import Documents, mentions
+from decided.gate.replies import (
+    Diff,
+    NewDependency,
+    OldAndNew,
+    PlaceToAnswer,
+    Touched,
+    TouchedLead,
+    Weakening,
+)
 from decided.gate.verify import report_on
 from decided.gate.written import Edited, edited_decisions
 from decided.ledger.damage import Damage
@@ -80,12 +90,16 @@ def diff_decisions(
         report, comparison = report_on(project, changes, strict=False)
         counts = list(comparison.counts()) if comparison else []
         search = _TouchedSearch(project, Tip(top, head or "HEAD"), changes, say)
+        added = dependencies.added(changes) if changes else []
 
-        def ask(index: Index) -> tuple[_NetChange, tuple[list[Touched], list[TouchedLead]]]:
+        def ask(
+            index: Index,
+        ) -> tuple[_NetChange, list[NewDependency], tuple[list[Touched], list[TouchedLead]]]:
             net = _NetChange(*ledgers.with_documents(edited, index), ledgers, MovedFiles(top))
-            return net, search.run(index, {each.decision_id for each in net.decided})
+            unexplained = [each for each in added if not dependencies.is_mentioned(index, each)]
+            return net, unexplained, search.run(index, {each.decision_id for each in net.decided})
 
-        net, (touched, leads) = Index.query(
+        net, unexplained, (touched, leads) = Index.query(
             project,
             ask,
             say,
@@ -93,13 +107,17 @@ def diff_decisions(
             prepare=search.prepare,
             places=_places_worth_reading(project.settings, changes),
         )
+        places = list(_places_to_answer(project, now, net.waiting))
     found = Diff(
         base=base,
         head=head,
         weakened=[*report.weakened, *net.weakened],
-        decided=net.decided,
-        reversed=net.reversed,
+        decided=sorted(net.decided, key=lambda each: not is_an_agents(each)),
+        reversed=sorted(net.reversed, key=lambda each: not (each.new and is_an_agents(each.new))),
+        replaced=net.replaced,
         waiting=net.waiting,
+        places_to_answer=places,
+        dependencies=unexplained,
         removed=net.removed,
         amended=net.amended,
         counts=counts,
@@ -110,6 +128,23 @@ def diff_decisions(
         unreadable=left_out.named(),
     )
     return cast(Diff, _masked(found))
+
+
+def _places_to_answer(
+    project: Project, missions: list[Mission], waiting: list[Decision]
+) -> Iterator[PlaceToAnswer]:
+    slugs = {each.mission_slug for each in waiting}
+    markers = {
+        decision_id: (each.path, each.line)
+        for mission in missions
+        if mission.slug in slugs
+        for decision_id, places in mentions(mission, project.settings.documents).items()
+        for each in reversed(places)
+        if each.marker
+    }
+    for each in waiting:
+        place = markers.get(each.decision_id, (each.document_path or each.path, each.line))
+        yield PlaceToAnswer(each.decision_id, *place)
 
 
 def _masked(value: object) -> object:
@@ -222,13 +257,14 @@ class _Ledgers:
 
 
 class _NetChange:
-    """What differs between two sides. A decision that was both made and replaced since is not part of it."""
+    """What differs between two sides."""
 
     def __init__(
         self, then: list[Decision], now: list[Decision], ledgers: _Ledgers, tree: MovedFiles
     ) -> None:
         self.decided: list[Decision] = []
         self.reversed: list[OldAndNew] = []
+        self.replaced: list[OldAndNew] = []
         self.waiting: list[Decision] = []
         self.amended: list[OldAndNew] = []
         self.weakened: list[Weakening] = []
@@ -255,8 +291,10 @@ class _NetChange:
 
     def _compare(self, old: Decision | None, new: Decision) -> None:
         if not new.current:
-            if old and old.current and (old.status.final or new.withdrawn or new.written_status):
-                successor = self._latest(new)
+            successor = self._latest(new)
+            if new.final_answer and not new.is_markdown and not (old and old.status.final):
+                self.replaced.append(OldAndNew(new, successor if successor.current else None))
+            elif old and old.current and (old.status.final or new.withdrawn or new.written_status):
                 # A document that ends a decision may keep no answer, so show the one that it had.
                 ended = replace(new, final_answer=new.final_answer or old.final_answer)
                 self.reversed.append(OldAndNew(ended, successor if successor.current else None))

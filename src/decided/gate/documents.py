@@ -19,6 +19,7 @@ from decided.gate.scanner import Apart, CitedAnchor, Marker, Scan
 from decided.ledger.mission import GENERAL, Mission
 from decided.ledger.project import Project
 from decided.ledger.store import Store, Walk
+from decided.rules.kinds import EXCUSE
 
 _NOT_YET = "Not answered yet"
 _MIN_SIMILARITY = 0.7
@@ -305,6 +306,27 @@ def _replace(target: str | None, text: str) -> dict[str, Any]:
 
 def _run(command: str) -> dict[str, Any]:
     return {"fix": command, "fix_action": FixAction.RUN}
+
+
+def of_code(path: str, citation: CitedAnchor, ledger: Ledger, decision_id: str) -> Finding | None:
+    """Report a line of code that cites an ended decision. One that also names the successor tells history."""
+    new_id = in_force(ledger, decision_id).decision_id
+    if new_id != decision_id and new_id in citation.source_line:
+        return None
+    change = _outdated(citation, ledger, decision_id)
+    return change and Finding(
+        kind=Kind.SUPERSEDED_ANCHOR,
+        decision_id_or_ref=decision_id,
+        detail=change[0],
+        mission_slug=ledger.mission_slug,
+        path=path,
+        location=f"{path}:L{citation.line}",
+        line=citation.line,
+        source_line=citation.source_line,
+        fix="Make the code follow what holds now, and replace or remove the id. If the line tells history, "
+        f"add the comment `{EXCUSE}`.",
+        fix_action=FixAction.EDIT,
+    )
 
 
 def _outdated(

@@ -242,7 +242,7 @@ RULES = {
         "Run `decided repair`. For an answer that was typed into the page, run `decided resolve`.",
     ),
     Kind.SUPERSEDED_ANCHOR: Rule(
-        "A document cites a decision that was superseded, withdrawn or reopened.",
+        "A document or a line of code cites a decision that was superseded, withdrawn or reopened.",
         "State what holds now, and cite the decision that replaced it.",
     ),
     Kind.DECISION_VIOLATED: Rule(
@@ -272,6 +272,10 @@ RULES = {
     Kind.DUPLICATE_KEY: Rule(
         "One question has two ids, which do not disagree.",
         "Run the finding's command, which leaves one current decision.",
+    ),
+    Kind.REPEATED_QUESTION: Rule(
+        "One question has two current answers under different keys, or is both answered and waiting.",
+        "Let one replace the other with `decided supersede --with`, or withdraw the one that waits.",
     ),
     Kind.DANGLING_ANCHOR: Rule(
         "An anchor with no marker names no decision in the repository.",

@@ -140,12 +140,30 @@ class RuleCount(Struct, frozen=True):
     after: int
 
 
+class NewDependency(Struct, frozen=True):
+    """A dependency that a change adds to the manifest at `path`."""
+
+    name: str
+    path: str
+
+
+class PlaceToAnswer(Struct, frozen=True):
+    """Where to write a waiting question's answer: at its marker, or else on its page or in its document."""
+
+    decision_id: str
+    path: str
+    line: int | None
+
+
 class Diff(Partial, frozen=True):
     """The reply of `diff`. `base` and `head` are commits, and `head` is null for the work tree.
 
     `weakened` holds whatever makes the gate check less. `amended` holds the decisions that have changed in
     anything but what was chosen. `counts` has each rule whose violations changed in number, and each new or
     amended one that has any. `findings` and `warnings` are those of `verify --changed`.
+
+    `decided` and `reversed` have an agent's own decisions first. `replaced` holds the answers that were both
+    given and ended since the base, and `dependencies` the new ones that no decision in force mentions.
     """
 
     base: str | None
@@ -153,7 +171,10 @@ class Diff(Partial, frozen=True):
     weakened: list[Weakening]
     decided: list[Decision]
     reversed: list[OldAndNew]
+    replaced: list[OldAndNew]
     waiting: list[Decision]
+    places_to_answer: list[PlaceToAnswer]
+    dependencies: list[NewDependency]
     removed: list[Decision]
     amended: list[OldAndNew]
     counts: list[RuleCount]

@@ -14,13 +14,14 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from decided.core.arguments import StrPath
+from decided.core.authority import is_an_agents
 from decided.core.decision import Decision
 from decided.core.findings import Kind
 from decided.core.model import DEFAULT_ACTOR, MCP_ACTOR
 from decided.core.paths import excluded, included
 from decided.core.rules import RULE_KINDS, Rule
 from decided.core.text import one_line
-from decided.gate.replies import Diff, Finding, OldAndNew, RuleCount, TouchedLead, Weakening
+from decided.gate.replies import Diff, Finding, OldAndNew, PlaceToAnswer, RuleCount, TouchedLead, Weakening
 from decided.support import git, github
 from decided.support.github import GitHubError
 from decided.support.root import find_root
@@ -188,7 +189,19 @@ class _SectionWriter:
             [self._finding(each, titles.get(each.decision_id_or_ref)) for each in others],
         )
         yield "Decided", [self._made(each) for each in diff.decided if each.decision_id not in successors]
-        yield "Waiting for an answer", list(map(self._question, diff.waiting))
+        yield "Replaced within the branch", list(map(self._reversal, diff.replaced))
+        yield (
+            "New dependencies that no decision mentions",
+            [
+                f"{self._text(e.name)} ({self._style.link(self._text(e.path), e.path)})"
+                for e in diff.dependencies
+            ],
+        )
+        places = {each.decision_id: each for each in diff.places_to_answer}
+        yield (
+            "Waiting for an answer",
+            [self._question(each, places[each.decision_id]) for each in diff.waiting],
+        )
         yield "Amended", list(map(self._amendment, diff.amended))
         yield "Violations, before and after", list(map(self._count, diff.counts))
         yield (
@@ -217,11 +230,20 @@ class _SectionWriter:
     def _made(self, decision: Decision) -> str:
         rules = f" It {self._files(list(map(str, decision.rules)))}." if decision.rules else ""
         said = self._decision(decision) if decision.current else f"Rejected: {self._decision(decision)}"
-        return f"{said}{self._because(decision.rationale, decision.resolved_by)}{rules}"
+        return f"{said}{self._by(decision)}{self._because(decision.rationale)}{rules}"
 
-    def _because(self, reason: str | None, who: str | None = None) -> str:
-        by = f", by {self._text(who, 60)}" if who not in (None, DEFAULT_ACTOR, MCP_ACTOR) else ""
-        return by + (f". Why: {self._text(reason, 200).rstrip('.')}." if reason else ".")
+    def _by(self, decision: Decision) -> str:
+        who = decision.resolved_by
+        name = self._text(who, 60) if who not in (None, DEFAULT_ACTOR, MCP_ACTOR) else ""
+        if decision.decided_by or is_an_agents(decision):
+            kind = self._style.bold("an agent") if is_an_agents(decision) else "a person"
+            return f", by {kind} ({name})" if name else f", by {kind}"
+        if decision.is_markdown or not decision.status.final:
+            return f", by {name}" if name else ""
+        return f", by {name} or their agent" if name else ", by a person or an agent"
+
+    def _because(self, reason: str | None) -> str:
+        return f". Why: {self._text(reason, 200).rstrip('.')}." if reason else "."
 
     def _reversal(self, change: OldAndNew) -> str:
         old, new = change.old, change.new
@@ -231,15 +253,18 @@ class _SectionWriter:
             now = str(old.written_status or "withdrawn")
         else:
             now = self._text(_answer(new)) or ("canceled" if new.status.final else "reopened")
-        reason, who = (new.rationale, new.resolved_by) if new else (None, None)
-        because = self._because(old.ended_because or reason, who)
+        because = (self._by(new) if new else "") + self._because(old.ended_because or (new or old).rationale)
+        if new and is_an_agents(new) and not is_an_agents(old):
+            because += f" The old answer was given{self._by(old).removeprefix(',') or ' in a document'}."
         return f"{asked}{was} → {self._style.bold(now)} {self._page(new or old)}{because}"
 
-    def _question(self, decision: Decision) -> str:
+    def _question(self, decision: Decision, place: PlaceToAnswer) -> str:
         owner = f", for {self._text(decision.owner, 60)}" if decision.owner else ""
         due = f", due {decision.due}" if decision.due else ""
         state = decision.written_status or decision.status
-        return f"{self._decision(decision)}: {state}{owner}{due}"
+        label = self._text(f"{place.path}:{place.line}" if place.line else place.path)
+        link = self._style.link(label, place.path, place.line)
+        return f"{self._decision(decision)}: {state}{owner}{due}. Write the answer in {link}"
 
     def _amendment(self, change: OldAndNew) -> str:
         old, new = change.old, change.new or change.old

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 from datetime import date, datetime
 from difflib import get_close_matches
+from functools import cache
 from pathlib import Path
 from typing import Annotated
 
@@ -16,17 +17,20 @@ from decided.core.errors import DecisionError, ErrorCode, invalid
 from decided.core.findings import Kind, Severity
 from decided.core.ledger import Ledger, Sidecars
 from decided.core.model import Status
-from decided.gate import changes, decisions, weakening
+from decided.gate import changes, code_citations, decisions, weakening
 from decided.gate.changes import Changes
-from decided.gate.documents import DecisionFinder, DocumentCheck
+from decided.gate.documents import DecisionFinder, DocumentCheck, of_code
 from decided.gate.reading import Documents, Mention, is_checked
 from decided.gate.replies import Finding, Report, Weakening
 from decided.gate.scanner import Scan
+from decided.gate.typed_answers import TypedAnswers
 from decided.gate.violations import Comparison, ViolationCheck
 from decided.ledger import stamps
 from decided.ledger.mission import Mission
 from decided.ledger.project import Project
 from decided.ledger.store import Store
+from decided.rules.kinds import EXCUSE
+from decided.rules.trees import WorkTree
 from decided.support import files
 from decided.support.settings import SETTINGS_FILE, Settings
 
@@ -119,6 +123,8 @@ class _Check:
         self._project = project
         self._patterns = project.settings.documents
         self._changed_lines = changed
+        self._repository, self._head = (changed.repository, changed.head) if changed else (project.root, None)
+        self._typed = TypedAnswers(self._repository, self._head)
         self._changed = None if everywhere else changed
         self._only = only
         self._never_errors: list[Finding] = []
@@ -127,6 +133,8 @@ class _Check:
         self._finder = DecisionFinder(project)
         self._newly_replaced: set[str] = set()
         """Under `--changed`, the decisions that the change itself has superseded or removed."""
+        self._ended: set[str] = set()
+        """The decisions that have ended, in the missions that were read."""
         self._reported: set[str] = set()
         self._open_imports: list[Decision] = []
 
@@ -168,6 +176,7 @@ class _Check:
         # A decision that the change supersedes can be cited in any mission.
         for documents in untouched if self._newly_replaced else ():
             yield from self._of_citations_elsewhere(documents)
+        yield from self._of_code()
         # A cited decision that was not found may be in an unreadable mission, so report those missions.
         for mission, error in self._finder.unreadable if self._finder.missed else ():
             yield from self._unreadable(mission, [error])
@@ -202,7 +211,11 @@ class _Check:
                 usual = {"spec.md", "plan.md"} <= set(self._patterns)
                 found += check.of_deferrals(None if usual else next(iter(scans), self._patterns[0]))
             found += [*check.of_markers(), *check.of_citations(), *of_ledger]
-            yield from (decisions.with_owner_and_alternative(ledger, finding) for finding in found)
+            yield from (
+                self._typed.with_command(decisions.with_owner_and_alternative(ledger, each), documents, scans)
+                for each in found
+            )
+            self._ended.update(filter(ledger.successor, ledger))
             self._note_replacements(mission, ledger)
             unanswered = (each.decision_id_or_ref for each in of_ledger if each.kind is Kind.OPEN_DECISION)
             self._open_imports += map(ledger.decision, filter(ledger.is_imported, unanswered))
@@ -246,6 +259,30 @@ class _Check:
         }
         yield from DocumentCheck(mission, _no_ledger(mission), scans, self._finder).of_citations()
         yield from self._unreadable(mission, documents.damage)
+
+    def _of_code(self) -> Iterator[Finding]:
+        """Report code that cites an ended decision. In a change, the line or the ending must be new."""
+        project, changed, lines = self._project, self._changed, self._changed_lines
+        ended = self._ended & self._newly_replaced if changed else self._ended
+        paths = code_citations.files_citing(self._repository, ended, self._head)
+        edited = {*changed.differing, *changed.untracked} if changed else set()
+        tree = lines.after if lines else WorkTree(project.root)
+        at_base = cache(
+            lambda path: changed.text_at_base(changed.origin_of(path)).decode() if changed else ""
+        )
+        finder = DecisionFinder(
+            project
+        )  # Code has other ids of this form, so one that is not found is no fault.
+        for path, cited in code_citations.citations(project, tree, sorted({*paths, *edited})):
+            is_new = path in edited and cited.source_line not in at_base(path)
+            home = finder.find(cited.anchor) if is_new or cited.anchor in ended else None
+            if home and (finding := of_code(path, cited, *home)):
+                if EXCUSE not in cited.source_line:
+                    yield finding
+                elif is_new:
+                    self.weakened.append(
+                        Weakening("excuse", "A citation is excused", path, cited.line, cited.source_line)
+                    )
 
     def _unreadable(self, mission: Mission, damage: list[DecisionError]) -> Iterator[Finding]:
         for finding in (decisions.unreadable(mission, error) for error in damage):

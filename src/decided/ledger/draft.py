@@ -10,11 +10,11 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from decided.core import limits
+from decided.core import authority, limits
 from decided.core.details import Decider, Details
 from decided.core.errors import DecisionError, ErrorCode
 from decided.core.fold import Record
-from decided.core.model import DRY_RUN_ID, Entry
+from decided.core.model import DRY_RUN_ID, Entry, Status
 from decided.core.transitions import Transition
 from decided.ledger.damage import RepairableError
 from decided.ledger.formats import details, log, loose, page_reader, page_writer
@@ -63,9 +63,14 @@ class Draft(Store):
     def stage(self, transition: Transition, given: Details, actor: str) -> None:
         """Queue one transition for `commit`."""
         record = transition.record
-        added = transition.details.plus(given)
+        added, had = transition.details.plus(given), self.ledger.details(record.entry.decision_id)
+        if transition.repeat and added.decided_by is Decider.AGENT and record.entry.status is not Status.OPEN:
+            # Repeating a person's decision does not make it the agent's.
+            stored = self.ledger.decision(record.entry.decision_id)
+            authority.refuse_weakening(stored, had, had.plus(added), added.decided_by)
+            added = added if authority.is_an_agents(stored) else replace(added, decided_by=None)
         rows = self.missing_rows(record, actor, by_agent=added.decided_by is Decider.AGENT)
-        self.put(record, self.ledger.details(record.entry.decision_id).plus(added), rows)
+        self.put(record, had.plus(added), rows)
 
     def missing_rows(self, record: Record, actor: str, *, by_agent: bool = False) -> list[bytes]:
         """The decision's events that are not stored yet. A deferral that was later answered is skipped."""
@@ -101,6 +106,7 @@ class Draft(Store):
         record = replace(record, entry=entry, indexed=True)
         text, had = self.page_text(entry), self.ledger.details(decision_id)
         self.ledger.put(record, wanted)
+        self._put_entries[decision_id] = entry
         fresh = page_writer.refresh(text or "", record, had, wanted, earlier)
         if earlier and not page_reader.bullets(text or ""):  # A lost page has been made again.
             fresh = self._with_notice(fresh, decision_id)

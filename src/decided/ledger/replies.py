@@ -44,7 +44,11 @@ class Partial(Struct, frozen=True, kw_only=True):
 
 
 class OpenReply(Struct, frozen=True, omit_defaults=True):
-    """The reply of `open`. `marker`, `precedents` and `leads` are there only when the call asked for them."""
+    """The reply of `open`. `marker`, `precedents` and `leads` are there only when the call asked for them.
+
+    `asked_before` is there if the same question waits or stands under another key, in this mission, `general`
+    or the charter.
+    """
 
     contract: Literal["decision_open_v2"]
     decision_id: str
@@ -54,6 +58,7 @@ class OpenReply(Struct, frozen=True, omit_defaults=True):
     event_lamport: int | None
     recovery: Recovery
     marker: str | None = None
+    asked_before: list[Decision] = field(default_factory=list)
     precedents: list[Decision] | None = None
     leads: list[Lead] | None = None
     warnings: list[str] = field(default_factory=list)
@@ -74,7 +79,7 @@ class CloseReply(Struct, frozen=True, omit_defaults=True):
 
 
 class OutdatedLine(Struct, frozen=True):
-    """A line of a spec or a plan that cites a decision that has ended. `path` is relative to the root."""
+    """A line of a spec, a plan or the code that cites an ended decision. `path` starts at the root."""
 
     path: str
     line: int

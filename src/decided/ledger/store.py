@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Container, Iterable, Mapping
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -35,6 +35,9 @@ class Store(Sidecars):
         self._mended = {} if mended is None else mended
         self._pages_read: set[str] = set()
         self._other_ledgers: dict[str, Ledger | DecisionError | None] = {}
+        self.stored_elsewhere: dict[Mission, bytes] | None = None
+        """What `asked_before` has read of other missions."""
+        self._put_entries: dict[str, Entry] = {}
         self._read_ledger()
         # `repair --pack` may have moved a loose decision into the index after we read the index.
         while self._found_details_without_entry and self.read(self.index.path) != self.index.data:
@@ -65,6 +68,12 @@ class Store(Sidecars):
         # A bad merge can fuse two entries. Checking is slow, so do it only if pages outnumber decisions.
         if len(self._names) - len(self._details_names) > len(self.ledger):
             damage.check_no_repeated_key(mission.root, self.index.path, self.index.data or b"")
+
+    def entries(self) -> Iterator[Entry]:
+        """The stored entries without a fold, for a quick look at their keys and questions. Ids may repeat."""
+        yield from self.index.entries
+        yield from (file.entry for file in self._loose_files.values() if file.entry)
+        yield from self._put_entries.values()
 
     def read(self, path: Path) -> bytes | None:
         return self._mended[path] if self._mended and path in self._mended else self.mission.read(path)

@@ -3,8 +3,6 @@
 A decision is a plain match only if it contains enough of the question's words. Other near ones are leads.
 """
 
-import re
-import unicodedata
 from contextlib import suppress
 from typing import Annotated, NamedTuple
 
@@ -17,6 +15,7 @@ from decided.core.decision import Decision
 from decided.core.errors import DecisionError
 from decided.core.limits import DEFAULT_LEADS
 from decided.core.model import Status
+from decided.core.questions import wording
 from decided.ledger.damage import Damage
 from decided.ledger.mission import GENERAL
 from decided.ledger.project import Project
@@ -34,14 +33,6 @@ DEFAULT_LIMIT = 5
 _MOST_IN_A_REPLY = 3
 _LEAST_OVERLAP = 0.61
 _MOST_NEAR = 2
-_MEANINGFUL = (
-    r"[^\W_\u0e00-\u17ff\u3000-\U0003ffff]+",  # A word. Thai and East Asian scripts go by character.
-    r"(?<=\d)[.,:-](?=\d)",  # 1.5, 10:30
-    r"(?<![a-z\d.-])(?:-+(?=[a-z\d.])|\.+(?=[a-z\d/]))",  # -1, --force, .env, ../lib
-    r"!(?==)|(?<!\w)!(?=[a-z])",  # !=, !important
-    r"(?<![a-z\d][\"'`])(?<=[\"'`])[^\w\s\"'`]{1,3}(?=[\"'`])",  # Punctuation that is itself quoted.
-    r"[#%&*@/\\_\[\]{}]",  # Unicode counts these as punctuation.
-)
 
 
 class Earlier(NamedTuple):
@@ -175,14 +166,14 @@ def earlier_decisions(project: Project, questions: list[str], left_out: Damage) 
     scope = {condition: missions, "NOT disputed": []}
 
     def about(index: Index, question: str, waiting: list[Decision]) -> Earlier:
-        wanted = _wording(question)
-        if same := [each for each in waiting if _wording(each.question) == wanted]:
+        wanted = wording(question)
+        if same := [each for each in waiting if wording(each.question) == wanted]:
             return Earlier(question, None, [each for each in same if each.status is Status.DEFERRED])
         near = nearest(index, question, scope, ranking.CANDIDATES, Finder(0, None)).decisions
         # Ranking ignores common words, and a question may have no others.
         verbatim = ranking.matching(index, phrase(" ".join(words(question))), scope, ranking.CANDIDATES)
         for each in (*near, *index.fetch(verbatim)):
-            if each.in_force and _wording(each.question) == wanted:
+            if each.in_force and wording(each.question) == wanted:
                 return Earlier(question, each, [])
         return Earlier(question, None, near[:_MOST_NEAR])
 
@@ -210,14 +201,3 @@ def _own_handle(project: Project) -> str:
     with suppress(DecisionError):
         return project.implied_handle() or project.sole_handle()
     return GENERAL
-
-
-def _wording(question: str) -> list[str]:
-    """Return the words and symbols, without case or punctuation. `C++` is not `C`, nor is `1.5` `15`."""
-    text = unicodedata.normalize("NFKC", question).casefold()
-    text = re.sub(r"(?<=[a-z])['\u2019](?=[a-z])", "", text)
-    return [
-        meaningful or character
-        for meaningful, character in re.findall(rf"({'|'.join(_MEANINGFUL)})|([^\s`])", text)
-        if meaningful or not unicodedata.category(character).startswith("P")
-    ]

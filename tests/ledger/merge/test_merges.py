@@ -98,7 +98,7 @@ def test_different_questions_other_rows_details_and_notes_all_survive(repo, both
     shared = repo.ask("--tag", "base", flow="charter")
 
     def work(name, close):
-        repo.answered(key=name)
+        repo.answered(key=name, text=f"Which {name}?")
         repo.ok(*close, "--tag", name)
         for path, text in (
             (repo.log, f'{{"wp_id": "{name}"}}\n'),
@@ -223,7 +223,7 @@ def test_an_unfinished_merge_is_said_once_and_blocks_writes_until_repair(repo):
     repo.answered(key="base")
     repo.commit()
     for name in "ab":
-        branch(repo, name, lambda: repo.answered(key=name))  # noqa: B023
+        branch(repo, name, lambda: repo.answered(key=name, text=name))  # noqa: B023
     repo.git("merge", "a", check=False)
 
     [finding] = repo.report()["findings"]
@@ -319,7 +319,7 @@ def test_a_reverted_answer_stays_reverted(repo, both_ways, then):
             repo.ok(then, asked, "--rationale", "Anew", *(("--final-answer", "Right") * (then == "resolve")))
 
     def unrelated():
-        repo.answered(key="other")
+        repo.answered(key="other", text="What else?")
         repo.page(asked).write_text(repo.page(asked).read_text() + "\nA note.\n")
 
     both_ways(revert, unrelated)
@@ -355,7 +355,7 @@ def test_a_reverted_row_that_another_driver_keeps_is_named_and_taken_out(repo, h
         "Wrong", "--mission", "checkout"
     )
     repo.commit()
-    branch(repo, "other", lambda: repo.answered(key="other"))
+    branch(repo, "other", lambda: repo.answered(key="other", text="What else?"))
     branch(repo, "reverting", lambda: repo.git("revert", "--no-commit", "HEAD"))
     repo.git("switch", "other")
     repo.git(how, "reverting")
@@ -381,7 +381,7 @@ def test_git_finds_the_driver_when_decided_is_not_on_the_path(repo):
     repo.ok("init")
     repo.commit()
     for name in "ab":
-        branch(repo, name, lambda: repo.answered(key=name))  # noqa: B023
+        branch(repo, name, lambda: repo.answered(key=name, text=name))  # noqa: B023
     subprocess.run(
         ["bash", "-c", f'PATH="${{PATH//"{Repo.PROGRAMS}:"/}}" git merge --no-edit a'],
         cwd=repo.root,

@@ -112,7 +112,7 @@ def test_whatever_is_kept_of_a_conflict_the_gate_notices_and_repair_is_exact(rep
 @pytest.mark.parametrize("committed", [True, False])
 @pytest.mark.parametrize("lost", ["the decision", "its answer"])
 def test_what_only_a_page_holds_is_restored_from_git_or_else_from_the_page(repo, committed, lost):
-    repo.answered(key="first")
+    repo.answered(key="first", text="What first?")
     decision_id = repo.ask("--option", "A", "--option", "B", "--tag", "t") if lost == "its answer" else None
     before = repo.snapshot()
     decision_id = decision_id or repo.ask("--option", "A", "--option", "B", "--tag", "t")

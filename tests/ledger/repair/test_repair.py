@@ -17,7 +17,14 @@ def story(repo):
     )
     repo.ok("supersede", first, "--final-answer", "No", "--rationale", "Why", "--resolved-by", "sam")
     repo.ok("cancel", repo.ask("--step-id", "step", "--option", "A\nB", key="both"), "--rationale", "Gone")
-    repo.ok("defer", repo.ask(key="later", flow="charter"), "--rationale", "Later", "--due", "2099-01-01")
+    repo.ok(
+        "defer",
+        repo.ask(key="later", flow="charter", text="When?"),
+        "--rationale",
+        "Later",
+        "--due",
+        "2099-01-01",
+    )
     return repo.snapshot()
 
 

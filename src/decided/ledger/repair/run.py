@@ -193,6 +193,11 @@ class _RepairPlan:
         ]
         settles = tuple(Settled(found[0].decision_id, found[0].at) for found in settled if len(found) == 1)
         evidence = () if had.evidence else shown.evidence  # The page has only the quotes.
+        entry = ledger[decision_id].entry
+        # The page does not say that a successor inherits rules. That is safe to assume if it lacks none.
+        if shown != NO_DETAILS and entry.supersedes and entry.options[-1:] == (entry.final_answer,):
+            lacking = shown.unaccounted_for(ledger.details(entry.supersedes))
+            shown = replace(shown, inherits_rules=lacking == NO_DETAILS or None)
         # Adding the file's own details again lets its single values win over the page's.
         return had.plus(replace(shown, settles=settles, evidence=evidence)).plus(had)
 

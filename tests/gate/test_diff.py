@@ -284,3 +284,15 @@ def test_another_missions_research_is_a_lead_for_a_file_that_it_names(repo, diff
     fork(repo)
     repo.write("src/jobs.py", "import sqs\n")
     assert [(each["question"], each["files"]) for each in diff()["leads"]] == [("Queue", ["src/jobs.py"])]
+
+
+def test_the_place_to_answer_is_on_the_forks_branch_where_it_can_be_edited(repo, tmp_path, monkeypatch):
+    fork(repo)
+    repo.ask()
+    event = {"pull_request": {"number": 1, "head": {"repo": {"full_name": "fork/shop"}}}}
+    monkeypatch.setenv("GITHUB_EVENT_PATH", str(repo.write(tmp_path / "event.json", json.dumps(event))))
+    monkeypatch.setenv("GITHUB_REPOSITORY", "shop/shop")
+    monkeypatch.setenv("GITHUB_HEAD_REF", "pay/now")
+    assert (
+        "(https://github.com/fork/shop/blob/pay/now/kitty-specs/" in markdown(repo).partition("Write the")[2]
+    )

@@ -4,6 +4,7 @@ import html
 import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import takewhile
 from pathlib import Path
 from typing import Any
@@ -36,6 +37,7 @@ _PAGE_SIZE, _MOST_PAGES = 100, 30
 
 class _PullRequest(Struct):
     number: int
+    head: dict[str, Any] = {}
 
 
 class _Event(Struct):
@@ -70,7 +72,8 @@ def diff_as_markdown(root: StrPath | None, diff: Diff) -> str:
     top, host = find_root(root), _blob_url()
     commits = (diff.head or git.commit_id(top, "HEAD"), diff.base)
     head_url, base_url = (f"{host}/{commit}/" if host and commit else "" for commit in commits)
-    return _as_markdown(diff, *(url + quote(git.prefix(top)) for url in (head_url, base_url)))
+    urls = head_url, base_url, _branch_url() or head_url
+    return _as_markdown(diff, _Markdown(*(url + quote(git.prefix(top)) for url in urls)))
 
 
 def keep_comment(root: Path, markdown: str) -> None:
@@ -91,9 +94,8 @@ def keep_comment(root: Path, markdown: str) -> None:
         api.call("PATCH", f"/repos/{repository}/issues/comments/{ours.id}", _Comment, {"body": body})
 
 
-def _as_markdown(diff: Diff, head_url: str = "", base_url: str = "") -> str:
-    """Render a diff within the size limit. A file's link is its path appended to `head_url` or `base_url`."""
-    style = _Markdown(head_url, base_url)
+def _as_markdown(diff: Diff, style: "_Markdown") -> str:
+    """Render a diff within the size limit."""
     sections = _SectionWriter(style).sections(diff)
     parts, room = [], _MAX_BYTES
     for left, (title, items) in zip(range(len(sections), 0, -1), sections, strict=True):
@@ -117,6 +119,9 @@ class _Plain:
     def link(self, label: str, path: str, line: int | None = None, *, at_base: bool = False) -> str:
         return label
 
+    def link_to_edit(self, label: str, path: str, line: int | None) -> str:
+        return self.link(label, path, line)
+
     def old(self, text: str) -> str:
         return f"(was {text})"
 
@@ -131,8 +136,14 @@ class _Plain:
 
 
 class _Markdown(_Plain):
-    def __init__(self, head_url: str, base_url: str) -> None:
-        self._head_url, self._base_url = head_url, base_url
+    """A file's link is its path appended to the URL of the head, the base or the branch."""
+
+    def __init__(self, head_url: str, base_url: str, branch_url: str) -> None:
+        self._head_url, self._base_url, self._branch_url = head_url, base_url, branch_url
+
+    def link_to_edit(self, label: str, path: str, line: int | None) -> str:
+        """A host lets people edit a file only on a branch."""
+        return _Markdown(self._branch_url, "", "").link(label, path, line)
 
     def text(self, stored: str | None, width: int = 240) -> str:
         """Escape text. A host finds mentions and issue numbers after rendering, so U+200B splits those."""
@@ -263,7 +274,7 @@ class _SectionWriter:
         due = f", due {decision.due}" if decision.due else ""
         state = decision.written_status or decision.status
         label = self._text(f"{place.path}:{place.line}" if place.line else place.path)
-        link = self._style.link(label, place.path, place.line)
+        link = self._style.link_to_edit(label, place.path, place.line)
         return f"{self._decision(decision)}: {state}{owner}{due}. Write the answer in {link}"
 
     def _amendment(self, change: OldAndNew) -> str:
@@ -338,6 +349,21 @@ def _blob_url() -> str | None:
         return f"{os.environ.get('GITHUB_SERVER_URL', 'https://github.com')}/{repository}/blob"
     project = os.environ.get("CI_PROJECT_URL")
     return f"{project}/-/blob" if project else None
+
+
+def _branch_url() -> str | None:
+    """Where the host shows the files of the pull request's own branch, which may be in a fork."""
+    setting = os.environ.get
+    if branch := setting("GITHUB_HEAD_REF"):
+        with suppress(GitHubError, KeyError, TypeError):
+            request = _event().pull_request
+            name = quote(request.head["repo"]["full_name"] if request else "")
+            return (
+                name and f"{setting('GITHUB_SERVER_URL', 'https://github.com')}/{name}/blob/{quote(branch)}/"
+            )
+    project = setting("CI_MERGE_REQUEST_SOURCE_PROJECT_URL") or setting("CI_PROJECT_URL")
+    branch = setting("CI_MERGE_REQUEST_SOURCE_BRANCH_NAME") or setting("CI_COMMIT_BRANCH")
+    return f"{project}/-/blob/{quote(branch)}/" if project and branch else None
 
 
 def _event() -> _Event:

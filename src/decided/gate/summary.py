@@ -4,6 +4,7 @@ import html
 import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import takewhile
 from pathlib import Path
 from typing import Any
@@ -14,13 +15,14 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from decided.core.arguments import StrPath
+from decided.core.authority import is_an_agents
 from decided.core.decision import Decision
 from decided.core.findings import Kind
 from decided.core.model import DEFAULT_ACTOR, MCP_ACTOR
 from decided.core.paths import excluded, included
 from decided.core.rules import RULE_KINDS, Rule
 from decided.core.text import one_line
-from decided.gate.replies import Diff, Finding, OldAndNew, RuleCount, TouchedLead, Weakening
+from decided.gate.replies import Diff, Finding, OldAndNew, PlaceToAnswer, RuleCount, TouchedLead, Weakening
 from decided.support import git, github
 from decided.support.github import GitHubError
 from decided.support.root import find_root
@@ -35,6 +37,7 @@ _PAGE_SIZE, _MOST_PAGES = 100, 30
 
 class _PullRequest(Struct):
     number: int
+    head: dict[str, Any] = {}
 
 
 class _Event(Struct):
@@ -69,7 +72,8 @@ def diff_as_markdown(root: StrPath | None, diff: Diff) -> str:
     top, host = find_root(root), _blob_url()
     commits = (diff.head or git.commit_id(top, "HEAD"), diff.base)
     head_url, base_url = (f"{host}/{commit}/" if host and commit else "" for commit in commits)
-    return _as_markdown(diff, *(url + quote(git.prefix(top)) for url in (head_url, base_url)))
+    urls = head_url, base_url, _branch_url() or head_url
+    return _as_markdown(diff, _Markdown(*(url + quote(git.prefix(top)) for url in urls)))
 
 
 def keep_comment(root: Path, markdown: str) -> None:
@@ -90,9 +94,8 @@ def keep_comment(root: Path, markdown: str) -> None:
         api.call("PATCH", f"/repos/{repository}/issues/comments/{ours.id}", _Comment, {"body": body})
 
 
-def _as_markdown(diff: Diff, head_url: str = "", base_url: str = "") -> str:
-    """Render a diff within the size limit. A file's link is its path appended to `head_url` or `base_url`."""
-    style = _Markdown(head_url, base_url)
+def _as_markdown(diff: Diff, style: "_Markdown") -> str:
+    """Render a diff within the size limit."""
     sections = _SectionWriter(style).sections(diff)
     parts, room = [], _MAX_BYTES
     for left, (title, items) in zip(range(len(sections), 0, -1), sections, strict=True):
@@ -116,6 +119,9 @@ class _Plain:
     def link(self, label: str, path: str, line: int | None = None, *, at_base: bool = False) -> str:
         return label
 
+    def link_to_edit(self, label: str, path: str, line: int | None) -> str:
+        return self.link(label, path, line)
+
     def old(self, text: str) -> str:
         return f"(was {text})"
 
@@ -130,8 +136,14 @@ class _Plain:
 
 
 class _Markdown(_Plain):
-    def __init__(self, head_url: str, base_url: str) -> None:
-        self._head_url, self._base_url = head_url, base_url
+    """A file's link is its path appended to the URL of the head, the base or the branch."""
+
+    def __init__(self, head_url: str, base_url: str, branch_url: str) -> None:
+        self._head_url, self._base_url, self._branch_url = head_url, base_url, branch_url
+
+    def link_to_edit(self, label: str, path: str, line: int | None) -> str:
+        """A host lets people edit a file only on a branch."""
+        return _Markdown(self._branch_url, "", "").link(label, path, line)
 
     def text(self, stored: str | None, width: int = 240) -> str:
         """Escape text. A host finds mentions and issue numbers after rendering, so U+200B splits those."""
@@ -188,7 +200,19 @@ class _SectionWriter:
             [self._finding(each, titles.get(each.decision_id_or_ref)) for each in others],
         )
         yield "Decided", [self._made(each) for each in diff.decided if each.decision_id not in successors]
-        yield "Waiting for an answer", list(map(self._question, diff.waiting))
+        yield "Replaced within the branch", list(map(self._reversal, diff.replaced))
+        yield (
+            "New dependencies that no decision mentions",
+            [
+                f"{self._text(e.name)} ({self._style.link(self._text(e.path), e.path)})"
+                for e in diff.dependencies
+            ],
+        )
+        places = {each.decision_id: each for each in diff.places_to_answer}
+        yield (
+            "Waiting for an answer",
+            [self._question(each, places[each.decision_id]) for each in diff.waiting],
+        )
         yield "Amended", list(map(self._amendment, diff.amended))
         yield "Violations, before and after", list(map(self._count, diff.counts))
         yield (
@@ -217,11 +241,20 @@ class _SectionWriter:
     def _made(self, decision: Decision) -> str:
         rules = f" It {self._files(list(map(str, decision.rules)))}." if decision.rules else ""
         said = self._decision(decision) if decision.current else f"Rejected: {self._decision(decision)}"
-        return f"{said}{self._because(decision.rationale, decision.resolved_by)}{rules}"
+        return f"{said}{self._by(decision)}{self._because(decision.rationale)}{rules}"
 
-    def _because(self, reason: str | None, who: str | None = None) -> str:
-        by = f", by {self._text(who, 60)}" if who not in (None, DEFAULT_ACTOR, MCP_ACTOR) else ""
-        return by + (f". Why: {self._text(reason, 200).rstrip('.')}." if reason else ".")
+    def _by(self, decision: Decision) -> str:
+        who = decision.resolved_by
+        name = self._text(who, 60) if who not in (None, DEFAULT_ACTOR, MCP_ACTOR) else ""
+        if decision.decided_by or is_an_agents(decision):
+            kind = self._style.bold("an agent") if is_an_agents(decision) else "a person"
+            return f", by {kind} ({name})" if name else f", by {kind}"
+        if decision.is_markdown or not decision.status.final:
+            return f", by {name}" if name else ""
+        return f", by {name} or their agent" if name else ", by a person or an agent"
+
+    def _because(self, reason: str | None) -> str:
+        return f". Why: {self._text(reason, 200).rstrip('.')}." if reason else "."
 
     def _reversal(self, change: OldAndNew) -> str:
         old, new = change.old, change.new
@@ -231,15 +264,18 @@ class _SectionWriter:
             now = str(old.written_status or "withdrawn")
         else:
             now = self._text(_answer(new)) or ("canceled" if new.status.final else "reopened")
-        reason, who = (new.rationale, new.resolved_by) if new else (None, None)
-        because = self._because(old.ended_because or reason, who)
+        because = (self._by(new) if new else "") + self._because(old.ended_because or (new or old).rationale)
+        if new and is_an_agents(new) and not is_an_agents(old):
+            because += f" The old answer was given{self._by(old).removeprefix(',') or ' in a document'}."
         return f"{asked}{was} → {self._style.bold(now)} {self._page(new or old)}{because}"
 
-    def _question(self, decision: Decision) -> str:
+    def _question(self, decision: Decision, place: PlaceToAnswer) -> str:
         owner = f", for {self._text(decision.owner, 60)}" if decision.owner else ""
         due = f", due {decision.due}" if decision.due else ""
         state = decision.written_status or decision.status
-        return f"{self._decision(decision)}: {state}{owner}{due}"
+        label = self._text(f"{place.path}:{place.line}" if place.line else place.path)
+        link = self._style.link_to_edit(label, place.path, place.line)
+        return f"{self._decision(decision)}: {state}{owner}{due}. Write the answer in {link}"
 
     def _amendment(self, change: OldAndNew) -> str:
         old, new = change.old, change.new or change.old
@@ -313,6 +349,21 @@ def _blob_url() -> str | None:
         return f"{os.environ.get('GITHUB_SERVER_URL', 'https://github.com')}/{repository}/blob"
     project = os.environ.get("CI_PROJECT_URL")
     return f"{project}/-/blob" if project else None
+
+
+def _branch_url() -> str | None:
+    """Where the host shows the files of the pull request's own branch, which may be in a fork."""
+    setting = os.environ.get
+    if branch := setting("GITHUB_HEAD_REF"):
+        with suppress(GitHubError, KeyError, TypeError):
+            request = _event().pull_request
+            name = quote(request.head["repo"]["full_name"] if request else "")
+            return (
+                name and f"{setting('GITHUB_SERVER_URL', 'https://github.com')}/{name}/blob/{quote(branch)}/"
+            )
+    project = setting("CI_MERGE_REQUEST_SOURCE_PROJECT_URL") or setting("CI_PROJECT_URL")
+    branch = setting("CI_MERGE_REQUEST_SOURCE_BRANCH_NAME") or setting("CI_COMMIT_BRANCH")
+    return f"{project}/-/blob/{quote(branch)}/" if project and branch else None
 
 
 def _event() -> _Event:

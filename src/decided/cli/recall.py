@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterator
+from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -25,7 +26,8 @@ from decided.core.caller import is_a_person
 from decided.core.decision import Decision, Lead, Rival, brief, chosen
 from decided.core.rules import in_words, on_its_files
 from decided.core.text import one_line
-from decided.recall.filters import ALL
+from decided.recall.filters import ALL, for_people
+from decided.recall.queries import withdrawals_in
 from decided.recall.replies import Change, DecisionList, Matches, ShownDecision
 from decided.support.root import find_root
 
@@ -47,14 +49,16 @@ def list_(call: Call, exit_code: _ExitCode = False) -> None:
     if is_a_person() and not exit_code:
         call.given["source"] = call.given["source"] or ALL
     if_none = "No decisions match. `decided open` and `decided record` make them."
-    _print_found(call.run(), call.as_json, if_none, exit_code)
+    with _as_read_by(call, exit_code):
+        _print_found(call.run(), call.as_json, if_none, exit_code)
 
 
 def show(call: Call) -> None:
     """\b
     decided show ID
     """
-    call.reply(_shown)
+    with _as_read_by(call):
+        call.reply(_shown)
 
 
 def search(call: Call, exit_code: _ExitCode = False) -> None:
@@ -64,7 +68,8 @@ def search(call: Call, exit_code: _ExitCode = False) -> None:
     \b
     decided search payment retr --current
     """
-    _print_found(call.run(), call.as_json, "No decision holds all of these words.", exit_code)
+    with _as_read_by(call, exit_code):
+        _print_found(call.run(), call.as_json, "No decision holds all of these words.", exit_code)
 
 
 def why(call: Call) -> None:
@@ -117,6 +122,11 @@ def recall(call: Call) -> None:
         print_json(recalled)
     else:  # The briefing itself names the missions that cannot be read.
         say(recalled.briefing or "Nothing is decided or waiting here yet.")
+
+
+def _as_read_by(call: Call, exit_code: bool = False) -> AbstractContextManager[None]:
+    """JSON, an exit code and the commands under `agent decision` are read by programs."""
+    return for_people(is_a_person() and not (call.as_json or exit_code))
 
 
 def _print_found(found: DecisionList | Matches, as_json: bool, if_none: str, exit_code: bool = False) -> None:
@@ -186,7 +196,7 @@ def _brief_lines(found: list[Decision | Lead]) -> str:
 
 def _row(d: Decision) -> tuple[str, str, str, str, str, str]:
     where = d.document or d.mission_slug if d.in_ledger else d.place
-    return d.decision_id, times.shown(d.created_at)[:10], d.state, where, d.title, d.said or ""
+    return d.decision_id, times.shown(d.created_at)[:10], d.label, where, d.title, d.said or ""
 
 
 def _print_table(found: DecisionList | Matches, if_none: str) -> None:
@@ -208,10 +218,9 @@ def _shown(decision: ShownDecision) -> str:
 
 def _fields(decision: ShownDecision) -> Iterator[tuple[str, str | None]]:
     yield "Decision", decision.decision_id
-    yield (
-        "Status",
-        decision.status if decision.state == decision.status else f"{decision.status}, {decision.state}",
-    )
+    withdrawals = withdrawals_in(decision.chain)
+    withdrawal = withdrawals.get(decision.decision_id)
+    yield "Status", decision.ending or ", ".join(dict.fromkeys((decision.status, decision.state)))
     yield "Question", decision.title
     picked = chosen(decision.final_answer, decision.options)
     yield "Options", "\n".join(f"{'*' if option in picked else '-'} {option}" for option in decision.options)
@@ -233,23 +242,28 @@ def _fields(decision: ShownDecision) -> Iterator[tuple[str, str | None]]:
     yield "Files", ", ".join(decision.files)
     yield from ((rule.label, rule.text) for rule in decision.rules)
     yield "Tags", ", ".join(decision.tags)
-    yield "Supersedes", decision.supersedes
-    yield "Withdrawn in" if decision.withdrawn else "Superseded by", decision.superseded_by
+    behind = {each.decision_id: each.supersedes for each in withdrawals.values()}
+    yield "Supersedes", behind.get(decision.supersedes or "", decision.supersedes)
+    yield "Reopened as" if decision.reopened else "Superseded by", (withdrawal or decision).superseded_by
     yield "Because", decision.ended_because
     yield "Page", decision.path if decision.in_ledger else None
     yield "Document", decision.document if decision.in_ledger else f"{decision.place} ({decision.source})"
-    yield "History", "\n".join(_outcome(change.at, change.by, change) for change in decision.history)
-    if len(decision.chain) > 1:
+    canceled = "withdrawn" if decision.withdrawn and not withdrawal else "canceled"
+    history = [_outcome(change.at, change.by, change, canceled) for change in decision.history]
+    if withdrawal:
+        history.append(_outcome(withdrawal.created_at, withdrawal.resolved_by, withdrawal, "withdrawn"))
+    yield "History", "\n".join(history)
+    if len(chain := [d for d in decision.chain if not d.is_withdrawal]) > 1:
         links = (
-            f"{d.decision_id}  {d.state:10}  {one_line(d.final_answer or d.rationale or '', 60)}"
-            for d in decision.chain
+            f"{d.decision_id}  {d.label:10}  {one_line(d.final_answer or d.rationale or '', 60)}"
+            for d in chain
         )
         yield "Chain", "\n".join(link.rstrip() for link in links)
 
 
-def _outcome(at: str, by: str | None, what: Change | Rival) -> str:
+def _outcome(at: str, by: str | None, what: Change | Rival | Decision, canceled: str = "canceled") -> str:
     said = one_line(what.final_answer or what.rationale or "", 80)
-    verb = "opened" if what.status == "open" else what.status
+    verb = {"open": "opened", "canceled": canceled}.get(what.status, what.status)
     return (
         f"{times.shown(at)}  {verb}" + (f" by {one_line(by)}" if by else "") + (f": {said}" if said else "")
     )

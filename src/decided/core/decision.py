@@ -8,7 +8,7 @@ from typing import Any, Literal
 from msgspec import Struct, to_builtins
 
 from decided.core.details import Decider, Evidence
-from decided.core.model import Origin, Status
+from decided.core.model import SUPERSEDES, Origin, Status
 from decided.core.rules import Rule, rules_of
 from decided.core.text import one_line
 
@@ -41,11 +41,12 @@ class Rival(Struct, frozen=True):
     resolved_by: str | None
 
 
-class Decision(Struct, frozen=True):
+class Decision(Struct, frozen=True, kw_only=True):
     """A decision: its index entry, its details and its place among the others.
 
     `title` is what to show as its heading: its question, or its answer if nothing was asked. `ended_because`
-    is the reason that was given for superseding, withdrawing or reopening it.
+    is the reason that was given for superseding, withdrawing or reopening it. It is `reopened` if a question
+    was opened in its place, at once or after it was withdrawn.
 
     `source` is `ledger`, or else names the kind of document at `path` that has it, from `line` on.
     `written_status` is that document's word for why it is not in force. A decision that was `imported` takes
@@ -95,6 +96,7 @@ class Decision(Struct, frozen=True):
     written_status: WrittenStatus | None
     imported: bool
     document: str | None
+    reopened: bool = False
 
     @property
     def state(self) -> str:
@@ -104,6 +106,30 @@ class Decision(Struct, frozen=True):
         if self.superseded_by:
             return "withdrawn" if self.withdrawn else "superseded"
         return self.written_status or self.status.value
+
+    @property
+    def ending(self) -> str | None:
+        """`reopened` or `withdrawn`, if that is how it ended."""
+        return (
+            None
+            if self.disputed
+            else "reopened"
+            if self.reopened
+            else "withdrawn"
+            if self.withdrawn
+            else None
+        )
+
+    @property
+    def label(self) -> str:
+        """The `state` as people are told it."""
+        return self.ending or self.state
+
+    @property
+    def is_withdrawal(self) -> bool:
+        """Whether this is the entry that `withdraw` adds to end an answer. It is canceled as it is made."""
+        ends_another = (self.slot_key or "").startswith(SUPERSEDES) and not self.imported
+        return ends_another and self.status is Status.CANCELED and self.created_at == self.resolved_at
 
     @property
     def rules(self) -> list[Rule]:

@@ -219,6 +219,13 @@ class Ledger:
             return False
         return bool(last.supersedes or self.details(last.decision_id).withdrawn)
 
+    def is_reopened(self, decision_id: str) -> bool:
+        """Whether `reopen` ended this decision, or ended the entry that withdrew it."""
+        successor = self.successor(decision_id)
+        if successor and not self.details(successor).reopened_because and self.is_withdrawn(decision_id):
+            successor = self.successor(successor)
+        return bool(successor and self.details(successor).reopened_because)
+
     def is_current(self, decision_id: str) -> bool:
         return not (
             self.successor(decision_id) or self.is_withdrawn(decision_id) or self.is_link(decision_id)
@@ -307,6 +314,7 @@ class Ledger:
             **details.for_reply(_DETAILS_IN_REPLY),
             title=self.title(decision_id),
             withdrawn=self.is_withdrawn(decision_id),
+            reopened=self.is_reopened(decision_id),
             ended_because=successor
             and (self.details(successor).reopened_because or self[successor].entry.rationale),
             supersedes=entry.supersedes

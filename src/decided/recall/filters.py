@@ -5,7 +5,9 @@ derived from it. `Filters` applies them, as conditions in SQL on the index.
 """
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from datetime import UTC, date, datetime
 from enum import StrEnum
 from pathlib import Path
@@ -16,13 +18,29 @@ from decided.core import inputs
 from decided.core.arguments import Argument, OneOrMany, StrPath, with_keywords
 from decided.core.decision import LEDGER
 from decided.core.details import Decider
-from decided.core.model import Flow, Status
+from decided.core.model import Flow
 from decided.core.times import parse_bound, stamp
 from decided.recall.index import Index
 from decided.support.root import root_relative
 
 ALL = "all"
 _Choice = TypeVar("_Choice", bound=StrEnum)
+is_for_people = ContextVar("is_for_people", default=False)
+
+
+class StatusFilter(StrEnum):
+    """A decision's status, or how it ended."""
+
+    OPEN = "open"
+    DEFERRED = "deferred"
+    RESOLVED = "resolved"
+    CANCELED = "canceled"
+    WITHDRAWN = "withdrawn"
+    REOPENED = "reopened"
+
+
+STATES = {"disputed": "disputed", "superseded": "NOT current"}
+"""The further states that the server's filter accepts, each with its SQL condition."""
 
 
 class FilterArguments(TypedDict, total=False):
@@ -30,7 +48,11 @@ class FilterArguments(TypedDict, total=False):
 
     status: Annotated[
         OneOrMany,
-        Argument("Any of open, deferred, resolved and canceled.", "STATUS", choices=Status),
+        Argument(
+            "Any of open, deferred, resolved, canceled, withdrawn and reopened.",
+            "STATUS",
+            choices=StatusFilter,
+        ),
     ]
     flow: Annotated[OneOrMany, Argument("Any of charter, specify and plan.", "FLOW", choices=Flow)]
     tags: Annotated[OneOrMany, Argument("All of these tags.", "TAG", flag="tag")]
@@ -61,7 +83,7 @@ class Filters:
     def __init__(self, root: Path, **given: Unpack[FilterArguments]) -> None:
         now = datetime.now(UTC)
         since, until, by, file = given.get("since"), given.get("until"), given.get("by"), given.get("file")
-        self._statuses = choices("status", given.get("status"), Status)
+        self._statuses = choices("status", given.get("status"), StatusFilter)
         self._flows = choices("flow", given.get("flow"), Flow)
         self._sources = sources(given.get("source"))
         self._tags = {tag.strip().casefold() for tag in inputs.one_or_many("tags", given.get("tags"))}
@@ -80,12 +102,12 @@ class Filters:
     def as_sql(self, index: Index, mission: str | None) -> Conditions:
         """Return the filters as conditions on the table `decisions`. `mission` is a mission's path."""
         conditions = (
-            among("status", self._statuses)
+            in_any_state(self._statuses)
             | among("flow", self._flows)
             | among("source", self._sources)
             | among("mission", [mission])
             | among("decided_by", [self._by])
-            | among("owner", [self._owner])
+            | among("owner", owners_named(index, self._owner))
             | bounded("created_at >=", self._since)
             | bounded("created_at <=", self._until)
         )
@@ -96,10 +118,53 @@ class Filters:
             tagged = "EXISTS (SELECT 1 FROM tags AS t WHERE t.n = decisions.n AND tag = ?)"
             conditions[" AND ".join([tagged] * len(self._tags))] = list(self._tags)
         if self._person:
-            conditions["n IN (SELECT n FROM people WHERE folded = ?)"] = [self._person]
+            named, names = where(among("folded", _named(index, "people", "folded", self._person)))
+            conditions[f"n IN (SELECT n FROM people WHERE {named})"] = names
+        if is_for_people.get():
+            conditions["ending != 'withdrawal'"] = []
         if self._path:
             conditions |= numbered(index.concerning([self._path], current=False))
         return conditions
+
+
+@contextmanager
+def for_people(wanted: bool = True) -> Iterator[None]:
+    """Make the queries in this block give what people are shown. Programs get every stored entry.
+
+    The entry that stores a withdrawal is left out, a withdrawn or reopened decision has only that state, and
+    a part of a person's name finds them.
+    """
+    token = is_for_people.set(wanted)
+    try:
+        yield
+    finally:
+        is_for_people.reset(token)
+
+
+def in_any_state(states: Iterable[str]) -> Conditions:
+    """Require one of these values of `StatusFilter` or keys of `STATES`. With none, there is no condition."""
+    if not (wanted := sorted(states)):
+        return {}
+    ended, values = where(among("ending", wanted))
+    stored = " OR ".join(STATES.get(state, "status = ?") for state in wanted)
+    only_unended = "ending = '' AND " if is_for_people.get() else ""
+    return {
+        f"({ended} OR {only_unended}({stored}))": values + [each for each in values if each not in STATES]
+    }
+
+
+def owners_named(index: Index, name: str) -> list[str]:
+    """The owners that the filter `owner` means, case-folded."""
+    return _named(index, "decisions", "owner", name.strip().casefold())
+
+
+def _named(index: Index, table: str, column: str, name: str) -> list[str]:
+    """The name itself. For people, if nobody has exactly that name, every name that contains it."""
+    if not (name and is_for_people.get()):
+        return [name]
+    rows = index.execute(f"SELECT DISTINCT {column} FROM {table} WHERE instr({column}, ?)", [name])
+    names = [each for (each,) in rows]
+    return names if names and name not in names else [name]
 
 
 def among(column: str, allowed: Iterable[str | None]) -> Conditions:

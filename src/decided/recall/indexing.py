@@ -36,7 +36,7 @@ def searched_texts(d: Decision, people: Sequence[str]) -> tuple[str, ...]:
     return (
         indexed(d.title),
         indexed(*_answers(d)),
-        indexed(d.rationale),
+        indexed(d.rationale, d.ended_because if d.withdrawn else None),
         indexed(*d.options),
         indexed(*d.tags),
         rest,
@@ -117,7 +117,10 @@ def add_shown(
     others = d.due, (d.owner or "").casefold(), int(bool(d.rules) and d.in_force)
     is_proposed = d.status is Status.OPEN and (d.document is not None or not d.in_ledger)
     source = d.source, int(is_proposed), int(d.imported)
-    rows["decisions"].append((n, mission, d.decision_id.upper(), *times, *kinds, *states, *others, *source))
+    ending = "withdrawal" if d.is_withdrawal else d.ending or ""
+    rows["decisions"].append(
+        (n, mission, d.decision_id.upper(), *times, *kinds, *states, *others, *source, ending)
+    )
     for place, name in enumerate(people):
         rows["people"].append((n, place, name, name.casefold()))
     for tag in set(map(str.casefold, d.tags)):

@@ -2,11 +2,12 @@
 
 from collections import Counter
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Unpack
 
 from msgspec.structs import asdict
 
-from decided.core import ids, inputs
+from decided.core import ids, inputs, limits, secrets
 from decided.core.arguments import DecisionId, ItsMission, Limit, OnlyMission, StrPath
 from decided.core.caller import Notify
 from decided.core.decision import LEDGER, Decision
@@ -17,9 +18,10 @@ from decided.core.times import stamp
 from decided.ledger.damage import Damage
 from decided.ledger.project import Project
 from decided.ledger.store import Store, Walk, mission_of, only_id, whole_id
-from decided.recall.filters import FilterArguments, Filters, takes_filters, where
+from decided.recall.filters import FilterArguments, Filters, is_for_people, takes_filters, where
 from decided.recall.index import Documents, Index
 from decided.recall.replies import Change, DecisionList, MissionList, MissionSummary, ShownDecision
+from decided.support import files
 
 
 @takes_filters
@@ -63,6 +65,12 @@ def show_decision(root: StrPath | None, mission: ItsMission, decision_id: Decisi
         if written.in_ledger and not is_a_submodules(project, written):
             return show_decision(root, None, written.decision_id)
         stored = shown_as_written(written)
+    if (
+        is_for_people.get()
+        and stored.is_withdrawal
+        and stored.supersedes in {d.decision_id for d in stored.chain}
+    ):
+        return show_decision(root, mission, stored.supersedes or "")
     if not any(each.is_markdown for each in stored.chain):
         return stored
     return Index.query(project, lambda index: _with_documents(index, stored), None, left_out=Damage())
@@ -89,6 +97,25 @@ def in_a_document(project: Project, part: str, error: DecisionError) -> Decision
 def is_a_submodules(project: Project, decision: Decision) -> bool:
     """Whether a submodule's ledger has imported this decision. It has another id there."""
     return decision.imported and project.is_included(project.at((project.root / decision.path).parents[1]))
+
+
+def document_of(root: StrPath | None, decision: Decision) -> str | None:
+    """The whole document that has a decision, as Markdown with its secrets masked. None if there is none."""
+    from decided.catalogue.locations import TO_MARKDOWN
+
+    top = Project(root).root
+    path = top / (decision.document_path or "")
+    as_markdown = TO_MARKDOWN.get(path.suffix.lower())
+    if as_markdown and files.is_inside(top, path):
+        with suppress(ValueError):  # It is binary.
+            data = files.read(top, path, limits.DOCUMENT_BYTES, links=True)
+            return secrets.mask(as_markdown(files.decode(data))) if data else None
+    return None
+
+
+def withdrawals_in(chain: list[Decision]) -> dict[str | None, Decision]:
+    """Map the id of each withdrawn answer to the entry that says who withdrew it, when and why."""
+    return {each.supersedes: each for each in chain if each.is_withdrawal}
 
 
 def shown_as_written(written: Decision) -> ShownDecision:

@@ -13,7 +13,7 @@ from decided.core.version import __version__
 from decided.ledger.project import Project
 from decided.support.sqlite import has_full_text_search, require_full_text_search, transaction
 
-LAYOUT = f"{__version__} 16"
+LAYOUT = f"{__version__} 17"
 """Part of the index file's name. Raise the number with a change to the schema, a reader or the tokeniser."""
 _SECONDS_A_BATCH, _SECONDS_OF_SILENCE = 0.5, 1
 _Item = TypeVar("_Item")
@@ -28,7 +28,7 @@ CREATE TABLE IF NOT EXISTS stamps (
 CREATE TABLE IF NOT EXISTS decisions (
     n INTEGER PRIMARY KEY, mission TEXT, id TEXT, created_at TEXT, changed_at TEXT, status TEXT, flow TEXT,
     decided_by TEXT, current INTEGER, waiting INTEGER, reversal INTEGER, disputed INTEGER, due TEXT,
-    owner TEXT, forbids INTEGER, source TEXT, proposed INTEGER, imported INTEGER
+    owner TEXT, forbids INTEGER, source TEXT, proposed INTEGER, imported INTEGER, ending TEXT
 );
 CREATE INDEX IF NOT EXISTS by_mission ON decisions (mission, created_at);
 CREATE INDEX IF NOT EXISTS by_id ON decisions (id);

@@ -23,13 +23,11 @@ from decided.core.caller import Notify, Progress
 from decided.core.decision import Decision
 from decided.ledger.damage import Damage
 from decided.ledger.project import Project
-from decided.recall.filters import Conditions, Filters, among, bounded, numbered, where
+from decided.recall.filters import Conditions, Filters, among, bounded, in_any_state, numbered, where
 from decided.recall.index import Index, State
 from decided.recall.leads import Finder
 from decided.recall.search import every_word
 
-STATES = {"disputed": "disputed", "superseded": "NOT current"}
-"""The states that a filter accepts besides the statuses, each with its SQL condition."""
 _Result = TypeVar("_Result")
 _arrived_at: ContextVar[int | None] = ContextVar("arrived_at", default=None)
 
@@ -59,7 +57,7 @@ class Place(NamedTuple):
 class Selection(Struct, frozen=True, kw_only=True):
     """Which decisions to show. `start` (inclusive) and `end` (exclusive) bound the time that `order` names.
 
-    A decision must have one of `states`, which are statuses or keys of `STATES`. `file` may be a bare name.
+    A decision must have one of `states`, as for `in_any_state`. `file` may be a bare name.
     """
 
     filters: Filters
@@ -111,14 +109,12 @@ class Timeline:
     def _conditions(self, wanted: Selection, missions: list[str]) -> Conditions:
         conditions = (
             among("mission", missions)
+            | in_any_state(wanted.states)
             | bounded(f"{self._time} >=", wanted.start)
             | bounded(f"{self._time} <", wanted.end)
         )
         if wanted.waiting:
             conditions["waiting"] = []
-        if states := sorted(wanted.states):
-            any_of = " OR ".join(STATES.get(state, "status = ?") for state in states)
-            conditions[f"({any_of})"] = [state for state in states if state not in STATES]
         if wanted.order is Order.ANSWERED:
             conditions["status = 'resolved'"] = []
         if wanted.file:
@@ -129,7 +125,7 @@ class Timeline:
             by_path = self._index.concerning([wanted.file], current=False)
             conditions |= numbered([*by_path, *(n for (n,) in by_name)])
         if wanted.overdue:
-            conditions["waiting AND status = 'deferred' AND due < date('now', 'localtime')"] = []
+            conditions["waiting AND status IN ('open', 'deferred') AND due < date('now', 'localtime')"] = []
         if wanted.words:
             # A pasted id, or a part of one, finds its decision. Punctuation alone finds nothing.
             part = ids.bare(wanted.words)

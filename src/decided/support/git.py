@@ -7,6 +7,7 @@ a process and works where git is not installed.
 import io
 import os
 import re
+import sys
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
@@ -18,6 +19,13 @@ from decided.support import programs
 _TRUNKS = ("main", "master", "trunk", "develop", "production", "prod")
 _NO_FETCHING = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": ""}
 """Git before 2.39.4 ignores the first variable. The second then makes each fetch fail before it connects."""
+_NO_PROMPTS = {
+    "GIT_TERMINAL_PROMPT": "0",
+    "GIT_ASKPASS": "",
+    "SSH_ASKPASS_REQUIRE": "never",
+    "GCM_INTERACTIVE": "never",
+}
+UNATTENDED_SECONDS = 120
 _is_offline = ContextVar("is_offline", default=False)
 _FIXED_SETTINGS = (
     "safe.bareRepository=explicit",  # A bare repository inside a clone has settings that could run code.
@@ -438,6 +446,38 @@ def streamed(folder: Path, arguments: Sequence[str], given: str = "") -> Iterato
         if child.returncode:
             stderr.seek(0)
             raise _error_from(arguments, stderr.read(4096))
+
+
+def run_unattended(folder: Path, arguments: Sequence[str], given: str = "", **variables: str) -> str:
+    """Run a command that may start hooks or reach a remote, with nobody there to answer a prompt.
+
+    Returns both of its outputs. A `GitError` holds their end, which is where a hook or a host says why.
+    """
+    import signal
+    import subprocess
+    import tempfile
+
+    with tempfile.TemporaryFile() as output, _os_error_as_git_error():
+        pipes: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": output, "stderr": output}
+        environment = _environment(folder) | _NO_PROMPTS | variables
+        # In a session of its own, ssh and gpg have no terminal to ask on.
+        child = subprocess.Popen(
+            _command(arguments), cwd=folder, env=environment, start_new_session=True, **pipes
+        )
+        try:
+            child.communicate(os.fsencode(given), timeout=UNATTENDED_SECONDS)
+        except subprocess.TimeoutExpired:
+            if sys.platform == "win32":
+                child.terminate()
+            else:
+                os.killpg(child.pid, signal.SIGTERM)  # On this signal git removes its lock files.
+            child.communicate()
+            raise GitError(f"it did not finish in {UNATTENDED_SECONDS} seconds") from None
+        output.seek(0)
+        said = output.read().decode(errors="replace").strip()
+    if child.returncode:
+        raise GitError("\n".join(said.splitlines()[-20:]) or "it gave no reason")
+    return said
 
 
 def _output(folder: Path, *arguments: str) -> bytes:

@@ -43,6 +43,34 @@ def test_the_timeline_filters_as_you_type_and_keeps_that_in_the_url(repo, server
     expect(page).to_have_url(re.compile(r"file=src%2Fclock%2F&from=[-\d]+&to="))
 
 
+def test_what_is_typed_survives_a_late_reply_a_late_script_and_clearing(repo, server, page):
+    repo.recorded("Store times in UTC", "--file", "src/clock/zone.py")
+    repo.ask(text="Which queue?")
+    scripts, suggestions = [], []
+    page.route("**/live/filters.js", lambda route: scripts.append(route))
+    with page.expect_request("**/live/filters.js"):
+        page.goto(server.url, wait_until="commit")
+    page.get_by_label("Search").fill("queue")
+    scripts[0].continue_()
+    expect(titles(page)).to_have_text(["Which queue?"])
+
+    page.route("**/api/files?prefix=&*", lambda route: suggestions.append(route))
+    page.get_by_role("link", name="Clear the filters").click()
+    page.get_by_label("File or folder").fill("src/c")
+    offered = page.locator("#files option").first
+    expect(offered).to_have_attribute("value", "src/clock/")
+    with page.expect_response("**/api/files?prefix=&*"):
+        suggestions[0].continue_()
+    page.get_by_label("Search").fill("zone")
+    expect(page).to_have_url(re.compile("q=zone"))
+    assert (offered.get_attribute("value"), len(scripts)) == ("src/clock/", 1)
+
+    page.get_by_label("File or folder").fill("")
+    page.get_by_label("Search").fill("queue")
+    page.keyboard.press("ArrowDown")
+    expect(page.locator(".stop:focus")).to_have_text("Which queue?")
+
+
 def test_new_decisions_appear_without_a_reload_and_keys_open_them(repo, server, page):
     page.goto(server.url)
     expect(page.get_by_text("Nothing is decided yet")).to_be_visible()
@@ -114,6 +142,9 @@ def test_rival_answers_stand_side_by_side_on_a_phone_and_can_be_settled(repo, se
     page.get_by_role("button", name="Save").click()
     expect(page.get_by_text("No question waits")).to_be_visible()
     assert repo.kinds() == []
+    expect(page.locator(".note > div")).to_have_text("Settled: Stripe")
+    page.locator(".note a").click()
+    expect(page.locator("header .badge")).to_have_text("resolved")
     page.goto(f"{server.base}/decisions/{decision_id}")
     expect(page.locator(".rival .strong")).to_have_text(["Adyen", "Stripe"])
 
@@ -127,7 +158,7 @@ def test_the_inbox_promotes_and_dismisses(repo, server, page):
     expect(titles(page)).to_have_count(2)
     page.get_by_role("button", name="Dismiss", exact=True).first.dblclick(delay=100)
     expect(titles(page)).to_have_text(["Which database?"])
-    page.locator("summary").click()
+    page.locator("summary", has_text="Promote").click()
     page.get_by_label("Into the mission").fill("checkout")
     page.get_by_role("button", name="Write to the ledger").click()
     expect(page.get_by_text("Nothing waits")).to_be_visible()
@@ -188,7 +219,8 @@ def test_the_static_copy_is_searchable_from_a_disk(repo, page, tmp_path):
     page.goto((tmp_path / "site/index.html").as_uri())
     page.keyboard.type('/"CHEAP", data')
     expect(titles(page)).to_have_count(1)
-    titles(page).get_by_role("link").click()
+    page.keyboard.press("ArrowDown")
+    page.keyboard.press("Enter")
     expect(page.locator(".chain .stop")).to_have_text(["Café", "Tea"])
     page.get_by_role("link", name="checkout").click()
     expect(page.get_by_role("status").first).to_have_text("2 decisions")

@@ -162,7 +162,7 @@ def test_a_withdrawal_whose_reply_is_lost_is_known_as_ours(repo, server, page):
     page.locator("summary", has_text="Withdraw").click()
     page.get_by_label("Reason for withdrawing").fill("Moot")
     page.get_by_role("button", name="Withdraw it").click()
-    expect(page.locator(".note")).to_contain_text("Withdrawn. Commit")
+    expect(page.locator(".note")).to_contain_text("Withdrawn.")
 
 
 def test_an_arrival_in_a_list_that_is_not_by_time_leaves_the_focus_on_its_card(repo, server, page):

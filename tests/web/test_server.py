@@ -344,7 +344,8 @@ def test_a_decision_is_amended_linked_reopened_and_withdrawn_over_http(repo, ser
         assert "Sam &lt;b&gt;" in server.request("GET", page).text
     assert server.post("/api/missions/general/withdraw-waiting", **why)["count"] == 1
     assert server.post(f"/api/decisions/{asked}/withdraw", **why)["idempotent"]
-    assert "This was withdrawn" in server.request("GET", f"/decisions/{new}").text
+    assert "This was reopened" in server.request("GET", f"/decisions/{new}").text
+    assert "Why it was withdrawn" in server.request("GET", f"/decisions/{asked}").text
     assert server.ids(current="true") == []
 
 

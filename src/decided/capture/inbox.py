@@ -45,6 +45,13 @@ def inbox(*, project: str | None = None, everything: bool = False) -> Inbox:
     return Inbox(len(items), items, unreadable=unreadable)
 
 
+def dismissed(project: str | None) -> list[Item]:
+    """The items that `restore` would bring back, newest first. `project` is a registered name."""
+    with store.opened() as db:
+        items = store.items(db, "project = coalesce(?, project)", project)
+    return [item for item in reversed(items) if item.state == "dismissed" and not item.obsolete]
+
+
 def waiting_count() -> int:
     with store.opened() as db:
         fields = "json_extract(CAST(json AS TEXT), '$.state', '$.obsolete')"

@@ -37,6 +37,7 @@ OPERATIONS = (
         and any(each.name.startswith("decision_id") for each in parameters(verb.function))
     ),
     Operation("POST", "/api/missions/{id}/withdraw-waiting", decisions.withdraw_waiting),
+    Operation("POST", "/api/share", decisions.share),
     Operation("GET", "/api/precedent", decisions.precedent),
     Operation("GET", "/api/passages", decisions.passages),
     Operation("GET", "/api/activity", decisions.activity),

@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 from msgspec import Struct
 from msgspec.structs import asdict
 
+from decided.api import sharing
 from decided.api.ending import withdraw_decisions
 from decided.api.verbs import VERBS
 from decided.api.why import quotes_about, read_subject
@@ -28,7 +29,7 @@ from decided.ledger.replies import Withdrawn
 from decided.ledger.store import mission_of, only_id
 from decided.recall import precedent as precedents
 from decided.recall import queries, timeline
-from decided.recall.filters import among
+from decided.recall.filters import STATES, among
 from decided.recall.index import Index
 from decided.recall.leads import Finder
 from decided.recall.review import review
@@ -85,7 +86,7 @@ def show(workspace: Workspace, where: InMission, decision_id: str) -> replies.De
     if not decision.in_ledger:
         return replies.Detailed(**asdict(decision), project=shown.name, mentions=[], turns=[])
     mission = project.at((project.root / decision.path).parents[1])
-    places = mentions(mission, project.settings.documents).get(decision_id.upper(), [])
+    places = mentions(mission, project.settings.documents).get(decision.decision_id.upper(), [])
     return replies.Detailed(
         **asdict(decision),
         project=shown.name,
@@ -136,6 +137,11 @@ def withdraw_waiting(workspace: Workspace, where: InProject, mission: str, body:
 
 
 withdraw_waiting.__annotations__["body"] = _body_of("withdraw")
+
+
+def share(workspace: Workspace, where: InProject, body: parameters.Sharer) -> sharing.Shared:
+    """Commit a project's ledger, and push it if no other commit would go too. The default is the server's."""
+    return sharing.share(workspace.projects(where.project)[0].watched.root, body.name)
 
 
 @one_request()
@@ -335,7 +341,7 @@ def _leads_for(
         wanted.cursor
         or (has_more and wanted.q)
         or is_about_time
-        or wanted.states() & timeline.STATES.keys()
+        or wanted.states() & {*STATES, "withdrawn", "reopened"}
         or not (wanted.leads and (wanted.q or wanted.file))
     ):
         return []

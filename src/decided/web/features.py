@@ -19,17 +19,23 @@ _EARLIEST = datetime(1970, 1, 1, tzinfo=UTC)
 
 class _Place(NamedTuple):
     score: str
+    kind: str  # The order is descending, and "feature" sorts after "area".
     started_at: str
     feature_id: str
     project: str
 
 
 def page(workspace: Workspace, wanted: FeatureQuery) -> FeaturePage:
-    """List features, the best match or else the last begun first."""
+    """List the best matches first, or else features and then areas, the last begun first."""
     after = parameters.place_in(wanted.cursor, _Place)
     lists = _matching(workspace, workspace.narrowed(wanted))
     found = [
-        (_Place(f"{feature.score or 0:.3f}", feature.started_at, feature.feature_id, project), feature)
+        (
+            _Place(
+                f"{feature.score or 0:.3f}", feature.kind, feature.started_at, feature.feature_id, project
+            ),
+            feature,
+        )
         for project, own in lists.items()
         for feature in own.features
     ]

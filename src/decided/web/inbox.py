@@ -18,7 +18,9 @@ def state(workspace: Workspace, wanted: InProject) -> InboxState:
         name = projects.filed_under(db, wanted.project)
     waiting = inbox.inbox(project=name)
     read, spent = overview.overview(name), costs(project=name)
-    return InboxState(waiting.count, waiting.items, read, spent, unreadable=waiting.unreadable)
+    return InboxState(
+        waiting.count, waiting.items, read, spent, inbox.dismissed(name), unreadable=waiting.unreadable
+    )
 
 
 def capture(workspace: Workspace, wanted: InProject) -> CaptureReply:

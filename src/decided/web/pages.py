@@ -3,25 +3,31 @@
 Content that gets slower as the ledger grows is served under `/parts/`, and loaded after the page is shown.
 """
 
+import json
+import shlex
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 from urllib.parse import quote, urlencode
 
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 from starlette.routing import Route
 
+from decided.api import sharing
 from decided.capture.inbox import waiting_count
 from decided.core import limits
 from decided.core.decision import Decision
 from decided.core.errors import DecisionError
 from decided.core.findings import Kind
 from decided.core.text import one_line
+from decided.recall.filters import for_people, owners_named
+from decided.recall.index import Index
+from decided.recall.queries import document_of
 from decided.recall.timeline import one_request
 from decided.support import git
-from decided.web import decisions, features, inbox, parameters, rendering
+from decided.web import branch, decisions, features, inbox, parameters, rendering
 from decided.web.guard import status_of
 from decided.web.parameters import (
     DecisionPageQuery,
@@ -35,7 +41,8 @@ from decided.web.parameters import (
     from_query,
 )
 from decided.web.rendering import Templates
-from decided.web.workspace import Workspace
+from decided.web.replies import Listed, ListedStale
+from decided.web.workspace import Shown, Workspace
 
 _Values = dict[str, Any]
 _View = Callable[[Workspace, Request], _Values]
@@ -50,6 +57,7 @@ def routes(workspace: Workspace) -> list[Route]:
 
     def endpoint(template: str, view: _View) -> Callable[[Request], Response]:
         @one_request()
+        @for_people()
         def respond(request: Request) -> Response:
             frame = {} if template.startswith("parts/") else _frame(workspace, request)
             try:
@@ -79,6 +87,9 @@ class _Links:
         path = f"/decisions/{quote(decision.decision_id)}"
         path = f"/api{path}/{action}" if action else path
         return f"{path}?{urlencode({'project': project, 'mission': decision.mission_slug})}"
+
+    def document(self, decision: Listed) -> str:
+        return self.decision(decision, decision.project).replace("?", "/document?")
 
     def to_id(self, decision_id: str, project: str) -> str:
         return f"/decisions/{quote(decision_id)}?{urlencode({'project': project})}"
@@ -145,6 +156,24 @@ def _decision(workspace: Workspace, request: Request) -> _Values:
     return {"d": decisions.show(workspace, where, request.path_params["id"])}
 
 
+def _document(workspace: Workspace, request: Request) -> _Values:
+    d = _decision(workspace, request)["d"]
+    return {"d": d, "text": document_of(workspace.projects(d.project)[0].watched.root, d)}
+
+
+def _unshared(workspace: Workspace, request: Request) -> _Values:
+    def of_project(shown: Shown) -> _Values:
+        found = sharing.unshared(shown.watched.root)
+
+        def ask(index: Index) -> list[Decision]:
+            among = "ending != 'withdrawal' AND id IN (SELECT upper(value) FROM json_each(?))"
+            return index.select(among, json.dumps(sharing.decision_ids(found.paths)))
+
+        return {"project": shown.name, "found": found, "decisions": found.paths and shown.watched.query(ask)}
+
+    return {"ledgers": workspace.of_each(None, of_project)}
+
+
 def _waiting(workspace: Workspace, request: Request) -> _Values:
     wanted = from_query(request.query_params.multi_items(), DecisionPageQuery)
     kinds: dict[str, _Values] = {
@@ -159,15 +188,13 @@ def _waiting(workspace: Workspace, request: Request) -> _Values:
     }
     groups, seen = [], set[tuple[str, str]]()
     for title, page in pages.items():
-        # List each question once: rivals have several ids, and an overdue question is also deferred.
+        # List each question once: rivals have several ids, and an overdue question is also open or deferred.
         own = {(d.project, d.rivals[0].decision_id if d.rivals else d.unique): d for d in page.decisions}
         questions = [d for key, d in own.items() if key not in seen]
         seen.update(own)
-        total = (
-            page.total - pages["Overdue"].total * (title == "Deferred")
-            if page.next_cursor
-            else len(questions)
-        )
+        total = page.total if page.next_cursor else len(questions)
+        if page.next_cursor and "status" in kinds[title]:
+            total -= decisions.page(workspace, replace(wanted, overdue=True, **kinds[title])).total
         if questions:
             groups.append((title, questions, total))
     return {"wanted": wanted, "groups": groups}
@@ -185,17 +212,47 @@ def _feature(workspace: Workspace, request: Request) -> _Values:
 
 
 def _findings(workspace: Workspace, request: Request) -> _Values:
-    gates = decisions.findings(workspace, InProject(project=request.query_params.get("project") or None))
-    return {"gates": gates.projects, "on_the_cards": _ON_THE_CARDS}
+    project, owner = (
+        request.query_params.get("project") or None,
+        request.query_params.get("owner", "").strip(),
+    )
+    gates = decisions.findings(workspace, InProject(project=project)).projects
+    owners = (
+        dict(workspace.gather(project, lambda each, index: (each.name, owners_named(index, owner))))
+        if owner
+        else {}
+    )
+    return {"gates": gates, "on_the_cards": _ON_THE_CARDS, "owner": owner, "owners": owners}
 
 
 def _branch(workspace: Workspace, request: Request) -> _Values:
-    return {"found": decisions.diff(workspace, from_query(request.query_params.multi_items(), DiffQuery))}
+    found = decisions.diff(workspace, from_query(request.query_params.multi_items(), DiffQuery))
+    return {"found": found, "sections": branch.sections(found.diff, found.project)}
 
 
 def _stale(workspace: Workspace, request: Request) -> _Values:
     found = decisions.stale(workspace, from_query(request.query_params.multi_items(), InProject))
-    return {"found": found, "several_projects": len(workspace.projects()) > 1}
+    by_decision: dict[tuple[str, str], list[ListedStale]] = {}
+    for each in found.stale:
+        by_decision.setdefault((each.project, each.decision.unique), []).append(each)
+    stale = [
+        (Listed(**asdict(own[0].decision), project=own[0].project, people=[]), own)
+        for own in by_decision.values()
+    ]
+    return {"stale": stale, "as_call": _as_call, "several_projects": len(workspace.projects()) > 1}
+
+
+def _as_call(fix: str) -> _Values | None:
+    """Turn a command that `review` offers into a route's verb, id and body. None if it changes nothing."""
+    _, verb, decision_id, *words = shlex.split(fix)
+    if verb == "amend":
+        flags = {"files": "--file=", "drop_files": "--drop-file="}
+        body: _Values = {
+            key: [it.removeprefix(flag) for it in words if it.startswith(flag)] for key, flag in flags.items()
+        }
+    else:
+        body = {flag.removeprefix("--"): value for flag, value in zip(words[::2], words[1::2], strict=True)}
+    return {"verb": verb, "id": decision_id, "body": body} if body else None
 
 
 def _frame_alone(workspace: Workspace, request: Request) -> _Values:
@@ -210,6 +267,7 @@ def _inbox(workspace: Workspace, request: Request) -> _Values:
 _PAGES: dict[str, tuple[str, _View]] = {
     "/": ("timeline.html", _timeline),
     "/decisions/{id}": ("decision.html", _decision),
+    "/decisions/{id}/document": ("document.html", _document),
     "/waiting": ("waiting.html", _waiting),
     "/features": ("features.html", _features),
     "/features/{id}": ("feature.html", _feature),
@@ -218,6 +276,7 @@ _PAGES: dict[str, tuple[str, _View]] = {
     "/stale": ("stale.html", _frame_alone),
     "/parts/diff": ("parts/diff.html", _branch),
     "/parts/stale": ("parts/stale.html", _stale),
+    "/parts/unshared": ("parts/unshared.html", _unshared),
     "/parts/chart": ("parts/chart.html", _chart),
     "/parts/passages": ("parts/passages.html", _passages),
     "/parts/findings": ("parts/findings.html", _findings),

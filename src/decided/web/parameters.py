@@ -14,13 +14,12 @@ from decided.api.why import DEFAULT_PASSAGES
 from decided.core import inputs, limits
 from decided.core.arguments import Parameter, parameters
 from decided.core.errors import DecisionError, invalid
-from decided.core.model import Status
 from decided.core.text import one_line
 from decided.core.times import parse_bound
 from decided.recall import precedent
-from decided.recall.filters import FilterArguments, Filters, choices
+from decided.recall.filters import STATES, FilterArguments, Filters, StatusFilter, choices
 from decided.recall.queries import list_decisions
-from decided.recall.timeline import STATES, Order, Selection
+from decided.recall.timeline import Order, Selection
 from decided.support.root import root_relative
 
 _Kind = TypeVar("_Kind")
@@ -106,7 +105,7 @@ _Filtered = defstruct(
 
 class DecisionQuery(_Filtered, kw_only=True):  # type: ignore[misc, valid-type, call-arg]
     status: Annotated[
-        list[str], Meta(description="Any of open, deferred, resolved, canceled, disputed and superseded.")
+        list[str], Meta(description="Any of those that `list` takes, disputed and superseded.")
     ] = field(default_factory=list)
     waiting: Annotated[bool, Meta(description="Only open, deferred and disputed ones.")] = False
     overdue: bool = False
@@ -120,7 +119,7 @@ class DecisionQuery(_Filtered, kw_only=True):  # type: ignore[misc, valid-type, 
 
     def states(self) -> frozenset[str]:
         given = {word.strip() for value in self.status for word in value.split(",")}
-        return frozenset(given & STATES.keys()) | choices("status", given - STATES.keys(), Status)
+        return frozenset(given & STATES.keys()) | choices("status", given - STATES.keys(), StatusFilter)
 
     def selection(self, root: Path) -> Selection:
         start, end = self.period()
@@ -167,6 +166,12 @@ class Promotion(Struct, kw_only=True, forbid_unknown_fields=True):
 
     mission: str | None = None
     new: bool = False
+
+
+class Sharer(Struct, kw_only=True, forbid_unknown_fields=True):
+    """The body of `share`. `name` becomes the commit's author."""
+
+    name: str
 
 
 def from_query(pairs: Iterable[tuple[str, str]], kind: type[_Kind]) -> _Kind:

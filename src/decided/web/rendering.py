@@ -1,5 +1,6 @@
 """Turning decisions into HTML: the templates, their Markdown and the chart."""
 
+import re
 from bisect import bisect_right
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import date, datetime, timedelta, tzinfo
@@ -19,6 +20,7 @@ from decided.core.times import seconds_of, stamp_of
 from decided.features.replies import Feature
 from decided.gate.formats import advice
 from decided.recall.indexing import searched_texts
+from decided.recall.queries import withdrawals_in
 from decided.support.words import words
 from decided.web.replies import Listed
 
@@ -72,6 +74,8 @@ class Templates:
             chosen=chosen,
             markdown=_as_html,
             unmarked=_as_plain,
+            with_code=_with_code,
+            withdrawals=withdrawals_in,
             searched=lambda d: " ".join(words(" ".join(searched_texts(d, d.people)))),
             someone=lambda name: None if name == DEFAULT_ACTOR else name,
         )
@@ -142,6 +146,14 @@ def _as_html(text: str) -> Markup:
 def _as_plain(text: str) -> str:
     """Return Markdown as plain text, for a line in a list."""
     return _as_html(text).striptags()
+
+
+def _with_code(text: str) -> Markup:
+    """Show what is between backticks as code. The rest is not Markdown, so `__init__` stays as it is."""
+    parts = enumerate(re.split(r"`+([^`\n]+)`+", printable(with_lf(text))))
+    return Markup().join(
+        Markup("<code>{}</code>").format(part) if place % 2 else part for place, part in parts
+    )
 
 
 def _pieces(tokens: Sequence[Token]) -> list[str]:

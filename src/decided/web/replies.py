@@ -2,7 +2,7 @@
 
 from msgspec import Struct, field
 
-from decided.capture.replies import CitedTurn, Costs, Inbox, Overview
+from decided.capture.replies import CitedTurn, Costs, Inbox, Item, Overview
 from decided.core.decision import Decision, Lead
 from decided.features.replies import Feature, ShownFeature
 from decided.gate.reading import Mention
@@ -86,7 +86,7 @@ class BuiltLog(Struct, frozen=True):
 
 
 class FeaturePage(Partial, frozen=True):
-    """The best match or else the last begun first, paged as decisions are."""
+    """The best match first, or else features and then areas, the last begun first. Paged as decisions are."""
 
     features: list[ListedFeature]
     next_cursor: str | None
@@ -192,10 +192,11 @@ class StaleDecisions(Partial, frozen=True):
 
 
 class InboxState(Inbox, frozen=True):
-    """What waits, what was read for it, and what that cost."""
+    """What waits, what was read for it, what that cost, and what was dismissed."""
 
     overview: Overview
     costs: Costs
+    dismissed: list[Item]
 
 
 class PromotedItem(DeclaredDecision, frozen=True, kw_only=True):

@@ -39,6 +39,8 @@ def site_files(
     chains: dict[str, list[Decision]] = {}
 
     def add(decision: Decision, people: list[str], history: list[Change], places: list[Mention]) -> None:
+        if decision.is_withdrawal:  # The page of the answer that it withdrew shows it.
+            return
         listed.append(Listed(**asdict(decision), project=name, people=people))
         chain = chains.get(decision.unique) or queries.extended([decision], by_id.get)
         detailed.append(

@@ -3,13 +3,15 @@
 import { mentionDraftsElsewhere } from "./live/decisions.js";
 import { restoreDrafts } from "./live/drafts.js";
 import { enter } from "./live/entering.js";
-import "./live/filters.js";
+import { applyWhatWasTypedEarly } from "./live/filters.js";
 import { recallMissions } from "./live/inbox.js";
 import { startPolling } from "./live/polling.js";
+import "./live/sharing.js";
 
 enter(() => {
   recallMissions();
   restoreDrafts();
   mentionDraftsElsewhere();
   startPolling();
+  applyWhatWasTypedEarly();
 });

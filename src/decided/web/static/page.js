@@ -27,6 +27,10 @@
     next?.closest("li").scrollIntoView({ block: "nearest" });
   }
 
+  function goToFirstResult() {
+    if (document.activeElement.matches(".search")) all(".stop").find((stop) => stop.offsetParent)?.focus();
+  }
+
   function open(card) {
     card.querySelector("details").open = true;
     card.querySelector("details form button").focus();
@@ -52,6 +56,10 @@
     if (event.ctrlKey || event.metaKey || event.altKey) return;
     if (event.target.matches("input:not([type=checkbox], [type=radio]), textarea, select")) {
       if (event.key === "Escape") leave(event.target);
+      if (event.target.matches(".search") && ["ArrowDown", "Enter"].includes(event.key) && !event.isComposing) {
+        event.preventDefault();
+        event.target.form.requestSubmit();
+      }
       return;
     }
     const search = document.querySelector(".search");
@@ -97,7 +105,7 @@
       for (const card of cards) {
         const facts = card.dataset;
         const isInMission = isWhole ? facts.mission === mission : facts.mission.toLowerCase().includes(part);
-        card.hidden = !(isInMission && facts.states.includes(status) && isFound(facts));
+        card.hidden = !(isInMission && (!status || facts.states.split(" ").includes(status)) && isFound(facts));
       }
       for (const day of all(".day")) day.hidden = !day.querySelector(".card:not([hidden])");
       const count = cards.filter((card) => !card.hidden).length;
@@ -108,7 +116,10 @@
 
     for (const field of fields) field.value = new URLSearchParams(location.search).get(field.name) ?? "";
     sift();
-    form.addEventListener("submit", (event) => event.preventDefault());
+    form.addEventListener("submit", (event) => {
+      event.preventDefault();
+      goToFirstResult();
+    });
     form.addEventListener("input", () => {
       sift();
       const query = new URLSearchParams([...new FormData(form)].filter(([, value]) => value));
@@ -118,6 +129,7 @@
 
   document.addEventListener("keydown", onKey);
   document.addEventListener("click", keepPlace);
+  document.addEventListener("searched", goToFirstResult);
   document.addEventListener(root.id === "entrance" ? "entered" : "DOMContentLoaded", () => {
     document.getElementById("theme").addEventListener("click", switchTheme);
     const narrow = matchMedia("(max-width: 800px)");

@@ -4,7 +4,7 @@ import { all, memory } from "./dom.js";
 
 const fieldsOf = (act) => all("textarea, input:not([type=hidden])", act);
 const isTick = (field) => field.type === "radio" || field.type === "checkbox";
-const isChanged = (field) => (isTick(field) ? field.checked : field.value !== field.defaultValue);
+export const isChanged = (field) => (isTick(field) ? field.checked : field.value !== field.defaultValue);
 const drafts = () => memory.get("drafts") ?? {};
 
 export const isInUse = (act) => act.open || fieldsOf(act).some(isChanged);
@@ -44,7 +44,23 @@ function fill(act, typed) {
   act.classList.toggle("has-draft", typed.length > 0);
 }
 
+// The name that was last used is the default of every form.
+export function keepName(form) {
+  const field = form.querySelector("[data-name]");
+  if (field) memory.set("name", field.value.trim());
+}
+
+function recallName() {
+  const name = memory.get("name");
+  for (const field of name ? all("[data-name]") : []) {
+    const wasTyped = isChanged(field);
+    field.defaultValue = name;
+    if (!wasTyped && isChanged(field)) field.value = name;
+  }
+}
+
 export function restoreDrafts() {
+  recallName();
   const kept = drafts();
   for (const act of all("details.act").filter((each) => kept[each.dataset.draft] && !isInUse(each))) {
     fill(act, kept[act.dataset.draft].typed);

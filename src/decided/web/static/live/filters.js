@@ -1,9 +1,16 @@
 // The filters apply as they are typed, and the address holds them.
 
-import { all, ask } from "./dom.js";
+import { all, ask, byId } from "./dom.js";
 import { refresh } from "./polling.js";
 
 const TYPING_MS = 120;
+const timers = new WeakMap();
+const latestRequest = new WeakMap();
+
+function afterTyping(target, work) {
+  clearTimeout(timers.get(target));
+  timers.set(target, setTimeout(work, TYPING_MS, target));
+}
 
 function go(url) {
   history.replaceState(null, "", url);
@@ -11,38 +18,54 @@ function go(url) {
 }
 
 function apply(form) {
+  clearTimeout(timers.get(form));
   const query = new URLSearchParams(location.search);
   for (const name of ["limit", "cursor"]) query.delete(name);
   for (const [name, value] of new FormData(form)) {
     if (value.trim() === "") query.delete(name);
     else if (value !== query.getAll(name).at(-1)) query.set(name, value);
   }
-  go(location.pathname + (query.size ? `?${query}` : ""));
+  return go(location.pathname + (query.size ? `?${query}` : ""));
 }
 
+// Replies may arrive in any order, so only that to the latest request is shown.
 async function suggest(input) {
+  if (!input.list) return;
+  const mine = Symbol();
+  latestRequest.set(input.list, mine);
   const source = input.dataset.suggest;
   const project = input.dataset.project ?? input.form.elements.project?.value ?? "";
   const prefix = input.value === input.defaultValue ? "" : input.value;
   const response = await ask(`/api/${source}?${new URLSearchParams({ prefix, project })}`).catch(() => null);
   const names = response?.ok ? (await response.json())[source] : [];
-  input.list?.replaceChildren(...names.map((name) => new Option("", name)));
+  if (latestRequest.get(input.list) === mine) input.list.replaceChildren(...names.map((name) => new Option("", name)));
 }
 
-let typing;
-document.addEventListener("input", ({ target }) => {
-  if (!target.dataset.suggest && target.form?.id !== "filters") return;
-  clearTimeout(typing);
-  typing = setTimeout(() => {
-    if (target.dataset.suggest) suggest(target);
-    if (target.form.id === "filters") apply(target.form);
-  }, TYPING_MS);
-});
+function onInput({ target }) {
+  if (target.dataset.suggest) afterTyping(target, suggest);
+  if (target.form?.id === "filters") afterTyping(target.form, apply);
+}
+
+// A page can be typed into before its scripts have loaded.
+export function applyWhatWasTypedEarly() {
+  for (const target of all("#filters input")) if (target.value !== target.defaultValue) onInput({ target });
+}
+
+document.addEventListener("input", onInput);
 document.addEventListener("focusin", ({ target }) => target.dataset?.suggest && suggest(target));
-document.addEventListener("submit", (event) => {
+document.addEventListener("submit", async (event) => {
   if (event.target.id !== "filters") return;
   event.preventDefault();
-  apply(event.target);
+  await apply(event.target);
+  event.target.dispatchEvent(new Event("searched", { bubbles: true }));
+});
+
+// Clearing loads no page, which would lose whatever is typed while it loads.
+document.addEventListener("click", (event) => {
+  if (!event.target.matches("a.clear") || event.ctrlKey || event.metaKey) return;
+  event.preventDefault();
+  for (const field of all("input, select", byId("filters"))) field.value = field.defaultValue = "";
+  go(event.target.href);
 });
 
 // "Show more" hands the focus to the first of the new rows.

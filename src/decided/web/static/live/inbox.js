@@ -15,9 +15,10 @@ const isSecondClick = () => performance.now() - movedAt < SETTLING_MS;
 const line = (...content) => element("p", {}, ...content);
 
 const VERBS = {
-  async promote(card, form) {
-    const field = form.elements.mission;
-    const mission = (form.id === "several" && card.dataset.mission) || field.value;
+  async promote(card, form, chosen) {
+    const mission = chosen?.(card) ?? form.elements.mission.value;
+    const isElsewhere = form.id === "several" && card.dataset.mission && card.dataset.mission !== mission.trim();
+    if (isElsewhere && !chosen) return { elsewhere: true };
     const reply = await post(`${card.dataset.api}/promote`, { mission, new: form.elements.new?.checked ?? false });
     if (reply.error) return reply;
     const query = new URLSearchParams({ project: card.dataset.project, mission: reply.mission_slug });
@@ -40,22 +41,37 @@ const VERBS = {
 };
 
 // All is said in notes after `place`. The first stands there at once, since a refresh may take the card or form away.
-async function apply(verb, form, cards, place) {
+async function apply(verb, form, cards, place, chosen) {
   const working = note(place, "Working…");
   lastFailure?.remove();
   const replies = [];
-  for (const card of cards) replies.push({ card, ...(await VERBS[verb](card, form)) });
+  for (const card of cards) replies.push({ card, ...(await VERBS[verb](card, form, chosen)) });
   const failures = cards.length ? failuresIn(replies, form) : ["Tick the items first."];
   const unanswered = replies.filter((reply) => reply.httpStatus === 0).map((reply) => reply.card);
-  if (unanswered.length) failures.push(button("Try again", () => oneAtATime(() => apply(verb, form, unanswered, lastFailure))));
+  if (unanswered.length) failures.push(button("Try again", () => oneAtATime(() => apply(verb, form, unanswered, lastFailure, chosen))));
   if (failures.length) lastFailure = failureNote(working, ...failures);
-  const made = successNote(verb, replies, working);
+  const made = successNote(replies, working);
+  const question = askWhere(form, replies.filter((reply) => reply.elsewhere).map((reply) => reply.card), working);
   working.remove();
-  if (!made) return lastFailure.focus();
+  if (!made) return (question ?? lastFailure).focus();
   made.focus({ preventScroll: true });
   await refresh();
   movedAt = performance.now();
-  focusNear(made);
+  if (question) question.focus();
+  else focusNear(made);
+}
+
+// Another mission has these items' questions. Nothing is written for them until the person says where.
+function askWhere(form, cards, place) {
+  if (!cards.length) return null;
+  const typed = form.elements.mission.value;
+  const choice = (label, chosen) =>
+    button(label, () => oneAtATime(() => apply("promote", form, cards, made, chosen).then(() => made.remove())));
+  const lines = cards.map(({ dataset }) => line(`The mission ${dataset.mission} already has this question: ${dataset.question}`));
+  const choices = [choice("Answer it there", (card) => card.dataset.mission), " ", choice(`Put it into ${typed}`, () => typed)];
+  const made = note(place, ...lines, line(...choices));
+  made.classList.remove("good");
+  return made;
 }
 
 // Items that failed for one reason share a line.
@@ -66,11 +82,11 @@ function failuresIn(replies, form) {
   return [...errors, ...replies.flatMap((reply) => reply.refused ?? [])];
 }
 
-function successNote(verb, replies, place) {
+function successNote(replies, place) {
   const done = replies.filter((reply) => reply.said);
   if (!done.length) return null;
   const undos = done.flatMap((reply) => reply.undo ?? []);
-  const last = undos.length ? [button("Undo", () => undo(undos, made))] : verb === "promote" ? ["Commit the ledger to share it."] : [];
+  const last = undos.length ? [button("Undo", () => undo(undos, made))] : [];
   const made = note(place, ...done.map((reply) => reply.said), ...last);
   return made;
 }
@@ -89,6 +105,17 @@ async function undo(urls, made) {
   }
   await refresh();
   made.remove();
+  focusRestored(urls);
+}
+
+async function restore(form) {
+  const { error } = await post(form.action);
+  if (error) return failureNote(form.closest("li"), error);
+  await refresh();
+  focusRestored([form.getAttribute("action")]);
+}
+
+function focusRestored(urls) {
   all(".card").find((card) => urls.includes(`${card.dataset.api}/restore`))?.querySelector(".stop").focus();
 }
 
@@ -118,9 +145,10 @@ document.addEventListener("change", ({ target }) => {
 document.addEventListener("submit", (event) => {
   const form = event.target;
   const verb = event.submitter?.dataset.does ?? form.dataset.does;
-  if (verb !== "capture" && !(verb in VERBS)) return;
+  const simple = { capture, restore }[verb];
+  if (!simple && !(verb in VERBS)) return;
   event.preventDefault();
-  if (verb === "capture") return oneAtATime(() => capture(form));
+  if (simple) return oneAtATime(() => simple(form));
   if (verb === "dismiss" && isSecondClick()) return;
   const own = form.closest(".card");
   const cards = own ? [own] : all(".card:has(.tick:checked)");

@@ -32,7 +32,8 @@ function update(old, fresh, standIns, kept) {
     if (old.nodeValue !== fresh.nodeValue) old.nodeValue = fresh.nodeValue;
     return;
   }
-  if (old.matches("details.passage")) fresh.toggleAttribute("open", old.open); // It may be being read.
+  if (old.matches("details.passage, details.fold")) fresh.toggleAttribute("open", old.open); // It may be being read.
+  fresh.toggleAttribute("data-unshared", "unshared" in old.dataset); // `sharing.js` owns this mark.
   for (const name of old.getAttributeNames()) if (!fresh.hasAttribute(name)) old.removeAttribute(name);
   for (const { name, value } of fresh.attributes) if (old.getAttribute(name) !== value) old.setAttribute(name, value);
   const spare = Map.groupBy([...old.childNodes].filter((child) => !kept.has(child)), keyOf);

@@ -33,13 +33,14 @@ function show(fresh) {
 
 // Each source polls by itself, and a slow one less often, so that none keeps the server busy.
 function poller(address, regions) {
-  let timer, latest;
-  async function poll() {
+  let timer, latest, running;
+  const poll = () => (running = load());
+  async function load() {
     clearTimeout(timer);
     const started = performance.now();
     const mine = (latest = Symbol());
     const page = await loadPage(address()).catch((status) => status);
-    if (mine !== latest) return;
+    if (mine !== latest) return running; // Whoever waits for this poll needs the later one.
     byId("offline").hidden = page instanceof Document;
     if (page instanceof Document) all(regions, page).forEach(show);
     else byId("offline").textContent = whyOffline(page);

@@ -154,11 +154,14 @@ def list_missions(root: StrPath | None) -> MissionList:
     Args:
         root: The repository's root. None finds it as the command line does.
     """
-    missions = []
-    walk = Walk.over(
-        Project(root),
-        lambda ledger: Counter(ledger[each].entry.status for each in ledger.listed()),
-    )
+
+    def count(ledger: Ledger) -> Counter[Status]:
+        shown = (
+            it for it in ledger.listed() if not (is_for_people.get() and ledger.decision(it).is_withdrawal)
+        )
+        return Counter(ledger[each].entry.status for each in shown)
+
+    missions, walk = [], Walk.over(Project(root), count)
     for mission, counts in walk.complete().items():
         by_status = {status: counts[status] for status in Status}
         missions.append(MissionSummary(mission.slug, mission.mission_id, mission.path, by_status))

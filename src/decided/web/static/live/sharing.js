@@ -9,7 +9,7 @@ function markUnshared() {
   const ids = all("#unshared form").flatMap(({ dataset }) => JSON.parse(dataset.cards).map((card) => `card-${dataset.project}-${card}`));
   const marked = new Set(ids.map(byId).filter(Boolean));
   for (const card of [...all("[data-unshared]"), ...marked]) card.toggleAttribute("data-unshared", marked.has(card));
-  if (ids.length) byId("unshared").querySelector(".note.shared")?.remove();
+  for (const made of all("[data-until]")) if (byId(made.dataset.until)) made.remove();
 }
 
 async function share(form) {
@@ -27,7 +27,7 @@ async function share(form) {
   working.remove();
   button.ariaDisabled = null;
   if (!failed) form.remove();
-  made.classList.toggle("shared", !error && !ask.length);
+  if (!error && !ask.length) made.dataset.until = form.id; // "Shared." stops being true when the form is back.
   made.focus({ preventScroll: true });
   refresh();
 }

@@ -64,11 +64,18 @@ def test_what_is_typed_survives_a_late_reply_a_late_script_and_clearing(repo, se
     page.get_by_label("Search").fill("zone")
     expect(page).to_have_url(re.compile("q=zone"))
     assert (offered.get_attribute("value"), len(scripts)) == ("src/clock/", 1)
+    page.unroute_all()
 
     page.get_by_label("File or folder").fill("")
     page.get_by_label("Search").fill("queue")
     page.keyboard.press("ArrowDown")
     expect(page.locator(".stop:focus")).to_have_text("Which queue?")
+
+    page.locator(".chart .bar").wait_for()
+    page.route("**/parts/chart*", lambda route: route.abort())
+    page.get_by_label("Search").fill("utc")
+    page.locator(".chart .bar").click()
+    expect(page).to_have_url(re.compile(r"\?q=utc&from="))
 
 
 def test_new_decisions_appear_without_a_reload_and_keys_open_them(repo, server, page):

@@ -216,15 +216,19 @@ def test_the_branch_and_what_is_stale_have_views(repo, server, page):
     repo.ok("supersede", old, "--final-answer", "Adyen", "--rationale", "Cheaper")
     repo.git("rm", "--quiet", "src/clock.py")
     look_again(page)
-    expect(page.locator("#diff h2")).to_have_text(["Reversed 1", "Standing decisions whose files change 1"])
     expect(page.locator("s")).to_have_text("Stripe")
-    in_terminal = re.findall(r"(?m)^  - (.*)", repo.run("diff").stdout)
-    on_page = page.locator("#diff li").all_inner_texts()
-    assert on_page == [
-        re.sub(r"\(\w{26}\)", f"({name})", line)
-        for line, name in zip(in_terminal, ["checkout", "general"], strict=True)
+    expect(page.get_by_role("heading", name="Standing decisions whose files change")).to_be_visible()
+    in_terminal = re.sub(r"\b0\w{25}\b", "MISSION", repo.run("diff").stdout)
+    on_page = [
+        f"{each.rpartition(' ')[0]}:" if tag == "H2" else f"  - {each}"
+        for tag, each in page.locator("#diff :is(h2, li)").evaluate_all(
+            "all => all.map(each => [each.tagName, each.textContent])"
+        )
     ]
-    page.locator("#diff li a").first.click()
+    assert (
+        re.sub("checkout|general", "MISSION", "\n".join(on_page)) == in_terminal.replace("\n\n", "\n").strip()
+    )
+    page.locator("#diff li:has(s) a").click()
     expect(page.locator(".chosen")).to_contain_text("Adyen")
     page.go_back()
     repo.ok("withdraw", ruled, "--rationale", "Moot")

@@ -17,14 +17,19 @@ function go(url) {
   return refresh();
 }
 
-function apply(form) {
-  clearTimeout(timers.get(form));
+function queryOf(form) {
   const query = new URLSearchParams(location.search);
   for (const name of ["limit", "cursor"]) query.delete(name);
   for (const [name, value] of new FormData(form)) {
     if (value.trim() === "") query.delete(name);
     else if (value !== query.getAll(name).at(-1)) query.set(name, value);
   }
+  return query;
+}
+
+function apply(form) {
+  clearTimeout(timers.get(form));
+  const query = queryOf(form);
   return go(location.pathname + (query.size ? `?${query}` : ""));
 }
 
@@ -66,6 +71,17 @@ document.addEventListener("click", (event) => {
   event.preventDefault();
   for (const field of all("input, select", byId("filters"))) field.value = field.defaultValue = "";
   go(event.target.href);
+});
+
+// A link that sets a few filters was made for the others as they were. More may have been typed since.
+document.addEventListener("click", ({ target }) => {
+  const link = target.closest("a[data-sets]");
+  if (!link) return;
+  const query = queryOf(byId("filters"));
+  for (const [name, value] of new URL(link.getAttribute("href"), location).searchParams) {
+    if (link.dataset.sets.split(" ").includes(name)) query.set(name, value);
+  }
+  link.setAttribute("href", `${location.pathname}?${query}`);
 });
 
 // "Show more" hands the focus to the first of the new rows.

@@ -296,3 +296,14 @@ def test_the_place_to_answer_is_on_the_forks_branch_where_it_can_be_edited(repo,
     assert (
         "(https://github.com/fork/shop/blob/pay/now/kitty-specs/" in markdown(repo).partition("Write the")[2]
     )
+
+
+def test_what_an_uncommitted_merge_brings_from_the_base_is_not_the_branchs(repo):
+    repo.commit()
+    repo.git("branch", "work")
+    repo.recorded("From the base")
+    repo.commit()
+    repo.git("switch", "--quiet", "work")
+    repo.git("merge", "--no-ff", "--no-commit", "main")
+    own = repo.recorded("From the branch")
+    assert [each["decision_id"] for each in repo.ok("diff")["decided"]] == [own]

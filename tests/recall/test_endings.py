@@ -35,3 +35,12 @@ def test_a_reopened_question_that_is_withdrawn_was_really_asked(repo):
     repo.ok("withdraw", asked, "--rationale", "Moot again")
     assert [state for state, _ in rows(repo, "list")] == ["withdrawn", "reopened"]
     assert repo.listed("--status", "reopened")[-1] == old
+
+
+def test_counts_stories_and_the_markdown_export_leave_a_withdrawals_entry_out(repo):
+    repo.ok("withdraw", repo.answered(), "--rationale", "Moot")
+    repo.commit()
+    assert repo.run("mission", "list").stdout.split()[-2:] == ["1", "0"]
+    story = repo.ok("features", "show", repo.built()[0]["feature_id"])["story"]
+    assert [step["state"] for step in story if step["kind"] == "decision"] == ["withdrawn"]
+    assert "canceled" not in repo.run("export", "--format", "markdown").stdout

@@ -44,7 +44,9 @@ def test_a_listed_decision_is_the_command_lines_with_its_project_and_people(repo
 
 
 def test_each_filter_narrows(repo, server):
-    old = repo.answered("Café au lait", "--file", "src/pay/retry.py", "--tag", "Money", "--actor", "Dana")
+    details = "--file", "src/pay/retry.py", "--tag", "Money", "--actor", "Dana"
+    old = repo.ask(*details)
+    repo.ok("resolve", old, "--final-answer", "Café au lait", "--by", "agent")
     new = repo.ok("supersede", old, "--final-answer", "Tea", "--rationale", "Cheaper", "--by", "agent")
     new, waiting = (
         new["decision_id"],
@@ -61,7 +63,7 @@ def test_each_filter_narrows(repo, server):
         ({"status": ["open", "deferred"]}, [waiting]),
         ({"status": "open,deferred", "flow": "plan"}, []),
         ({"person": "dana"}, [old]),
-        ({"by": "agent"}, [new]),
+        ({"by": "agent"}, [new, old]),
         ({"tag": "money", "current": "true"}, [new]),
         ({"file": "src/pay/"}, [new, old]),
         ({"file": "docs/a.md"}, [waiting]),

@@ -6,6 +6,7 @@ from decided.cli.calls import Call
 from decided.cli.groups import Command, group
 from decided.cli.output import note, print_json, table
 from decided.core.model import Status
+from decided.recall.filters import for_people
 from decided.recall.queries import list_missions
 
 mission_app = group(
@@ -37,7 +38,8 @@ def list_(*, root: shared.Root = None, as_json: shared.Json = False) -> None:
     \b
     decided mission list
     """
-    found = list_missions(root)
+    with for_people(not as_json):
+        found = list_missions(root)
     if as_json:
         print_json(found)
     elif found.missions:

@@ -11,6 +11,7 @@ from decided.core.text import counted, one_line
 from decided.gate import commits
 from decided.gate.replies import CommitCheck
 from decided.recall import review as reviewing
+from decided.recall.filters import for_people
 from decided.recall.replies import Review, Spread, Stats
 
 
@@ -37,7 +38,8 @@ def stats(*, mission: shared.Mission = None, root: shared.Root = None, as_json: 
     \b
     decided stats
     """
-    reply(reviewing.stats(root, mission), as_json, _stats_text)
+    with for_people(not as_json):
+        reply(reviewing.stats(root, mission), as_json, _stats_text)
 
 
 def check_commit(

@@ -227,9 +227,9 @@ def _as_markdown(decisions: list[Decision]) -> str:
     parts = ["# Decisions"]
     for slug, group in groupby(sorted(decisions, key=lambda d: d.mission_slug), key=lambda d: d.mission_slug):
         parts.append(f"## {code(slug)}" if slug else "## In documents")
-        for d in group:
-            replaced = d.superseded_by and not d.withdrawn
-            state = f"superseded by {code(d.superseded_by or '')}" if replaced else d.state
+        for d in (each for each in group if not each.is_withdrawal):
+            replaced = d.superseded_by and not d.ending
+            state = f"superseded by {code(d.superseded_by or '')}" if replaced else d.label
             facts = {
                 "Options": "; ".join(d.options) if len(d.options) > 1 else None,
                 "Answer": d.final_answer,

@@ -70,7 +70,7 @@ class Decisions:
 
     def of(self, feature: Feature) -> list[Decision]:
         chains = (with_successors(each, self._by_id.get) for each in feature.decisions)
-        return list({decision.decision_id: decision for chain in chains for decision in chain}.values())
+        return list({d.decision_id: d for chain in chains for d in chain if not d.is_withdrawal}.values())
 
     def with_key_decisions(self, feature: Feature) -> Feature:
         """Fill in the key decisions: those that the model chose and that are still in force.
@@ -160,7 +160,7 @@ def step_of(decision: Decision, method: str) -> Step:
     answer = None if d.final_answer == d.title else d.final_answer
     people = (d.resolved_by,) if d.resolved_by else ()
     return Step(
-        d.resolved_at or d.created_at, "decision", d.decision_id, d.title, method, d.state, answer, people
+        d.resolved_at or d.created_at, "decision", d.decision_id, d.title, method, d.label, answer, people
     )
 
 

@@ -177,7 +177,12 @@ def _commits(root: Path, refs: str) -> tuple[str | None, str | None]:
             raise invalid(
                 "refs", "There is no default branch to compare with. Name one: `decided diff BASE`."
             )
-        return git.merge_base(root, tip, *bases), tip if named_head else None
+        fork = git.merge_base(root, tip, *bases)
+        # An uncommitted merge has already brought the base's later commits into the work tree.
+        if not named_head and (merging := git.under_way(root, "MERGE_HEAD")):
+            later = git.merge_base(root, merging, *bases)
+            fork = later if git.merge_base(root, fork, later) == fork else fork
+        return fork, tip if named_head else None
     except git.GitError as error:
         raise no_merge_base("refs", base or "the default branch", error) from None
 

@@ -3,7 +3,7 @@
 import enum
 import inspect
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import decided
@@ -13,7 +13,8 @@ _INTRODUCTION = """# Python reference
 
 Generated from the docstrings by `scripts/generate.py`. [The ledger](ledger.md#python) has an example. Import
 every name from `decided`. A function that fails raises `DecisionError`, with [a code](ledger.md#errors).
-Paths are relative to the root.
+Paths are relative to the root. A parameter is described under its function, or else here.
+A type is shown with its attributes.
 """
 _IN_EVERY_FUNCTION = {
     "root": "The repository's root. None finds it as the command line does.",
@@ -31,36 +32,91 @@ def _described_parameters(function: Callable[..., Any]) -> dict[str, str]:
     )
 
 
-def _default(parameter: inspect.Parameter) -> str:
-    if parameter.default is parameter.empty:
-        return "required"
-    value = parameter.default.value if isinstance(parameter.default, enum.Enum) else parameter.default
-    return "" if callable(value) else f"`{value!r}`"
+class Shared:
+    """The descriptions that several functions or commands give of a parameter, to be printed once."""
+
+    def __init__(self, meanings_by_user: dict[str, dict[str, str]]) -> None:
+        users: dict[tuple[str, str], list[str]] = {}
+        for user, meanings in meanings_by_user.items():
+            for pair in meanings.items():
+                users.setdefault(pair, []).append(user)
+        self.users = {pair: names for pair, names in users.items() if len(names) > 1}
+
+    def table(self) -> str:
+        """A name's commonest meaning comes first. Each of its other meanings says where it applies."""
+        cells: dict[str, str] = {}
+        for (name, meaning), users in sorted(self.users.items(), key=lambda row: (row[0][0], -len(row[1]))):
+            cells[name] = f"{cells[name]}<br>In {quoted(users)}: {meaning}" if name in cells else meaning
+        return "| Name | Meaning |\n|---|---|\n" + "".join(
+            f"| `{n}` | {cell} |\n" for n, cell in cells.items()
+        )
+
+    def list_others(self, meanings: dict[str, str]) -> str:
+        return "\n".join(
+            f"- `{name}`: {text}" for name, text in meanings.items() if (name, text) not in self.users
+        )
 
 
-def _function(name: str, function: Callable[..., Any]) -> str:
+def quoted(names: Iterable[str]) -> str:
+    return ", ".join(f"`{name}`" for name in names)
+
+
+def section(*paragraphs: str) -> str:
+    return "\n\n".join(filter(None, paragraphs)) + "\n"
+
+
+def _meanings(function: Callable[..., Any]) -> dict[str, str]:
     """Raises `KeyError` for a parameter that the docstring does not describe."""
-    signature, described = inspect.signature(function), _described_parameters(function)
-    taken = signature.parameters.values()
-    bare = inspect.Signature([each.replace(annotation=each.empty, default=each.empty) for each in taken])
-    call = f"{name}{bare} -> {getattr(signature.return_annotation, '__name__', None)}"
-    rows = [f"| `{each.name}` | {_default(each)} | {described[each.name]} |" for each in taken]
-    table = "\n".join(["| Parameter | Default | Meaning |", "|---|---|---|", *rows]) if rows else ""
+    described = _described_parameters(function)
+    return {name: described[name] for name in inspect.signature(function).parameters}
+
+
+def _plain(parameter: inspect.Parameter) -> inspect.Parameter:
+    """The parameter without its annotation, and with a default that prints the same in every run."""
+    default = parameter.default
+    if isinstance(default, enum.Enum):
+        default = default.value
+    elif callable(default) and default is not parameter.empty:
+        default = ...
+    return parameter.replace(annotation=parameter.empty, default=default)
+
+
+def _function(name: str, function: Callable[..., Any], shared: Shared) -> str:
+    signature = inspect.signature(function)
+    plain = str(inspect.Signature(map(_plain, signature.parameters.values()))).replace("=Ellipsis", "=...")
+    call = f"`{name}{plain} -> {getattr(signature.return_annotation, '__name__', None)}`"
     summary = inspect.getdoc(function).partition("\n\nArgs:")[0]
-    return f"### {name}\n\n`{call}`\n\n{summary}\n\n{table}".rstrip() + "\n"
+    return section(f"### {name}", call, summary, shared.list_others(_meanings(function)))
+
+
+def _fields(kind: type) -> tuple[str, ...]:
+    return getattr(kind, "__struct_fields__", None) or getattr(kind, "_fields", ())
 
 
 def _class(name: str, kind: type) -> str:
+    base = kind.__base__
     if isinstance(kind, enum.EnumType):
-        parts = "Values: " + ", ".join(f"`{member.value}`" for member in kind) + "."
+        parts = f"one of {quoted(member.value for member in kind)}"
+    elif base.__name__ in decided.__all__ and _fields(base):
+        parts = (
+            f"those of `{base.__name__}`, and {quoted(n for n in _fields(kind) if n not in _fields(base))}"
+        )
     else:
-        fields = getattr(kind, "__struct_fields__", None) or getattr(kind, "_fields", ())
-        parts = "Attributes: " + ", ".join(f"`{field}`" for field in fields) + "." if fields else ""
-    return f"### {name}\n\n{inspect.getdoc(kind)}\n\n{parts}".rstrip() + "\n"
+        parts = quoted(_fields(kind))
+    return section(f"**{name}** ({parts})" if parts else f"**{name}**", inspect.getdoc(kind))
 
 
 def reference() -> str:
     public = {name: getattr(decided, name) for name in sorted(decided.__all__)}
-    functions = [_function(name, value) for name, value in public.items() if inspect.isfunction(value)]
-    classes = [_class(name, value) for name, value in public.items() if inspect.isclass(value)]
-    return "\n".join([_INTRODUCTION, "## Functions\n", *functions, "## Types\n", *classes])
+    functions = {name: value for name, value in public.items() if inspect.isfunction(value)}
+    shared = Shared({name: _meanings(function) for name, function in functions.items()})
+    return "\n".join(
+        [
+            _INTRODUCTION,
+            shared.table(),
+            "## Functions\n",
+            *(_function(name, function, shared) for name, function in functions.items()),
+            "## Types\n",
+            *(_class(name, value) for name, value in public.items() if inspect.isclass(value)),
+        ]
+    )

@@ -51,9 +51,11 @@ def test_the_sdks_client_takes_a_question_through_every_tool(repo):
             assert (await call("diff"))["findings"][0]["kind"] == "DEFERRED_WITHOUT_MARKER"
             await call("resolve", decision_id=first, final_answer="Oracle")
             assert (await call("open", **asked))["details"]["final_answer"] == "Oracle"
-            second = (await call("supersede", decision_id=first, final_answer="SQLite", rationale="Small"))[
-                "decision_id"
-            ]
+            second = (
+                await call(
+                    "supersede", decision_id=first, final_answer="SQLite", rationale="Small", by="human"
+                )
+            )["decision_id"]
             for name, arguments in {
                 "why": {"path": "src"},
                 "search": {"words": "sqlite"},
@@ -72,7 +74,7 @@ def test_the_sdks_client_takes_a_question_through_every_tool(repo):
             assert (await call("amend", decision_id=second, files=["gone.py"]))["warnings"]
             again = (await call("reopen", decision_id=second, rationale="Grew"))["decision_id"]
             assert (await call("open", key="db", question="Which?", slot_key="db"))["decision_id"] == again
-            assert (await call("withdraw", decision_ids=[again], rationale="No"))["count"] == 1
+            assert (await call("withdraw", decision_ids=[again], rationale="No", by="human"))["count"] == 1
             calls = [
                 {"verb": "open", "key": "k", "question": "Which database?", "precedents": True},
                 {"verb": "no"},

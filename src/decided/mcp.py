@@ -23,7 +23,7 @@ from decided.api.brief import ONLY_IN_A_WHOLE_OPEN, brief
 from decided.api.verbs import VERBS, Verb, from_json
 from decided.core import limits
 from decided.core.arguments import StrPath
-from decided.core.caller import Notify, Progress, calls_from
+from decided.core.caller import Notify, Progress, calls_by, calls_from
 from decided.core.errors import DecisionError, invalid
 from decided.core.model import MCP_ACTOR
 from decided.core.rules import RULE_KINDS
@@ -123,7 +123,8 @@ def _run(root: StrPath | None, name: str, given: dict[str, Any], notify: Notify)
     if not isinstance(is_brief, bool | None):
         raise invalid("brief", "brief must be true or false.")
     arguments = from_json(given, _arguments_of(name), "See the tool's input schema.")
-    reply = tool.call(find_root(root), arguments, notify)
+    with calls_by("agent"):  # Unless the call says otherwise.
+        reply = tool.call(find_root(root), arguments, notify)
     return brief(reply) if is_brief else msgspec.to_builtins(reply)
 
 

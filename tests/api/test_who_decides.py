@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+from decided import DecisionError, mcp
+
 WHY, AGENT, HUMAN = ("--rationale", "Less code"), ("--by", "agent"), ("--by", "human")
 RULE = "--file", "src", "--file", "lib", "--forbid", "pickle"
 CHANGES = [
@@ -75,3 +77,47 @@ def test_an_error_names_the_verb_that_would_work(repo, state, verb, works):
     hint = repo.fails("DECISION_TERMINAL_CONFLICT", verb, its_id, *WHY)["details"]["hint"]
     assert f"decided {works} {its_id}" in hint
     repo.ok(works, its_id, *WHY)
+
+
+def test_only_a_person_closes_a_question_that_reopened_a_persons_decision(repo):
+    asked, own = (
+        repo.ok("reopen", repo.recorded(f"Staff {by[1]}", *by), *WHY, *AGENT)["decision_id"]
+        for by in (HUMAN, AGENT)
+    )
+    for verb, *more in (("cancel",), ("withdraw",), ("resolve", "--answer", "Anyone")):
+        assert "--by human" in refused(repo, verb, asked, *more, *WHY)
+    repo.ok("defer", asked, *WHY, *AGENT)
+    refused(repo, "resolve", asked, "--answer", "Anyone")
+    repo.ok("resolve", asked, "--answer", "Anyone", *HUMAN)
+    repo.ok("resolve", own, "--answer", "Anyone", *AGENT)
+
+
+def test_a_persons_deferral_is_for_its_owner(repo):
+    repo.ok("defer", its_id := repo.ask(), *WHY, "--owner", "dana", *HUMAN)
+    refused(repo, "resolve", its_id, "--answer", "Mine")
+    refused(repo, "defer", its_id, *WHY, "--owner", "me")
+    for change in (("--owner", ""), ("--due", "2099-01-01")):
+        refused(repo, "amend", its_id, *change)
+    repo.ok("resolve", its_id, "--answer", "Hers")
+
+
+def test_an_mcp_call_that_names_nobody_is_an_agents(repo):
+    call = {"decision_id": repo.answered(), "final_answer": "New", "rationale": "Why"}
+    with pytest.raises(DecisionError, match='by: "human"'):
+        mcp._run(repo.root, "supersede", call, print)
+    calls = [call | {"verb": "supersede"} | more for more in ({}, {"resolved_by": "Dana"})]
+    error, done = mcp._run(repo.root, "batch", {"calls": calls}, print)["results"]
+    assert (error["code"], done["final_answer"]) == ("DECISION_TERMINAL_CONFLICT", "New")
+
+
+@pytest.mark.parametrize(("by", "verb"), [(HUMAN, "reopen"), (AGENT, "supersede")], ids=str)
+def test_what_is_offered_to_an_agent_overrules_no_person(repo, by, verb):
+    first = repo.recorded("Staff only", "--question", "Who may?", *by)
+    error = repo.fails("DECISION_TERMINAL_CONFLICT", "resolve", first, "--answer", "Anyone", *AGENT)
+    second = repo.ok("record", "Anyone", "--question", "Who may?", *WHY, *AGENT)
+    for hint in (error["details"]["hint"], second["warnings"][0]):
+        assert f"decided {verb} {first}" in hint
+        assert hint.endswith("--by agent")
+    [warning] = repo.report()["warnings"]
+    assert "'Anyone' by an agent" in warning["detail"]
+    assert f"--with {first if by == HUMAN else second['decision_id']}" in warning["fix"]

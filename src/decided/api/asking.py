@@ -4,10 +4,11 @@ from collections.abc import Iterable
 from functools import partial
 from typing import Annotated, Unpack
 
+from msgspec import to_builtins
 from msgspec.structs import replace
 
 from decided.api.checks import already_matching, naming_documents, usable_rules, warnings_about
-from decided.core import ids, inputs, transitions
+from decided.core import authority, ids, inputs, secrets, transitions
 from decided.core.arguments import (
     Actor,
     Argument,
@@ -27,12 +28,12 @@ from decided.core.arguments import (
 )
 from decided.core.caller import Notify, argument
 from decided.core.details import Decider, Details
-from decided.core.errors import invalid
+from decided.core.errors import DecisionError, invalid
 from decided.core.limits import DEFAULT_LEADS
 from decided.core.markdown import marker_for
 from decided.core.model import DEFAULT_ACTOR, DRY_RUN_ID, Entry, Flow, Outcome, Status
 from decided.ledger.detail_inputs import given_details, who_decided
-from decided.ledger.draft import drafting
+from decided.ledger.draft import Draft, drafting
 from decided.ledger.earlier_questions import asked_before
 from decided.ledger.mission import Mission
 from decided.ledger.missions import mission_to_write_in
@@ -125,7 +126,11 @@ def open_decision(
             if reason
             else None
         )
-        transition = transitions.ask(draft.ledger, asked, deferral)
+        try:
+            transition = transitions.ask(draft.ledger, asked, deferral)
+        except DecisionError as error:
+            _point_past_duplicate(project, draft, error)
+            raise
         lamport = draft.save(transition, details, actor)
     reply = _open_reply(target, asked, transition, lamport, warnings_about(project, details))
     reply = replace(reply, asked_before=asked_before(project, draft, transition.record.entry))
@@ -256,6 +261,9 @@ def _close(
         decision_id = whole_id(draft.ledger, part)
         outcome = Outcome(decision_id, status, draft.now, final_answer, other_answer, rationale, resolved_by)
         transition = transitions.close(draft.ledger, outcome)
+        if status.final and not draft.ledger.cancels_duplicate(outcome):
+            verb = "answer" if final_answer else "cancel"
+            authority.refuse_closing(draft.ledger, decision_id, details.decided_by, verb)
         if (
             resolved_by
             and not (details.decided_by or transition.repeat)
@@ -275,6 +283,18 @@ def _close(
         warnings=warnings_about(project, details),
         already_matching=already_matching(project, draft.ledger.decision(decision_id), details),
     )
+
+
+def _point_past_duplicate(project: Project, draft: Draft, closed: DecisionError) -> None:
+    """If a canceled question waits or stands under another key, put that decision into `open`'s error."""
+    told = closed.details
+    if told.get("status") == Status.CANCELED and not told["current"]:
+        for other in asked_before(project, draft, draft.ledger[told["decision_id"]].entry)[:1]:
+            hint = f"This question is {other.state} as {other.decision_id} in {other.mission_slug}."
+            found = {"current": to_builtins(other), "hint": f"{hint} Go on with that decision."}
+            if other.in_force and not other.disputed:
+                found |= {"final_answer": other.final_answer, "rationale": other.rationale}
+            told |= secrets.mask_within(found)
 
 
 def _open_reply(

@@ -13,7 +13,7 @@ from decided.api.checks import WorkTreeChecks, postponing_checks, with_checks
 from decided.api.verbs import VERBS, from_json
 from decided.core import inputs, limits
 from decided.core.arguments import Argument, StrPath
-from decided.core.caller import calls_from
+from decided.core.caller import calls_by, calls_from
 from decided.core.errors import DecisionError, ErrorCode, invalid
 from decided.core.model import DEFAULT_ACTOR
 from decided.ledger.draft import CannotShareError, NeedsNextCommitError, shared_draft
@@ -117,7 +117,7 @@ def _run_call(root: Path, call: _Call | DecisionError) -> _Done:
     if isinstance(call, DecisionError):
         return _Done(call.as_json(), {}, WorkTreeChecks())
     try:
-        with postponing_checks() as checks:
+        with postponing_checks() as checks, calls_by(call.given.get("by"), call.given.get("resolved_by")):
             later = {"precedents": False} if "precedents" in call.given else {}
             return _Done(VERBS[call.verb].function(root, **call.given | later), call.given, checks)
     except DecisionError as error:

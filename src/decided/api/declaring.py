@@ -29,7 +29,7 @@ from decided.core.arguments import (
     Tags,
     with_rule_arguments,
 )
-from decided.core.caller import Notify, argument
+from decided.core.caller import Notify, argument, offered
 from decided.core.decision import Decision
 from decided.core.details import NO_DETAILS, Details
 from decided.core.errors import DecisionError, invalid
@@ -115,6 +115,9 @@ def record_decision(
         transition = transitions.record(
             draft.ledger, entry, outcome, leave_open=leave_open, own_key=bool(key)
         )
+        if not (leave_open or transition.repeat):
+            its_id = transition.record.entry.decision_id
+            authority.refuse_closing(draft.ledger, its_id, details.decided_by, "answer")
         if notify and not set(options) <= set(transition.record.entry.options):
             notify("This choice is already recorded with other alternatives, and those are kept as they are.")
         draft.save(transition, details, actor)
@@ -128,10 +131,14 @@ def record_decision(
 
 def _asked_twice(old: Decision, new: Decision) -> str:
     said = f"This question is already {old.state} as {old.decision_id} in {old.mission_slug}"
+    if authority.is_closed_to_the_caller(old):
+        way_out = authority.way_to_reopen(old.decision_id) if old.status.final else "Leave it for its owner"
+        answer = f": {one_line(old.final_answer, 200)}" if old.final_answer else ""
+        return f"{said}{answer}. That is a person's, so withdraw this one. {way_out}"
     if old.final_answer is None:
         return f"{said}. Resolve that one and withdraw this, or withdraw that."
     link = f"decided supersede {old.decision_id} --with {new.decision_id} --rationale WHY"
-    return f"{said}: {one_line(old.final_answer, 200)}. If this replaces it: {link}"
+    return f"{said}: {one_line(old.final_answer, 200)}. If this replaces it: {offered(link, link)}"
 
 
 @naming_documents

@@ -13,7 +13,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from decided.core.arguments import Parameter, StrPath, parameters
-from decided.core.caller import Notify
+from decided.core.caller import Notify, calls_by
 from decided.core.errors import invalid
 
 _TWENTY_AT_MOST: dict[str, Any] = {"limit": 20}
@@ -50,7 +50,8 @@ class Verb(NamedTuple):
     def call(self, root: StrPath | None, given: Mapping[str, Any], notify: Notify | None = None) -> Any:
         takes = inspect.signature(self.function).parameters
         supplied = {name: value for name, value in (("root", root), ("notify", notify)) if name in takes}
-        reply = self.function(**supplied, **given)
+        with calls_by(given.get("by"), given.get("resolved_by")):
+            reply = self.function(**supplied, **given)
         return _loaded(self.then)(root, reply) if self.then else reply
 
     def json_arguments(

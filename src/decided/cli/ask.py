@@ -52,9 +52,12 @@ def open_(
         given["options"] = options_from_json(call.stdin("options", listed)) + given["options"]
 
     def answer_it(opened: OpenReply) -> str | None:
-        command = f"decided resolve {opened.decision_id} --final-answer TEXT (or defer, or cancel)"
+        command = (
+            f"decided resolve {opened.decision_id} --final-answer TEXT{call.by_agent} (or defer, or cancel)"
+        )
         if opened.asked_before:
-            command = f"decided cancel {opened.decision_id} --rationale 'Asked before' (if it is the same)"
+            why = f"--rationale 'Asked before'{call.by_agent}"
+            command = f"decided cancel {opened.decision_id} {why} (if it is the same)"
         return None if given["dry_run"] or opened.marker else command
 
     call.reply(lambda opened: _opened(call, opened), answer_it)

@@ -35,6 +35,11 @@ class Call:
         output.warn(getattr(reply, "warnings", ()))
         output.reply(reply, self.as_json, as_text, then(reply))
 
+    @property
+    def by_agent(self) -> str:
+        """The option to add to a command that is offered to this caller, if it is an agent."""
+        return " --by agent" if self.given.get("by") == "agent" else ""
+
     def done(self, what: str, idempotent: bool) -> str:
         return output.done(what, idempotent, self.given["dry_run"])
 

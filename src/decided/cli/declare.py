@@ -61,7 +61,9 @@ def reopen(call: Call) -> None:
 
     def answer_it(new: DeclaredDecision) -> str | None:
         waits = not (call.given["dry_run"] or new.status.final)
-        return f"decided resolve {new.decision_id} --final-answer TEXT" if waits else None
+        command = f"decided resolve {new.decision_id} --final-answer TEXT"
+        command = f"ask a person, then {command} --by human" if call.by_agent else command
+        return command if waits else None
 
     call.reply(as_text, answer_it)
 
@@ -82,7 +84,7 @@ def _recorded(call: Call, decision: DeclaredDecision) -> str:
     said += matching(decision.already_matching)
     advice = "These current decisions look like it. If it replaces one: decided supersede ID --with"
     return (
-        f"{said}\n{lead_lines(f'{advice} {decision.decision_id}', decision.similar)}"
+        f"{said}\n{lead_lines(f'{advice} {decision.decision_id}{call.by_agent}', decision.similar)}"
         if decision.similar
         else said
     )

@@ -13,6 +13,7 @@ Notify = Callable[[str], object]
 
 _at_command_line = ContextVar("at_command_line", default=False)
 _by_a_person = ContextVar("by_a_person", default=False)
+_by_an_agent = ContextVar("by_an_agent", default=False)
 
 
 def ignore(message: str) -> None:
@@ -28,6 +29,30 @@ def calls_from(*, command_line: bool, person: bool = False) -> Iterator[None]:
     finally:
         for token in tokens:
             token.var.reset(token)
+
+
+@contextmanager
+def calls_by(by: object, resolved_by: object = None) -> Iterator[None]:
+    """Mark who decides in this block. A call that names nobody is by whoever the enclosing block is."""
+    token = _by_an_agent.set(by == "agent" if by else is_an_agent() and not resolved_by)
+    try:
+        yield
+    finally:
+        _by_an_agent.reset(token)
+
+
+def is_an_agent() -> bool:
+    return _by_an_agent.get()
+
+
+def saying_by(who: str) -> str:
+    return worded(command_line=f"--by {who}", elsewhere=f'by: "{who}"')
+
+
+def offered(command: str, elsewhere: str, by: str = "agent") -> str:
+    """A next step, worded for the caller. One that is offered to an agent says who decides."""
+    step = worded(command_line=command, elsewhere=elsewhere)
+    return f"{step}{worded(command_line='', elsewhere=' with')} {saying_by(by)}" if is_an_agent() else step
 
 
 def is_a_person() -> bool:

@@ -12,8 +12,8 @@ from typing import Any
 from msgspec import Struct, to_builtins
 from msgspec.structs import replace
 
-from decided.core import limits, secrets
-from decided.core.caller import argument, worded
+from decided.core import authority, limits, secrets
+from decided.core.caller import argument, is_an_agent, offered
 from decided.core.decision import Decision
 from decided.core.details import EVERYWHERE, NO_DETAILS, Details, Settled
 from decided.core.errors import DecisionError, ErrorCode, invalid
@@ -99,7 +99,9 @@ def close(ledger: Ledger, outcome: Outcome) -> Transition:
     if _repeats(found, outcome):
         return Transition(found, repeat=True)
     hint = _next_step(ledger, entry)
-    if entry.status is outcome.status is Status.DEFERRED:
+    if authority.is_closed_to_the_caller(ledger.decision(entry.decision_id)):
+        pass  # The other verbs would be refused too.
+    elif entry.status is outcome.status is Status.DEFERRED:
         hint += ". To change its due date or its owner, amend it. To end it, withdraw it"
     elif ledger.is_current(entry.decision_id) and outcome.status is not Status.RESOLVED:
         verb, aim = (
@@ -107,7 +109,7 @@ def close(ledger: Ledger, outcome: Outcome) -> Transition:
         )
         command = f"{verb} {entry.decision_id}"
         if (entry.status, verb) != (Status.CANCELED, "withdraw"):
-            way = worded(command_line=f": decided {command} --rationale WHY", elsewhere=f", {command}")
+            way = offered(f": decided {command} --rationale WHY", f", {command}")
             hint = f"To {aim}{way}. {hint}"
     state = f"Decision '{entry.decision_id}' is already in terminal state '{entry.status}'"
     raise _conflict(
@@ -396,20 +398,16 @@ def _next_step(ledger: Ledger, entry: Entry) -> str:
     """Return a hint that names the next command to run on the decision now in force."""
     ledger, current = in_force(ledger, entry.decision_id, or_fail=True)
     if not ledger[current].entry.status.final:
-        return worded(
-            command_line=f"To answer it: decided resolve {current} --final-answer TEXT",
-            elsewhere=f"To answer it, resolve {current}",
-        )
+        must_ask = is_an_agent() and authority.waits_for_a_person(ledger, current)
+        aim, by = ("To give a person's answer", "human") if must_ask else ("To answer it", "agent")
+        return aim + offered(f": decided resolve {current} --final-answer TEXT", f", resolve {current}", by)
     if ledger.is_withdrawn(current):
-        return worded(
-            command_line=f"It was withdrawn. To take it up again: decided reopen {current} --rationale WHY",
-            elsewhere=f"It was withdrawn. To take it up again, reopen {current}",
-        )
+        way = offered(f": decided reopen {current} --rationale WHY", f", reopen {current}")
+        return f"It was withdrawn. To take it up again{way}"
+    if authority.is_closed_to_the_caller(ledger.decision(current)):
+        return authority.way_to_reopen(current)
     command = f"decided supersede {current} --final-answer TEXT --rationale WHY"
-    return worded(
-        command_line=f"To change the current decision: {command}",
-        elsewhere=f"To change the current decision, supersede {current}",
-    )
+    return "To change the current decision" + offered(f": {command}", f", supersede {current}")
 
 
 def _already_closed(ledger: Ledger, entry: Entry) -> DecisionError:

@@ -12,13 +12,19 @@ from decided.ledger.project import Project
 from decided.rules.trees import File, Tree
 from decided.support import git
 
-_ID = r"(?<![0-9A-Za-z])0[0-9A-HJKMNP-TV-Z]{25}(?![0-9A-Za-z])"
+_ID = r"(?ai)(?<![0-9A-Z])0[0-9A-HJKMNP-TV-Z]{25}(?![0-9A-Z])"
 _NOT_CODE = (
     r"(?i)\.(?:mdx?|markdown|rst|adoc|txt|jsonl?|ndjson|sarif|[ct]sv|log|snap|patch|diff)\Z"
     r"|(?:\A|/)(?:change(?:log|s)|history|news|release[-_]?notes)(?:\.(?:ya?ml|html))?\Z"
     r"|(?:\A|/)(?:\.changeset|changelog\.d|changelogs|releasenotes)/"
 )
 """Prose tells history, and data such as an export lists every decision."""
+_CODE_IN_TXT = r"(?:CMakeLists|(?:requirements|constraints)(?:[^/]*|/[^/]*))\.txt\Z"
+_CODE_IN_HTML = (
+    r"(?is)(<!--.*?(?:-->|\Z)|\{#.*?(?:#\}|\Z)|<(?:script|style)\b(?![^<>]*json).*?(?:</s(?:cript|tyle)|\Z)"
+    r")|[^\n][^\n<{]*+"
+)
+"""The group matches comments, scripts and styles. The rest is prose, or an export's list of decisions."""
 _SHARED_BY_A_YEARS_IDS = 3
 
 
@@ -31,6 +37,7 @@ def files_citing(repository: Path, decision_ids: Collection[str], commit: str | 
         "grep",
         "-z",
         "-I",
+        "--ignore-case",
         "--files-with-matches",
         "--fixed-strings",
         "-f",
@@ -41,18 +48,27 @@ def files_citing(repository: Path, decision_ids: Collection[str], commit: str | 
     with suppress(git.GitError):  # Git also fails if it finds nothing.
         if starts:
             found = b"".join(
-                git.streamed(repository, [*search, "--", ":!*.md", ":!*.json*"], "\n".join(starts))
+                git.streamed(
+                    repository, [*search, "--", ":!*.md", ":!*.json", ":!*.jsonl"], "\n".join(starts)
+                )
             )
     return [path.removeprefix(f"{commit}:") for path in os.fsdecode(found).split("\0")[:-1]]
 
 
 def citations(project: Project, tree: Tree, paths: Iterable[str]) -> Iterator[tuple[str, CitedAnchor]]:
-    """Each id in those of the files that are code, with its file's path. In HTML it must be in a comment."""
-    missions = tuple(f"{folder}/" for folder in project.settings.mission_folders)
-    code = (path for path in paths if not path.startswith(missions) and not re.search(_NOT_CODE, path))
+    """Each id in those of the files that are code, with its file's path."""
+    code = (
+        path
+        for path in paths
+        if (re.search(_CODE_IN_TXT, path) or not re.search(_NOT_CODE, path))
+        and not project.mission_containing((project.root / path).parent)
+    )
     for file in tree.read(code):
-        if isinstance(file, File) and re.search(rb"0[0-9A-Z]{25}", file.text or b""):
-            for number, line in enumerate((file.text or b"").decode(errors="replace").split("\n"), 1):
-                text = line.partition("<!--")[2] if file.path.endswith(".html") else line
+        if isinstance(file, File) and re.search(rb"0[0-9A-Za-z]{25}", file.text or b""):
+            whole = (file.text or b"").decode(errors="replace")
+            searched = re.sub(_CODE_IN_HTML, r"\1 ", whole) if file.path.endswith(".html") else whole
+            for number, (line, text) in enumerate(
+                zip(whole.split("\n"), searched.split("\n"), strict=True), 1
+            ):
                 for cited in dict.fromkeys(re.findall(_ID, text)):
-                    yield file.path, CitedAnchor(number, cited, cited, line.strip()[:500])
+                    yield file.path, CitedAnchor(number, cited.upper(), cited, line.strip()[:500])

@@ -10,13 +10,14 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from decided.core import transitions
+from decided.core.authority import is_an_agents, waits_for_a_person
 from decided.core.decision import Decision
 from decided.core.details import Details
 from decided.core.errors import DecisionError
 from decided.core.findings import Kind
 from decided.core.fold import Record
 from decided.core.ledger import DUPLICATE_OF, Ledger, with_successors
-from decided.core.model import Entry, Flow, Outcome, Status
+from decided.core.model import DEFAULT_ACTOR, MCP_ACTOR, Entry, Flow, Outcome, Status
 from decided.core.paths import included
 from decided.core.questions import asked_twice
 from decided.core.rules import as_options
@@ -194,7 +195,9 @@ def _of_state(ledger: Ledger, record: Record, today: date) -> Iterator[tuple[Kin
         yield Kind.OVERDUE_DEFERRAL, f"An answer was due on {due}: {question}", answer_it
     if rivals := ledger.rivals(decision_id):
         if rivals[0].decision_id == decision_id:
-            detail = f"{len(rivals)} outcomes stand for '{question}': " + "; ".join(map(_describe, rivals))
+            detail = f"{len(rivals)} outcomes stand for '{question}': " + "; ".join(
+                _describe(each, _by(ledger, each)) for each in rivals
+            )
             fix = _supersede(decision_id, "<the answer that stands>", "<why>")
             yield Kind.CONFLICTING_OUTCOMES, detail, fix
     elif (
@@ -229,16 +232,21 @@ def _of_page(mission: Mission, record: Record, page: str | None) -> Iterator[tup
 
 def _repeated(store: Store, answer: Entry, other: Entry) -> Finding:
     said = f"'{one_line(other.question, 120)}' has the answer '{one_line(answer.final_answer or '', 200)}'"
-    said += f" in {answer.decision_id}, and"
+    ledger = store.ledger
+    said += f"{_by(ledger, answer.outcome)} in {answer.decision_id}, and"
+    agents = [each for each in (answer, other) if is_an_agents(ledger.decision(each.decision_id))]
     if other.final_answer:
-        detail = (
-            f"{said} '{one_line(other.final_answer, 200)}' in {other.decision_id}. Choose the one that stands"
-        )
-        old, new = (answer, other) if other.origin_flow == Flow.CHARTER else (other, answer)
+        said += f" '{one_line(other.final_answer, 200)}'{_by(ledger, other.outcome)}"
+        detail = f"{said} in {other.decision_id}. Choose the one that stands"
+        old, new = sorted((other, answer), key=lambda it: (it not in agents, it.origin_flow == Flow.CHARTER))
         fix = f"decided supersede {old.decision_id} --with {new.decision_id} --rationale '<why>'"
+        if old.origin_flow == Flow.CHARTER:  # No other decision can take its place.
+            fix = f"decided withdraw {old.decision_id} --rationale 'Answered in {new.decision_id}'"
     else:
         detail = f"{said} is still {other.status} as {other.decision_id}"
         fix = f"decided withdraw {other.decision_id} --rationale 'Answered in {answer.decision_id}'"
+        if answer in agents and waits_for_a_person(ledger, other.decision_id):
+            fix = f"decided withdraw {answer.decision_id} --rationale 'It waits as {other.decision_id}'"
     page = store.page_path(other.decision_id)
     return _finding(store.mission, Kind.REPEATED_QUESTION, other.decision_id, page, detail, fix)
 
@@ -256,7 +264,11 @@ def _of_orphan_pages(store: Store) -> Iterator[Finding]:
 
 def _revived(mission: Mission, record: Record, rows: list[RevertedRow]) -> tuple[Kind, str, str]:
     events = (log.event_in(each.row) for each in rows)
-    answers = [_describe(event) for event in events if isinstance(event, Outcome) and event.final_answer]
+    answers = [
+        _describe(event, _named(event))
+        for event in events
+        if isinstance(event, Outcome) and event.final_answer
+    ]
     what = answers[0] if answers else f"a step of '{one_line(record.entry.question, 120)}'"
     detail = (
         f"Commit {rows[0].commit[:10]} reverted {what}, and a merge has brought its row back into the log"
@@ -273,12 +285,25 @@ def _foreign_driver_note(mission: Mission) -> str:
     return ""
 
 
-def _describe(outcome: Outcome) -> str:
+def _named(outcome: Outcome) -> str:
+    name = outcome.resolved_by
+    return f" by {one_line(name)}" if name and name not in (DEFAULT_ACTOR, MCP_ACTOR) else ""
+
+
+def _by(ledger: Ledger, outcome: Outcome | None) -> str:
+    """Who gave this outcome, as far as is known. Rivals under one id share one `decided_by`."""
+    if outcome and len(ledger[outcome.decision_id].final_outcomes) < 2:
+        if is_an_agents(decision := ledger.decision(outcome.decision_id)):
+            return " by an agent"
+        return _named(outcome) or (" by a person" if decision.decided_by else "")
+    return _named(outcome) if outcome else ""
+
+
+def _describe(outcome: Outcome, by: str) -> str:
     what = f"'{one_line(outcome.final_answer or '', 200)}'"
     if outcome.status is Status.CANCELED:
         what = f"canceled ({one_line(outcome.rationale or '', 200)})"
-    who = one_line(outcome.resolved_by or "unknown")
-    return f"{what} by {who} at {stamp(outcome.at)} ({outcome.decision_id})"
+    return f"{what}{by} at {stamp(outcome.at)} ({outcome.decision_id})"
 
 
 def _deduplicate(ledger: Ledger, twins: list[str]) -> str:

@@ -3,10 +3,12 @@
 import json
 import re
 import tomllib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from fnmatch import fnmatchcase
 from typing import Any
 
+from decided.core.caller import Notify
+from decided.core.decision import Decision, chosen
 from decided.core.untyped_json import as_map
 from decided.gate.changes import Changes
 from decided.gate.replies import NewDependency
@@ -16,14 +18,22 @@ from decided.rules.trees import File, Tree
 from decided.support.words import phrase, words
 
 _NOT_OURS = {"node_modules", "vendor", "third_party", "fixtures", "testdata"}
+_AS_A_PACKAGE = (
+    r"(?i)`NAME\b[^`]*`|\bNAME(?:\[[\w,]*\])?(?: ?[=<>~^@]+ ?v?\d| v\d| \d+\.[\dx])"
+    r"|\.\w+/\S*\bNAME\b|\A\W*NAME\W*\Z"
+    r"|\b(?:us(?:es?|ed|ing)|with|via|add(?:s|ed)?|adopt(?:s|ed)?|depends? on) NAME\b"
+)
 
 
-def added(changes: Changes) -> list[NewDependency]:
+def added(changes: Changes, notify: Notify) -> list[NewDependency]:
     """What the changed manifests name, and none of them named at the base. An upgrade adds nothing."""
     paths = [path for path in (*changes.differing, *changes.untracked) if _reader(path)]
     if not paths:
         return []
-    then, now = dict(_named_in(changes.before, paths)), dict(_named_in(changes.after, paths))
+    then, now = dict(_named_in(changes.before, paths, indirect=True)), dict(_named_in(changes.after, paths))
+    for side, when in ((then, " at the base"), (now, "")):
+        for path in (path for path, names in side.items() if names is None):
+            notify(f"{path} cannot be parsed{when}, so its new dependencies are not listed.")
     known = {_plain(name) for names in then.values() for name in names or ()}
     found = {
         _plain(name): NewDependency(name, path)
@@ -33,22 +43,41 @@ def added(changes: Changes) -> list[NewDependency]:
     return [each for name, each in found.items() if name not in known]
 
 
-def is_mentioned(index: Index, dependency: NewDependency) -> bool:
+def is_mentioned(index: Index, dependency: NewDependency, changed_ids: Container[str]) -> bool:
     """Whether a decision in force has its name. A Go module is also known by the last part of its path."""
     name = dependency.name.rpartition("/")[2] if dependency.path.endswith("go.mod") else dependency.name
     wanted = " ".join(words(name))
     near = ranking.matching(index, phrase(wanted), {}, ranking.CANDIDATES) if wanted else {}
-    # The index also matches other forms of a word, and `request` is not `requests`.
-    texts = ((d.question, d.final_answer, d.rationale, *d.options) for d in index.fetch(near))
-    return any(f" {wanted} " in f" {' '.join(words(text or ''))} " for each in texts for text in each)
+    return any(_mentions(each, name, each.decision_id in changed_ids) for each in index.fetch(near))
 
 
-def _named_in(tree: Tree, paths: list[str]) -> Iterator[tuple[str, list[str] | None]]:
+def _mentions(decision: Decision, name: str, is_changed: bool) -> bool:
+    """A rejected option is no mention, nor is a plain word in a decision that the change left alone."""
+
+    def has_it(texts: Iterable[str]) -> bool:
+        # The index also matches other forms of a word, and `request` is not `requests`.
+        return any(f" {' '.join(words(name))} " in f" {' '.join(words(each))} " for each in texts)
+
+    answers = [decision.final_answer or "", *chosen(decision.final_answer, decision.options)]
+    was_rejected = has_it(set(decision.options) - set(answers))
+    texts = answers if was_rejected else [*answers, decision.question, decision.rationale or ""]
+    if is_changed or not re.fullmatch("[A-Za-z][a-z]*", name):
+        return has_it(texts)
+    return any(re.search(_AS_A_PACKAGE.replace("NAME", name), each) for each in texts)
+
+
+def _named_in(
+    tree: Tree, paths: list[str], *, indirect: bool = False
+) -> Iterator[tuple[str, list[str] | None]]:
     """Each manifest's dependencies, or None if it cannot be parsed."""
     for file in tree.read(paths):
         if isinstance(file, File) and (read := _reader(file.path)):
+            text = (file.text or b"").decode("utf-8-sig", errors="replace")
             try:
-                yield file.path, list(read(file.text.decode(errors="replace"))) if file.text else []
+                yield (
+                    file.path,
+                    list(read(text.replace("// indirect", "") if indirect else text)) if text else [],
+                )
             except (ValueError, RecursionError):
                 yield file.path, None
 
@@ -76,6 +105,7 @@ def _pyproject(text: str) -> Iterator[str]:
     lists += [
         *as_map(project.get("optional-dependencies")).values(),
         *as_map(top.get("dependency-groups")).values(),
+        *as_map(as_map(tools.get("pdm")).get("dev-dependencies")).values(),
     ]
     names = _requirements(line for each in lists if isinstance(each, list) for line in each)
     poetry = as_map(tools.get("poetry"))
@@ -100,15 +130,18 @@ def _in_tables(*holders: Any) -> Iterator[str]:
 
 
 def _go_modules(text: str) -> Iterator[str]:
-    """The direct requirements, without the major version that ends a module's path."""
+    """The direct requirements that are not local, without the major version that ends a module's path."""
+    local = re.findall(r"(?m)^(?:replace)?[ \t]*+(\S++)(?:[ \t]++v\S++)?[ \t]*+=>[ \t]*+[./]", text)
     for block, single in re.findall(r"(?m)^require\s*+(?:\(([^)]*+)|(.*+))", text):
         for module in re.findall(r"(?m)^[ \t]*+(\w\S*+)[ \t]++v\S++(?!.*// indirect)", block or single):
-            yield re.sub(r"[/.]v\d+$", "", module)
+            if module not in local:
+                yield re.sub(r"[/.]v\d+$", "", module)
 
 
 _READERS: dict[str, Callable[[str], Iterable[str]]] = {
     "pyproject.toml": _pyproject,
     "requirements*.txt": lambda text: _requirements(text.splitlines()),
+    "*[-_.]requirements.txt": lambda text: _requirements(text.splitlines()),
     "package.json": lambda text: _in_tables(json.loads(text)),
     "Cargo.toml": _cargo,
     "go.mod": _go_modules,

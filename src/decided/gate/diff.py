@@ -36,9 +36,10 @@ from decided.gate.replies import (
 from decided.gate.verify import report_on
 from decided.gate.written import Edited, edited_decisions
 from decided.ledger.damage import Damage
+from decided.ledger.earlier_questions import asked_before
 from decided.ledger.mission import Mission
 from decided.ledger.project import Project
-from decided.ledger.store import Walk
+from decided.ledger.store import Store, Walk
 from decided.recall import names
 from decided.recall.history import Tip
 from decided.recall.in_documents import copies_of
@@ -90,13 +91,14 @@ def diff_decisions(
         report, comparison = report_on(project, changes, strict=False)
         counts = list(comparison.counts()) if comparison else []
         search = _TouchedSearch(project, Tip(top, head or "HEAD"), changes, say)
-        added = dependencies.added(changes) if changes else []
+        added = dependencies.added(changes, say) if changes else []
 
         def ask(
             index: Index,
         ) -> tuple[_NetChange, list[NewDependency], tuple[list[Touched], list[TouchedLead]]]:
             net = _NetChange(*ledgers.with_documents(edited, index), ledgers, MovedFiles(top))
-            unexplained = [each for each in added if not dependencies.is_mentioned(index, each)]
+            own = {each.decision_id for each in (*net.decided, *(change.old for change in net.amended))}
+            unexplained = [each for each in added if not dependencies.is_mentioned(index, each, own)]
             return net, unexplained, search.run(index, {each.decision_id for each in net.decided})
 
         net, unexplained, (touched, leads) = Index.query(
@@ -108,10 +110,11 @@ def diff_decisions(
             places=_places_worth_reading(project.settings, changes),
         )
         places = list(_places_to_answer(project, now, net.waiting))
+        weakened = [each for each in net.weakened if not _is_asked_elsewhere(project, each)]
     found = Diff(
         base=base,
         head=head,
-        weakened=[*report.weakened, *net.weakened],
+        weakened=[*report.weakened, *weakened],
         decided=sorted(net.decided, key=lambda each: not is_an_agents(each)),
         reversed=sorted(net.reversed, key=lambda each: not (each.new and is_an_agents(each.new))),
         replaced=net.replaced,
@@ -128,6 +131,14 @@ def diff_decisions(
         unreadable=left_out.named(),
     )
     return cast(Diff, _masked(found))
+
+
+def _is_asked_elsewhere(project: Project, ended: Weakening) -> bool:
+    """Whether this only ends a duplicate, of a question that still waits or stands."""
+    mission = ended.kind == "question" and project.mission_containing((project.root / ended.path).parent)
+    if mission and (record := (store := Store(mission)).ledger.get(ended.decision_id or "")):
+        return bool(asked_before(project, store, record.entry))
+    return False
 
 
 def _places_to_answer(
@@ -350,8 +361,9 @@ def _weakened_rules(old: Decision, new: Decision | None, tree: MovedFiles) -> It
     excusable = [rule for rule in kept if not CHECKS[rule.kind].needs_its_path]
     for each in _outside(paths.excluded(has), paths.excluded(had)) if excusable else ():
         lost.append(f"{in_words(excusable, 'no longer ')} in {each}, which is now left out")
+    cause = ". An agent reopened it" if new and new.status is Status.OPEN and is_an_agents(new) else ""
     for each in lost:
-        detail = one_line(f"'{one_line(old.title, 160)}' {each}", 700)
+        detail = one_line(f"'{one_line(old.title, 160)}' {each}", 700) + cause
         yield Weakening("rule", detail, (new or old).path, decision_id=old.decision_id)
 
 

@@ -311,7 +311,7 @@ def _run(command: str) -> dict[str, Any]:
 def of_code(path: str, citation: CitedAnchor, ledger: Ledger, decision_id: str) -> Finding | None:
     """Report a line of code that cites an ended decision. One that also names the successor tells history."""
     new_id = in_force(ledger, decision_id).decision_id
-    if new_id != decision_id and new_id in citation.source_line:
+    if new_id != decision_id and new_id.upper() in citation.source_line.upper():
         return None
     change = _outdated(citation, ledger, decision_id)
     return change and Finding(

@@ -18,7 +18,7 @@ from decided.core.arguments import StrPath
 from decided.core.authority import is_an_agents
 from decided.core.decision import Decision
 from decided.core.findings import Kind
-from decided.core.model import DEFAULT_ACTOR, MCP_ACTOR
+from decided.core.model import DEFAULT_ACTOR, MCP_ACTOR, Status
 from decided.core.paths import excluded, included
 from decided.core.rules import RULE_KINDS, Rule
 from decided.core.text import one_line
@@ -209,9 +209,18 @@ class _SectionWriter:
             ],
         )
         places = {each.decision_id: each for each in diff.places_to_answer}
+        typed = {
+            each.decision_id_or_ref: PlaceToAnswer(each.decision_id_or_ref, each.path, each.line)
+            for each in (*diff.findings, *diff.warnings)
+            if each.kind in (Kind.DEFERRED_WITHOUT_MARKER, Kind.LOST_DECISION)
+            and each.fix.startswith("decided resolve")
+        }
         yield (
             "Waiting for an answer",
-            [self._question(each, places[each.decision_id]) for each in diff.waiting],
+            [
+                self._question(each, places[each.decision_id], typed.get(each.decision_id))
+                for each in diff.waiting
+            ],
         )
         yield "Amended", list(map(self._amendment, diff.amended))
         yield "Violations, before and after", list(map(self._count, diff.counts))
@@ -269,13 +278,20 @@ class _SectionWriter:
             because += f" The old answer was given{self._by(old).removeprefix(',') or ' in a document'}."
         return f"{asked}{was} → {self._style.bold(now)} {self._page(new or old)}{because}"
 
-    def _question(self, decision: Decision, place: PlaceToAnswer) -> str:
+    def _question(self, decision: Decision, place: PlaceToAnswer, typed: PlaceToAnswer | None) -> str:
+        place = typed or place
         owner = f", for {self._text(decision.owner, 60)}" if decision.owner else ""
         due = f", due {decision.due}" if decision.due else ""
-        state = decision.written_status or decision.status
+        state = str(decision.written_status or decision.status)
         label = self._text(f"{place.path}:{place.line}" if place.line else place.path)
         link = self._style.link_to_edit(label, place.path, place.line)
-        return f"{self._decision(decision)}: {state}{owner}{due}. Write the answer in {link}"
+        if decision.supersedes and decision.status is Status.OPEN and is_an_agents(decision):
+            state += f", reopened by {self._style.bold('an agent')}"
+        said = f"{self._decision(decision)}: {state}{owner}{due}"
+        if typed:
+            return f"{said}. It is answered in {link}, and needs `decided resolve`"
+        is_marker = place.path != (decision.document_path or decision.path)
+        return f"{said}. Write the answer in {link}" + ", in place of the marker and its brackets" * is_marker
 
     def _amendment(self, change: OldAndNew) -> str:
         old, new = change.old, change.new or change.old

@@ -44,9 +44,11 @@ class TypedAnswers:
             if not cited and path not in self._lately_changed:
                 continue
             changes = self._history(path, "-Gdecision_id", f"-{_MOST_COMMITS}")
-            author, patch = next((each for each in changes if decision_id in each[1]), ("", ""))
+            changes = [each for each in changes if decision_id in each[1]]
             # With no anchor left, only a commit can tell an answer from a document that is being rewritten.
-            written = _in_place_of_marker(decision_id, patch, text) if cited or author else None
+            found = ((who, _in_place_of_marker(decision_id, it, text)) for who, it in changes if cited or who)
+            latest = changes[0][0] if changes else "", None
+            author, written = next((each for each in found if each[1] is not None), latest)
             if cited and written is None:
                 written = text.split("\n")[cited.line - 1].partition(cited.text)[0].rpartition("-->")[2]
             if written and (answer := _words(written)):
@@ -86,15 +88,22 @@ class TypedAnswers:
 
 
 def _in_place_of_marker(decision_id: str, patch: str, text: str) -> str | None:
-    """What the patch put in the place of this decision's marker, if the text has it."""
+    """What the patch put in the place of this decision's marker, if the text still has those lines."""
     for hunk in (each for each in with_lf(patch).split("\n@@")[1:] if decision_id in each):
         removed, added = ("\n".join(re.findall(rf"(?m)^[{sign}](.*)", hunk)) for sign in "-+")
         with suppress(TooManyError):
             for marker in (each for each in scan(removed).markers if each.anchor == decision_id):
                 before, _, after = removed.partition(marker.text)
-                if added in text and added.startswith(before) and added.endswith(after):
-                    return added[len(before) : len(added) - len(after)]
+                written = added[len(before) : len(added) - len(after)]
+                lines = before.rpartition("\n")[2] + written + after.partition("\n")[0]
+                if added == before + written + after and _unnumbered(lines) in _unnumbered(text):
+                    return written
     return None
+
+
+def _unnumbered(lines: str) -> str:
+    """Whole lines without indents, bullets and numbers, which change when a list is edited elsewhere."""
+    return re.sub(r"\n[ \t]*+(?:(?:[-*+>]|\d++[.)])[ \t]++)?", "\n", f"\n{lines}\n")
 
 
 def _words(written: str) -> str:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from decided.core import authority, limits
+from decided.core import authority, caller, limits
 from decided.core.details import Decider, Details
 from decided.core.errors import DecisionError, ErrorCode
 from decided.core.fold import Record
@@ -64,7 +64,8 @@ class Draft(Store):
         """Queue one transition for `commit`."""
         record = transition.record
         added, had = transition.details.plus(given), self.ledger.details(record.entry.decision_id)
-        if transition.repeat and added.decided_by is Decider.AGENT and record.entry.status is not Status.OPEN:
+        by_agent = added.decided_by is Decider.AGENT or caller.is_an_agent()
+        if transition.repeat and by_agent and record.entry.status is not Status.OPEN:
             # Repeating a person's decision does not make it the agent's.
             stored = self.ledger.decision(record.entry.decision_id)
             authority.refuse_weakening(stored, had, had.plus(added), added.decided_by)

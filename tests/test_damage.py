@@ -195,7 +195,13 @@ WITHOUT_A_ROW = {
         ),  # The tools `open`, `record` and `batch` are these.
     },
     "tool": {"mission_new", "repair", "query_decisions"},
-    "route": {"/api/capture", "/api/inbox/{id}/dismiss", "/api/inbox/{id}/restore", "/api/passages"},
+    "route": {
+        "/api/capture",
+        "/api/inbox/{id}/dismiss",
+        "/api/inbox/{id}/restore",
+        "/api/passages",
+        "/api/share",
+    },
 }
 
 

@@ -327,3 +327,9 @@ def test_endings_survive_an_export_and_an_import(repo, tmp_path):
     other = Repo.create(tmp_path / "other")
     other.ok("import", tmp_path / "adr")
     assert [each["final_answer"] for each in other.ok("list", "--current")["decisions"]] == [None, "d"]
+
+
+def test_a_reopened_question_keeps_its_owner(repo):
+    asked = repo.ask("--owner", "Finance", "--due", "2999-01-01")
+    repo.ok("withdraw", asked, *WHY)
+    assert repo.ok("reopen", asked, *WHY)["owner"] == "Finance"

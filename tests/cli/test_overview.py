@@ -55,3 +55,8 @@ def test_the_help_names_every_command_within_45_lines(empty):
     text = empty.run("--help").stdout
     assert len(text.splitlines()) <= 45
     assert {each.name for each in _LEDGER_COMMANDS + _OTHER_COMMANDS} <= set(text.replace(",", " ").split())
+
+
+def test_a_withdrawal_is_not_counted_as_a_decision(repo):
+    repo.ok("withdraw", repo.recorded("Use UTC"), "--rationale", "Gone")
+    assert repo.run().stdout.startswith("1 decision, 0 in force")

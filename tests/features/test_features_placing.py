@@ -54,8 +54,9 @@ def test_areas_are_explained_and_a_step_does_not_end_in_how_it_was_placed(repo, 
     shown = repo.run("features", "show", area).stdout
     assert "An area holds" in shown
     assert shown.endswith("Fix a crash on empty input (Ann)\n")
-    assert "An area holds" in repo.run("features", "list").stderr
-    assert [each.kind for each in decided.list_features(repo.root).features] == ["feature", "feature", "area"]
+    listed = repo.run("features", "list")
+    area = next(each for each in decided.list_features(repo.root).features if each.kind == "area")
+    assert ("An area holds" in listed.stderr, area.title in listed.stdout.splitlines()[-1]) == (True, True)
 
 
 def test_a_list_that_unrelated_changes_keep_touching_ties_nothing_to_a_feature(repo, history):

@@ -192,8 +192,7 @@ class Repo:
     def built(self):
         """The features after a build, oldest first."""
         self.ok("features", "build", "--no-llm")
-        features = self.ok("features", "list")["features"]
-        return sorted(features, key=lambda f: (f["started_at"], f["feature_id"]))
+        return self.ok("features", "list")["features"][::-1]
 
     def listed(self, *filters):
         return [decision["decision_id"] for decision in self.ok("list", *filters)["decisions"]]

@@ -19,7 +19,7 @@ from helpers.repo import PROJECT, Repo, question
 
 pytestmark = pytest.mark.slow
 
-DETAILS = ("--tag", "ops", "--file", "src/db.py", "--by", "agent", "--actor", "dana")
+DETAILS = ("--tag", "ops", "--file", "src/db.py", "--by", "human", "--actor", "dana")
 
 
 def first_open(repo):

@@ -100,10 +100,6 @@ def open_decision(
     choices, actor = inputs.options(options), inputs.key("actor", actor)
     reason = None if defer is None else inputs.text("defer", defer)
     project, leads = Project(root), inputs.lead_count(leads)
-    if due is not None and reason is None:
-        raise invalid(
-            "due", f"Only a deferred question has a due date. Give {argument('defer')} with a reason."
-        )
     details = given_details(project, files, tags, by, due, owner)
     deferred_by = who_decided(project, None, actor, details) if reason else None
     fallback = partial(project.sole_handle, or_general=key is not None)

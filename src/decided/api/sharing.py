@@ -156,7 +156,7 @@ def _commit(project: Project, name: str, git_folder: Path) -> bool:
             return False
         before = _safe_parent(root, git_folder, changed)
         new = [path for path, state in changed.items() if state == "??"]
-        message = f"Share {counted(len(decision_ids([*changed])) or 1, 'decision')}\n\n{_TRAILER}"
+        message = f"Share changes to the decisions\n\n{_TRAILER}"
         try:
             _with_paths(root, ["add", "--intent-to-add"], new)
             _with_paths(root, ["commit", "--only", "--message", message], [*changed], **_identity(root, name))
@@ -247,7 +247,8 @@ def _push(project: Project) -> None:
         there = git.run_unattended(project.root, ["ls-remote", "--", remote, ref]).splitlines()
         if not {f"{seen}\t{ref}", f"{head}\t{ref}"} & {*there}:
             raise _NeedsDeveloperError(
-                f"The branch {branch} has changed on {remote}. Please run `git pull --rebase` and `git push`."
+                f"The branch {branch} has changed on {remote}. "
+                f"In {project.root}, please run `git pull --rebase --autostash` and `git push`."
             )
         only_this = ["--no-follow-tags", "--recurse-submodules=no", "--", remote, f"{head}:{ref}"]
         git.run_unattended(project.root, ["push", *only_this])

@@ -46,7 +46,7 @@ def why(
     ] = DEFAULT_PASSAGES,
     notify: Notify | None = None,
 ) -> Reasons:
-    """Say why code is as it is: the decisions about it, then passages from commits, comments and docs."""
+    """Say why code is as it is: its decisions, then passages from commits, comments and docs."""
     if not (isinstance(passages, int) and 0 <= passages <= limits.LIST_ITEMS):
         raise invalid("passages", f"passages must be a whole number from 0 to {limits.LIST_ITEMS}.")
     top, notify, feature = find_root(root), notify or ignore, None

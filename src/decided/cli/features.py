@@ -67,7 +67,8 @@ def list_(
     if call.as_json:
         print_json(found)
     elif found.features:
-        rows = [row for feature in found.features for row in _rows(feature)]
+        shown = found.features if words else sorted(found.features, key=lambda each: each.kind == "area")
+        rows = [row for feature in shown for row in _rows(feature)]
         table(("Feature", "Begun", "Status", "Commits", "Decisions", "Title"), rows)
         if any(feature.kind == "area" for feature in found.features):
             note(_ABOUT_AREAS)

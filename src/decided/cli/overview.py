@@ -64,10 +64,12 @@ def _whose(waiting: Decision) -> str:
 
 
 def _next_steps(found: Overview) -> Iterator[tuple[str, str]]:
-    if found.waiting:
-        yield "decided list --status open --status deferred", "see all that waits"
+    if found.has_disputes:
+        yield "decided list --disputed", "see the rival answers"
+    if not all(each.disputed for each in found.waiting):
+        yield "decided list --status open --status deferred", "see the unanswered questions"
     if found.in_force:
-        yield "decided list --current", "read what is decided"
+        yield "decided list --status resolved --current", "read what is decided"
     if found.main_folder:
         yield f"decided why {shlex.quote(found.main_folder)}/", "ask the decisions, commits and comments"
     if not found.has_a_ledger:

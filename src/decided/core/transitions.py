@@ -276,7 +276,10 @@ def reopen(
         rationale=reason,
     )
     details = replace(
-        _files_and_tags(ledger, old_id), settles=_standing_outcomes(ledger, old_id), reopened_because=reason
+        _files_and_tags(ledger, old_id),
+        settles=_standing_outcomes(ledger, old_id),
+        reopened_because=reason,
+        owner=ledger.details(old_id).owner,
     )
     return Transition(Record(entry), details=details)
 

@@ -54,7 +54,7 @@ def list_features(
     until: Until = None,
     limit: Limit = None,
 ) -> FeatureList:
-    """List the features and then the areas, the last begun first, or search them.
+    """List the features, the last begun first, or search them.
 
     A feature is in a period if it was under way at any time in it.
     """
@@ -80,16 +80,11 @@ def list_features(
         and (feature.changed_at >= start and feature.started_at <= end)
         and (counts is None or feature.feature_id in counts)
     ]
-    features.sort(key=rank, reverse=True)
+    features.sort(key=lambda each: (each.score or 0, each.started_at, each.feature_id), reverse=True)
     listed = features[:most]
     decisions = Decisions(project, listed)
     listed = list(map(decisions.with_key_decisions, listed))
     return FeatureList(len(listed), listed, built_at, unplaced, unreadable=decisions.left_out.named())
-
-
-def rank(feature: Feature) -> tuple[float, bool, str, str]:
-    """A list's order, highest first: a better match, then a feature before an area, then the later."""
-    return feature.score or 0, feature.kind == "feature", feature.started_at, feature.feature_id
 
 
 def show_feature(

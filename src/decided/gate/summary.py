@@ -57,8 +57,8 @@ class _Comment(Struct):
 
 
 def as_text(diff: Diff) -> str:
-    style = _Plain()
-    sections = _SectionWriter(style).sections(diff)
+    style = PlainStyle()
+    sections = SectionWriter(style).sections(diff)
     return "\n\n".join("\n".join(style.section(*each)) for each in sections) or NOTHING
 
 
@@ -96,7 +96,7 @@ def keep_comment(root: Path, markdown: str) -> None:
 
 def _as_markdown(diff: Diff, style: "_Markdown") -> str:
     """Render a diff within the size limit."""
-    sections = _SectionWriter(style).sections(diff)
+    sections = SectionWriter(style).sections(diff)
     parts, room = [], _MAX_BYTES
     for left, (title, items) in zip(range(len(sections), 0, -1), sections, strict=True):
         shown, share = [], room // left
@@ -110,7 +110,7 @@ def _as_markdown(diff: Diff, style: "_Markdown") -> str:
     return "\n\n".join(["## Decisions", *parts]) if parts else NOTHING
 
 
-class _Plain:
+class PlainStyle:
     """Formats the parts of a summary as plain text. `_Markdown` overrides each method."""
 
     def text(self, stored: str | None, width: int = 240) -> str:
@@ -135,7 +135,7 @@ class _Plain:
         return [f"{title}:", *(f"  - {item}" for item in items)]
 
 
-class _Markdown(_Plain):
+class _Markdown(PlainStyle):
     """A file's link is its path appended to the URL of the head, the base or the branch."""
 
     def __init__(self, head_url: str, base_url: str, branch_url: str) -> None:
@@ -174,8 +174,8 @@ class _Markdown(_Plain):
         return [f"### {title}", "", *lines]
 
 
-class _SectionWriter:
-    def __init__(self, style: _Plain) -> None:
+class SectionWriter:
+    def __init__(self, style: PlainStyle) -> None:
         self._style, self._text = style, style.text
 
     def sections(self, diff: Diff) -> list[tuple[str, list[str]]]:
@@ -273,7 +273,8 @@ class _SectionWriter:
             now = str(old.written_status or "withdrawn")
         else:
             now = self._text(_answer(new)) or ("canceled" if new.status.final else "reopened")
-        because = (self._by(new) if new else "") + self._because(old.ended_because or (new or old).rationale)
+        reason = new.rationale if new and not new.status.final else old.ended_because
+        because = (self._by(new) if new else "") + self._because(reason or (new or old).rationale)
         if new and is_an_agents(new) and not is_an_agents(old):
             because += f" The old answer was given{self._by(old).removeprefix(',') or ' in a document'}."
         return f"{asked}{was} → {self._style.bold(now)} {self._page(new or old)}{because}"

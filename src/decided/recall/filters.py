@@ -49,7 +49,7 @@ class FilterArguments(TypedDict, total=False):
     status: Annotated[
         OneOrMany,
         Argument(
-            "Any of open, deferred, resolved, canceled, withdrawn and reopened.",
+            "Any of open, deferred, resolved, canceled, withdrawn, reopened.",
             "STATUS",
             choices=StatusFilter,
         ),

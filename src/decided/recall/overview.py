@@ -23,6 +23,7 @@ class Overview(NamedTuple):
     waiting: list[Decision]
     """The first few that wait: those that are due soonest, then those that have an owner."""
     waiting_count: int
+    has_disputes: bool
     main_folder: str | None
     """The top folder with the most files, as something to ask `why` about."""
     unreadable: list[Unreadable]
@@ -40,7 +41,8 @@ def overview(root: StrPath | None, notify: Notify | None = None) -> Overview:
 
     def ask(index: Index) -> Overview:
         places = Counter[str]()
-        grouped = "SELECT origin, source, count(*) FROM decisions JOIN as_read USING (n) GROUP BY 1, 2"
+        grouped = "SELECT origin, source, count(*) FROM decisions JOIN as_read USING (n) "
+        grouped += "WHERE ending != 'withdrawal' GROUP BY 1, 2"
         for origin, source, count in index.execute(grouped):
             places[_place(project, origin.removeprefix(f"{source} "), source)] += count
         first = index.execute(
@@ -54,6 +56,7 @@ def overview(root: StrPath | None, notify: Notify | None = None) -> Overview:
             has_a_ledger=index.count("source = ?", LEDGER) > 0,
             waiting=index.fetch([n for (n,) in first]),
             waiting_count=index.count("waiting"),
+            has_disputes=index.count("disputed") > 0,
             main_folder=max(folders, key=folders.__getitem__, default=None),
             unreadable=left_out.named(),
         )

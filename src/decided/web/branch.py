@@ -8,19 +8,17 @@ from markupsafe import Markup
 from decided.core import ids
 from decided.core.decision import Decision, Lead
 from decided.gate.replies import Diff
-from decided.gate.summary import _Plain, _SectionWriter
+from decided.gate.summary import PlainStyle, SectionWriter
 
 _PLACEHOLDER = re.compile("\0([0-9]+)\0")
 
 
 def sections(diff: Diff, project: str) -> list[tuple[str, list[Markup]]]:
     style = _Html(diff, project)
-    return [
-        (title, list(map(style.finished, items))) for title, items in _SectionWriter(style).sections(diff)
-    ]
+    return [(title, list(map(style.finished, items))) for title, items in SectionWriter(style).sections(diff)]
 
 
-class _Html(_Plain):
+class _Html(PlainStyle):
     """Puts placeholders where tags go. `finished` escapes all else, whichever way the writer put it there."""
 
     def __init__(self, diff: Diff, project: str) -> None:

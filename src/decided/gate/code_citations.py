@@ -1,6 +1,5 @@
 """Finding the lines of code that cite a decision by its id."""
 
-import os
 import re
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
@@ -25,6 +24,7 @@ _CODE_IN_HTML = (
     r")|[^\n][^\n<{]*+"
 )
 """The group matches comments, scripts and styles. The rest is prose, or an export's list of decisions."""
+_PATTERNS_AT_ONCE = 500
 _SHARED_BY_A_YEARS_IDS = 3
 
 
@@ -33,26 +33,14 @@ def files_citing(repository: Path, decision_ids: Collection[str], commit: str | 
     starts = {
         each if each.startswith(WRITTEN_ID_START) else each[:_SHARED_BY_A_YEARS_IDS] for each in decision_ids
     }
-    search = [
-        "grep",
-        "-z",
-        "-I",
-        "--ignore-case",
-        "--files-with-matches",
-        "--fixed-strings",
-        "-f",
-        "-",
-        commit or "--untracked",
-    ]
-    found = b""
-    with suppress(git.GitError):  # Git also fails if it finds nothing.
-        if starts:
-            found = b"".join(
-                git.streamed(
-                    repository, [*search, "--", ":!*.md", ":!*.json", ":!*.jsonl"], "\n".join(starts)
-                )
-            )
-    return [path.removeprefix(f"{commit}:") for path in os.fsdecode(found).split("\0")[:-1]]
+    search = ["grep", "-z", "-I", "--ignore-case", "--files-with-matches", "--fixed-strings"]
+    where = [commit or "--untracked", "--", ":!*.md", ":!*.json", ":!*.jsonl"]
+    patterns, found = [f"-e{each}" for each in starts], list[str]()
+    for first in range(0, len(patterns), _PATTERNS_AT_ONCE):
+        with suppress(git.GitError):  # Git also fails if it finds nothing.
+            listed = git.run(repository, *search, *patterns[first : first + _PATTERNS_AT_ONCE], *where)
+            found += (path.removeprefix(f"{commit}:") for path in listed.split("\0")[:-1])
+    return list(dict.fromkeys(found))
 
 
 def citations(project: Project, tree: Tree, paths: Iterable[str]) -> Iterator[tuple[str, CitedAnchor]]:

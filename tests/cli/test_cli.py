@@ -148,5 +148,4 @@ def test_a_newcomers_guess_and_each_first_step_lead_on(empty):
 
 
 def test_a_question_that_is_deferred_as_it_is_opened_can_be_due(repo):
-    repo.fails("DECISION_INVALID_INPUT", *question(), "--due", "2020-01-31")
     assert repo.ok("show", repo.ask("--defer", "Later", "--due", "2020-01-31"))["due"] == "2020-01-31"

@@ -136,7 +136,7 @@ def test_spec_kitty_carries_on_with_a_real_mission(real):
 @pytest.mark.usefixtures("forked_peer")
 def test_spec_kitty_reads_every_way_to_end_a_decision(repo):
     why = ("--rationale", "Plans changed")
-    withdrawn, reopened, linked, kept = (repo.answered(key=key) for key in "abcd")
+    withdrawn, reopened, linked, kept = (repo.answered(key=key, text=f"Which {key}?") for key in "abcd")
     repo.ok("withdraw", withdrawn, repo.deferred()[0], *why)
     repo.ok("supersede", linked, "--with", kept, *why)
     repo.ok("amend", kept, "--owner", "Sam", *why)

@@ -108,10 +108,10 @@ def changes_of_reach(had: Details, now: Details) -> list[str]:
 def warnings_about(project: Project, given: Details) -> list[str]:
     """A warning for each given file or check that is not there, as a misspelled one would not be."""
     warnings = []
-    if given.checked_by:
+    if given.rules:
         from decided.rules.kinds import missing_checks
 
-        warnings = missing_checks(project.root, given.checked_by)
+        warnings = missing_checks(project.root, given.rules)
     if postponed := _postponed.get():
         postponed.files = given.files
         return warnings

@@ -3,7 +3,7 @@
 import os
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -166,8 +166,10 @@ def usable(root: Path, rule: Rule) -> Rule:
     return Rule(kind, text)
 
 
-def missing_checks(root: Path, texts: Collection[str]) -> list[str]:
-    """A warning for each of these `checked_by` rules whose file or name is not in the work tree."""
+def missing_checks(root: Path, rules: Iterable[Rule]) -> list[str]:
+    """A warning for each of these rules that links a check whose file or name is not in the work tree."""
+    if not (texts := [rule.text for rule in rules if rule.kind == "checked_by"]):
+        return []
     files = WorkTree(root).read({text.partition("::")[0]: None for text in texts})
     return [
         f"The check {one_line(breach.text, 200)} is missing: {breach.how.removeprefix(', and ')}. "

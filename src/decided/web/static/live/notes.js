@@ -14,7 +14,7 @@ export function note(after, ...content) {
     made.remove();
   });
   after.after(made);
-  for (const other of all(".note")) if (other !== made && other.firstChild.innerHTML === body.innerHTML) other.remove();
+  for (const other of all(".note")) if (other !== made && other.firstChild.isEqualNode(body)) other.remove();
   return made;
 }
 

@@ -327,3 +327,12 @@ def test_a_numbered_section_of_key_decisions_gives_its_rows(read):
         {"DECISIONS.md": f"# Decisions\n\n## What this is\n\nA shop.\n\n## 2. Key decisions\n\n{table}"}
     )
     assert [each.answer for each in found] == ["Use SQS", "One machine"]
+
+
+def test_a_row_with_a_cell_too_many_or_too_few_is_still_read(read):
+    table = "| Decision | Rationale | Outcome |\n|-|-|-|\n| Use SQS | Managed | Good | later\n| One machine | Cheap |\n"
+    found = read({".planning/PROJECT.md": f"## Key Decisions\n\n{table}"})
+    assert [(each.answer, each.rationale) for each in found] == [
+        ("Use SQS", "Managed"),
+        ("One machine", "Cheap"),
+    ]

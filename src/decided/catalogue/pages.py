@@ -462,8 +462,9 @@ class _Page:
                     for column in range(stating[-1])
                     if terms[column] in (None, Term.TITLE) and not re.fullmatch(_NOT_A_SUBJECT, names[column])
                 ]
-            for offset, row in enumerate(rows):
-                if len(row) == len(head) and row[stating[-1]]:
+            for offset, written in enumerate(rows):
+                row = [*written, *[""] * len(head)][: len(head)]  # As in Markdown, the head sets the width.
+                if row[stating[-1]]:
                     cells = dict(zip(terms, row, strict=True))
                     item = self._decision(row[asking[0]] if asking else "", row[stating[-1]], line + offset)
                     item.rationale = cells.get(Term.RATIONALE) or None

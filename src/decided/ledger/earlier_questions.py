@@ -5,8 +5,10 @@
 
 import os
 import re
+import unicodedata
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 
@@ -26,14 +28,14 @@ _MOST = 5
 def asked_before(project: Project, own: Store, asked: Entry) -> list[Decision]:
     """The other decisions that wait or stand on this question. A damaged mission is passed over."""
     words = re.findall(r"[a-z0-9]+", asked.question.lower())
-    longest, found = max(words, key=len, default=""), list[Decision]()
+    letters, found = _letters(asked.question), list[Decision]()
     for store in (own, *_stores_with(project, own, words, asked.input_key)):
         is_searched_whole = store is own or store.mission.slug == GENERAL
         with suppress(DecisionError):
             held = (
                 waiting_or_standing(store.ledger, entry.decision_id)
                 for entry in store.entries()
-                if (longest in entry.question.lower() or entry.input_key == asked.input_key)
+                if (_letters(entry.question) == letters or entry.input_key == asked.input_key)
                 and (is_searched_whole or entry.origin_flow == Flow.CHARTER)
                 and entry.decision_id != asked.decision_id
                 and is_same_question(entry, asked)
@@ -41,6 +43,12 @@ def asked_before(project: Project, own: Store, asked: Entry) -> list[Decision]:
             others = (each for each in dict.fromkeys(held) if each and each != asked.decision_id)
             found += map(store.ledger.decision, islice(others, _MOST))
     return found[:_MOST]
+
+
+@lru_cache(maxsize=20_000)
+def _letters(question: str) -> str:
+    """What two questions in the same words have in common. A batch compares each with all before it."""
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", question).casefold()))
 
 
 def _stores_with(project: Project, own: Store, words: list[str], key: str) -> Iterator[Store]:

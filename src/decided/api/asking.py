@@ -265,9 +265,8 @@ def _close(
             and not (details.decided_by or transition.repeat)
             and draft.ledger.details(decision_id).decided_by
         ):
-            details = replace(
-                details, decided_by=Decider.HUMAN
-            )  # An agent asked, and a named person answers.
+            # An agent asked, and a named person answers.
+            details = replace(details, decided_by=Decider.HUMAN)
         lamport = draft.save(transition, details, actor)
     return CloseReply(
         decision_id=decision_id,

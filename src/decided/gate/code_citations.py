@@ -25,14 +25,13 @@ _CODE_IN_HTML = (
 )
 """The group matches comments, scripts and styles. The rest is prose, or an export's list of decisions."""
 _PATTERNS_AT_ONCE = 500
-_SHARED_BY_A_YEARS_IDS = 3
+_ID_PREFIX_CHARS = 3
+"""Ids start with their time, so one prefix of this length finds about a year of them."""
 
 
 def files_citing(repository: Path, decision_ids: Collection[str], commit: str | None = None) -> list[str]:
-    """The files that may have one of these ids, by one `git grep`. It is given few patterns, for speed."""
-    starts = {
-        each if each.startswith(WRITTEN_ID_START) else each[:_SHARED_BY_A_YEARS_IDS] for each in decision_ids
-    }
+    """The files that may have one of these ids. For speed, `git grep` looks only for their prefixes."""
+    starts = {each if each.startswith(WRITTEN_ID_START) else each[:_ID_PREFIX_CHARS] for each in decision_ids}
     search = ["grep", "-z", "-I", "--ignore-case", "--files-with-matches", "--fixed-strings"]
     where = [commit or "--untracked", "--", ":!*.md", ":!*.json", ":!*.jsonl"]
     patterns, found = [f"-e{each}" for each in starts], list[str]()

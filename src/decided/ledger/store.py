@@ -222,8 +222,9 @@ def mission_of(project: Project, handle: str | None, part: str) -> Mission:
         raise not_found(part)
     if handle is not None:
         return project.mission(handle)
-    is_a_documents = part.startswith(ids.WRITTEN_ID_START)  # In a submodule, that id means another document.
-    missions = [each for each in project.missions() if not (is_a_documents and project.is_included(each))]
+    # The id of a decision written in a document can name a different document in a submodule.
+    skip_included = part.startswith(ids.WRITTEN_ID_START)
+    missions = [each for each in project.missions() if not (skip_included and project.is_included(each))]
     if len(part) == ids.ULID_CHARS:
         paged = [mission for mission in missions if os.path.exists(mission.page(part))]
         if len(paged) == 1:

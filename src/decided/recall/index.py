@@ -159,16 +159,17 @@ class Index(Tables):
 
     def in_step(self, stored: Decision) -> Decision:
         """A decision from the ledger's files, with what its document says now if it was imported."""
-        own = (
+        if not stored.imported:
+            return stored
+        for each in self.select("id = ?", stored.decision_id.upper()):
+            if each.path == stored.path:
+                return each
+        # A submodule's decision has another id in this index, so it is found by its path.
+        at_path = (
             "n IN (SELECT n FROM as_read WHERE origin = ? AND json_extract(CAST(json AS TEXT), '$.path') = ?)"
         )
         mission = stored.path.rpartition(f"/{DECISIONS}/")[0]
-        found = self.select("id = ?", stored.decision_id.upper()) if stored.imported else []
-        found = [each for each in found if each.path == stored.path]
-        # A submodule's has another id here.
-        return next(
-            iter(found or (self.select(own, mission, stored.path) if stored.imported else ())), stored
-        )
+        return next(iter(self.select(at_path, mission, stored.path)), stored)
 
     def concerning(
         self,

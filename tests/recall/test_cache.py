@@ -80,8 +80,9 @@ def test_a_mission_that_did_not_change_is_not_read_again(repo, monkeypatch):
     assert decided.search(repo.root, "redis").decisions[0].decision_id == decision_id
 
 
-def test_a_list_of_one_mission_reads_no_other(repo, monkeypatch):
+def test_a_list_of_one_mission_reads_no_other(repo, monkeypatch, tmp_path):
     own, other = repo.answered(), repo.recorded("Use UTC", "--mission", "general")
+    monkeypatch.setattr(index, "cache_folder", lambda: tmp_path / "empty")  # `record` fills the usual one.
     read, add_mission = [], indexing.add_mission
     monkeypatch.setattr(indexing, "add_mission", lambda *given: (read.append(given[-1]), add_mission(*given)))
     assert [each.decision_id for each in decided.list_decisions(repo.root, "checkout").decisions] == [own]
